@@ -1,0 +1,23 @@
+# stallscope_layer(NAME SOURCES ... USES ... PRIVATE ...): one folder of src/ as the library
+# stallscope::NAME. USES lists the only layers that it may call.
+function(stallscope_layer name)
+  cmake_parse_arguments(LAYER "" "" "SOURCES;USES;PRIVATE" ${ARGN})
+  add_library(stallscope_${name} STATIC ${LAYER_SOURCES})
+  add_library(stallscope::${name} ALIAS stallscope_${name})
+  target_include_directories(stallscope_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  list(TRANSFORM LAYER_USES PREPEND stallscope::)
+  target_link_libraries(stallscope_${name} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_PRIVATE})
+endfunction()
+
+# stallscope_test(NAME SOURCES ... LINK ...): a GoogleTest program, run by CTest.
+function(stallscope_test name)
+  if(NOT STALLSCOPE_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(TEST "" "" "SOURCES;LINK" ${ARGN})
+  add_executable(${name}_test ${TEST_SOURCES})
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
+  target_link_libraries(${name}_test PRIVATE ${TEST_LINK} stallscope::test_support GTest::gmock_main)
+  include(GoogleTest)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+endfunction()

@@ -1,0 +1,103 @@
+// The critical path of an interval: what would have had to be shorter for it to end sooner.
+//
+// The walk goes backward from the interval's end, always along the dependency that arrived last.
+// docs/critical-path.md has the rules. It costs a few binary searches for each segment.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "model/trace.h"
+
+namespace stallscope {
+
+enum class PathState : uint8_t {
+  kRunning,
+  kContention,
+  kReady,
+  kInterrupt,
+  kSleep,
+  kIo,
+  kGpu,
+  kGpuQueue,
+  kVsync,
+  kUnknown,
+};
+
+// As the JSON spells it: "gpu_queue".
+std::string_view NameOf(PathState state);
+
+// The evidence for a segment's state, and what its `detail` holds. path_text.h puts it in words.
+enum class Evidence : uint8_t {
+  kNone,
+  kInterrupt,     // The interrupt's source on `cpu`.
+  kWaitReason,    // The wait reason alone.
+  kDiskRequest,   // A DiskRequestId.
+  kGpuJob,        // A GpuJobId.
+  kGpuJobAhead,   // The GpuJobId of the job that held the queue.
+  kDisplay,       // A DisplayId.
+  kPreempted,     // Runnable because it lost its core, not because it was woken.
+  kNoWaker,
+  kUnnamedInterrupt,
+  kLostEvents,
+  kBrokenSwitches,
+  kNotCovered,
+  kStillWaiting,
+};
+
+struct PathSegment {
+  TimeRange range;
+  PathState state = PathState::kUnknown;
+  Evidence evidence = Evidence::kNone;
+  CpuIndex cpu = kNoCpu;
+  uint32_t detail = 0;
+  // Who is charged: the core's holder for contention, the submitter for GPU states (kNone if not known).
+  ThreadId thread = kNone<ThreadId>;
+  ThreadId walked = kNone<ThreadId>;  // The thread that the walk is on: for contention, the one kept waiting.
+  ZoneId zone = kNone<ZoneId>;        // The innermost zone of `thread`; of `walked` for GPU states.
+  // For contention that is a priority inversion: the thread of higher priority that waits further on.
+  ThreadId inverted_waiter = kNone<ThreadId>;
+  Priority priority = kNoPriority;
+  Priority walked_priority = kNoPriority;
+  std::optional<uint8_t> wait_reason;
+  bool core_inferred = false;  // `cpu` is where it ran next; no event names its run queue.
+};
+
+// A point where the path passes from one thread to another.
+struct PathLink {
+  enum class Kind : uint8_t {
+    kReadied,
+    kCreated,
+    kRequested,  // `from` issued the disk request whose completion `to` handled.
+    kTookCore,   // `to` got the core that `from` had.
+  };
+
+  Time ts = 0;
+  Time resumed = 0;  // When `to` began to run: where an arrow from (`from`, `ts`) points.
+  ThreadId from = kNone<ThreadId>;
+  ThreadId to = kNone<ThreadId>;
+  Kind kind = Kind::kReadied;
+};
+
+struct PathTarget {
+  ThreadId thread = kNone<ThreadId>;
+  TimeRange range;
+  ZoneId zone = kNone<ZoneId>;
+};
+
+struct CriticalPath {
+  PathTarget target;
+  std::vector<PathSegment> segments;  // In time order. They tile target.range exactly.
+  std::vector<PathLink> links;        // In time order.
+};
+
+PathTarget TargetOf(const Trace& trace, ZoneId zone);
+
+// The `nth` zone of that name by start, from 0; without `nth`, the longest that has both its ends.
+Result<PathTarget> FindZoneTarget(const Trace& trace, std::string_view name, std::optional<size_t> nth);
+
+CriticalPath FindCriticalPath(const Trace& trace, const PathTarget& target);
+
+}  // namespace stallscope

@@ -1,0 +1,30 @@
+// A critical path in words, for reports and tooltips. The results are plain text that holds names
+// from the trace: escape them for wherever they go.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/critical_path.h"
+
+namespace stallscope {
+
+// Why the segment is on the path. For contention: the core, both priorities, what the holder was doing,
+// who readied it, and whether another core was idle.
+std::string DescribeSegment(const Trace& trace, const PathSegment& segment);
+
+// "AppMain readied Loader".
+std::string DescribeLink(const Trace& trace, const PathLink& link);
+
+// "MainLoop on AppMain", or the thread alone.
+std::string DescribeTarget(const Trace& trace, const PathTarget& target);
+
+struct PathStory {
+  std::string headline;            // How long it took, and how much of that was a stall.
+  std::vector<std::string> steps;  // What happened, in order; a dozen sentences at most.
+  std::vector<std::string> advice;  // What to try, and what the trace could not tell.
+};
+
+PathStory TellStory(const Trace& trace, const CriticalPath& path);
+
+}  // namespace stallscope

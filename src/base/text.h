@@ -1,0 +1,47 @@
+// Small text helpers. All text past the readers is valid UTF-8.
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/bytes.h"
+
+namespace stallscope {
+
+// Replaces only the bytes that are not UTF-8.
+std::string ValidUtf8(std::string_view text);
+std::string Utf16ToUtf8(Bytes little_endian_units);
+
+// Writes control characters as escapes, so that a trace's text cannot drive a terminal or break a line.
+std::string Printable(std::string_view text);
+
+std::string Hex(Bytes bytes);
+// "1,234,567".
+std::string FormatCount(uint64_t count);
+
+std::string_view Trim(std::string_view text);
+// Before and after the first `separator`; without one, everything is before.
+std::pair<std::string_view, std::string_view> SplitOnce(std::string_view text, char separator);
+// The part of a path after the last slash of either kind.
+std::string_view BaseName(std::string_view path);
+
+// The whole of `text` as a number. Integers may start with "0x".
+template <typename T>
+std::optional<T> ParseNumber(std::string_view text) {
+  T value{};
+  const char* const end = text.data() + text.size();
+  std::from_chars_result parsed{};
+  if constexpr (std::is_integral_v<T>) {
+    const bool hex = text.starts_with("0x") || text.starts_with("0X");
+    parsed = std::from_chars(text.data() + (hex ? 2 : 0), end, value, hex ? 16 : 10);
+  } else {
+    parsed = std::from_chars(text.data(), end, value);
+  }
+  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
+  return value;
+}
+
+}  // namespace stallscope

@@ -1,0 +1,57 @@
+#include "base/time.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "base/text.h"
+
+namespace stallscope {
+namespace {
+
+struct Unit {
+  std::string_view name;
+  Duration length;
+};
+
+constexpr std::array<Unit, 5> kUnits{
+    {{"s", kSecond}, {"ms", kMillisecond}, {"us", kMicrosecond}, {"µs", kMicrosecond}, {"ns", 1}}};
+
+}  // namespace
+
+std::optional<Duration> ParseDuration(std::string_view text) {
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
+  const auto* unit = std::ranges::find(kUnits, Trim(text.substr(number.size())), &Unit::name);
+  if (unit == kUnits.end() || number.empty() || number == "." || std::ranges::count(number, '.') > 1) {
+    return std::nullopt;
+  }
+  const auto [whole, fraction] = SplitOnce(number, '.');
+  const std::optional<Duration> units = whole.empty() ? 0 : ParseNumber<Duration>(whole);
+  if (!units || *units >= kMaxTime / unit->length) return std::nullopt;
+  Duration result = *units * unit->length;
+  Duration place = unit->length;
+  for (const char digit : fraction) {
+    place /= 10;
+    result += (digit - '0') * place;
+  }
+  return result;
+}
+
+std::string FormatDuration(Duration duration) {
+  for (const Unit& unit : kUnits) {
+    if (unit.length == 1 || std::abs(duration) < unit.length) continue;
+    const Duration whole = std::abs(duration) / unit.length;
+    const int decimals = whole >= 100 ? 1 : (whole >= 10 ? 2 : 3);
+    const double value = static_cast<double>(duration) / static_cast<double>(unit.length);
+    return fmt::format("{:.{}f} {}", value, decimals, unit.name);
+  }
+  return fmt::format("{} ns", duration);
+}
+
+std::string FormatSeconds(Duration duration) {
+  const Duration size = std::abs(duration);
+  return fmt::format("{}{}.{:09}", duration < 0 ? "-" : "", size / kSecond, size % kSecond);
+}
+
+}  // namespace stallscope

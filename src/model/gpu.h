@@ -1,0 +1,117 @@
+// GPU work and displays, the same for every driver. A packet waits in its context's queue on the CPU;
+// each time it reaches a hardware queue it makes a job. A time that the trace does not give is kNoTime.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "model/ids.h"
+
+namespace stallscope {
+
+enum class GpuWork : uint8_t {
+  kRender,
+  kPresent,
+  kPresentToken,  // Tells the compositor that a picture is ready; never reaches the hardware.
+  kPaging,
+  kPreemption,  // The scheduler's request to stop the running job.
+  kSignal,
+  kWait,
+  kFlip,
+  kSoftware,
+};
+
+constexpr const char* NameOf(GpuWork work) {
+  constexpr const char* kNames[] = {"render", "present", "present token", "paging",  "preemption",
+                                    "signal", "wait",    "flip",          "software"};
+  return kNames[static_cast<size_t>(work)];
+}
+
+// One engine of one adapter.
+struct GpuQueue {
+  uint32_t adapter = 0;  // Into Gpu::adapters.
+  std::string name;      // Unique in the trace.
+  bool inferred = false;  // The trace does not say which contexts share this engine.
+  std::vector<GpuJobId> jobs;  // Those with a start and an end, in the order that they ran.
+};
+
+struct GpuContext {
+  uint64_t handle = 0;
+  ProcessId process = kNone<ProcessId>;
+  ThreadId first_submitter = kNone<ThreadId>;  // Whose lanes it goes with if the process is not known.
+  GpuQueueId queue = kNone<GpuQueueId>;
+};
+
+struct GpuPacket {
+  Time submitted = kNoTime;
+  Time completed = kNoTime;
+  uint64_t sequence = 0;
+  uint64_t fence = 0;  // For a signal or a wait: the object, and the value that it is to reach.
+  uint64_t fence_value = 0;
+  GpuContextId context = kNone<GpuContextId>;
+  ThreadId thread = kNone<ThreadId>;
+  GpuPacketId signalled_by = kNone<GpuPacketId>;  // For a wait.
+  GpuWork work = GpuWork::kRender;
+};
+
+struct GpuJob {
+  Time submitted = kNoTime;
+  Time queued = kNoTime;  // Entered the hardware queue.
+  Time started = kNoTime;
+  Time ended = kNoTime;
+  uint64_t sequence = 0;
+  GpuQueueId queue = kNone<GpuQueueId>;
+  GpuContextId context = kNone<GpuContextId>;
+  GpuPacketId packet = kNone<GpuPacketId>;
+  ThreadId thread = kNone<ThreadId>;  // The submitter.
+  ProcessId process = kNone<ProcessId>;
+  GpuWork work = GpuWork::kRender;
+  bool preempted = false;
+  bool faulted = false;
+  bool inferred = false;  // No event gives `started`.
+};
+
+// `job` could not start before `awaited` was done.
+struct GpuDependency {
+  GpuJobId job;
+  GpuJobId awaited;
+};
+
+// A thread blocked on a fence.
+struct FenceWait {
+  TimeRange range;
+  ThreadId thread = kNone<ThreadId>;
+  GpuJobId job = kNone<GpuJobId>;  // kNone: the fence is not that of a known job.
+};
+
+struct Display {
+  uint32_t adapter = 0;
+  uint32_t number = 0;  // The system's own, unless another adapter has taken it.
+  std::vector<Time> vsyncs;
+};
+
+struct Flip {
+  Time requested = kNoTime;
+  Time ready = kNoTime;  // Handed to the display, where it waits for a vsync.
+  Time shown = kNoTime;
+  uint64_t surface = 0;
+  DisplayId display = kNone<DisplayId>;
+  ThreadId thread = kNone<ThreadId>;
+  GpuPacketId packet = kNone<GpuPacketId>;
+};
+
+// Packets, jobs and flips are in the order that the trace first names them.
+struct Gpu {
+  std::vector<std::string> adapters;
+  Table<GpuQueueId, GpuQueue> queues;
+  Table<GpuContextId, GpuContext> contexts;
+  Table<GpuPacketId, GpuPacket> packets;
+  Table<GpuJobId, GpuJob> jobs;
+  std::vector<GpuDependency> dependencies;
+  std::vector<FenceWait> fence_waits;  // Sorted by thread and start.
+  Table<DisplayId, Display> displays;
+  Table<FlipId, Flip> flips;
+};
+
+}  // namespace stallscope

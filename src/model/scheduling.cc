@@ -1,0 +1,113 @@
+#include "model/scheduling.h"
+
+namespace stallscope {
+namespace {
+
+// How many of `count` entries, whose times rise, are at or before `ts`.
+template <typename TimeOf>
+size_t CountThrough(size_t count, Time ts, TimeOf time_of) {
+  size_t low = 0;
+  while (count > 0) {
+    const size_t half = count / 2;
+    if (time_of(low + half) <= ts) {
+      low += half + 1;
+      count -= half + 1;
+    } else {
+      count = half;
+    }
+  }
+  return low;
+}
+
+}  // namespace
+
+Run Cpu::RunAt(size_t number) const {
+  Run run{.range = covered, .cpu = index};
+  if (number < switches.size()) {
+    run.closing = &switches.rows[number];
+    run.range.end = switches.ts[number];
+    run.thread = run.closing->prev;
+    run.priority = run.closing->prev_priority;
+  }
+  if (number > 0) {
+    const Switch& opening = switches.rows[number - 1];
+    run.broken = run.closing != nullptr && run.closing->prev != opening.next;
+    if (run.broken) run.closing = nullptr;
+    run.range.start = switches.ts[number - 1];
+    run.thread = opening.next;
+    run.priority = opening.next_priority;
+    run.switched_in = true;
+  }
+  return run;
+}
+
+std::optional<size_t> Cpu::InterruptAt(Time ts) const {
+  const size_t started = interrupts.CountThrough(ts);
+  if (started == 0) return std::nullopt;
+  for (auto row = static_cast<uint32_t>(started - 1); row != Interrupt::kOutermost;
+       row = interrupts.rows[row].parent) {
+    if (interrupts.rows[row].end >= ts) return row;
+  }
+  return std::nullopt;
+}
+
+void Cpu::AppendInterruptPieces(TimeRange range, std::vector<InterruptPiece>& pieces) const {
+  size_t next = interrupts.CountThrough(range.start);
+  for (Time now = range.start; now < range.end;) {
+    while (next < interrupts.size() && interrupts.ts[next] <= now) ++next;
+    Time until = next < interrupts.size() ? std::min(interrupts.ts[next], range.end) : range.end;
+    uint32_t row = next == 0 ? Interrupt::kOutermost : static_cast<uint32_t>(next - 1);
+    while (row != Interrupt::kOutermost && interrupts.rows[row].end <= now) row = interrupts.rows[row].parent;
+    if (row != Interrupt::kOutermost) {
+      until = std::min(until, interrupts.rows[row].end);
+      pieces.push_back({{now, until}, interrupts.rows[row].source});
+    }
+    now = until;
+  }
+}
+
+std::vector<TimeRange>::const_iterator FirstEndingAfter(const std::vector<TimeRange>& ranges, Time ts) {
+  return std::ranges::upper_bound(ranges, ts, {}, &TimeRange::end);
+}
+
+bool OverlapsAny(const std::vector<TimeRange>& ranges, TimeRange range) {
+  const auto first = FirstEndingAfter(ranges, range.start);
+  return first != ranges.end() && first->start < range.end;
+}
+
+Run Scheduling::RunOf(ThreadId thread, size_t number) const {
+  const size_t entry = runs_by_thread.first[Index(thread)] + number;
+  const Cpu& cpu = cpus[runs_by_thread.cpus[entry]];
+  const size_t row = runs_by_thread.rows[entry];
+  const Run run = cpu.RunAt(row);
+  if (run.thread == thread) return run;
+  const Switch& closing = cpu.switches.rows[row];
+  return {.range = {run.range.end, run.range.end},
+          .thread = thread,
+          .cpu = cpu.index,
+          .priority = closing.prev_priority,
+          .closing = &closing};
+}
+
+size_t Scheduling::RunsThrough(ThreadId thread, Time ts) const {
+  return CountThrough(RunCount(thread), ts, [&](size_t number) { return RunOf(thread, number).range.start; });
+}
+
+WakeAt Scheduling::WakeOf(ThreadId thread, size_t number) const {
+  const size_t entry = wakes_by_thread.first[Index(thread)] + number;
+  const Cpu& cpu = cpus[wakes_by_thread.cpus[entry]];
+  const size_t row = wakes_by_thread.rows[entry];
+  return {cpu.wakes.ts[row], cpu.index, cpu.wakes.rows[row]};
+}
+
+size_t Scheduling::WakesThrough(ThreadId thread, Time ts) const {
+  return CountThrough(WakeCount(thread), ts, [&](size_t number) { return WakeOf(thread, number).ts; });
+}
+
+uint64_t Scheduling::SwitchCount() const {
+  uint64_t count = 0;
+  for (const Cpu& cpu : cpus) count += cpu.switches.size();
+  return count;
+}
+
+}  // namespace stallscope

@@ -1,0 +1,152 @@
+// What each CPU did, and the same rows again by thread. A switch or a wake-up costs 26 bytes, its
+// index entry included. Every lookup by time is one binary search.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "model/ids.h"
+#include "model/timed_rows.h"
+
+namespace stallscope {
+
+// Higher runs first, whichever system recorded it. Trace::SystemPriority gives the system's number.
+using Priority = uint8_t;
+inline constexpr Priority kNoPriority = UINT8_MAX;
+
+enum class LeaveState : uint8_t { kRunnable, kWaiting, kExited };
+
+struct Switch {
+  ThreadId prev;
+  ThreadId next;
+  Priority prev_priority;
+  Priority next_priority;
+  LeaveState prev_state;
+  uint8_t wait_reason;  // Into Scheduling::wait_reasons, when prev_state is kWaiting.
+};
+
+struct WaitReason {
+  std::string name;
+  bool is_sleep = false;  // The thread asked for time to pass.
+};
+
+enum class WakeKind : uint8_t {
+  kWoken,     // Logged where the wake-up was made.
+  kQueued,    // The thread reached `to_cpu`'s run queue; it may be logged there, far from the waker.
+  kCreated,   // A new thread reached `to_cpu`'s run queue.
+  kMigrated,  // Moved to `to_cpu`'s run queue.
+  kMovedOff,  // The other half of a migration: until now it was on `to_cpu`'s.
+};
+
+struct Wake {
+  ThreadId target;
+  ThreadId waker;  // Merely the interrupted thread if `in_interrupt`.
+  CpuIndex to_cpu;  // For kWoken only a hint, since the run queue is chosen later; or kNoCpu.
+  WakeKind kind;
+  bool in_interrupt;
+};
+
+struct InterruptSource {
+  enum class Level : uint8_t { kHardware, kDeferred };  // Deferred: a DPC or a softirq.
+  enum class Origin : uint8_t { kDevice, kTimer, kOther };
+
+  Level level = Level::kHardware;
+  Origin origin = Origin::kDevice;
+  uint64_t routine = 0;  // Its code's address, where that is all the event gives.
+  std::string name;
+};
+
+// Interrupts nest, at most kMaxInterruptDepth deep. The row's time is its start.
+struct Interrupt {
+  static constexpr uint32_t kOutermost = UINT32_MAX;
+  Time end;
+  uint32_t source;  // Into Cpu::interrupt_sources.
+  uint32_t parent;  // The row that this one interrupted, or kOutermost.
+};
+inline constexpr size_t kMaxInterruptDepth = 16;
+
+// Something that threads wait for was delivered on this CPU.
+struct Delivery {
+  enum class Kind : uint8_t { kGpuJob, kVsync, kDisk };
+  Kind kind;
+  uint32_t id;  // A GpuJobId, a DisplayId or a DiskRequestId.
+};
+
+// One stretch of a CPU between two switches.
+struct Run {
+  TimeRange range;
+  ThreadId thread = kNone<ThreadId>;
+  CpuIndex cpu = kNoCpu;
+  Priority priority = kNoPriority;
+  bool switched_in = false;  // False: it was already running when the data begins.
+  bool broken = false;       // The closing switch names another thread, so events are missing.
+  const Switch* closing = nullptr;  // How it left the CPU; null if that is not known.
+};
+
+struct Cpu {
+  CpuIndex index = 0;
+  TimedRows<Switch> switches;
+  TimedRows<Wake> wakes;
+  TimedRows<Interrupt> interrupts;
+  TimedRows<Delivery> deliveries;
+  std::vector<InterruptSource> interrupt_sources;
+  TimeRange covered;            // Where the switches tell what ran. Empty without switches.
+  std::vector<TimeRange> gaps;  // Where the file reports a loss; sorted and disjoint.
+
+  // Run n ends at switch n, so run 0 comes before the first switch. Idle time is a run too.
+  size_t RunCount() const { return switches.empty() ? 0 : switches.size() + 1; }
+  Run RunAt(size_t number) const;
+  size_t RunNumberAt(Time ts) const { return switches.CountThrough(ts); }
+
+  // The innermost interrupt in progress at `ts`, both of its ends included.
+  std::optional<size_t> InterruptAt(Time ts) const;
+  // Appends, in time order, the stretches of `range` spent in interrupts, each with the innermost one.
+  struct InterruptPiece {
+    TimeRange range;
+    uint32_t source;
+  };
+  void AppendInterruptPieces(TimeRange range, std::vector<InterruptPiece>& pieces) const;
+};
+
+// The first of some sorted, disjoint ranges that ends after `ts`.
+std::vector<TimeRange>::const_iterator FirstEndingAfter(const std::vector<TimeRange>& ranges, Time ts);
+bool OverlapsAny(const std::vector<TimeRange>& ranges, TimeRange range);
+
+// For each thread, which rows of which CPUs are its own, in time order.
+struct ThreadIndex {
+  std::vector<size_t> first;  // By thread, with one more at the end.
+  Column<CpuIndex> cpus;
+  Column<uint32_t> rows;
+
+  size_t Count(ThreadId thread) const { return first[Index(thread) + 1] - first[Index(thread)]; }
+};
+
+struct WakeAt {
+  Time ts;
+  CpuIndex cpu;  // Where it was logged.
+  Wake wake;
+};
+
+struct Scheduling {
+  std::vector<Cpu> cpus;
+  std::vector<WaitReason> wait_reasons;
+  std::vector<TimeRange> gaps;  // Of all CPUs together; sorted and disjoint.
+  // The idle thread has no entries. A switch-out that had no switch-in is a run of no length.
+  ThreadIndex runs_by_thread;
+  ThreadIndex wakes_by_thread;
+
+  size_t RunCount(ThreadId thread) const { return runs_by_thread.Count(thread); }
+  Run RunOf(ThreadId thread, size_t number) const;
+  // How many of the thread's runs start at or before `ts`.
+  size_t RunsThrough(ThreadId thread, Time ts) const;
+
+  size_t WakeCount(ThreadId thread) const { return wakes_by_thread.Count(thread); }
+  WakeAt WakeOf(ThreadId thread, size_t number) const;
+  size_t WakesThrough(ThreadId thread, Time ts) const;
+
+  uint64_t SwitchCount() const;
+};
+
+}  // namespace stallscope

@@ -1,0 +1,52 @@
+// Samples and call stacks. A stack is one node in a tree of shared callers.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "base/time.h"
+#include "model/ids.h"
+
+namespace stallscope {
+
+struct StackFrame {
+  uint64_t address = 0;
+  StackId caller = kNone<StackId>;
+  bool operator==(const StackFrame&) const = default;
+};
+
+class StackTree {
+ public:
+  // `addresses` is innermost first. An empty stack is kNone.
+  StackId Intern(const std::vector<uint64_t>& addresses);
+  const Table<StackId, StackFrame>& frames() const { return frames_; }
+
+ private:
+  struct Hash {
+    size_t operator()(const StackFrame& frame) const {
+      return frame.address * 0x9E3779B97F4A7C15ULL + Index(frame.caller);
+    }
+  };
+
+  Table<StackId, StackFrame> frames_;
+  std::unordered_map<StackFrame, StackId, Hash> ids_;
+};
+
+struct Sample {
+  Time ts = 0;
+  uint64_t address = 0;
+  ThreadId thread = kNone<ThreadId>;
+  StackId stack = kNone<StackId>;
+  CpuIndex cpu = 0;
+  bool in_interrupt = false;
+};
+
+// The stack taken with any event, a sample included.
+struct StackWalk {
+  Time ts = 0;
+  ThreadId thread = kNone<ThreadId>;
+  StackId stack = kNone<StackId>;
+  CpuIndex cpu = 0;
+};
+
+}  // namespace stallscope

@@ -1,0 +1,55 @@
+// Processes, threads and loaded images. Each row is one lifetime: a reused number gets a new row.
+#pragma once
+
+#include <vector>
+
+#include "base/time.h"
+#include "model/ids.h"
+
+namespace stallscope {
+
+struct Process {
+  int32_t pid = kUnknownId;
+  int32_t parent_pid = kUnknownId;
+  StringId name{};
+  StringId command_line{};
+  Time start = kNoTime;  // kNoTime: before the trace began.
+  Time end = kNoTime;    // kNoTime: after it ended.
+};
+
+struct Thread {
+  // What the thread was called before an exec gave it another program.
+  struct FormerName {
+    Time until;
+    StringId name;
+  };
+
+  int32_t tid = kUnknownId;
+  ProcessId process = kNone<ProcessId>;  // Most Linux traces do not say.
+  StringId name{};
+  ThreadId creator = kNone<ThreadId>;
+  Time start = kNoTime;
+  Time end = kNoTime;
+  uint64_t start_address = 0;
+  bool in_kernel = false;  // A worker of the kernel's, which idles until work comes.
+  std::vector<FormerName> former_names;
+};
+
+struct Image {
+  ProcessId process = ProcessId::kIdle;  // The idle process holds the kernel's modules.
+  uint64_t base = 0;
+  uint64_t size = 0;
+  StringId path{};
+  Time loaded = kNoTime;
+  Time unloaded = kNoTime;
+  StringId debug_file{};  // The PDB's path, and its GUID and age as a symbol server writes them.
+  StringId debug_id{};
+};
+
+struct FocusChange {
+  Time ts = 0;
+  ProcessId from = kNone<ProcessId>;
+  ProcessId to = kNone<ProcessId>;
+};
+
+}  // namespace stallscope

@@ -1,0 +1,41 @@
+// Rows in time order, with the times in a column of their own so that a search touches little memory.
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "base/column.h"
+#include "base/time.h"
+
+namespace stallscope {
+
+template <typename Row>
+struct TimedRows {
+  Column<Time> ts;
+  Column<Row> rows;
+
+  size_t size() const { return ts.size(); }
+  bool empty() const { return ts.empty(); }
+  void Add(Time time, const Row& row) {
+    ts.push_back(time);
+    rows.push_back(row);
+  }
+
+  // How many rows are at or before `time`, and how many before it.
+  size_t CountThrough(Time time) const { return std::upper_bound(ts.begin(), ts.end(), time) - ts.begin(); }
+  size_t CountBefore(Time time) const { return std::lower_bound(ts.begin(), ts.end(), time) - ts.begin(); }
+
+  // Stable. One pass if they are in order already.
+  void SortByTime() {
+    if (std::is_sorted(ts.begin(), ts.end())) return;
+    std::vector<uint32_t> order(size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [this](uint32_t index) { return ts[index]; });
+    TimedRows sorted;
+    for (const uint32_t index : order) sorted.Add(ts[index], rows[index]);
+    *this = std::move(sorted);
+  }
+};
+
+}  // namespace stallscope

@@ -1,0 +1,94 @@
+// A whole capture. Import fills it; after that it never changes, so any thread may read it.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/problems.h"
+#include "model/disk.h"
+#include "model/events.h"
+#include "model/gpu.h"
+#include "model/scheduling.h"
+#include "model/stacks.h"
+#include "model/string_pool.h"
+#include "model/tasks.h"
+#include "model/zones.h"
+
+namespace stallscope {
+
+// A kind of data that a trace can lack.
+enum class Data : uint8_t { kSwitches, kWakeUps, kInterrupts, kZones, kGpuJobs, kVsyncs };
+
+struct Missing {
+  Data data;
+  std::string what;
+  std::string why;
+  std::string fix;  // How to record it.
+};
+
+struct SourceFile {
+  std::string name;
+  uint64_t events = 0;
+  TimeRange range;
+};
+
+struct TraceInfo {
+  std::string format;
+  std::string os_build;
+  uint32_t pointer_size = 0;
+  uint64_t events = 0;
+  uint64_t lost_events = 0;
+  uint64_t lost_buffers = 0;
+  TimeRange range;  // From the first event to the last, which is at range.end itself.
+  std::vector<SourceFile> files;
+  // The system's number for a priority is priority_origin + priority_step * Priority.
+  int priority_origin = 0;
+  int priority_step = 1;
+};
+
+struct Trace {
+  TraceInfo info;
+  Problems problems;
+  std::vector<Missing> missing;
+  StringPool strings;
+
+  Table<ProcessId, Process> processes;
+  Table<ThreadId, Thread> threads;
+  std::multimap<int32_t, ThreadId> threads_by_tid;  // Each number's lifetimes, oldest first.
+  std::vector<Image> images;                        // Sorted by process and base.
+  std::vector<FocusChange> focus_changes;
+
+  Scheduling scheduling;
+  Zones zones;
+  std::vector<Zone> async_zones;  // Those that belong to no thread's nesting.
+  std::vector<Mark> marks;        // This and the next three are sorted by time.
+  std::vector<CounterValue> counters;
+  std::vector<Sample> samples;
+  std::vector<StackWalk> stack_walks;
+  StackTree stacks;
+  Table<DiskRequestId, DiskRequest> disk_requests;
+  Gpu gpu;
+
+  std::vector<std::unique_ptr<const EventSource>> event_sources;
+
+  // The thread that had the number `tid` at `ts`, or else the first that had it.
+  std::optional<ThreadId> FindThread(int32_t tid, Time ts) const;
+  // These take kNone, and give kUnknownId for what the trace does not say.
+  int32_t TidOf(ThreadId thread) const;
+  int32_t PidOf(ThreadId thread) const;
+  int32_t PidOf(ProcessId process) const;
+  // Never empty: a thread without a name goes by its process and number.
+  std::string ThreadName(ThreadId thread, Time at = kMaxTime) const;
+  std::string ProcessName(ProcessId process) const;
+  // "module+0x1a0", looking in the process and then in the kernel; or the bare address.
+  std::string DescribeAddress(ProcessId process, uint64_t address, Time at) const;
+  const Image* FindImage(ProcessId process, uint64_t address, Time at) const;
+
+  int SystemPriority(Priority priority) const { return info.priority_origin + info.priority_step * priority; }
+  const Missing* FindMissing(Data data) const;
+};
+
+}  // namespace stallscope

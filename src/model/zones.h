@@ -1,0 +1,55 @@
+// What programs say about themselves: zones, marks and counters.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/time.h"
+#include "model/ids.h"
+
+namespace stallscope {
+
+inline constexpr size_t kMaxZoneDepth = 4096;
+
+struct Zone {
+  TimeRange range;  // A missing end is the edge of the data.
+  ThreadId thread = kNone<ThreadId>;
+  StringId name{};
+  uint16_t depth = 0;
+  bool begin_missing = false;
+  bool end_missing = false;
+  bool spans_loss = false;  // Its own begin or end may have been lost, and another taken for it.
+
+  bool partial() const { return begin_missing || end_missing || spans_loss; }
+};
+
+struct Zones {
+  // Sorted by thread, depth and start. Zones of one thread and depth, a level, never overlap.
+  Table<ZoneId, Zone> all;
+  // By thread, then by depth.
+  std::vector<std::vector<std::span<const Zone>>> levels;
+
+  const std::vector<std::span<const Zone>>& LevelsOf(ThreadId thread) const { return levels[Index(thread)]; }
+
+  struct Piece {
+    ZoneId zone;  // kNone outside all zones.
+    Time since;   // The answer holds from here on.
+  };
+  // The innermost zone that the thread was in just before `ts`.
+  Piece InnermostBefore(ThreadId thread, Time ts) const;
+};
+
+struct Mark {
+  Time ts = 0;
+  ThreadId thread = kNone<ThreadId>;
+  StringId name{};
+};
+
+struct CounterValue {
+  Time ts = 0;
+  double value = 0;
+  StringId name{};
+  ProcessId process = kNone<ProcessId>;
+};
+
+}  // namespace stallscope
