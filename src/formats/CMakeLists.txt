@@ -1,0 +1,15 @@
+find_package(LibArchive REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(zstd REQUIRED)
+
+stallscope_layer(formats
+  SOURCES
+    archive/unpack.cc
+    etl/builtin_layouts.cc etl/catalog.cc etl/decode.cc etl/decompress.cc etl/dxgkrnl_layouts.cc
+    etl/event_info.cc etl/file.cc etl/guid.cc etl/kernel_layouts.cc etl/manifest.cc etl/pix_block.cc
+    etl/record.cc etl/tracelogging.cc
+    tracedat/compression.cc tracedat/decode.cc tracedat/event_format.cc tracedat/file.cc
+    tracedat/metadata.cc tracedat/version6.cc tracedat/version7.cc
+  USES base
+  PRIVATE LibArchive::LibArchive pugixml::pugixml ZLIB::ZLIB zstd::libzstd_shared)

@@ -20,7 +20,7 @@ enum class LeaveState : uint8_t { kRunnable, kWaiting, kExited };
 
 struct Switch {
   ThreadId prev;
-  ThreadId next;
+  ThreadId next;  // kNone where a compact record leaves it to a switch that is not in the file.
   Priority prev_priority;
   Priority next_priority;
   LeaveState prev_state;
@@ -40,16 +40,18 @@ enum class WakeKind : uint8_t {
   kMovedOff,  // The other half of a migration: until now it was on `to_cpu`'s.
 };
 
+// What a CPU was executing. Deferred is a DPC or a softirq.
+enum class Level : uint8_t { kThread, kDeferred, kHardware };
+
 struct Wake {
   ThreadId target;
-  ThreadId waker;  // Merely the interrupted thread if `in_interrupt`.
+  ThreadId waker;  // Merely the interrupted thread unless `level` is kThread.
   CpuIndex to_cpu;  // For kWoken only a hint, since the run queue is chosen later; or kNoCpu.
   WakeKind kind;
-  bool in_interrupt;
+  Level level;
 };
 
 struct InterruptSource {
-  enum class Level : uint8_t { kHardware, kDeferred };  // Deferred: a DPC or a softirq.
   enum class Origin : uint8_t { kDevice, kTimer, kOther };
 
   Level level = Level::kHardware;

@@ -1,0 +1,21 @@
+// Opens gzip, zstd and zip files. Each member is unpacked to a temporary file and mapped.
+#pragma once
+
+#include <vector>
+
+#include "base/mapped_file.h"
+#include "base/problems.h"
+#include "base/result.h"
+
+namespace stallscope::archive {
+
+inline constexpr uint64_t kMaxUnpackedBytes = uint64_t{64} << 30;
+inline constexpr size_t kMaxMembers = 1024;
+
+bool IsPacked(Bytes bytes);
+
+// Unpacks the members whose first bytes `wanted` accepts. A cut archive gives what it holds, and a problem.
+Result<std::vector<InputFile>> Unpack(const InputFile& packed, bool (*wanted)(Bytes), Problems& problems,
+                                      uint64_t max_bytes = kMaxUnpackedBytes);
+
+}  // namespace stallscope::archive
