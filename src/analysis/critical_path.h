@@ -36,11 +36,13 @@ enum class Evidence : uint8_t {
   kWaitReason,    // The wait reason alone.
   kDiskRequest,   // A DiskRequestId.
   kGpuJob,        // A GpuJobId.
+  kLaunch,  // The GpuJobId of a job that had not started, although its queue was free.
   kGpuJobAhead,   // The GpuJobId of the job that held the queue.
   kDisplay,       // A DisplayId.
   kPreempted,     // Runnable because it lost its core, not because it was woken.
   kNoWaker,
   kUnnamedInterrupt,
+  kUnknownFence,
   kLostEvents,
   kBrokenSwitches,
   kNotCovered,
@@ -70,7 +72,7 @@ struct PathLink {
   enum class Kind : uint8_t {
     kReadied,
     kCreated,
-    kRequested,  // `from` issued the disk request whose completion `to` handled.
+    kRequested,  // `from` issued the disk request or the GPU job that `to` waited for.
     kTookCore,   // `to` got the core that `from` had.
   };
 
@@ -85,6 +87,8 @@ struct PathTarget {
   ThreadId thread = kNone<ThreadId>;
   TimeRange range;
   ZoneId zone = kNone<ZoneId>;
+
+  bool operator==(const PathTarget&) const = default;
 };
 
 struct CriticalPath {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "analysis/critical_path.h"
 
@@ -19,12 +18,7 @@ std::string DescribeLink(const Trace& trace, const PathLink& link);
 // "MainLoop on AppMain", or the thread alone.
 std::string DescribeTarget(const Trace& trace, const PathTarget& target);
 
-struct PathStory {
-  std::string headline;            // How long it took, and how much of that was a stall.
-  std::vector<std::string> steps;  // What happened, in order; a dozen sentences at most.
-  std::vector<std::string> advice;  // What to try, and what the trace could not tell.
-};
-
-PathStory TellStory(const Trace& trace, const CriticalPath& path);
+// "priority 8", in the system's own numbers.
+std::string DescribePriority(const Trace& trace, Priority priority);
 
 }  // namespace stallscope

@@ -1,5 +1,5 @@
 find_package(utf8cpp REQUIRED)
 stallscope_layer(base
-  SOURCES column.cc field.cc mapped_file.cc parallel.cc printf.cc problems.cc text.cc time.cc
+  SOURCES column.cc field.cc mapped_file.cc parallel.cc printf.cc problems.cc process.cc text.cc time.cc
   PRIVATE utf8cpp Threads::Threads)
 target_link_libraries(stallscope_base PUBLIC fmt::fmt)

@@ -20,6 +20,9 @@ constexpr uint32_t Index(Id id) {
 template <typename Id, typename Row>
 class Table {
  public:
+  Table() = default;
+  explicit Table(std::vector<Row> rows) : rows_(std::move(rows)) {}
+
   Id Add(Row row) {
     rows_.push_back(std::move(row));
     return static_cast<Id>(rows_.size() - 1);

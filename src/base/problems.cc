@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace stallscope {
+
+std::string Problem::Text() const { return kind + " (" + FormatCount(count) + "): " + message; }
 
 void Problems::Add(std::string_view kind, std::string_view message, uint64_t count) {
   if (count == 0) return;

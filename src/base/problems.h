@@ -12,6 +12,9 @@ struct Problem {
   std::string kind;  // A stable name for scripts, such as "lost_events".
   uint64_t count = 0;
   std::string message;  // Describes the first one met.
+
+  // All three, for a person.
+  std::string Text() const;
 };
 
 class Problems {

@@ -39,7 +39,7 @@ std::string Printable(std::string_view text) {
       printable += "\\n";
     } else if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
       printable += fmt::format("\\x{:02x}", code);
-    } else if (reorders_text) {
+    } else if (reorders_text || code == 0xFFFE || code == 0xFFFF) {  // XML forbids the last two.
       printable += fmt::format("\\u{:04x}", code);
     } else {
       utf8::unchecked::append(code, std::back_inserter(printable));

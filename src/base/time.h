@@ -34,11 +34,11 @@ struct TimeRange {
   TimeRange ClippedTo(TimeRange other) const {
     return {std::max(start, other.start), std::min(end, other.end)};
   }
-  // Grows to hold the instant `ts`.
-  void Include(Time ts) {
-    start = std::min(start, ts);
-    end = std::max(end, ts + 1);
+  void Include(TimeRange other) {
+    start = std::min(start, other.start);
+    end = std::max(end, other.end);
   }
+  void Include(Time ts) { Include({ts, ts + 1}); }
   bool operator==(const TimeRange&) const = default;
 };
 

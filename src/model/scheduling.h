@@ -71,7 +71,7 @@ inline constexpr size_t kMaxInterruptDepth = 16;
 
 // Something that threads wait for was delivered on this CPU.
 struct Delivery {
-  enum class Kind : uint8_t { kGpuJob, kVsync, kDisk };
+  enum class Kind : uint8_t { kGpuJob, kVsync, kDisk, kOtherFence };
   Kind kind;
   uint32_t id;  // A GpuJobId, a DisplayId or a DiskRequestId.
 };

@@ -48,6 +48,13 @@ std::string Trace::ProcessName(ProcessId process) const {
   return row.name == StringId::kEmpty ? fmt::format("process {}", row.pid) : strings[row.name];
 }
 
+std::string_view Trace::ZoneName(ZoneId zone) const {
+  if (zone == kNone<ZoneId>) return {};
+  const Zone& row = zones.all[zone];
+  if (row.name != StringId::kEmpty) return strings[row.name];
+  return row.begin_missing ? "(begin not recorded)" : "(no name)";
+}
+
 const Image* Trace::FindImage(ProcessId process, uint64_t address, Time at) const {
   // Images that followed one another at overlapping addresses lie close together in the table.
   constexpr int kNeighboursTried = 64;

@@ -83,6 +83,7 @@ struct Trace {
   // Never empty: a thread without a name goes by its process and number.
   std::string ThreadName(ThreadId thread, Time at = kMaxTime) const;
   std::string ProcessName(ProcessId process) const;
+  std::string_view ZoneName(ZoneId zone) const;  // Empty for kNone.
   // "module+0x1a0", looking in the process and then in the kernel; or the bare address.
   std::string DescribeAddress(ProcessId process, uint64_t address, Time at) const;
   const Image* FindImage(ProcessId process, uint64_t address, Time at) const;

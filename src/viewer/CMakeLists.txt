@@ -1,0 +1,15 @@
+find_package(Qt6 REQUIRED COMPONENTS Widgets)
+
+stallscope_layer(viewer
+  SOURCES appearance.cc main_window.cc menus.cc rasterizer.cc rich_text.cc status_bar.cc timeline_widget.cc
+  USES import timeline)
+target_link_libraries(stallscope_viewer PUBLIC Qt6::Widgets)
+target_compile_definitions(stallscope_viewer PUBLIC STALLSCOPE_VERSION="${PROJECT_VERSION}" QT_NO_KEYWORDS)
+
+add_executable(stallscope-viewer main.cc)
+target_link_libraries(stallscope-viewer PRIVATE stallscope::viewer)
+
+if(STALLSCOPE_TESTS)
+  find_package(Qt6 REQUIRED COMPONENTS Test)
+  stallscope_test(viewer SOURCES viewer_test.cc LINK stallscope::viewer Qt6::Test)
+endif()

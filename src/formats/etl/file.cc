@@ -56,7 +56,7 @@ std::optional<FoundBuffer> BufferAt(Bytes bytes, size_t offset) {
   Buffer buffer{.plain_size = static_cast<uint32_t>(used - kBufferHeaderSize),
                 .cpu = (flags & kWideProcessorFlag) != 0 ? Load<uint16_t>(at + 40) : uint16_t{at[40]},
                 .compressed = (flags & kCompressedFlag) != 0,
-                .follows_loss = (flags & kLossFlags) != 0};
+                .flags_loss = (flags & kLossFlags) != 0};
   if (std::min(size, used) < kBufferHeaderSize || std::max(size, used) > kMaxBufferSize ||
       (!buffer.compressed && used > size) || buffer.cpu >= kMaxCpus) {
     return std::nullopt;
@@ -83,8 +83,10 @@ class BufferFinder {
         offset = SkipDamage(offset);
       }
     }
-    const size_t found = file_.buffers.size() + file_.problems.Count("damaged_buffer");
-    file_.cut = file_.cut || (found < file_.header.buffers_written && !file_.header.is_ring() && damages_ == 0);
+    const bool lacks_buffers = file_.buffers.size() < file_.header.buffers_written && !file_.header.is_ring();
+    file_.cut = file_.cut || (lacks_buffers && damages_ == 0);
+    damages_seen_.resize(file_.cpu_count);
+    for (const size_t seen : damages_seen_) file_.ends_in_damage.push_back(seen != damages_);
   }
 
  private:
@@ -96,8 +98,7 @@ class BufferFinder {
 
   void Add(Buffer buffer) {
     if (buffer.cpu >= damages_seen_.size()) damages_seen_.resize(buffer.cpu + 1);
-    // An unreadable buffer could have been any CPU's.
-    buffer.follows_loss = buffer.follows_loss || damages_seen_[buffer.cpu] != damages_;
+    buffer.follows_damage = damages_seen_[buffer.cpu] != damages_;
     damages_seen_[buffer.cpu] = damages_;
     file_.cpu_count = std::max<uint32_t>(file_.cpu_count, buffer.cpu + 1);
     file_.cut = buffer.cut;
@@ -185,7 +186,7 @@ Result<File> Open(Bytes bytes) {
   if (header->processors > kMaxCpus) {
     return Error{fmt::format("it names {} CPUs; the limit is {}", header->processors, kMaxCpus)};
   }
-  File file{.bytes = bytes, .header = *header, .cpu_count = header->processors, .compression = Load<uint16_t>(&bytes[44])};
+  File file{.bytes = bytes, .header = *header, .cpu_count = std::max(header->processors, 1U), .compression = Load<uint16_t>(&bytes[44])};
   BufferFinder(file).Run();
   if (file.cut) {
     const size_t whole = file.buffers.size() - (!file.buffers.empty() && file.buffers.back().cut ? 1 : 0);

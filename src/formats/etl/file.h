@@ -64,7 +64,8 @@ struct Buffer {
   uint32_t plain_size = 0;
   uint16_t cpu = 0;
   bool compressed = false;
-  bool follows_loss = false;  // Flagged so, or an unreadable buffer came before it.
+  bool flags_loss = false;  // Its session lost events or buffers before it.
+  bool follows_damage = false;  // An unreadable buffer, which could be any CPU's, lies before it.
   bool cut = false;           // The file ends inside it.
 };
 
@@ -75,6 +76,7 @@ struct File {
   uint16_t compression = 0;
   std::vector<Buffer> buffers;
   bool cut = false;
+  std::vector<bool> ends_in_damage;  // By CPU: an unreadable buffer lies after its last.
   Problems problems;
 
   // The records: bytes of the file itself, or of `scratch`. Damage gives fewer than `plain_size`.

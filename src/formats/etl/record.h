@@ -63,13 +63,14 @@ inline bool ParseRecord(Bytes rest, Record& record) {
   return true;
 }
 
-// Calls `visit` with each record of a buffer's content. False if it stopped at something unreadable.
+// Calls `visit` with each record of a buffer's content. False if it met something unreadable,
+// or if `visit` gave false.
 template <typename Visit>
 bool WalkRecords(Bytes content, Visit visit) {
   Record record;
   for (size_t at = 0; at + 4 <= content.size(); at += (record.bytes.size() + 7) & ~size_t{7}) {
     if (!ParseRecord(content.subspan(at), record)) return Load<uint32_t>(&content[at]) == UINT32_MAX;
-    visit(record);
+    if (!visit(record)) return false;
   }
   return true;
 }

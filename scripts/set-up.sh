@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Sourced by ./run, ./test, bench/run and .ci/run, from the project's root. Prints only to standard error.
+
+packages_to_run=(g++ cmake ninja-build pkg-config qt6-base-dev qt6-qpa-plugins fonts-inter libcli11-dev libfmt-dev
+  libzstd-dev zlib1g-dev libarchive-dev libsqlite3-dev libpugixml-dev nlohmann-json3-dev libutfcpp-dev)
+packages_to_test=(libgtest-dev libgmock-dev librapidcheck-dev libtracecmd-dev libtraceevent-dev libtracefs-dev
+  libfwnt-dev)
+packages_to_sanitize=(clang-19 libclang-rt-19-dev)
+packages_to_lint=(clang-format-19 clang-tidy-19 shellcheck)
+export packages_to_run packages_to_test packages_to_sanitize packages_to_lint
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. The build needs the likes of: $*" >&2
+    return
+  fi
+  local installed missing=() package
+  installed=$(dpkg-query -W -f='${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+  for package in "$@"; do
+    [[ $'\n'$installed$'\n' == *$'\n'"installed $package"$'\n'* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    apt=(sudo "${apt[@]}")
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${apt[@]}" update >&2 </dev/null
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# configure FOLDER PRESET [OPTION=ON...]: only if the folder is new, has moved, or lacks an option.
+configure() {
+  local folder=$1 preset=$2 option needed=false
+  shift 2
+  if [[ -f $folder/CMakeCache.txt ]] &&
+    ! [[ $(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$folder/CMakeCache.txt") -ef . ]]; then
+    rm -r "$folder/CMakeCache.txt" "$folder/build.ninja"
+  fi
+  [[ -f $folder/build.ninja ]] || needed=true
+  for option in "$@"; do
+    grep -qsx "${option%=*}:BOOL=${option#*=}" "$folder/CMakeCache.txt" || needed=true
+  done
+  if $needed; then cmake --preset "$preset" --log-level=WARNING "${@/#/-D}" >&2; fi
+}
+
+# build FOLDER [TARGET...]: silent if there is nothing to do.
+build() {
+  local folder=$1
+  shift
+  if [[ $(ninja -C "$folder" -n "$@" 2>&1) != *"no work to do"* ]]; then
+    flock "$folder" ninja -C "$folder" -j "$(nproc)" "$@" >&2 </dev/null
+  fi
+}

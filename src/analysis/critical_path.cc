@@ -1,0 +1,301 @@
+#include "analysis/critical_path.h"
+
+#include <tuple>
+
+#include "analysis/waits.h"
+
+namespace stallscope {
+namespace {
+
+bool AreAlike(const PathSegment& a, const PathSegment& b) {
+  const auto key = [](const PathSegment& s) {
+    return std::tie(s.state, s.evidence, s.cpu, s.detail, s.thread, s.walked, s.zone, s.inverted_waiter, s.priority,
+                    s.walked_priority, s.wait_reason, s.core_inferred);
+  };
+  return key(a) == key(b);
+}
+
+// Stands on one thread at one time, `now_`. Each Emit explains the stretch from some earlier time up to
+// `now_` and moves there, so the segments cannot help but tile.
+class Walker {
+ public:
+  Walker(const Trace& trace, const PathTarget& target)
+      : trace_(trace), scheduling_(trace.scheduling), start_(target.range.start), now_(target.range.end), path_{target} {}
+
+  CriticalPath Walk() {
+    const ZoneId zone = path_.target.zone;
+    // A zone's end proves that its thread ran then; any other interval may end in the middle of a wait.
+    StandOn(path_.target.thread, zone == kNone<ZoneId> || trace_.zones.all[zone].end_missing);
+    while (now_ > start_) {
+      if (in_run_) WalkRun(CheckedRun(trace_, thread_, --runs_before_));
+      in_run_ = true;
+      if (now_ > start_) WalkWait(WaitBefore(trace_, thread_, runs_before_));
+    }
+    std::ranges::reverse(path_.segments);
+    std::ranges::reverse(path_.links);
+    AddCoreLinks();
+    return std::move(path_);
+  }
+
+ private:
+  struct Waiter {
+    ThreadId thread;
+    Priority priority;
+    Time since;
+  };
+
+  void Emit(Time from, PathSegment segment) {
+    from = std::clamp(from, start_, now_);
+    segment.range = {from, std::min(now_, path_.target.range.end)};
+    if (from < now_) steps_in_place_ = 0;
+    now_ = from;
+    if (segment.range.empty()) return;
+    if (!path_.segments.empty() && AreAlike(path_.segments.back(), segment)) {
+      path_.segments.back().range.start = from;
+    } else {
+      path_.segments.push_back(segment);
+    }
+  }
+
+  void EmitByZone(Time from, PathSegment segment, ThreadId zones_of) {
+    while (now_ > std::max(from, start_)) {
+      const Zones::Piece piece = trace_.zones.InnermostBefore(zones_of, now_);
+      segment.zone = piece.zone;
+      Emit(std::max(from, piece.since), segment);
+    }
+  }
+
+  PathSegment Own(PathState state, Evidence evidence = Evidence::kNone) const {
+    return {.state = state, .evidence = evidence, .thread = thread_, .walked = thread_};
+  }
+  void EmitUnknown(Time from, Evidence evidence, std::optional<uint8_t> reason = {}) {
+    PathSegment segment = Own(PathState::kUnknown, evidence);
+    segment.wait_reason = reason;
+    EmitByZone(from, segment, thread_);
+  }
+
+  // Calls `emit(from)` for the stretches between the CPU's losses.
+  template <typename EmitKnown>
+  void AroundGaps(const Cpu& cpu, Time from, EmitKnown emit) {
+    from = std::max(from, start_);
+    auto gap = std::ranges::lower_bound(cpu.gaps, now_, {}, &TimeRange::start);
+    while (gap != cpu.gaps.begin() && (--gap)->end > from) {
+      emit(gap->end);
+      EmitUnknown(std::max(from, gap->start), Evidence::kLostEvents);
+    }
+    emit(from);
+  }
+
+  Evidence WhyBroken(const Run& run) const {
+    return OverlapsAny(scheduling_.cpus[run.cpu].gaps, run.range) ? Evidence::kLostEvents : Evidence::kBrokenSwitches;
+  }
+
+  void WalkRun(const Run& run, Time no_earlier_than = kNoTime) {
+    const Time run_start = std::max(run.range.start, no_earlier_than);
+    if (run.broken) return EmitUnknown(run_start, WhyBroken(run));
+    const Cpu& cpu = scheduling_.cpus[run.cpu];
+    PathSegment running = Own(PathState::kRunning);
+    running.cpu = run.cpu;
+    running.priority = running.walked_priority = run.priority;
+    AroundGaps(cpu, run_start, [&](Time from) {
+      pieces_.clear();
+      if (!cpu.interrupts.empty()) cpu.AppendInterruptPieces({from, now_}, pieces_);
+      for (auto piece = pieces_.rbegin(); piece != pieces_.rend(); ++piece) {
+        EmitByZone(piece->range.end, running, thread_);
+        PathSegment interrupt = running;
+        interrupt.state = PathState::kInterrupt;
+        interrupt.evidence = Evidence::kInterrupt;
+        interrupt.detail = piece->source;
+        EmitByZone(piece->range.start, interrupt, thread_);
+      }
+      EmitByZone(from, running, thread_);
+    });
+  }
+
+  ThreadId FindInvertedWaiter(Priority walked, Priority holder) const {
+    if (holder == kNoPriority || walked >= holder) return kNone<ThreadId>;
+    for (auto waiter = waiters_.rbegin(); waiter != waiters_.rend(); ++waiter) {
+      if (waiter->priority > holder && waiter->since < now_) return waiter->thread;
+    }
+    return kNone<ThreadId>;
+  }
+
+  void WalkQueueStay(const Wait& wait, const QueueStay& stay) {
+    if (stay.cpu == kNoCpu) return EmitUnknown(stay.since, Evidence::kNotCovered);
+    const Cpu& cpu = scheduling_.cpus[stay.cpu];
+    PathSegment ready = Own(PathState::kReady, wait.preempted ? Evidence::kPreempted : Evidence::kNone);
+    ready.cpu = stay.cpu;
+    ready.core_inferred = stay.inferred;
+    ready.priority = ready.walked_priority = wait.preempted ? wait.before->closing->prev_priority : (wait.after ? wait.after->priority : kNoPriority);
+    AroundGaps(cpu, stay.since, [&](Time from) {
+      if (cpu.switches.empty()) return EmitUnknown(from, Evidence::kNotCovered);
+      EmitUnknown(std::max(from, cpu.covered.end), Evidence::kNotCovered);
+      for (size_t number = cpu.switches.CountBefore(now_) + 1; number > 0 && now_ > from; --number) {
+        WalkHolder(cpu.RunAt(number - 1), from, ready);
+      }
+      EmitUnknown(from, Evidence::kNotCovered);
+    });
+  }
+
+  void WalkHolder(const Run& run, Time from, PathSegment segment) {
+    from = std::max(from, run.range.start);
+    if (run.broken || run.thread == kNone<ThreadId>) return EmitUnknown(from, WhyBroken(run));
+    if (run.thread != ThreadId::kIdle && run.thread != thread_) {
+      segment.state = PathState::kContention;
+      segment.thread = run.thread;
+      segment.priority = run.priority;
+      segment.inverted_waiter = FindInvertedWaiter(segment.walked_priority, run.priority);
+    }
+    EmitByZone(from, segment, segment.thread);
+  }
+
+  void WalkWait(const Wait& wait) {
+    if (wait.runnable == kNoTime) return WalkUnexplainedWait(wait);
+    FindQueueStays(trace_, wait, stays_);
+    for (auto stay = stays_.rbegin(); stay != stays_.rend(); ++stay) WalkQueueStay(wait, *stay);
+    if (wait.preempted || now_ <= start_) return;
+    const WakeCause cause = CauseOf(trace_, wait);
+    if (cause.waker == kNone<ThreadId>) return WalkAwaited(wait, cause);
+    if (wait.wake->ts < wait.since) WalkRun(*wait.before, wait.wake->ts);
+    const bool is_new = wait.wake->wake.kind == WakeKind::kCreated || (!wait.before && trace_.threads[thread_].creator == cause.waker);
+    if (!PassTo(cause.waker, is_new ? PathLink::Kind::kCreated : PathLink::Kind::kReadied, wait)) WalkUnexplainedWait(wait);
+  }
+
+  void WalkUnexplainedWait(const Wait& wait) {
+    Evidence evidence = wait.after ? Evidence::kNoWaker : Evidence::kStillWaiting;
+    if (wait.after ? !wait.after->switched_in && !wait.before : !wait.before) evidence = Evidence::kNotCovered;
+    if (wait.before && (wait.before->broken || (wait.after && !wait.after->switched_in))) evidence = Evidence::kBrokenSwitches;
+    if (OverlapsAny(scheduling_.gaps, {std::max(wait.since, start_), now_})) evidence = Evidence::kLostEvents;
+    EmitUnknown(wait.since, evidence, wait.reason);
+  }
+
+  // A wait for something other than a thread.
+  void WalkAwaited(const Wait& wait, const WakeCause& cause) {
+    PathSegment segment = Own(cause.state, cause.evidence);
+    segment.cpu = wait.wake->cpu;
+    segment.detail = cause.detail;
+    segment.wait_reason = wait.reason;
+    if (cause.evidence == Evidence::kGpuJob && WalkGpuJob(wait, segment)) return;
+    if (cause.evidence == Evidence::kDiskRequest && FollowDiskRequest(wait, segment)) return;
+    // The thread may have woken, run and blocked again wherever events are missing.
+    Time known_since = wait.since;
+    Evidence earlier = Evidence::kNotCovered;
+    if (!wait.before) known_since = scheduling_.cpus[wait.after ? wait.after->cpu : wait.wake->cpu].covered.start;
+    if (wait.before && wait.before->broken) std::tie(known_since, earlier) = std::pair(now_, WhyBroken(*wait.before));
+    const auto gap = std::ranges::lower_bound(scheduling_.gaps, now_, {}, &TimeRange::start);
+    if (gap != scheduling_.gaps.begin() && std::prev(gap)->end > known_since) {
+      std::tie(known_since, earlier) = std::pair(std::prev(gap)->end, Evidence::kLostEvents);
+    }
+    EmitByZone(known_since, segment, thread_);
+    EmitUnknown(wait.since, earlier, wait.reason);
+  }
+
+  // A kernel worker that only passes on a completion waited for no disk before the request was made.
+  bool FollowDiskRequest(const Wait& wait, const PathSegment& segment) {
+    const DiskRequest& request = trace_.disk_requests[static_cast<DiskRequestId>(segment.detail)];
+    const bool issuer_is_on_path = request.thread == path_.target.thread || std::ranges::find(waiters_, request.thread, &Waiter::thread) != waiters_.end();
+    if (!issuer_is_on_path || request.thread == thread_ || request.issued <= wait.since) return false;
+    EmitByZone(request.issued, segment, thread_);
+    return PassTo(request.thread, PathLink::Kind::kRequested, wait);
+  }
+
+  // Back through the job and its stay in the queue to its submission. False if the trace lacks that.
+  bool WalkGpuJob(const Wait& wait, PathSegment& segment) {
+    const auto id = static_cast<GpuJobId>(segment.detail);
+    const GpuJob& job = trace_.gpu.jobs[id];
+    segment.thread = job.thread;
+    if (job.submitted == kNoTime || job.thread == kNone<ThreadId> || job.thread == ThreadId::kIdle) return false;
+    EmitByZone(std::max(job.started, job.submitted), segment, thread_);
+    if (job.started != kNoTime && job.queue != kNone<GpuQueueId>) {
+      PathSegment launch = segment;
+      launch.state = PathState::kGpuQueue;
+      launch.evidence = Evidence::kLaunch;
+      const std::vector<GpuJobId>& jobs = trace_.gpu.queues[job.queue].jobs;
+      auto ahead = std::ranges::upper_bound(jobs, now_, {}, [&](GpuJobId other) { return trace_.gpu.jobs[other].ended; });
+      while (ahead != jobs.begin() && now_ > start_ && trace_.gpu.jobs[*--ahead].ended > job.submitted) {
+        const GpuJob& other = trace_.gpu.jobs[*ahead];
+        EmitByZone(other.ended, launch, thread_);
+        PathSegment behind = launch;
+        behind.evidence = Evidence::kGpuJobAhead;
+        behind.detail = Index(*ahead);
+        behind.thread = other.thread;
+        EmitByZone(std::max(other.started, job.submitted), behind, thread_);
+      }
+      EmitByZone(job.submitted, launch, thread_);
+    }
+    return PassTo(job.thread, PathLink::Kind::kRequested, wait);
+  }
+
+  // False if threads have been handing over in a circle at one instant, which only bad data can do.
+  bool PassTo(ThreadId thread, PathLink::Kind kind, const Wait& wait) {
+    constexpr int kMaxStepsInPlace = 256;
+    if (now_ <= start_) return true;
+    if (++steps_in_place_ > kMaxStepsInPlace) return false;
+    if (thread != thread_ && now_ < path_.target.range.end) {
+      path_.links.push_back({now_, wait.after ? std::max(now_, wait.after->range.start) : now_, thread, thread_, kind});
+    }
+    std::erase_if(waiters_, [&](const Waiter& waiter) { return waiter.since >= now_ || waiter.thread == thread_; });
+    if (wait.before && wait.before->closing != nullptr) {
+      const Priority priority = wait.before->closing->prev_priority;
+      const bool counts = priority != kNoPriority && !trace_.threads[thread_].in_kernel;
+      waiters_.push_back({thread_, counts ? priority : Priority{0}, wait.since});
+    }
+    StandOn(thread, false);
+    return true;
+  }
+
+  void StandOn(ThreadId thread, bool may_be_waiting) {
+    thread_ = thread;
+    runs_before_ = scheduling_.RunsThrough(thread, now_);
+    in_run_ = runs_before_ > 0 && scheduling_.RunOf(thread, runs_before_ - 1).range.end >= now_;
+    if (in_run_) return;
+    const Wait wait = WaitBefore(trace_, thread, runs_before_);
+    if (may_be_waiting) {
+      // What ends the wait, even after the interval, tells what it was for.
+      now_ = std::max(now_, wait.runnable);
+      return;
+    }
+    // It is known to have run now, yet the switches do not show it.
+    const bool lost = OverlapsAny(scheduling_.gaps, {std::max(wait.since, start_), now_ + 1});
+    EmitUnknown(wait.since, lost ? Evidence::kLostEvents : Evidence::kNotCovered);
+    in_run_ = true;
+  }
+
+  void AddCoreLinks() {
+    for (size_t i = 1; i < path_.segments.size(); ++i) {
+      const PathSegment& before = path_.segments[i - 1];
+      const PathSegment& after = path_.segments[i];
+      const bool contended = before.state == PathState::kContention || after.state == PathState::kContention;
+      const bool had_core = before.state != PathState::kReady && before.state != PathState::kUnknown;
+      if (contended && had_core && before.walked == after.walked && before.thread != after.thread && before.cpu == after.cpu &&
+          (before.state == PathState::kContention || after.evidence == Evidence::kPreempted)) {
+        path_.links.push_back({after.range.start, after.range.start, before.thread, after.thread, PathLink::Kind::kTookCore});
+      }
+    }
+    std::ranges::stable_sort(path_.links, {}, &PathLink::ts);
+  }
+
+  const Trace& trace_;
+  const Scheduling& scheduling_;
+  const Time start_;
+  Time now_;
+  ThreadId thread_ = kNone<ThreadId>;
+  size_t runs_before_ = 0;  // The thread's runs that the walk has yet to pass.
+  bool in_run_ = false;
+  int steps_in_place_ = 0;
+  CriticalPath path_;
+  std::vector<Waiter> waiters_;  // Threads further along the path that were waiting at `now_`.
+  std::vector<Cpu::InterruptPiece> pieces_;
+  std::vector<QueueStay> stays_;
+};
+
+}  // namespace
+
+std::string_view NameOf(PathState state) {
+  constexpr std::string_view kNames[] = {"running", "contention", "ready", "interrupt", "sleep", "io", "gpu", "gpu_queue", "vsync", "unknown"};
+  return kNames[static_cast<size_t>(state)];
+}
+
+CriticalPath FindCriticalPath(const Trace& trace, const PathTarget& target) { return Walker(trace, target).Walk(); }
+
+}  // namespace stallscope

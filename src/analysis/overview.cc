@@ -1,0 +1,57 @@
+#include "analysis/overview.h"
+
+#include <fmt/core.h>
+
+namespace stallscope {
+namespace {
+
+Duration BusyTime(const Gpu& gpu, const GpuQueue& queue) {
+  Duration busy = 0;
+  Time counted_from = kMaxTime;
+  for (auto id = queue.jobs.rbegin(); id != queue.jobs.rend(); ++id) {
+    const GpuJob& job = gpu.jobs[*id];
+    busy += std::max<Duration>(0, std::min(job.ended, counted_from) - job.started);
+    counted_from = std::min(counted_from, job.started);
+  }
+  return busy;
+}
+
+Duration MedianGap(const std::vector<Time>& times) {
+  if (times.size() < 2) return 0;
+  std::vector<Duration> gaps(times.size() - 1);
+  for (size_t i = 0; i < gaps.size(); ++i) gaps[i] = times[i + 1] - times[i];
+  const auto middle = gaps.begin() + std::ssize(gaps) / 2;
+  std::ranges::nth_element(gaps, middle);
+  return *middle;
+}
+
+}  // namespace
+
+Overview MakeOverview(const Trace& trace) {
+  Overview overview{.all_cpus_from = trace.info.range.start};
+  uint64_t woken = 0;
+  uint64_t queued = 0;
+  for (const Cpu& cpu : trace.scheduling.cpus) {
+    if (!cpu.switches.empty()) overview.all_cpus_from = std::max(overview.all_cpus_from, cpu.covered.start);
+    for (const Wake& wake : cpu.wakes.rows) {
+      woken += wake.kind == WakeKind::kWoken ? 1 : 0;
+      queued += wake.kind == WakeKind::kQueued ? 1 : 0;
+    }
+  }
+  overview.wake_ups = std::max(woken, queued);  // Linux may log each twice.
+  for (const GpuQueue& queue : trace.gpu.queues) overview.queues.push_back({&queue, BusyTime(trace.gpu, queue)});
+  for (const Display& display : trace.gpu.displays) overview.displays.push_back({&display, 0, MedianGap(display.vsyncs)});
+  for (const Flip& flip : trace.gpu.flips) ++overview.displays[Index(flip.display)].flips;
+  std::ranges::sort(overview.displays, {}, [](const Overview::Screen& screen) { return screen.row->number; });
+  return overview;
+}
+
+Result<TimeRange> ChooseRange(const Trace& trace, std::optional<Duration> from, std::optional<Duration> to) {
+  const TimeRange whole = trace.info.range;
+  if (from > whole.length()) {
+    return Error{fmt::format("--from {} is past the end of the trace, which lasts {}; times count from its start", FormatDuration(*from), FormatDuration(whole.length()))};
+  }
+  return TimeRange{whole.start + from.value_or(0), to ? whole.start + *to : whole.end};
+}
+
+}  // namespace stallscope

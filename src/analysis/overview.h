@@ -1,0 +1,34 @@
+// A trace at a glance: the figures that are not simply the size of a table.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/result.h"
+#include "model/trace.h"
+
+namespace stallscope {
+
+struct Overview {
+  struct Queue {
+    const GpuQueue* row;
+    Duration busy;  // The union of its jobs.
+  };
+  struct Screen {
+    const Display* row;
+    size_t flips;
+    Duration period;  // The median gap between vsyncs; 0 without two of them.
+  };
+
+  uint64_t wake_ups = 0;
+  Time all_cpus_from = 0;  // From here on, every CPU that has switches is covered.
+  std::vector<Queue> queues;
+  std::vector<Screen> displays;
+};
+
+Overview MakeOverview(const Trace& trace);
+
+// From times counted from the trace's start, as users give them. An absent one is that end of the trace.
+Result<TimeRange> ChooseRange(const Trace& trace, std::optional<Duration> from, std::optional<Duration> to);
+
+}  // namespace stallscope

@@ -1,0 +1,126 @@
+#include "analysis/path_text.h"
+
+#include <fmt/core.h>
+
+#include "analysis/waits.h"
+#include "base/text.h"
+
+namespace stallscope {
+namespace {
+
+std::string Core(const PathSegment& segment) {
+  return fmt::format("CPU {}{}", segment.cpu, segment.core_inferred ? " (inferred)" : "");
+}
+
+const std::string& InterruptName(const Trace& trace, const PathSegment& segment) {
+  return trace.scheduling.cpus[segment.cpu].interrupt_sources[segment.detail].name;
+}
+
+std::string DescribeContention(const Trace& trace, const PathSegment& segment) {
+  const Time at = segment.range.start;
+  const std::string holder = trace.ThreadName(segment.thread, at);
+  std::string text = fmt::format("{} ({}) {} {}, which {} ({}) held", trace.ThreadName(segment.walked, at),
+                                 DescribePriority(trace, segment.walked_priority),
+                                 segment.evidence == Evidence::kPreempted ? "was preempted and waited for" : "was ready but waited for",
+                                 Core(segment), holder, DescribePriority(trace, segment.priority));
+  if (segment.zone != kNone<ZoneId> && trace.zones.all[segment.zone].name != StringId::kEmpty) {
+    text += " to run " + trace.strings[trace.zones.all[segment.zone].name];
+  }
+  if (const ThreadId readier = WhoReadied(trace, segment.thread, at); readier != kNone<ThreadId>) {
+    text += fmt::format("; {} had readied {}", trace.ThreadName(readier, at), holder);
+  }
+  if (const auto idle = FindIdleCpu(trace, segment.range, segment.cpu)) text += fmt::format("; CPU {} was idle meanwhile", *idle);
+  if (segment.inverted_waiter != kNone<ThreadId>) {
+    text += fmt::format("; priority inversion: {} outranks both and was waiting", trace.ThreadName(segment.inverted_waiter, at));
+  }
+  return text;
+}
+
+std::string DescribeDiskRequest(const Trace& trace, const DiskRequest& request) {
+  std::string text = fmt::format("waited for a {}", NameOf(request.kind));
+  if (request.bytes > 0) text += fmt::format(" of {} bytes", FormatCount(request.bytes));
+  text += " on " + trace.strings[request.disk];
+  return request.file == StringId::kEmpty ? text : fmt::format("{} ({})", text, trace.strings[request.file]);
+}
+
+std::string DescribeGpuSegment(const Trace& trace, const PathSegment& segment) {
+  const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(segment.detail)];
+  const std::string queue = job.queue == kNone<GpuQueueId> ? "the GPU" : trace.gpu.queues[job.queue].name;
+  const std::string submitter = trace.ThreadName(job.thread, segment.range.start);
+  if (segment.evidence == Evidence::kLaunch) return fmt::format("launch latency: {} was free, but the job of {} had not started", queue, submitter);
+  if (segment.evidence == Evidence::kGpuJobAhead) return fmt::format("queued on {} behind a job of {}", queue, submitter);
+  if (job.started == kNoTime) return fmt::format("waited for a job of {} on {}, queued or running", submitter, queue);
+  return fmt::format("waited for a job of {} on {}{}", submitter, queue, job.inferred ? " (its start is inferred)" : "");
+}
+
+std::string DescribeEvidence(const Trace& trace, const PathSegment& segment) {
+  switch (segment.evidence) {
+    case Evidence::kInterrupt:
+      if (segment.state == PathState::kSleep) return "slept until woken by " + InterruptName(trace, segment);
+      if (segment.state == PathState::kIo) return "waited for a device: " + InterruptName(trace, segment);
+      return fmt::format("woken by {}, which tells nothing of what it awaited", InterruptName(trace, segment));
+    case Evidence::kWaitReason:
+      return "slept until its timer ran out";
+    case Evidence::kDiskRequest:
+      return DescribeDiskRequest(trace, trace.disk_requests[static_cast<DiskRequestId>(segment.detail)]);
+    case Evidence::kGpuJob:
+    case Evidence::kLaunch:
+    case Evidence::kGpuJobAhead:
+      return DescribeGpuSegment(trace, segment);
+    case Evidence::kDisplay:
+      return fmt::format("waited for a vsync of display {}", trace.gpu.displays[static_cast<DisplayId>(segment.detail)].number);
+    case Evidence::kUnnamedInterrupt:
+      return "woken from an interrupt or timer that the trace does not name";
+    case Evidence::kUnknownFence:
+      return "waited for a fence that belongs to no job in the trace";
+    case Evidence::kLostEvents:
+      return "events were lost here";
+    case Evidence::kBrokenSwitches:
+      return "a context switch is missing here";
+    case Evidence::kNotCovered:
+      return trace.FindMissing(Data::kSwitches) != nullptr ? "the trace has no context switches" : "the trace's context switches do not cover this";
+    case Evidence::kStillWaiting:
+      return "still waiting when the trace ends";
+    default:
+      return "woke with no recorded waker";
+  }
+}
+
+}  // namespace
+
+std::string DescribePriority(const Trace& trace, Priority priority) {
+  return priority == kNoPriority ? "unknown priority" : fmt::format("priority {}", trace.SystemPriority(priority));
+}
+
+std::string DescribeSegment(const Trace& trace, const PathSegment& segment) {
+  if (segment.state == PathState::kRunning) return "ran on " + Core(segment);
+  if (segment.state == PathState::kContention) return DescribeContention(trace, segment);
+  if (segment.state == PathState::kReady) return fmt::format("was ready, and {} was idle", Core(segment));
+  if (segment.state == PathState::kInterrupt) return fmt::format("interrupted on {} by {}", Core(segment), InterruptName(trace, segment));
+  const std::string text = DescribeEvidence(trace, segment);
+  if (!segment.wait_reason || (segment.state != PathState::kUnknown && segment.evidence != Evidence::kWaitReason)) return text;
+  return fmt::format("{}; wait reason: {}", text, trace.scheduling.wait_reasons[*segment.wait_reason].name);
+}
+
+std::string DescribeLink(const Trace& trace, const PathLink& link) {
+  const std::string from = trace.ThreadName(link.from, link.ts);
+  const std::string to = trace.ThreadName(link.to, link.ts);
+  switch (link.kind) {
+    case PathLink::Kind::kReadied:
+      return fmt::format("{} readied {}", from, to);
+    case PathLink::Kind::kCreated:
+      return fmt::format("{} created {}", from, to);
+    case PathLink::Kind::kRequested:
+      return fmt::format("{} made the request that {} waited for", from, to);
+    default:
+      return fmt::format("{} got the core from {}", to, from);
+  }
+}
+
+std::string DescribeTarget(const Trace& trace, const PathTarget& target) {
+  std::string thread = trace.ThreadName(target.thread, target.range.end);
+  if (target.zone == kNone<ZoneId>) return thread;
+  return fmt::format("{} on {}", trace.ZoneName(target.zone), thread);
+}
+
+}  // namespace stallscope

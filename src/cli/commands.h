@@ -1,0 +1,50 @@
+// The commands, and the arguments that main.cc parses for them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+#include "import/load.h"
+
+namespace stallscope::cli {
+
+struct Arguments {
+  std::vector<std::string> files;
+  bool json = false;
+  std::optional<Duration> from;  // Since the start of the trace.
+  std::optional<Duration> to;
+  std::optional<int32_t> tid;
+
+  std::vector<std::string> names;
+  std::vector<std::string> conditions;
+  std::optional<uint64_t> limit;
+
+  std::string query;
+  std::string format = "table";
+
+  std::optional<std::string> zone;
+  std::optional<size_t> nth;
+  bool all_segments = false;
+
+  std::string output;
+  int width = 1600;
+  std::optional<int> height;
+  std::optional<int> level;
+  std::string theme;
+};
+
+Status RunInfo(const Arguments& arguments);
+Status RunEvents(const Arguments& arguments);
+Status RunSqlCommand(const Arguments& arguments);
+Status RunCriticalPath(const Arguments& arguments);
+Status RunRender(const Arguments& arguments);
+Status RunView(const Arguments& arguments);
+
+inline LoadResult OpenTrace(const Arguments& arguments) { return LoadTrace(arguments.files, ProgressLine()); }
+
+// Replaces this process with the viewer, so it returns only with an error.
+Error StartViewer(const Arguments& arguments, std::vector<std::string> options);
+
+}  // namespace stallscope::cli

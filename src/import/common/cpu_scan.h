@@ -1,0 +1,113 @@
+// The first pass of an import, which runs for all CPUs at once. Scheduler and interrupt records go
+// straight into the CPU's tables. The other records that matter are set aside, to be replayed in time
+// order. Which thread a number means can depend on other CPUs, so until TraceBuilder::Finish the tables
+// hold slots of this scan in place of ThreadIds.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/problems.h"
+#include "model/scheduling.h"
+
+namespace stallscope {
+
+struct SetAside {
+  const uint8_t* data;
+  uint32_t size;
+  uint16_t file;
+  uint16_t route;
+};
+
+// What the scheduler's own records say about a thread.
+struct Sighting {
+  using Name = std::array<char, 16>;
+
+  int32_t tid = 0;
+  int32_t pid = kUnknownId;
+  Time first = 0;
+  Time last = 0;
+  Time named = kNoTime;
+  Name name{};
+};
+
+class CpuScan {
+ public:
+  explicit CpuScan(Cpu& scanned);
+
+  ThreadId SlotOf(int32_t tid, Time ts) {
+    if (tid == 0) return ThreadId::kIdle;
+    size_t at = PlaceOf(tid);
+    for (; places_[at].tid != tid; at = (at + 1) & (places_.size() - 1)) {
+      if (places_[at].tid == 0) return AddSlot(tid, ts);
+    }
+    Sighting& seen = slots[Index(places_[at].slot)];
+    seen.first = std::min(seen.first, ts);
+    seen.last = std::max(seen.last, ts);
+    return places_[at].slot;
+  }
+
+  // `name` points at sixteen bytes.
+  void NoteName(ThreadId slot, Time ts, const uint8_t* name) {
+    Sighting& seen = slots[Index(slot)];
+    if (std::memcmp(seen.name.data(), name, seen.name.size()) != 0) [[unlikely]] {
+      Rename(seen, name);
+    }
+    seen.named = ts;
+  }
+  void NoteProcess(ThreadId slot, Time ts, int32_t pid);
+  // The thread left its CPU for good, so its number is free again.
+  void NoteExit(ThreadId slot, Time ts) {
+    exits.push_back(slots[Index(slot)]);
+    exits.back().last = ts;
+  }
+
+  // Bytes that are `transient` are copied.
+  void Keep(Time ts, Bytes bytes, bool transient, uint16_t file, uint16_t route);
+
+  // The index of the source with this key, made by `describe` the first time.
+  template <typename Describe>
+  uint32_t InterruptSourceOf(uint8_t kind, uint64_t number, Describe describe) {
+    const auto [entry, is_new] = interrupt_sources_.try_emplace({kind, number}, cpu.interrupt_sources.size());
+    if (is_new) cpu.interrupt_sources.push_back(describe());
+    return entry->second;
+  }
+
+  // A file or an instance holds this CPU's switches from `first` on.
+  void NoteSwitchStream(Time first);
+
+  // Sorts the tables, links nested interrupts and joins the gaps.
+  void Finish();
+
+  Cpu& cpu;
+  std::vector<Sighting> slots;
+  std::vector<Sighting> superseded;  // Earlier names and processes of a slot.
+  std::vector<Sighting> exits;
+  TimedRows<SetAside> set_aside;
+  Problems problems;
+  uint64_t lost_events = 0;
+  std::vector<uint8_t> scratch;
+
+ private:
+  struct Place {
+    int32_t tid = 0;  // Zero: free.
+    ThreadId slot{};
+  };
+
+  size_t PlaceOf(int32_t tid) const { return ((static_cast<uint32_t>(tid) * 0x9E3779B97F4A7C15ULL) >> 32) & (places_.size() - 1); }
+  ThreadId AddSlot(int32_t tid, Time ts);
+  void Rename(Sighting& seen, const uint8_t* name);
+
+  std::vector<Place> places_;
+  int switch_streams_ = 0;
+  std::deque<std::vector<uint8_t>> copies_;
+  std::map<std::pair<uint8_t, uint64_t>, uint32_t> interrupt_sources_;
+};
+
+// Sorts ranges and joins those that touch.
+void JoinRanges(std::vector<TimeRange>& ranges);
+
+}  // namespace stallscope

@@ -1,0 +1,108 @@
+#include "import/common/marker_text.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/text.h"
+
+namespace stallscope {
+namespace {
+
+// A name may itself hold bars, so the last field is found from the right.
+std::pair<std::string_view, std::string_view> SplitLast(std::string_view text) {
+  const size_t bar = text.rfind('|');
+  if (bar == std::string_view::npos) return {text, {}};
+  return {text.substr(0, bar), text.substr(bar + 1)};
+}
+
+bool ImportAtrace(std::string_view text, ThreadId thread, Time ts, TraceBuilder& builder) {
+  ZoneBuilder& zones = builder.zones;
+  const auto [kind, fields] = SplitOnce(text, '|');
+  const auto [pid_text, rest] = SplitOnce(fields, '|');
+  const std::optional<int32_t> pid = ParseNumber<int32_t>(pid_text);
+  if (kind.size() != 1 || std::string_view("BECSFINGH").find(kind) == std::string_view::npos) return false;
+  if (!pid && kind != "E") return false;
+  // Asynchronous slices and counters may be logged on behalf of another process.
+  if (kind == "B") builder.tasks.ThreadAt(builder.trace.TidOf(thread), *pid, ts);
+  const auto [name, last] = SplitLast(rest);
+  const auto [track, on_track] = SplitOnce(rest, '|');
+  if (kind == "B") {
+    zones.Begin(thread, ts, rest);
+  } else if (kind == "E") {
+    zones.End(thread, ts);
+  } else if (kind == "C") {
+    // A category may follow the value.
+    const auto value = ParseNumber<double>(SplitOnce(on_track, '|').first);
+    const auto last_value = ParseNumber<double>(last);
+    if (!value && !last_value) return false;
+    zones.AddCounter(builder.tasks.ProcessAt(*pid, ts), ts, last_value ? name : track, last_value ? *last_value : *value);
+  } else if (kind == "I" || kind == "N") {
+    zones.AddMark(thread, ts, kind == "I" ? rest : on_track);
+  } else {
+    const bool has_track = kind == "G" || kind == "H";
+    const std::string key = fmt::format("atrace {} {} {}", *pid, has_track ? track : name, last);
+    const std::string_view label = has_track ? SplitLast(on_track).first : name;
+    if (kind == "S" || kind == "G") {
+      zones.BeginKeyed(key, thread, ts, label, true);
+    } else {
+      zones.EndKeyed(key, thread, ts, label, true);
+    }
+  }
+  return true;
+}
+
+// Removes "name=VALUE" from the label, where it starts a word or a parenthesis, and gives the value.
+template <typename T>
+std::optional<T> TakeToken(std::string& label, std::string_view name) {
+  for (size_t at = label.find(name); at != std::string::npos; at = label.find(name, at + 1)) {
+    if (at > 0 && label[at - 1] != ' ' && label[at - 1] != '(') continue;
+    const size_t start = at + name.size();
+    size_t end = std::min(label.find_first_not_of("+-.0123456789", start), label.size());
+    const std::optional<T> value = ParseNumber<T>(std::string_view(label).substr(start, end - start));
+    if (!value || *value >= static_cast<T>(kMaxTime / 4) || *value <= static_cast<T>(-kMaxTime / 4)) continue;
+    if (at > 0 && label[at - 1] == '(') {
+      end = std::min(label.find(')', end), label.size() - 1) + 1;  // A unit may come before the parenthesis closes.
+      --at;
+    }
+    label.erase(at, end - at);
+    return value;
+  }
+  return std::nullopt;
+}
+
+void ImportGpuvis(std::string_view text, ThreadId thread, Time ts, TraceBuilder& builder) {
+  ZoneBuilder& zones = builder.zones;
+  std::string label(text);
+  std::optional<Duration> length = TakeToken<Duration>(label, "lduration=");
+  if (const auto milliseconds = TakeToken<double>(label, "duration="); milliseconds && std::abs(*milliseconds) < 1e9) {
+    length = std::llround(*milliseconds * kMillisecond);
+  }
+  const auto begin = TakeToken<int64_t>(label, "begin_ctx=");
+  const auto end = TakeToken<int64_t>(label, "end_ctx=");
+  const auto shared_begin = TakeToken<int64_t>(label, "begin_gctx=");
+  const auto shared_end = TakeToken<int64_t>(label, "end_gctx=");
+  // "offset=" and "tid=" are common in ordinary messages, so they count only beside a slice's token.
+  if (!length && !begin && !end && !shared_begin && !shared_end) return zones.AddMark(thread, ts, text);
+  ts = TakeToken<Time>(label, "ltime=").value_or(ts);
+  ts += TakeToken<Duration>(label, "dtime=").value_or(0) + TakeToken<Duration>(label, "offset=").value_or(0);
+  ts = std::clamp(ts, -kMaxTime / 2, kMaxTime / 4 * 3);
+  if (const auto tid = TakeToken<int64_t>(label, "tid=")) thread = builder.tasks.ThreadAt(static_cast<int32_t>(*tid), ts);
+  const std::string_view name = Trim(label);
+  if (length) return zones.Add(thread, {std::min(ts, ts + *length), std::max(ts, ts + *length)}, name);
+  const std::string key = begin || end ? fmt::format("gpuvis {} {}", Index(thread), begin ? *begin : *end)
+                                       : fmt::format("gpuvis {}", shared_begin ? *shared_begin : *shared_end);
+  if (begin || shared_begin) return zones.BeginKeyed(key, thread, ts, name);
+  zones.EndKeyed(key, thread, ts, name);
+}
+
+}  // namespace
+
+void ImportMarkerText(std::string_view text, ThreadId thread, Time ts, TraceBuilder& builder) {
+  text = text.substr(0, text.find_last_not_of("\r\n") + 1);
+  if (ImportAtrace(text, thread, ts, builder)) return;
+  if (text.find('=') == std::string_view::npos) return builder.zones.AddMark(thread, ts, text);
+  ImportGpuvis(text, thread, ts, builder);
+}
+
+}  // namespace stallscope

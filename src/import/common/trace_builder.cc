@@ -1,0 +1,186 @@
+#include "import/common/trace_builder.h"
+
+#include <fmt/core.h>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "import/common/merge.h"
+#include "import/common/thread_index.h"
+
+namespace stallscope {
+namespace {
+
+// How far along the load is when each step ends.
+constexpr double kScanned = 0.6;
+constexpr double kReplayed = 0.85;
+
+}  // namespace
+
+bool TraceBuilder::Report(double share) {
+  if (progress_) {
+    const std::unique_lock lock(progress_mutex_, std::try_to_lock);
+    if (lock && !progress_(share)) cancelled_ = true;
+  }
+  return !cancelled_;
+}
+
+bool TraceBuilder::Advance(uint64_t bytes) {
+  return Report(kScanned * static_cast<double>(bytes_done_ += bytes) / static_cast<double>(bytes_in_all_));
+}
+
+void TraceBuilder::ScanCpus(size_t cpu_count, uint64_t bytes, const std::function<void(CpuScan&)>& scan) {
+  bytes_in_all_ = std::max<uint64_t>(bytes, 1);
+  trace.scheduling.cpus.resize(cpu_count);
+  for (Cpu& cpu : trace.scheduling.cpus) {
+    cpu.index = static_cast<CpuIndex>(scans_.size());
+    scans_.emplace_back(cpu);
+  }
+  ParallelFor(cpu_count, [&](size_t cpu) {
+    scan(scans_[cpu]);
+    scans_[cpu].Finish();
+  });
+  for (const CpuScan& done : scans_) {
+    for (const Sighting& exit : done.exits) tasks.ReleaseThread(exit.tid, exit.last);
+    trace.info.lost_events += done.lost_events;
+  }
+}
+
+void TraceBuilder::AddFile(SourceFile file, const Problems& problems, size_t file_count) {
+  TraceInfo& info = trace.info;
+  trace.problems.Merge(problems, file_count > 1 ? file.name + ": " : "");
+  if (file.events == 0) {
+    file.range = {};
+  } else {
+    --file.range.end;  // From just after the last event to the event itself.
+    if (info.events == 0) info.range = file.range;
+    info.range.Include(file.range);
+  }
+  info.events += file.events;
+  info.files.push_back(std::move(file));
+}
+
+void TraceBuilder::Replay(const std::function<void(Time, CpuIndex, const SetAside&)>& handle) {
+  std::vector<std::span<const Time>> times;
+  size_t total = 0;
+  for (const CpuScan& scan : scans_) {
+    times.emplace_back(scan.set_aside.ts.begin(), scan.set_aside.size());
+    total += scan.set_aside.size();
+  }
+  size_t done = 0;
+  MergeByTime(times, [&](size_t cpu, size_t row) {
+    if (++done % 4096 == 0) Report(kScanned + (kReplayed - kScanned) * static_cast<double>(done) / static_cast<double>(total));
+    if (!cancelled_) handle(times[cpu][row], static_cast<CpuIndex>(cpu), scans_[cpu].set_aside.rows[row]);
+  });
+  for (CpuScan& scan : scans_) scan.set_aside = {};
+}
+
+void TraceBuilder::ApplySightings() {
+  const auto apply = [&](const Sighting& seen) {
+    if (seen.tid <= 0) return;
+    tasks.ThreadAt(seen.tid, seen.first);
+    tasks.ThreadAt(seen.tid, seen.last);
+    if (seen.named == kNoTime) return;
+    const ThreadId thread = tasks.ThreadAt(seen.tid, seen.pid, seen.named);
+    tasks.NameThread(thread, TextUpToZero(AsBytes({seen.name.data(), seen.name.size()})), seen.named);
+  };
+  for (const CpuScan& scan : scans_) {
+    std::ranges::for_each(scan.superseded, apply);
+    std::ranges::for_each(scan.slots, apply);
+    std::ranges::for_each(scan.exits, apply);
+    for (const Sighting& exit : scan.exits) {
+      if (exit.tid > 0) trace.threads[tasks.ThreadAt(exit.tid, exit.last)].end = exit.last;
+    }
+  }
+}
+
+void TraceBuilder::ResolveSlots(CpuScan& scan) const {
+  std::vector<TaskRegistry::Lifetime> lifetimes(scan.slots.size());
+  const auto resolve = [&](ThreadId& slot, Time ts) {
+    if (slot == kNone<ThreadId>) return;
+    TaskRegistry::Lifetime& lifetime = lifetimes[Index(slot)];
+    if (!lifetime.valid.Contains(ts)) [[unlikely]] {
+      lifetime = tasks.LifetimeAt(scan.slots[Index(slot)].tid, ts);
+    }
+    slot = lifetime.thread;
+  };
+  Cpu& cpu = scan.cpu;
+  for (size_t row = 0; row < cpu.switches.size(); ++row) {
+    resolve(cpu.switches.rows[row].prev, cpu.switches.ts[row]);
+    resolve(cpu.switches.rows[row].next, cpu.switches.ts[row]);
+  }
+  for (size_t row = 0; row < cpu.wakes.size(); ++row) {
+    resolve(cpu.wakes.rows[row].target, cpu.wakes.ts[row]);
+    resolve(cpu.wakes.rows[row].waker, cpu.wakes.ts[row]);
+  }
+}
+
+void TraceBuilder::CheckSwitches(CpuScan& scan) const {
+  Cpu& cpu = scan.cpu;
+  const TimeRange whole = trace.info.range;
+  for (TimeRange& gap : cpu.gaps) gap = gap.ClippedTo(whole);
+  JoinRanges(cpu.gaps);
+  if (cpu.switches.empty()) {
+    cpu.covered = {};
+    return;
+  }
+  cpu.covered = cpu.covered.ClippedTo(whole);
+  cpu.covered = {std::min(cpu.covered.start, cpu.switches.ts[0]), std::max(cpu.covered.end, cpu.switches.ts.back())};
+  uint64_t broken = 0;
+  Time first = 0;
+  for (size_t row = cpu.switches.size() - 1; row > 0; --row) {
+    if (cpu.switches.rows[row - 1].next == cpu.switches.rows[row].prev) continue;
+    ++broken;
+    first = cpu.switches.ts[row];
+  }
+  scan.problems.Add("broken_switches",
+                    fmt::format("a switch names a thread that was not running, so events are missing (first on CPU {} at {})",
+                                cpu.index, FormatDuration(first - whole.start)),
+                    broken);
+}
+
+void TraceBuilder::ReportLosses() {
+  std::string where = "the file does not say where";
+  for (const Cpu& cpu : trace.scheduling.cpus) {
+    if (cpu.gaps.empty() || cpu.gaps.front().start != trace.scheduling.gaps.front().start) continue;
+    const TimeRange gap = cpu.gaps.front();
+    where = fmt::format("the first gap is on CPU {}, from {} to {}", cpu.index, FormatDuration(gap.start - trace.info.range.start),
+                        FormatDuration(gap.end - trace.info.range.start));
+    break;
+  }
+  const auto report = [&](const char* kind, uint64_t count, const char* what) {
+    trace.problems.Add(kind, fmt::format("{} lost {}; {}. Record with larger buffers or fewer events", FormatCount(count), what, where), count);
+  };
+  report("lost_events", trace.info.lost_events, trace.info.lost_events == 1 ? "event" : "events");
+  report("lost_buffers", trace.info.lost_buffers, trace.info.lost_buffers == 1 ? "buffer" : "buffers");
+}
+
+LoadResult TraceBuilder::Finish() {
+  if (!Report(kReplayed)) return Error{"the load was cancelled"};
+  if (trace.info.events == 0) {
+    const std::vector<Problem>& problems = trace.problems.all();
+    return Error{fmt::format("{}: it holds no events{}", trace.info.files.front().name,
+                             problems.empty() ? "" : ": " + problems.front().message)};
+  }
+  tasks.Finish();
+  ParallelFor(scans_.size(), [&](size_t cpu) {
+    ResolveSlots(scans_[cpu]);
+    CheckSwitches(scans_[cpu]);
+    scans_[cpu].cpu.deliveries.SortByTime();
+  });
+  Scheduling& scheduling = trace.scheduling;
+  for (const CpuScan& scan : scans_) {
+    trace.problems.Merge(scan.problems);
+    scheduling.gaps.insert(scheduling.gaps.end(), scan.cpu.gaps.begin(), scan.cpu.gaps.end());
+  }
+  scans_.clear();
+  JoinRanges(scheduling.gaps);
+  ReportLosses();
+  BuildThreadIndexes(scheduling, trace.threads.size());
+  zones.Finish();
+  gpu.Finish();
+  ListMissingData(*advice, trace);
+  Report(1);
+  return std::shared_ptr<const Trace>(std::move(owned_));
+}
+
+}  // namespace stallscope

@@ -1,0 +1,68 @@
+// The steps that every import takes, in this order: ScanCpus, Replay, ApplySightings, Finish.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <mutex>
+
+#include "import/common/cpu_scan.h"
+#include "import/common/gpu_tables.h"
+#include "import/common/missing.h"
+#include "import/common/task_registry.h"
+#include "import/common/zone_builder.h"
+#include "import/load.h"
+
+namespace stallscope {
+
+// One event family's importer. Its constructor asks for the events that it wants.
+class Family {
+ public:
+  virtual ~Family() = default;
+  // After the last event.
+  virtual void Finish() {}
+};
+
+class TraceBuilder {
+  std::shared_ptr<Trace> owned_ = std::make_shared<Trace>();
+
+ public:
+  explicit TraceBuilder(const ProgressCallback& progress) : progress_(progress) {}
+
+  // Runs `scan` for each CPU, on all cores. `bytes` is what the scans will report to Advance in all.
+  void ScanCpus(size_t cpu_count, uint64_t bytes, const std::function<void(CpuScan&)>& scan);
+  // Any thread may call. False once the load is cancelled.
+  bool Advance(uint64_t bytes);
+
+  // Adds a file's row to the trace's info, and its problems under its name.
+  void AddFile(SourceFile file, const Problems& problems, size_t file_count);
+
+  // Hands over what the scans set aside, in time order.
+  void Replay(const std::function<void(Time, CpuIndex, const SetAside&)>& handle);
+  void Deliver(CpuIndex cpu, Time ts, Delivery delivery) { trace.scheduling.cpus[cpu].deliveries.Add(ts, delivery); }
+  // Gives threads the names and processes that the scans saw.
+  void ApplySightings();
+
+  LoadResult Finish();
+
+  Trace& trace = *owned_;
+  TaskRegistry tasks{trace};
+  ZoneBuilder zones{trace};
+  GpuTables gpu{trace};
+  const SystemAdvice* advice = nullptr;
+
+ private:
+  bool Report(double share);
+  void ResolveSlots(CpuScan& scan) const;
+  void CheckSwitches(CpuScan& scan) const;
+  void ReportLosses();
+
+  const ProgressCallback& progress_;
+  std::mutex progress_mutex_;
+  std::atomic<bool> cancelled_ = false;
+  std::atomic<uint64_t> bytes_done_ = 0;
+  uint64_t bytes_in_all_ = 1;
+  std::deque<CpuScan> scans_;
+};
+
+}  // namespace stallscope

@@ -1,0 +1,139 @@
+#include "import/common/zone_builder.h"
+
+#include <fmt/core.h>
+
+#include <tuple>
+
+namespace stallscope {
+
+size_t ZoneBuilder::Open(ThreadId thread, Time ts, std::string_view name) {
+  zones_.push_back({.range = {ts, ts}, .thread = thread, .name = trace_.strings.Intern(name), .end_missing = true});
+  return zones_.size() - 1;
+}
+
+size_t ZoneBuilder::CloseWithoutBegin(ThreadId thread, Time ts, std::string_view name) {
+  zones_.push_back({.range = {ts, ts}, .thread = thread, .name = trace_.strings.Intern(name), .begin_missing = true});
+  return zones_.size() - 1;
+}
+
+void ZoneBuilder::Begin(ThreadId thread, Time ts, std::string_view name) { open_[thread].push_back(Open(thread, ts, name)); }
+
+void ZoneBuilder::End(ThreadId thread, Time ts) {
+  std::vector<size_t>& open = open_[thread];
+  if (open.empty()) {
+    CloseWithoutBegin(thread, ts, {});
+    return;
+  }
+  Zone& zone = zones_[open.back()];
+  open.pop_back();
+  zone.range.end = std::max(ts, zone.range.start);
+  zone.end_missing = false;
+}
+
+void ZoneBuilder::BeginKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name, bool async) {
+  if (async) async_.push_back(zones_.size());
+  open_by_key_[key].push_back({Open(thread, ts, name), async});
+}
+
+void ZoneBuilder::EndKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name, bool async) {
+  const auto open = open_by_key_.find(key);
+  if (open == open_by_key_.end()) {
+    const size_t zone = CloseWithoutBegin(thread, ts, name);
+    if (async) async_.push_back(zone);
+    return;
+  }
+  const Keyed begun = open->second.back();
+  open->second.pop_back();
+  if (open->second.empty()) open_by_key_.erase(open);
+  Zone& zone = zones_[begun.zone];
+  zone.range.end = std::max(ts, zone.range.start);
+  zone.end_missing = false;
+  if (zone.thread != thread && !begun.async) async_.push_back(begun.zone);
+}
+
+void ZoneBuilder::Add(ThreadId thread, TimeRange range, std::string_view name) {
+  zones_.push_back({.range = range, .thread = thread, .name = trace_.strings.Intern(name)});
+}
+
+void ZoneBuilder::AddMark(ThreadId thread, Time ts, std::string_view name) {
+  trace_.marks.push_back({ts, thread, trace_.strings.Intern(name)});
+}
+
+void ZoneBuilder::AddCounter(ProcessId process, Time ts, std::string_view name, double value) {
+  trace_.counters.push_back({ts, value, trace_.strings.Intern(name), process});
+}
+
+// A thread cannot have logged on a CPU that lost events while it was running on another.
+bool ZoneBuilder::MayHaveLostEvents(const Zone& zone) const {
+  const Scheduling& scheduling = trace_.scheduling;
+  if (!OverlapsAny(scheduling.gaps, zone.range)) return false;
+  for (auto gap = FirstEndingAfter(scheduling.gaps, zone.range.start);
+       gap != scheduling.gaps.end() && gap->start < zone.range.end; ++gap) {
+    const TimeRange lost = gap->ClippedTo(zone.range);
+    const size_t runs = scheduling.RunsThrough(zone.thread, lost.start);
+    if (runs == 0) return true;
+    const Run run = scheduling.RunOf(zone.thread, runs - 1);
+    if (run.broken || run.range.end < lost.end || OverlapsAny(scheduling.cpus[run.cpu].gaps, lost)) return true;
+  }
+  return false;
+}
+
+void ZoneBuilder::CompleteEdges() {
+  const TimeRange whole = trace_.info.range;
+  const std::vector<TimeRange>& gaps = trace_.scheduling.gaps;
+  for (Zone& zone : zones_) {
+    if (zone.thread == kNone<ThreadId>) continue;
+    const Thread& thread = trace_.threads[zone.thread];
+    if (zone.end_missing) zone.range.end = std::max(zone.range.start, thread.end == kNoTime ? whole.end : thread.end);
+    if (zone.begin_missing) {
+      // The latest loss is the likeliest place for the begin.
+      const auto later_gap = FirstEndingAfter(gaps, zone.range.end);
+      const Time edge = later_gap == gaps.begin() ? whole.start : std::prev(later_gap)->end;
+      zone.range.start = std::min(zone.range.end, std::max(edge, thread.start));
+    }
+    zone.spans_loss = MayHaveLostEvents(zone);
+  }
+}
+
+void ZoneBuilder::AssignDepths() {
+  // Outer before inner. A zone whose begin is missing began before any other that starts with it.
+  const auto order = [](const Zone& zone) { return std::tuple(zone.thread, zone.range.start, !zone.begin_missing, -zone.range.end); };
+  std::ranges::stable_sort(zones_, {}, order);
+  std::vector<Time> level_ends;
+  ThreadId thread = kNone<ThreadId>;
+  for (Zone& zone : zones_) {
+    if (std::exchange(thread, zone.thread) != zone.thread) level_ends.clear();
+    while (!level_ends.empty() && level_ends.back() <= zone.range.start) level_ends.pop_back();
+    if (!level_ends.empty() && level_ends.back() < zone.range.end && !zone.partial()) {
+      trace_.problems.Add("overlapping_zones", "zones of one thread overlap without nesting; each keeps its length");
+    }
+    zone.depth = static_cast<uint16_t>(level_ends.size());
+    if (zone.depth < kMaxZoneDepth) level_ends.push_back(zone.range.end);
+  }
+  const size_t too_deep = std::erase_if(zones_, [](const Zone& zone) { return zone.depth == kMaxZoneDepth; });
+  trace_.problems.Add("zones_too_deep", fmt::format("zones nested deeper than {} are left out", kMaxZoneDepth), too_deep);
+  std::ranges::stable_sort(zones_, {}, [](const Zone& zone) { return std::pair(zone.thread, zone.depth); });
+}
+
+void ZoneBuilder::Finish() {
+  CompleteEdges();
+  for (const size_t index : async_) {
+    trace_.async_zones.push_back(zones_[index]);
+    zones_[index].thread = kNone<ThreadId>;
+  }
+  std::erase_if(zones_, [](const Zone& zone) { return zone.thread == kNone<ThreadId>; });
+  AssignDepths();
+
+  Zones& zones = trace_.zones;
+  zones.all = Table<ZoneId, Zone>(std::move(zones_));
+  zones.levels.resize(trace_.threads.size());
+  for (const Zone& zone : zones.all) {
+    std::vector<std::span<const Zone>>& levels = zones.levels[Index(zone.thread)];
+    if (zone.depth >= levels.size()) levels.resize(zone.depth + 1, {&zone, 0});
+    levels.back() = {levels.back().data(), levels.back().size() + 1};
+  }
+  std::ranges::stable_sort(trace_.marks, {}, &Mark::ts);
+  std::ranges::stable_sort(trace_.counters, {}, &CounterValue::ts);
+}
+
+}  // namespace stallscope

@@ -1,0 +1,50 @@
+// Pairs begins with ends and lays zones out in levels. Zones that overlap without nesting keep their
+// true lengths, on separate levels.
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "model/trace.h"
+
+namespace stallscope {
+
+class ZoneBuilder {
+ public:
+  explicit ZoneBuilder(Trace& trace) : trace_(trace) {}
+
+  // For zones that nest by order: an end closes the thread's innermost. Times rise within a thread.
+  void Begin(ThreadId thread, Time ts, std::string_view name);
+  void End(ThreadId thread, Time ts);
+
+  // For zones that pair by a key of the caller's. One that ends on another thread is asynchronous.
+  void BeginKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name, bool async = false);
+  void EndKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name, bool async = false);
+
+  void Add(ThreadId thread, TimeRange range, std::string_view name);
+  void AddMark(ThreadId thread, Time ts, std::string_view name);
+  void AddCounter(ProcessId process, Time ts, std::string_view name, double value);
+
+  // Needs the scheduling index.
+  void Finish();
+
+ private:
+  struct Keyed {
+    size_t zone;
+    bool async;
+  };
+
+  size_t Open(ThreadId thread, Time ts, std::string_view name);
+  size_t CloseWithoutBegin(ThreadId thread, Time ts, std::string_view name);
+  void CompleteEdges();
+  bool MayHaveLostEvents(const Zone& zone) const;
+  void AssignDepths();
+
+  Trace& trace_;
+  std::vector<Zone> zones_;
+  std::vector<size_t> async_;
+  std::unordered_map<ThreadId, std::vector<size_t>> open_;
+  std::unordered_map<std::string, std::vector<Keyed>> open_by_key_;
+};
+
+}  // namespace stallscope

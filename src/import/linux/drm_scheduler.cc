@@ -1,0 +1,115 @@
+// The scheduler that most DRM drivers share. Before Linux 6.17 a job is the address of its fence, which
+// is reused; since then it is the fence's context and number, and the events have new names.
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "import/linux/gpu_jobs.h"
+
+namespace stallscope::linux_import {
+namespace {
+
+class DrmScheduler : public Family {
+ public:
+  explicit DrmScheduler(Importer& importer) : importer_(importer), jobs_(importer.jobs) {
+    for (const char* event : {"drm_sched_job", "drm_sched_job_queue"}) importer.On(event, this, &DrmScheduler::OnSubmit);
+    for (const char* event : {"drm_run_job", "drm_sched_job_run"}) importer.On(event, this, &DrmScheduler::OnRun);
+    for (const char* event : {"drm_sched_process_job", "drm_sched_job_done"}) importer.On(event, this, &DrmScheduler::OnDone);
+    for (const char* event : {"drm_sched_job_wait_dep", "drm_sched_job_add_dep", "drm_sched_job_unschedulable"}) {
+      importer.On(event, this, &DrmScheduler::OnDependency);
+    }
+    importer.On("dma_fence_signaled", this, &DrmScheduler::OnFenceSignaled);
+    for (const TraceDatSource* source : importer.sources) {
+      for (const tracedat::EventFormat& format : source->file.formats) {
+        if (format.system == "gpu_scheduler" && !importer.handlers.contains(format.name)) {
+          importer.On(format.name, this, &DrmScheduler::OnUnknown);
+        }
+      }
+    }
+  }
+
+ private:
+  using Key = std::pair<uint64_t, uint64_t>;
+
+  static bool HasNumbers(const Record& record) { return record.Has("fence_context"); }
+  static Key KeyOf(const Record& record) {
+    return HasNumbers(record) ? Key{record.Number("fence_context"), record.Number("fence_seqno")} : Key{record.Number("fence"), 0};
+  }
+
+  // amdgpu's own events are taken where these lack the run, and msm's because they measure the job.
+  bool IsDescribedByDriver(const Record& record) const {
+    return (importer_.Recorded("amdgpu_sched_run_job") && !HasSchedulerRuns(importer_)) ||
+           (importer_.Recorded("msm_gpu_submit_retired") && record.Text("name").starts_with("ring"));
+  }
+
+  GpuJobId Add(const Record& record) {
+    const std::string_view device = record.Text("dev");
+    const std::string_view ring = record.Text("name");  // At first this was a pointer.
+    const GpuJobId job = jobs_.Add({device.empty() ? kTheGpu : std::string(device),
+                                    ring.empty() ? fmt::format("ring {:#x}", record.Number("name")) : std::string(ring),
+                                    record.Number(HasNumbers(record) ? "fence_context" : "entity"),
+                                    record.Number(HasNumbers(record) ? "fence_seqno" : "id")});
+    if (HasNumbers(record)) jobs_.SetFence(job, Fence::Of(record, "fence_context", "fence_seqno"));
+    return in_flight_[KeyOf(record)] = job;
+  }
+
+  void OnSubmit(const Record& record) {
+    if (IsDescribedByDriver(record)) return;
+    const GpuJobId job = Add(record);
+    jobs_.Submit(job, record);
+    // Dependencies are listed right after the job, but may also precede it.
+    const auto [first, last] = early_dependencies_.equal_range(KeyOf(record));
+    for (auto dependency = first; dependency != last; ++dependency) jobs_.AddDependency(job, dependency->second);
+    early_dependencies_.erase(first, last);
+  }
+
+  void OnRun(const Record& record) {
+    if (IsDescribedByDriver(record)) return;
+    const auto known = in_flight_.find(KeyOf(record));
+    // If a done event was lost, the address may by now be another job's.
+    const bool is_same = known != in_flight_.end() && (HasNumbers(record) || jobs_[known->second].sequence == record.Number("id"));
+    const GpuJobId job = is_same ? known->second : Add(record);
+    jobs_.Run(job, record);
+    const ThreadId feeder = importer_.ThreadOf(record);
+    if (feeder != kNone<ThreadId> && feeder != jobs_[job].thread) importer_.builder.trace.threads[feeder].in_kernel = true;
+  }
+
+  void OnDone(const Record& record) {
+    just_done_.erase(record.cpu);
+    const auto known = in_flight_.extract(KeyOf(record));
+    if (!known) return;
+    jobs_.Complete(known.mapped(), record);
+    if (!HasNumbers(record)) just_done_[record.cpu] = known.mapped();
+  }
+
+  // The scheduler signals a job's fence straight after its done event, which is how old jobs learn it.
+  void OnFenceSignaled(const Record& record) {
+    const auto done = just_done_.extract(record.cpu);
+    if (done && record.Text("driver") == "drm_sched") jobs_.SetFence(done.mapped(), Fence::Of(record, "context", "seqno"));
+  }
+
+  void OnDependency(const Record& record) {
+    const Fence awaited = Fence::Of(record, "ctx", "seqno");
+    if (const auto known = in_flight_.find(KeyOf(record)); known != in_flight_.end()) {
+      jobs_.AddDependency(known->second, awaited);
+    } else if (HasNumbers(record)) {
+      early_dependencies_.emplace(KeyOf(record), awaited);
+    }
+  }
+
+  void OnUnknown(const Record& record) {
+    importer_.builder.trace.problems.Add(
+        "unknown_gpu_events", fmt::format("the GPU scheduler's event {} is not understood, so jobs may be incomplete", ValidUtf8(record.format.name)));
+  }
+
+  Importer& importer_;
+  GpuJobs& jobs_;
+  std::map<Key, GpuJobId> in_flight_;
+  std::multimap<Key, Fence> early_dependencies_;
+  std::map<CpuIndex, GpuJobId> just_done_;
+};
+
+}  // namespace
+
+std::unique_ptr<Family> MakeDrmScheduler(Importer& importer) { return std::make_unique<DrmScheduler>(importer); }
+
+}  // namespace stallscope::linux_import

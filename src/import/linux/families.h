@@ -1,0 +1,60 @@
+// The event families that are replayed in time order, and how they ask for their events.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "import/common/trace_builder.h"
+#include "import/linux/event_source.h"
+
+namespace stallscope::linux_import {
+
+struct Record {
+  Time ts;
+  CpuIndex cpu;
+  const TraceDatSource& source;
+  const tracedat::EventFormat& format;
+  tracedat::Payload payload;
+
+  int32_t tid() const { return static_cast<int32_t>(payload.Int(source.tid_field)); }
+  bool Has(std::string_view field) const { return format.Find(field).exists(); }
+  uint64_t Number(std::string_view field) const { return static_cast<uint64_t>(payload.Int(format.Find(field))); }
+  int32_t Id(std::string_view field) const { return static_cast<int32_t>(Number(field)); }
+  std::string_view Text(std::string_view field) const { return payload.Text(format.Find(field)); }
+};
+
+class GpuJobs;
+
+struct Importer {
+  using Handler = std::function<void(const Record&)>;
+
+  // Before the scan. An event may have several handlers.
+  void On(std::string_view event, Handler handler) { handlers[event].push_back(std::move(handler)); }
+  template <typename Owner>
+  void On(std::string_view event, Owner* owner, void (Owner::*method)(const Record&)) {
+    On(event, [owner, method](const Record& record) { (owner->*method)(record); });
+  }
+
+  // After the scan: whether any record of a wanted event is in the files.
+  bool Recorded(std::string_view event) const;
+  ThreadId ThreadOf(const Record& record) const { return builder.tasks.ThreadAt(record.tid(), record.ts); }
+
+  TraceBuilder& builder;
+  GpuJobs& jobs;
+  std::vector<const TraceDatSource*> sources;
+  std::map<std::string_view, std::vector<Handler>> handlers;
+  std::map<std::string_view, std::atomic<bool>> recorded;
+};
+
+std::unique_ptr<Family> MakeTasks(Importer& importer);
+std::unique_ptr<Family> MakeMarkers(Importer& importer);
+std::unique_ptr<Family> MakeBlockIo(Importer& importer);
+std::unique_ptr<Family> MakeAmdgpu(Importer& importer);
+std::unique_ptr<Family> MakeDrmScheduler(Importer& importer);
+std::unique_ptr<Family> MakeI915(Importer& importer);
+std::unique_ptr<Family> MakeMsm(Importer& importer);
+std::unique_ptr<Family> MakeFences(Importer& importer);
+std::unique_ptr<Family> MakeVblanks(Importer& importer);
+
+}  // namespace stallscope::linux_import

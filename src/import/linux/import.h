@@ -1,0 +1,9 @@
+#pragma once
+
+#include "import/common/trace_builder.h"
+
+namespace stallscope {
+
+Status ImportTraceDat(const std::vector<InputFile>& files, TraceBuilder& builder);
+
+}  // namespace stallscope

@@ -1,0 +1,75 @@
+// The event families that are replayed in time order, and how they ask for their events.
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <memory>
+
+#include "import/common/trace_builder.h"
+#include "import/windows/event_source.h"
+
+namespace stallscope::windows_import {
+
+// A record with its fields, which are decoded when first asked for. One that it lacks is zero or empty.
+class Record {
+ public:
+  Record(Time time, CpuIndex processor, const EtlSource& from, const etl::Record& parsed)
+      : ts(time), cpu(processor), source(from), raw(parsed) {}
+
+  const Fields& fields() const {
+    if (!fields_) fields_ = source.catalog->Decode(raw);
+    return *fields_;
+  }
+  bool Has(std::string_view name) const { return FindField(fields(), name) != nullptr; }
+  uint64_t Number(std::string_view name) const { return Has(name) ? FindField(fields(), name)->Number() : 0; }
+  int32_t Id(std::string_view name) const { return Has(name) ? static_cast<int32_t>(Number(name)) : kUnknownId; }
+  std::string Text(std::string_view name) const { return Has(name) ? FindField(fields(), name)->Text() : ""; }
+  // A field that is no array gives one number.
+  std::vector<uint64_t> Numbers(std::string_view name) const;
+
+  const Time ts;
+  const CpuIndex cpu;
+  const EtlSource& source;
+  const etl::Record& raw;
+
+ private:
+  mutable std::optional<Fields> fields_;
+};
+
+struct Importer {
+  using Handler = std::function<void(const Record&)>;
+
+  // Before the scan. For kernel classes the ids are opcodes. An event has one handler.
+  void On(etl::Guid provider, std::initializer_list<uint16_t> ids, Handler handler) {
+    for (const uint16_t id : ids) routes[{provider, id}] = static_cast<uint16_t>(handlers.size());
+    handlers.push_back(std::move(handler));
+  }
+  template <typename Owner>
+  void On(etl::Guid provider, std::initializer_list<uint16_t> ids, Owner* owner, void (Owner::*method)(const Record&)) {
+    On(provider, ids, [owner, method](const Record& record) { (owner->*method)(record); });
+  }
+  // TraceLogging events whose opcode is start or stop, from any provider.
+  void OnStartOrStop(Handler handler) { handlers[kStartOrStopRoute] = std::move(handler); }
+
+  // The thread in the record's header; kNone if it has none.
+  ThreadId ThreadOf(const Record& record) const { return builder.tasks.ThreadAt(record.raw.tid, record.raw.pid, record.ts); }
+
+  static constexpr uint16_t kStartOrStopRoute = 0;
+  TraceBuilder& builder;
+  std::vector<Handler> handlers = std::vector<Handler>(1);
+  std::map<std::pair<etl::Guid, uint16_t>, uint16_t> routes;
+};
+
+// The opcodes that processes, threads and images share.
+enum Lifetime : uint16_t { kStart = 1, kEnd = 2, kAliveAtStart = 3, kAliveAtEnd = 4 };
+
+std::unique_ptr<Family> MakeTasks(Importer& importer);
+std::unique_ptr<Family> MakeImages(Importer& importer);
+std::unique_ptr<Family> MakeSamples(Importer& importer);
+std::unique_ptr<Family> MakeDiskIo(Importer& importer);
+std::unique_ptr<Family> MakeDxgKrnl(Importer& importer);
+std::unique_ptr<Family> MakePix(Importer& importer);
+std::unique_ptr<Family> MakeUiForEtw(Importer& importer);
+std::unique_ptr<Family> MakeTraceLoggingZones(Importer& importer);
+
+}  // namespace stallscope::windows_import

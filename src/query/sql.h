@@ -1,0 +1,26 @@
+// SQLite over the model, for users' own queries. The tables read the model in place; docs/sql.md lists them.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/result.h"
+#include "model/trace.h"
+
+namespace stallscope {
+
+// NULL is the first alternative.
+using SqlValue = std::variant<std::monostate, int64_t, double, std::string>;
+using SqlRow = std::vector<SqlValue>;
+
+struct SqlSink {
+  std::function<void(const std::vector<std::string>&)> on_columns;
+  std::function<void(const SqlRow&)> on_row;
+};
+
+// Runs the statements in order and hands over the last one's result. They cannot open or write a file.
+Status RunSql(const Trace& trace, const std::string& statements, const SqlSink& sink);
+
+}  // namespace stallscope

@@ -1,0 +1,346 @@
+#include "query/tables.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <ranges>
+
+#include "analysis/event_cursor.h"
+#include "query/json.h"
+
+namespace stallscope {
+namespace {
+
+// A table's rows come in parts, such as one for each CPU. A keyed table's key rises within each part.
+struct Place {
+  size_t part;
+  size_t row;
+};
+
+template <typename Row>
+struct SqlColumn {
+  const char* declaration;
+  std::function<SqlValue(const Row&)> get;
+};
+
+template <typename Row>
+struct Definition {
+  std::vector<size_t> part_sizes;
+  std::function<Row(Place)> row_at;
+  std::vector<SqlColumn<Row>> columns;
+};
+
+template <typename Row>
+class PartCursor : public RowCursor {
+ public:
+  PartCursor(std::shared_ptr<const Definition<Row>> table, TimeRange keys) : table_(std::move(table)), keys_(keys) {}
+
+  bool Next() override {
+    for (; next_ >= end_; ++part_) {
+      if (part_ == table_->part_sizes.size()) return false;
+      next_ = keys_ == kAllTime ? 0 : CountBelow(keys_.start);
+      end_ = keys_ == kAllTime ? table_->part_sizes[part_] : CountBelow(keys_.end);
+    }
+    row_ = table_->row_at({part_ - 1, next_++});
+    return true;
+  }
+  SqlValue Get(size_t column) const override { return table_->columns[column].get(row_); }
+  int64_t RowId() const override { return static_cast<int64_t>(((part_ - 1) << 40) + next_); }
+
+ private:
+  size_t CountBelow(int64_t key) const {
+    size_t low = 0;
+    for (size_t high = table_->part_sizes[part_]; low < high;) {
+      const size_t middle = std::midpoint(low, high);
+      const bool is_below = std::get<int64_t>(table_->columns[0].get(table_->row_at({part_, middle}))) < key;
+      (is_below ? low : high) = is_below ? middle + 1 : middle;
+    }
+    return low;
+  }
+
+  std::shared_ptr<const Definition<Row>> table_;
+  TimeRange keys_;
+  size_t part_ = 0;
+  size_t next_ = 0;
+  size_t end_ = 0;
+  Row row_{};
+};
+
+enum Access : uint8_t { kScanned, kKeyed, kCopied };
+
+template <typename Row>
+SqlTable MakeTable(const char* name, Access access, Definition<Row> definition) {
+  SqlTable table{.name = name, .is_keyed = access == kKeyed, .is_copied = access == kCopied};
+  for (const SqlColumn<Row>& column : definition.columns) table.columns.emplace_back(column.declaration);
+  table.rows = std::accumulate(definition.part_sizes.begin(), definition.part_sizes.end(), uint64_t{0});
+  table.open = [shared = std::make_shared<const Definition<Row>>(std::move(definition))](TimeRange keys) {
+    return std::make_unique<PartCursor<Row>>(shared, keys);
+  };
+  return table;
+}
+
+// Over one vector or Table; the columns get a pointer to the row.
+template <typename Rows, typename Row = const std::ranges::range_value_t<Rows>*>
+SqlTable MakeTable(const char* name, Access access, const Rows& rows, std::vector<SqlColumn<std::type_identity_t<Row>>> columns) {
+  return MakeTable<Row>(name, access, {{rows.size()}, [&rows](Place at) { return &rows.begin()[at.row]; }, std::move(columns)});
+}
+
+SqlValue Int(auto number) { return static_cast<int64_t>(number); }
+SqlValue When(Time ts) { return ts == kNoTime ? SqlValue() : ts; }
+SqlValue Between(Time start, Time end) { return start == kNoTime || end == kNoTime ? SqlValue() : end - start; }
+SqlValue SystemId(int32_t id) { return id == kUnknownId ? SqlValue() : Int(id); }
+SqlValue Address(uint64_t address) { return fmt::format("{:#x}", address); }
+template <typename Id>
+SqlValue Ref(Id id) {
+  return id == kNone<Id> ? SqlValue() : Int(Index(id));
+}
+
+class EventRows : public RowCursor {
+ public:
+  EventRows(const Trace& trace, TimeRange range) : trace_(trace), cursor_(trace, range) {}
+
+  static std::vector<std::string> Columns() {
+    return {"ts INTEGER", "cpu INTEGER", "pid INTEGER", "tid INTEGER", "provider TEXT", "name TEXT", "guid TEXT", "event_id INTEGER", "fields TEXT"};
+  }
+  bool Next() override { return (event_ = cursor_.Next()) != nullptr; }
+  int64_t RowId() const override {
+    return static_cast<int64_t>(uint64_t{event_->source} << 51 | uint64_t{event_->block} << 24 | event_->offset / 4);
+  }
+  // clang-format off
+  SqlValue Get(size_t column) const override {
+    switch (column) {
+      case 0: return event_->ts;
+      case 1: return Int(event_->cpu);
+      case 2: return SystemId(event_->pid);
+      case 3: return SystemId(event_->tid);
+      case 4: return event_->type->provider;
+      case 5: return event_->type->name;
+      case 6: return event_->type->guid.empty() ? SqlValue() : event_->type->guid;
+      case 7: return Int(event_->type->id);
+      default: return FieldsAsJsonText(DecodeEvent(trace_, *event_));
+    }
+  }
+  // clang-format on
+
+ private:
+  const Trace& trace_;
+  EventCursor cursor_;
+  const Event* event_ = nullptr;
+};
+
+// A column from an expression in `row`, so that each takes one line.
+#define COLUMN(declaration, expression) {declaration, [&trace]([[maybe_unused]] const auto& row) -> SqlValue { return (void)trace, (expression); }}
+#define THREAD_COLUMNS(thread) \
+  COLUMN("pid INTEGER", SystemId(trace.PidOf(thread))), COLUMN("tid INTEGER", SystemId(trace.TidOf(thread))), COLUMN("thread_id INTEGER", Ref(thread))
+
+SqlValue Text(const Trace& trace, StringId id) { return id == StringId::kEmpty ? SqlValue() : trace.strings[id]; }
+
+template <typename Row>
+std::vector<size_t> SizesByCpu(const Trace& trace, TimedRows<Row> Cpu::*rows) {
+  std::vector<size_t> sizes;
+  sizes.reserve(trace.scheduling.cpus.size());
+  for (const Cpu& cpu : trace.scheduling.cpus) sizes.push_back((cpu.*rows).size());
+  return sizes;
+}
+
+SqlValue EndState(const Run& run) {
+  constexpr const char* kNames[] = {"runnable", "waiting", "exited"};
+  return run.closing == nullptr ? SqlValue() : kNames[static_cast<size_t>(run.closing->prev_state)];
+}
+
+SqlValue WaitReasonOf(const Trace& trace, const Run& run) {
+  if (run.closing == nullptr || run.closing->prev_state != LeaveState::kWaiting) return {};
+  return trace.scheduling.wait_reasons[run.closing->wait_reason].name;
+}
+
+bool IsClosed(const Run& run) { return run.broken || run.closing != nullptr; }
+
+struct CpuRow {
+  const Cpu* cpu;
+  size_t number;
+
+  const Wake& wake() const { return cpu->wakes.rows[number]; }
+  const Interrupt& interrupt() const { return cpu->interrupts.rows[number]; }
+  const InterruptSource& source() const { return cpu->interrupt_sources[interrupt().source]; }
+};
+
+constexpr const char* kWakeKinds[] = {"woken", "queued", "created", "migrated", "moved_off"};
+constexpr const char* kLevels[] = {"thread", "deferred", "hardware"};
+
+// clang-format off
+void AddTaskTables(const Trace& trace, std::vector<SqlTable>& tables) {
+  tables.push_back(MakeTable("processes", kCopied, trace.processes, {
+      COLUMN("process_id INTEGER", Ref(trace.processes.IdOf(*row))),
+      COLUMN("pid INTEGER", SystemId(row->pid)),
+      COLUMN("name TEXT", Text(trace, row->name)),
+      COLUMN("parent_pid INTEGER", SystemId(row->parent_pid)),
+      COLUMN("command_line TEXT", Text(trace, row->command_line)),
+      COLUMN("start_ts INTEGER", When(row->start)),
+      COLUMN("end_ts INTEGER", When(row->end))}));
+  tables.push_back(MakeTable("threads", kCopied, trace.threads, {
+      COLUMN("thread_id INTEGER", Ref(trace.threads.IdOf(*row))),
+      COLUMN("tid INTEGER", SystemId(row->tid)),
+      COLUMN("pid INTEGER", SystemId(trace.PidOf(row->process))),
+      COLUMN("name TEXT", Text(trace, row->name)),
+      COLUMN("process_id INTEGER", Ref(row->process)),
+      COLUMN("start_ts INTEGER", When(row->start)),
+      COLUMN("end_ts INTEGER", When(row->end))}));
+  tables.push_back(MakeTable("images", kScanned, trace.images, {
+      COLUMN("pid INTEGER", SystemId(trace.PidOf(row->process))),
+      COLUMN("base TEXT", Address(row->base)),
+      COLUMN("size INTEGER", Int(row->size)),
+      COLUMN("path TEXT", Text(trace, row->path)),
+      COLUMN("load_ts INTEGER", When(row->loaded)),
+      COLUMN("unload_ts INTEGER", When(row->unloaded)),
+      COLUMN("debug_file TEXT", Text(trace, row->debug_file)),
+      COLUMN("debug_id TEXT", Text(trace, row->debug_id))}));
+  tables.push_back(MakeTable("focus", kKeyed, trace.focus_changes, {
+      COLUMN("ts INTEGER", row->ts),
+      COLUMN("old_pid INTEGER", SystemId(trace.PidOf(row->from))),
+      COLUMN("pid INTEGER", SystemId(trace.PidOf(row->to)))}));
+}
+
+void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
+  const auto cpu_row = [&trace](Place at) { return CpuRow{&trace.scheduling.cpus[at.part], at.row}; };
+  const auto run_at = [&trace](Place at) { return trace.scheduling.cpus[at.part].RunAt(at.row + 1); };
+  tables.push_back(MakeTable<Run>("sched", kKeyed, {SizesByCpu(trace, &Cpu::switches), run_at, {
+      COLUMN("ts INTEGER", row.range.start),
+      COLUMN("dur INTEGER", IsClosed(row) ? row.range.length() : SqlValue()),
+      COLUMN("cpu INTEGER", Int(row.cpu)),
+      THREAD_COLUMNS(row.thread),
+      COLUMN("priority INTEGER", row.priority == kNoPriority ? SqlValue() : Int(trace.SystemPriority(row.priority))),
+      COLUMN("partial INTEGER", Int(!IsClosed(row) || OverlapsAny(trace.scheduling.cpus[row.cpu].gaps, row.range))),
+      COLUMN("broken INTEGER", Int(row.broken)),
+      COLUMN("end_state TEXT", EndState(row)),
+      COLUMN("wait_reason TEXT", WaitReasonOf(trace, row))}}));
+  tables.push_back(MakeTable<CpuRow>("wakeups", kKeyed, {SizesByCpu(trace, &Cpu::wakes), cpu_row, {
+      COLUMN("ts INTEGER", row.cpu->wakes.ts[row.number]),
+      COLUMN("cpu INTEGER", Int(row.cpu->index)),
+      THREAD_COLUMNS(row.wake().target),
+      COLUMN("kind TEXT", kWakeKinds[static_cast<size_t>(row.wake().kind)]),
+      COLUMN("level TEXT", kLevels[static_cast<size_t>(row.wake().level)]),
+      COLUMN("waker_tid INTEGER", row.wake().level == Level::kThread ? SystemId(trace.TidOf(row.wake().waker)) : SqlValue()),
+      COLUMN("target_cpu INTEGER", row.wake().to_cpu == kNoCpu ? SqlValue() : Int(row.wake().to_cpu))}}));
+  tables.push_back(MakeTable<CpuRow>("interrupts", kKeyed, {SizesByCpu(trace, &Cpu::interrupts), cpu_row, {
+      COLUMN("ts INTEGER", row.cpu->interrupts.ts[row.number]),
+      COLUMN("dur INTEGER", row.interrupt().end - row.cpu->interrupts.ts[row.number]),
+      COLUMN("cpu INTEGER", Int(row.cpu->index)),
+      COLUMN("level TEXT", kLevels[static_cast<size_t>(row.source().level)]),
+      COLUMN("name TEXT", row.source().name)}}));
+  tables.push_back(MakeTable("samples", kKeyed, trace.samples, {
+      COLUMN("ts INTEGER", row->ts),
+      COLUMN("cpu INTEGER", Int(row->cpu)),
+      THREAD_COLUMNS(row->thread),
+      COLUMN("stack_id INTEGER", Ref(row->stack)),
+      COLUMN("address TEXT", Address(row->address)),
+      COLUMN("in_interrupt INTEGER", Int(row->in_interrupt))}));
+  tables.push_back(MakeTable("stacks", kKeyed, trace.stacks.frames(), {
+      COLUMN("stack_id INTEGER", Ref(trace.stacks.frames().IdOf(*row))),
+      COLUMN("caller_id INTEGER", Ref(row->caller)),
+      COLUMN("address TEXT", Address(row->address))}));
+  tables.push_back(MakeTable("disk_io", kScanned, trace.disk_requests, {
+      COLUMN("ts INTEGER", When(row->issued)),
+      COLUMN("dur INTEGER", Between(row->issued, row->completed)),
+      THREAD_COLUMNS(row->thread),
+      COLUMN("disk TEXT", Text(trace, row->disk)),
+      COLUMN("kind TEXT", NameOf(row->kind)),
+      COLUMN("position INTEGER", Int(row->offset)),
+      COLUMN("bytes INTEGER", Int(row->bytes)),
+      COLUMN("file TEXT", Text(trace, row->file))}));
+}
+
+void AddMarkerTables(const Trace& trace, std::vector<SqlTable>& tables) {
+  const std::vector<SqlColumn<const Zone*>> zone_columns{
+      COLUMN("ts INTEGER", row->begin_missing ? SqlValue() : row->range.start),
+      COLUMN("dur INTEGER", row->begin_missing || row->end_missing ? SqlValue() : row->range.length()),
+      THREAD_COLUMNS(row->thread),
+      COLUMN("name TEXT", Text(trace, row->name)),
+      COLUMN("depth INTEGER", Int(row->depth)),
+      COLUMN("partial INTEGER", Int(row->partial())),
+      COLUMN("end_ts INTEGER", row->end_missing ? SqlValue() : row->range.end)};
+  tables.push_back(MakeTable("zones", kScanned, trace.zones.all, zone_columns));
+  tables.push_back(MakeTable("async_zones", kScanned, trace.async_zones, zone_columns));
+  tables.push_back(MakeTable("marks", kKeyed, trace.marks, {
+      COLUMN("ts INTEGER", row->ts),
+      THREAD_COLUMNS(row->thread),
+      COLUMN("name TEXT", trace.strings[row->name])}));
+  tables.push_back(MakeTable("counters", kKeyed, trace.counters, {
+      COLUMN("ts INTEGER", row->ts),
+      COLUMN("name TEXT", trace.strings[row->name]),
+      COLUMN("value REAL", row->value),
+      COLUMN("pid INTEGER", SystemId(trace.PidOf(row->process)))}));
+}
+
+struct VsyncRow {
+  Time ts;
+  uint32_t display;
+};
+
+void AddGpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
+  tables.push_back(MakeTable("gpu_jobs", kKeyed, trace.gpu.jobs, {
+      COLUMN("job_id INTEGER", Ref(trace.gpu.jobs.IdOf(*row))),
+      COLUMN("queue TEXT", row->queue == kNone<GpuQueueId> ? SqlValue() : trace.gpu.queues[row->queue].name),
+      COLUMN("pid INTEGER", SystemId(trace.PidOf(row->process))),
+      COLUMN("tid INTEGER", SystemId(trace.TidOf(row->thread))),
+      COLUMN("submit_ts INTEGER", When(row->submitted)),
+      COLUMN("queue_ts INTEGER", When(row->queued)),
+      COLUMN("start_ts INTEGER", When(row->started)),
+      COLUMN("end_ts INTEGER", When(row->ended)),
+      COLUMN("inferred INTEGER", Int(row->inferred)),
+      COLUMN("partial INTEGER", Int(row->queued == kNoTime || row->ended == kNoTime ||
+                                    OverlapsAny(trace.scheduling.gaps, {row->queued, row->ended}))),
+      COLUMN("kind TEXT", NameOf(row->work)),
+      COLUMN("preempted INTEGER", Int(row->preempted)),
+      COLUMN("faulted INTEGER", Int(row->faulted)),
+      COLUMN("context TEXT", Address(trace.gpu.contexts[row->context].handle)),
+      COLUMN("sequence INTEGER", Int(row->sequence)),
+      COLUMN("packet_id INTEGER", Ref(row->packet))}));
+  tables.push_back(MakeTable("gpu_packets", kKeyed, trace.gpu.packets, {
+      COLUMN("packet_id INTEGER", Ref(trace.gpu.packets.IdOf(*row))),
+      COLUMN("kind TEXT", NameOf(row->work)),
+      THREAD_COLUMNS(row->thread),
+      COLUMN("submit_ts INTEGER", When(row->submitted)),
+      COLUMN("end_ts INTEGER", When(row->completed)),
+      COLUMN("context TEXT", Address(trace.gpu.contexts[row->context].handle)),
+      COLUMN("sequence INTEGER", Int(row->sequence)),
+      COLUMN("signalled_by INTEGER", Ref(row->signalled_by))}));
+  tables.push_back(MakeTable("gpu_dependencies", kScanned, trace.gpu.dependencies, {
+      COLUMN("job_id INTEGER", Ref(row->job)),
+      COLUMN("awaited_job_id INTEGER", Ref(row->awaited))}));
+  tables.push_back(MakeTable("fence_waits", kScanned, trace.gpu.fence_waits, {
+      COLUMN("ts INTEGER", row->range.start),
+      COLUMN("dur INTEGER", row->range.length()),
+      THREAD_COLUMNS(row->thread),
+      COLUMN("job_id INTEGER", Ref(row->job))}));
+  std::vector<size_t> vsync_counts;
+  for (const Display& display : trace.gpu.displays) vsync_counts.push_back(display.vsyncs.size());
+  const auto vsync_at = [&trace](Place at) {
+    const Display& display = trace.gpu.displays[static_cast<DisplayId>(at.part)];
+    return VsyncRow{display.vsyncs[at.row], display.number};
+  };
+  tables.push_back(MakeTable<VsyncRow>("vsyncs", kKeyed, {vsync_counts, vsync_at, {
+      COLUMN("ts INTEGER", row.ts),
+      COLUMN("display INTEGER", Int(row.display))}}));
+  tables.push_back(MakeTable("flips", kScanned, trace.gpu.flips, {
+      COLUMN("ts INTEGER", When(row->shown)),
+      COLUMN("display INTEGER", Int(trace.gpu.displays[row->display].number)),
+      COLUMN("request_ts INTEGER", When(row->requested)),
+      COLUMN("ready_ts INTEGER", When(row->ready)),
+      THREAD_COLUMNS(row->thread)}));
+}
+// clang-format on
+
+}  // namespace
+
+std::vector<SqlTable> MakeSqlTables(const Trace& trace) {
+  std::vector<SqlTable> tables;
+  tables.push_back({.name = "events", .columns = EventRows::Columns(), .rows = trace.info.events, .is_keyed = true,
+                    .open = [&trace](TimeRange range) { return std::make_unique<EventRows>(trace, range); }});
+  AddTaskTables(trace, tables);
+  AddCpuTables(trace, tables);
+  AddMarkerTables(trace, tables);
+  AddGpuTables(trace, tables);
+  return tables;
+}
+
+}  // namespace stallscope

@@ -1,0 +1,33 @@
+// The SQL tables, as columns over the model.
+#pragma once
+
+#include <memory>
+
+#include "query/sql.h"
+
+namespace stallscope {
+
+class RowCursor {
+ public:
+  virtual ~RowCursor() = default;
+  // Moves to the first row, and then to each next one. False after the last.
+  virtual bool Next() = 0;
+  virtual SqlValue Get(size_t column) const = 0;
+  // The same in every scan: SQLite joins the arms of an OR by it.
+  virtual int64_t RowId() const = 0;
+};
+
+struct SqlTable {
+  std::string name;
+  std::vector<std::string> columns;  // Each with its type: "ts INTEGER".
+  uint64_t rows = 0;
+  // Whether `open` can skip to a range of the first column. It may give more rows than were asked for.
+  bool is_keyed = false;
+  // Small and often joined: copied into SQLite, which can then index it on any column.
+  bool is_copied = false;
+  std::function<std::unique_ptr<RowCursor>(TimeRange keys)> open;
+};
+
+std::vector<SqlTable> MakeSqlTables(const Trace& trace);
+
+}  // namespace stallscope

@@ -1,0 +1,153 @@
+// How each kind of item looks.
+#include <fmt/core.h>
+
+#include "timeline/paint.h"
+
+namespace stallscope::timeline {
+namespace {
+
+ItemStyle StyleOfWork(GpuWork work, GpuContextId context, const Theme& theme) {
+  const Color own = SeriesColor(Index(context));
+  switch (work) {
+    case GpuWork::kPaging:
+      return {kPagingColor};
+    case GpuWork::kPreemption:
+      return {theme.preemption};
+    case GpuWork::kSignal:
+      return {kSignalColor};
+    case GpuWork::kWait:
+      return {kWaitColor};
+    case GpuWork::kPresent:
+    case GpuWork::kFlip:
+      return {own, Fill::kCrossHatch};
+    case GpuWork::kPresentToken:
+      return {own, Fill::kDiagonal};
+    default:
+      return {own};
+  }
+}
+
+ItemStyle StyleOfSegment(const Trace& trace, const PathSegment& segment, const Theme& theme) {
+  const Color zone = segment.zone == kNone<ZoneId> ? Mix(theme.lifetime, theme.dense, 0.3F) : ZoneColor(trace.ZoneName(segment.zone), theme);
+  switch (segment.state) {
+    case PathState::kRunning:
+      return {zone};
+    case PathState::kContention:
+      return {zone, Fill::kDiagonal};
+    case PathState::kInterrupt:
+      return {kHardwareInterruptColor};
+    case PathState::kGpu:
+      return {theme.AccentOf(Tint::kHardware)};
+    case PathState::kGpuQueue:
+      return {theme.AccentOf(Tint::kHardware), Fill::kDiagonal};
+    case PathState::kVsync:
+      return {kFlipColor};
+    case PathState::kIo:
+      return {theme.AccentOf(Tint::kPath)};
+    case PathState::kUnknown:
+      return {Mix(theme.lifetime, theme.dense, 0.2F), Fill::kCrossHatch};
+    default:
+      return {Mix(theme.lifetime, theme.dense, 0.15F)};
+  }
+}
+
+std::string LabelOfSegment(const Trace& trace, const PathSegment& segment) {
+  const std::string_view zone = trace.ZoneName(segment.zone);
+  if (segment.state == PathState::kRunning) return std::string(zone.empty() ? "running" : zone);
+  if (segment.state == PathState::kContention) return fmt::format("{}{}{} waits for the core", zone, zone.empty() ? "" : " · ", trace.ThreadName(segment.walked, segment.range.start));
+  return zone.empty() ? std::string(NameOf(segment.state)) : fmt::format("{} · {}", NameOf(segment.state), zone);
+}
+
+GpuPacketId PacketOf(const Gpu& gpu, Item item, uint32_t id) {
+  if (item == Item::kPacket) return static_cast<GpuPacketId>(id);
+  if (item == Item::kJob || item == Item::kQuantum) return gpu.jobs[static_cast<GpuJobId>(id)].packet;
+  return item == Item::kFlip ? gpu.flips[static_cast<FlipId>(id)].packet : kNone<GpuPacketId>;
+}
+
+}  // namespace
+
+ItemStyle StyleOf(const View& view, const Placed& place, Item item, uint32_t id) {
+  const Trace& trace = view.trace();
+  const Theme& theme = ThemeFor(view.options.dark);
+  switch (item) {
+    case Item::kRun: {
+      const ThreadIndex& runs = trace.scheduling.runs_by_thread;
+      return {theme.cpus[runs.cpus[runs.first[place.lane->id] + id] % theme.cpus.size()]};
+    }
+    case Item::kIdle:
+      return {Mix(theme.LaneBackground(Tint::kProcess), theme.cpus[place.lane->id % theme.cpus.size()], theme.dark ? 0.38F : 0.45F)};
+    case Item::kHardwareInterrupt:
+      return {kHardwareInterruptColor, Fill::kCrossHatch};
+    case Item::kDeferredInterrupt:
+      return {kDeferredInterruptColor, Fill::kCrossHatch};
+    case Item::kZone:
+      return {ZoneColor(trace.ZoneName(static_cast<ZoneId>(id)), theme)};
+    case Item::kJob:
+    case Item::kQuantum: {
+      const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(id)];
+      return item == Item::kJob ? StyleOfWork(job.work, job.context, theme) : ItemStyle{SeriesColor(Index(job.context))};
+    }
+    case Item::kPacket: {
+      const GpuPacket& packet = trace.gpu.packets[static_cast<GpuPacketId>(id)];
+      return StyleOfWork(packet.work, packet.context, theme);
+    }
+    case Item::kFlip: {
+      const Time ready = trace.gpu.flips[static_cast<FlipId>(id)].ready;
+      return {kFlipColor, ready == kNoTime ? Fill::kSolid : Fill::kCrossHatch, ready};
+    }
+    case Item::kVsync:
+      return {VsyncColor(trace.gpu.displays[static_cast<DisplayId>(place.lane->id)].number)};
+    case Item::kSegment:
+      return StyleOfSegment(trace, place.path->path.segments[id], theme);
+    case Item::kSegmentThread:
+      return {SeriesColor(place.path->thread_colors.at(place.path->path.segments[id].thread))};
+    case Item::kLink:
+      return {theme.alert};
+    case Item::kMark:
+      return {theme.AccentOf(Tint::kPath)};
+    default:
+      return {theme.faint_text};
+  }
+}
+
+std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t id) {
+  const Trace& trace = view.trace();
+  switch (item) {
+    case Item::kRun: {
+      const Priority priority = trace.scheduling.RunOf(static_cast<ThreadId>(place.lane->id), id).priority;
+      return priority == kNoPriority ? "" : std::to_string(trace.SystemPriority(priority));
+    }
+    case Item::kZone: {
+      const Zone& zone = trace.zones.all[static_cast<ZoneId>(id)];
+      return std::string(trace.ZoneName(static_cast<ZoneId>(id)).substr(0, 256)) + (zone.end_missing ? " (unfinished)" : "");
+    }
+    case Item::kJob: {
+      const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(id)];
+      if (job.work != GpuWork::kRender) return NameOf(job.work);
+      if (job.process != kNone<ProcessId>) return trace.ProcessName(job.process);
+      return job.thread == kNone<ThreadId> ? "" : trace.ThreadName(job.thread);
+    }
+    case Item::kPacket: {
+      const auto flip = view.timeline().flip_of_packet.find(static_cast<GpuPacketId>(id));
+      if (flip == view.timeline().flip_of_packet.end()) return {};
+      const Flip& row = trace.gpu.flips[flip->second];
+      return fmt::format("{}: {:#x}", trace.gpu.displays[row.display].number, row.surface);
+    }
+    case Item::kSegment:
+      return LabelOfSegment(trace, place.path->path.segments[id]);
+    case Item::kSegmentThread:
+      return trace.ThreadName(place.path->path.segments[id].thread, place.path->path.segments[id].range.start);
+    default:
+      return {};
+  }
+}
+
+bool IsSelected(const View& view, const Placed& place, Item item, uint32_t id) {
+  const std::optional<Hit>& selected = view.selected();
+  if (!selected) return false;
+  if (selected->item == item && selected->id == id && selected->place.lane == place.lane) return true;
+  const GpuPacketId packet = PacketOf(view.trace().gpu, *selected->item, selected->id);
+  return packet != kNone<GpuPacketId> && item != Item::kQuantum && packet == PacketOf(view.trace().gpu, item, id);
+}
+
+}  // namespace stallscope::timeline

@@ -1,0 +1,189 @@
+#include "timeline/lanes.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "analysis/path_text.h"
+#include "base/parallel.h"
+
+namespace stallscope::timeline {
+namespace {
+
+// Gathers runs, and the interrupts inside them.
+class RunTracks {
+ public:
+  void Add(const Cpu& cpu, const Run& run, size_t number) {
+    runs_.Add(run.range, static_cast<uint32_t>(number));
+    if (cpu.interrupts.empty()) return;
+    pieces_.clear();
+    cpu.AppendInterruptPieces(run.range, pieces_);
+    for (const Cpu::InterruptPiece& piece : pieces_) {
+      Track& track = cpu.interrupt_sources[piece.source].level == Level::kHardware ? hardware_ : deferred_;
+      track.Add(piece.range, uint32_t{cpu.index} << 16 | std::min<uint32_t>(piece.source, UINT16_MAX));
+    }
+  }
+
+  void MoveTo(Lane& lane, Item item) {
+    lane.Add(item, 0, std::move(runs_));
+    lane.Add(Item::kDeferredInterrupt, 0, std::move(deferred_));
+    lane.Add(Item::kHardwareInterrupt, 0, std::move(hardware_));
+  }
+
+ private:
+  Track runs_;
+  Track hardware_;
+  Track deferred_;
+  std::vector<Cpu::InterruptPiece> pieces_;
+};
+
+Lane IdleLane(const Cpu& cpu) {
+  Lane lane{Lane::Kind::kIdle, cpu.index, fmt::format("CPU {}", cpu.index)};
+  RunTracks tracks;
+  for (size_t number = 0; number < cpu.RunCount(); ++number) {
+    const Run run = cpu.RunAt(number);
+    if (run.thread == ThreadId::kIdle && !run.broken) tracks.Add(cpu, run, number);
+  }
+  tracks.MoveTo(lane, Item::kIdle);
+  return lane;
+}
+
+Lane ThreadLane(const Trace& trace, ThreadId id) {
+  const Thread& thread = trace.threads[id];
+  std::string name = trace.strings[thread.name];
+  if (name.empty() && thread.start_address != 0) name = trace.DescribeAddress(thread.process, thread.start_address, thread.end == kNoTime ? trace.info.range.end : thread.end);
+  Lane lane{Lane::Kind::kThread, Index(id), fmt::format("({}) {}", thread.tid, name.empty() ? "thread" : name)};
+  RunTracks tracks;
+  for (size_t number = 0; number < trace.scheduling.RunCount(id); ++number) {
+    const Run run = trace.scheduling.RunOf(id, number);
+    if (!run.broken) tracks.Add(trace.scheduling.cpus[run.cpu], run, number);
+  }
+  tracks.MoveTo(lane, Item::kRun);
+  const auto& levels = trace.zones.LevelsOf(id);
+  for (size_t depth = 0; depth < levels.size(); ++depth) {
+    Track zones;
+    for (const Zone& zone : levels[depth]) zones.Add(zone.range, Index(trace.zones.all.IdOf(zone)));
+    lane.Add(Item::kZone, depth, std::move(zones));
+  }
+  return lane;
+}
+
+template <typename Row, typename Keep>
+void AddInstants(const std::vector<Row>& rows, Item item, std::vector<Lane>& by_thread, Keep keep) {
+  std::map<ThreadId, Track> tracks;
+  for (uint32_t index = 0; index < rows.size(); ++index) {
+    const Row& row = rows[index];
+    if (row.thread != kNone<ThreadId> && row.thread != ThreadId::kIdle && keep(row)) tracks[row.thread].Add({row.ts, row.ts}, index);
+  }
+  for (auto& [thread, track] : tracks) by_thread[Index(thread)].Add(item, 0, std::move(track));
+}
+
+Area IdleArea(const Trace& trace) {
+  Area area{"(0) Idle"};
+  if (const Missing* missing = trace.FindMissing(Data::kSwitches)) {
+    area.lanes.push_back(NoteLane(*missing));
+    return area;
+  }
+  area.lanes.resize(trace.scheduling.cpus.size());
+  ParallelFor(area.lanes.size(), [&](size_t cpu) { area.lanes[cpu] = IdleLane(trace.scheduling.cpus[cpu]); });
+  return area;
+}
+
+// Those with the most zones come first, since they are what the user measures; then the busiest.
+void AddProcessAreas(const Trace& trace, std::vector<Area>& areas) {
+  std::vector<Lane> threads(trace.threads.size());
+  ParallelFor(threads.size() - 1, [&](size_t index) { threads[index + 1] = ThreadLane(trace, static_cast<ThreadId>(index + 1)); });
+  AddInstants(trace.stack_walks, Item::kStackWalk, threads, [](const StackWalk&) { return true; });
+  AddInstants(trace.samples, Item::kSample, threads, [](const Sample& sample) { return sample.stack == kNone<StackId>; });
+  AddInstants(trace.marks, Item::kMark, threads, [](const Mark&) { return true; });
+
+  struct Ranked {
+    Area area;
+    std::tuple<size_t, double, size_t> weight;
+  };
+  std::map<ProcessId, Ranked> by_process;
+  const auto add = [&](ProcessId process, Lane lane) {
+    auto& [area, weight] = by_process[process];
+    std::get<0>(weight) += lane.TrackOf(Item::kZone).size();
+    std::get<1>(weight) += static_cast<double>(lane.TrackOf(Item::kRun).BusyWithin(kAllTime) + lane.on_gpu.BusyWithin(kAllTime));
+    std::get<2>(weight) += lane.TrackOf(Item::kStackWalk).size() + lane.TrackOf(Item::kSample).size();
+    area.lanes.push_back(std::move(lane));
+  };
+  for (Lane& lane : BuildContextLanes(trace)) {
+    const ProcessId process = trace.gpu.contexts[static_cast<GpuContextId>(lane.id)].process;
+    add(process, std::move(lane));
+  }
+  for (const auto& [tid, thread] : trace.threads_by_tid) {
+    if (thread != ThreadId::kIdle) add(trace.threads[thread].process, std::move(threads[Index(thread)]));
+  }
+  for (size_t process = 1; process < trace.processes.size(); ++process) by_process[static_cast<ProcessId>(process)];
+
+  std::vector<Ranked*> ranked;
+  for (auto& [process, entry] : by_process) {
+    const bool is_named = process != kNone<ProcessId> && trace.processes[process].name != StringId::kEmpty;
+    entry.area.title = process == kNone<ProcessId> ? "Process not recorded"
+                                                   : fmt::format("({}) {}", trace.PidOf(process), is_named ? trace.ProcessName(process) : "name not recorded");
+    ranked.push_back(&entry);
+  }
+  std::ranges::stable_sort(ranked, std::greater(), &Ranked::weight);
+  for (Ranked* entry : ranked) areas.push_back(std::move(entry->area));
+}
+
+}  // namespace
+
+const Track& Lane::TrackOf(Item item, size_t row) const {
+  static const Track no_track;
+  const auto band = std::ranges::find_if(bands, [&](const Band& other) { return other.item == item && other.row == row; });
+  return band == bands.end() ? no_track : band->track;
+}
+
+void Lane::Add(Item item, size_t row, Track track) {
+  if (track.empty()) return;
+  track.Finish();
+  bands.push_back({item, row, std::move(track)});
+}
+
+Lane NoteLane(const Missing& missing) {
+  return {.kind = Lane::Kind::kNote, .label = "No " + missing.what, .detail = fmt::format("Empty because {}. To see them, {}.", missing.why, missing.fix)};
+}
+
+std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace) {
+  auto timeline = std::make_shared<Timeline>();
+  timeline->areas = BuildAdapterAreas(*trace);
+  timeline->areas.push_back(IdleArea(*trace));
+  AddProcessAreas(*trace, timeline->areas);
+  for (const Flip& flip : trace->gpu.flips) {
+    if (flip.packet != kNone<GpuPacketId>) timeline->flip_of_packet[flip.packet] = trace->gpu.flips.IdOf(flip);
+  }
+  timeline->trace = std::move(trace);
+  return timeline;
+}
+
+std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarget& target) {
+  auto built = std::make_shared<PathArea>();
+  built->path = FindCriticalPath(trace, target);
+  built->story = TellStory(trace, built->path);
+  built->thread_colors[target.thread] = 0;
+  Track segments;
+  Track threads;
+  Track links;
+  const std::vector<PathSegment>& all = built->path.segments;
+  for (uint32_t index = 0, first = 0; index < all.size(); ++index) {
+    segments.Add(all[index].range, index);
+    built->thread_colors.try_emplace(all[index].thread, built->thread_colors.size());
+    if (index + 1 < all.size() && all[index + 1].thread == all[index].thread) continue;
+    threads.Add({all[first].range.start, all[index].range.end}, first);
+    first = index + 1;
+  }
+  for (uint32_t index = 0; index < built->path.links.size(); ++index) links.Add({built->path.links[index].ts, built->path.links[index].ts}, index);
+  Lane lane{Lane::Kind::kPath, 0, DescribeTarget(trace, target)};
+  lane.Add(Item::kSegment, 0, std::move(segments));
+  lane.Add(Item::kSegmentThread, 0, std::move(threads));
+  lane.Add(Item::kLink, 0, std::move(links));
+  const std::string name = target.zone == kNone<ZoneId> ? trace.ThreadName(target.thread) : std::string(trace.ZoneName(target.zone));
+  built->area = {"Critical path " + name, Tint::kPath, true};
+  built->area.lanes.push_back(std::move(lane));
+  return built;
+}
+
+}  // namespace stallscope::timeline

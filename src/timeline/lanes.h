@@ -1,0 +1,91 @@
+// Everything that can be drawn of a trace, laid out in areas, lanes and tracks. Building it takes time in
+// proportion to the trace, so the viewer does that in the background; afterwards it never changes.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/path_story.h"
+#include "timeline/theme.h"
+#include "timeline/track.h"
+
+namespace stallscope::timeline {
+
+// What a track's intervals are, and so what their ids mean.
+enum class Item : uint8_t {
+  kRun,                // The number among its thread's runs.
+  kIdle,               // The number among its CPU's runs.
+  kHardwareInterrupt,  // With kDeferredInterrupt: the CPU times 65536, plus the source.
+  kDeferredInterrupt,
+  kStackWalk,          // Into Trace::stack_walks.
+  kSample,             // Into Trace::samples.
+  kMark,               // Into Trace::marks.
+  kZone,
+  kJob,
+  kQuantum,            // A job again, in the strip under its queue.
+  kPacket,
+  kFlip,
+  kVsync,              // Into the display's vsyncs.
+  kSegment,            // Into the path's segments.
+  kSegmentThread,      // The same, in the line under them.
+  kLink,               // Into the path's links.
+};
+
+struct Band {
+  Item item;
+  size_t row = 0;  // For zones the depth, and for queues the height above the bottom.
+  Track track;
+};
+
+struct Lane {
+  enum class Kind : uint8_t { kHardwareQueue, kFlipQueue, kIdle, kContext, kThread, kPath, kNote };
+
+  Kind kind;
+  uint32_t id = 0;  // Of the queue, display, CPU, context or thread.
+  std::string label;
+  std::string detail;       // For a note, why there is nothing to draw.
+  std::vector<Band> bands;  // In the order that they are painted.
+  // For a context: when its jobs ran. Its figures need this; nothing draws it.
+  Track on_gpu;
+
+  // An empty track if it has none.
+  const Track& TrackOf(Item item, size_t row = 0) const;
+  // Leaves out a track that is empty.
+  void Add(Item item, size_t row, Track track);
+};
+
+struct Area {
+  std::string title;
+  Tint tint = Tint::kProcess;
+  bool is_fixed = false;  // It stays in place while the processes scroll.
+  std::vector<Lane> lanes;
+};
+
+struct Timeline {
+  std::shared_ptr<const Trace> trace;
+  std::vector<Area> areas;
+  std::unordered_map<GpuPacketId, FlipId> flip_of_packet;
+};
+
+std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace);
+
+// A critical path with its area, which has one lane.
+struct PathArea {
+  CriticalPath path;
+  PathStory story;
+  Area area;
+  std::unordered_map<ThreadId, size_t> thread_colors;
+};
+
+std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarget& target);
+
+// From gpu_lanes.cc: each adapter's hardware queues with its flip queues, and a lane for each context.
+std::vector<Area> BuildAdapterAreas(const Trace& trace);
+std::vector<Lane> BuildContextLanes(const Trace& trace);
+
+// Says what is missing and how to record it.
+Lane NoteLane(const Missing& missing);
+
+}  // namespace stallscope::timeline

@@ -1,0 +1,156 @@
+// Where lanes and their bands are, and what is under the mouse.
+#include <cmath>
+
+#include "timeline/view.h"
+
+namespace stallscope::timeline {
+namespace {
+
+constexpr float kPadding = 3;
+constexpr float kRunHeight = 14;
+constexpr float kThreadHeight = 28;  // Marks, runs and stack walks. Zones come below.
+constexpr float kZoneHeight = 17;
+constexpr float kQuantumHeight = 4;
+constexpr float kPathHeight = 48;
+constexpr float kMostFixedShare = 0.62F;
+
+bool IsStacked(Item item) { return item == Item::kZone || item == Item::kJob || item == Item::kPacket || item == Item::kFlip; }
+
+float HeightOf(const Lane& lane, size_t rows, size_t cpus) {
+  const auto stacked = static_cast<float>(rows);
+  switch (lane.kind) {
+    case Lane::Kind::kHardwareQueue:
+      return std::clamp(stacked * 13, 20.0F, 64.0F) + 2 * kPadding + kQuantumHeight + 2;
+    case Lane::Kind::kFlipQueue:
+    case Lane::Kind::kContext:
+      return std::clamp(stacked * 10, 24.0F, 64.0F) + 2 * kPadding;
+    case Lane::Kind::kIdle:
+      return cpus > 16 ? 12 : 16;
+    case Lane::Kind::kThread:
+      return kThreadHeight + (rows == 0 ? 0 : stacked * kZoneHeight + 1);
+    case Lane::Kind::kPath:
+      return kPathHeight;
+    default:
+      return 24;
+  }
+}
+
+}  // namespace
+
+Box Placed::BoxOf(const Band& band) const {
+  const auto strip = [&](float top, float height) { return Box{box.left, top, box.right, top + height}; };
+  const auto row = static_cast<float>(band.row);
+  if (lane->kind == Lane::Kind::kIdle) return strip(box.top + 2, box.height() - 4);
+  switch (band.item) {
+    case Item::kMark:
+      return strip(box.top + 1, 5);
+    case Item::kStackWalk:
+    case Item::kSample:
+      return strip(box.top + 8 + kRunHeight, 2);
+    case Item::kZone:
+      return strip(box.top + kThreadHeight - 2 + row * kZoneHeight, kZoneHeight - 1);
+    case Item::kQuantum:
+      return strip(box.bottom - kPadding - kQuantumHeight, kQuantumHeight);
+    case Item::kJob:
+    case Item::kPacket:
+    case Item::kFlip: {
+      const float floor = box.bottom - kPadding - (band.item == Item::kJob ? kQuantumHeight + 2 : 0);
+      const float height = std::min(16.0F, std::floor((floor - box.top - kPadding) / static_cast<float>(std::max<size_t>(rows, 1))));
+      return strip(floor - (row + 1) * height, height - (height >= 6 ? 1 : 0));
+    }
+    case Item::kSegment:
+      return strip(box.top + 5, 22);
+    case Item::kSegmentThread:
+      return strip(box.top + 29, 14);
+    case Item::kVsync:
+    case Item::kLink:
+      return strip(box.top, box.height() - 1);
+    default:
+      return strip(box.top + 7, kRunHeight);
+  }
+}
+
+const Placed* Layout::FindThread(ThreadId thread) const {
+  const auto found = std::ranges::find_if(placed, [&](const Placed& place) {
+    return place.lane != nullptr && place.lane->kind == Lane::Kind::kThread && place.lane->id == Index(thread);
+  });
+  return found == placed.end() ? nullptr : &*found;
+}
+
+// Adds the area's heading and lanes, each with only its height.
+void View::Place(const Area& area, const PathArea* path, std::vector<Placed>& placed) const {
+  const auto is_shown = [this](const Lane& lane) { return IsShown(lane); };
+  if (level_ < kHighestLevel && std::ranges::none_of(area.lanes, is_shown)) return;
+  placed.push_back({.area = &area, .path = path, .box = {.bottom = kHeadingHeight}, .scrolls = !area.is_fixed});
+  if (IsFolded(area)) return;
+  for (const Lane& lane : area.lanes) {
+    if (!IsShown(lane)) continue;
+    size_t rows = 0;
+    for (const Band& band : lane.bands) {
+      if (IsStacked(band.item) && (!options.fit_heights || band.track.Within(range_).count() > 0)) rows = std::max(rows, band.row + 1);
+    }
+    placed.push_back({&area, &lane, path, {.bottom = HeightOf(lane, rows, trace().scheduling.cpus.size())}, rows, !area.is_fixed});
+  }
+}
+
+Layout View::Arrange() const {
+  Layout layout;
+  std::vector<Placed>& placed = layout.placed;
+  for (const Area& area : timeline_->areas) Place(area, nullptr, placed);
+  const auto gpu_count = static_cast<size_t>(std::ranges::count(placed, false, &Placed::scrolls));
+  const size_t path_start = placed.size();
+  for (const auto& path : paths_) Place(path->area, path.get(), placed);
+
+  // What does not fit in the fixed part scrolls with the rest. The newest path has the first claim.
+  float room = (height_ - kRulerHeight) * kMostFixedShare;
+  for (size_t i = placed.size(); i > path_start; --i) {
+    if (placed[i - 1].lane != nullptr) continue;
+    const size_t end = i < placed.size() && placed[i].lane != nullptr ? i + 1 : i;
+    room -= kHeadingHeight + (end > i ? kPathHeight : 0);
+    for (size_t j = i - 1; j < end; ++j) placed[j].scrolls = room < 0;
+  }
+  for (size_t i = 0; i < gpu_count; ++i) {
+    room -= placed[i].box.height();
+    const bool is_lone_heading = placed[i].lane == nullptr && i + 1 < gpu_count && room < placed[i + 1].box.height();
+    if (is_lone_heading) room = -1;
+    placed[i].scrolls = room < 0;
+  }
+  std::ranges::stable_sort(placed, {}, [](const Placed& place) { return std::pair(place.scrolls, !place.area->is_fixed); });
+
+  float y = kRulerHeight;
+  layout.scroll_top = y;
+  for (Placed& place : placed) {
+    const float height = place.box.height();
+    const float top = y - (place.scrolls ? scroll_ : 0);
+    place.box = {plot().left, top, plot().right, top + height};
+    y += height;
+    (place.scrolls ? layout.scroll_height : layout.scroll_top) += height;
+  }
+  return layout;
+}
+
+std::optional<Hit> View::HitTest(Point point) const {
+  const Layout layout = Arrange();
+  const auto place = std::ranges::find_if(layout.placed, [&](const Placed& other) {
+    return other.scrolls == (point.y >= layout.scroll_top) && other.box.top <= point.y && point.y < other.box.bottom;
+  });
+  if (place == layout.placed.end()) return std::nullopt;
+  if (place->lane == nullptr || !place->box.Contains(point)) return Hit{.place = *place, .on_label = point.x < plot().left};
+  const double nanoseconds_per_pixel = static_cast<double>(range_.length()) / plot().width();
+  // What is painted last is on top. Lines are thin, so they reach further than bars.
+  for (auto band = place->lane->bands.rbegin(); band != place->lane->bands.rend(); ++band) {
+    Box box = place->BoxOf(*band);
+    const bool is_dot = band->item == Item::kStackWalk || band->item == Item::kSample;
+    box.bottom += is_dot ? 2 : 1;
+    if (!box.Contains(point)) continue;
+    const bool is_interrupt = band->item == Item::kHardwareInterrupt || band->item == Item::kDeferredInterrupt;
+    const bool is_line = is_dot || band->item == Item::kLink || band->item == Item::kMark || band->item == Item::kVsync || band->item == Item::kFlip;
+    const double reach = is_line ? 4 : (is_interrupt ? 0.5 : 1.5);
+    const std::optional<size_t> index = band->track.Find(TimeAt(point.x), static_cast<Duration>(reach * nanoseconds_per_pixel));
+    if (!index || (is_interrupt && static_cast<double>(band->track.RangeOf(*index).length()) < nanoseconds_per_pixel / 4)) continue;
+    return Hit{*place, band->item, band->track.IdOf(*index)};
+  }
+  return Hit{*place};
+}
+
+}  // namespace stallscope::timeline

@@ -1,0 +1,174 @@
+#include "timeline/tooltip.h"
+
+#include <fmt/core.h>
+
+#include "analysis/path_text.h"
+#include "analysis/waits.h"
+
+namespace stallscope::timeline {
+namespace {
+
+class TooltipWriter {
+ public:
+  TooltipWriter(const View& view, const Hit& hit) : trace_(view.trace()), lane_(*hit.place.lane), path_(hit.place.path), id_(hit.id) {}
+
+  // clang-format off
+  Tooltip Write(Item item) {
+    switch (item) {
+      case Item::kRun: WriteRun(); break;
+      case Item::kIdle: WriteIdle(); break;
+      case Item::kHardwareInterrupt: case Item::kDeferredInterrupt: WriteInterrupt(item); break;
+      case Item::kStackWalk: WriteStack(trace_.stack_walks[id_]); break;
+      case Item::kSample: WriteSample(trace_.samples[id_]); break;
+      case Item::kMark: WriteMark(trace_.marks[id_]); break;
+      case Item::kZone: WriteZone(); break;
+      case Item::kJob: case Item::kQuantum: WriteJob(trace_.gpu.jobs[static_cast<GpuJobId>(id_)]); break;
+      case Item::kPacket: WritePacket(trace_.gpu.packets[static_cast<GpuPacketId>(id_)]); break;
+      case Item::kFlip: WriteFlip(trace_.gpu.flips[static_cast<FlipId>(id_)]); break;
+      case Item::kVsync: WriteVsync(trace_.gpu.displays[static_cast<DisplayId>(lane_.id)]); break;
+      case Item::kSegment: case Item::kSegmentThread: WriteSegment(path_->path.segments[id_]); break;
+      case Item::kLink: WriteLink(path_->path.links[id_]); break;
+    }
+    return std::move(tip_);
+  }
+  // clang-format on
+
+ private:
+  void Row(const char* label, std::string_view value) {
+    if (!value.empty()) tip_.rows.emplace_back(label, value);
+  }
+  void At(const char* label, Time ts) { Row(label, ts == kNoTime ? "" : FormatSeconds(ts - trace_.info.range.start) + " s"); }
+  void Between(const char* label, Time start, Time end, const char* note = "") {
+    Row(label, start == kNoTime || end == kNoTime ? "" : FormatDuration(end - start) + note);
+  }
+  void Who(const char* label, ThreadId thread, Time at) {
+    if (thread != kNone<ThreadId>) Row(label, fmt::format("{} ({})", trace_.ThreadName(thread, at), trace_.TidOf(thread)));
+  }
+
+  void WriteRun() {
+    const auto thread = static_cast<ThreadId>(lane_.id);
+    const Run run = trace_.scheduling.RunOf(thread, id_);
+    const Wait wait = WaitBefore(trace_, thread, id_);
+    tip_.title = fmt::format("{} on CPU {}, {}", trace_.ThreadName(thread, run.range.start), run.cpu, DescribePriority(trace_, run.priority));
+    At("Start", run.range.start);
+    Between("Ran for", run.range.start, run.range.end);
+    Who("Readied by", CauseOf(trace_, wait).waker, run.range.start);
+    Between(wait.preempted ? "Preempted before for" : "Ready before for", wait.runnable, run.range.start);
+    if (run.closing == nullptr) return;
+    constexpr const char* kHow[] = {"preempted", "", "exited"};
+    const bool waits = run.closing->prev_state == LeaveState::kWaiting;
+    Row("Then", waits ? trace_.scheduling.wait_reasons[run.closing->wait_reason].name : kHow[static_cast<size_t>(run.closing->prev_state)]);
+  }
+
+  void WriteIdle() {
+    const Run run = trace_.scheduling.cpus[lane_.id].RunAt(id_);
+    tip_.title = fmt::format("CPU {} idle", lane_.id);
+    At("Start", run.range.start);
+    Between("Length", run.range.start, run.range.end);
+  }
+
+  void WriteInterrupt(Item item) {
+    tip_.title = item == Item::kHardwareInterrupt ? "Hardware interrupt" : "Deferred interrupt work";
+    Row("Source", trace_.scheduling.cpus[id_ >> 16].interrupt_sources[id_ & UINT16_MAX].name);
+    Row("CPU", std::to_string(id_ >> 16));
+  }
+
+  void WriteStack(const StackWalk& walk) {
+    constexpr size_t kFramesShown = 16;
+    tip_.title = "Stack walk";
+    At("Time", walk.ts);
+    for (StackId frame = walk.stack; frame != kNone<StackId> && tip_.rows.size() <= kFramesShown; frame = trace_.stacks.frames()[frame].caller) {
+      Row(frame == walk.stack ? "In" : "", trace_.DescribeAddress(trace_.threads[walk.thread].process, trace_.stacks.frames()[frame].address, walk.ts));
+    }
+  }
+
+  void WriteSample(const Sample& sample) {
+    tip_.title = "Sample";
+    At("Time", sample.ts);
+    Row("In", trace_.DescribeAddress(trace_.threads[sample.thread].process, sample.address, sample.ts));
+  }
+
+  void WriteMark(const Mark& mark) {
+    tip_.title = mark.name == StringId::kEmpty ? "Mark" : trace_.strings[mark.name];
+    At("Time", mark.ts);
+    Who("Thread", mark.thread, mark.ts);
+  }
+
+  void WriteZone() {
+    const Zone& zone = trace_.zones.all[static_cast<ZoneId>(id_)];
+    tip_.title = trace_.ZoneName(static_cast<ZoneId>(id_));
+    At("Start", zone.begin_missing ? kNoTime : zone.range.start);
+    Between("Length", zone.range.start, zone.range.end, zone.begin_missing || zone.end_missing ? " or more" : "");
+    const Track& runs = lane_.TrackOf(Item::kRun);
+    if (!runs.empty() && runs.RangeOf(0).start <= zone.range.start && !zone.spans_loss) Between("Stalled for", runs.BusyWithin(zone.range), zone.range.length());
+    Who("Thread", zone.thread, zone.range.start);
+    Row("Note", zone.spans_loss ? "events were lost inside it" : "");
+  }
+
+  void WriteJob(const GpuJob& job) {
+    tip_.title = fmt::format("GPU job: {}{}", NameOf(job.work), job.faulted ? ", faulted" : (job.preempted ? ", preempted" : ""));
+    Row("Process", job.process == kNone<ProcessId> ? "" : trace_.ProcessName(job.process));
+    Who("Submitted by", job.thread, job.ended);
+    At("Start", job.started);
+    Between("Ran for", job.started, job.ended, job.inferred ? " (start inferred)" : "");
+    Between("In the hardware queue", job.queued, job.ended);
+    Between("Since submission", job.submitted, job.ended);
+    Row("Sequence", std::to_string(job.sequence));
+  }
+
+  void WritePacket(const GpuPacket& packet) {
+    tip_.title = fmt::format("Queue packet: {}", NameOf(packet.work));
+    Who("Submitted by", packet.thread, packet.submitted);
+    At("Submitted", packet.submitted);
+    Between("In the queue", packet.submitted, packet.completed);
+    Row("Sequence", std::to_string(packet.sequence));
+    if (packet.fence != 0) Row("Fence", fmt::format("{:#x}, value {}", packet.fence, packet.fence_value));
+    if (packet.signalled_by != kNone<GpuPacketId>) Who("Signalled by", trace_.gpu.packets[packet.signalled_by].thread, packet.submitted);
+  }
+
+  void WriteFlip(const Flip& flip) {
+    tip_.title = fmt::format("Flip on display {}", trace_.gpu.displays[flip.display].number);
+    Who("Requested by", flip.thread, flip.requested);
+    Between("Being produced", flip.requested, flip.ready);
+    Between("Waiting for vsync", flip.ready, flip.shown);
+    At("On screen", flip.shown);
+  }
+
+  void WriteVsync(const Display& display) {
+    tip_.title = fmt::format("Vsync of display {}", display.number);
+    At("Time", display.vsyncs[id_]);
+    if (id_ > 0) Between("Since the last", display.vsyncs[id_ - 1], display.vsyncs[id_]);
+  }
+
+  void WriteSegment(const PathSegment& segment) {
+    const Time at = segment.range.start;
+    tip_.title = fmt::format("{}: {}", trace_.ThreadName(segment.thread, at), NameOf(segment.state));
+    Between("Length", at, segment.range.end);
+    Row("Zone", trace_.ZoneName(segment.zone));
+    Row("Reason", DescribeSegment(trace_, segment));
+    if (segment.state == PathState::kRunning) Who("Readied by", WhoReadied(trace_, segment.thread, at), at);
+  }
+
+  void WriteLink(const PathLink& link) {
+    tip_.title = DescribeLink(trace_, link);
+    At("Time", link.ts);
+    if (link.resumed > link.ts) Between("Ran after", link.ts, link.resumed);
+  }
+
+  const Trace& trace_;
+  const Lane& lane_;
+  const PathArea* path_;
+  uint32_t id_;
+  Tooltip tip_;
+};
+
+}  // namespace
+
+Tooltip TooltipOf(const View& view, const Hit& hit) {
+  if (hit.item) return TooltipWriter(view, hit).Write(*hit.item);
+  const Lane* lane = hit.place.lane;
+  if (lane == nullptr || (!hit.on_label && lane->kind != Lane::Kind::kNote)) return {};
+  return lane->detail.empty() ? Tooltip{lane->label} : Tooltip{lane->label, {{"", lane->detail}}};
+}
+
+}  // namespace stallscope::timeline

@@ -1,0 +1,163 @@
+#include "timeline/view.h"
+
+#include <cmath>
+
+namespace stallscope::timeline {
+namespace {
+
+constexpr Duration kShortestRange = 100;
+
+}  // namespace
+
+View::View(std::shared_ptr<const Timeline> timeline) : timeline_(std::move(timeline)), range_(Whole()) { SetLevel(OpeningLevel()); }
+
+TimeRange View::Whole() const {
+  const TimeRange whole = trace().info.range;
+  return {whole.start, std::max(whole.end, whole.start + kShortestRange)};
+}
+
+void View::Resize(float width, float height, float scale) {
+  width_ = width;
+  height_ = height;
+  scale_ = scale;
+  ScrollTo(scroll_);
+}
+
+Box View::plot() const {
+  const float labels = std::min(220.0F, std::floor(width_ / 4));
+  const float figures = width_ >= 900 ? 196 : 0;
+  return {labels, kRulerHeight, std::max(labels + 1, width_ - figures), height_};
+}
+
+float View::XOf(Time ts) const {
+  const double share = static_cast<double>(ts - range_.start) / static_cast<double>(range_.length());
+  return plot().left + static_cast<float>(std::clamp(share, -1.0, 2.0) * plot().width());
+}
+
+Time View::TimeAt(float x) const {
+  const double share = std::clamp((x - plot().left) / plot().width(), 0.0F, 1.0F);
+  return range_.start + static_cast<Duration>(share * static_cast<double>(range_.length()));
+}
+
+void View::Show(TimeRange range) {
+  const TimeRange whole = Whole();
+  const Duration length = std::clamp(range.length(), kShortestRange, whole.length());
+  const Time start = std::clamp(range.start, whole.start, whole.end - length);
+  range_ = {start, start + length};
+  if (options.fit_heights) ScrollTo(scroll_);
+}
+
+void View::ShowWithMargin(TimeRange range) { Show({range.start - range.length() / 16, range.end + range.length() / 16}); }
+
+void View::Zoom(double factor, Time fixed) {
+  const auto old_length = static_cast<double>(range_.length());
+  const double length = std::clamp(old_length / factor, static_cast<double>(kShortestRange), static_cast<double>(Whole().length()));
+  const Time start = fixed - std::llround(static_cast<double>(fixed - range_.start) * length / old_length);
+  Show({start, start + std::llround(length)});
+}
+
+void View::Pan(double share_of_range) {
+  const Duration shift = std::llround(std::clamp(share_of_range, -1.0, 1.0) * static_cast<double>(range_.length()));
+  CenterOn(std::clamp(range_.start + range_.length() / 2 + shift, Whole().start, Whole().end));
+}
+
+void View::CenterOn(Time ts) {
+  const Time start = ts - range_.length() / 2;
+  Show({start, start + range_.length()});
+}
+
+void View::ScrollTo(float position) {
+  const Layout layout = Arrange();
+  scroll_ = std::round(std::clamp(position, 0.0F, std::max(0.0F, layout.scroll_height - (height_ - layout.scroll_top))));
+}
+
+// GPUView's levels, with zones for its profiled calls. A sample or a mark proves run time too.
+int View::LevelOf(const Lane& thread) const {
+  size_t zones = 0;
+  bool ran = false;
+  for (const Band& band : thread.bands) {
+    const size_t count = band.track.Within(range_).count();
+    zones += band.item == Item::kZone ? count : 0;
+    ran = ran || count > 0;
+  }
+  if (zones >= 100) return 2;
+  if (thread.TrackOf(Item::kRun).BusyWithin(range_) >= range_.length() / 10) return 3;
+  if (zones > 0) return 4;
+  return ran ? 5 : 6;
+}
+
+void View::SetLevel(int level) {
+  level_ = std::clamp(level, kLowestLevel, kHighestLevel);
+  thread_shown_.assign(trace().threads.size(), false);
+  for (const Area& area : timeline_->areas) {
+    for (const Lane& lane : area.lanes) {
+      if (lane.kind == Lane::Kind::kThread) thread_shown_[lane.id] = LevelOf(lane) <= level_;
+    }
+  }
+  ScrollTo(scroll_);
+}
+
+int View::OpeningLevel() const {
+  constexpr size_t kBusiest = 3;
+  const bool has_runs = trace().FindMissing(Data::kSwitches) == nullptr;
+  std::vector<std::pair<Duration, int>> threads;
+  for (const Area& area : timeline_->areas) {
+    for (const Lane& lane : area.lanes) {
+      if (lane.kind != Lane::Kind::kThread) continue;
+      Duration weight = lane.TrackOf(Item::kRun).BusyWithin(range_);
+      for (const Band& band : lane.bands) weight += has_runs ? 0 : static_cast<Duration>(band.track.Within(range_).count());
+      if (weight > 0) threads.emplace_back(weight, LevelOf(lane));
+    }
+  }
+  std::ranges::sort(threads, std::greater());
+  int level = kLowestLevel;
+  for (size_t i = 0; i < std::min(threads.size(), kBusiest) && threads[i].first >= threads[0].first / 4; ++i) {
+    level = std::max(level, threads[i].second);
+  }
+  return level;
+}
+
+bool View::IsShown(const Lane& lane) const {
+  if (lane.kind != Lane::Kind::kThread || thread_shown_[lane.id]) return true;
+  return std::ranges::any_of(paths_, [&](const auto& path) { return path->thread_colors.contains(static_cast<ThreadId>(lane.id)); });
+}
+
+void View::ToggleFold(const Area& area) {
+  if (folded_.erase(&area) == 0) folded_.insert(&area);
+  ScrollTo(scroll_);
+}
+
+void View::AddPath(std::shared_ptr<const PathArea> path) {
+  const PathTarget target = path->path.target;
+  const auto same = std::ranges::find_if(paths_, [&](const auto& other) { return other->path.target == target; });
+  if (same != paths_.end()) RemovePath(**same);
+  paths_.push_back(std::move(path));
+  Reveal({target.thread});
+}
+
+void View::RemovePath(const PathArea& path) {
+  if (selected_ && selected_->place.path == &path) selected_.reset();
+  folded_.erase(&path.area);
+  std::erase_if(paths_, [&](const auto& other) { return other.get() == &path; });
+  ScrollTo(scroll_);
+}
+
+void View::Select(const std::optional<Hit>& hit) {
+  selected_ = hit && hit->item ? hit : std::nullopt;
+  if (!selected_ || selected_->item != Item::kLink) return;
+  const PathLink& link = selected_->place.path->path.links[selected_->id];
+  Reveal({link.from, link.to});
+}
+
+// Scrolls no further than it must. If not all fit, the last wins.
+void View::Reveal(std::initializer_list<ThreadId> threads) {
+  for (const ThreadId thread : threads) {
+    const Layout layout = Arrange();
+    const Placed* lane = layout.FindThread(thread);
+    if (lane == nullptr) continue;
+    const float above = lane->box.top - kHeadingHeight - layout.scroll_top;
+    ScrollTo(scroll_ + std::min(above, std::max(0.0F, lane->box.bottom - height_)));
+  }
+}
+
+}  // namespace stallscope::timeline

@@ -1,0 +1,165 @@
+#include "viewer/main_window.h"
+
+#include <fmt/core.h>
+
+#include <QVBoxLayout>
+
+#include "base/text.h"
+#include "import/load.h"
+#include "viewer/appearance.h"
+#include "viewer/rich_text.h"
+
+namespace stallscope::viewer {
+namespace {
+
+using timeline::View;
+
+constexpr const char* kWelcome =
+    "<h2>Why was this late?</h2><p>Open a Windows ETL or Linux trace.dat file.<br>Choose several to merge the files of one capture.</p>";
+
+}  // namespace
+
+MainWindow::MainWindow(std::optional<bool> dark) : status_(new StatusBar([this] { ShowProblems(); })) {
+  story_->setOpenLinks(false);
+  story_->setFocusPolicy(Qt::ClickFocus);
+  story_->document()->setDocumentMargin(12);
+  splitter_->addWidget(timeline_);
+  splitter_->addWidget(story_);
+  splitter_->setHandleWidth(1);
+  splitter_->setStretchFactor(0, 1);
+  splitter_->setChildrenCollapsible(false);
+  pages_->addWidget(MakeMessagePage());
+  pages_->addWidget(splitter_);
+  setCentralWidget(pages_);
+  setStatusBar(status_);
+  AddMenus();
+  if (dark) {
+    const QSignalBlocker for_this_run_only(dark_);
+    dark_->setChecked(*dark);
+  }
+  timeline_->on_changed = [this] { Refresh(); };
+  timeline_->on_path_wanted = [this](const PathTarget& target) { CalculatePath(target); };
+  resize(1500, 940);
+  ApplyOptions();
+  ShowMessage(kWelcome, false);
+}
+
+QWidget* MainWindow::MakeMessagePage() {
+  auto* page = new QWidget;
+  auto* layout = new QVBoxLayout(page);
+  message_->setObjectName("message");
+  message_->setAlignment(Qt::AlignCenter);
+  message_->setWordWrap(true);
+  message_->setTextFormat(Qt::RichText);
+  message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  progress_->setFixedWidth(360);
+  layout->setSpacing(16);
+  layout->addStretch();
+  layout->addWidget(message_);
+  layout->addWidget(progress_, 0, Qt::AlignHCenter);
+  layout->addWidget(button_, 0, Qt::AlignHCenter);
+  layout->addStretch();
+  connect(button_, &QPushButton::clicked, this, [this] {
+    if (progress_->isHidden()) return ChooseFiles();
+    loading_.Cancel();
+    ShowMessage(kWelcome, false);
+  });
+  return page;
+}
+
+void MainWindow::ShowMessage(const QString& html, bool loading) {
+  message_->setText(html);
+  progress_->setVisible(loading);
+  progress_->setValue(0);
+  button_->setText(loading ? "Cancel" : "Open Trace…");
+  pages_->setCurrentIndex(0);
+}
+
+void MainWindow::Open(const std::vector<std::string>& paths, const timeline::ViewRequest& request) {
+  walking_.Cancel();
+  timeline_->SetView({});
+  ShowMessage("<h3>Loading " + Html(BaseName(paths.front())) + "</h3>", true);
+  loading_.Start([=, this](const BackgroundJob::Handle& job) {
+    const auto fail = [&](const std::string& message) {
+      job.Post([=, this] { ShowMessage("<h3>The trace cannot be opened</h3><p>" + Html(message) + "</p>", false); });
+    };
+    int shown = 0;
+    const LoadResult trace = LoadTrace(paths, [&](double share) {
+      const int percent = static_cast<int>(share * 80);  // The lanes take the rest.
+      if (std::exchange(shown, percent) != percent) job.Post([=, this] { progress_->setValue(percent); });
+      return !job.cancelled();
+    });
+    if (!trace) return fail(trace.error().message);
+    try {
+      View view(timeline::BuildTimeline(*trace));
+      const Status status = timeline::ApplyRequest(request, view);
+      job.Post([=, this] { OnLoaded(view, status); });
+    } catch (const std::bad_alloc&) {
+      fail("There is not enough memory to draw it.");
+    }
+  });
+}
+
+void MainWindow::OnLoaded(View view, const Status& request_status) {
+  pages_->setCurrentWidget(splitter_);
+  timeline_->SetView(std::move(view));
+  timeline_->setFocus();
+  ApplyOptions();
+  if (!request_status) ShowText("Stallscope", "<p>" + Html(request_status.error().message) + "</p>");
+}
+
+void MainWindow::CalculatePath(const PathTarget& target) {
+  timeline_->setCursor(Qt::BusyCursor);
+  walking_.Start([=, this, trace = timeline_->view()->timeline().trace](const BackgroundJob::Handle& job) {
+    job.Post([this, path = timeline::BuildPathArea(*trace, target)] {
+      timeline_->unsetCursor();
+      timeline_->Change([&](View& view) { view.AddPath(path); });
+    });
+  });
+}
+
+void MainWindow::Refresh() {
+  const View* view = timeline_->view();
+  status_->Show(view);
+  if (view == nullptr) {
+    told_.reset();
+    timeline_->unsetCursor();
+    return setWindowTitle("Stallscope");
+  }
+  const std::string title = fmt::format("{} — start {} s, length {} — Stallscope", timeline::NameOfTrace(view->trace()),
+                                        FormatSeconds(view->range().start - view->trace().info.range.start), FormatDuration(view->range().length()));
+  setWindowTitle(QString::fromStdString(title).replace("[*]", "[*][*]"));  // Qt's placeholder.
+
+  // The story is that of the path last clicked, or else of the newest.
+  const auto& paths = view->paths();
+  const auto clicked = std::ranges::find_if(paths, [&](const auto& path) { return view->selected() && view->selected()->place.path == path.get(); });
+  const auto path = paths.empty() ? nullptr : (clicked == paths.end() ? paths.back() : *clicked);
+  const bool is_new = std::exchange(told_, path) != path && path;
+  if (is_new) story_->setHtml(StoryHtml(path->story, view->trace(), timeline::ThemeFor(view->options.dark)));
+  story_->setVisible(path && show_story_->isChecked());
+  if (!is_new) return;
+  story_->document()->setTextWidth(width() - 16);
+  const int wanted = std::min(static_cast<int>(story_->document()->size().height()) + 4, height() / 3);
+  splitter_->setSizes({pages_->height() - wanted, wanted});
+}
+
+void MainWindow::ApplyOptions() {
+  if (std::exchange(applied_dark_, dark_->isChecked()) != dark_->isChecked()) {
+    ApplyTheme(dark_->isChecked());
+    told_.reset();
+  }
+  status_->setVisible(show_status_->isChecked());
+  timeline_->tracks_mouse = track_mouse_->isChecked();
+  timeline_->Change([this](View& view) {
+    view.options = {dark_->isChecked(), fit_heights_->isChecked(), event_arrows_->isChecked()};
+    view.ScrollTo(view.scroll());
+    if (!track_mouse_->isChecked()) view.tracked.reset();
+    const Gpu& gpu = view.trace().gpu;
+    if (gpu.displays.empty()) return;
+    const DisplayId first = gpu.displays.IdOf(*std::ranges::min_element(gpu.displays, {}, &Display::number));
+    view.vsync_lines.erase(first);
+    if (vsync_->isChecked()) view.vsync_lines.insert(first);
+  });
+}
+
+}  // namespace stallscope::viewer

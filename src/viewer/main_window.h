@@ -1,0 +1,70 @@
+#pragma once
+
+#include <QLabel>
+#include <QMainWindow>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QSettings>
+#include <QSplitter>
+#include <QStackedWidget>
+#include <QTextBrowser>
+
+#include "timeline/picture.h"
+#include "viewer/background_job.h"
+#include "viewer/status_bar.h"
+#include "viewer/timeline_widget.h"
+
+namespace stallscope::viewer {
+
+class MainWindow : public QMainWindow {
+ public:
+  // Without `dark`, the theme is the one last chosen, or else the system's.
+  explicit MainWindow(std::optional<bool> dark = {});
+
+  // Returns at once; the window shows the progress.
+  void Open(const std::vector<std::string>& paths, const timeline::ViewRequest& request = {});
+
+  TimelineWidget& timeline() { return *timeline_; }
+
+ private:
+  QWidget* MakeMessagePage();
+  void ShowMessage(const QString& html, bool loading);
+  void OnLoaded(timeline::View view, const Status& request_status);
+  void CalculatePath(const PathTarget& target);
+  void Refresh();
+  void ApplyOptions();
+
+  // In menus.cc.
+  void AddMenus();
+  void AddViewMenu();
+  void AddOptionsMenu();
+  void AddViewAction(QMenu* menu, const QString& text, const QList<QKeySequence>& keys, const std::function<void(timeline::View&)>& act);
+  QAction* AddOption(QMenu* menu, const QString& text, const char* setting, bool initially);
+  void FillVsyncMenu(QMenu* menu);
+  void ChooseFiles();
+  void ShowText(const QString& title, const QString& html);
+  void ShowProblems();
+
+  QSettings settings_;
+  QStackedWidget* pages_ = new QStackedWidget;
+  QSplitter* splitter_ = new QSplitter(Qt::Vertical);
+  TimelineWidget* timeline_ = new TimelineWidget;
+  QTextBrowser* story_ = new QTextBrowser;
+  QLabel* message_ = new QLabel;
+  QProgressBar* progress_ = new QProgressBar;
+  QPushButton* button_ = new QPushButton;
+  StatusBar* status_;
+  QAction* dark_ = nullptr;
+  QAction* vsync_ = nullptr;
+  QAction* fit_heights_ = nullptr;
+  QAction* track_mouse_ = nullptr;
+  QAction* event_arrows_ = nullptr;
+  QAction* show_status_ = nullptr;
+  QAction* show_story_ = nullptr;
+  std::shared_ptr<const timeline::PathArea> told_;
+  std::optional<bool> applied_dark_;
+  BackgroundJob loading_;
+  BackgroundJob walking_;
+};
+
+}  // namespace stallscope::viewer

@@ -1,0 +1,230 @@
+#include "viewer/timeline_widget.h"
+
+#include <QApplication>
+#include <QMenu>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QScrollBar>
+#include <QToolTip>
+#include <cmath>
+
+#include "base/text.h"
+#include "timeline/paint.h"
+#include "viewer/rich_text.h"
+
+namespace stallscope::viewer {
+namespace {
+
+using timeline::Hit;
+using timeline::Item;
+using timeline::View;
+
+constexpr int kTimeSteps = 1 << 28;  // Of the horizontal scroll bar, which counts in ints.
+constexpr float kLineStep = 28;
+
+timeline::Point PointOf(QPointF position) { return {static_cast<float>(position.x()), static_cast<float>(position.y())}; }
+
+bool IsClickable(const Hit& hit) {
+  return hit.place.lane == nullptr || hit.item == Item::kJob || hit.item == Item::kPacket || hit.item == Item::kFlip || hit.item == Item::kLink || hit.item == Item::kMark;
+}
+
+// A menu takes '&' as the mark of a shortcut.
+QString MenuText(std::string_view text) { return QString::fromStdString(Printable(text.substr(0, 60))).replace("&", "&&"); }
+
+}  // namespace
+
+TimelineWidget::TimelineWidget() {
+  setFrameShape(QFrame::NoFrame);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
+  setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
+  setContextMenuPolicy(Qt::PreventContextMenu);  // The right button also drags, so the menu opens on release.
+  viewport()->setMouseTracking(true);
+  viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
+}
+
+void TimelineWidget::SetView(std::optional<View> view) {
+  view_ = std::move(view);
+  drag_.reset();
+  Change([this](View&) { FitView(); });
+}
+
+void TimelineWidget::FitView() {
+  view_->Resize(static_cast<float>(viewport()->width()), static_cast<float>(viewport()->height()), static_cast<float>(devicePixelRatioF()));
+}
+
+void TimelineWidget::Change(const std::function<void(View&)>& change) {
+  if (view_) {
+    change(*view_);
+    SyncScrollBars();
+  }
+  viewport()->update();
+  if (on_changed) on_changed();
+}
+
+void TimelineWidget::SyncScrollBars() {
+  syncing_ = true;
+  const auto set = [](QScrollBar* bar, double whole, double page, double position) {
+    bar->setRange(0, static_cast<int>(std::max(0.0, whole - page)));
+    bar->setPageStep(std::max(1, static_cast<int>(page)));
+    bar->setSingleStep(std::max(1, static_cast<int>(page / 10)));
+    bar->setValue(static_cast<int>(position));
+    bar->setEnabled(bar->maximum() > 0);
+  };
+  const timeline::Layout layout = view_->Arrange();
+  set(verticalScrollBar(), layout.scroll_height, view_->height() - layout.scroll_top, view_->scroll());
+  const TimeRange whole = view_->trace().info.range;
+  const double steps = kTimeSteps / static_cast<double>(std::max<Duration>(1, whole.length()));
+  set(horizontalScrollBar(), kTimeSteps, std::min<double>(kTimeSteps, static_cast<double>(view_->range().length()) * steps + 1), static_cast<double>(view_->range().start - whole.start) * steps);
+  syncing_ = false;
+}
+
+void TimelineWidget::scrollContentsBy(int dx, int dy) {
+  if (syncing_) return;
+  Change([&](View& view) {
+    const TimeRange whole = view.trace().info.range;
+    const Time start = whole.start + static_cast<Duration>(static_cast<double>(whole.length()) * (horizontalScrollBar()->value() + 0.5) / kTimeSteps);
+    if (dx != 0) view.Show({start, start + view.range().length()});
+    if (dy != 0) view.ScrollTo(static_cast<float>(verticalScrollBar()->value()));
+  });
+}
+
+void TimelineWidget::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(viewport());
+  if (!view_) return painter.fillRect(rect(), palette().base());
+  // The window may have moved to a screen of another scale.
+  if (view_->scale() != static_cast<float>(devicePixelRatioF())) FitView();
+  painter.drawImage(0, 0, rasterizer_.Paint(timeline::Paint(*view_, rasterizer_.metrics()), view_->scale()));
+}
+
+void TimelineWidget::resizeEvent(QResizeEvent* /*event*/) {
+  Change([this](View&) { FitView(); });
+}
+
+void TimelineWidget::keyPressEvent(QKeyEvent* event) {
+  const int key = event->key();
+  const bool control = event->modifiers().testFlag(Qt::ControlModifier);
+  Change([&](View& view) {
+    const float page = view.height() - view.Arrange().scroll_top - kLineStep;
+    if (key == Qt::Key_Left || key == Qt::Key_Right) {
+      view.Pan((key == Qt::Key_Left ? -1 : 1) * (control ? 0.5 : 0.1));
+    } else if (key == Qt::Key_Up || key == Qt::Key_Down) {
+      view.ScrollTo(view.scroll() + (key == Qt::Key_Up ? -1.0F : 1.0F) * (control ? page : kLineStep));
+    } else if (key == Qt::Key_PageUp || key == Qt::Key_PageDown) {
+      view.ScrollTo(view.scroll() + (key == Qt::Key_PageUp ? -page : page));
+    } else if (key == Qt::Key_Escape) {
+      if (!view.selected_range && !view.selected()) view.ShowAll();
+      view.selected_range.reset();
+      view.Select({});
+    } else {
+      event->ignore();
+    }
+  });
+}
+
+void TimelineWidget::wheelEvent(QWheelEvent* event) {
+  constexpr double kNotch = 120;
+  const QPointF notches = QPointF(event->angleDelta()) / kNotch;
+  const timeline::Point point = PointOf(event->position());
+  Change([&](View& view) {
+    const bool shift = event->modifiers().testFlag(Qt::ShiftModifier);
+    if (shift || point.x < view.plot().left || point.x > view.plot().right) {
+      view.ScrollTo(view.scroll() - static_cast<float>(notches.y() + (shift ? notches.x() : 0)) * 3 * kLineStep);
+    } else if (std::abs(notches.x()) > std::abs(notches.y())) {
+      view.Pan(-notches.x() / 10);
+    } else {
+      view.Zoom(std::pow(1.4, notches.y()), view.TimeAt(point.x));
+    }
+  });
+}
+
+void TimelineWidget::mousePressEvent(QMouseEvent* event) {
+  const timeline::Point point = PointOf(event->position());
+  if (view_ && !drag_) drag_ = Drag{event->button(), point, view_->TimeAt(point.x), view_->scroll()};
+}
+
+void TimelineWidget::mouseMoveEvent(QMouseEvent* event) {
+  if (!view_) return;
+  const timeline::Point point = PointOf(event->position());
+  if (drag_ && !event->buttons().testFlag(drag_->button)) drag_.reset();
+  if (drag_ && std::hypot(point.x - drag_->from.x, point.y - drag_->from.y) >= 4) drag_->moved = true;
+  if (!drag_) {
+    const std::optional<Hit> hit = view_->HitTest(point);
+    viewport()->setCursor(hit && IsClickable(*hit) ? Qt::PointingHandCursor : Qt::ArrowCursor);
+    if (!tracks_mouse) return;
+  }
+  Change([&](View& view) {
+    const Time ts = view.TimeAt(point.x);
+    if (drag_ && drag_->moved && drag_->button == Qt::LeftButton && drag_->from.y >= timeline::kRulerHeight) {
+      view.selected_range = TimeRange{std::min(ts, drag_->anchor), std::max(ts, drag_->anchor)};
+      if (view.selected_range->empty()) view.selected_range.reset();
+    } else if (drag_ && drag_->moved) {
+      viewport()->setCursor(Qt::ClosedHandCursor);
+      view.CenterOn(view.range().start + view.range().length() / 2 + (drag_->anchor - ts));
+      if (drag_->button != Qt::LeftButton) view.ScrollTo(drag_->scroll + drag_->from.y - point.y);
+    }
+    if (tracks_mouse) view.tracked = view.TimeAt(point.x);
+  });
+}
+
+void TimelineWidget::mouseReleaseEvent(QMouseEvent* event) {
+  if (!drag_ || drag_->button != event->button()) return;
+  const Drag drag = *std::exchange(drag_, std::nullopt);
+  viewport()->unsetCursor();
+  if (drag.moved) return;
+  if (drag.button == Qt::LeftButton) Click(drag.from);
+  if (drag.button == Qt::RightButton) ShowMenu(drag.from, event->globalPosition().toPoint());
+}
+
+void TimelineWidget::Click(timeline::Point point) {
+  Change([&](View& view) {
+    const std::optional<Hit> hit = view.HitTest(point);
+    if (hit && hit->place.lane == nullptr) return view.ToggleFold(*hit->place.area);
+    view.selected_range.reset();
+    view.Select(hit);
+  });
+}
+
+void TimelineWidget::ShowMenu(timeline::Point point, QPoint global) {
+  const std::optional<Hit> hit = view_->HitTest(point);
+  const std::optional<TimeRange> range = view_->selected_range;
+  Change([](View& view) { view.selected_range.reset(); });
+  if (!hit) return;
+  auto* menu = new QMenu(this);
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  // The menu outlives this call, and a load may finish while it is open.
+  const auto add = [&, timeline = &view_->timeline()](const QString& text, const std::function<void(View&)>& act) {
+    menu->addAction(text, [=, this] { Change([&](View& view) { return &view.timeline() == timeline ? act(view) : void(); }); });
+  };
+  const Trace& trace = view_->trace();
+  if (hit->item == Item::kZone) {
+    const PathTarget target = TargetOf(trace, static_cast<ZoneId>(hit->id));
+    add("Calculate Critical Path for " + MenuText(trace.ZoneName(target.zone)), [=, this](View&) { on_path_wanted(target); });
+    add("Zoom to This Zone", [=](View& view) { view.ShowWithMargin(target.range); });
+  }
+  if (hit->place.lane != nullptr && hit->place.lane->kind == timeline::Lane::Kind::kThread) {
+    const PathTarget target{static_cast<ThreadId>(hit->place.lane->id), range.value_or(view_->range())};
+    add(QString("Calculate Critical Path of This Thread over the ") + (range ? "Selection" : "View"), [=, this](View&) { on_path_wanted(target); });
+  }
+  for (const auto& path : view_->paths()) {
+    if (path.get() != hit->place.path) continue;
+    add("Zoom to This Path", [=](View& view) { view.ShowWithMargin(path->path.target.range); });
+    add("Remove This Path", [=](View& view) { view.RemovePath(*path); });
+  }
+  menu->addSeparator();
+  const timeline::Area* area = hit->place.area;
+  add((view_->IsFolded(*area) ? "Show " : "Hide ") + MenuText(area->title), [=](View& view) { view.ToggleFold(*area); });
+  menu->popup(global);
+}
+
+bool TimelineWidget::viewportEvent(QEvent* event) {
+  if (event->type() == QEvent::Leave && view_ && view_->tracked) Change([](View& view) { view.tracked.reset(); });
+  if (event->type() != QEvent::ToolTip || !view_) return QAbstractScrollArea::viewportEvent(event);
+  const auto* help = static_cast<QHelpEvent*>(event);
+  const std::optional<Hit> hit = view_->HitTest(PointOf(help->pos()));
+  const timeline::Tooltip tooltip = hit ? timeline::TooltipOf(*view_, *hit) : timeline::Tooltip{};
+  QToolTip::showText(help->globalPos(), tooltip.title.empty() ? "" : TooltipHtml(tooltip, timeline::ThemeFor(view_->options.dark)), viewport(),
+                     QRect(help->pos() - QPoint(4, 4), QSize(8, 8)));
+  return true;
+}
+
+}  // namespace stallscope::viewer
