@@ -44,13 +44,16 @@ Time StalledFrame(Scenario& demo, uint32_t& next_id) {
   demo.Zone({at(50 * kUs), at(kLoaderReadied - 100 * kUs)}, kMainCpu, "Simulate");
   demo.Add(at(kLoaderReadied), kMainCpu, steps::Wake{kLoader, kLoaderCpu});
 
-  demo.Run({at(kLoaderReadied + kLatency), at(kWorkersReadied + 900 * kUs)}, kLoaderCpu, kLoader, "LoadAssets");
-  for (const int32_t worker : {kWorkerH1, kWorker}) demo.Add(at(kWorkersReadied), kLoaderCpu, steps::Wake{worker, kSharedCpu});
+  demo.Run({at(kLoaderReadied + kLatency), at(kWorkersReadied + 900 * kUs)}, kLoaderCpu, kLoader,
+           "LoadAssets");
+  for (const int32_t worker : {kWorkerH1, kWorker})
+    demo.Add(at(kWorkersReadied), kLoaderCpu, steps::Wake{worker, kSharedCpu});
 
   const Time first_task = at(kWorkersReadied + kLatency);
   const Duration task = (at(kFirstWorkerDone) - first_task) / 4;
   demo.Add(first_task, kSharedCpu, steps::Switch{kWorkerH1});
-  for (int i = 0; i < 4; ++i) demo.Zone({first_task + i * task, first_task + (i + 1) * task}, kSharedCpu, "TaskWrapper");
+  for (int i = 0; i < 4; ++i)
+    demo.Zone({first_task + i * task, first_task + (i + 1) * task}, kSharedCpu, "TaskWrapper");
   demo.Run({at(kFirstWorkerDone), at(kAppMainReadied + 80 * kUs)}, kSharedCpu, kWorker, "DoneWorking");
   demo.Add(at(kAppMainReadied), kSharedCpu, steps::Wake{kAppMain, kMainCpu});
 
@@ -61,7 +64,8 @@ Time StalledFrame(Scenario& demo, uint32_t& next_id) {
 }
 
 void WakeByTimer(Scenario& demo, Time runs_at, uint32_t cpu, int32_t tid) {
-  demo.Add(runs_at - kLatency - kInterruptLength, cpu, steps::Interrupt{Source::kTimer, kInterruptLength, tid, cpu});
+  demo.Add(runs_at - kLatency - kInterruptLength, cpu,
+           steps::Interrupt{Source::kTimer, kInterruptLength, tid, cpu});
 }
 
 }  // namespace
@@ -77,7 +81,8 @@ Scenario MakeDemo() {
 
   // Every core runs something at once, so that all are known from the start.
   const int32_t first_on_cpu[] = {kMixer, kAppMain, kLoader, kCompositor, kWorkerH1, kWorker};
-  for (uint32_t cpu = 0; cpu < demo.cpus; ++cpu) demo.Run({0, 200 * kUs}, cpu, first_on_cpu[cpu], {}, cpu < 2 ? Leave::kSleeps : Leave::kWaits);
+  for (uint32_t cpu = 0; cpu < demo.cpus; ++cpu)
+    demo.Run({0, 200 * kUs}, cpu, first_on_cpu[cpu], {}, cpu < 2 ? Leave::kSleeps : Leave::kWaits);
 
   uint32_t next_id = 1;
   for (int refresh = 0; refresh < kRefreshes; ++refresh) {
@@ -88,12 +93,14 @@ Scenario MakeDemo() {
       // The stalled frame takes two refreshes, and is shown at the end of the second.
       const bool ends_stall = start == kStallStart + kPeriod;
       WakeByTimer(demo, ends_stall ? kStallStart : start, kMainCpu, kAppMain);
-      const Time rendered = ends_stall ? StalledFrame(demo, next_id) : OrdinaryFrame(demo, start, refresh, next_id);
+      const Time rendered =
+          ends_stall ? StalledFrame(demo, next_id) : OrdinaryFrame(demo, start, refresh, next_id);
       const Time composes = std::max(rendered + 200 * kUs, vsync - 3000 * kUs);
       WakeByTimer(demo, composes, kCompositorCpu, kCompositor);
       demo.Run({composes, composes + 700 * kUs}, kCompositorCpu, kCompositor, "Compose", Leave::kSleeps);
       demo.Add(composes + 200 * kUs, kCompositorCpu, steps::SubmitJob{next_id});
-      demo.Add(composes + 800 * kUs, 0, steps::Interrupt{.source = Source::kGpu, .length = kInterruptLength, .id = next_id++});
+      demo.Add(composes + 800 * kUs, 0,
+               steps::Interrupt{.source = Source::kGpu, .length = kInterruptLength, .id = next_id++});
       demo.Add(composes + 600 * kUs, kCompositorCpu, steps::RequestFlip{flip = next_id++});
     }
     demo.Add(vsync, 0, steps::Interrupt{.source = Source::kVsync, .length = kInterruptLength, .id = flip});

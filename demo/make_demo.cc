@@ -8,7 +8,8 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a bui
   using stallscope::builders::System;
   const std::filesystem::path folder = count > 1 ? words[1] : ".";
   for (const auto& [name, system] : {std::pair("demo.etl", System::kWindows), {"demo.dat", System::kLinux}}) {
-    const stallscope::Status written = stallscope::WriteWholeFile(folder / name, stallscope::demo::MakeDemo().Write(system));
+    const stallscope::Status written =
+        stallscope::WriteWholeFile(folder / name, stallscope::demo::MakeDemo().Write(system));
     if (!written) return std::fprintf(stderr, "%s\n", written.error().message.c_str()), 1;
   }
   return 0;

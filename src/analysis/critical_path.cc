@@ -9,8 +9,8 @@ namespace {
 
 bool AreAlike(const PathSegment& a, const PathSegment& b) {
   const auto key = [](const PathSegment& s) {
-    return std::tie(s.state, s.evidence, s.cpu, s.detail, s.thread, s.walked, s.zone, s.inverted_waiter, s.priority,
-                    s.walked_priority, s.wait_reason, s.core_inferred);
+    return std::tie(s.state, s.evidence, s.cpu, s.detail, s.thread, s.walked, s.zone, s.inverted_waiter,
+                    s.priority, s.walked_priority, s.wait_reason, s.core_inferred);
   };
   return key(a) == key(b);
 }
@@ -20,7 +20,11 @@ bool AreAlike(const PathSegment& a, const PathSegment& b) {
 class Walker {
  public:
   Walker(const Trace& trace, const PathTarget& target)
-      : trace_(trace), scheduling_(trace.scheduling), start_(target.range.start), now_(target.range.end), path_{target} {}
+      : trace_(trace),
+        scheduling_(trace.scheduling),
+        start_(target.range.start),
+        now_(target.range.end),
+        path_{target} {}
 
   CriticalPath Walk() {
     const ZoneId zone = path_.target.zone;
@@ -87,7 +91,8 @@ class Walker {
   }
 
   Evidence WhyBroken(const Run& run) const {
-    return OverlapsAny(scheduling_.cpus[run.cpu].gaps, run.range) ? Evidence::kLostEvents : Evidence::kBrokenSwitches;
+    return OverlapsAny(scheduling_.cpus[run.cpu].gaps, run.range) ? Evidence::kLostEvents
+                                                                  : Evidence::kBrokenSwitches;
   }
 
   void WalkRun(const Run& run, Time no_earlier_than = kNoTime) {
@@ -126,7 +131,9 @@ class Walker {
     PathSegment ready = Own(PathState::kReady, wait.preempted ? Evidence::kPreempted : Evidence::kNone);
     ready.cpu = stay.cpu;
     ready.core_inferred = stay.inferred;
-    ready.priority = ready.walked_priority = wait.preempted ? wait.before->closing->prev_priority : (wait.after ? wait.after->priority : kNoPriority);
+    ready.priority = ready.walked_priority = wait.preempted
+                                                 ? wait.before->closing->prev_priority
+                                                 : (wait.after ? wait.after->priority : kNoPriority);
     AroundGaps(cpu, stay.since, [&](Time from) {
       if (cpu.switches.empty()) return EmitUnknown(from, Evidence::kNotCovered);
       EmitUnknown(std::max(from, cpu.covered.end), Evidence::kNotCovered);
@@ -157,14 +164,18 @@ class Walker {
     const WakeCause cause = CauseOf(trace_, wait);
     if (cause.waker == kNone<ThreadId>) return WalkAwaited(wait, cause);
     if (wait.wake->ts < wait.since) WalkRun(*wait.before, wait.wake->ts);
-    const bool is_new = wait.wake->wake.kind == WakeKind::kCreated || (!wait.before && trace_.threads[thread_].creator == cause.waker);
-    if (!PassTo(cause.waker, is_new ? PathLink::Kind::kCreated : PathLink::Kind::kReadied, wait)) WalkUnexplainedWait(wait);
+    const bool is_new = wait.wake->wake.kind == WakeKind::kCreated ||
+                        (!wait.before && trace_.threads[thread_].creator == cause.waker);
+    if (!PassTo(cause.waker, is_new ? PathLink::Kind::kCreated : PathLink::Kind::kReadied, wait))
+      WalkUnexplainedWait(wait);
   }
 
   void WalkUnexplainedWait(const Wait& wait) {
     Evidence evidence = wait.after ? Evidence::kNoWaker : Evidence::kStillWaiting;
-    if (wait.after ? !wait.after->switched_in && !wait.before : !wait.before) evidence = Evidence::kNotCovered;
-    if (wait.before && (wait.before->broken || (wait.after && !wait.after->switched_in))) evidence = Evidence::kBrokenSwitches;
+    if (wait.after ? !wait.after->switched_in && !wait.before : !wait.before)
+      evidence = Evidence::kNotCovered;
+    if (wait.before && (wait.before->broken || (wait.after && !wait.after->switched_in)))
+      evidence = Evidence::kBrokenSwitches;
     if (OverlapsAny(scheduling_.gaps, {std::max(wait.since, start_), now_})) evidence = Evidence::kLostEvents;
     EmitUnknown(wait.since, evidence, wait.reason);
   }
@@ -180,8 +191,10 @@ class Walker {
     // The thread may have woken, run and blocked again wherever events are missing.
     Time known_since = wait.since;
     Evidence earlier = Evidence::kNotCovered;
-    if (!wait.before) known_since = scheduling_.cpus[wait.after ? wait.after->cpu : wait.wake->cpu].covered.start;
-    if (wait.before && wait.before->broken) std::tie(known_since, earlier) = std::pair(now_, WhyBroken(*wait.before));
+    if (!wait.before)
+      known_since = scheduling_.cpus[wait.after ? wait.after->cpu : wait.wake->cpu].covered.start;
+    if (wait.before && wait.before->broken)
+      std::tie(known_since, earlier) = std::pair(now_, WhyBroken(*wait.before));
     const auto gap = std::ranges::lower_bound(scheduling_.gaps, now_, {}, &TimeRange::start);
     if (gap != scheduling_.gaps.begin() && std::prev(gap)->end > known_since) {
       std::tie(known_since, earlier) = std::pair(std::prev(gap)->end, Evidence::kLostEvents);
@@ -193,7 +206,9 @@ class Walker {
   // A kernel worker that only passes on a completion waited for no disk before the request was made.
   bool FollowDiskRequest(const Wait& wait, const PathSegment& segment) {
     const DiskRequest& request = trace_.disk_requests[static_cast<DiskRequestId>(segment.detail)];
-    const bool issuer_is_on_path = request.thread == path_.target.thread || std::ranges::find(waiters_, request.thread, &Waiter::thread) != waiters_.end();
+    const bool issuer_is_on_path =
+        request.thread == path_.target.thread ||
+        std::ranges::find(waiters_, request.thread, &Waiter::thread) != waiters_.end();
     if (!issuer_is_on_path || request.thread == thread_ || request.issued <= wait.since) return false;
     EmitByZone(request.issued, segment, thread_);
     return PassTo(request.thread, PathLink::Kind::kRequested, wait);
@@ -204,14 +219,16 @@ class Walker {
     const auto id = static_cast<GpuJobId>(segment.detail);
     const GpuJob& job = trace_.gpu.jobs[id];
     segment.thread = job.thread;
-    if (job.submitted == kNoTime || job.thread == kNone<ThreadId> || job.thread == ThreadId::kIdle) return false;
+    if (job.submitted == kNoTime || job.thread == kNone<ThreadId> || job.thread == ThreadId::kIdle)
+      return false;
     EmitByZone(std::max(job.started, job.submitted), segment, thread_);
     if (job.started != kNoTime && job.queue != kNone<GpuQueueId>) {
       PathSegment launch = segment;
       launch.state = PathState::kGpuQueue;
       launch.evidence = Evidence::kLaunch;
       const std::vector<GpuJobId>& jobs = trace_.gpu.queues[job.queue].jobs;
-      auto ahead = std::ranges::upper_bound(jobs, now_, {}, [&](GpuJobId other) { return trace_.gpu.jobs[other].ended; });
+      auto ahead = std::ranges::upper_bound(jobs, now_, {},
+                                            [&](GpuJobId other) { return trace_.gpu.jobs[other].ended; });
       while (ahead != jobs.begin() && now_ > start_ && trace_.gpu.jobs[*--ahead].ended > job.submitted) {
         const GpuJob& other = trace_.gpu.jobs[*ahead];
         EmitByZone(other.ended, launch, thread_);
@@ -232,9 +249,11 @@ class Walker {
     if (now_ <= start_) return true;
     if (++steps_in_place_ > kMaxStepsInPlace) return false;
     if (thread != thread_ && now_ < path_.target.range.end) {
-      path_.links.push_back({now_, wait.after ? std::max(now_, wait.after->range.start) : now_, thread, thread_, kind});
+      path_.links.push_back(
+          {now_, wait.after ? std::max(now_, wait.after->range.start) : now_, thread, thread_, kind});
     }
-    std::erase_if(waiters_, [&](const Waiter& waiter) { return waiter.since >= now_ || waiter.thread == thread_; });
+    std::erase_if(waiters_,
+                  [&](const Waiter& waiter) { return waiter.since >= now_ || waiter.thread == thread_; });
     if (wait.before && wait.before->closing != nullptr) {
       const Priority priority = wait.before->closing->prev_priority;
       const bool counts = priority != kNoPriority && !trace_.threads[thread_].in_kernel;
@@ -267,9 +286,11 @@ class Walker {
       const PathSegment& after = path_.segments[i];
       const bool contended = before.state == PathState::kContention || after.state == PathState::kContention;
       const bool had_core = before.state != PathState::kReady && before.state != PathState::kUnknown;
-      if (contended && had_core && before.walked == after.walked && before.thread != after.thread && before.cpu == after.cpu &&
+      if (contended && had_core && before.walked == after.walked && before.thread != after.thread &&
+          before.cpu == after.cpu &&
           (before.state == PathState::kContention || after.evidence == Evidence::kPreempted)) {
-        path_.links.push_back({after.range.start, after.range.start, before.thread, after.thread, PathLink::Kind::kTookCore});
+        path_.links.push_back(
+            {after.range.start, after.range.start, before.thread, after.thread, PathLink::Kind::kTookCore});
       }
     }
     std::ranges::stable_sort(path_.links, {}, &PathLink::ts);
@@ -292,10 +313,13 @@ class Walker {
 }  // namespace
 
 std::string_view NameOf(PathState state) {
-  constexpr std::string_view kNames[] = {"running", "contention", "ready", "interrupt", "sleep", "io", "gpu", "gpu_queue", "vsync", "unknown"};
+  constexpr std::string_view kNames[] = {"running", "contention", "ready",     "interrupt", "sleep",
+                                         "io",      "gpu",        "gpu_queue", "vsync",     "unknown"};
   return kNames[static_cast<size_t>(state)];
 }
 
-CriticalPath FindCriticalPath(const Trace& trace, const PathTarget& target) { return Walker(trace, target).Walk(); }
+CriticalPath FindCriticalPath(const Trace& trace, const PathTarget& target) {
+  return Walker(trace, target).Walk();
+}
 
 }  // namespace stallscope

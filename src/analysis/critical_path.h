@@ -32,14 +32,14 @@ std::string_view NameOf(PathState state);
 // The evidence for a segment's state, and what its `detail` holds. path_text.h puts it in words.
 enum class Evidence : uint8_t {
   kNone,
-  kInterrupt,     // The interrupt's source on `cpu`.
-  kWaitReason,    // The wait reason alone.
-  kDiskRequest,   // A DiskRequestId.
-  kGpuJob,        // A GpuJobId.
-  kLaunch,  // The GpuJobId of a job that had not started, although its queue was free.
-  kGpuJobAhead,   // The GpuJobId of the job that held the queue.
-  kDisplay,       // A DisplayId.
-  kPreempted,     // Runnable because it lost its core, not because it was woken.
+  kInterrupt,    // The interrupt's source on `cpu`.
+  kWaitReason,   // The wait reason alone.
+  kDiskRequest,  // A DiskRequestId.
+  kGpuJob,       // A GpuJobId.
+  kLaunch,       // The GpuJobId of a job that had not started, although its queue was free.
+  kGpuJobAhead,  // The GpuJobId of the job that held the queue.
+  kDisplay,      // A DisplayId.
+  kPreempted,    // Runnable because it lost its core, not because it was woken.
   kNoWaker,
   kUnnamedInterrupt,
   kUnknownFence,

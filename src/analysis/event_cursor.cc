@@ -8,7 +8,8 @@ EventCursor::EventCursor(const Trace& trace, TimeRange range) : trace_(trace), r
   for (size_t source = 0; source < trace.event_sources.size(); ++source) {
     const std::vector<TimeRange>& times = trace.event_sources[source]->block_times();
     for (uint32_t number = 0; number < times.size(); ++number) {
-      if (times[number].Overlaps(range)) unopened_.push_back({times[number].start, number, static_cast<uint16_t>(source)});
+      if (times[number].Overlaps(range))
+        unopened_.push_back({times[number].start, number, static_cast<uint16_t>(source)});
     }
   }
   std::ranges::sort(unopened_, std::greater(), &Block::start);
@@ -31,7 +32,8 @@ void EventCursor::Open(const Block& block) {
 }
 
 const Event* EventCursor::Next() {
-  for (; !unopened_.empty() && (open_.empty() || unopened_.back().start <= open_.front().back().ts); unopened_.pop_back()) {
+  for (; !unopened_.empty() && (open_.empty() || unopened_.back().start <= open_.front().back().ts);
+       unopened_.pop_back()) {
     Open(unopened_.back());
   }
   if (open_.empty()) return nullptr;

@@ -33,6 +33,8 @@ class EventCursor {
   Event current_;
 };
 
-inline Fields DecodeEvent(const Trace& trace, const Event& event) { return trace.event_sources[event.source]->Decode(event); }
+inline Fields DecodeEvent(const Trace& trace, const Event& event) {
+  return trace.event_sources[event.source]->Decode(event);
+}
 
 }  // namespace stallscope

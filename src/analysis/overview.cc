@@ -39,8 +39,10 @@ Overview MakeOverview(const Trace& trace) {
     }
   }
   overview.wake_ups = std::max(woken, queued);  // Linux may log each twice.
-  for (const GpuQueue& queue : trace.gpu.queues) overview.queues.push_back({&queue, BusyTime(trace.gpu, queue)});
-  for (const Display& display : trace.gpu.displays) overview.displays.push_back({&display, 0, MedianGap(display.vsyncs)});
+  for (const GpuQueue& queue : trace.gpu.queues)
+    overview.queues.push_back({&queue, BusyTime(trace.gpu, queue)});
+  for (const Display& display : trace.gpu.displays)
+    overview.displays.push_back({&display, 0, MedianGap(display.vsyncs)});
   for (const Flip& flip : trace.gpu.flips) ++overview.displays[Index(flip.display)].flips;
   std::ranges::sort(overview.displays, {}, [](const Overview::Screen& screen) { return screen.row->number; });
   return overview;
@@ -49,7 +51,9 @@ Overview MakeOverview(const Trace& trace) {
 Result<TimeRange> ChooseRange(const Trace& trace, std::optional<Duration> from, std::optional<Duration> to) {
   const TimeRange whole = trace.info.range;
   if (from > whole.length()) {
-    return Error{fmt::format("--from {} is past the end of the trace, which lasts {}; times count from its start", FormatDuration(*from), FormatDuration(whole.length()))};
+    return Error{
+        fmt::format("--from {} is past the end of the trace, which lasts {}; times count from its start",
+                    FormatDuration(*from), FormatDuration(whole.length()))};
   }
   return TimeRange{whole.start + from.value_or(0), to ? whole.start + *to : whole.end};
 }

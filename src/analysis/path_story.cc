@@ -18,7 +18,8 @@ constexpr double kWorthAdvice = 0.05;
 
 class Teller {
  public:
-  Teller(const Trace& trace, const CriticalPath& path) : trace_(trace), path_(path), totals_(AddUp(trace, path.segments)) {}
+  Teller(const Trace& trace, const CriticalPath& path)
+      : trace_(trace), path_(path), totals_(AddUp(trace, path.segments)) {}
 
   PathStory Tell() {
     TellHeadline();
@@ -31,8 +32,13 @@ class Teller {
   }
 
  private:
-  double Share(Duration time) const { return static_cast<double>(time) / static_cast<double>(std::max<Duration>(1, path_.target.range.length())); }
-  std::string Name(ThreadId thread, const PathSegment& segment) const { return trace_.ThreadName(thread, segment.range.start); }
+  double Share(Duration time) const {
+    return static_cast<double>(time) /
+           static_cast<double>(std::max<Duration>(1, path_.target.range.length()));
+  }
+  std::string Name(ThreadId thread, const PathSegment& segment) const {
+    return trace_.ThreadName(thread, segment.range.start);
+  }
 
   template <typename Test>
   Duration TimeWhere(Test test) const {
@@ -44,14 +50,18 @@ class Teller {
   void TellHeadline() {
     const PathTarget& target = path_.target;
     const std::string length = FormatDuration(target.range.length());
-    const Duration own = TimeWhere([&](const PathSegment& s) { return s.state == PathState::kRunning && s.thread == target.thread; });
+    const Duration own = TimeWhere(
+        [&](const PathSegment& s) { return s.state == PathState::kRunning && s.thread == target.thread; });
     const Duration unknown = TimeWhere([](const PathSegment& s) { return s.state == PathState::kUnknown; });
     const Duration stalled = target.range.length() - own - unknown;
-    story_.headline = target.zone == kNone<ZoneId> ? fmt::format("Over {} of {}", length, DescribeTarget(trace_, target))
-                                                   : fmt::format("{} took {}", DescribeTarget(trace_, target), length);
+    story_.headline = target.zone == kNone<ZoneId>
+                          ? fmt::format("Over {} of {}", length, DescribeTarget(trace_, target))
+                          : fmt::format("{} took {}", DescribeTarget(trace_, target), length);
     const char* separator = ": ";
-    for (const auto& [time, what] : {std::pair(own, "of its own work"), {stalled, "held up by others"}, {unknown, "unexplained"}}) {
-      if (time > 0) story_.headline += fmt::format("{}{} {}", std::exchange(separator, ", "), FormatDuration(time), what);
+    for (const auto& [time, what] :
+         {std::pair(own, "of its own work"), {stalled, "held up by others"}, {unknown, "unexplained"}}) {
+      if (time > 0)
+        story_.headline += fmt::format("{}{} {}", std::exchange(separator, ", "), FormatDuration(time), what);
     }
     story_.headline += ".";
   }
@@ -59,12 +69,15 @@ class Teller {
   std::string Sentence(const PathTotal& total) const {
     const PathSegment& segment = *total.longest;
     const std::string time = FormatDuration(total.time);
-    if (segment.state == PathState::kContention) return fmt::format("For {}, {}", time, DescribeSegment(trace_, segment));
+    if (segment.state == PathState::kContention)
+      return fmt::format("For {}, {}", time, DescribeSegment(trace_, segment));
     std::string zone;
     if (total.main_zone != kNone<ZoneId>) {
-      const bool is_all = total.main_zone_time * 20 >= total.time * 19;
-      zone = is_all ? fmt::format(" in {}", trace_.ZoneName(total.main_zone))
-                    : fmt::format(" ({} of it in {})", FormatDuration(total.main_zone_time), trace_.ZoneName(total.main_zone));
+      const double share = static_cast<double>(total.main_zone_time) / static_cast<double>(total.time);
+      zone = share > 0.9
+                 ? fmt::format("{} in {}", share > 0.99 ? "" : ", mostly", trace_.ZoneName(total.main_zone))
+                 : fmt::format(" ({} of it in {})", FormatDuration(total.main_zone_time),
+                               trace_.ZoneName(total.main_zone));
     }
     const std::string thread = Name(segment.walked, segment);
     if (segment.state == PathState::kRunning) return fmt::format("{} ran for {}{}", thread, time, zone);
@@ -79,7 +92,10 @@ class Teller {
     for (size_t next = 0; next <= path_.links.size(); ++next) {
       const PathLink* link = next < path_.links.size() ? &path_.links[next] : nullptr;
       if (link != nullptr && link->kind == PathLink::Kind::kTookCore) continue;
-      const auto last = link == nullptr ? segments.end() : std::find_if(first, segments.end(), [&](const PathSegment& s) { return s.range.start >= link->ts; });
+      const auto last =
+          link == nullptr ? segments.end() : std::find_if(first, segments.end(), [&](const PathSegment& s) {
+            return s.range.start >= link->ts;
+          });
       std::vector<PathTotal> leg = AddUp(trace_, {std::exchange(first, last), last});
       std::erase_if(leg, [&](const PathTotal& total) { return Share(total.time) < kWorthTelling; });
       std::ranges::sort(leg, {}, &PathTotal::longest);
@@ -95,10 +111,13 @@ class Teller {
   }
 
   void TellLargest() {
-    const auto handovers = std::ranges::count_if(path_.links, [](const PathLink& link) { return link.kind != PathLink::Kind::kTookCore; });
-    story_.steps = {fmt::format("The path passes between threads {} times. Its largest parts, each added up:", handovers)};
+    const auto handovers = std::ranges::count_if(
+        path_.links, [](const PathLink& link) { return link.kind != PathLink::Kind::kTookCore; });
+    story_.steps = {fmt::format("The path passes between threads {} times. Its largest parts, each added up:",
+                                handovers)};
     for (const PathTotal& total : totals_) {
-      if (story_.steps.size() == kMostSteps || (story_.steps.size() > 3 && Share(total.time) < kWorthTelling)) break;
+      if (story_.steps.size() == kMostSteps || (story_.steps.size() > 3 && Share(total.time) < kWorthTelling))
+        break;
       story_.steps.push_back(Sentence(total) + ".");
     }
   }
@@ -107,14 +126,18 @@ class Teller {
     const PathSegment& segment = *total.longest;
     const std::string holder = Name(segment.thread, segment);
     const std::string delayed = Name(segment.walked, segment);
-    std::string text = fmt::format("{} ({}) and {} ({}) shared CPU {}, so they ran one after the other. ", holder, DescribePriority(trace_, segment.priority),
-                                   delayed, DescribePriority(trace_, segment.walked_priority), segment.cpu);
+    std::string text = fmt::format("{} ({}) and {} ({}) shared CPU {}, so they ran one after the other. ",
+                                   holder, DescribePriority(trace_, segment.priority), delayed,
+                                   DescribePriority(trace_, segment.walked_priority), segment.cpu);
     if (segment.inverted_waiter != kNone<ThreadId>) {
-      text += fmt::format("That is a priority inversion: raise {} while {} waits for it. ", delayed, Name(segment.inverted_waiter, segment));
+      text += fmt::format("That is a priority inversion: raise {} while {} waits for it. ", delayed,
+                          Name(segment.inverted_waiter, segment));
     }
     const std::optional<CpuIndex> idle = FindIdleCpu(trace_, segment.range, segment.cpu);
-    return text + fmt::format("Running them on separate cores would help, by at most {}{}.", FormatDuration(total.time),
-                              idle ? fmt::format("; CPU {} was idle meanwhile", *idle) : ", but the trace shows no idle core for it");
+    return text + fmt::format("Running them on separate cores would help, by at most {}{}.",
+                              FormatDuration(total.time),
+                              idle ? fmt::format("; CPU {} was idle meanwhile", *idle)
+                                   : ", but the trace shows no idle core for it");
   }
 
   void Advise(const PathTotal& total) {
@@ -124,27 +147,42 @@ class Teller {
     if (segment.state == PathState::kContention) {
       story_.advice.push_back(AdviseOnContention(total));
     } else if (segment.state == PathState::kSleep) {
-      story_.advice.push_back(fmt::format("{} slept for {} on this path. Unless that paces the program, shorten the sleep or wake it on an event.", thread, time));
+      story_.advice.push_back(
+          fmt::format("{} slept for {} on this path. Unless that paces the program, shorten the sleep or "
+                      "wake it on an event.",
+                      thread, time));
     } else if (segment.state == PathState::kIo) {
-      story_.advice.push_back(fmt::format("{} waited {} for I/O. Start the request earlier, or do not wait for it here.", thread, time));
+      story_.advice.push_back(fmt::format(
+          "{} waited {} for I/O. Start the request earlier, or do not wait for it here.", thread, time));
     }
   }
 
   void TellDoubts() {
-    const auto has = [&](Evidence evidence) { return std::ranges::find(path_.segments, evidence, &PathSegment::evidence) != path_.segments.end(); };
-    for (const auto& [evidence, data] : {std::pair(Evidence::kNotCovered, Data::kSwitches), {Evidence::kNoWaker, Data::kWakeUps}, {Evidence::kUnnamedInterrupt, Data::kInterrupts}}) {
+    const auto has = [&](Evidence evidence) {
+      return std::ranges::find(path_.segments, evidence, &PathSegment::evidence) != path_.segments.end();
+    };
+    for (const auto& [evidence, data] : {std::pair(Evidence::kNotCovered, Data::kSwitches),
+                                         {Evidence::kNoWaker, Data::kWakeUps},
+                                         {Evidence::kUnnamedInterrupt, Data::kInterrupts}}) {
       const Missing* missing = trace_.FindMissing(data);
-      if (missing != nullptr && has(evidence)) story_.advice.push_back(fmt::format("Part of the path is unknown because {}. Next time, {}.", missing->why, missing->fix));
+      if (missing != nullptr && has(evidence))
+        story_.advice.push_back(fmt::format("Part of the path is unknown because {}. Next time, {}.",
+                                            missing->why, missing->fix));
     }
     if (has(Evidence::kLostEvents) || has(Evidence::kBrokenSwitches)) {
-      story_.advice.emplace_back("The path crosses lost events, so what it shows before them may not have been critical. Record with larger buffers.");
+      story_.advice.emplace_back(
+          "The path crosses lost events, so what it shows before them may not have been critical. Record "
+          "with larger buffers.");
     }
     if (path_.target.zone == kNone<ZoneId>) return;
     const Zone& zone = trace_.zones.all[path_.target.zone];
     if (zone.begin_missing || zone.end_missing) {
-      story_.advice.push_back(fmt::format("The zone's {} is not in the trace, so its true length is not known.", zone.begin_missing ? "begin" : "end"));
+      story_.advice.push_back(
+          fmt::format("The zone's {} is not in the trace, so its true length is not known.",
+                      zone.begin_missing ? "begin" : "end"));
     } else if (zone.spans_loss) {
-      story_.advice.emplace_back("Events were lost inside the zone, so its begin and end may belong to different zones.");
+      story_.advice.emplace_back(
+          "Events were lost inside the zone, so its begin and end may belong to different zones.");
     }
   }
 
@@ -166,10 +204,12 @@ std::vector<PathTotal> AddUp(const Trace& trace, std::span<const PathSegment> se
     auto& [total, by_zone] = groups[{segment.state, segment.thread, segment.walked}];
     total.time += segment.range.length();
     ++total.segments;
-    if (total.longest == nullptr || segment.range.length() > total.longest->range.length()) total.longest = &segment;
+    if (total.longest == nullptr || segment.range.length() > total.longest->range.length())
+      total.longest = &segment;
     if (segment.zone == kNone<ZoneId>) continue;
     const Duration in_zone = by_zone[trace.zones.all[segment.zone].name] += segment.range.length();
-    if (in_zone > total.main_zone_time) std::tie(total.main_zone, total.main_zone_time) = std::pair(segment.zone, in_zone);
+    if (in_zone > total.main_zone_time)
+      std::tie(total.main_zone, total.main_zone_time) = std::pair(segment.zone, in_zone);
   }
   std::vector<PathTotal> totals;
   totals.reserve(groups.size());

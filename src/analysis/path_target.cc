@@ -9,22 +9,28 @@ namespace {
 
 Error NoSuchZone(const Trace& trace, std::string_view name) {
   if (const Missing* missing = trace.FindMissing(Data::kZones)) {
-    return {fmt::format("{}; {}. Or name a thread and a range: --tid, --from and --to", missing->why, missing->fix)};
+    return {fmt::format("{}; {}. Or name a thread and a range: --tid, --from and --to", missing->why,
+                        missing->fix)};
   }
   std::map<StringId, Duration> totals;
   for (const Zone& zone : trace.zones.all) {
-    if (zone.name != StringId::kEmpty) totals[zone.name] = std::min(kMaxTime, totals[zone.name] + zone.range.length());
+    if (zone.name != StringId::kEmpty)
+      totals[zone.name] = std::min(kMaxTime, totals[zone.name] + zone.range.length());
   }
   std::vector<std::pair<StringId, Duration>> longest(totals.begin(), totals.end());
   std::ranges::stable_sort(longest, std::greater(), [](const auto& entry) { return entry.second; });
   std::vector<std::string_view> names;
-  for (size_t i = 0; i < std::min<size_t>(longest.size(), 8); ++i) names.emplace_back(trace.strings[longest[i].first]);
-  return {fmt::format("no zone is named \"{}\"; those that take the most time are: {}", name, fmt::join(names, ", "))};
+  for (size_t i = 0; i < std::min<size_t>(longest.size(), 8); ++i)
+    names.emplace_back(trace.strings[longest[i].first]);
+  return {fmt::format("no zone is named \"{}\"; those that take the most time are: {}", name,
+                      fmt::join(names, ", "))};
 }
 
 }  // namespace
 
-PathTarget TargetOf(const Trace& trace, ZoneId zone) { return {trace.zones.all[zone].thread, trace.zones.all[zone].range, zone}; }
+PathTarget TargetOf(const Trace& trace, ZoneId zone) {
+  return {trace.zones.all[zone].thread, trace.zones.all[zone].range, zone};
+}
 
 Result<PathTarget> FindZoneTarget(const Trace& trace, std::string_view name, std::optional<size_t> nth) {
   const std::optional<StringId> wanted = trace.strings.Find(name);
@@ -34,7 +40,8 @@ Result<PathTarget> FindZoneTarget(const Trace& trace, std::string_view name, std
   }
   if (zones.empty()) return NoSuchZone(trace, name);
   if (nth && *nth >= zones.size()) {
-    return Error{fmt::format("there {} {} named \"{}\", and --nth counts from 0", zones.size() == 1 ? "is" : "are",
+    return Error{fmt::format("there {} {} named \"{}\", and --nth counts from 0",
+                             zones.size() == 1 ? "is" : "are",
                              zones.size() == 1 ? "1 zone" : fmt::format("{} zones", zones.size()), name)};
   }
   const auto order = [&](const Zone* zone) {

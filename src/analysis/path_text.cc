@@ -19,19 +19,22 @@ const std::string& InterruptName(const Trace& trace, const PathSegment& segment)
 std::string DescribeContention(const Trace& trace, const PathSegment& segment) {
   const Time at = segment.range.start;
   const std::string holder = trace.ThreadName(segment.thread, at);
-  std::string text = fmt::format("{} ({}) {} {}, which {} ({}) held", trace.ThreadName(segment.walked, at),
-                                 DescribePriority(trace, segment.walked_priority),
-                                 segment.evidence == Evidence::kPreempted ? "was preempted and waited for" : "was ready but waited for",
-                                 Core(segment), holder, DescribePriority(trace, segment.priority));
+  std::string text = fmt::format(
+      "{} ({}) {} {}, which {} ({}) held", trace.ThreadName(segment.walked, at),
+      DescribePriority(trace, segment.walked_priority),
+      segment.evidence == Evidence::kPreempted ? "was preempted and waited for" : "was ready but waited for",
+      Core(segment), holder, DescribePriority(trace, segment.priority));
   if (segment.zone != kNone<ZoneId> && trace.zones.all[segment.zone].name != StringId::kEmpty) {
     text += " to run " + trace.strings[trace.zones.all[segment.zone].name];
   }
   if (const ThreadId readier = WhoReadied(trace, segment.thread, at); readier != kNone<ThreadId>) {
     text += fmt::format("; {} had readied {}", trace.ThreadName(readier, at), holder);
   }
-  if (const auto idle = FindIdleCpu(trace, segment.range, segment.cpu)) text += fmt::format("; CPU {} was idle meanwhile", *idle);
+  if (const auto idle = FindIdleCpu(trace, segment.range, segment.cpu))
+    text += fmt::format("; CPU {} was idle meanwhile", *idle);
   if (segment.inverted_waiter != kNone<ThreadId>) {
-    text += fmt::format("; priority inversion: {} outranks both and was waiting", trace.ThreadName(segment.inverted_waiter, at));
+    text += fmt::format("; priority inversion: {} outranks both and was waiting",
+                        trace.ThreadName(segment.inverted_waiter, at));
   }
   return text;
 }
@@ -47,10 +50,14 @@ std::string DescribeGpuSegment(const Trace& trace, const PathSegment& segment) {
   const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(segment.detail)];
   const std::string queue = job.queue == kNone<GpuQueueId> ? "the GPU" : trace.gpu.queues[job.queue].name;
   const std::string submitter = trace.ThreadName(job.thread, segment.range.start);
-  if (segment.evidence == Evidence::kLaunch) return fmt::format("launch latency: {} was free, but the job of {} had not started", queue, submitter);
-  if (segment.evidence == Evidence::kGpuJobAhead) return fmt::format("queued on {} behind a job of {}", queue, submitter);
-  if (job.started == kNoTime) return fmt::format("waited for a job of {} on {}, queued or running", submitter, queue);
-  return fmt::format("waited for a job of {} on {}{}", submitter, queue, job.inferred ? " (its start is inferred)" : "");
+  if (segment.evidence == Evidence::kLaunch)
+    return fmt::format("launch latency: {} was free, but the job of {} had not started", queue, submitter);
+  if (segment.evidence == Evidence::kGpuJobAhead)
+    return fmt::format("queued on {} behind a job of {}", queue, submitter);
+  if (job.started == kNoTime)
+    return fmt::format("waited for a job of {} on {}, queued or running", submitter, queue);
+  return fmt::format("waited for a job of {} on {}{}", submitter, queue,
+                     job.inferred ? " (its start is inferred)" : "");
 }
 
 std::string DescribeEvidence(const Trace& trace, const PathSegment& segment) {
@@ -58,7 +65,8 @@ std::string DescribeEvidence(const Trace& trace, const PathSegment& segment) {
     case Evidence::kInterrupt:
       if (segment.state == PathState::kSleep) return "slept until woken by " + InterruptName(trace, segment);
       if (segment.state == PathState::kIo) return "waited for a device: " + InterruptName(trace, segment);
-      return fmt::format("woken by {}, which tells nothing of what it awaited", InterruptName(trace, segment));
+      return fmt::format("woken by {}, which tells nothing of what it awaited",
+                         InterruptName(trace, segment));
     case Evidence::kWaitReason:
       return "slept until its timer ran out";
     case Evidence::kDiskRequest:
@@ -68,7 +76,8 @@ std::string DescribeEvidence(const Trace& trace, const PathSegment& segment) {
     case Evidence::kGpuJobAhead:
       return DescribeGpuSegment(trace, segment);
     case Evidence::kDisplay:
-      return fmt::format("waited for a vsync of display {}", trace.gpu.displays[static_cast<DisplayId>(segment.detail)].number);
+      return fmt::format("waited for a vsync of display {}",
+                         trace.gpu.displays[static_cast<DisplayId>(segment.detail)].number);
     case Evidence::kUnnamedInterrupt:
       return "woken from an interrupt or timer that the trace does not name";
     case Evidence::kUnknownFence:
@@ -78,7 +87,8 @@ std::string DescribeEvidence(const Trace& trace, const PathSegment& segment) {
     case Evidence::kBrokenSwitches:
       return "a context switch is missing here";
     case Evidence::kNotCovered:
-      return trace.FindMissing(Data::kSwitches) != nullptr ? "the trace has no context switches" : "the trace's context switches do not cover this";
+      return trace.FindMissing(Data::kSwitches) != nullptr ? "the trace has no context switches"
+                                                           : "the trace's context switches do not cover this";
     case Evidence::kStillWaiting:
       return "still waiting when the trace ends";
     default:
@@ -89,16 +99,20 @@ std::string DescribeEvidence(const Trace& trace, const PathSegment& segment) {
 }  // namespace
 
 std::string DescribePriority(const Trace& trace, Priority priority) {
-  return priority == kNoPriority ? "unknown priority" : fmt::format("priority {}", trace.SystemPriority(priority));
+  return priority == kNoPriority ? "unknown priority"
+                                 : fmt::format("priority {}", trace.SystemPriority(priority));
 }
 
 std::string DescribeSegment(const Trace& trace, const PathSegment& segment) {
   if (segment.state == PathState::kRunning) return "ran on " + Core(segment);
   if (segment.state == PathState::kContention) return DescribeContention(trace, segment);
   if (segment.state == PathState::kReady) return fmt::format("was ready, and {} was idle", Core(segment));
-  if (segment.state == PathState::kInterrupt) return fmt::format("interrupted on {} by {}", Core(segment), InterruptName(trace, segment));
+  if (segment.state == PathState::kInterrupt)
+    return fmt::format("interrupted on {} by {}", Core(segment), InterruptName(trace, segment));
   const std::string text = DescribeEvidence(trace, segment);
-  if (!segment.wait_reason || (segment.state != PathState::kUnknown && segment.evidence != Evidence::kWaitReason)) return text;
+  if (!segment.wait_reason ||
+      (segment.state != PathState::kUnknown && segment.evidence != Evidence::kWaitReason))
+    return text;
   return fmt::format("{}; wait reason: {}", text, trace.scheduling.wait_reasons[*segment.wait_reason].name);
 }
 

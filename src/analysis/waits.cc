@@ -31,7 +31,9 @@ std::optional<WakeAt> FindWake(const Scheduling& scheduling, const Wait& wait) {
 
 const FenceWait* FenceWaitAt(const Trace& trace, ThreadId thread, Time ts) {
   const std::vector<FenceWait>& waits = trace.gpu.fence_waits;
-  const auto after = std::ranges::upper_bound(waits, std::pair(thread, ts), {}, [](const FenceWait& wait) { return std::pair(wait.thread, wait.range.start); });
+  const auto after = std::ranges::upper_bound(waits, std::pair(thread, ts), {}, [](const FenceWait& wait) {
+    return std::pair(wait.thread, wait.range.start);
+  });
   if (after == waits.begin()) return nullptr;
   const FenceWait& wait = *std::prev(after);
   return wait.thread == thread && ts <= wait.range.end ? &wait : nullptr;
@@ -64,7 +66,9 @@ std::optional<Delivery> FindDelivery(const Cpu& cpu, size_t interrupt, Time ts) 
   return found;
 }
 
-WakeCause Awaited(PathState state, Evidence evidence, uint32_t detail = 0) { return {kNone<ThreadId>, state, evidence, detail}; }
+WakeCause Awaited(PathState state, Evidence evidence, uint32_t detail = 0) {
+  return {kNone<ThreadId>, state, evidence, detail};
+}
 
 WakeCause CauseInInterrupt(const Cpu& cpu, size_t interrupt, Time ts) {
   if (const std::optional<Delivery> delivery = FindDelivery(cpu, interrupt, ts)) {
@@ -81,7 +85,8 @@ WakeCause CauseInInterrupt(const Cpu& cpu, size_t interrupt, Time ts) {
   }
   const uint32_t source = cpu.interrupts.rows[interrupt].source;
   constexpr PathState kStateOfOrigin[] = {PathState::kIo, PathState::kSleep, PathState::kUnknown};
-  return Awaited(kStateOfOrigin[static_cast<size_t>(cpu.interrupt_sources[source].origin)], Evidence::kInterrupt, source);
+  return Awaited(kStateOfOrigin[static_cast<size_t>(cpu.interrupt_sources[source].origin)],
+                 Evidence::kInterrupt, source);
 }
 
 }  // namespace
@@ -89,7 +94,8 @@ WakeCause CauseInInterrupt(const Cpu& cpu, size_t interrupt, Time ts) {
 Run CheckedRun(const Trace& trace, ThreadId thread, size_t number) {
   const Scheduling& scheduling = trace.scheduling;
   Run run = scheduling.RunOf(thread, number);
-  if (number + 1 < scheduling.RunCount(thread) && scheduling.RunOf(thread, number + 1).range.start < run.range.end) {
+  if (number + 1 < scheduling.RunCount(thread) &&
+      scheduling.RunOf(thread, number + 1).range.start < run.range.end) {
     run.broken = true;
     run.closing = nullptr;
   }
@@ -103,21 +109,24 @@ Wait WaitBefore(const Trace& trace, ThreadId thread, size_t number) {
   if (number > 0) {
     wait.before = CheckedRun(trace, thread, number - 1);
     wait.since = wait.before->broken ? wait.before->range.start : wait.before->range.end;
-    wait.first_row = scheduling.WakesThrough(thread, wait.before->range.start - (wait.before->switched_in ? 0 : 1));
+    wait.first_row =
+        scheduling.WakesThrough(thread, wait.before->range.start - (wait.before->switched_in ? 0 : 1));
     if (const Switch* closing = wait.before->closing) {
       wait.preempted = closing->prev_state == LeaveState::kRunnable;
       if (closing->prev_state == LeaveState::kWaiting) wait.reason = closing->wait_reason;
     }
   }
   if (wait.after && !wait.after->switched_in) return wait;
-  wait.end_row = std::max(wait.first_row, scheduling.WakesThrough(thread, wait.after ? wait.after->range.start : kMaxTime));
+  wait.end_row = std::max(wait.first_row,
+                          scheduling.WakesThrough(thread, wait.after ? wait.after->range.start : kMaxTime));
   if (wait.preempted) {
     wait.runnable = wait.since;
     return wait;
   }
   wait.wake = FindWake(scheduling, wait);
   const Thread& row = trace.threads[thread];
-  if (!wait.wake && number == 0 && row.creator != kNone<ThreadId> && wait.after && row.start <= wait.after->range.start &&
+  if (!wait.wake && number == 0 && row.creator != kNone<ThreadId> && wait.after &&
+      row.start <= wait.after->range.start &&
       !OverlapsAny(scheduling.gaps, {row.start, wait.after->range.start})) {
     wait.wake = {row.start, kNoCpu, {thread, row.creator, kNoCpu, WakeKind::kCreated, Level::kThread}};
   }
@@ -136,13 +145,16 @@ WakeCause CauseOf(const Trace& trace, const Wait& wait) {
     return {entry.wake.waker == wait.thread ? kNone<ThreadId> : entry.wake.waker};
   }
   // What the thread itself said that it awaited outranks whatever else the interrupt did.
-  if (wait.reason && trace.scheduling.wait_reasons[*wait.reason].is_sleep) return Awaited(PathState::kSleep, Evidence::kWaitReason);
+  if (wait.reason && trace.scheduling.wait_reasons[*wait.reason].is_sleep)
+    return Awaited(PathState::kSleep, Evidence::kWaitReason);
   const FenceWait* fence = FenceWaitAt(trace, wait.thread, entry.ts);
   if (fence != nullptr && fence->job != kNone<GpuJobId>) {
     const Time ended = trace.gpu.jobs[fence->job].ended;
-    if (ended >= fence->range.start && ended <= entry.ts) return Awaited(PathState::kGpu, Evidence::kGpuJob, Index(fence->job));
+    if (ended >= fence->range.start && ended <= entry.ts)
+      return Awaited(PathState::kGpu, Evidence::kGpuJob, Index(fence->job));
   }
-  const WakeCause cause = interrupt ? CauseInInterrupt(cpu, *interrupt, entry.ts) : Awaited(PathState::kUnknown, Evidence::kUnnamedInterrupt);
+  const WakeCause cause = interrupt ? CauseInInterrupt(cpu, *interrupt, entry.ts)
+                                    : Awaited(PathState::kUnknown, Evidence::kUnnamedInterrupt);
   const bool is_specific = cause.state == PathState::kGpu || cause.state == PathState::kVsync;
   return fence != nullptr && !is_specific ? Awaited(PathState::kUnknown, Evidence::kUnknownFence) : cause;
 }
@@ -153,7 +165,9 @@ void FindQueueStays(const Trace& trace, const Wait& wait, std::vector<QueueStay>
   bool placed = false;
   for (size_t row = wait.first_row; row < wait.end_row; ++row) {
     const WakeAt entry = trace.scheduling.WakeOf(wait.thread, row);
-    if (entry.ts < wait.runnable || entry.wake.kind == WakeKind::kWoken || entry.wake.to_cpu >= trace.scheduling.cpus.size()) continue;
+    if (entry.ts < wait.runnable || entry.wake.kind == WakeKind::kWoken ||
+        entry.wake.to_cpu >= trace.scheduling.cpus.size())
+      continue;
     if (entry.wake.kind == WakeKind::kMigrated) {
       stays.push_back({stays.empty() ? wait.runnable : entry.ts, entry.wake.to_cpu, false});
     } else if (entry.wake.kind == WakeKind::kMovedOff ? stays.empty() : !placed && !wait.preempted) {
@@ -187,7 +201,8 @@ std::optional<CpuIndex> FindIdleCpu(const Trace& trace, TimeRange range, CpuInde
     for (size_t number = cpu.RunNumberAt(range.start); number < cpu.RunCount(); ++number) {
       const Run run = cpu.RunAt(number);
       if (run.range.start >= range.end) break;
-      if (run.thread == ThreadId::kIdle && !run.broken) idle += std::max<Duration>(0, run.range.ClippedTo(range).length());
+      if (run.thread == ThreadId::kIdle && !run.broken)
+        idle += std::max<Duration>(0, run.range.ClippedTo(range).length());
       if (idle * 2 > range.length()) return cpu.index;
     }
   }

@@ -30,7 +30,7 @@ Result<std::shared_ptr<const MappedFile>> MappedFile::Map(std::FILE* file) {
 }
 
 Result<std::shared_ptr<const MappedFile>> MappedFile::MapDescriptor(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor, &status) != 0) return LastSystemError();
   if (S_ISDIR(status.st_mode)) return Error{"it is a folder, not a file"};
   if (!S_ISREG(status.st_mode)) return Error{"it is a pipe or a device; save the trace to a file first"};

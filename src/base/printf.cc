@@ -59,10 +59,13 @@ std::string FormatPrintf(std::string_view format, size_t long_size, size_t point
     const size_t size = TakeSize(format, long_size, pointer_size);
     const char conversion = format.empty() ? '\0' : format.front();
     format.remove_prefix(format.empty() ? 0 : 1);
-    const auto is = [&](std::string_view letters) { return letters.find(conversion) != std::string_view::npos; };
+    const auto is = [&](std::string_view letters) {
+      return letters.find(conversion) != std::string_view::npos;
+    };
     const auto unused_bits = static_cast<int>(64 - 8 * size);
     if (is("di")) {
-      text += fmt::sprintf(spec + "d", static_cast<int64_t>(arguments.NextNumber(size) << unused_bits) >> unused_bits);
+      text += fmt::sprintf(spec + "d",
+                           static_cast<int64_t>(arguments.NextNumber(size) << unused_bits) >> unused_bits);
     } else if (is("uxXo")) {
       text += fmt::sprintf(spec + conversion, arguments.NextNumber(size) << unused_bits >> unused_bits);
     } else if (is("fFeEgGaA")) {
@@ -74,9 +77,8 @@ std::string FormatPrintf(std::string_view format, size_t long_size, size_t point
     } else if (is("p")) {
       text += arguments.NextPointer(format);
     } else {
-      text += from_percent.starts_with("%%")
-                  ? "%"
-                  : from_percent.substr(0, from_percent.size() - format.size());
+      text +=
+          from_percent.starts_with("%%") ? "%" : from_percent.substr(0, from_percent.size() - format.size());
     }
   }
   return text;

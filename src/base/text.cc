@@ -18,7 +18,9 @@ std::string Utf16ToUtf8(Bytes little_endian_units) {
   std::u16string units(little_endian_units.size() / 2, u'\0');
   for (size_t i = 0; i < units.size(); ++i) units[i] = Load<char16_t>(&little_endian_units[i * 2]);
   // Windows allows half a surrogate pair, which the library refuses.
-  const auto is_half = [&](size_t i, unsigned half) { return i < units.size() && (units[i] & 0xFC00U) == half; };
+  const auto is_half = [&](size_t i, unsigned half) {
+    return i < units.size() && (units[i] & 0xFC00U) == half;
+  };
   for (size_t i = 0; i < units.size(); ++i) {
     if (is_half(i, 0xD800) && is_half(i + 1, 0xDC00)) {
       ++i;

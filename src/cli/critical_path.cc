@@ -23,11 +23,16 @@ Result<PathTarget> ChooseTarget(const Trace& trace, const Arguments& arguments) 
   if (!range) return range.error();
   const std::optional<ThreadId> thread = trace.FindThread(*arguments.tid, range->end);
   if (thread == ThreadId::kIdle) return Error{"thread 0 is the idle thread, which waits for nothing"};
-  if (!thread) return Error{fmt::format("the trace has no thread {}; to list them: stallscope sql FILE \"SELECT * FROM threads\"", *arguments.tid)};
+  if (!thread)
+    return Error{
+        fmt::format("the trace has no thread {}; to list them: stallscope sql FILE \"SELECT * FROM threads\"",
+                    *arguments.tid)};
   return PathTarget{*thread, *range};
 }
 
-Json PriorityToJson(const Trace& trace, Priority priority) { return priority == kNoPriority ? Json() : Json(trace.SystemPriority(priority)); }
+Json PriorityToJson(const Trace& trace, Priority priority) {
+  return priority == kNoPriority ? Json() : Json(trace.SystemPriority(priority));
+}
 
 void AddThread(const Trace& trace, ThreadId thread, Time at, Json& json) {
   json["pid"] = SystemIdToJson(trace.PidOf(thread));
@@ -35,10 +40,13 @@ void AddThread(const Trace& trace, ThreadId thread, Time at, Json& json) {
   json["thread"] = thread == kNone<ThreadId> ? Json() : Json(trace.ThreadName(thread, at));
 }
 
-Json ZoneToJson(const Trace& trace, ZoneId zone) { return zone == kNone<ZoneId> ? Json() : Json(trace.ZoneName(zone)); }
+Json ZoneToJson(const Trace& trace, ZoneId zone) {
+  return zone == kNone<ZoneId> ? Json() : Json(trace.ZoneName(zone));
+}
 
 Json SegmentToJson(const Trace& trace, const PathSegment& segment) {
-  Json json{{"start_ns", segment.range.start}, {"end_ns", segment.range.end}, {"state", NameOf(segment.state)}};
+  Json json{
+      {"start_ns", segment.range.start}, {"end_ns", segment.range.end}, {"state", NameOf(segment.state)}};
   AddThread(trace, segment.thread, segment.range.start, json);
   json["zone"] = ZoneToJson(trace, segment.zone);
   json["reason"] = DescribeSegment(trace, segment);
@@ -72,7 +80,8 @@ void PrintJson(const Trace& trace, const CriticalPath& path) {
 
 std::string ThreadLabel(const Trace& trace, const PathSegment& segment) {
   if (segment.thread == kNone<ThreadId>) return "-";
-  return fmt::format("{} ({})", trace.ThreadName(segment.thread, segment.range.start), trace.TidOf(segment.thread));
+  return fmt::format("{} ({})", trace.ThreadName(segment.thread, segment.range.start),
+                     trace.TidOf(segment.thread));
 }
 
 void PrintTotals(const Trace& trace, const CriticalPath& path) {
@@ -80,25 +89,34 @@ void PrintTotals(const Trace& trace, const CriticalPath& path) {
   TextTable table;
   table.Add({"Time", "Share", "State", "Thread", "Mostly in"});
   for (const PathTotal& total : std::span(totals).first(std::min(totals.size(), kTotalsShown))) {
-    const double share = 100.0 * static_cast<double>(total.time) / static_cast<double>(path.target.range.length());
-    table.Add({FormatDuration(total.time), fmt::format("{:.1f}%", share), std::string(NameOf(total.longest->state)),
-               ThreadLabel(trace, *total.longest), std::string(trace.ZoneName(total.main_zone))});
+    const double share =
+        100.0 * static_cast<double>(total.time) / static_cast<double>(path.target.range.length());
+    table.Add({FormatDuration(total.time), fmt::format("{:.1f}%", share),
+               std::string(NameOf(total.longest->state)), ThreadLabel(trace, *total.longest),
+               std::string(trace.ZoneName(total.main_zone))});
   }
-  fmt::print("\nWhere the time went{}\n", totals.size() > kTotalsShown ? fmt::format(" (the largest {} of {} parts)", kTotalsShown, totals.size()) : "");
+  fmt::print("\nWhere the time went{}\n",
+             totals.size() > kTotalsShown
+                 ? fmt::format(" (the largest {} of {} parts)", kTotalsShown, totals.size())
+                 : "");
   table.Print("rr", "  ");
 }
 
 void PrintSegments(const Trace& trace, const CriticalPath& path, bool all) {
   if (!all && path.segments.size() > kSegmentsShown) {
-    return fmt::print("\nThe path has {} segments; --all or --json lists them.\n", FormatCount(path.segments.size()));
+    return fmt::print("\nThe path has {} segments; --all or --json lists them.\n",
+                      FormatCount(path.segments.size()));
   }
   TextTable table;
   table.Add({"After", "Length", "State", "Thread", "Zone", all ? "Reason" : ""});
   for (const PathSegment& segment : path.segments) {
-    table.Add({FormatDuration(segment.range.start - path.target.range.start), FormatDuration(segment.range.length()), std::string(NameOf(segment.state)),
-               ThreadLabel(trace, segment), std::string(trace.ZoneName(segment.zone)), all ? DescribeSegment(trace, segment) : ""});
+    table.Add({FormatDuration(segment.range.start - path.target.range.start),
+               FormatDuration(segment.range.length()), std::string(NameOf(segment.state)),
+               ThreadLabel(trace, segment), std::string(trace.ZoneName(segment.zone)),
+               all ? DescribeSegment(trace, segment) : ""});
   }
-  fmt::print("\nThe path, from {} s into the trace\n", FormatSeconds(path.target.range.start - trace.info.range.start));
+  fmt::print("\nThe path, from {} s into the trace\n",
+             FormatSeconds(path.target.range.start - trace.info.range.start));
   table.Print("rr", "  ");
 }
 
@@ -106,7 +124,8 @@ void PrintText(const Trace& trace, const CriticalPath& path, bool all_segments) 
   const PathStory story = TellStory(trace, path);
   PrintParagraph("", story.headline);
   if (!story.steps.empty()) fmt::print("\n");
-  for (size_t i = 0; i < story.steps.size(); ++i) PrintParagraph(fmt::format("{:>3}. ", i + 1), story.steps[i]);
+  for (size_t i = 0; i < story.steps.size(); ++i)
+    PrintParagraph(fmt::format("{:>3}. ", i + 1), story.steps[i]);
   if (!story.advice.empty()) fmt::print("\nWhat to try\n");
   for (const std::string& advice : story.advice) PrintParagraph("  - ", advice);
   if (!path.segments.empty()) {

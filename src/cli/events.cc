@@ -17,7 +17,8 @@ bool EqualIgnoringCase(std::string_view a, std::string_view b) {
 }
 
 bool HasName(const EventType& type, std::string_view name) {
-  for (const std::string& candidate : {type.name, type.provider, type.guid, type.provider + "/" + type.name, type.provider + ":" + type.name}) {
+  for (const std::string& candidate : {type.name, type.provider, type.guid, type.provider + "/" + type.name,
+                                       type.provider + ":" + type.name}) {
     if (EqualIgnoringCase(candidate, name)) return true;
   }
   return false;
@@ -28,8 +29,10 @@ bool HasValue(const Field& field, std::string_view value) {
   if (const auto* group = std::get_if<Field::Group>(&field.value); group != nullptr && group->is_array) {
     return std::ranges::any_of(group->items, [&](const Field& item) { return HasValue(item, value); });
   }
-  const bool is_whole = !std::holds_alternative<std::string>(field.value) && !std::holds_alternative<double>(field.value);
-  return field.Text() == value || (!field.meaning.empty() && field.meaning == value) || (is_whole && ParseNumber<uint64_t>(value) == field.Number());
+  const bool is_whole =
+      !std::holds_alternative<std::string>(field.value) && !std::holds_alternative<double>(field.value);
+  return field.Text() == value || (!field.meaning.empty() && field.meaning == value) ||
+         (is_whole && ParseNumber<uint64_t>(value) == field.Number());
 }
 
 // "outer.inner" looks inside a structure.
@@ -50,7 +53,9 @@ class EventFilter {
     if (arguments_.tid && event.tid != arguments_.tid) return false;
     if (arguments_.names.empty()) return true;
     const auto [entry, is_new] = type_accepted_.try_emplace(event.type);
-    if (is_new) entry->second = std::ranges::any_of(arguments_.names, [&](const std::string& name) { return HasName(*event.type, name); });
+    if (is_new)
+      entry->second = std::ranges::any_of(
+          arguments_.names, [&](const std::string& name) { return HasName(*event.type, name); });
     return entry->second;
   }
 
@@ -73,12 +78,17 @@ void PrintEvent(const Trace& trace, const Event& event, const Fields& fields) {
     text += fmt::format(" {}={}", field.name, field.Text());
     if (!field.meaning.empty()) text += fmt::format(" ({})", field.meaning);
   }
-  fmt::print("{:>14} {:>4} {:>7} {:>7}  {}\n", FormatSeconds(event.ts - trace.info.range.start), event.cpu, id(event.pid), id(event.tid), Printable(Trim(text)));
+  fmt::print("{:>14} {:>4} {:>7} {:>7}  {}\n", FormatSeconds(event.ts - trace.info.range.start), event.cpu,
+             id(event.pid), id(event.tid), Printable(Trim(text)));
 }
 
 Json EventToJson(const Event& event, const Fields& fields) {
-  Json json{{"ts", event.ts}, {"cpu", event.cpu}, {"pid", SystemIdToJson(event.pid)}, {"tid", SystemIdToJson(event.tid)},
-            {"provider", event.type->provider}, {"name", event.type->name}};
+  Json json{{"ts", event.ts},
+            {"cpu", event.cpu},
+            {"pid", SystemIdToJson(event.pid)},
+            {"tid", SystemIdToJson(event.tid)},
+            {"provider", event.type->provider},
+            {"name", event.type->name}};
   if (!event.type->guid.empty()) json["guid"] = event.type->guid;
   json["event_id"] = event.type->id;
   json["fields"] = FieldsToJson(fields);
@@ -101,10 +111,12 @@ Status RunEvents(const Arguments& arguments) {
     fmt::print("{:>14} {:>4} {:>7} {:>7}  {}\n", "Time (s)", "CPU", "PID", "TID", "Event");
   }
   const Time start = trace.info.range.start;
-  EventCursor cursor(trace, {start + arguments.from.value_or(0), arguments.to ? start + *arguments.to + 1 : kMaxTime});
+  EventCursor cursor(
+      trace, {start + arguments.from.value_or(0), arguments.to ? start + *arguments.to + 1 : kMaxTime});
   EventFilter filter(arguments);
   uint64_t listed = 0;
-  for (const Event* event = cursor.Next(); event != nullptr && listed != arguments.limit; event = cursor.Next()) {
+  for (const Event* event = cursor.Next(); event != nullptr && listed != arguments.limit;
+       event = cursor.Next()) {
     if (!filter.AcceptsHeader(*event)) continue;
     const Fields fields = DecodeEvent(trace, *event);
     if (!filter.AcceptsFields(fields)) continue;
@@ -117,7 +129,9 @@ Status RunEvents(const Arguments& arguments) {
   }
   if (list) list->Close();
   if (listed == 0 && arguments.limit != 0) {
-    fmt::print(stderr, "No event matches. To see what there is: stallscope sql FILE \"SELECT provider, name, count(*) FROM events GROUP BY 1, 2\"\n");
+    fmt::print(stderr,
+               "No event matches. To see what there is: stallscope sql FILE \"SELECT provider, name, "
+               "count(*) FROM events GROUP BY 1, 2\"\n");
   }
   return Done{};
 }

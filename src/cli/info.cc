@@ -28,62 +28,93 @@ Json InfoToJson(const Trace& trace, const Overview& overview) {
               {"samples", trace.samples.size()},
               {"gpu_jobs", trace.gpu.jobs.size()}};
   AddProblems(trace, report);
-  for (const char* list : {"missing", "files", "coverage", "gpu_queues", "displays"}) report[list] = Json::array();
-  for (const Missing& missing : trace.missing) report["missing"].push_back({{"what", missing.what}, {"why", missing.why}, {"fix", missing.fix}});
+  for (const char* list : {"missing", "files", "coverage", "gpu_queues", "displays"})
+    report[list] = Json::array();
+  for (const Missing& missing : trace.missing)
+    report["missing"].push_back({{"what", missing.what}, {"why", missing.why}, {"fix", missing.fix}});
   for (const SourceFile& file : info.files) {
-    report["files"].push_back({{"name", file.name}, {"events", file.events}, {"start_ns", file.range.start}, {"end_ns", file.range.end}});
+    report["files"].push_back({{"name", file.name},
+                               {"events", file.events},
+                               {"start_ns", file.range.start},
+                               {"end_ns", file.range.end}});
   }
   for (const Cpu& cpu : trace.scheduling.cpus) {
     if (cpu.switches.empty() && cpu.gaps.empty()) continue;
     Json gaps = Json::array();
     for (const TimeRange gap : cpu.gaps) gaps.push_back({{"start_ns", gap.start}, {"end_ns", gap.end}});
-    report["coverage"].push_back({{"cpu", cpu.index}, {"start_ns", cpu.covered.start}, {"end_ns", cpu.covered.end}, {"gaps", gaps}});
+    report["coverage"].push_back(
+        {{"cpu", cpu.index}, {"start_ns", cpu.covered.start}, {"end_ns", cpu.covered.end}, {"gaps", gaps}});
   }
   for (const Overview::Queue& queue : overview.queues) {
-    report["gpu_queues"].push_back({{"name", queue.row->name}, {"jobs", queue.row->jobs.size()}, {"busy_ns", queue.busy}, {"inferred", queue.row->inferred}});
+    report["gpu_queues"].push_back({{"name", queue.row->name},
+                                    {"jobs", queue.row->jobs.size()},
+                                    {"busy_ns", queue.busy},
+                                    {"inferred", queue.row->inferred}});
   }
   for (const Overview::Screen& screen : overview.displays) {
-    report["displays"].push_back({{"display", screen.row->number}, {"vsyncs", screen.row->vsyncs.size()}, {"flips", screen.flips}, {"period_ns", screen.period}});
+    report["displays"].push_back({{"display", screen.row->number},
+                                  {"vsyncs", screen.row->vsyncs.size()},
+                                  {"flips", screen.flips},
+                                  {"period_ns", screen.period}});
   }
   return report;
 }
 
 std::string Span(const Trace& trace, TimeRange range) {
-  return fmt::format("{} to {}", FormatDuration(range.start - trace.info.range.start), FormatDuration(range.end - trace.info.range.start));
+  return fmt::format("{} to {}", FormatDuration(range.start - trace.info.range.start),
+                     FormatDuration(range.end - trace.info.range.start));
 }
 
 void PrintInfo(const Trace& trace, const Overview& overview) {
   const TraceInfo& info = trace.info;
   TextTable table;
   for (const SourceFile& file : info.files) {
-    table.Add({"File", info.files.size() == 1 ? file.name : fmt::format("{} ({} events, {})", file.name, FormatCount(file.events), Span(trace, file.range))});
+    table.Add({"File", info.files.size() == 1
+                           ? file.name
+                           : fmt::format("{} ({} events, {})", file.name, FormatCount(file.events),
+                                         Span(trace, file.range))});
   }
   table.Add({"Format", info.format});
-  table.Add({"System", fmt::format("{}{}, {} CPUs, pointer size {}", info.format == "etl" ? "Windows build " : "", info.os_build, trace.scheduling.cpus.size(), info.pointer_size)});
+  table.Add(
+      {"System", fmt::format("{}{}, {} CPUs, pointer size {}", info.format == "etl" ? "Windows build " : "",
+                             info.os_build, trace.scheduling.cpus.size(), info.pointer_size)});
   table.Add({"Length", FormatDuration(info.range.length())});
   table.Add({"Events", FormatCount(info.events)});
-  table.Add({"Lost", fmt::format("{} events, {} buffers", FormatCount(info.lost_events), FormatCount(info.lost_buffers))});
-  const std::pair<const char*, uint64_t> counts[] = {
-      {"Processes", trace.processes.size() - 1}, {"Threads", trace.threads.size() - 1}, {"Context switches", trace.scheduling.SwitchCount()},
-      {"Wake-ups", overview.wake_ups}, {"Zones", trace.zones.all.size()}, {"Marks", trace.marks.size()}, {"Samples", trace.samples.size()},
-      {"Disk requests", trace.disk_requests.size()}, {"GPU jobs", trace.gpu.jobs.size()}};
+  table.Add({"Lost", fmt::format("{} events, {} buffers", FormatCount(info.lost_events),
+                                 FormatCount(info.lost_buffers))});
+  const std::pair<const char*, uint64_t> counts[] = {{"Processes", trace.processes.size() - 1},
+                                                     {"Threads", trace.threads.size() - 1},
+                                                     {"Context switches", trace.scheduling.SwitchCount()},
+                                                     {"Wake-ups", overview.wake_ups},
+                                                     {"Zones", trace.zones.all.size()},
+                                                     {"Marks", trace.marks.size()},
+                                                     {"Samples", trace.samples.size()},
+                                                     {"Disk requests", trace.disk_requests.size()},
+                                                     {"GPU jobs", trace.gpu.jobs.size()}};
   for (const auto& [label, count] : counts) {
     if (count > 0) table.Add({label, FormatCount(count)});
   }
   if (overview.all_cpus_from - info.range.start > info.range.length() / 100) {
-    table.Add({"Coverage", fmt::format("every CPU's switches are known only from {}", Span(trace, {overview.all_cpus_from, info.range.end}))});
+    table.Add({"Coverage", fmt::format("every CPU's switches are known only from {}",
+                                       Span(trace, {overview.all_cpus_from, info.range.end}))});
   }
   for (const Overview::Queue& queue : overview.queues) {
-    table.Add({"GPU queue", fmt::format("{}{}: {} jobs, busy for {}", queue.row->name, queue.row->inferred ? ", inferred" : "", FormatCount(queue.row->jobs.size()), FormatDuration(queue.busy))});
+    table.Add({"GPU queue", fmt::format("{}{}: {} jobs, busy for {}", queue.row->name,
+                                        queue.row->inferred ? ", inferred" : "",
+                                        FormatCount(queue.row->jobs.size()), FormatDuration(queue.busy))});
   }
   for (const Overview::Screen& screen : overview.displays) {
-    const std::string rate = screen.period > 0 ? fmt::format(" at {:.1f} Hz", 1e9 / static_cast<double>(screen.period)) : "";
-    table.Add({fmt::format("Display {}", screen.row->number), fmt::format("{} vsyncs{}, {} flips", FormatCount(screen.row->vsyncs.size()), rate, FormatCount(screen.flips))});
+    const std::string rate =
+        screen.period > 0 ? fmt::format(" at {:.1f} Hz", 1e9 / static_cast<double>(screen.period)) : "";
+    table.Add({fmt::format("Display {}", screen.row->number),
+               fmt::format("{} vsyncs{}, {} flips", FormatCount(screen.row->vsyncs.size()), rate,
+                           FormatCount(screen.flips))});
   }
   table.Print();
   PrintProblems(trace);
   if (!trace.missing.empty()) fmt::print("\nNot in this trace\n");
-  for (const Missing& missing : trace.missing) PrintParagraph("  - ", fmt::format("{}: {}.", missing.what, missing.fix));
+  for (const Missing& missing : trace.missing)
+    PrintParagraph("  - ", fmt::format("{}: {}.", missing.what, missing.fix));
 }
 
 }  // namespace

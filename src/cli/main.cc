@@ -20,8 +20,10 @@ class CommandLine {
  public:
   CommandLine() {
     app_.set_version_flag("--version", kVersion);
-    app_.footer("Example:\n  stallscope critical-path game.etl --zone MainLoop\n\n\"stallscope FILE...\" opens the viewer. "
-                "\"stallscope COMMAND --help\" describes a command.");
+    app_.footer(
+        "Example:\n  stallscope critical-path game.etl --zone MainLoop\n\n\"stallscope FILE...\" opens the "
+        "viewer. "
+        "\"stallscope COMMAND --help\" describes a command.");
     app_.require_subcommand(1);
     AddInfo();
     AddEvents();
@@ -35,7 +37,8 @@ class CommandLine {
     if (words.empty()) words = {"--help"};
     if (!words.front().starts_with('-') && !commands_.contains(words.front())) {
       std::error_code ignored;
-      if (!std::filesystem::exists(words.front(), ignored) && words.front().find_first_of("./") == std::string::npos) {
+      if (!std::filesystem::exists(words.front(), ignored) &&
+          words.front().find_first_of("./") == std::string::npos) {
         return WrongUsage(fmt::format("\"{}\" is neither a command nor a file", words.front()));
       }
       words.insert(words.begin(), "view");
@@ -70,81 +73,116 @@ class CommandLine {
     return kWrongUsage;
   }
 
-  CLI::App& AddCommand(const char* name, Status (*run)(const Arguments&), Files files, const char* description, const char* example) {
+  CLI::App& AddCommand(const char* name, Status (*run)(const Arguments&), Files files,
+                       const char* description, const char* example) {
     commands_[name] = run;
     CLI::App& command = *app_.add_subcommand(name, description);
     command.footer(fmt::format("Example:\n  stallscope {} {}", name, example));
     command.set_version_flag("--version", kVersion);
-    CLI::Option* positional = files == kOneFile
-        ? command.add_option_function<std::string>("FILE", [this](const std::string& file) { arguments_.files = {file}; }, "An ETL or trace.dat file")
-        : command.add_option("FILE", arguments_.files, "ETL or trace.dat files of one capture");
+    CLI::Option* positional =
+        files == kOneFile
+            ? command.add_option_function<std::string>(
+                  "FILE", [this](const std::string& file) { arguments_.files = {file}; },
+                  "An ETL or trace.dat file")
+            : command.add_option("FILE", arguments_.files, "ETL or trace.dat files of one capture");
     positional->required(files != kAnyFiles)->type_name("");
-    command.add_option("--with", merged_files_, "Merge another file of the same capture")->type_name("FILE")->allow_extra_args(false);
+    command.add_option("--with", merged_files_, "Merge another file of the same capture")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
     if (run != RunView) command.add_flag("--json", arguments_.json, "Print one JSON document");
     return command;
   }
 
-  static void AddTime(CLI::App& command, const char* name, std::optional<Duration>& time, const char* description) {
+  static void AddTime(CLI::App& command, const char* name, std::optional<Duration>& time,
+                      const char* description) {
     const auto parse = [&time, name](const std::string& text) {
       time = ParseDuration(text);
-      if (!time) throw CLI::ValidationError(name, fmt::format("\"{}\" is not a time; give a unit, as in 1.5s, 20ms, 300us or 7ns", text));
+      if (!time)
+        throw CLI::ValidationError(
+            name, fmt::format("\"{}\" is not a time; give a unit, as in 1.5s, 20ms, 300us or 7ns", text));
     };
     command.add_option_function<std::string>(name, parse, description)->type_name("TIME");
   }
 
   void AddRange(CLI::App& command) {
-    AddTime(command, "--from", arguments_.from, "Start here, counted from the start of the trace: 1.5s, 20ms");
+    AddTime(command, "--from", arguments_.from,
+            "Start here, counted from the start of the trace: 1.5s, 20ms");
     AddTime(command, "--to", arguments_.to, "End here");
   }
 
   template <typename T>
-  static CLI::Option* AddCount(CLI::App& command, const char* name, std::optional<T>& count, const char* description) {
+  static CLI::Option* AddCount(CLI::App& command, const char* name, std::optional<T>& count,
+                               const char* description) {
     const auto parse = [&count, name](const std::string& text) {
       count = text.starts_with('-') ? std::nullopt : ParseNumber<T>(text);
-      if (!count) throw CLI::ValidationError(name, fmt::format("\"{}\" is not a whole number of 0 or more", text));
+      if (!count)
+        throw CLI::ValidationError(name, fmt::format("\"{}\" is not a whole number of 0 or more", text));
     };
     return command.add_option_function<std::string>(name, parse, description)->type_name("N");
   }
 
   CLI::Option* AddZone(CLI::App& command, const char* description) {
-    CLI::Option* zone = command.add_option_function<std::string>("--zone", [this](const std::string& name) { arguments_.zone = name; }, description);
-    AddCount(command, "--nth", arguments_.nth, "Which zone of that name, counted from 0 (default: the longest)")->needs(zone);
+    CLI::Option* zone = command.add_option_function<std::string>(
+        "--zone", [this](const std::string& name) { arguments_.zone = name; }, description);
+    AddCount(command, "--nth", arguments_.nth,
+             "Which zone of that name, counted from 0 (default: the longest)")
+        ->needs(zone);
     return zone->type_name("NAME");
   }
 
   void AddPictureOptions(CLI::App& command) {
     AddRange(command);
     AddZone(command, "Show the critical path of the zone with this name");
-    AddCount(command, "--level", arguments_.level, "Display level: 1 shows the fewest threads, 6 all")->check(CLI::Range(1, 6).description(""));
-    command.add_option("--theme", arguments_.theme, "Colours")->check(CLI::IsMember({"light", "dark"}))->type_name("");
+    AddCount(command, "--level", arguments_.level, "Display level: 1 shows the fewest threads, 6 all")
+        ->check(CLI::Range(1, 6).description(""));
+    command.add_option("--theme", arguments_.theme, "Colours")
+        ->check(CLI::IsMember({"light", "dark"}))
+        ->type_name("");
   }
 
-  void AddInfo() { AddCommand("info", RunInfo, kSomeFiles, "Summarise a trace, with its problems and what it lacks", "kernel.etl user.etl"); }
+  void AddInfo() {
+    AddCommand("info", RunInfo, kSomeFiles, "Summarise a trace, with its problems and what it lacks",
+               "kernel.etl user.etl");
+  }
 
   void AddEvents() {
-    CLI::App& command = AddCommand("events", RunEvents, kOneFile, "List decoded events", "trace.dat --name sched_switch --where next_pid=1234 --to 50ms");
-    command.add_option("--name", arguments_.names, "Only this event, provider, PROVIDER/EVENT or GUID; may be repeated")->type_name("NAME")->allow_extra_args(false);
+    CLI::App& command = AddCommand("events", RunEvents, kOneFile, "List decoded events",
+                                   "trace.dat --name sched_switch --where next_pid=1234 --to 50ms");
+    command
+        .add_option("--name", arguments_.names,
+                    "Only this event, provider, PROVIDER/EVENT or GUID; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
     AddCount(command, "--tid", arguments_.tid, "Only those logged by this thread");
     AddRange(command);
-    command.add_option("--where", arguments_.conditions, "Only those whose field has this value; may be repeated")
+    command
+        .add_option("--where", arguments_.conditions,
+                    "Only those whose field has this value; may be repeated")
         ->type_name("FIELD=VALUE")
         ->allow_extra_args(false)
-        ->check([](const std::string& text) { return text.find('=') == std::string::npos ? "write it as FIELD=VALUE" : ""; });
+        ->check([](const std::string& text) {
+          return text.find('=') == std::string::npos ? "write it as FIELD=VALUE" : "";
+        });
     AddCount(command, "--limit", arguments_.limit, "Stop after this many");
   }
 
   void AddSql() {
-    CLI::App& command = AddCommand("sql", RunSqlCommand, kOneFile, "Query a trace with SQLite",
-                                   "game.etl \"SELECT name, count(*), max(dur) FROM zones GROUP BY name\"\n\n"
-                                   "Tables and columns:\n  stallscope sql game.etl \"SELECT name FROM sqlite_master\"\n"
-                                   "  stallscope sql game.etl \"PRAGMA table_info(sched)\"");
+    CLI::App& command =
+        AddCommand("sql", RunSqlCommand, kOneFile, "Query a trace with SQLite",
+                   "game.etl \"SELECT name, count(*), max(dur) FROM zones GROUP BY name\"\n\n"
+                   "Tables and columns:\n  stallscope sql game.etl \"SELECT name FROM sqlite_master\"\n"
+                   "  stallscope sql game.etl \"PRAGMA table_info(sched)\"");
     command.add_option("QUERY", arguments_.query, "SQL; times are in nanoseconds")->required()->type_name("");
-    command.add_option("--format", arguments_.format, "How to print the rows (default: table)")->check(CLI::IsMember({"table", "csv", "json"}))->type_name("");
+    command.add_option("--format", arguments_.format, "How to print the rows (default: table)")
+        ->check(CLI::IsMember({"table", "csv", "json"}))
+        ->type_name("");
   }
 
   void AddCriticalPath() {
-    CLI::App& command = AddCommand("critical-path", RunCriticalPath, kOneFile, "Explain why a zone, or a stretch of a thread, took as long as it did",
-                                   "game.etl --zone MainLoop\n  stallscope critical-path trace.dat --tid 1234 --from 1.5s --to 1.55s");
+    CLI::App& command = AddCommand(
+        "critical-path", RunCriticalPath, kOneFile,
+        "Explain why a zone, or a stretch of a thread, took as long as it did",
+        "game.etl --zone MainLoop\n  stallscope critical-path trace.dat --tid 1234 --from 1.5s --to 1.55s");
     CLI::Option* zone = AddZone(command, "Explain the zone with this name");
     AddCount(command, "--tid", arguments_.tid, "Explain this thread, between --from and --to");
     AddRange(command);
@@ -153,33 +191,50 @@ class CommandLine {
   }
 
   void AddRender() {
-    CLI::App& command = AddCommand("render", RunRender, kOneFile, "Draw the timeline to an SVG or PNG file; needs no display", "game.etl -o stall.png --zone MainLoop --size 1600x900");
-    command.add_option("-o,--output", arguments_.output, "The picture: NAME.svg or NAME.png")->required()->type_name("PICTURE")->check([](const std::string& name) {
-      const std::filesystem::path extension = std::filesystem::path(name).extension();
-      return extension == ".svg" || extension == ".png" || extension == ".SVG" || extension == ".PNG" ? "" : "the name must end in .svg or .png";
-    });
+    CLI::App& command =
+        AddCommand("render", RunRender, kOneFile, "Draw the timeline to an SVG or PNG file; needs no display",
+                   "game.etl -o stall.png --zone MainLoop --size 1600x900");
+    command.add_option("-o,--output", arguments_.output, "The picture: NAME.svg or NAME.png")
+        ->required()
+        ->type_name("PICTURE")
+        ->check([](const std::string& name) {
+          const std::filesystem::path extension = std::filesystem::path(name).extension();
+          return extension == ".svg" || extension == ".png" || extension == ".SVG" || extension == ".PNG"
+                     ? ""
+                     : "the name must end in .svg or .png";
+        });
     const auto parse_size = [this](const std::string& text) {
       const auto [width, height] = SplitOnce(text, 'x');
       arguments_.width = ParseNumber<int>(width).value_or(0);
       arguments_.height = ParseNumber<int>(height).value_or(0);
-      if (std::min(arguments_.width, *arguments_.height) < kSmallestPicture || std::max(arguments_.width, *arguments_.height) > kLargestPicture) {
-        throw CLI::ValidationError("--size", fmt::format("write it as 1600x900, each from {} to {}", kSmallestPicture, kLargestPicture));
+      if (std::min(arguments_.width, *arguments_.height) < kSmallestPicture ||
+          std::max(arguments_.width, *arguments_.height) > kLargestPicture) {
+        throw CLI::ValidationError("--size", fmt::format("write it as 1600x900, each from {} to {}",
+                                                         kSmallestPicture, kLargestPicture));
       }
     };
-    command.add_option_function<std::string>("--size", parse_size, "In pixels (default: 1600 wide, and as tall as its lanes)")->type_name("WxH");
+    command
+        .add_option_function<std::string>("--size", parse_size,
+                                          "In pixels (default: 1600 wide, and as tall as its lanes)")
+        ->type_name("WxH");
     AddPictureOptions(command);
   }
 
-  void AddView() { AddPictureOptions(AddCommand("view", RunView, kAnyFiles, "Open the viewer", "game.etl --zone MainLoop")); }
-
-  void CheckCombinations(const std::string& command) const {
-    if (arguments_.to && (*arguments_.to < arguments_.from.value_or(0) || (*arguments_.to == arguments_.from.value_or(0) && command != "events"))) {
-      throw CLI::ValidationError("--to must be later than --from");
-    }
-    if (command == "critical-path" && !arguments_.zone && !arguments_.tid) throw CLI::ValidationError("give --zone NAME, or --tid with --from and --to");
+  void AddView() {
+    AddPictureOptions(AddCommand("view", RunView, kAnyFiles, "Open the viewer", "game.etl --zone MainLoop"));
   }
 
-  CLI::App app_{"Stallscope finds out why something was late, from a Windows ETL or Linux trace.dat file.", "stallscope"};
+  void CheckCombinations(const std::string& command) const {
+    if (arguments_.to && (*arguments_.to < arguments_.from.value_or(0) ||
+                          (*arguments_.to == arguments_.from.value_or(0) && command != "events"))) {
+      throw CLI::ValidationError("--to must be later than --from");
+    }
+    if (command == "critical-path" && !arguments_.zone && !arguments_.tid)
+      throw CLI::ValidationError("give --zone NAME, or --tid with --from and --to");
+  }
+
+  CLI::App app_{"Stallscope finds out why something was late, from a Windows ETL or Linux trace.dat file.",
+                "stallscope"};
   Arguments arguments_;
   std::vector<std::string> merged_files_;
   std::map<std::string, Status (*)(const Arguments&)> commands_;

@@ -13,11 +13,13 @@ namespace stallscope::cli {
 Status RunRender(const Arguments& arguments) {
   for (const std::string& file : arguments.files) {
     std::error_code ignored;
-    if (std::filesystem::equivalent(file, arguments.output, ignored)) return Error{file + ": the picture would overwrite the trace"};
+    if (std::filesystem::equivalent(file, arguments.output, ignored))
+      return Error{file + ": the picture would overwrite the trace"};
   }
   const std::filesystem::path extension = std::filesystem::path(arguments.output).extension();
   if (extension == ".png" || extension == ".PNG") {
-    std::vector<std::string> options{"--render=" + arguments.output, fmt::format("--width={}", arguments.width)};
+    std::vector<std::string> options{"--render=" + arguments.output,
+                                     fmt::format("--width={}", arguments.width)};
     if (arguments.height) options.push_back(fmt::format("--height={}", *arguments.height));
     if (arguments.json) options.emplace_back("--json");
     return StartViewer(arguments, std::move(options));
@@ -25,10 +27,17 @@ Status RunRender(const Arguments& arguments) {
   const auto trace = OpenTrace(arguments);
   if (!trace) return trace.error();
   WarnOfProblems(**trace);
-  const auto picture = timeline::DrawPicture(*trace, {{arguments.from, arguments.to, arguments.zone, arguments.nth, arguments.level}, arguments.width, arguments.height, arguments.theme == "dark"});
+  const auto picture = timeline::DrawPicture(
+      *trace, {{arguments.from, arguments.to, arguments.zone, arguments.nth, arguments.level},
+               arguments.width,
+               arguments.height,
+               arguments.theme == "dark"});
   if (!picture) return Error{arguments.files.front() + ": " + picture.error().message};
   if (Status written = WriteWholeFile(arguments.output, timeline::ToSvg(*picture)); !written) return written;
-  if (arguments.json) fmt::print("{}\n", JsonText({{"output", arguments.output}, {"width", static_cast<int>(picture->width)}, {"height", static_cast<int>(picture->height)}}));
+  if (arguments.json)
+    fmt::print("{}\n", JsonText({{"output", arguments.output},
+                                 {"width", static_cast<int>(picture->width)},
+                                 {"height", static_cast<int>(picture->height)}}));
   return Done{};
 }
 

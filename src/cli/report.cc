@@ -57,7 +57,8 @@ void AddProblems(const Trace& trace, Json& report) {
   report["lost_buffers"] = trace.info.lost_buffers;
   report["problems"] = Json::array();
   for (const Problem& problem : trace.problems.all()) {
-    report["problems"].push_back({{"kind", problem.kind}, {"count", problem.count}, {"message", problem.message}});
+    report["problems"].push_back(
+        {{"kind", problem.kind}, {"count", problem.count}, {"message", problem.message}});
   }
 }
 
@@ -67,7 +68,8 @@ void PrintProblems(const Trace& trace) {
 }
 
 void WarnOfProblems(const Trace& trace) {
-  for (const Problem& problem : trace.problems.all()) fmt::print(stderr, "warning: {}\n", Printable(problem.Text()));
+  for (const Problem& problem : trace.problems.all())
+    fmt::print(stderr, "warning: {}\n", Printable(problem.Text()));
 }
 
 JsonListPrinter::JsonListPrinter(const Json& head, std::string_view key) {
@@ -75,7 +77,9 @@ JsonListPrinter::JsonListPrinter(const Json& head, std::string_view key) {
   fmt::print("{},\n  \"{}\": [", text.substr(0, text.rfind('\n')), key);
 }
 
-void JsonListPrinter::Add(const Json& item) { fmt::print("{}\n    {}", std::exchange(separator_, ","), JsonText(item)); }
+void JsonListPrinter::Add(const Json& item) {
+  fmt::print("{}\n    {}", std::exchange(separator_, ","), JsonText(item));
+}
 
 void JsonListPrinter::Close() const { fmt::print("{}]\n}}\n", *separator_ == 0 ? "" : "\n  "); }
 

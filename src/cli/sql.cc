@@ -45,13 +45,18 @@ Status PrintJson(const Trace& trace, const std::string& query) {
   std::vector<std::string> keys;
   const char* separator = "[\n";
   const auto on_columns = [&](const std::vector<std::string>& names) {
-    for (const std::string& name : names) keys.push_back(std::ranges::count(keys, name) == 0 ? name : fmt::format("{}#{}", name, keys.size()));
+    for (const std::string& name : names)
+      keys.push_back(std::ranges::count(keys, name) == 0 ? name : fmt::format("{}#{}", name, keys.size()));
   };
   const auto on_row = [&](const SqlRow& row) {
     Json object = Json::object();
     for (size_t i = 0; i < row.size(); ++i) {
       Json& cell = object[keys[i]];
-      std::visit([&]<typename T>(const T& value) { if constexpr (!std::is_same_v<T, std::monostate>) cell = value; }, row[i]);
+      std::visit(
+          [&]<typename T>(const T& value) {
+            if constexpr (!std::is_same_v<T, std::monostate>) cell = value;
+          },
+          row[i]);
     }
     fmt::print("{}{}", std::exchange(separator, ",\n"), JsonText(object));
   };
@@ -87,7 +92,8 @@ Status RunSqlCommand(const Arguments& arguments) {
   if (!trace) return trace.error();
   WarnOfProblems(**trace);
   if (arguments.json || arguments.format == "json") return PrintJson(**trace, arguments.query);
-  return arguments.format == "csv" ? PrintCsv(**trace, arguments.query) : PrintTable(**trace, arguments.query);
+  return arguments.format == "csv" ? PrintCsv(**trace, arguments.query)
+                                   : PrintTable(**trace, arguments.query);
 }
 
 }  // namespace stallscope::cli

@@ -20,7 +20,8 @@ Error StartViewer(const Arguments& arguments, std::vector<std::string> options) 
 
 Status RunView(const Arguments& arguments) {
   for (const std::string& file : arguments.files) {
-    if (const auto mapped = MappedFile::Open(file); !mapped) return Error{file + ": " + mapped.error().message};
+    if (const auto mapped = MappedFile::Open(file); !mapped)
+      return Error{file + ": " + mapped.error().message};
   }
   return StartViewer(arguments, {});
 }

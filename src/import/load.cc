@@ -31,15 +31,22 @@ constexpr size_t kMaxFiles = 4096;
 constexpr int kMaxArchiveDepth = 3;
 
 const Format* FormatOf(Bytes bytes) {
-  const auto* found = std::ranges::find_if(kFormats, [&](const Format& format) { return format.matches(bytes); });
+  const auto* found =
+      std::ranges::find_if(kFormats, [&](const Format& format) { return format.matches(bytes); });
   return found == std::end(kFormats) ? nullptr : found;
 }
 
 Error Refusal(const InputFile& file) {
   constexpr std::pair<std::string_view, std::string_view> kLookalikes[] = {
-      {"PERFILE2", "a perf.data file"}, {"SQLite format 3", "a SQLite database"}, {"# tracer:", "ftrace text"},
-      {"TRACE:", "atrace output"},      {"{", "JSON"},                            {"[", "JSON"},
-      {"<", "HTML or XML"},             {"\177ELF", "a program"},                 {"version https://git-lfs", "a Git LFS pointer"}};
+      {"PERFILE2", "a perf.data file"},
+      {"SQLite format 3", "a SQLite database"},
+      {"# tracer:", "ftrace text"},
+      {"TRACE:", "atrace output"},
+      {"{", "JSON"},
+      {"[", "JSON"},
+      {"<", "HTML or XML"},
+      {"\177ELF", "a program"},
+      {"version https://git-lfs", "a Git LFS pointer"}};
   std::string what = fmt::format("its {} bytes start like no trace", file.bytes.size());
   for (const auto& [start, name] : kLookalikes) {
     if (AsText(file.bytes).starts_with(start)) what = fmt::format("it looks like {}", name);
@@ -60,7 +67,8 @@ Status AddTraces(const InputFile& file, int depth, std::vector<InputFile>& trace
   const auto is_wanted = [](Bytes start) { return FormatOf(start) != nullptr || archive::IsPacked(start); };
   const auto members = archive::Unpack(file, is_wanted, problems);
   if (!members) return Error{file.name + ": " + members.error().message};
-  if (members->empty()) return Error{file.name + ": the archive holds no Windows ETL or Linux trace.dat file"};
+  if (members->empty())
+    return Error{file.name + ": the archive holds no Windows ETL or Linux trace.dat file"};
   for (const InputFile& member : *members) {
     if (Status added = AddTraces(member, depth + 1, traces, problems); !added) return added;
   }
@@ -76,8 +84,8 @@ LoadResult Import(const std::vector<InputFile>& files, const ProgressCallback& p
   const Format* format = FormatOf(traces.front().bytes);
   for (const InputFile& trace : traces) {
     if (FormatOf(trace.bytes) == format) continue;
-    return Error{fmt::format("{}: it cannot be merged with {}: one is from Windows and one from Linux", trace.name,
-                             traces.front().name)};
+    return Error{fmt::format("{}: it cannot be merged with {}: one is from Windows and one from Linux",
+                             trace.name, traces.front().name)};
   }
   builder.trace.info.format = format->name;
   if (const Status imported = format->import(traces, builder); !imported) return imported.error();
@@ -100,7 +108,9 @@ LoadResult LoadTrace(const std::vector<std::string>& paths, const ProgressCallba
   for (const std::string& path : paths) {
     // A shell's wildcard beside a named file easily gives one file twice.
     std::error_code ignored;
-    const auto is_same = [&](const InputFile& file) { return std::filesystem::equivalent(file.name, path, ignored); };
+    const auto is_same = [&](const InputFile& file) {
+      return std::filesystem::equivalent(file.name, path, ignored);
+    };
     if (std::ranges::any_of(files, is_same)) continue;
     const auto mapped = MappedFile::Open(path);
     if (!mapped) return Error{path + ": " + mapped.error().message};

@@ -30,9 +30,9 @@ constexpr const char* NameOf(GpuWork work) {
 
 // One engine of one adapter.
 struct GpuQueue {
-  uint32_t adapter = 0;  // Into Gpu::adapters.
-  std::string name;      // Unique in the trace.
-  bool inferred = false;  // The trace does not say which contexts share this engine.
+  uint32_t adapter = 0;        // Into Gpu::adapters.
+  std::string name;            // Unique in the trace.
+  bool inferred = false;       // The trace does not say which contexts share this engine.
   std::vector<GpuJobId> jobs;  // Those with a start and an end, in the order that they ran.
 };
 

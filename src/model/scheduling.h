@@ -45,7 +45,7 @@ enum class Level : uint8_t { kThread, kDeferred, kHardware };
 
 struct Wake {
   ThreadId target;
-  ThreadId waker;  // Merely the interrupted thread unless `level` is kThread.
+  ThreadId waker;   // Merely the interrupted thread unless `level` is kThread.
   CpuIndex to_cpu;  // For kWoken only a hint, since the run queue is chosen later; or kNoCpu.
   WakeKind kind;
   Level level;
@@ -82,8 +82,8 @@ struct Run {
   ThreadId thread = kNone<ThreadId>;
   CpuIndex cpu = kNoCpu;
   Priority priority = kNoPriority;
-  bool switched_in = false;  // False: it was already running when the data begins.
-  bool broken = false;       // The closing switch names another thread, so events are missing.
+  bool switched_in = false;         // False: it was already running when the data begins.
+  bool broken = false;              // The closing switch names another thread, so events are missing.
   const Switch* closing = nullptr;  // How it left the CPU; null if that is not known.
 };
 

@@ -20,7 +20,9 @@ std::optional<ThreadId> Trace::FindThread(int32_t tid, Time ts) const {
   return found;
 }
 
-int32_t Trace::TidOf(ThreadId thread) const { return thread == kNone<ThreadId> ? kUnknownId : threads[thread].tid; }
+int32_t Trace::TidOf(ThreadId thread) const {
+  return thread == kNone<ThreadId> ? kUnknownId : threads[thread].tid;
+}
 
 int32_t Trace::PidOf(ThreadId thread) const {
   return thread == kNone<ThreadId> ? kUnknownId : PidOf(threads[thread].process);

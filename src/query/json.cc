@@ -28,13 +28,16 @@ Json FieldsToJson(const Fields& fields) {
   Json object = Json::object();
   for (const Field& field : fields) {
     // A schema may use one name twice.
-    const std::string key = object.contains(field.name) ? field.name + "#" + std::to_string(object.size()) : field.name;
+    const std::string key =
+        object.contains(field.name) ? field.name + "#" + std::to_string(object.size()) : field.name;
     object[key] = ValueToJson(field);
   }
   return object;
 }
 
-std::string JsonText(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+std::string JsonText(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
 
 std::string FieldsAsJsonText(const Fields& fields) { return JsonText(FieldsToJson(fields)); }
 

@@ -14,8 +14,11 @@ using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
 bool AddTable(sqlite3* database, const SqlTable& table) {
   if (!table.is_copied) return AddVirtualTable(database, table.name, table);
-  const std::string copy = fmt::format("CREATE TABLE {0}({1}); INSERT INTO {0} SELECT * FROM source; DROP TABLE source", table.name, fmt::join(table.columns, ", "));
-  return AddVirtualTable(database, "source", table) && sqlite3_exec(database, copy.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK;
+  const std::string copy =
+      fmt::format("CREATE TABLE {0}({1}); INSERT INTO {0} SELECT * FROM source; DROP TABLE source",
+                  table.name, fmt::join(table.columns, ", "));
+  return AddVirtualTable(database, "source", table) &&
+         sqlite3_exec(database, copy.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK;
 }
 
 SqlValue ValueOf(sqlite3_stmt* statement, int column) {
@@ -33,7 +36,8 @@ int Step(sqlite3_stmt* statement, const SqlSink& sink) {
   int status = sqlite3_step(statement);
   if (status != SQLITE_ROW && status != SQLITE_DONE) return status;
   std::vector<std::string> names(sqlite3_column_count(statement));
-  for (size_t i = 0; i < names.size(); ++i) names[i] = ValidUtf8(sqlite3_column_name(statement, static_cast<int>(i)));
+  for (size_t i = 0; i < names.size(); ++i)
+    names[i] = ValidUtf8(sqlite3_column_name(statement, static_cast<int>(i)));
   sink.on_columns(names);
   for (SqlRow row(names.size()); status == SQLITE_ROW; status = sqlite3_step(statement)) {
     for (size_t i = 0; i < row.size(); ++i) row[i] = ValueOf(statement, static_cast<int>(i));
@@ -60,7 +64,8 @@ Status RunSql(const Trace& trace, const std::string& statements, const SqlSink& 
   const auto failure = [&] {
     std::string message = fmt::format("SQL: {}", sqlite3_errmsg(opened));
     if (message.starts_with("SQL: no such table")) {
-      for (const SqlTable& table : tables) message += (&table == tables.data() ? "; the tables are " : ", ") + table.name;
+      for (const SqlTable& table : tables)
+        message += (&table == tables.data() ? "; the tables are " : ", ") + table.name;
     }
     return Error{message};
   };

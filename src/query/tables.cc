@@ -33,7 +33,8 @@ struct Definition {
 template <typename Row>
 class PartCursor : public RowCursor {
  public:
-  PartCursor(std::shared_ptr<const Definition<Row>> table, TimeRange keys) : table_(std::move(table)), keys_(keys) {}
+  PartCursor(std::shared_ptr<const Definition<Row>> table, TimeRange keys)
+      : table_(std::move(table)), keys_(keys) {}
 
   bool Next() override {
     for (; next_ >= end_; ++part_) {
@@ -81,13 +82,17 @@ SqlTable MakeTable(const char* name, Access access, Definition<Row> definition) 
 
 // Over one vector or Table; the columns get a pointer to the row.
 template <typename Rows, typename Row = const std::ranges::range_value_t<Rows>*>
-SqlTable MakeTable(const char* name, Access access, const Rows& rows, std::vector<SqlColumn<std::type_identity_t<Row>>> columns) {
-  return MakeTable<Row>(name, access, {{rows.size()}, [&rows](Place at) { return &rows.begin()[at.row]; }, std::move(columns)});
+SqlTable MakeTable(const char* name, Access access, const Rows& rows,
+                   std::vector<SqlColumn<std::type_identity_t<Row>>> columns) {
+  return MakeTable<Row>(
+      name, access, {{rows.size()}, [&rows](Place at) { return &rows.begin()[at.row]; }, std::move(columns)});
 }
 
 SqlValue Int(auto number) { return static_cast<int64_t>(number); }
 SqlValue When(Time ts) { return ts == kNoTime ? SqlValue() : ts; }
-SqlValue Between(Time start, Time end) { return start == kNoTime || end == kNoTime ? SqlValue() : end - start; }
+SqlValue Between(Time start, Time end) {
+  return start == kNoTime || end == kNoTime ? SqlValue() : end - start;
+}
 SqlValue SystemId(int32_t id) { return id == kUnknownId ? SqlValue() : Int(id); }
 SqlValue Address(uint64_t address) { return fmt::format("{:#x}", address); }
 template <typename Id>
@@ -100,11 +105,13 @@ class EventRows : public RowCursor {
   EventRows(const Trace& trace, TimeRange range) : trace_(trace), cursor_(trace, range) {}
 
   static std::vector<std::string> Columns() {
-    return {"ts INTEGER", "cpu INTEGER", "pid INTEGER", "tid INTEGER", "provider TEXT", "name TEXT", "guid TEXT", "event_id INTEGER", "fields TEXT"};
+    return {"ts INTEGER", "cpu INTEGER", "pid INTEGER",      "tid INTEGER", "provider TEXT",
+            "name TEXT",  "guid TEXT",   "event_id INTEGER", "fields TEXT"};
   }
   bool Next() override { return (event_ = cursor_.Next()) != nullptr; }
   int64_t RowId() const override {
-    return static_cast<int64_t>(uint64_t{event_->source} << 51 | uint64_t{event_->block} << 24 | event_->offset / 4);
+    return static_cast<int64_t>(uint64_t{event_->source} << 51 | uint64_t{event_->block} << 24 |
+                                event_->offset / 4);
   }
   // clang-format off
   SqlValue Get(size_t column) const override {
@@ -129,14 +136,18 @@ class EventRows : public RowCursor {
 };
 
 // A column from an expression in `row`, so that each takes one line.
-#define COLUMN(declaration, expression) {declaration, [&trace]([[maybe_unused]] const auto& row) -> SqlValue { return (void)trace, (expression); }}
-#define THREAD_COLUMNS(thread) \
-  COLUMN("pid INTEGER", SystemId(trace.PidOf(thread))), COLUMN("tid INTEGER", SystemId(trace.TidOf(thread))), COLUMN("thread_id INTEGER", Ref(thread))
+#define COLUMN(declaration, expression) \
+  {declaration, [&trace]([[maybe_unused]] const auto& row) -> SqlValue { return (void)trace, (expression); }}
+#define THREAD_COLUMNS(thread)                          \
+  COLUMN("pid INTEGER", SystemId(trace.PidOf(thread))), \
+      COLUMN("tid INTEGER", SystemId(trace.TidOf(thread))), COLUMN("thread_id INTEGER", Ref(thread))
 
-SqlValue Text(const Trace& trace, StringId id) { return id == StringId::kEmpty ? SqlValue() : trace.strings[id]; }
+SqlValue Text(const Trace& trace, StringId id) {
+  return id == StringId::kEmpty ? SqlValue() : trace.strings[id];
+}
 
 template <typename Row>
-std::vector<size_t> SizesByCpu(const Trace& trace, TimedRows<Row> Cpu::*rows) {
+std::vector<size_t> SizesByCpu(const Trace& trace, TimedRows<Row> Cpu::* rows) {
   std::vector<size_t> sizes;
   sizes.reserve(trace.scheduling.cpus.size());
   for (const Cpu& cpu : trace.scheduling.cpus) sizes.push_back((cpu.*rows).size());
@@ -334,7 +345,10 @@ void AddGpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
 
 std::vector<SqlTable> MakeSqlTables(const Trace& trace) {
   std::vector<SqlTable> tables;
-  tables.push_back({.name = "events", .columns = EventRows::Columns(), .rows = trace.info.events, .is_keyed = true,
+  tables.push_back({.name = "events",
+                    .columns = EventRows::Columns(),
+                    .rows = trace.info.events,
+                    .is_keyed = true,
                     .open = [&trace](TimeRange range) { return std::make_unique<EventRows>(trace, range); }});
   AddTaskTables(trace, tables);
   AddCpuTables(trace, tables);

@@ -20,9 +20,11 @@ struct Cursor : sqlite3_vtab_cursor {
 
 const SqlTable& TableOf(sqlite3_vtab* base) { return *static_cast<VirtualTable*>(base)->table; }
 
-int Connect(sqlite3* database, void* data, int /*count*/, const char* const* /*arguments*/, sqlite3_vtab** made, char** /*error*/) {
+int Connect(sqlite3* database, void* data, int /*count*/, const char* const* /*arguments*/,
+            sqlite3_vtab** made, char** /*error*/) {
   const auto* table = static_cast<const SqlTable*>(data);
-  const int status = sqlite3_declare_vtab(database, fmt::format("CREATE TABLE x({})", fmt::join(table->columns, ", ")).c_str());
+  const int status = sqlite3_declare_vtab(
+      database, fmt::format("CREATE TABLE x({})", fmt::join(table->columns, ", ")).c_str());
   if (status == SQLITE_OK) *made = new VirtualTable{{}, table};
   return status;
 }
@@ -38,8 +40,10 @@ int BestIndex(sqlite3_vtab* base, sqlite3_index_info* info) {
   auto rows = static_cast<double>(TableOf(base).rows);
   for (int i = 0; i < info->nConstraint && TableOf(base).is_keyed; ++i) {
     const auto& constraint = info->aConstraint[i];
-    const bool is_lower = constraint.op == SQLITE_INDEX_CONSTRAINT_GT || constraint.op == SQLITE_INDEX_CONSTRAINT_GE;
-    const bool is_upper = constraint.op == SQLITE_INDEX_CONSTRAINT_LT || constraint.op == SQLITE_INDEX_CONSTRAINT_LE;
+    const bool is_lower =
+        constraint.op == SQLITE_INDEX_CONSTRAINT_GT || constraint.op == SQLITE_INDEX_CONSTRAINT_GE;
+    const bool is_upper =
+        constraint.op == SQLITE_INDEX_CONSTRAINT_LT || constraint.op == SQLITE_INDEX_CONSTRAINT_LE;
     const bool is_equal = constraint.op == SQLITE_INDEX_CONSTRAINT_EQ;
     if (constraint.usable == 0 || constraint.iColumn != 0 || !(is_lower || is_upper || is_equal)) continue;
     plan += is_equal ? '=' : (is_lower ? '>' : '<');
@@ -63,7 +67,8 @@ int Filter(sqlite3_vtab_cursor* base, int /*number*/, const char* plan, int coun
   TimeRange keys = kAllTime;
   for (int i = 0; i < count; ++i) {
     if (sqlite3_value_type(bounds[i]) == SQLITE_NULL) keys.end = keys.start;
-    if (sqlite3_value_type(bounds[i]) != SQLITE_INTEGER && sqlite3_value_type(bounds[i]) != SQLITE_FLOAT) continue;
+    if (sqlite3_value_type(bounds[i]) != SQLITE_INTEGER && sqlite3_value_type(bounds[i]) != SQLITE_FLOAT)
+      continue;
     // One to spare on either side covers a fraction.
     const Time bound = std::clamp<Time>(sqlite3_value_int64(bounds[i]), -kMaxTime, kMaxTime);
     if (plan[i] != '<') keys.start = std::max(keys.start, bound - 1);
@@ -78,7 +83,8 @@ int GetColumn(sqlite3_vtab_cursor* base, sqlite3_context* context, int column) {
   if (const auto* integer = std::get_if<int64_t>(&value)) sqlite3_result_int64(context, *integer);
   if (const auto* real = std::get_if<double>(&value)) sqlite3_result_double(context, *real);
   if (const auto* text = std::get_if<std::string>(&value)) {
-    sqlite3_result_text64(context, text->data(), text->size(), SQLITE_TRANSIENT, SQLITE_UTF8);  // NOLINT(performance-no-int-to-ptr)
+    sqlite3_result_text64(context, text->data(), text->size(), SQLITE_TRANSIENT,
+                          SQLITE_UTF8);  // NOLINT(performance-no-int-to-ptr)
   }
   return SQLITE_OK;
 }
@@ -95,7 +101,8 @@ constexpr sqlite3_module kModule{
     .xNext = Next,
     .xEof = [](sqlite3_vtab_cursor* base) { return static_cast<Cursor*>(base)->has_row ? 0 : 1; },
     .xColumn = GetColumn,
-    .xRowid = [](sqlite3_vtab_cursor* base, sqlite3_int64* id) { return *id = static_cast<Cursor*>(base)->rows->RowId(), SQLITE_OK; },
+    .xRowid = [](sqlite3_vtab_cursor* base,
+                 sqlite3_int64* id) { return *id = static_cast<Cursor*>(base)->rows->RowId(), SQLITE_OK; },
 };
 
 }  // namespace
@@ -103,7 +110,8 @@ constexpr sqlite3_module kModule{
 bool AddVirtualTable(sqlite3* database, const std::string& name, const SqlTable& table) {
   const std::string module = name + "_module";
   const std::string create = fmt::format("CREATE VIRTUAL TABLE {} USING {}", name, module);
-  return sqlite3_create_module(database, module.c_str(), &kModule, const_cast<SqlTable*>(&table)) == SQLITE_OK &&
+  return sqlite3_create_module(database, module.c_str(), &kModule, const_cast<SqlTable*>(&table)) ==
+             SQLITE_OK &&
          sqlite3_exec(database, create.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK;
 }
 

@@ -11,7 +11,7 @@ namespace {
 float WidthOfByte(const FontMetrics& metrics, uint8_t byte, Font font) {
   const float size = PixelSizeOf(font) * (font == Font::kBold ? 1.1F : 1);
   if (byte < 0x80) return metrics.ascii[byte] * size;
-  if (byte < 0xC0) return 0;                     // It continues a character.
+  if (byte < 0xC0) return 0;                   // It continues a character.
   return (byte < 0xE0 ? 0.68F : 1.0F) * size;  // Longer sequences are mostly East Asian, and square.
 }
 
@@ -19,7 +19,9 @@ float WidthOfByte(const FontMetrics& metrics, uint8_t byte, Font font) {
 
 FontMetrics::FontMetrics() {
   for (size_t c = 0; c < ascii.size(); ++c) {
-    const auto is = [&](std::string_view letters) { return letters.find(static_cast<char>(c)) != std::string_view::npos; };
+    const auto is = [&](std::string_view letters) {
+      return letters.find(static_cast<char>(c)) != std::string_view::npos;
+    };
     ascii[c] = c >= 'A' && c <= 'Z' ? 0.7F : 0.62F;
     if (is(" .,:;'|!()[]/ijlftrI-")) ascii[c] = 0.35F;
     if (is("mwMW%@")) ascii[c] = 0.93F;
@@ -33,17 +35,20 @@ float FontMetrics::WidthOf(std::string_view text, Font font) const {
 }
 
 std::string FontMetrics::Fit(std::string_view text, Font font, float width) const {
-  constexpr size_t kFewestCharacters = 3;
+  constexpr size_t kFewestCharacters = 4;
   if (WidthOf(text, font) <= width) return std::string(text);
   size_t kept = 0;
-  for (width -= PixelSizeOf(font); kept < text.size() && (width -= WidthOfByte(*this, text[kept], font)) >= 0;) ++kept;
+  for (width -= PixelSizeOf(font);
+       kept < text.size() && (width -= WidthOfByte(*this, text[kept], font)) >= 0;)
+    ++kept;
   return kept < kFewestCharacters ? "" : std::string(text.substr(0, kept)) + "…";
 }
 
 void Canvas::Add(const Rect& rect) {
   if (!layer_.rects.empty()) {
     Rect& last = layer_.rects.back();
-    if (last.color == rect.color && last.box.right == rect.box.left && last.fill == rect.fill && last.box.top == rect.box.top && last.box.bottom == rect.box.bottom) {
+    if (last.color == rect.color && last.box.right == rect.box.left && last.fill == rect.fill &&
+        last.box.top == rect.box.top && last.box.bottom == rect.box.bottom) {
       last.box.right = rect.box.right;
       return;
     }
@@ -62,15 +67,19 @@ void Canvas::Arrow(Point from, Point to, Color color) {
   const float length = std::hypot(to.x - from.x, to.y - from.y);
   if (length < 1) return;
   const Point along{(to.x - from.x) / length, (to.y - from.y) / length};
-  const auto at = [&](float back, float aside) { return Point{to.x - along.x * back - along.y * aside, to.y - along.y * back + along.x * aside}; };
+  const auto at = [&](float back, float aside) {
+    return Point{to.x - along.x * back - along.y * aside, to.y - along.y * back + along.x * aside};
+  };
   const float head = std::min(10.0F, length);
-  AddPolygon({at(length, 1), at(head, 1), at(head, 5), to, at(head, -5), at(head, -1), at(length, -1)}, color);
+  AddPolygon({at(length, 1), at(head, 1), at(head, 5), to, at(head, -5), at(head, -1), at(length, -1)},
+             color);
 }
 
 void Canvas::Disc(Point center, float radius, Color color) {
   std::vector<Point> points(20);
   for (size_t i = 0; i < points.size(); ++i) {
-    const float angle = 2 * std::numbers::pi_v<float> * static_cast<float>(i) / static_cast<float>(points.size());
+    const float angle =
+        2 * std::numbers::pi_v<float> * static_cast<float>(i) / static_cast<float>(points.size());
     points[i] = {center.x + radius * std::cos(angle), center.y + radius * std::sin(angle)};
   }
   AddPolygon(std::move(points), color);

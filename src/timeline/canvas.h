@@ -21,19 +21,27 @@ struct FontMetrics {
 
 class Canvas {
  public:
-  Canvas(Layer& layer, const FontMetrics& metrics, float scale) : layer_(layer), metrics_(metrics), hairline_(1 / scale) {}
+  Canvas(Layer& layer, const FontMetrics& metrics, float scale)
+      : layer_(layer), metrics_(metrics), hairline_(1 / scale) {}
 
   // Extends the rectangle before it where they are alike and touch.
   void Add(const Rect& rect);
-  void HorizontalLine(float left, float right, float y, Color color) { Add({{left, y - hairline_, right, y}, color}); }
-  void VerticalLine(float x, float top, float bottom, Color color, float width = 1) { Add({{x - width / 2, top, x + width / 2, bottom}, color}); }
+  void HorizontalLine(float left, float right, float y, Color color) {
+    Add({{left, y - hairline_, right, y}, color});
+  }
+  void VerticalLine(float x, float top, float bottom, Color color, float width = 1) {
+    Add({{x - width / 2, top, x + width / 2, bottom}, color});
+  }
   void Outline(Box box, Color color, float width);
-  void AddPolygon(std::vector<Point> points, Color color) { layer_.polygons.push_back({std::move(points), color}); }
+  void AddPolygon(std::vector<Point> points, Color color) {
+    layer_.polygons.push_back({std::move(points), color});
+  }
   void Arrow(Point from, Point to, Color color);
   void Disc(Point center, float radius, Color color);
 
   // `text` may come straight from a trace.
-  void Label(Point at, float room, std::string_view text, Color color, Font font = Font::kNormal, bool align_right = false);
+  void Label(Point at, float room, std::string_view text, Color color, Font font = Font::kNormal,
+             bool align_right = false);
 
   const FontMetrics& metrics() const { return metrics_; }
   float hairline() const { return hairline_; }

@@ -9,7 +9,9 @@ namespace stallscope::timeline {
 
 using Color = uint32_t;  // 0xAARRGGBB
 
-constexpr Color WithAlpha(Color color, float alpha) { return (color & 0xFFFFFF) | static_cast<Color>(alpha * 255) << 24; }
+constexpr Color WithAlpha(Color color, float alpha) {
+  return (color & 0xFFFFFF) | static_cast<Color>(alpha * 255) << 24;
+}
 
 struct Point {
   float x = 0;
@@ -25,7 +27,9 @@ struct Box {
   float width() const { return right - left; }
   float height() const { return bottom - top; }
   float middle() const { return (top + bottom) / 2; }
-  bool Contains(Point point) const { return left <= point.x && point.x < right && top <= point.y && point.y < bottom; }
+  bool Contains(Point point) const {
+    return left <= point.x && point.x < right && top <= point.y && point.y < bottom;
+  }
 };
 
 // A pattern paints only its lines.

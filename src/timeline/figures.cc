@@ -10,7 +10,8 @@ std::array<std::string, 2> FiguresOf(const View& view, const Placed& place) {
   const TimeRange range = view.range();
   const auto busy = [&](const Track& track) {
     const Duration time = track.BusyWithin(range);
-    return fmt::format("{} · {:.1f}%", FormatDuration(time), 100.0 * static_cast<double>(time) / static_cast<double>(range.length()));
+    return fmt::format("{} · {:.1f}%", FormatDuration(time),
+                       100.0 * static_cast<double>(time) / static_cast<double>(range.length()));
   };
   const auto count = [&](Item item, const char* noun) {
     const size_t number = lane.TrackOf(item).Within(range).count();
@@ -22,13 +23,15 @@ std::array<std::string, 2> FiguresOf(const View& view, const Placed& place) {
     case Lane::Kind::kFlipQueue:
       return {count(Item::kFlip, "flip"), count(Item::kVsync, "vsync")};
     case Lane::Kind::kContext:
-      return {fmt::format("{} · GPU {}", FormatCount(lane.TrackOf(Item::kPacket).Within(range).count()), busy(lane.on_gpu)), "in queue " + busy(lane.TrackOf(Item::kPacket))};
+      return {"on GPU " + busy(lane.on_gpu),
+              count(Item::kPacket, "packet") + " " + busy(lane.TrackOf(Item::kPacket))};
     case Lane::Kind::kIdle:
       return {"idle " + busy(lane.TrackOf(Item::kIdle))};
     case Lane::Kind::kThread: {
       if (lane.TrackOf(Item::kRun).empty()) return {};
       const Duration deferred = lane.TrackOf(Item::kDeferredInterrupt).BusyWithin(range);
-      return {busy(lane.TrackOf(Item::kRun)), count(Item::kRun, "run") + (deferred > 0 ? " · iTime " + FormatDuration(deferred) : "")};
+      return {busy(lane.TrackOf(Item::kRun)),
+              count(Item::kRun, "run") + (deferred > 0 ? " · iTime " + FormatDuration(deferred) : "")};
     }
     case Lane::Kind::kPath:
       return {FormatDuration(place.path->path.target.range.length()), count(Item::kSegment, "segment")};

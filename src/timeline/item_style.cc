@@ -28,7 +28,8 @@ ItemStyle StyleOfWork(GpuWork work, GpuContextId context, const Theme& theme) {
 }
 
 ItemStyle StyleOfSegment(const Trace& trace, const PathSegment& segment, const Theme& theme) {
-  const Color zone = segment.zone == kNone<ZoneId> ? Mix(theme.lifetime, theme.dense, 0.3F) : ZoneColor(trace.ZoneName(segment.zone), theme);
+  const Color zone = segment.zone == kNone<ZoneId> ? Mix(theme.lifetime, theme.dense, 0.3F)
+                                                   : ZoneColor(trace.ZoneName(segment.zone), theme);
   switch (segment.state) {
     case PathState::kRunning:
       return {zone};
@@ -54,8 +55,11 @@ ItemStyle StyleOfSegment(const Trace& trace, const PathSegment& segment, const T
 std::string LabelOfSegment(const Trace& trace, const PathSegment& segment) {
   const std::string_view zone = trace.ZoneName(segment.zone);
   if (segment.state == PathState::kRunning) return std::string(zone.empty() ? "running" : zone);
-  if (segment.state == PathState::kContention) return fmt::format("{}{}{} waits for the core", zone, zone.empty() ? "" : " · ", trace.ThreadName(segment.walked, segment.range.start));
-  return zone.empty() ? std::string(NameOf(segment.state)) : fmt::format("{} · {}", NameOf(segment.state), zone);
+  if (segment.state == PathState::kContention)
+    return fmt::format("{}{}{} waits for the core", zone, zone.empty() ? "" : " · ",
+                       trace.ThreadName(segment.walked, segment.range.start));
+  return zone.empty() ? std::string(NameOf(segment.state))
+                      : fmt::format("{} · {}", NameOf(segment.state), zone);
 }
 
 GpuPacketId PacketOf(const Gpu& gpu, Item item, uint32_t id) {
@@ -75,7 +79,8 @@ ItemStyle StyleOf(const View& view, const Placed& place, Item item, uint32_t id)
       return {theme.cpus[runs.cpus[runs.first[place.lane->id] + id] % theme.cpus.size()]};
     }
     case Item::kIdle:
-      return {Mix(theme.LaneBackground(Tint::kProcess), theme.cpus[place.lane->id % theme.cpus.size()], theme.dark ? 0.38F : 0.45F)};
+      return {Mix(theme.LaneBackground(Tint::kProcess), theme.cpus[place.lane->id % theme.cpus.size()],
+                  theme.dark ? 0.38F : 0.45F)};
     case Item::kHardwareInterrupt:
       return {kHardwareInterruptColor, Fill::kCrossHatch};
     case Item::kDeferredInterrupt:
@@ -85,7 +90,8 @@ ItemStyle StyleOf(const View& view, const Placed& place, Item item, uint32_t id)
     case Item::kJob:
     case Item::kQuantum: {
       const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(id)];
-      return item == Item::kJob ? StyleOfWork(job.work, job.context, theme) : ItemStyle{SeriesColor(Index(job.context))};
+      return item == Item::kJob ? StyleOfWork(job.work, job.context, theme)
+                                : ItemStyle{SeriesColor(Index(job.context))};
     }
     case Item::kPacket: {
       const GpuPacket& packet = trace.gpu.packets[static_cast<GpuPacketId>(id)];
@@ -119,12 +125,16 @@ std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t i
     }
     case Item::kZone: {
       const Zone& zone = trace.zones.all[static_cast<ZoneId>(id)];
-      return std::string(trace.ZoneName(static_cast<ZoneId>(id)).substr(0, 256)) + (zone.end_missing ? " (unfinished)" : "");
+      return std::string(trace.ZoneName(static_cast<ZoneId>(id)).substr(0, 256)) +
+             (zone.end_missing ? " (unfinished)" : "");
     }
     case Item::kJob: {
       const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(id)];
       if (job.work != GpuWork::kRender) return NameOf(job.work);
-      if (job.process != kNone<ProcessId>) return trace.ProcessName(job.process);
+      if (job.process != kNone<ProcessId>) {
+        const Process& process = trace.processes[job.process];
+        return process.name == StringId::kEmpty ? std::to_string(process.pid) : trace.strings[process.name];
+      }
       return job.thread == kNone<ThreadId> ? "" : trace.ThreadName(job.thread);
     }
     case Item::kPacket: {
@@ -136,7 +146,8 @@ std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t i
     case Item::kSegment:
       return LabelOfSegment(trace, place.path->path.segments[id]);
     case Item::kSegmentThread:
-      return trace.ThreadName(place.path->path.segments[id].thread, place.path->path.segments[id].range.start);
+      return trace.ThreadName(place.path->path.segments[id].thread,
+                              place.path->path.segments[id].range.start);
     default:
       return {};
   }
@@ -147,7 +158,8 @@ bool IsSelected(const View& view, const Placed& place, Item item, uint32_t id) {
   if (!selected) return false;
   if (selected->item == item && selected->id == id && selected->place.lane == place.lane) return true;
   const GpuPacketId packet = PacketOf(view.trace().gpu, *selected->item, selected->id);
-  return packet != kNone<GpuPacketId> && item != Item::kQuantum && packet == PacketOf(view.trace().gpu, item, id);
+  return packet != kNone<GpuPacketId> && item != Item::kQuantum &&
+         packet == PacketOf(view.trace().gpu, item, id);
 }
 
 }  // namespace stallscope::timeline

@@ -51,8 +51,11 @@ Lane IdleLane(const Cpu& cpu) {
 Lane ThreadLane(const Trace& trace, ThreadId id) {
   const Thread& thread = trace.threads[id];
   std::string name = trace.strings[thread.name];
-  if (name.empty() && thread.start_address != 0) name = trace.DescribeAddress(thread.process, thread.start_address, thread.end == kNoTime ? trace.info.range.end : thread.end);
-  Lane lane{Lane::Kind::kThread, Index(id), fmt::format("({}) {}", thread.tid, name.empty() ? "thread" : name)};
+  if (name.empty() && thread.start_address != 0)
+    name = trace.DescribeAddress(thread.process, thread.start_address,
+                                 thread.end == kNoTime ? trace.info.range.end : thread.end);
+  Lane lane{Lane::Kind::kThread, Index(id),
+            fmt::format("({}) {}", thread.tid, name.empty() ? "thread" : name)};
   RunTracks tracks;
   for (size_t number = 0; number < trace.scheduling.RunCount(id); ++number) {
     const Run run = trace.scheduling.RunOf(id, number);
@@ -73,7 +76,8 @@ void AddInstants(const std::vector<Row>& rows, Item item, std::vector<Lane>& by_
   std::map<ThreadId, Track> tracks;
   for (uint32_t index = 0; index < rows.size(); ++index) {
     const Row& row = rows[index];
-    if (row.thread != kNone<ThreadId> && row.thread != ThreadId::kIdle && keep(row)) tracks[row.thread].Add({row.ts, row.ts}, index);
+    if (row.thread != kNone<ThreadId> && row.thread != ThreadId::kIdle && keep(row))
+      tracks[row.thread].Add({row.ts, row.ts}, index);
   }
   for (auto& [thread, track] : tracks) by_thread[Index(thread)].Add(item, 0, std::move(track));
 }
@@ -92,9 +96,12 @@ Area IdleArea(const Trace& trace) {
 // Those with the most zones come first, since they are what the user measures; then the busiest.
 void AddProcessAreas(const Trace& trace, std::vector<Area>& areas) {
   std::vector<Lane> threads(trace.threads.size());
-  ParallelFor(threads.size() - 1, [&](size_t index) { threads[index + 1] = ThreadLane(trace, static_cast<ThreadId>(index + 1)); });
+  ParallelFor(threads.size() - 1, [&](size_t index) {
+    threads[index + 1] = ThreadLane(trace, static_cast<ThreadId>(index + 1));
+  });
   AddInstants(trace.stack_walks, Item::kStackWalk, threads, [](const StackWalk&) { return true; });
-  AddInstants(trace.samples, Item::kSample, threads, [](const Sample& sample) { return sample.stack == kNone<StackId>; });
+  AddInstants(trace.samples, Item::kSample, threads,
+              [](const Sample& sample) { return sample.stack == kNone<StackId>; });
   AddInstants(trace.marks, Item::kMark, threads, [](const Mark&) { return true; });
 
   struct Ranked {
@@ -105,7 +112,8 @@ void AddProcessAreas(const Trace& trace, std::vector<Area>& areas) {
   const auto add = [&](ProcessId process, Lane lane) {
     auto& [area, weight] = by_process[process];
     std::get<0>(weight) += lane.TrackOf(Item::kZone).size();
-    std::get<1>(weight) += static_cast<double>(lane.TrackOf(Item::kRun).BusyWithin(kAllTime) + lane.on_gpu.BusyWithin(kAllTime));
+    std::get<1>(weight) +=
+        static_cast<double>(lane.TrackOf(Item::kRun).BusyWithin(kAllTime) + lane.on_gpu.BusyWithin(kAllTime));
     std::get<2>(weight) += lane.TrackOf(Item::kStackWalk).size() + lane.TrackOf(Item::kSample).size();
     area.lanes.push_back(std::move(lane));
   };
@@ -116,13 +124,16 @@ void AddProcessAreas(const Trace& trace, std::vector<Area>& areas) {
   for (const auto& [tid, thread] : trace.threads_by_tid) {
     if (thread != ThreadId::kIdle) add(trace.threads[thread].process, std::move(threads[Index(thread)]));
   }
-  for (size_t process = 1; process < trace.processes.size(); ++process) by_process[static_cast<ProcessId>(process)];
+  for (size_t process = 1; process < trace.processes.size(); ++process)
+    by_process[static_cast<ProcessId>(process)];
 
   std::vector<Ranked*> ranked;
   for (auto& [process, entry] : by_process) {
     const bool is_named = process != kNone<ProcessId> && trace.processes[process].name != StringId::kEmpty;
-    entry.area.title = process == kNone<ProcessId> ? "Process not recorded"
-                                                   : fmt::format("({}) {}", trace.PidOf(process), is_named ? trace.ProcessName(process) : "name not recorded");
+    entry.area.title = process == kNone<ProcessId>
+                           ? "Process not recorded"
+                           : fmt::format("({}) {}", trace.PidOf(process),
+                                         is_named ? trace.ProcessName(process) : "name not recorded");
     ranked.push_back(&entry);
   }
   std::ranges::stable_sort(ranked, std::greater(), &Ranked::weight);
@@ -133,7 +144,8 @@ void AddProcessAreas(const Trace& trace, std::vector<Area>& areas) {
 
 const Track& Lane::TrackOf(Item item, size_t row) const {
   static const Track no_track;
-  const auto band = std::ranges::find_if(bands, [&](const Band& other) { return other.item == item && other.row == row; });
+  const auto band =
+      std::ranges::find_if(bands, [&](const Band& other) { return other.item == item && other.row == row; });
   return band == bands.end() ? no_track : band->track;
 }
 
@@ -144,7 +156,9 @@ void Lane::Add(Item item, size_t row, Track track) {
 }
 
 Lane NoteLane(const Missing& missing) {
-  return {.kind = Lane::Kind::kNote, .label = "No " + missing.what, .detail = fmt::format("Empty because {}. To see them, {}.", missing.why, missing.fix)};
+  return {.kind = Lane::Kind::kNote,
+          .label = "No " + missing.what,
+          .detail = fmt::format("Empty because {}. To see them, {}.", missing.why, missing.fix)};
 }
 
 std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace) {
@@ -153,7 +167,8 @@ std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace
   timeline->areas.push_back(IdleArea(*trace));
   AddProcessAreas(*trace, timeline->areas);
   for (const Flip& flip : trace->gpu.flips) {
-    if (flip.packet != kNone<GpuPacketId>) timeline->flip_of_packet[flip.packet] = trace->gpu.flips.IdOf(flip);
+    if (flip.packet != kNone<GpuPacketId>)
+      timeline->flip_of_packet[flip.packet] = trace->gpu.flips.IdOf(flip);
   }
   timeline->trace = std::move(trace);
   return timeline;
@@ -175,12 +190,14 @@ std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarg
     threads.Add({all[first].range.start, all[index].range.end}, first);
     first = index + 1;
   }
-  for (uint32_t index = 0; index < built->path.links.size(); ++index) links.Add({built->path.links[index].ts, built->path.links[index].ts}, index);
+  for (uint32_t index = 0; index < built->path.links.size(); ++index)
+    links.Add({built->path.links[index].ts, built->path.links[index].ts}, index);
   Lane lane{Lane::Kind::kPath, 0, DescribeTarget(trace, target)};
   lane.Add(Item::kSegment, 0, std::move(segments));
   lane.Add(Item::kSegmentThread, 0, std::move(threads));
   lane.Add(Item::kLink, 0, std::move(links));
-  const std::string name = target.zone == kNone<ZoneId> ? trace.ThreadName(target.thread) : std::string(trace.ZoneName(target.zone));
+  const std::string name = target.zone == kNone<ZoneId> ? trace.ThreadName(target.thread)
+                                                        : std::string(trace.ZoneName(target.zone));
   built->area = {"Critical path " + name, Tint::kPath, true};
   built->area.lanes.push_back(std::move(lane));
   return built;

@@ -19,18 +19,18 @@ enum class Item : uint8_t {
   kIdle,               // The number among its CPU's runs.
   kHardwareInterrupt,  // With kDeferredInterrupt: the CPU times 65536, plus the source.
   kDeferredInterrupt,
-  kStackWalk,          // Into Trace::stack_walks.
-  kSample,             // Into Trace::samples.
-  kMark,               // Into Trace::marks.
+  kStackWalk,  // Into Trace::stack_walks.
+  kSample,     // Into Trace::samples.
+  kMark,       // Into Trace::marks.
   kZone,
   kJob,
-  kQuantum,            // A job again, in the strip under its queue.
+  kQuantum,  // A job again, in the strip under its queue.
   kPacket,
   kFlip,
-  kVsync,              // Into the display's vsyncs.
-  kSegment,            // Into the path's segments.
-  kSegmentThread,      // The same, in the line under them.
-  kLink,               // Into the path's links.
+  kVsync,          // Into the display's vsyncs.
+  kSegment,        // Into the path's segments.
+  kSegmentThread,  // The same, in the line under them.
+  kLink,           // Into the path's links.
 };
 
 struct Band {

@@ -14,7 +14,9 @@ constexpr float kQuantumHeight = 4;
 constexpr float kPathHeight = 48;
 constexpr float kMostFixedShare = 0.62F;
 
-bool IsStacked(Item item) { return item == Item::kZone || item == Item::kJob || item == Item::kPacket || item == Item::kFlip; }
+bool IsStacked(Item item) {
+  return item == Item::kZone || item == Item::kJob || item == Item::kPacket || item == Item::kFlip;
+}
 
 float HeightOf(const Lane& lane, size_t rows, size_t cpus) {
   const auto stacked = static_cast<float>(rows);
@@ -55,7 +57,8 @@ Box Placed::BoxOf(const Band& band) const {
     case Item::kPacket:
     case Item::kFlip: {
       const float floor = box.bottom - kPadding - (band.item == Item::kJob ? kQuantumHeight + 2 : 0);
-      const float height = std::min(16.0F, std::floor((floor - box.top - kPadding) / static_cast<float>(std::max<size_t>(rows, 1))));
+      const float height = std::min(
+          16.0F, std::floor((floor - box.top - kPadding) / static_cast<float>(std::max<size_t>(rows, 1))));
       return strip(floor - (row + 1) * height, height - (height >= 6 ? 1 : 0));
     }
     case Item::kSegment:
@@ -72,7 +75,8 @@ Box Placed::BoxOf(const Band& band) const {
 
 const Placed* Layout::FindThread(ThreadId thread) const {
   const auto found = std::ranges::find_if(placed, [&](const Placed& place) {
-    return place.lane != nullptr && place.lane->kind == Lane::Kind::kThread && place.lane->id == Index(thread);
+    return place.lane != nullptr && place.lane->kind == Lane::Kind::kThread &&
+           place.lane->id == Index(thread);
   });
   return found == placed.end() ? nullptr : &*found;
 }
@@ -81,15 +85,22 @@ const Placed* Layout::FindThread(ThreadId thread) const {
 void View::Place(const Area& area, const PathArea* path, std::vector<Placed>& placed) const {
   const auto is_shown = [this](const Lane& lane) { return IsShown(lane); };
   if (level_ < kHighestLevel && std::ranges::none_of(area.lanes, is_shown)) return;
-  placed.push_back({.area = &area, .path = path, .box = {.bottom = kHeadingHeight}, .scrolls = !area.is_fixed});
+  placed.push_back(
+      {.area = &area, .path = path, .box = {.bottom = kHeadingHeight}, .scrolls = !area.is_fixed});
   if (IsFolded(area)) return;
   for (const Lane& lane : area.lanes) {
     if (!IsShown(lane)) continue;
     size_t rows = 0;
     for (const Band& band : lane.bands) {
-      if (IsStacked(band.item) && (!options.fit_heights || band.track.Within(range_).count() > 0)) rows = std::max(rows, band.row + 1);
+      if (IsStacked(band.item) && (!options.fit_heights || band.track.Within(range_).count() > 0))
+        rows = std::max(rows, band.row + 1);
     }
-    placed.push_back({&area, &lane, path, {.bottom = HeightOf(lane, rows, trace().scheduling.cpus.size())}, rows, !area.is_fixed});
+    placed.push_back({&area,
+                      &lane,
+                      path,
+                      {.bottom = HeightOf(lane, rows, trace().scheduling.cpus.size())},
+                      rows,
+                      !area.is_fixed});
   }
 }
 
@@ -111,11 +122,13 @@ Layout View::Arrange() const {
   }
   for (size_t i = 0; i < gpu_count; ++i) {
     room -= placed[i].box.height();
-    const bool is_lone_heading = placed[i].lane == nullptr && i + 1 < gpu_count && room < placed[i + 1].box.height();
+    const bool is_lone_heading =
+        placed[i].lane == nullptr && i + 1 < gpu_count && room < placed[i + 1].box.height();
     if (is_lone_heading) room = -1;
     placed[i].scrolls = room < 0;
   }
-  std::ranges::stable_sort(placed, {}, [](const Placed& place) { return std::pair(place.scrolls, !place.area->is_fixed); });
+  std::ranges::stable_sort(
+      placed, {}, [](const Placed& place) { return std::pair(place.scrolls, !place.area->is_fixed); });
 
   float y = kRulerHeight;
   layout.scroll_top = y;
@@ -132,10 +145,12 @@ Layout View::Arrange() const {
 std::optional<Hit> View::HitTest(Point point) const {
   const Layout layout = Arrange();
   const auto place = std::ranges::find_if(layout.placed, [&](const Placed& other) {
-    return other.scrolls == (point.y >= layout.scroll_top) && other.box.top <= point.y && point.y < other.box.bottom;
+    return other.scrolls == (point.y >= layout.scroll_top) && other.box.top <= point.y &&
+           point.y < other.box.bottom;
   });
   if (place == layout.placed.end()) return std::nullopt;
-  if (place->lane == nullptr || !place->box.Contains(point)) return Hit{.place = *place, .on_label = point.x < plot().left};
+  if (place->lane == nullptr || !place->box.Contains(point))
+    return Hit{.place = *place, .on_label = point.x < plot().left};
   const double nanoseconds_per_pixel = static_cast<double>(range_.length()) / plot().width();
   // What is painted last is on top. Lines are thin, so they reach further than bars.
   for (auto band = place->lane->bands.rbegin(); band != place->lane->bands.rend(); ++band) {
@@ -143,11 +158,16 @@ std::optional<Hit> View::HitTest(Point point) const {
     const bool is_dot = band->item == Item::kStackWalk || band->item == Item::kSample;
     box.bottom += is_dot ? 2 : 1;
     if (!box.Contains(point)) continue;
-    const bool is_interrupt = band->item == Item::kHardwareInterrupt || band->item == Item::kDeferredInterrupt;
-    const bool is_line = is_dot || band->item == Item::kLink || band->item == Item::kMark || band->item == Item::kVsync || band->item == Item::kFlip;
+    const bool is_interrupt =
+        band->item == Item::kHardwareInterrupt || band->item == Item::kDeferredInterrupt;
+    const bool is_line = is_dot || band->item == Item::kLink || band->item == Item::kMark ||
+                         band->item == Item::kVsync || band->item == Item::kFlip;
     const double reach = is_line ? 4 : (is_interrupt ? 0.5 : 1.5);
-    const std::optional<size_t> index = band->track.Find(TimeAt(point.x), static_cast<Duration>(reach * nanoseconds_per_pixel));
-    if (!index || (is_interrupt && static_cast<double>(band->track.RangeOf(*index).length()) < nanoseconds_per_pixel / 4)) continue;
+    const std::optional<size_t> index =
+        band->track.Find(TimeAt(point.x), static_cast<Duration>(reach * nanoseconds_per_pixel));
+    if (!index || (is_interrupt &&
+                   static_cast<double>(band->track.RangeOf(*index).length()) < nanoseconds_per_pixel / 4))
+      continue;
     return Hit{*place, band->item, band->track.IdOf(*index)};
   }
   return Hit{*place};

@@ -8,7 +8,11 @@ constexpr float kRunMiddle = 14;  // From the top of a thread's lane.
 class OverlayPainter {
  public:
   OverlayPainter(const View& view, const Layout& layout, Canvas& canvas)
-      : view_(view), layout_(layout), canvas_(canvas), theme_(ThemeFor(view.options.dark)), plot_(view.plot()) {}
+      : view_(view),
+        layout_(layout),
+        canvas_(canvas),
+        theme_(ThemeFor(view.options.dark)),
+        plot_(view.plot()) {}
 
   void Paint() {
     for (const DisplayId display : view_.vsync_lines) PaintVsyncs(view_.trace().gpu.displays[display]);
@@ -30,14 +34,19 @@ class OverlayPainter {
     auto vsync = std::ranges::lower_bound(display.vsyncs, view_.range().start);
     // Lines closer than this would hide the lanes.
     const bool is_dense = static_cast<float>(end - vsync) > plot_.width() / 4;
-    for (; vsync < end && !is_dense; ++vsync) canvas_.VerticalLine(view_.XOf(*vsync), kRulerHeight, plot_.bottom, WithAlpha(VsyncColor(display.number), 0.6F));
-    if (is_dense) canvas_.Add({{view_.XOf(*vsync), kRulerHeight, view_.XOf(*std::prev(end)), plot_.bottom}, WithAlpha(VsyncColor(display.number), 0.08F)});
+    for (; vsync < end && !is_dense; ++vsync)
+      canvas_.VerticalLine(view_.XOf(*vsync), kRulerHeight, plot_.bottom,
+                           WithAlpha(VsyncColor(display.number), 0.6F));
+    if (is_dense)
+      canvas_.Add({{view_.XOf(*vsync), kRulerHeight, view_.XOf(*std::prev(end)), plot_.bottom},
+                   WithAlpha(VsyncColor(display.number), 0.08F)});
   }
 
   // At the edge of the scrolling part, if the thread is out of sight.
   float YOf(ThreadId thread) const {
     const Placed* lane = layout_.FindThread(thread);
-    return std::clamp(lane == nullptr ? 0 : lane->box.top + kRunMiddle, layout_.scroll_top + 3, std::max(layout_.scroll_top + 3, plot_.bottom - 3));
+    return std::clamp(lane == nullptr ? 0 : lane->box.top + kRunMiddle, layout_.scroll_top + 3,
+                      std::max(layout_.scroll_top + 3, plot_.bottom - 3));
   }
 
   void PaintLink(const PathLink& link) {
@@ -70,6 +79,8 @@ class OverlayPainter {
 
 }  // namespace
 
-void PaintOverlay(const View& view, const Layout& layout, Canvas& canvas) { OverlayPainter(view, layout, canvas).Paint(); }
+void PaintOverlay(const View& view, const Layout& layout, Canvas& canvas) {
+  OverlayPainter(view, layout, canvas).Paint();
+}
 
 }  // namespace stallscope::timeline

@@ -10,15 +10,21 @@ namespace {
 constexpr float kLeastLabelWidth = 12;
 
 bool IsInstant(Item item) {
-  return item == Item::kStackWalk || item == Item::kSample || item == Item::kMark || item == Item::kVsync || item == Item::kLink;
+  return item == Item::kStackWalk || item == Item::kSample || item == Item::kMark || item == Item::kVsync ||
+         item == Item::kLink;
 }
 
 class LanePainter {
  public:
   LanePainter(const View& view, const Placed& place, Canvas& canvas)
-      : view_(view), trace_(view.trace()), place_(place), canvas_(canvas), theme_(ThemeFor(view.options.dark)),
+      : view_(view),
+        trace_(view.trace()),
+        place_(place),
+        canvas_(canvas),
+        theme_(ThemeFor(view.options.dark)),
         background_(theme_.LaneBackground(place.area->tint)),
-        columns_{view.range(), std::max(1, static_cast<int>(std::lround(place.box.width() * view.scale())))} {}
+        columns_{view.range(), std::max(1, static_cast<int>(std::lround(place.box.width() * view.scale())))} {
+  }
 
   void Paint() {
     if (place_.lane == nullptr) return PaintHeading();
@@ -28,7 +34,9 @@ class LanePainter {
     canvas_.Add({box, background_});
     canvas_.Add({{box.right, box.top, view_.width(), box.bottom}, theme_.panel});
     PaintLabels();
-    if (lane.kind == Lane::Kind::kNote) canvas_.Label({box.left + 8, box.middle()}, box.width() - 16, lane.detail, theme_.faint_text, Font::kSmall);
+    if (lane.kind == Lane::Kind::kNote)
+      canvas_.Label({box.left + 8, box.middle()}, box.width() - 16, lane.detail, theme_.faint_text,
+                    Font::kSmall);
     if (lane.kind == Lane::Kind::kThread) PaintLifetime(trace_.threads[static_cast<ThreadId>(lane.id)]);
     for (const Band& band : lane.bands) {
       const Box strip = place_.BoxOf(band);
@@ -37,12 +45,15 @@ class LanePainter {
     if (lane.kind == Lane::Kind::kIdle) PaintUnknownTime(trace_.scheduling.cpus[lane.id]);
     for (const Box outline : outlines_) canvas_.Outline(outline, theme_.alert, 1.5F);
     canvas_.Add({{0, box.top, 3, box.bottom}, Mix(theme_.panel, theme_.AccentOf(place_.area->tint), 0.45F)});
-    for (const float x : {box.left - canvas_.hairline(), box.right}) canvas_.Add({{x, box.top, x + canvas_.hairline(), box.bottom}, theme_.line});
+    for (const float x : {box.left - canvas_.hairline(), box.right})
+      canvas_.Add({{x, box.top, x + canvas_.hairline(), box.bottom}, theme_.line});
     if (lane.kind != Lane::Kind::kIdle) canvas_.HorizontalLine(3, view_.width(), box.bottom, theme_.line);
   }
 
  private:
-  float XOfColumn(double column) const { return place_.box.left + static_cast<float>(column) * canvas_.hairline(); }
+  float XOfColumn(double column) const {
+    return place_.box.left + static_cast<float>(column) * canvas_.hairline();
+  }
   float XOf(Time ts) const { return std::clamp(view_.XOf(ts), place_.box.left, place_.box.right); }
 
   void PaintHeading() {
@@ -50,7 +61,10 @@ class LanePainter {
     canvas_.Add({box, theme_.HeadingBackground(place_.area->tint)});
     canvas_.Add({{0, box.top, 3, box.bottom}, theme_.AccentOf(place_.area->tint)});
     const float y = box.middle();
-    canvas_.AddPolygon(view_.IsFolded(*place_.area) ? std::vector<Point>{{11, y - 4}, {16, y}, {11, y + 4}} : std::vector<Point>{{9, y - 2.5F}, {17, y - 2.5F}, {13, y + 2.5F}}, theme_.faint_text);
+    canvas_.AddPolygon(view_.IsFolded(*place_.area)
+                           ? std::vector<Point>{{11, y - 4}, {16, y}, {11, y + 4}}
+                           : std::vector<Point>{{9, y - 2.5F}, {17, y - 2.5F}, {13, y + 2.5F}},
+                       theme_.faint_text);
     canvas_.Label({23, y}, box.width() - 30, place_.area->title, theme_.text, Font::kBold);
   }
 
@@ -60,25 +74,34 @@ class LanePainter {
     const bool is_thin = lane.kind == Lane::Kind::kIdle;
     const std::string_view detail = lane.kind == Lane::Kind::kNote ? std::string_view() : lane.detail;
     const float first_line = box.top + std::min(box.height() / 2, detail.empty() ? 14.0F : 9.0F);
-    if (lane.kind == Lane::Kind::kContext) canvas_.Add({{8, box.top + 4, 18, box.bottom - 5}, SeriesColor(lane.id)});
-    if (is_thin) canvas_.Add({{11, first_line - 3, 17, first_line + 3}, theme_.cpus[lane.id % theme_.cpus.size()]});
+    if (lane.kind == Lane::Kind::kContext)
+      canvas_.Add({{8, box.top + 4, 18, box.bottom - 5}, SeriesColor(lane.id)});
+    if (is_thin)
+      canvas_.Add({{11, first_line - 3, 17, first_line + 3}, theme_.cpus[lane.id % theme_.cpus.size()]});
     for (const auto& path : view_.paths()) {
-      const auto color = lane.kind == Lane::Kind::kThread ? path->thread_colors.find(static_cast<ThreadId>(lane.id)) : path->thread_colors.end();
-      if (color != path->thread_colors.end() && path == view_.paths().back()) canvas_.Disc({13.5F, first_line}, 4, SeriesColor(color->second));
+      const auto color = lane.kind == Lane::Kind::kThread
+                             ? path->thread_colors.find(static_cast<ThreadId>(lane.id))
+                             : path->thread_colors.end();
+      if (color != path->thread_colors.end() && path == view_.paths().back())
+        canvas_.Disc({13.5F, first_line}, 4, SeriesColor(color->second));
     }
-    canvas_.Label({23, first_line}, box.left - 29, lane.label, is_thin ? theme_.faint_text : theme_.text, is_thin ? Font::kSmall : Font::kNormal);
+    canvas_.Label({23, first_line}, box.left - 29, lane.label, is_thin ? theme_.faint_text : theme_.text,
+                  is_thin ? Font::kSmall : Font::kNormal);
     canvas_.Label({23, box.top + 22}, box.left - 29, detail, theme_.faint_text, Font::kSmall);
     if (box.right >= view_.width()) return;
     const std::array<std::string, 2> figures = FiguresOf(view_, place_);
     const float room = view_.width() - box.right - 12;
-    canvas_.Label({view_.width() - 8, is_thin ? first_line : box.top + 8}, room, figures[0], is_thin ? theme_.faint_text : theme_.text, Font::kSmall, true);
+    canvas_.Label({view_.width() - 8, is_thin ? first_line : box.top + 8}, room, figures[0],
+                  is_thin ? theme_.faint_text : theme_.text, Font::kSmall, true);
     canvas_.Label({view_.width() - 8, box.top + 20}, room, figures[1], theme_.faint_text, Font::kSmall, true);
   }
 
   void PaintLifetime(const Thread& thread) {
     const Box strip = place_.BoxOf({Item::kRun});
     canvas_.Add({{strip.left, strip.middle() - 0.5F, strip.right, strip.middle() + 0.5F}, theme_.lifetime});
-    canvas_.Add({{thread.start == kNoTime ? strip.left : XOf(thread.start), strip.top + 3, thread.end == kNoTime ? strip.right : XOf(thread.end), strip.bottom - 3}, theme_.lifetime});
+    canvas_.Add({{thread.start == kNoTime ? strip.left : XOf(thread.start), strip.top + 3,
+                  thread.end == kNoTime ? strip.right : XOf(thread.end), strip.bottom - 3},
+                 theme_.lifetime});
   }
 
   // An empty idle lane would say "busy", so time that the switches do not cover is marked.
@@ -89,8 +112,10 @@ class LanePainter {
       canvas_.Add({box, WithAlpha(color, 0.4F), Fill::kDiagonal});
       if (box.width() > 90) canvas_.Label({left + 4, box.middle()}, box.width(), text, color, Font::kSmall);
     };
-    mark(place_.box.left, cpu.switches.empty() ? place_.box.right : XOf(cpu.covered.start), theme_.faint_text, "not recorded");
-    for (auto gap = FirstEndingAfter(cpu.gaps, view_.range().start); gap != cpu.gaps.end() && gap->start < view_.range().end;) {
+    mark(place_.box.left, cpu.switches.empty() ? place_.box.right : XOf(cpu.covered.start), theme_.faint_text,
+         "not recorded");
+    for (auto gap = FirstEndingAfter(cpu.gaps, view_.range().start);
+         gap != cpu.gaps.end() && gap->start < view_.range().end;) {
       const float right = std::min(std::max(XOf(gap->end), XOf(gap->start) + 2), place_.box.right);
       mark(XOf(gap->start), right, theme_.alert, "events lost");
       gap = std::max(gap + 1, FirstEndingAfter(cpu.gaps, view_.TimeAt(right)));
@@ -116,9 +141,12 @@ class LanePainter {
     const bool is_tall = band.item == Item::kVsync || band.item == Item::kLink;
     if (is_dense && is_tall) strip.bottom = strip.top + 3;
     const Color color = StyleOf(view_, place_, band.item, 0).color;
-    const float width = is_dense || band.item == Item::kVsync ? canvas_.hairline() : (band.item == Item::kLink ? 1.5F : 2);
+    const float width =
+        is_dense || band.item == Item::kVsync ? canvas_.hairline() : (band.item == Item::kLink ? 1.5F : 2);
     ForEachPiece(band.track, columns_, [&](const Piece& piece) {
-      canvas_.Add({{XOfColumn(piece.left), strip.top, is_dense ? XOfColumn(piece.right) : XOfColumn(piece.left) + width, strip.bottom}, color});
+      canvas_.Add({{XOfColumn(piece.left), strip.top,
+                    is_dense ? XOfColumn(piece.right) : XOfColumn(piece.left) + width, strip.bottom},
+                   color});
     });
   }
 
@@ -127,40 +155,56 @@ class LanePainter {
     constexpr float kShades = 6;
     const float share = std::ceil(piece.share * kShades) / kShades;
     if (band.item == Item::kHardwareInterrupt || band.item == Item::kDeferredInterrupt) {
-      if (piece.share >= 0.2F) canvas_.Add({box, WithAlpha(StyleOf(view_, place_, band.item, 0).color, share)});
+      if (piece.share >= 0.2F)
+        canvas_.Add({box, WithAlpha(StyleOf(view_, place_, band.item, 0).color, share)});
       return;
     }
     const bool is_crowd = band.item == Item::kRun && piece.span.count() > 2;
-    const size_t shown = is_crowd || band.item == Item::kIdle ? piece.span.first : band.track.Longest(piece.span);
-    const Color color = is_crowd ? theme_.dense : StyleOf(view_, place_, band.item, band.track.IdOf(shown)).color;
+    const size_t shown =
+        is_crowd || band.item == Item::kIdle ? piece.span.first : band.track.Longest(piece.span);
+    const Color color =
+        is_crowd ? theme_.dense : StyleOf(view_, place_, band.item, band.track.IdOf(shown)).color;
     if (band.item == Item::kFlip && piece.span.count() == 1) {
-      canvas_.Add({{std::max(place_.box.left, box.left - 1), box.top, std::min(place_.box.right, box.right + 1), box.bottom}, color});
+      canvas_.Add({{std::max(place_.box.left, box.left - 1), box.top,
+                    std::min(place_.box.right, box.right + 1), box.bottom},
+                   color});
+    } else if (band.item == Item::kIdle) {
+      canvas_.Add({box, WithAlpha(color, share)});  // Adds to a long idle time that ends in this column.
     } else {
-      const float least = band.item == Item::kIdle ? 0 : (is_crowd ? 0.2F : 0.5F);
+      const float least = is_crowd ? 0.2F : 0.5F;
       canvas_.Add({box, Mix(background_, color, least + (1 - least) * share)});
     }
-    if (view_.selected() && IsSelected(view_, place_, band.item, band.track.IdOf(shown))) outlines_.push_back(box);
+    if (view_.selected() && IsSelected(view_, place_, band.item, band.track.IdOf(shown)))
+      outlines_.push_back(box);
   }
 
   void PaintItem(const Band& band, size_t index, Box box) {
     const uint32_t id = band.track.IdOf(index);
     const ItemStyle style = StyleOf(view_, place_, band.item, id);
-    const bool touches_next = index + 1 < band.track.size() && XOf(band.track.RangeOf(index + 1).start) - box.right < 1;
-    if (touches_next && box.width() >= 4 && band.item != Item::kSegmentThread) box.right -= canvas_.hairline();
+    const bool touches_next =
+        index + 1 < band.track.size() && XOf(band.track.RangeOf(index + 1).start) - box.right < 1;
+    if (touches_next && box.width() >= 4 && band.item != Item::kSegmentThread && band.item != Item::kIdle)
+      box.right -= canvas_.hairline();
     const bool is_interrupt = band.item == Item::kHardwareInterrupt || band.item == Item::kDeferredInterrupt;
     canvas_.Add({box, is_interrupt ? WithAlpha(style.color, box.width() < 4 ? 1 : 0.3F) : style.color});
-    if (style.color == theme_.preemption && theme_.dark) canvas_.Outline(box, theme_.faint_text, canvas_.hairline());
+    if (style.color == theme_.preemption && theme_.dark)
+      canvas_.Outline(box, theme_.faint_text, canvas_.hairline());
     if (style.pattern != Fill::kSolid && box.width() >= 4) {
       Box patterned = box;
       if (style.pattern_from != kNoTime) patterned.left = std::max(box.left, XOf(style.pattern_from));
-      canvas_.Add({patterned, is_interrupt ? style.color : WithAlpha(theme_.background, band.item == Item::kSegment ? 0.4F : 0.6F), style.pattern});
+      canvas_.Add({patterned,
+                   is_interrupt ? style.color
+                                : WithAlpha(theme_.background, band.item == Item::kSegment ? 0.4F : 0.6F),
+                   style.pattern});
     }
     if (IsSelected(view_, place_, band.item, id)) outlines_.push_back(box);
     if (box.width() < kLeastLabelWidth || box.height() < 11) return;
     const Font font = box.height() >= 20 ? Font::kNormal : Font::kSmall;
     // On a dark theme the stalled part of a zone is dark, and its label must read on both parts.
-    const bool is_dimmed = band.item == Item::kZone && theme_.dark && IsStalledAt(box.left + std::min(24.0F, box.width() / 2));
-    canvas_.Label({box.left + 3, box.middle()}, box.width() - 4, LabelOf(view_, place_, band.item, id), is_dimmed ? theme_.text : ReadableOn(style.color), font);
+    const bool is_dimmed =
+        band.item == Item::kZone && theme_.dark && IsStalledAt(box.left + std::min(24.0F, box.width() / 2));
+    canvas_.Label({box.left + 3, box.middle()}, box.width() - 4, LabelOf(view_, place_, band.item, id),
+                  is_dimmed ? theme_.text : ReadableOn(style.color), font);
   }
 
   void NoteRunning(Box box) {
@@ -188,7 +232,9 @@ class LanePainter {
       if (right - left >= 1.5F && band.track.Within({view_.TimeAt(left), view_.TimeAt(right)}).count() > 0) {
         // In the colour of the background, so that they show only where there is a zone.
         canvas_.Add({{left, strip.top, right, strip.bottom}, WithAlpha(background_, 0.5F)});
-        if (right - left >= 4) canvas_.Add({{left, strip.top, right, strip.bottom}, WithAlpha(background_, 0.75F), Fill::kDiagonal});
+        if (right - left >= 4)
+          canvas_.Add(
+              {{left, strip.top, right, strip.bottom}, WithAlpha(background_, 0.75F), Fill::kDiagonal});
       }
       if (next < running_.size()) left = running_[next].second;
     }
@@ -214,7 +260,8 @@ DrawList Paint(const View& view, const FontMetrics& metrics) {
   std::vector<const Placed*> visible;
   float bottom = kRulerHeight;
   for (const Placed& place : layout.placed) {
-    const Box clip{0, std::max(place.box.top, place.scrolls ? layout.scroll_top : 0), view.width(), std::min(place.box.bottom, view.height())};
+    const Box clip{0, std::max(place.box.top, place.scrolls ? layout.scroll_top : 0), view.width(),
+                   std::min(place.box.bottom, view.height())};
     if (clip.height() <= 0) continue;
     visible.push_back(&place);
     list.layers.push_back({clip});
@@ -229,7 +276,8 @@ DrawList Paint(const View& view, const FontMetrics& metrics) {
   frame.Add({{0, bottom, view.width(), view.height()}, theme.background});
   frame.HorizontalLine(0, view.width(), layout.scroll_top, Mix(theme.line, theme.faint_text, 0.6F));
   PaintRuler(view, frame);
-  Canvas overlay(list.layers.emplace_back(Layer{{view.plot().left, 0, view.plot().right, view.height()}}), metrics, view.scale());
+  Canvas overlay(list.layers.emplace_back(Layer{{view.plot().left, 0, view.plot().right, view.height()}}),
+                 metrics, view.scale());
   PaintOverlay(view, layout, overlay);
   return list;
 }

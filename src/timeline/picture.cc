@@ -20,12 +20,15 @@ Layer Caption(const View& view, const FontMetrics& metrics) {
   canvas.Add({layer.clip, theme.panel});
   canvas.HorizontalLine(0, view.width(), view.height() + 1, theme.line);
   std::string problems;
-  for (const Problem& problem : trace.problems.all()) problems += fmt::format("{}{}: {}", problems.empty() ? "" : " · ", problem.kind, FormatCount(problem.count));
+  for (const Problem& problem : trace.problems.all())
+    problems +=
+        fmt::format("{}{}: {}", problems.empty() ? "" : " · ", problem.kind, FormatCount(problem.count));
   const float room = problems.empty() ? view.width() - 16 : view.width() / 2 - 12;
-  canvas.Label({8, layer.clip.middle()}, room,
-               fmt::format("{} · {} from {} s · level {}", NameOfTrace(trace), FormatDuration(view.range().length()),
-                           FormatSeconds(view.range().start - trace.info.range.start), view.level()),
-               theme.faint_text, Font::kSmall);
+  canvas.Label(
+      {8, layer.clip.middle()}, room,
+      fmt::format("{} · {} from {} s · level {}", NameOfTrace(trace), FormatDuration(view.range().length()),
+                  FormatSeconds(view.range().start - trace.info.range.start), view.level()),
+      theme.faint_text, Font::kSmall);
   canvas.Label({view.width() - 8, layer.clip.middle()}, room, problems, theme.alert, Font::kSmall, true);
   return layer;
 }
@@ -48,7 +51,8 @@ Status ApplyRequest(const ViewRequest& request, View& view) {
   return Done{};
 }
 
-Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRequest& request, const FontMetrics& metrics) {
+Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRequest& request,
+                             const FontMetrics& metrics) {
   View view(BuildTimeline(std::move(trace)));
   view.options = {.dark = request.dark, .fit_heights = true};
   const auto width = static_cast<float>(request.width);

@@ -23,7 +23,8 @@ struct PictureRequest {
   bool dark = false;
 };
 
-Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRequest& request, const FontMetrics& metrics = {});
+Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRequest& request,
+                             const FontMetrics& metrics = {});
 
 // "game.etl", or "kernel.etl and 2 more".
 std::string NameOfTrace(const Trace& trace);

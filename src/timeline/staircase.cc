@@ -24,7 +24,8 @@ std::vector<Track> BuildStaircase(const std::vector<QueueEntry>& entries) {
     const TimeRange range = entries[entry].range;
     changes.push_back({range.start, Change::kEnter, entry});
     changes.push_back({std::max(range.end, range.start + 1), Change::kLeave, entry});
-    if (entries[entry].worked_from > range.start) changes.push_back({entries[entry].worked_from, Change::kBeginWork, entry});
+    if (entries[entry].worked_from > range.start)
+      changes.push_back({entries[entry].worked_from, Change::kBeginWork, entry});
   }
   std::ranges::sort(changes);
 

@@ -10,7 +10,8 @@ namespace {
 
 class TooltipWriter {
  public:
-  TooltipWriter(const View& view, const Hit& hit) : trace_(view.trace()), lane_(*hit.place.lane), path_(hit.place.path), id_(hit.id) {}
+  TooltipWriter(const View& view, const Hit& hit)
+      : trace_(view.trace()), lane_(*hit.place.lane), path_(hit.place.path), id_(hit.id) {}
 
   // clang-format off
   Tooltip Write(Item item) {
@@ -37,19 +38,23 @@ class TooltipWriter {
   void Row(const char* label, std::string_view value) {
     if (!value.empty()) tip_.rows.emplace_back(label, value);
   }
-  void At(const char* label, Time ts) { Row(label, ts == kNoTime ? "" : FormatSeconds(ts - trace_.info.range.start) + " s"); }
+  void At(const char* label, Time ts) {
+    Row(label, ts == kNoTime ? "" : FormatSeconds(ts - trace_.info.range.start) + " s");
+  }
   void Between(const char* label, Time start, Time end, const char* note = "") {
     Row(label, start == kNoTime || end == kNoTime ? "" : FormatDuration(end - start) + note);
   }
   void Who(const char* label, ThreadId thread, Time at) {
-    if (thread != kNone<ThreadId>) Row(label, fmt::format("{} ({})", trace_.ThreadName(thread, at), trace_.TidOf(thread)));
+    if (thread != kNone<ThreadId>)
+      Row(label, fmt::format("{} ({})", trace_.ThreadName(thread, at), trace_.TidOf(thread)));
   }
 
   void WriteRun() {
     const auto thread = static_cast<ThreadId>(lane_.id);
     const Run run = trace_.scheduling.RunOf(thread, id_);
     const Wait wait = WaitBefore(trace_, thread, id_);
-    tip_.title = fmt::format("{} on CPU {}, {}", trace_.ThreadName(thread, run.range.start), run.cpu, DescribePriority(trace_, run.priority));
+    tip_.title = fmt::format("{} on CPU {}, {}", trace_.ThreadName(thread, run.range.start), run.cpu,
+                             DescribePriority(trace_, run.priority));
     At("Start", run.range.start);
     Between("Ran for", run.range.start, run.range.end);
     Who("Readied by", CauseOf(trace_, wait).waker, run.range.start);
@@ -57,7 +62,8 @@ class TooltipWriter {
     if (run.closing == nullptr) return;
     constexpr const char* kHow[] = {"preempted", "", "exited"};
     const bool waits = run.closing->prev_state == LeaveState::kWaiting;
-    Row("Then", waits ? trace_.scheduling.wait_reasons[run.closing->wait_reason].name : kHow[static_cast<size_t>(run.closing->prev_state)]);
+    Row("Then", waits ? trace_.scheduling.wait_reasons[run.closing->wait_reason].name
+                      : kHow[static_cast<size_t>(run.closing->prev_state)]);
   }
 
   void WriteIdle() {
@@ -77,8 +83,11 @@ class TooltipWriter {
     constexpr size_t kFramesShown = 16;
     tip_.title = "Stack walk";
     At("Time", walk.ts);
-    for (StackId frame = walk.stack; frame != kNone<StackId> && tip_.rows.size() <= kFramesShown; frame = trace_.stacks.frames()[frame].caller) {
-      Row(frame == walk.stack ? "In" : "", trace_.DescribeAddress(trace_.threads[walk.thread].process, trace_.stacks.frames()[frame].address, walk.ts));
+    for (StackId frame = walk.stack; frame != kNone<StackId> && tip_.rows.size() <= kFramesShown;
+         frame = trace_.stacks.frames()[frame].caller) {
+      Row(frame == walk.stack ? "In" : "",
+          trace_.DescribeAddress(trace_.threads[walk.thread].process, trace_.stacks.frames()[frame].address,
+                                 walk.ts));
     }
   }
 
@@ -98,15 +107,18 @@ class TooltipWriter {
     const Zone& zone = trace_.zones.all[static_cast<ZoneId>(id_)];
     tip_.title = trace_.ZoneName(static_cast<ZoneId>(id_));
     At("Start", zone.begin_missing ? kNoTime : zone.range.start);
-    Between("Length", zone.range.start, zone.range.end, zone.begin_missing || zone.end_missing ? " or more" : "");
+    Between("Length", zone.range.start, zone.range.end,
+            zone.begin_missing || zone.end_missing ? " or more" : "");
     const Track& runs = lane_.TrackOf(Item::kRun);
-    if (!runs.empty() && runs.RangeOf(0).start <= zone.range.start && !zone.spans_loss) Between("Stalled for", runs.BusyWithin(zone.range), zone.range.length());
+    if (!runs.empty() && runs.RangeOf(0).start <= zone.range.start && !zone.spans_loss)
+      Between("Stalled for", runs.BusyWithin(zone.range), zone.range.length());
     Who("Thread", zone.thread, zone.range.start);
     Row("Note", zone.spans_loss ? "events were lost inside it" : "");
   }
 
   void WriteJob(const GpuJob& job) {
-    tip_.title = fmt::format("GPU job: {}{}", NameOf(job.work), job.faulted ? ", faulted" : (job.preempted ? ", preempted" : ""));
+    tip_.title = fmt::format("GPU job: {}{}", NameOf(job.work),
+                             job.faulted ? ", faulted" : (job.preempted ? ", preempted" : ""));
     Row("Process", job.process == kNone<ProcessId> ? "" : trace_.ProcessName(job.process));
     Who("Submitted by", job.thread, job.ended);
     At("Start", job.started);
@@ -123,7 +135,8 @@ class TooltipWriter {
     Between("In the queue", packet.submitted, packet.completed);
     Row("Sequence", std::to_string(packet.sequence));
     if (packet.fence != 0) Row("Fence", fmt::format("{:#x}, value {}", packet.fence, packet.fence_value));
-    if (packet.signalled_by != kNone<GpuPacketId>) Who("Signalled by", trace_.gpu.packets[packet.signalled_by].thread, packet.submitted);
+    if (packet.signalled_by != kNone<GpuPacketId>)
+      Who("Signalled by", trace_.gpu.packets[packet.signalled_by].thread, packet.submitted);
   }
 
   void WriteFlip(const Flip& flip) {

@@ -33,13 +33,15 @@ void Track::Finish() {
 Track::Span Track::Within(TimeRange range) const {
   size_t first = std::lower_bound(starts_.begin(), starts_.end(), range.start) - starts_.begin();
   if (first > 0 && RangeOf(first - 1).end > range.start) --first;
-  return {first, static_cast<size_t>(std::lower_bound(starts_.begin() + first, starts_.end(), range.end) - starts_.begin())};
+  return {first, static_cast<size_t>(std::lower_bound(starts_.begin() + first, starts_.end(), range.end) -
+                                     starts_.begin())};
 }
 
 Duration Track::BusyWithin(TimeRange range) const {
   const auto [first, last] = Within(range);
   if (first == last) return 0;
-  return TotalOf(first, last) - std::max<Duration>(0, range.start - starts_[first]) - std::max<Duration>(0, RangeOf(last - 1).end - range.end);
+  return TotalOf(first, last) - std::max<Duration>(0, range.start - starts_[first]) -
+         std::max<Duration>(0, RangeOf(last - 1).end - range.end);
 }
 
 size_t Track::Longest(Span span) const {

@@ -20,7 +20,9 @@ class Track {
 
   size_t size() const { return starts_.size(); }
   bool empty() const { return starts_.empty(); }
-  TimeRange RangeOf(size_t index) const { return {starts_[index], starts_[index] + TotalOf(index, index + 1)}; }
+  TimeRange RangeOf(size_t index) const {
+    return {starts_[index], starts_[index] + TotalOf(index, index + 1)};
+  }
   uint32_t IdOf(size_t index) const { return ids_[index]; }
   Duration TotalOf(size_t first, size_t last) const { return total_before_[last] - total_before_[first]; }
 
@@ -85,10 +87,13 @@ void ForEachPiece(const Track& track, const Columns& columns, Visit visit) {
     size_t end = std::min(last, track.Seek(columns.StartOf(column + 1), index + 1, index + stride));
     if (end > index + 1 && track.TotalOf(end - 1, end) > wide) --end;
     stride = end - index;
-    const auto share = static_cast<float>(static_cast<double>(track.TotalOf(index, end)) * columns.per_nanosecond);
+    const auto share =
+        static_cast<float>(static_cast<double>(track.TotalOf(index, end)) * columns.per_nanosecond);
     // The last may reach into the next column, which would otherwise stay empty.
-    const int reach = std::clamp(static_cast<int>(columns.Of(track.RangeOf(end - 1).end)), column + 1, columns.count);
-    visit(Piece{{index, end}, static_cast<double>(column), static_cast<double>(reach), std::min(share, 1.0F)});
+    const int reach =
+        std::clamp(static_cast<int>(columns.Of(track.RangeOf(end - 1).end)), column + 1, columns.count);
+    visit(
+        Piece{{index, end}, static_cast<double>(column), static_cast<double>(reach), std::min(share, 1.0F)});
   }
 }
 

@@ -9,7 +9,9 @@ constexpr Duration kShortestRange = 100;
 
 }  // namespace
 
-View::View(std::shared_ptr<const Timeline> timeline) : timeline_(std::move(timeline)), range_(Whole()) { SetLevel(OpeningLevel()); }
+View::View(std::shared_ptr<const Timeline> timeline) : timeline_(std::move(timeline)), range_(Whole()) {
+  SetLevel(OpeningLevel());
+}
 
 TimeRange View::Whole() const {
   const TimeRange whole = trace().info.range;
@@ -47,17 +49,21 @@ void View::Show(TimeRange range) {
   if (options.fit_heights) ScrollTo(scroll_);
 }
 
-void View::ShowWithMargin(TimeRange range) { Show({range.start - range.length() / 16, range.end + range.length() / 16}); }
+void View::ShowWithMargin(TimeRange range) {
+  Show({range.start - range.length() / 16, range.end + range.length() / 16});
+}
 
 void View::Zoom(double factor, Time fixed) {
   const auto old_length = static_cast<double>(range_.length());
-  const double length = std::clamp(old_length / factor, static_cast<double>(kShortestRange), static_cast<double>(Whole().length()));
+  const double length = std::clamp(old_length / factor, static_cast<double>(kShortestRange),
+                                   static_cast<double>(Whole().length()));
   const Time start = fixed - std::llround(static_cast<double>(fixed - range_.start) * length / old_length);
   Show({start, start + std::llround(length)});
 }
 
 void View::Pan(double share_of_range) {
-  const Duration shift = std::llround(std::clamp(share_of_range, -1.0, 1.0) * static_cast<double>(range_.length()));
+  const Duration shift =
+      std::llround(std::clamp(share_of_range, -1.0, 1.0) * static_cast<double>(range_.length()));
   CenterOn(std::clamp(range_.start + range_.length() / 2 + shift, Whole().start, Whole().end));
 }
 
@@ -68,7 +74,8 @@ void View::CenterOn(Time ts) {
 
 void View::ScrollTo(float position) {
   const Layout layout = Arrange();
-  scroll_ = std::round(std::clamp(position, 0.0F, std::max(0.0F, layout.scroll_height - (height_ - layout.scroll_top))));
+  scroll_ = std::round(
+      std::clamp(position, 0.0F, std::max(0.0F, layout.scroll_height - (height_ - layout.scroll_top))));
 }
 
 // GPUView's levels, with zones for its profiled calls. A sample or a mark proves run time too.
@@ -105,13 +112,15 @@ int View::OpeningLevel() const {
     for (const Lane& lane : area.lanes) {
       if (lane.kind != Lane::Kind::kThread) continue;
       Duration weight = lane.TrackOf(Item::kRun).BusyWithin(range_);
-      for (const Band& band : lane.bands) weight += has_runs ? 0 : static_cast<Duration>(band.track.Within(range_).count());
+      for (const Band& band : lane.bands)
+        weight += has_runs ? 0 : static_cast<Duration>(band.track.Within(range_).count());
       if (weight > 0) threads.emplace_back(weight, LevelOf(lane));
     }
   }
   std::ranges::sort(threads, std::greater());
   int level = kLowestLevel;
-  for (size_t i = 0; i < std::min(threads.size(), kBusiest) && threads[i].first >= threads[0].first / 4; ++i) {
+  for (size_t i = 0; i < std::min(threads.size(), kBusiest) && threads[i].first >= threads[0].first / 4;
+       ++i) {
     level = std::max(level, threads[i].second);
   }
   return level;
@@ -119,7 +128,8 @@ int View::OpeningLevel() const {
 
 bool View::IsShown(const Lane& lane) const {
   if (lane.kind != Lane::Kind::kThread || thread_shown_[lane.id]) return true;
-  return std::ranges::any_of(paths_, [&](const auto& path) { return path->thread_colors.contains(static_cast<ThreadId>(lane.id)); });
+  return std::ranges::any_of(
+      paths_, [&](const auto& path) { return path->thread_colors.contains(static_cast<ThreadId>(lane.id)); });
 }
 
 void View::ToggleFold(const Area& area) {
@@ -129,7 +139,8 @@ void View::ToggleFold(const Area& area) {
 
 void View::AddPath(std::shared_ptr<const PathArea> path) {
   const PathTarget target = path->path.target;
-  const auto same = std::ranges::find_if(paths_, [&](const auto& other) { return other->path.target == target; });
+  const auto same =
+      std::ranges::find_if(paths_, [&](const auto& other) { return other->path.target == target; });
   if (same != paths_.end()) RemovePath(**same);
   paths_.push_back(std::move(path));
   Reveal({target.thread});

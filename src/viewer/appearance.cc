@@ -15,18 +15,22 @@ void SetUpAppearance() {
   if (!QFontDatabase::hasFamily("Inter")) return;
   QFont font = QApplication::font();
   font.setFamily("Inter");
+  font.setStyleStrategy(
+      QFont::PreferNoShaping);  // Inter would turn the x of 0x10 into a multiplication sign.
   QApplication::setFont(font);
 }
 
 bool SystemPrefersDark() {
-  static const bool dark = QApplication::palette().window().color().lightness() < 128;  // Before ours replaces it.
+  static const bool dark =
+      QApplication::palette().window().color().lightness() < 128;  // Before ours replaces it.
   return dark;
 }
 
 void ApplyTheme(bool dark) {
   const timeline::Theme& theme = timeline::ThemeFor(dark);
   QPalette palette(QColor(theme.panel), QColor(theme.panel));
-  for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
+  for (const auto role :
+       {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
     palette.setColor(role, theme.text);
     palette.setColor(QPalette::Disabled, role, theme.faint_text);
   }
@@ -44,6 +48,7 @@ void ApplyTheme(bool dark) {
       QStatusBar QLabel[alert="true"] { color: %3; font-weight: 600; }
       QToolTip { border: 1px solid %1; padding: 5px; background: %4; color: %5; }
       QTextBrowser { border: none; }
+      QAbstractScrollArea::corner { background: %6; border: none; }
       QSplitter::handle { background: %1; }
       QScrollBar { background: %6; border: none; }
       QScrollBar:vertical { width: 12px; }
@@ -54,8 +59,10 @@ void ApplyTheme(bool dark) {
       QScrollBar::handle:disabled { background: %6; }
       QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
       QScrollBar::add-page, QScrollBar::sub-page { background: none; })")
-                          .arg(QColor(theme.line).name(), QColor(theme.faint_text).name(), QColor(theme.alert).name(), QColor(theme.background).name(),
-                               QColor(theme.text).name(), QColor(theme.panel).name(), QColor(timeline::Mix(theme.line, theme.faint_text, 0.5F)).name()));
+                          .arg(QColor(theme.line).name(), QColor(theme.faint_text).name(),
+                               QColor(theme.alert).name(), QColor(theme.background).name(),
+                               QColor(theme.text).name(), QColor(theme.panel).name(),
+                               QColor(timeline::Mix(theme.line, theme.faint_text, 0.5F)).name()));
 }
 
 }  // namespace stallscope::viewer

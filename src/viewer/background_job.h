@@ -19,7 +19,8 @@ class BackgroundJob {
     bool cancelled() const { return *cancelled_; }
     // Runs `function` on the UI thread, unless the job is cancelled by then.
     void Post(const std::function<void()>& function) const {
-      QMetaObject::invokeMethod(context_, [=, flag = cancelled_] { return *flag ? void() : function(); }, Qt::QueuedConnection);
+      QMetaObject::invokeMethod(
+          context_, [=, flag = cancelled_] { return *flag ? void() : function(); }, Qt::QueuedConnection);
     }
 
    private:

@@ -6,6 +6,7 @@
 #include <QCommandLineParser>
 #include <QJsonDocument>
 #include <QJsonObject>
+#include <QLoggingCategory>
 
 #include "base/process.h"
 #include "base/text.h"
@@ -29,25 +30,33 @@ std::string BytesOf(const QString& argument) { return argument.toLatin1().toStdS
 
 timeline::ViewRequest RequestOf(const QCommandLineParser& parser) {
   return {ParseDuration(BytesOf(parser.value("from"))), ParseDuration(BytesOf(parser.value("to"))),
-          parser.isSet("zone") ? std::optional(BytesOf(parser.value("zone"))) : std::nullopt, ParseNumber<size_t>(BytesOf(parser.value("nth"))),
+          parser.isSet("zone") ? std::optional(BytesOf(parser.value("zone"))) : std::nullopt,
+          ParseNumber<size_t>(BytesOf(parser.value("nth"))),
           ParseNumber<int>(BytesOf(parser.value("level")))};
 }
 
 int Render(const QCommandLineParser& parser, const std::vector<std::string>& files) {
   const LoadResult trace = LoadTrace(files, ProgressLine());
   if (!trace) return Fail(trace.error().message);
-  for (const Problem& problem : (*trace)->problems.all()) fmt::print(stderr, "warning: {}\n", Printable(problem.Text()));
+  for (const Problem& problem : (*trace)->problems.all())
+    fmt::print(stderr, "warning: {}\n", Printable(problem.Text()));
   Rasterizer rasterizer;
   const auto picture = timeline::DrawPicture(
-      *trace, {RequestOf(parser), parser.value("width").toInt(), ParseNumber<int>(BytesOf(parser.value("height"))), parser.value("theme") == "dark"}, rasterizer.metrics());
+      *trace,
+      {RequestOf(parser), parser.value("width").toInt(), ParseNumber<int>(BytesOf(parser.value("height"))),
+       parser.value("theme") == "dark"},
+      rasterizer.metrics());
   if (!picture) return Fail(files.front() + ": " + picture.error().message);
   QBuffer png;
   const QImage& image = rasterizer.Paint(*picture, 1);
   if (!image.save(&png, "PNG")) return Fail("the picture cannot be encoded");
   const std::string output = BytesOf(parser.value("render"));
-  if (const Status written = WriteWholeFile(output, png.data().toStdString()); !written) return Fail(written.error().message);
-  const QJsonObject report{{"output", QString::fromStdString(output)}, {"width", image.width()}, {"height", image.height()}};
-  if (parser.isSet("json")) fmt::print("{}\n", QJsonDocument(report).toJson(QJsonDocument::Compact).toStdString());
+  if (const Status written = WriteWholeFile(output, png.data().toStdString()); !written)
+    return Fail(written.error().message);
+  const QJsonObject report{
+      {"output", QString::fromStdString(output)}, {"width", image.width()}, {"height", image.height()}};
+  if (parser.isSet("json"))
+    fmt::print("{}\n", QJsonDocument(report).toJson(QJsonDocument::Compact).toStdString());
   return 0;
 }
 
@@ -55,21 +64,32 @@ int Run(int count, char** words) {
   QStringList arguments;
   for (int i = 0; i < count; ++i) arguments.append(QString::fromLatin1(words[i]));
   QCommandLineParser parser;
-  for (const char* name : {"from", "to", "zone", "nth", "level", "theme", "render", "height"}) parser.addOption({name, "", "value"});
-  parser.addOptions({{"width", "", "value", "1600"}, QCommandLineOption("json"), QCommandLineOption(QStringList{"h", "help"}), QCommandLineOption("version")});
+  for (const char* name : {"from", "to", "zone", "nth", "level", "theme", "render", "height"})
+    parser.addOption({name, "", "value"});
+  parser.addOptions({{"width", "", "value", "1600"},
+                     QCommandLineOption("json"),
+                     QCommandLineOption(QStringList{"h", "help"}),
+                     QCommandLineOption("version")});
   if (!parser.parse(arguments)) return Fail(BytesOf(parser.errorText()), kWrongUsage);
   if (parser.isSet("version") || parser.isSet("help")) {
     fmt::print("stallscope-viewer {}\n{}", STALLSCOPE_VERSION,
-               parser.isSet("help") ? "Usage: stallscope-viewer [OPTIONS] [FILE...]\n\nIts options are those of \"stallscope view --help\".\n\n"
-                                      "Example:\n  stallscope-viewer --zone MainLoop game.etl\n" : "");
+               parser.isSet("help") ? "Usage: stallscope-viewer [OPTIONS] [FILE...]\n\nIts options are those "
+                                      "of \"stallscope view --help\".\n\n"
+                                      "Example:\n  stallscope-viewer --zone MainLoop game.etl\n"
+                                    : "");
     return 0;
   }
   std::vector<std::string> files;
   for (const QString& file : parser.positionalArguments()) files.push_back(BytesOf(file));
 
-  if (parser.isSet("render")) qputenv("QT_QPA_PLATFORM", "offscreen");
-  if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, qEnvironmentVariableIsEmpty)) {
-    return Fail("there is no display to open the viewer on; \"stallscope render\" draws the timeline without one");
+  if (parser.isSet("render")) {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    QLoggingCategory::setFilterRules("default.warning=false");  // Qt misses a desktop's folders on a server.
+  }
+  if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                          qEnvironmentVariableIsEmpty)) {
+    return Fail(
+        "there is no display to open the viewer on; \"stallscope render\" draws the timeline without one");
   }
   int only_the_name = 1;
   const QApplication application(only_the_name, words);

@@ -15,7 +15,8 @@ namespace {
 using timeline::View;
 
 constexpr const char* kWelcome =
-    "<h2>Why was this late?</h2><p>Open a Windows ETL or Linux trace.dat file.<br>Choose several to merge the files of one capture.</p>";
+    "<h2>Why was this late?</h2><p>Open a Windows ETL or Linux trace.dat file.<br>Choose several to merge "
+    "the files of one capture.</p>";
 
 }  // namespace
 
@@ -81,7 +82,9 @@ void MainWindow::Open(const std::vector<std::string>& paths, const timeline::Vie
   ShowMessage("<h3>Loading " + Html(BaseName(paths.front())) + "</h3>", true);
   loading_.Start([=, this](const BackgroundJob::Handle& job) {
     const auto fail = [&](const std::string& message) {
-      job.Post([=, this] { ShowMessage("<h3>The trace cannot be opened</h3><p>" + Html(message) + "</p>", false); });
+      job.Post([=, this] {
+        ShowMessage("<h3>The trace cannot be opened</h3><p>" + Html(message) + "</p>", false);
+      });
     };
     int shown = 0;
     const LoadResult trace = LoadTrace(paths, [&](double share) {
@@ -104,6 +107,7 @@ void MainWindow::OnLoaded(View view, const Status& request_status) {
   pages_->setCurrentWidget(splitter_);
   timeline_->SetView(std::move(view));
   timeline_->setFocus();
+  told_.reset();  // So that it is told again in the theme's colours.
   ApplyOptions();
   if (!request_status) ShowText("Stallscope", "<p>" + Html(request_status.error().message) + "</p>");
 }
@@ -126,13 +130,17 @@ void MainWindow::Refresh() {
     timeline_->unsetCursor();
     return setWindowTitle("Stallscope");
   }
-  const std::string title = fmt::format("{} — start {} s, length {} — Stallscope", timeline::NameOfTrace(view->trace()),
-                                        FormatSeconds(view->range().start - view->trace().info.range.start), FormatDuration(view->range().length()));
+  const std::string title =
+      fmt::format("{} — start {} s, length {} — Stallscope", timeline::NameOfTrace(view->trace()),
+                  FormatSeconds(view->range().start - view->trace().info.range.start),
+                  FormatDuration(view->range().length()));
   setWindowTitle(QString::fromStdString(title).replace("[*]", "[*][*]"));  // Qt's placeholder.
 
   // The story is that of the path last clicked, or else of the newest.
   const auto& paths = view->paths();
-  const auto clicked = std::ranges::find_if(paths, [&](const auto& path) { return view->selected() && view->selected()->place.path == path.get(); });
+  const auto clicked = std::ranges::find_if(paths, [&](const auto& path) {
+    return view->selected() && view->selected()->place.path == path.get();
+  });
   const auto path = paths.empty() ? nullptr : (clicked == paths.end() ? paths.back() : *clicked);
   const bool is_new = std::exchange(told_, path) != path && path;
   if (is_new) story_->setHtml(StoryHtml(path->story, view->trace(), timeline::ThemeFor(view->options.dark)));

@@ -38,7 +38,8 @@ class MainWindow : public QMainWindow {
   void AddMenus();
   void AddViewMenu();
   void AddOptionsMenu();
-  void AddViewAction(QMenu* menu, const QString& text, const QList<QKeySequence>& keys, const std::function<void(timeline::View&)>& act);
+  void AddViewAction(QMenu* menu, const QString& text, const QList<QKeySequence>& keys,
+                     const std::function<void(timeline::View&)>& act);
   QAction* AddOption(QMenu* menu, const QString& text, const char* setting, bool initially);
   void FillVsyncMenu(QMenu* menu);
   void ChooseFiles();

@@ -14,34 +14,44 @@ using timeline::View;
 
 void MainWindow::AddMenus() {
   QMenu* file = menuBar()->addMenu("&File");
-  file->addAction("&Open…", QKeySequence("Ctrl+Shift+O"), this, &MainWindow::ChooseFiles);  // Ctrl+O is GPUView's Object Viewer.
+  file->addAction("&Open…", QKeySequence("Ctrl+Shift+O"), this,
+                  &MainWindow::ChooseFiles);  // Ctrl+O is GPUView's Object Viewer.
   file->addAction("&Problems in This Trace", this, &MainWindow::ShowProblems);
   file->addSeparator();
   file->addAction("E&xit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
   AddViewMenu();
   AddOptionsMenu();
   QMenu* help = menuBar()->addMenu("&Help");
-  help->addAction("&Keys and Mouse", QKeySequence(Qt::Key_F1), this, [this] { ShowText("Keys and Mouse", KeysHtml()); });
+  help->addAction("&Keys and Mouse", QKeySequence(Qt::Key_F1), this,
+                  [this] { ShowText("Keys and Mouse", KeysHtml()); });
   help->addAction("&About", this, [this] {
-    ShowText("About Stallscope", "<h3>Stallscope " STALLSCOPE_VERSION "</h3><p>Finds out why something was late, from a system-wide CPU and GPU trace.</p>");
+    ShowText("About Stallscope",
+             "<h3>Stallscope " STALLSCOPE_VERSION
+             "</h3><p>Finds out why something was late, from a system-wide CPU and GPU trace.</p>");
   });
 }
 
-void MainWindow::AddViewAction(QMenu* menu, const QString& text, const QList<QKeySequence>& keys, const std::function<void(View&)>& act) {
+void MainWindow::AddViewAction(QMenu* menu, const QString& text, const QList<QKeySequence>& keys,
+                               const std::function<void(View&)>& act) {
   menu->addAction(text, this, [=, this] { timeline_->Change(act); })->setShortcuts(keys);
 }
 
 void MainWindow::AddViewMenu() {
   QMenu* menu = menuBar()->addMenu("&View");
   QMenu* process = menu->addMenu("&Process");
-  AddViewAction(process, "&Next Level", {{"Ctrl+P"}}, [](View& view) { view.SetLevel(view.level() % timeline::kHighestLevel + 1); });
-  AddViewAction(process, "&More Threads", {Qt::Key_Plus, Qt::Key_Equal}, [](View& view) { view.SetLevel(view.level() + 1); });
-  AddViewAction(process, "&Fewer Threads", {Qt::Key_Minus}, [](View& view) { view.SetLevel(view.level() - 1); });
+  AddViewAction(process, "&Next Level", {{"Ctrl+P"}},
+                [](View& view) { view.SetLevel(view.level() % timeline::kHighestLevel + 1); });
+  AddViewAction(process, "&More Threads", {Qt::Key_Plus, Qt::Key_Equal},
+                [](View& view) { view.SetLevel(view.level() + 1); });
+  AddViewAction(process, "&Fewer Threads", {Qt::Key_Minus},
+                [](View& view) { view.SetLevel(view.level() - 1); });
   process->addSeparator();
-  constexpr const char* kLevels[] = {"Idle and GPU Contexts", "Threads with 100 Zones in View", "Threads Running 10% of the View",
-                                     "Threads with Any Zone in View", "Threads That Ran in View", "All Processes and Threads"};
+  constexpr const char* kLevels[] = {"Idle and GPU Contexts",           "Threads with 100 Zones in View",
+                                     "Threads Running 10% of the View", "Threads with Any Zone in View",
+                                     "Threads That Ran in View",        "All Processes and Threads"};
   for (int level = timeline::kLowestLevel; level <= timeline::kHighestLevel; ++level) {
-    AddViewAction(process, kLevels[level - 1], {Qt::Key_0 + level}, [level](View& view) { view.SetLevel(level); });
+    AddViewAction(process, kLevels[level - 1], {Qt::Key_0 + level},
+                  [level](View& view) { view.SetLevel(level); });
   }
 
   QMenu* zoom = menu->addMenu("&Zoom");
@@ -50,7 +60,8 @@ void MainWindow::AddViewMenu() {
   AddViewAction(zoom, "Zoom &Out", {Qt::Key_Z}, [](View& view) { view.Zoom(1.0 / 2); });
   AddViewAction(zoom, "Zoom Out 10×", {Qt::Key_X}, [](View& view) { view.Zoom(1.0 / 20); });
   AddViewAction(zoom, "Zoom &Home", {{"Ctrl+H"}}, &View::ShowAll);
-  AddViewAction(zoom, "Zoom to &Selection", {{"Ctrl+Z"}}, [](View& view) { view.Show(view.selected_range.value_or(view.range())); });
+  AddViewAction(zoom, "Zoom to &Selection", {{"Ctrl+Z"}},
+                [](View& view) { view.Show(view.selected_range.value_or(view.range())); });
   AddViewAction(zoom, "&Fix (Centre the Selection)", {}, [](View& view) {
     const TimeRange range = view.selected_range.value_or(view.range());
     view.CenterOn(range.start + range.length() / 2);
@@ -93,7 +104,8 @@ void MainWindow::FillVsyncMenu(QMenu* menu) {
       if (&display == &first) continue;
       const DisplayId id = displays.IdOf(display);
       AddViewAction(menu, QString("Display %1").arg(display.number), {}, [id](View& changed) {
-        if (changed.vsync_lines.erase(id) == 0 && Index(id) < changed.trace().gpu.displays.size()) changed.vsync_lines.insert(id);
+        if (changed.vsync_lines.erase(id) == 0 && Index(id) < changed.trace().gpu.displays.size())
+          changed.vsync_lines.insert(id);
       });
       menu->actions().back()->setCheckable(true);
       menu->actions().back()->setChecked(view->vsync_lines.contains(id));
@@ -104,7 +116,8 @@ void MainWindow::FillVsyncMenu(QMenu* menu) {
 
 void MainWindow::ChooseFiles() {
   std::vector<std::string> paths;
-  for (const QString& path : QFileDialog::getOpenFileNames(this, "Open Trace", {}, "Traces (*.etl *.dat *.gz *.zst *.zip);;All files (*)")) {
+  for (const QString& path : QFileDialog::getOpenFileNames(
+           this, "Open Trace", {}, "Traces (*.etl *.dat *.gz *.zst *.zip);;All files (*)")) {
     paths.push_back(QFile::encodeName(path).toStdString());
   }
   if (!paths.empty()) Open(paths);

@@ -28,7 +28,8 @@ struct Pixels {
     return {Snap(box.left, scale), Snap(box.top, scale), Snap(box.right, scale), Snap(box.bottom, scale)};
   }
   Pixels ClippedTo(Pixels clip) const {
-    return {std::max(left, clip.left), std::max(top, clip.top), std::min(right, clip.right), std::min(bottom, clip.bottom)};
+    return {std::max(left, clip.left), std::max(top, clip.top), std::min(right, clip.right),
+            std::min(bottom, clip.bottom)};
   }
   bool empty() const { return right <= left || bottom <= top; }
 };
@@ -43,7 +44,8 @@ uint32_t Blend(uint32_t under, Color color, uint32_t alpha) {
 // One horizontal stripe of the image, which one thread paints.
 class Stripe {
  public:
-  Stripe(uchar* bits, int width, Pixels area, float scale) : bits_(reinterpret_cast<uint32_t*>(bits)), width_(width), area_(area), scale_(scale) {}
+  Stripe(uchar* bits, int width, Pixels area, float scale)
+      : bits_(reinterpret_cast<uint32_t*>(bits)), width_(width), area_(area), scale_(scale) {}
 
   void Paint(const timeline::Layer& layer, const std::vector<const QImage*>& masks) {
     clip_ = Pixels::Of(layer.clip, scale_).ClippedTo(area_);
@@ -96,7 +98,8 @@ class Stripe {
   }
 
   void PaintPolygons(const std::vector<timeline::Polygon>& polygons) {
-    QImage part(reinterpret_cast<uchar*>(Line(clip_.top) + clip_.left), clip_.right - clip_.left, clip_.bottom - clip_.top, width_ * 4, QImage::Format_RGB32);
+    QImage part(reinterpret_cast<uchar*>(Line(clip_.top) + clip_.left), clip_.right - clip_.left,
+                clip_.bottom - clip_.top, width_ * 4, QImage::Format_RGB32);
     QPainter painter(&part);
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(Qt::NoPen);
@@ -151,14 +154,16 @@ Rasterizer::Rasterizer() {
   for (QFont& font : fonts_) {
     font = QGuiApplication::font();
     font.setHintingPreference(QFont::PreferVerticalHinting);
-    font.setStyleStrategy(QFont::NoSubpixelAntialias);
+    font.setStyleStrategy(
+        static_cast<QFont::StyleStrategy>(font.styleStrategy() | QFont::NoSubpixelAntialias));
   }
   fonts_[static_cast<size_t>(timeline::Font::kBold)].setWeight(QFont::DemiBold);
   constexpr float kLarge = 10;
   const QImage device = NewMask(1, 1);
   const QFontMetricsF measured(Scaled(fonts_[0], timeline::Font::kNormal, kLarge), &device);
   for (char c = ' '; c < 0x7F; ++c) {
-    metrics_.ascii[c] = static_cast<float>(measured.horizontalAdvance(QLatin1Char(c))) / timeline::PixelSizeOf(timeline::Font::kNormal) / kLarge * 1.04F;
+    metrics_.ascii[c] = static_cast<float>(measured.horizontalAdvance(QLatin1Char(c))) /
+                        timeline::PixelSizeOf(timeline::Font::kNormal) / kLarge * 1.04F;
   }
 }
 
@@ -170,7 +175,8 @@ const QImage& Rasterizer::MaskOf(const timeline::Text& text, float scale) {
   const QFont font = Scaled(fonts_[static_cast<size_t>(text.font)], text.font, scale);
   const QImage device = NewMask(1, 1);
   const int half_height = static_cast<int>(std::ceil(size * 0.7F));
-  QImage& mask = entry->second = NewMask(static_cast<int>(QFontMetricsF(font, &device).horizontalAdvance(string)) + 2, 2 * half_height);
+  QImage& mask = entry->second =
+      NewMask(static_cast<int>(QFontMetricsF(font, &device).horizontalAdvance(string)) + 2, 2 * half_height);
   QPainter painter(&mask);
   painter.setFont(font);
   painter.drawText(0, half_height + Snap(size * 0.36F, 1), string);
@@ -191,7 +197,9 @@ const QImage& Rasterizer::Paint(const timeline::DrawList& list, float scale) {
   const int stripes = static_cast<int>(std::clamp(4 * std::thread::hardware_concurrency(), 1U, 16U));
   ParallelFor(stripes, [&](size_t number) {
     const int index = static_cast<int>(number);
-    Stripe stripe(bits, size.width(), {0, size.height() * index / stripes, size.width(), size.height() * (index + 1) / stripes}, scale);
+    Stripe stripe(bits, size.width(),
+                  {0, size.height() * index / stripes, size.width(), size.height() * (index + 1) / stripes},
+                  scale);
     for (size_t layer = 0; layer < masks.size(); ++layer) stripe.Paint(list.layers[layer], masks[layer]);
   });
   return image_;

@@ -19,7 +19,8 @@ void SetAlert(QLabel* label, bool alert) {
 std::string SystemOf(const TraceInfo& info) {
   if (info.format == "etl") return "Windows build " + info.os_build;
   const auto [system, rest] = SplitOnce(info.os_build, ' ');
-  return Printable(Trim(fmt::format("{} {}", system, SplitOnce(SplitOnce(rest, ' ').second, ' ').first)).substr(0, 40));
+  return Printable(
+      Trim(fmt::format("{} {}", system, SplitOnce(SplitOnce(rest, ' ').second, ' ').first)).substr(0, 40));
 }
 
 }  // namespace
@@ -56,7 +57,11 @@ void StatusBar::Show(const timeline::View* view) {
   }
   for (size_t i = 0; i < fields_.size(); ++i) fields_[i]->setText(QString::fromStdString(texts[i]));
   const QString color = view == nullptr ? "" : QColor(timeline::ThemeFor(view->options.dark).alert).name();
-  problems_->setText(problems == 0 ? "" : QString("<a href='problems' style='color: %1'>%2 problem%3</a>").arg(color).arg(problems).arg(problems == 1 ? "" : "s"));
+  problems_->setText(problems == 0 ? ""
+                                   : QString("<a href='problems' style='color: %1'>%2 problem%3</a>")
+                                         .arg(color)
+                                         .arg(problems)
+                                         .arg(problems == 1 ? "" : "s"));
 }
 
 }  // namespace stallscope::viewer

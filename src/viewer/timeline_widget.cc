@@ -22,14 +22,19 @@ using timeline::View;
 constexpr int kTimeSteps = 1 << 28;  // Of the horizontal scroll bar, which counts in ints.
 constexpr float kLineStep = 28;
 
-timeline::Point PointOf(QPointF position) { return {static_cast<float>(position.x()), static_cast<float>(position.y())}; }
+timeline::Point PointOf(QPointF position) {
+  return {static_cast<float>(position.x()), static_cast<float>(position.y())};
+}
 
 bool IsClickable(const Hit& hit) {
-  return hit.place.lane == nullptr || hit.item == Item::kJob || hit.item == Item::kPacket || hit.item == Item::kFlip || hit.item == Item::kLink || hit.item == Item::kMark;
+  return hit.place.lane == nullptr || hit.item == Item::kJob || hit.item == Item::kPacket ||
+         hit.item == Item::kFlip || hit.item == Item::kLink || hit.item == Item::kMark;
 }
 
 // A menu takes '&' as the mark of a shortcut.
-QString MenuText(std::string_view text) { return QString::fromStdString(Printable(text.substr(0, 60))).replace("&", "&&"); }
+QString MenuText(std::string_view text) {
+  return QString::fromStdString(Printable(text.substr(0, 60))).replace("&", "&&");
+}
 
 }  // namespace
 
@@ -49,7 +54,8 @@ void TimelineWidget::SetView(std::optional<View> view) {
 }
 
 void TimelineWidget::FitView() {
-  view_->Resize(static_cast<float>(viewport()->width()), static_cast<float>(viewport()->height()), static_cast<float>(devicePixelRatioF()));
+  view_->Resize(static_cast<float>(viewport()->width()), static_cast<float>(viewport()->height()),
+                static_cast<float>(devicePixelRatioF()));
 }
 
 void TimelineWidget::Change(const std::function<void(View&)>& change) {
@@ -74,7 +80,9 @@ void TimelineWidget::SyncScrollBars() {
   set(verticalScrollBar(), layout.scroll_height, view_->height() - layout.scroll_top, view_->scroll());
   const TimeRange whole = view_->trace().info.range;
   const double steps = kTimeSteps / static_cast<double>(std::max<Duration>(1, whole.length()));
-  set(horizontalScrollBar(), kTimeSteps, std::min<double>(kTimeSteps, static_cast<double>(view_->range().length()) * steps + 1), static_cast<double>(view_->range().start - whole.start) * steps);
+  set(horizontalScrollBar(), kTimeSteps,
+      std::min<double>(kTimeSteps, static_cast<double>(view_->range().length()) * steps + 1),
+      static_cast<double>(view_->range().start - whole.start) * steps);
   syncing_ = false;
 }
 
@@ -82,7 +90,9 @@ void TimelineWidget::scrollContentsBy(int dx, int dy) {
   if (syncing_) return;
   Change([&](View& view) {
     const TimeRange whole = view.trace().info.range;
-    const Time start = whole.start + static_cast<Duration>(static_cast<double>(whole.length()) * (horizontalScrollBar()->value() + 0.5) / kTimeSteps);
+    const Time start =
+        whole.start + static_cast<Duration>(static_cast<double>(whole.length()) *
+                                            (horizontalScrollBar()->value() + 0.5) / kTimeSteps);
     if (dx != 0) view.Show({start, start + view.range().length()});
     if (dy != 0) view.ScrollTo(static_cast<float>(verticalScrollBar()->value()));
   });
@@ -128,7 +138,8 @@ void TimelineWidget::wheelEvent(QWheelEvent* event) {
   Change([&](View& view) {
     const bool shift = event->modifiers().testFlag(Qt::ShiftModifier);
     if (shift || point.x < view.plot().left || point.x > view.plot().right) {
-      view.ScrollTo(view.scroll() - static_cast<float>(notches.y() + (shift ? notches.x() : 0)) * 3 * kLineStep);
+      view.ScrollTo(view.scroll() -
+                    static_cast<float>(notches.y() + (shift ? notches.x() : 0)) * 3 * kLineStep);
     } else if (std::abs(notches.x()) > std::abs(notches.y())) {
       view.Pan(-notches.x() / 10);
     } else {
@@ -192,18 +203,23 @@ void TimelineWidget::ShowMenu(timeline::Point point, QPoint global) {
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
   // The menu outlives this call, and a load may finish while it is open.
-  const auto add = [&, timeline = &view_->timeline()](const QString& text, const std::function<void(View&)>& act) {
-    menu->addAction(text, [=, this] { Change([&](View& view) { return &view.timeline() == timeline ? act(view) : void(); }); });
+  const auto add = [&, timeline = &view_->timeline()](const QString& text,
+                                                      const std::function<void(View&)>& act) {
+    menu->addAction(text, [=, this] {
+      Change([&](View& view) { return &view.timeline() == timeline ? act(view) : void(); });
+    });
   };
   const Trace& trace = view_->trace();
   if (hit->item == Item::kZone) {
     const PathTarget target = TargetOf(trace, static_cast<ZoneId>(hit->id));
-    add("Calculate Critical Path for " + MenuText(trace.ZoneName(target.zone)), [=, this](View&) { on_path_wanted(target); });
+    add("Calculate Critical Path for " + MenuText(trace.ZoneName(target.zone)),
+        [=, this](View&) { on_path_wanted(target); });
     add("Zoom to This Zone", [=](View& view) { view.ShowWithMargin(target.range); });
   }
   if (hit->place.lane != nullptr && hit->place.lane->kind == timeline::Lane::Kind::kThread) {
     const PathTarget target{static_cast<ThreadId>(hit->place.lane->id), range.value_or(view_->range())};
-    add(QString("Calculate Critical Path of This Thread over the ") + (range ? "Selection" : "View"), [=, this](View&) { on_path_wanted(target); });
+    add(QString("Calculate Critical Path of This Thread over the ") + (range ? "Selection" : "View"),
+        [=, this](View&) { on_path_wanted(target); });
   }
   for (const auto& path : view_->paths()) {
     if (path.get() != hit->place.path) continue;
@@ -212,18 +228,22 @@ void TimelineWidget::ShowMenu(timeline::Point point, QPoint global) {
   }
   menu->addSeparator();
   const timeline::Area* area = hit->place.area;
-  add((view_->IsFolded(*area) ? "Show " : "Hide ") + MenuText(area->title), [=](View& view) { view.ToggleFold(*area); });
+  add((view_->IsFolded(*area) ? "Show " : "Hide ") + MenuText(area->title),
+      [=](View& view) { view.ToggleFold(*area); });
   menu->popup(global);
 }
 
 bool TimelineWidget::viewportEvent(QEvent* event) {
-  if (event->type() == QEvent::Leave && view_ && view_->tracked) Change([](View& view) { view.tracked.reset(); });
+  if (event->type() == QEvent::Leave && view_ && view_->tracked)
+    Change([](View& view) { view.tracked.reset(); });
   if (event->type() != QEvent::ToolTip || !view_) return QAbstractScrollArea::viewportEvent(event);
   const auto* help = static_cast<QHelpEvent*>(event);
   const std::optional<Hit> hit = view_->HitTest(PointOf(help->pos()));
   const timeline::Tooltip tooltip = hit ? timeline::TooltipOf(*view_, *hit) : timeline::Tooltip{};
-  QToolTip::showText(help->globalPos(), tooltip.title.empty() ? "" : TooltipHtml(tooltip, timeline::ThemeFor(view_->options.dark)), viewport(),
-                     QRect(help->pos() - QPoint(4, 4), QSize(8, 8)));
+  QToolTip::showText(
+      help->globalPos(),
+      tooltip.title.empty() ? "" : TooltipHtml(tooltip, timeline::ThemeFor(view_->options.dark)), viewport(),
+      QRect(help->pos() - QPoint(4, 4), QSize(8, 8)));
   return true;
 }
 

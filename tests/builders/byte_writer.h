@@ -13,7 +13,8 @@ class ByteWriter {
   explicit ByteWriter(bool big_endian) : big_endian_(big_endian) {}
 
   ByteWriter& Int(uint64_t value, size_t size) {
-    for (size_t i = 0; i < size; ++i) bytes += static_cast<char>(value >> (8 * (big_endian_ ? size - 1 - i : i)));
+    for (size_t i = 0; i < size; ++i)
+      bytes += static_cast<char>(value >> (8 * (big_endian_ ? size - 1 - i : i)));
     return *this;
   }
   ByteWriter& U8(uint64_t value) { return Int(value, 1); }
@@ -33,12 +34,16 @@ class ByteWriter {
   // Each byte becomes one unit, so this is for ASCII.
   ByteWriter& Wide(std::string_view text) { return Wide(std::u16string(text.begin(), text.end())); }
   ByteWriter& Guid(std::string_view text) {
-    const auto part = [&](size_t at, size_t digits) { return std::stoull(std::string(text.substr(at, digits)), nullptr, 16); };
+    const auto part = [&](size_t at, size_t digits) {
+      return std::stoull(std::string(text.substr(at, digits)), nullptr, 16);
+    };
     U32(part(0, 8)).U16(part(9, 4)).U16(part(14, 4));
     for (const size_t at : {19, 21, 24, 26, 28, 30, 32, 34}) U8(part(at, 2));
     return *this;
   }
-  void Patch(size_t offset, uint64_t value, size_t size) { bytes.replace(offset, size, ByteWriter(big_endian_).Int(value, size).bytes); }
+  void Patch(size_t offset, uint64_t value, size_t size) {
+    bytes.replace(offset, size, ByteWriter(big_endian_).Int(value, size).bytes);
+  }
 
   size_t size() const { return bytes.size(); }
   operator std::string_view() const { return bytes; }

@@ -21,11 +21,14 @@ class MatchFinder {
 
   Match At(size_t at, size_t max_distance, size_t max_length) {
     if (at + 3 > plain_.size()) return {};
-    size_t& last = last_[(static_cast<uint8_t>(plain_[at]) * 961U + static_cast<uint8_t>(plain_[at + 1]) * 31U + static_cast<uint8_t>(plain_[at + 2])) % last_.size()];
+    size_t& last = last_[(static_cast<uint8_t>(plain_[at]) * 961U +
+                          static_cast<uint8_t>(plain_[at + 1]) * 31U + static_cast<uint8_t>(plain_[at + 2])) %
+                         last_.size()];
     const size_t from = std::exchange(last, at);
     if (from >= at || at - from > max_distance) return {};
     size_t length = 0;
-    while (length < max_length && at + length < plain_.size() && plain_[from + length] == plain_[at + length]) ++length;
+    while (length < max_length && at + length < plain_.size() && plain_[from + length] == plain_[at + length])
+      ++length;
     return length < 3 ? Match{} : Match{at - from, length};
   }
 
@@ -158,7 +161,8 @@ std::string CompressLznt1(std::string_view plain) {
       at += match.length;
     }
     const bool shrank = body.size() < chunk.size();
-    out.U16((shrank ? 0xB000 + body.size() : 0x3000 + chunk.size()) - 1).Raw(shrank ? std::string_view(body) : chunk);
+    out.U16((shrank ? 0xB000 + body.size() : 0x3000 + chunk.size()) - 1)
+        .Raw(shrank ? std::string_view(body) : chunk);
   }
   return out.bytes;
 }

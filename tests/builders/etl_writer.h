@@ -50,17 +50,21 @@ class EtlWriter {
  public:
   enum KernelForm : uint8_t { kSystem = 1, kCompact = 3, kPerfInfo = 16 };
 
-  explicit EtlWriter(EtlOptions options = {}) : options_(options), open_(options.cpus), flags_(options.cpus) {}
+  explicit EtlWriter(EtlOptions options = {})
+      : options_(options), open_(options.cpus), flags_(options.cpus) {}
 
   const EtlOptions& options() const { return options_; }
   int64_t TicksOf(Time ts) const;
 
-  void Kernel(At at, KernelForm form, uint8_t group, uint8_t opcode, uint16_t version, std::string_view payload);
-  void Classic(At at, std::string_view guid, uint8_t opcode, uint16_t version, std::string_view payload, bool as_instance = false);
+  void Kernel(At at, KernelForm form, uint8_t group, uint8_t opcode, uint16_t version,
+              std::string_view payload);
+  void Classic(At at, std::string_view guid, uint8_t opcode, uint16_t version, std::string_view payload,
+               bool as_instance = false);
   void Event(At at, const EventHeader& header, std::string_view payload);
   void Message(At at, std::string_view guid, uint16_t number, std::string_view payload);
   // `fields` is the metadata that follows the event's name.
-  void TraceLogging(At at, EventHeader header, std::string_view provider_name, std::string_view name, std::string_view fields, std::string_view payload);
+  void TraceLogging(At at, EventHeader header, std::string_view provider_name, std::string_view name,
+                    std::string_view fields, std::string_view payload);
 
   // Ends the CPU's buffer. With a count, its next one is flagged as following a loss.
   void Flush(uint32_t cpu, uint32_t lost_events = 0);

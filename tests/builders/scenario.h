@@ -65,7 +65,9 @@ struct Lose {
 }  // namespace steps
 
 struct Step {
-  using What = std::variant<steps::Switch, steps::Wake, steps::Create, steps::Begin, steps::End, steps::Interrupt, steps::ReadDisk, steps::SubmitJob, steps::RequestFlip, steps::Lose>;
+  using What =
+      std::variant<steps::Switch, steps::Wake, steps::Create, steps::Begin, steps::End, steps::Interrupt,
+                   steps::ReadDisk, steps::SubmitJob, steps::RequestFlip, steps::Lose>;
 
   Time ts;
   uint32_t cpu;
@@ -79,7 +81,8 @@ class Scenario {
 
   void Add(Time ts, uint32_t cpu, Step::What what) { steps_.push_back({ts, cpu, std::move(what)}); }
   // The thread takes an idle CPU for `range`, inside a zone if that is named, and then leaves it idle.
-  void Run(TimeRange range, uint32_t cpu, int32_t tid, const std::string& zone = {}, Leave leave = Leave::kWaits);
+  void Run(TimeRange range, uint32_t cpu, int32_t tid, const std::string& zone = {},
+           Leave leave = Leave::kWaits);
   void Zone(TimeRange range, uint32_t cpu, const std::string& name, uint32_t end_cpu = UINT32_MAX);
 
   std::vector<Step> Ordered() const;

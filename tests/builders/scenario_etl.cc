@@ -13,7 +13,8 @@ constexpr const char* kDrivers[] = {"ntoskrnl.exe", "storport.sys", "ndis.sys", 
 
 class Recorder {
  public:
-  Recorder(const Scenario& scenario, EtlOptions options, bool compact) : scenario_(scenario), writer_(options), compact_(compact), batches_(options.cpus) {}
+  Recorder(const Scenario& scenario, EtlOptions options, bool compact)
+      : scenario_(scenario), writer_(options), compact_(compact), batches_(options.cpus) {}
 
   std::string Record() {
     const std::vector<Step> steps = scenario_.Ordered();
@@ -52,11 +53,26 @@ class Recorder {
   Payload New() const { return {ByteWriter(), writer_.options().pointer_size}; }
 
   const ScenarioThread& Thread(int32_t tid) const { return scenario_.threads.at(tid); }
-  void Dxg(uint16_t id, uint8_t version, std::string_view payload) { writer_.Event(at_, {kDxgKrnlGuid, id, version}, payload); }
+  void Dxg(uint16_t id, uint8_t version, std::string_view payload) {
+    writer_.Event(at_, {kDxgKrnlGuid, id, version}, payload);
+  }
 
   void WriteThread(int32_t tid, uint8_t opcode) {
     writer_.Kernel(at_, EtlWriter::kSystem, 5, opcode, 3,
-                   New().D(Thread(tid).pid).D(tid).P(0).P(0).P(0).P(0).P(0).P(0).P(0).D(0).U8(Thread(tid).priority).Zeros(3).Wide(Thread(tid).name));
+                   New()
+                       .D(Thread(tid).pid)
+                       .D(tid)
+                       .P(0)
+                       .P(0)
+                       .P(0)
+                       .P(0)
+                       .P(0)
+                       .P(0)
+                       .P(0)
+                       .D(0)
+                       .U8(Thread(tid).priority)
+                       .Zeros(3)
+                       .Wide(Thread(tid).name));
   }
 
   void WriteRundown(const std::vector<Step>& steps) {
@@ -64,17 +80,41 @@ class Recorder {
     std::set<int32_t> gpu_users;
     for (const Step& step : steps) {
       if (const auto* create = std::get_if<steps::Create>(&step.what)) created.insert(create->child);
-      if (std::holds_alternative<steps::SubmitJob>(step.what) || std::holds_alternative<steps::RequestFlip>(step.what)) gpu_users.insert(Thread(step.tid).pid);
+      if (std::holds_alternative<steps::SubmitJob>(step.what) ||
+          std::holds_alternative<steps::RequestFlip>(step.what))
+        gpu_users.insert(Thread(step.tid).pid);
     }
     std::set<int32_t> pids;
     for (const auto& [tid, thread] : scenario_.threads) {
       if (pids.insert(thread.pid).second) {
-        writer_.Kernel(at_, EtlWriter::kSystem, 3, 3, 4, New().P(0).D(thread.pid).D(0).D(1).D(0).P(0).D(0).D(0).Text(thread.process).Wide(thread.process).U32(0));
+        writer_.Kernel(at_, EtlWriter::kSystem, 3, 3, 4,
+                       New()
+                           .P(0)
+                           .D(thread.pid)
+                           .D(0)
+                           .D(1)
+                           .D(0)
+                           .P(0)
+                           .D(0)
+                           .D(0)
+                           .Text(thread.process)
+                           .Wide(thread.process)
+                           .U32(0));
       }
       if (tid != 0 && !created.contains(tid)) WriteThread(tid, 3);
     }
     for (size_t i = 0; i < 4; ++i) {
-      writer_.Kernel(at_, EtlWriter::kSystem, 20, 3, 3, New().P(kDriverBase + i * 0x10000).P(0x10000).D(0).D(0).D(0).D(0).P(0).Zeros(16).Wide(std::string("\\SystemRoot\\") + kDrivers[i]));
+      writer_.Kernel(at_, EtlWriter::kSystem, 20, 3, 3,
+                     New()
+                         .P(kDriverBase + i * 0x10000)
+                         .P(0x10000)
+                         .D(0)
+                         .D(0)
+                         .D(0)
+                         .D(0)
+                         .P(0)
+                         .Zeros(16)
+                         .Wide(std::string("\\SystemRoot\\") + kDrivers[i]));
     }
     if (!gpu_users.empty()) Dxg(250, 0, New().P(kAdapter).D(0).D(1).Wide(""));
     for (const int32_t pid : gpu_users) {
@@ -88,9 +128,19 @@ class Recorder {
     const uint8_t state = at_.tid == 0 ? 2 : kStates[static_cast<int>(change.leave)];
     const uint8_t reason = change.leave == Leave::kSleeps ? 4 : (change.leave == Leave::kPreempted ? 32 : 6);
     if (!change.recorded) return;
-    if (compact_) return AddToBatch(state == 5 ? reason : state + 40);  // The builder's Windows has 40 wait reasons.
+    if (compact_)
+      return AddToBatch(state == 5 ? reason : state + 40);  // The builder's Windows has 40 wait reasons.
     writer_.Kernel(at_, EtlWriter::kPerfInfo, 5, 36, 2,
-                   New().D(change.next).D(at_.tid).U8(Thread(change.next).priority).U8(Thread(at_.tid).priority).U16(0).U8(reason).U8(1).U8(state).Zeros(9));
+                   New()
+                       .D(change.next)
+                       .D(at_.tid)
+                       .U8(Thread(change.next).priority)
+                       .U8(Thread(at_.tid).priority)
+                       .U16(0)
+                       .U8(reason)
+                       .U8(1)
+                       .U8(state)
+                       .Zeros(9));
   }
 
   void AddToBatch(uint32_t code) {
@@ -106,8 +156,9 @@ class Recorder {
     const size_t index = std::ranges::find(batch.tids, at_.tid) - batch.tids.begin();
     if (index == batch.tids.size()) batch.tids.push_back(at_.tid);
     // The table holds each priority less one, so that the short form has something to add.
-    delta < 1 << 17 ? batch.packets.U32(delta << 15 | code << 9 | 1 << 6 | index << 2 | 2)
-                    : batch.packets.U32(delta << 2 | 3).U32(Thread(at_.tid).priority << 10 | code << 4 | index);
+    delta < 1 << 17
+        ? batch.packets.U32(delta << 15 | code << 9 | 1 << 6 | index << 2 | 2)
+        : batch.packets.U32(delta << 2 | 3).U32(Thread(at_.tid).priority << 10 | code << 4 | index);
   }
 
   void FlushBatch() {
@@ -120,7 +171,9 @@ class Recorder {
     writer_.Kernel(at_, EtlWriter::kPerfInfo, 5, 37, 2, payload.Raw(batch.packets));
   }
 
-  void Ready(int32_t tid, uint8_t flags) { writer_.Kernel(at_, EtlWriter::kSystem, 5, 50, 2, New().D(tid).U8(1).U8(0).U8(flags).U8(0)); }
+  void Ready(int32_t tid, uint8_t flags) {
+    writer_.Kernel(at_, EtlWriter::kSystem, 5, 50, 2, New().D(tid).U8(1).U8(0).U8(flags).U8(0));
+  }
   void Write(const steps::Wake& wake) { Ready(wake.target, 0); }
   void Write(const steps::Create& create) {
     WriteThread(create.child, 1);
@@ -131,14 +184,28 @@ class Recorder {
     const ByteWriter body = kind == 0 ? ByteWriter() : ByteWriter().Text(text).AlignTo(8);
     PixBlock& block = pix_blocks_[at_.tid];
     if (block.entries.size() == 0) block.first = writer_.TicksOf(at_.ts);
-    block.entries.U64(static_cast<uint64_t>(writer_.TicksOf(at_.ts)) << 20 | 0x02 << 12 | kind << 7 | (1 + body.size() / 8)).Raw(body);
+    block.entries
+        .U64(static_cast<uint64_t>(writer_.TicksOf(at_.ts)) << 20 | 0x02 << 12 | kind << 7 |
+             (1 + body.size() / 8))
+        .Raw(body);
     if (block.entries.size() > 2048) FlushPix(at_.tid);
   }
   void FlushPix(int32_t tid) {
     const PixBlock block = std::exchange(pix_blocks_[tid], {});
     if (block.entries.size() == 0) return;
-    const ByteWriter bytes = New().P(0).P(0).D(0).D(0).D(tid).D(Thread(tid).pid).Q(block.first).Q(writer_.TicksOf(at_.ts)).Raw(block.entries).U64(0xFFF80);
-    writer_.Event({at_.ts, at_.cpu, tid, Thread(tid).pid}, {kPixGuid, 22}, New().D(0).D(bytes.size()).Raw(bytes));
+    const ByteWriter bytes = New()
+                                 .P(0)
+                                 .P(0)
+                                 .D(0)
+                                 .D(0)
+                                 .D(tid)
+                                 .D(Thread(tid).pid)
+                                 .Q(block.first)
+                                 .Q(writer_.TicksOf(at_.ts))
+                                 .Raw(block.entries)
+                                 .U64(0xFFF80);
+    writer_.Event({at_.ts, at_.cpu, tid, Thread(tid).pid}, {kPixGuid, 22},
+                  New().D(0).D(bytes.size()).Raw(bytes));
   }
   void Write(const steps::Begin& begin) { AddPixEntry(1, begin.name); }
   void Write(const steps::End& /*end*/) { AddPixEntry(0, {}); }
@@ -150,7 +217,15 @@ class Recorder {
   }
   void Write(const steps::SubmitJob& job) {
     StartPacket(job.id, 0);
-    writer_.Event({at_.ts, at_.cpu, 8, 4}, {kDxgKrnlGuid, 175, 1}, New().P(contexts_[job.id]).P(0).D(0).Q(submissions_[job.id] = ++last_submission_).D(job.id).P(0).D(0));
+    writer_.Event({at_.ts, at_.cpu, 8, 4}, {kDxgKrnlGuid, 175, 1},
+                  New()
+                      .P(contexts_[job.id])
+                      .P(0)
+                      .D(0)
+                      .Q(submissions_[job.id] = ++last_submission_)
+                      .D(job.id)
+                      .P(0)
+                      .D(0));
   }
   void Write(const steps::RequestFlip& flip) {
     Dxg(168, 0, New().P(0).D(0).P(0x5000 + flip.id % 2 * 0x1000).D(1).D(0).D(1));
@@ -165,14 +240,25 @@ class Recorder {
   void Deliver(Source source, uint32_t id) {
     if (source == Source::kDisk) {
       const At issued = reads_.at(id);
-      writer_.Kernel(at_, EtlWriter::kPerfInfo, 1, 10, 3, New().D(1).D(0).D(4096).D(0).Q(id * 4096).P(0).P(0).Q(writer_.TicksOf(at_.ts) - writer_.TicksOf(issued.ts)).D(issued.tid));
+      writer_.Kernel(at_, EtlWriter::kPerfInfo, 1, 10, 3,
+                     New()
+                         .D(1)
+                         .D(0)
+                         .D(4096)
+                         .D(0)
+                         .Q(id * 4096)
+                         .P(0)
+                         .P(0)
+                         .Q(writer_.TicksOf(at_.ts) - writer_.TicksOf(issued.ts))
+                         .D(issued.tid));
     } else if (source == Source::kGpu) {
       Dxg(177, 1, New().P(contexts_[id]).D(0).Q(submissions_[id]).D(id).D(1).D(0).Q(0).D(0).P(0));
       Dxg(176, 0, New().P(contexts_[id]).D(0).Q(submissions_[id]).D(id).D(0));
     } else if (source == Source::kVsync) {
       Dxg(17, 0, New().P(kAdapter).D(1).Q(0).D(0).D(0).Q(0).P(0).D(0).Q(uint64_t{id} << 32));
     }
-    if (source >= Source::kGpu && id != 0) Dxg(180, 1, New().P(contexts_[id]).D(source == Source::kGpu ? 0 : 3).D(id).D(0).D(0).P(0));
+    if (source >= Source::kGpu && id != 0)
+      Dxg(180, 1, New().P(contexts_[id]).D(source == Source::kGpu ? 0 : 3).D(id).D(0).D(0).P(0));
   }
 
   void Write(const steps::Interrupt& interrupt) {
@@ -181,8 +267,10 @@ class Recorder {
     Deliver(interrupt.source, interrupt.id);
     if (interrupt.wakes != 0) Ready(interrupt.wakes, 1);
     at_.ts = start + interrupt.length;
-    const uint64_t routine = kDriverBase + std::min(static_cast<uint64_t>(interrupt.source), uint64_t{3}) * 0x10000 + 0x40;
-    writer_.Kernel(at_, EtlWriter::kPerfInfo, 15, interrupt.source == Source::kTimer ? 69 : 68, 2, New().Q(writer_.TicksOf(start)).P(routine));
+    const uint64_t routine =
+        kDriverBase + std::min(static_cast<uint64_t>(interrupt.source), uint64_t{3}) * 0x10000 + 0x40;
+    writer_.Kernel(at_, EtlWriter::kPerfInfo, 15, interrupt.source == Source::kTimer ? 69 : 68, 2,
+                   New().Q(writer_.TicksOf(start)).P(routine));
   }
 
   const Scenario& scenario_;

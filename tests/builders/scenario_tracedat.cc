@@ -11,13 +11,15 @@ constexpr int64_t kDisk = 259 << 20;
 
 class Recorder {
  public:
-  Recorder(const Scenario& scenario, TraceDatOptions options) : scenario_(scenario), writer_(std::move(options)) {}
+  Recorder(const Scenario& scenario, TraceDatOptions options)
+      : scenario_(scenario), writer_(std::move(options)) {}
 
   std::string Record() {
     writer_.kernel_symbols = fmt::format("0 A fixed_percpu_data\n{:x} t hrtimer_wakeup\n", kTimerFunction);
     for (const auto& [tid, thread] : scenario_.threads) {
       if (tid == 0) continue;
-      if (!scenario_.threads.contains(thread.pid)) writer_.thread_names += fmt::format("{} {}\n", thread.pid, thread.process);
+      if (!scenario_.threads.contains(thread.pid))
+        writer_.thread_names += fmt::format("{} {}\n", thread.pid, thread.process);
       writer_.thread_names += fmt::format("{} {}\n", tid, thread.name);
     }
     for (const Step& step : scenario_.Ordered()) {
@@ -30,27 +32,40 @@ class Recorder {
  private:
   const ScenarioThread& Thread(int32_t tid) const { return scenario_.threads.at(tid); }
   int64_t Priority(int32_t tid) const { return tid == 0 ? 120 : 128 - Thread(tid).priority; }
-  void Wakeup(const char* event, int32_t tid, uint32_t cpu) { writer_.Add(at_, event, {Thread(tid).name, tid, Priority(tid), cpu}); }
+  void Wakeup(const char* event, int32_t tid, uint32_t cpu) {
+    writer_.Add(at_, event, {Thread(tid).name, tid, Priority(tid), cpu});
+  }
 
   void Write(const steps::Switch& change) {
     constexpr int64_t kStates[] = {1, 1, 0x100, 0x10};
     if (!change.recorded) return;
-    writer_.Add(at_, "sched_switch", {Thread(at_.tid).name, at_.tid, Priority(at_.tid), at_.tid == 0 ? 0 : kStates[static_cast<int>(change.leave)],
-                                      Thread(change.next).name, change.next, Priority(change.next)});
+    writer_.Add(at_, "sched_switch",
+                {Thread(at_.tid).name, at_.tid, Priority(at_.tid),
+                 at_.tid == 0 ? 0 : kStates[static_cast<int>(change.leave)], Thread(change.next).name,
+                 change.next, Priority(change.next)});
   }
   void Write(const steps::Wake& wake) {
     Wakeup("sched_waking", wake.target, wake.to_cpu);
     if (scenario_.logs_queueing) Wakeup("sched_wakeup", wake.target, wake.to_cpu);
   }
   void Write(const steps::Create& create) {
-    writer_.Add(at_, "task_newtask", {create.child, Thread(at_.tid).name, Thread(create.child).pid == Thread(at_.tid).pid ? 0x10000 : 0});
+    writer_.Add(
+        at_, "task_newtask",
+        {create.child, Thread(at_.tid).name, Thread(create.child).pid == Thread(at_.tid).pid ? 0x10000 : 0});
     Wakeup("sched_wakeup_new", create.child, create.to_cpu);
   }
-  void Write(const steps::Begin& begin) { writer_.Add(at_, "print", {0, fmt::format("B|{}|{}\n", Thread(at_.tid).pid, begin.name)}); }
-  void Write(const steps::End& /*end*/) { writer_.Add(at_, "print", {0, fmt::format("E|{}\n", Thread(at_.tid).pid)}); }
-  void Write(const steps::ReadDisk& read) { writer_.Add(at_, "block_rq_issue", {kDisk, read.id * 8, 8, "R"}); }
+  void Write(const steps::Begin& begin) {
+    writer_.Add(at_, "print", {0, fmt::format("B|{}|{}\n", Thread(at_.tid).pid, begin.name)});
+  }
+  void Write(const steps::End& /*end*/) {
+    writer_.Add(at_, "print", {0, fmt::format("E|{}\n", Thread(at_.tid).pid)});
+  }
+  void Write(const steps::ReadDisk& read) {
+    writer_.Add(at_, "block_rq_issue", {kDisk, read.id * 8, 8, "R"});
+  }
   void Write(const steps::SubmitJob& job) {
-    for (const char* event : {"drm_sched_job", "drm_run_job"}) writer_.Add(at_, event, {Thread(at_.tid).pid, 0x1000 + job.id, "gfx", job.id});
+    for (const char* event : {"drm_sched_job", "drm_run_job"})
+      writer_.Add(at_, event, {Thread(at_.tid).pid, 0x1000 + job.id, "gfx", job.id});
   }
   void Write(const steps::RequestFlip& /*flip*/) {}  // No event records it.
   void Write(const steps::Lose& loss) { writer_.Lose(at_.cpu, loss.count); }
@@ -61,15 +76,19 @@ class Recorder {
     const Time end = at_.ts + interrupt.length;
     const bool is_timer = interrupt.source == Source::kTimer;
     at_.flags = Context::kHardIrq;
-    is_timer ? writer_.Add(at_, "hrtimer_expire_entry", {1, at_.ts, kTimerFunction}) : writer_.Add(at_, "irq_handler_entry", {30 + line, kLines[line]});
+    is_timer ? writer_.Add(at_, "hrtimer_expire_entry", {1, at_.ts, kTimerFunction})
+             : writer_.Add(at_, "irq_handler_entry", {30 + line, kLines[line]});
     at_.ts += interrupt.length / 2;
-    if (interrupt.source == Source::kDisk) writer_.Add(at_, "block_rq_complete", {kDisk, interrupt.id * 8, 8, "R"});
+    if (interrupt.source == Source::kDisk)
+      writer_.Add(at_, "block_rq_complete", {kDisk, interrupt.id * 8, 8, "R"});
     if (interrupt.source == Source::kGpu) writer_.Add(at_, "drm_sched_process_job", {0x1000 + interrupt.id});
     if (interrupt.source == Source::kVsync) writer_.Add(at_, "drm_vblank_event", {0, 0, 0, 0});
-    if (interrupt.source == Source::kVsync && interrupt.id != 0) writer_.Add(at_, "drm_vblank_event_delivered", {1, 0, 0});
+    if (interrupt.source == Source::kVsync && interrupt.id != 0)
+      writer_.Add(at_, "drm_vblank_event_delivered", {1, 0, 0});
     if (interrupt.wakes != 0) Write(steps::Wake{interrupt.wakes, interrupt.to_cpu});
     at_.ts = end;
-    is_timer ? writer_.Add(at_, "hrtimer_expire_exit", {1}) : writer_.Add(at_, "irq_handler_exit", {30 + line, 1});
+    is_timer ? writer_.Add(at_, "hrtimer_expire_exit", {1})
+             : writer_.Add(at_, "irq_handler_exit", {30 + line, 1});
   }
 
   const Scenario& scenario_;

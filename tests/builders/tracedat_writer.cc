@@ -47,28 +47,42 @@ TraceDatWriter::TraceDatWriter(TraceDatOptions options) : options_(std::move(opt
     std::istringstream words(names);
     for (std::string name; words >> name;) Define(system, name, fields);
   }
-  Define("sched", "sched_switch", "prev_comm:comm prev_pid:s32 prev_prio:s32 prev_state:long next_comm:comm next_pid:s32 next_prio:s32", kSwitchPrintFormat);
+  Define(
+      "sched", "sched_switch",
+      "prev_comm:comm prev_pid:s32 prev_prio:s32 prev_state:long next_comm:comm next_pid:s32 next_prio:s32",
+      kSwitchPrintFormat);
   StreamOf("", 0);
 }
 
-void TraceDatWriter::Define(const std::string& system, const std::string& name, std::string_view fields, const std::string& print_format) {
+void TraceDatWriter::Define(const std::string& system, const std::string& name, std::string_view fields,
+                            const std::string& print_format) {
   const size_t word = options_.long_size;
-  const std::map<std::string, std::pair<const char*, size_t>> types{
-      {"s32", {"int {}", 4}}, {"u32", {"unsigned int {}", 4}}, {"u16", {"u16 {}", 2}}, {"u64", {"u64 {}", 8}}, {"long", {"long {}", word}},
-      {"ptr", {"void * {}", word}}, {"comm", {"char {}[16]", 16}}, {"str", {"__data_loc char[] {}", 4}}, {"rel", {"__rel_loc char[] {}", 4}}, {"tail", {"char {}[]", 0}}};
+  const std::map<std::string, std::pair<const char*, size_t>> types{{"s32", {"int {}", 4}},
+                                                                    {"u32", {"unsigned int {}", 4}},
+                                                                    {"u16", {"u16 {}", 2}},
+                                                                    {"u64", {"u64 {}", 8}},
+                                                                    {"long", {"long {}", word}},
+                                                                    {"ptr", {"void * {}", word}},
+                                                                    {"comm", {"char {}[16]", 16}},
+                                                                    {"str", {"__data_loc char[] {}", 4}},
+                                                                    {"rel", {"__rel_loc char[] {}", 4}},
+                                                                    {"tail", {"char {}[]", 0}}};
   Format format{system, next_id_++};
   format.text = fmt::format(
       "name: {}\nID: {}\nformat:\n\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
-      "\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n"
-      "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n", name, format.id);
+      "\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n\tfield:unsigned char "
+      "common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n"
+      "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n",
+      name, format.id);
   size_t offset = 8;
   std::istringstream words{std::string(fields)};
   for (std::string field; words >> field;) {
     const std::string type = field.substr(field.find(':') + 1);
     const auto [declaration, size] = types.at(type);
     if (size == 4 || size == 8) offset = (offset + size - 1) / size * size;
-    format.text += fmt::format("\tfield:{};\toffset:{};\tsize:{};\tsigned:{};\n", fmt::format(fmt::runtime(declaration), field.substr(0, field.find(':'))), offset, size,
-                               type == "s32" || type == "long" ? 1 : 0);
+    format.text += fmt::format("\tfield:{};\toffset:{};\tsize:{};\tsigned:{};\n",
+                               fmt::format(fmt::runtime(declaration), field.substr(0, field.find(':'))),
+                               offset, size, type == "s32" || type == "long" ? 1 : 0);
     format.fields.push_back({type, size, offset});
     offset += size;
   }
@@ -82,7 +96,9 @@ TraceDatWriter::Stream& TraceDatWriter::StreamOf(std::string_view instance, uint
   return found->second.at(cpu);
 }
 
-ByteWriter TraceDatWriter::Head(uint32_t type, uint64_t delta) const { return Writer().U32(options_.big_endian ? type << 27 | delta : delta << 5 | type); }
+ByteWriter TraceDatWriter::Head(uint32_t type, uint64_t delta) const {
+  return Writer().U32(options_.big_endian ? type << 27 | delta : delta << 5 | type);
+}
 
 void TraceDatWriter::Add(Context context, std::string_view event, const std::vector<Value>& values) {
   const Format& format = formats_.at(std::string(event));
@@ -107,7 +123,8 @@ void TraceDatWriter::Add(Context context, std::string_view event, const std::vec
 
   Stream& stream = StreamOf(context.instance, context.cpu);
   constexpr size_t kMostOverhead = 16 + 8 + 16;  // The page's header and loss count, and this event's heads.
-  if (stream.records.size() + payload.size() + kMostOverhead > kPageSize || context.ts < stream.last) ClosePage(stream);
+  if (stream.records.size() + payload.size() + kMostOverhead > kPageSize || context.ts < stream.last)
+    ClosePage(stream);
   if (stream.records.empty()) stream.page_start = stream.last = context.ts;
   uint64_t delta = context.ts - std::exchange(stream.last, context.ts);
   if (delta > kLargestDelta) {
@@ -115,7 +132,8 @@ void TraceDatWriter::Add(Context context, std::string_view event, const std::vec
     stream.records += Head(absolute_times ? 31 : 30, time & kLargestDelta).U32(time >> 27).bytes;
     delta = 0;
   }
-  stream.records += payload.size() <= 28 * 4 ? Head(payload.size() / 4, delta).bytes : Head(0, delta).U32(payload.size() + 4).bytes;
+  stream.records += payload.size() <= 28 * 4 ? Head(payload.size() / 4, delta).bytes
+                                             : Head(0, delta).U32(payload.size() + 4).bytes;
   stream.records += payload.bytes;
 }
 
@@ -134,7 +152,8 @@ void TraceDatWriter::ClosePage(Stream& stream) const {
   if (stream.records.empty()) return;
   const uint64_t flags = stream.lost ? (1U << 31) | (*stream.lost > 0 ? 1U << 30 : 0) : 0;
   ByteWriter page = Writer().U64(stream.page_start).Int(stream.records.size() | flags, options_.long_size);
-  stream.pages += page.Raw(stream.records).Int(stream.lost.value_or(0), options_.long_size).AlignTo(kPageSize).bytes;
+  stream.pages +=
+      page.Raw(stream.records).Int(stream.lost.value_or(0), options_.long_size).AlignTo(kPageSize).bytes;
   stream.records.clear();
   stream.lost.reset();
 }
@@ -142,8 +161,11 @@ void TraceDatWriter::ClosePage(Stream& stream) const {
 std::vector<std::string> TraceDatWriter::Parts() const {
   const size_t word = options_.long_size;
   const std::string page = fmt::format(
-      "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n\tfield: local_t commit;\toffset:8;\tsize:{};\tsigned:1;\n"
-      "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n\tfield: char data;\toffset:{};\tsize:{};\tsigned:1;\n", word, 8 + word, kPageSize - 8 - word);
+      "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n\tfield: local_t "
+      "commit;\toffset:8;\tsize:{};\tsigned:1;\n"
+      "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n\tfield: char "
+      "data;\toffset:{};\tsize:{};\tsigned:1;\n",
+      word, 8 + word, kPageSize - 8 - word);
   std::map<std::string, std::pair<uint32_t, std::string>> systems;
   for (const auto& [name, format] : formats_) {
     ++systems[format.system].first;
@@ -152,12 +174,13 @@ std::vector<std::string> TraceDatWriter::Parts() const {
   const auto ftrace = systems.extract("ftrace").mapped();
   ByteWriter events = Writer().U32(systems.size());
   for (const auto& [system, formats] : systems) events.Text(system).U32(formats.first).Raw(formats.second);
-  return {Writer().Text("header_page").U64(page.size()).Raw(page).Text("header_event").U64(2).Raw("#\n").bytes,
-          Writer().U32(ftrace.first).Raw(ftrace.second).bytes,
-          events.bytes,
-          Writer().U32(kernel_symbols.size()).Raw(kernel_symbols).bytes,
-          Writer().U32(printk_formats.size()).Raw(printk_formats).bytes,
-          Writer().U64(thread_names.size()).Raw(thread_names).bytes};
+  return {
+      Writer().Text("header_page").U64(page.size()).Raw(page).Text("header_event").U64(2).Raw("#\n").bytes,
+      Writer().U32(ftrace.first).Raw(ftrace.second).bytes,
+      events.bytes,
+      Writer().U32(kernel_symbols.size()).Raw(kernel_symbols).bytes,
+      Writer().U32(printk_formats.size()).Raw(printk_formats).bytes,
+      Writer().U64(thread_names.size()).Raw(thread_names).bytes};
 }
 
 void TraceDatWriter::WriteVersion6(ByteWriter& file) {
@@ -191,7 +214,8 @@ std::string TraceDatWriter::Compressed(std::string_view plain) const {
   if (options_.compression == "zstd") {
     size = ZSTD_compress(packed.data(), packed.size(), plain.data(), plain.size(), 1);
   } else {
-    compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(plain.data()), plain.size());
+    compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(plain.data()),
+             plain.size());
   }
   return Writer().U32(size).U32(plain.size()).Raw(packed.substr(0, size)).bytes;
 }
@@ -226,11 +250,18 @@ void TraceDatWriter::WriteVersion7(ByteWriter& file) {
       constexpr size_t kChunk = 10 * kPageSize;
       const size_t start = file.AlignTo(kPageSize).size();
       compresses ? file.U32((stream.pages.size() + kChunk - 1) / kChunk) : file.Raw(stream.pages);
-      for (size_t at = 0; compresses && at < stream.pages.size(); at += kChunk) file.Raw(Compressed(std::string_view(stream.pages).substr(at, kChunk)));
+      for (size_t at = 0; compresses && at < stream.pages.size(); at += kChunk)
+        file.Raw(Compressed(std::string_view(stream.pages).substr(at, kChunk)));
       table.U32(&stream - streams.data()).U64(start).U64(file.size() - start);
     }
     file.Patch(section + 8, file.size() - section - 16, 8);
-    const ByteWriter buffer = Writer().U64(section).Text(name).Text(options_.clock).U32(kPageSize).U32(table.size() / 20).Raw(table);
+    const ByteWriter buffer = Writer()
+                                  .U64(section)
+                                  .Text(name)
+                                  .Text(options_.clock)
+                                  .U32(kPageSize)
+                                  .U32(table.size() / 20)
+                                  .Raw(table);
     options.U16(3).U32(buffer.size()).Raw(buffer);
   }
   write_options();

@@ -41,7 +41,8 @@ class TraceDatWriter {
 
   // `fields` is "name:type ...". A type is s32, u32, u16, u64, long, ptr, comm (16 characters), str
   // (__data_loc), rel (__rel_loc) or tail (text to the end). A second definition replaces the first.
-  void Define(const std::string& system, const std::string& name, std::string_view fields, const std::string& print_format = "\"\"");
+  void Define(const std::string& system, const std::string& name, std::string_view fields,
+              const std::string& print_format = "\"\"");
 
   // In time order for each CPU and instance; an earlier time starts a new page.
   void Add(Context context, std::string_view event, const std::vector<Value>& values);

@@ -45,7 +45,8 @@ class Unpacker {
     if (status < ARCHIVE_WARN) damage_ = LastError(reader_);
     if (damage_.empty()) return std::move(members_);
     if (members_.empty()) return Error{"cannot unpack it: " + damage_};
-    problems_.Add("truncated", fmt::format("{}: the archive is cut short or damaged ({})", packed_.name, damage_));
+    problems_.Add("truncated",
+                  fmt::format("{}: the archive is cut short or damaged ({})", packed_.name, damage_));
     return std::move(members_);
   }
 
@@ -66,7 +67,8 @@ class Unpacker {
   Status CopyMember(std::string name) {
     Bytes piece = ReadSome();
     if (piece.empty() || !wanted_(piece)) return Done{};
-    if (members_.size() == kMaxMembers) return Error{fmt::format("it holds more than {} traces", kMaxMembers)};
+    if (members_.size() == kMaxMembers)
+      return Error{fmt::format("it holds more than {} traces", kMaxMembers)};
     const TemporaryFile file(std::tmpfile(), std::fclose);
     if (!file) return CannotWrite();
     for (; !piece.empty(); piece = ReadSome()) {

@@ -55,11 +55,13 @@ Catalog::Names Catalog::NamesOf(const Record& record) const {
   Names names{ValidUtf8(TextUpToZero(Slice(record.Item(Record::kProviderTraits), 2)))};
   if (names.provider.empty()) {
     const auto embedded = schemas_.provider_names.find(record.provider);
-    names.provider = embedded != schemas_.provider_names.end() ? embedded->second : BuiltinProviderName(record.provider);
+    names.provider =
+        embedded != schemas_.provider_names.end() ? embedded->second : BuiltinProviderName(record.provider);
   }
   if (names.provider.empty()) {
     const bool is_bare_group = record.kind == Record::Kind::kKernel;
-    names.provider = is_bare_group ? fmt::format("Kernel group {}", record.provider.low) : record.provider.Text();
+    names.provider =
+        is_bare_group ? fmt::format("Kernel group {}", record.provider.low) : record.provider.Text();
   }
   if (const Bytes schema = record.Item(Record::kSchema); !schema.empty()) {
     names.event = ParseTraceLogging(schema).name;

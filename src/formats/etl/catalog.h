@@ -38,7 +38,8 @@ class Catalog {
   Bytes DecodeInto(const Record& record, Fields& fields) const;
 
   std::mutex mutex_;
-  std::map<std::tuple<Guid, int32_t, uint16_t>, std::string> manifest_chunks_;  // By provider, process and index.
+  std::map<std::tuple<Guid, int32_t, uint16_t>, std::string>
+      manifest_chunks_;  // By provider, process and index.
   Schemas schemas_;
 };
 

@@ -62,13 +62,15 @@ class PayloadDecoder {
     if (property.count.from == Extent::From::kNowhere) return ReadItem(property, property.name);
     const bool to_the_end = property.count.from == Extent::From::kRest;
     Field::Group array{.is_array = true};
-    for (uint64_t left = SizeOf(property.count); left > 0 && !(to_the_end && reader_.remaining() == 0); --left) {
+    for (uint64_t left = SizeOf(property.count); left > 0 && !(to_the_end && reader_.remaining() == 0);
+         --left) {
       std::optional<Field> item = ReadItem(property, {});
       if (!item) return std::nullopt;
       array.items.push_back(std::move(*item));
     }
     if (!reader_.ok()) return std::nullopt;
-    if (property.type != InType::kChar && property.type != InType::kWideChar) return Field{property.name, std::move(array)};
+    if (property.type != InType::kChar && property.type != InType::kWideChar)
+      return Field{property.name, std::move(array)};
     std::string text;
     for (const Field& character : array.items) text += character.Text();
     return Field{property.name, text};
@@ -90,7 +92,8 @@ class PayloadDecoder {
     if (extent.from == Extent::From::kRest) return reader_.remaining();
     if (extent.from != Extent::From::kField) return extent.fixed;
     for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (const Field* field = FindField(**scope, extent.field)) return std::min<uint64_t>(field->Number(), UINT32_MAX);
+      if (const Field* field = FindField(**scope, extent.field))
+        return std::min<uint64_t>(field->Number(), UINT32_MAX);
     }
     return 0;
   }
@@ -116,8 +119,8 @@ class PayloadDecoder {
 
   std::string ReadSystemTime() {
     const auto part = reader_.Read<std::array<uint16_t, 8>>();  // The third is the day of the week.
-    return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}", part[0], part[1], part[3], part[4], part[5],
-                       part[6], part[7]);
+    return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}", part[0], part[1], part[3], part[4],
+                       part[5], part[6], part[7]);
   }
 
   std::optional<Value> ReadStruct(const Property& property) {

@@ -154,7 +154,8 @@ size_t DecompressXpressHuffman(Bytes in, std::span<uint8_t> out) {
   Output output(out);
   HuffmanBlock block;
   while (output.room() > 0 && block.Start(reader)) {
-    for (const size_t block_end = output.size() + kBlockSize; output.size() < block_end && output.room() > 0;) {
+    for (const size_t block_end = output.size() + kBlockSize;
+         output.size() < block_end && output.room() > 0;) {
       if (!reader.ok()) return output.size();
       const uint16_t symbol = block.Symbol(reader);
       if (symbol < 256) {

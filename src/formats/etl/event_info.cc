@@ -23,12 +23,14 @@ uint32_t WordAt(Bytes block, size_t offset) { return ByteReader(Slice(block, off
 class PropertyReader {
  public:
   explicit PropertyReader(Bytes info)
-      : info_(info), count_(std::min<size_t>(WordAt(info, 100), Slice(info, kPropertiesOffset).size() / kPropertySize)) {}
+      : info_(info),
+        count_(std::min<size_t>(WordAt(info, 100), Slice(info, kPropertiesOffset).size() / kPropertySize)) {}
 
   std::vector<Property> Read(size_t first, size_t count, int depth) {
     std::vector<Property> properties;
     // Structures may share members, so a damaged table could otherwise grow without bound.
-    for (size_t index = first; index < std::min(first + count, count_) && built_ < 4 * count_; ++index, ++built_) {
+    for (size_t index = first; index < std::min(first + count, count_) && built_ < 4 * count_;
+         ++index, ++built_) {
       properties.push_back(ReadOne(index, depth));
     }
     return properties;

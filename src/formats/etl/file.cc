@@ -61,7 +61,8 @@ std::optional<FoundBuffer> BufferAt(Bytes bytes, size_t offset) {
       (!buffer.compressed && used > size) || buffer.cpu >= kMaxCpus) {
     return std::nullopt;
   }
-  buffer.stored = Slice(bytes, offset + kBufferHeaderSize, (buffer.compressed ? size : used) - kBufferHeaderSize);
+  buffer.stored =
+      Slice(bytes, offset + kBufferHeaderSize, (buffer.compressed ? size : used) - kBufferHeaderSize);
   buffer.cut = size > bytes.size() - offset;
   return FoundBuffer{buffer, size};
 }
@@ -122,7 +123,8 @@ class BufferFinder {
     const Bytes skipped = Slice(bytes_, offset, next - offset);
     if (next < bytes_.size() || std::ranges::any_of(skipped, [](uint8_t byte) { return byte != 0; })) {
       ++damages_;
-      file_.problems.Add("damaged_buffer", fmt::format("bytes {} to {} hold no readable buffer", offset, next));
+      file_.problems.Add("damaged_buffer",
+                         fmt::format("bytes {} to {} hold no readable buffer", offset, next));
     }
     return next;
   }
@@ -168,7 +170,9 @@ Bytes File::Content(const Buffer& buffer, std::vector<uint8_t>& scratch) const {
   return {scratch.data(), decompress(buffer.stored, scratch)};
 }
 
-uint64_t File::OffsetOf(const Buffer& buffer) const { return buffer.stored.data() - bytes.data() - kBufferHeaderSize; }
+uint64_t File::OffsetOf(const Buffer& buffer) const {
+  return buffer.stored.data() - bytes.data() - kBufferHeaderSize;
+}
 
 bool IsEtl(Bytes bytes) {
   const Bytes record = Slice(bytes, kBufferHeaderSize, 8);
@@ -178,21 +182,27 @@ bool IsEtl(Bytes bytes) {
 
 Result<File> Open(Bytes bytes) {
   const std::optional<Header> header = IsEtl(bytes) ? ReadHeader(bytes) : std::nullopt;
-  if (!header) return Error{fmt::format("its header record is cut short or damaged (the file has {} bytes)", bytes.size())};
+  if (!header)
+    return Error{
+        fmt::format("its header record is cut short or damaged (the file has {} bytes)", bytes.size())};
   if (header->TicksPerSecond() <= 0 || header->TicksPerSecond() > kFastestClock) {
-    return Error{fmt::format("its header is damaged: clock type {} ticks {} times a second", header->clock_type,
-                             header->TicksPerSecond())};
+    return Error{fmt::format("its header is damaged: clock type {} ticks {} times a second",
+                             header->clock_type, header->TicksPerSecond())};
   }
   if (header->processors > kMaxCpus) {
     return Error{fmt::format("it names {} CPUs; the limit is {}", header->processors, kMaxCpus)};
   }
-  File file{.bytes = bytes, .header = *header, .cpu_count = std::max(header->processors, 1U), .compression = Load<uint16_t>(&bytes[44])};
+  File file{.bytes = bytes,
+            .header = *header,
+            .cpu_count = std::max(header->processors, 1U),
+            .compression = Load<uint16_t>(&bytes[44])};
   BufferFinder(file).Run();
   if (file.cut) {
     const size_t whole = file.buffers.size() - (!file.buffers.empty() && file.buffers.back().cut ? 1 : 0);
-    const std::string expected = header->buffers_written > whole ? fmt::format(" of {}", header->buffers_written) : "";
-    file.problems.Add("truncated",
-                      fmt::format("the file ends at byte {}, after {}{} buffers", bytes.size(), whole, expected));
+    const std::string expected =
+        header->buffers_written > whole ? fmt::format(" of {}", header->buffers_written) : "";
+    file.problems.Add("truncated", fmt::format("the file ends at byte {}, after {}{} buffers", bytes.size(),
+                                               whole, expected));
   }
   return file;
 }

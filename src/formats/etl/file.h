@@ -64,9 +64,9 @@ struct Buffer {
   uint32_t plain_size = 0;
   uint16_t cpu = 0;
   bool compressed = false;
-  bool flags_loss = false;  // Its session lost events or buffers before it.
+  bool flags_loss = false;      // Its session lost events or buffers before it.
   bool follows_damage = false;  // An unreadable buffer, which could be any CPU's, lies before it.
-  bool cut = false;           // The file ends inside it.
+  bool cut = false;             // The file ends inside it.
 };
 
 struct File {

@@ -8,15 +8,38 @@ namespace stallscope::etl {
 namespace {
 
 // In the order of InType, from 1.
-constexpr std::string_view kTypeNames[] = {
-    "UnicodeString", "AnsiString", "Int8",    "UInt8",  "Int16", "UInt16",  "Int32",    "UInt32",     "Int64", "UInt64",   "Float",
-    "Double",        "Boolean",    "Binary",  "GUID",   "Pointer", "FILETIME", "SYSTEMTIME", "SID",   "HexInt32", "HexInt64",
-    "CountedUnicodeString", "CountedAnsiString", "Struct", "CountedBinary"};
+constexpr std::string_view kTypeNames[] = {"UnicodeString",
+                                           "AnsiString",
+                                           "Int8",
+                                           "UInt8",
+                                           "Int16",
+                                           "UInt16",
+                                           "Int32",
+                                           "UInt32",
+                                           "Int64",
+                                           "UInt64",
+                                           "Float",
+                                           "Double",
+                                           "Boolean",
+                                           "Binary",
+                                           "GUID",
+                                           "Pointer",
+                                           "FILETIME",
+                                           "SYSTEMTIME",
+                                           "SID",
+                                           "HexInt32",
+                                           "HexInt64",
+                                           "CountedUnicodeString",
+                                           "CountedAnsiString",
+                                           "Struct",
+                                           "CountedBinary"};
 
 // Events may share a template, so a small manifest could otherwise ask for much memory.
 constexpr size_t kMaxProperties = 1'000'000;
 
-std::string Attribute(pugi::xml_node node, const char* name) { return ValidUtf8(node.attribute(name).value()); }
+std::string Attribute(pugi::xml_node node, const char* name) {
+  return ValidUtf8(node.attribute(name).value());
+}
 
 Extent ExtentOf(const std::string& text) {
   if (text.empty()) return {};
@@ -46,7 +69,8 @@ class ManifestReader {
                              static_cast<uint16_t>(event.attribute("version").as_uint())};
       std::string event_name = JoinEventName(Attribute(event, "task"), Attribute(event, "opcode"));
       if (event_name.empty()) event_name = Attribute(event, "symbol");
-      schemas_.layouts.emplace(key, Layout{name, event_name, ReadProperties(templates[Attribute(event, "template")], 0)});
+      schemas_.layouts.emplace(
+          key, Layout{name, event_name, ReadProperties(templates[Attribute(event, "template")], 0)});
     }
   }
 
@@ -71,7 +95,8 @@ class ManifestReader {
         property.type = InType::kStruct;
         property.members = ReadProperties(node, depth + 1);
       } else if (std::string_view(node.name()) == "data") {
-        const auto* type = std::ranges::find(kTypeNames, SplitOnce(node.attribute("inType").value(), ':').second);
+        const auto* type =
+            std::ranges::find(kTypeNames, SplitOnce(node.attribute("inType").value(), ':').second);
         property.type = static_cast<InType>(type - kTypeNames + 1);
       } else {
         continue;

@@ -21,7 +21,9 @@ class Words : public PrintfArguments {
   explicit Words(ByteReader& reader) : reader_(reader) {}
 
   uint64_t NextNumber(size_t /*size*/) override { return reader_.U64(); }
-  std::string NextPointer(std::string_view& /*format*/) override { return fmt::format("{:#x}", reader_.U64()); }
+  std::string NextPointer(std::string_view& /*format*/) override {
+    return fmt::format("{:#x}", reader_.U64());
+  }
 
   // Text behind a word that describes it.
   std::string NextText() override {

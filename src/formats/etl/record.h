@@ -31,7 +31,13 @@ struct Record {
   Guid activity() const { return kind == Kind::kEvent ? Load<Guid>(&bytes[64]) : Guid{}; }
   bool is_plain_text() const { return kind == Kind::kEvent && (bytes[4] & 0x04) != 0; }
 
-  enum ItemType : uint16_t { kRelatedActivity = 1, kStack32 = 5, kStack64 = 6, kSchema = 11, kProviderTraits = 12 };
+  enum ItemType : uint16_t {
+    kRelatedActivity = 1,
+    kStack32 = 5,
+    kStack64 = 6,
+    kSchema = 11,
+    kProviderTraits = 12
+  };
   // The data of an extended item; empty if there is none of that type.
   Bytes Item(ItemType type) const;
 };
@@ -45,7 +51,8 @@ inline bool ParseRecord(Bytes rest, Record& record) {
   const uint8_t* const at = rest.data();
   const uint8_t type = at[2];
   const bool is_perf_info = type == 16 || type == 17;
-  if (!(is_perf_info || (type >= 1 && type <= 4)) || (at[3] & 0xD0) != 0xC0) return ParseUserRecord(rest, record);
+  if (!(is_perf_info || (type >= 1 && type <= 4)) || (at[3] & 0xD0) != 0xC0)
+    return ParseUserRecord(rest, record);
   // The version's high byte counts the hardware counters and the PEBS index that precede the payload.
   const size_t header = (is_perf_info ? 16 : (type <= 2 ? 32 : 24)) + 8 * ((at[1] & 7) + (at[1] >> 7));
   const size_t size = Load<uint16_t>(at + 4);

@@ -15,9 +15,10 @@ Bytes Expand(const Stored& stored, std::vector<uint8_t>& scratch) {
     const bool whole = uncompress(scratch.data(), &size, stored.bytes.data(), stored.bytes.size()) == Z_OK;
     return {scratch.data(), whole ? size : 0};
   }
-  thread_local const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
-  const size_t size =
-      ZSTD_decompressDCtx(context.get(), scratch.data(), scratch.size(), stored.bytes.data(), stored.bytes.size());
+  thread_local const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
+                                                                                ZSTD_freeDCtx);
+  const size_t size = ZSTD_decompressDCtx(context.get(), scratch.data(), scratch.size(), stored.bytes.data(),
+                                          stored.bytes.size());
   return {scratch.data(), ZSTD_isError(size) != 0 ? 0 : size};
 }
 

@@ -54,7 +54,8 @@ std::string Unescape(std::string_view text) {
 }
 
 bool IsMessage(const EventFormat& format) {
-  return format.system == "ftrace" && (format.name == "print" || format.name == "bprint" || format.name == "bputs");
+  return format.system == "ftrace" &&
+         (format.name == "print" || format.name == "bprint" || format.name == "bputs");
 }
 
 }  // namespace
@@ -79,7 +80,8 @@ std::string_view Decoder::SymbolAt(uint64_t address) const {
     std::ranges::stable_sort(symbols_, {}, [](const auto& symbol) { return symbol.first; });
   });
   constexpr uint64_t kLargestFunction = 1 << 20;
-  const auto after = std::ranges::upper_bound(symbols_, address, {}, [](const auto& symbol) { return symbol.first; });
+  const auto after =
+      std::ranges::upper_bound(symbols_, address, {}, [](const auto& symbol) { return symbol.first; });
   if (after == symbols_.begin() || address - std::prev(after)->first > kLargestFunction) return {};
   return std::prev(after)->second;
 }
@@ -104,11 +106,13 @@ std::string Decoder::Message(const EventFormat& format, Payload payload) const {
   if (format.name == "print") {
     text = payload.Text(format.Find("buf"));
   } else {
-    const auto address = static_cast<uint64_t>(payload.Int(format.Find(format.name == "bputs" ? "str" : "fmt")));
+    const auto address =
+        static_cast<uint64_t>(payload.Int(format.Find(format.name == "bputs" ? "str" : "fmt")));
     const std::string* constant = ConstantTextAt(address);
     if (constant == nullptr) return fmt::format("(the file lacks the text at {:#x})", address);
     BinaryArguments arguments(payload.Content(format.Find("buf")), file_, *this);
-    text = format.name == "bputs" ? *constant : FormatPrintf(*constant, file_.long_size, file_.long_size, arguments);
+    text = format.name == "bputs" ? *constant
+                                  : FormatPrintf(*constant, file_.long_size, file_.long_size, arguments);
   }
   if (text.ends_with('\n')) text.pop_back();
   return text;
@@ -138,8 +142,10 @@ Field Decoder::DecodeField(const FieldFormat& field, Payload payload) const {
     decoded.value = ValidUtf8(payload.Text(field));
   } else if (field.item_size > 1) {
     Field::Group array{.is_array = true};
-    FieldFormat item{.type = field.type, .offset = field.offset, .size = field.item_size, .is_signed = field.is_signed};
-    for (size_t left = payload.Content(field).size() / item.size; left > 0; --left, item.offset += item.size) {
+    FieldFormat item{
+        .type = field.type, .offset = field.offset, .size = field.item_size, .is_signed = field.is_signed};
+    for (size_t left = payload.Content(field).size() / item.size; left > 0;
+         --left, item.offset += item.size) {
       array.items.push_back(DecodeField(item, payload));
     }
     decoded.value = std::move(array);

@@ -17,7 +17,9 @@ class Decoder {
   explicit Decoder(const File& file);
 
   // Null if the file does not describe this type.
-  const EventFormat* FormatOf(uint16_t type) const { return type < by_type_.size() ? by_type_[type] : nullptr; }
+  const EventFormat* FormatOf(uint16_t type) const {
+    return type < by_type_.size() ? by_type_[type] : nullptr;
+  }
 
   Fields Decode(Payload payload) const;
   // The text of a print, bprint or bputs record.

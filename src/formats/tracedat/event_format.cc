@@ -71,7 +71,8 @@ Bytes Payload::Content(const FieldFormat& field) const {
     return Slice(bytes, field.offset, field.size == 0 ? UINT64_MAX : field.size);
   }
   const auto location = static_cast<uint32_t>(Int(field));
-  const uint64_t origin = field.shape == FieldFormat::Shape::kRelative ? uint64_t{field.offset} + field.size : 0;
+  const uint64_t origin =
+      field.shape == FieldFormat::Shape::kRelative ? uint64_t{field.offset} + field.size : 0;
   return Slice(bytes, origin + (location & 0xFFFF), location >> 16);
 }
 

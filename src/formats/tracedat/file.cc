@@ -14,9 +14,10 @@ void ReportCutStreams(File& file) {
   const auto cut = std::ranges::count(file.streams, true, &Stream::cut);
   if (cut == 0 || file.problems.Count("truncated") > 0) return;
   const Stream& first = *std::ranges::find(file.streams, true, &Stream::cut);
-  file.problems.Add("truncated", fmt::format("the file ends at byte {}; the data of {} CPU buffer{} is cut or "
-                                             "missing, from CPU {} on",
-                                             file.bytes.size(), cut, cut == 1 ? "" : "s", first.cpu));
+  file.problems.Add("truncated",
+                    fmt::format("the file ends at byte {}; the data of {} CPU buffer{} is cut or "
+                                "missing, from CPU {} on",
+                                file.bytes.size(), cut, cut == 1 ? "" : "s", first.cpu));
 }
 
 }  // namespace
@@ -36,7 +37,8 @@ Result<File> Open(Bytes bytes) {
   file.page_size = reader.U32();
   if (!reader.ok()) return Error{fmt::format("the file ends at byte {}, inside its header", bytes.size())};
   if (version != "6" && version != "7") {
-    return Error{fmt::format("it is trace.dat version \"{}\"; versions 6 and 7 can be read", version.substr(0, 8))};
+    return Error{
+        fmt::format("it is trace.dat version \"{}\"; versions 6 and 7 can be read", version.substr(0, 8))};
   }
   if (file.page_size < 128 || file.page_size > kMaxPageSize) {
     return Error{fmt::format("its header is damaged: it gives a page size of {} bytes", file.page_size)};
@@ -48,7 +50,8 @@ Result<File> Open(Bytes bytes) {
     if (stream.clock.empty()) stream.clock = file.clock;
     file.cpu_count = std::max(file.cpu_count, std::min(stream.cpu, kMaxCpus) + 1);
   }
-  if (file.cpu_count > kMaxCpus) return Error{fmt::format("it names more CPUs than the limit of {}", kMaxCpus)};
+  if (file.cpu_count > kMaxCpus)
+    return Error{fmt::format("it names more CPUs than the limit of {}", kMaxCpus)};
   ReportCutStreams(file);
   return file;
 }

@@ -43,7 +43,8 @@ void ReadPart(uint16_t part, ByteReader& reader, File& file) {
     case kOptionFtraceFormats:
       return ReadFormats("ftrace", reader, file);
     case kOptionEventFormats:
-      for (uint32_t left = reader.U32(); left > 0 && reader.ok(); --left) ReadFormats(reader.Text(), reader, file);
+      for (uint32_t left = reader.U32(); left > 0 && reader.ok(); --left)
+        ReadFormats(reader.Text(), reader, file);
       return;
     case kOptionKernelSymbols:
       file.kernel_symbols = {reader.Take(reader.U32())};
@@ -106,7 +107,8 @@ void AddPlainStream(Stream stream, uint64_t offset, uint64_t size, File& file) {
   const Bytes pages = Slice(file.bytes, offset, size);
   stream.cut = stream.cut || pages.size() < size;
   const size_t block_size = std::max<size_t>(1, (256 << 10) / stream.page_size) * stream.page_size;
-  for (size_t at = 0; at < pages.size(); at += block_size) stream.blocks.push_back({Slice(pages, at, block_size)});
+  for (size_t at = 0; at < pages.size(); at += block_size)
+    stream.blocks.push_back({Slice(pages, at, block_size)});
   file.streams.push_back(std::move(stream));
 }
 

@@ -78,7 +78,8 @@ void WalkPages(const File& file, uint32_t page_size, Bytes pages, Visitor& visit
       ByteReader after(Slice(page, file.page_data_offset + size), file.big_endian);
       visitor.OnLoss((commit & kLostCountStored) != 0 ? after.Word(file.long_size) : 0);
     }
-    if (!WalkRecords(file, stamp, Slice(page, file.page_data_offset, size), visitor) && !is_cut) visitor.OnDamage();
+    if (!WalkRecords(file, stamp, Slice(page, file.page_data_offset, size), visitor) && !is_cut)
+      visitor.OnDamage();
   }
 }
 

@@ -15,8 +15,9 @@ struct Instance {
 };
 
 Error EndsInside(const File& file, std::string_view part) {
-  return {fmt::format("the file is cut short or damaged: it ends at byte {}, inside the {} and before any event",
-                      file.bytes.size(), part)};
+  return {
+      fmt::format("the file is cut short or damaged: it ends at byte {}, inside the {} and before any event",
+                  file.bytes.size(), part)};
 }
 
 std::vector<Instance> ReadOptions(ByteReader& reader, File& file, bool& has_clock) {
@@ -44,7 +45,8 @@ void ReadCpuTable(ByteReader& reader, const std::string& instance, uint32_t cpus
     const uint64_t size = table.U64();
     const uint64_t present = Slice(file.bytes, offset, size).size();
     if (present > unclaimed) {
-      file.problems.Add("damaged_header", fmt::format("the data of CPU {} overlaps another's and is left out", cpu));
+      file.problems.Add("damaged_header",
+                        fmt::format("the data of CPU {} overlaps another's and is left out", cpu));
       continue;
     }
     unclaimed -= present;
@@ -84,8 +86,9 @@ Status ReadVersion6(ByteReader& reader, File& file) {
       unclaimed -= table_size;
       ReadCpuTable(table, instance.name, cpus, has_clock, unclaimed, file);
     } else {
-      file.problems.Add("truncated", fmt::format("the data of instance \"{}\" is missing; the file ends at byte {}",
-                                                 instance.name, file.bytes.size()));
+      file.problems.Add("truncated",
+                        fmt::format("the data of instance \"{}\" is missing; the file ends at byte {}",
+                                    instance.name, file.bytes.size()));
     }
   }
   return Done{};

@@ -42,10 +42,11 @@ class Version7Reader {
     }
     for (const Section& section : unlisted_data) RecoverStreams(section);
     if (!whole) {
-      file_.problems.Add("truncated",
-                         fmt::format("the file ends at byte {}, or is damaged, before its table of CPU data; the "
-                                     "buffers found are numbered in order, and later ones are missing",
-                                     file_.bytes.size()));
+      file_.problems.Add(
+          "truncated",
+          fmt::format("the file ends at byte {}, or is damaged, before its table of CPU data; the "
+                      "buffers found are numbered in order, and later ones are missing",
+                      file_.bytes.size()));
     }
     if (file_.streams.empty() && has_latency_text_) return LatencyTextRefusal();
     return Done{};
@@ -171,8 +172,10 @@ class Version7Reader {
   // Gives the data sections that no option describes.
   std::vector<Section> WalkSections(uint64_t offset) {
     std::vector<Section> unlisted;
-    for (auto section = SectionAt(offset); section && section->id <= kOptionLatencyText; section = SectionAt(offset)) {
-      if (section->id >= kOptionHeaders && section->id <= kOptionThreadNames) parts_.emplace(section->id, offset);
+    for (auto section = SectionAt(offset); section && section->id <= kOptionLatencyText;
+         section = SectionAt(offset)) {
+      if (section->id >= kOptionHeaders && section->id <= kOptionThreadNames)
+        parts_.emplace(section->id, offset);
       if (section->id == kOptionDone && section->size > 0) ReadOptions(offset);
       if (section->id == kOptionBuffer) {
         // A writer that was killed never went back to fill in the size.
@@ -181,7 +184,9 @@ class Version7Reader {
       }
       offset = section->start + section->content.size();
     }
-    std::erase_if(unlisted, [&](const Section& data) { return data_listed_.contains(data.start - kSectionHeaderSize); });
+    std::erase_if(unlisted, [&](const Section& data) {
+      return data_listed_.contains(data.start - kSectionHeaderSize);
+    });
     return unlisted;
   }
 
@@ -222,7 +227,8 @@ Status ReadVersion7(ByteReader& reader, File& file) {
   const std::string_view name = reader.Text();
   reader.Text();
   const uint64_t first_options = reader.U64();
-  if (!reader.ok()) return Error{fmt::format("the file ends at byte {}, inside its header", file.bytes.size())};
+  if (!reader.ok())
+    return Error{fmt::format("the file ends at byte {}, inside its header", file.bytes.size())};
   Compression compression = Compression::kNone;
   if (name == "zstd") {
     compression = Compression::kZstd;

@@ -6,14 +6,16 @@ namespace {
 void LinkInterrupts(TimedRows<Interrupt>& interrupts) {
   // Windows logs an interrupt at its end, so of two that start in one tick the inner comes first.
   for (size_t row = 1; row < interrupts.size(); ++row) {
-    if (interrupts.ts[row] == interrupts.ts[row - 1] && interrupts.rows[row].end > interrupts.rows[row - 1].end) {
+    if (interrupts.ts[row] == interrupts.ts[row - 1] &&
+        interrupts.rows[row].end > interrupts.rows[row - 1].end) {
       std::swap(interrupts.rows[row], interrupts.rows[row - 1]);
     }
   }
   std::vector<uint32_t> open;
   for (uint32_t row = 0; row < interrupts.size(); ++row) {
     Interrupt& interrupt = interrupts.rows[row];
-    while (!open.empty() && (interrupts.rows[open.back()].end <= interrupts.ts[row] || open.size() == kMaxInterruptDepth)) {
+    while (!open.empty() &&
+           (interrupts.rows[open.back()].end <= interrupts.ts[row] || open.size() == kMaxInterruptDepth)) {
       open.pop_back();
     }
     interrupt.parent = open.empty() ? Interrupt::kOutermost : open.back();
@@ -28,8 +30,8 @@ void DropRepeats(TimedRows<Switch>& switches) {
   size_t kept = 0;
   for (size_t row = 0; row < switches.size(); ++row) {
     const Switch change = switches.rows[row];
-    if (kept > 0 && change.prev == switches.rows[kept - 1].prev && change.next == switches.rows[kept - 1].next &&
-        switches.ts[row] - switches.ts[kept - 1] < kAMoment) {
+    if (kept > 0 && change.prev == switches.rows[kept - 1].prev &&
+        change.next == switches.rows[kept - 1].next && switches.ts[row] - switches.ts[kept - 1] < kAMoment) {
       continue;
     }
     switches.ts[kept] = switches.ts[row];
@@ -60,7 +62,8 @@ ThreadId CpuScan::AddSlot(int32_t tid, Time ts) {
 
 void CpuScan::Rename(Sighting& seen, const uint8_t* name) {
   // What follows a name's terminating zero may be anything.
-  const bool differs = std::strncmp(seen.name.data(), reinterpret_cast<const char*>(name), seen.name.size()) != 0;
+  const bool differs =
+      std::strncmp(seen.name.data(), reinterpret_cast<const char*>(name), seen.name.size()) != 0;
   if (differs && seen.named != kNoTime && seen.tid != 0) superseded.push_back(seen);
   std::memcpy(seen.name.data(), name, seen.name.size());
 }

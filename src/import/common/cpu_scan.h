@@ -97,7 +97,9 @@ class CpuScan {
     ThreadId slot{};
   };
 
-  size_t PlaceOf(int32_t tid) const { return ((static_cast<uint32_t>(tid) * 0x9E3779B97F4A7C15ULL) >> 32) & (places_.size() - 1); }
+  size_t PlaceOf(int32_t tid) const {
+    return ((static_cast<uint32_t>(tid) * 0x9E3779B97F4A7C15ULL) >> 32) & (places_.size() - 1);
+  }
   ThreadId AddSlot(int32_t tid, Time ts);
   void Rename(Sighting& seen, const uint8_t* name);
 

@@ -51,13 +51,16 @@ void GpuTables::Finish() {
     }
   }
   for (GpuJob& job : gpu.jobs) {
-    if (job.process == kNone<ProcessId> && job.thread != kNone<ThreadId>) job.process = trace_.threads[job.thread].process;
+    if (job.process == kNone<ProcessId> && job.thread != kNone<ThreadId>)
+      job.process = trace_.threads[job.thread].process;
     if (job.context == kNone<GpuContextId>) continue;
-    if (job.process == kNone<ProcessId> && job.thread == kNone<ThreadId>) job.process = gpu.contexts[job.context].process;
+    if (job.process == kNone<ProcessId> && job.thread == kNone<ThreadId>)
+      job.process = gpu.contexts[job.context].process;
     if (job.queue == kNone<GpuQueueId>) job.queue = gpu.contexts[job.context].queue;
   }
   OrderJobs();
-  std::ranges::stable_sort(gpu.fence_waits, {}, [](const FenceWait& wait) { return std::pair(wait.thread, wait.range.start); });
+  std::ranges::stable_sort(gpu.fence_waits, {},
+                           [](const FenceWait& wait) { return std::pair(wait.thread, wait.range.start); });
 
   std::map<std::string, int> uses;
   for (const GpuQueue& queue : gpu.queues) ++uses[queue.name];

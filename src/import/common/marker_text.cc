@@ -36,7 +36,8 @@ bool ImportAtrace(std::string_view text, ThreadId thread, Time ts, TraceBuilder&
     const auto value = ParseNumber<double>(SplitOnce(on_track, '|').first);
     const auto last_value = ParseNumber<double>(last);
     if (!value && !last_value) return false;
-    zones.AddCounter(builder.tasks.ProcessAt(*pid, ts), ts, last_value ? name : track, last_value ? *last_value : *value);
+    zones.AddCounter(builder.tasks.ProcessAt(*pid, ts), ts, last_value ? name : track,
+                     last_value ? *last_value : *value);
   } else if (kind == "I" || kind == "N") {
     zones.AddMark(thread, ts, kind == "I" ? rest : on_track);
   } else {
@@ -62,7 +63,8 @@ std::optional<T> TakeToken(std::string& label, std::string_view name) {
     const std::optional<T> value = ParseNumber<T>(std::string_view(label).substr(start, end - start));
     if (!value || *value >= static_cast<T>(kMaxTime / 4) || *value <= static_cast<T>(-kMaxTime / 4)) continue;
     if (at > 0 && label[at - 1] == '(') {
-      end = std::min(label.find(')', end), label.size() - 1) + 1;  // A unit may come before the parenthesis closes.
+      end = std::min(label.find(')', end), label.size() - 1) +
+            1;  // A unit may come before the parenthesis closes.
       --at;
     }
     label.erase(at, end - at);
@@ -75,7 +77,8 @@ void ImportGpuvis(std::string_view text, ThreadId thread, Time ts, TraceBuilder&
   ZoneBuilder& zones = builder.zones;
   std::string label(text);
   std::optional<Duration> length = TakeToken<Duration>(label, "lduration=");
-  if (const auto milliseconds = TakeToken<double>(label, "duration="); milliseconds && std::abs(*milliseconds) < 1e9) {
+  if (const auto milliseconds = TakeToken<double>(label, "duration=");
+      milliseconds && std::abs(*milliseconds) < 1e9) {
     length = std::llround(*milliseconds * kMillisecond);
   }
   const auto begin = TakeToken<int64_t>(label, "begin_ctx=");
@@ -87,7 +90,8 @@ void ImportGpuvis(std::string_view text, ThreadId thread, Time ts, TraceBuilder&
   ts = TakeToken<Time>(label, "ltime=").value_or(ts);
   ts += TakeToken<Duration>(label, "dtime=").value_or(0) + TakeToken<Duration>(label, "offset=").value_or(0);
   ts = std::clamp(ts, -kMaxTime / 2, kMaxTime / 4 * 3);
-  if (const auto tid = TakeToken<int64_t>(label, "tid=")) thread = builder.tasks.ThreadAt(static_cast<int32_t>(*tid), ts);
+  if (const auto tid = TakeToken<int64_t>(label, "tid="))
+    thread = builder.tasks.ThreadAt(static_cast<int32_t>(*tid), ts);
   const std::string_view name = Trim(label);
   if (length) return zones.Add(thread, {std::min(ts, ts + *length), std::max(ts, ts + *length)}, name);
   const std::string key = begin || end ? fmt::format("gpuvis {} {}", Index(thread), begin ? *begin : *end)

@@ -20,7 +20,9 @@ void MergeByTime(const std::vector<std::span<const Time>>& lists, Visit visit) {
   const size_t leaves = std::bit_ceil(lists.size());
   std::vector<Entry> tree(2 * leaves, {kExhausted, 0});
   std::vector<size_t> next(lists.size());
-  const auto play = [&](size_t node) { tree[node] = tree[2 * node + (tree[2 * node + 1].ts < tree[2 * node].ts)]; };
+  const auto play = [&](size_t node) {
+    tree[node] = tree[2 * node + (tree[2 * node + 1].ts < tree[2 * node].ts)];
+  };
   for (size_t list = 0; list < lists.size(); ++list) {
     if (!lists[list].empty()) tree[leaves + list] = {lists[list].front(), list};
   }

@@ -8,15 +8,22 @@ void ListMissingData(const SystemAdvice& advice, Trace& trace) {
   const auto any_cpu = [&](auto has) { return std::ranges::any_of(trace.scheduling.cpus, has); };
   const auto note = [&](Data data, const char* what, bool present) {
     const RecordingAdvice& entry = advice[static_cast<size_t>(data)];
-    if (!present) trace.missing.push_back({data, what, fmt::format("the trace has no {}", entry.events), entry.fix});
+    if (!present)
+      trace.missing.push_back({data, what, fmt::format("the trace has no {}", entry.events), entry.fix});
   };
-  const auto is_wake_up = [](const Wake& wake) { return wake.kind == WakeKind::kWoken || wake.kind == WakeKind::kQueued; };
+  const auto is_wake_up = [](const Wake& wake) {
+    return wake.kind == WakeKind::kWoken || wake.kind == WakeKind::kQueued;
+  };
   note(Data::kSwitches, "context switches", trace.scheduling.SwitchCount() > 0);
-  note(Data::kWakeUps, "wake-ups", any_cpu([&](const Cpu& cpu) { return std::ranges::any_of(cpu.wakes.rows, is_wake_up); }));
+  note(Data::kWakeUps, "wake-ups",
+       any_cpu([&](const Cpu& cpu) { return std::ranges::any_of(cpu.wakes.rows, is_wake_up); }));
   note(Data::kInterrupts, "interrupts", any_cpu([](const Cpu& cpu) { return !cpu.interrupts.empty(); }));
   note(Data::kZones, "zones", !trace.zones.all.empty());
-  note(Data::kGpuJobs, "GPU jobs", std::ranges::any_of(trace.gpu.queues, [](const GpuQueue& queue) { return !queue.jobs.empty(); }));
-  note(Data::kVsyncs, "vsyncs", std::ranges::any_of(trace.gpu.displays, [](const Display& display) { return !display.vsyncs.empty(); }));
+  note(Data::kGpuJobs, "GPU jobs",
+       std::ranges::any_of(trace.gpu.queues, [](const GpuQueue& queue) { return !queue.jobs.empty(); }));
+  note(Data::kVsyncs, "vsyncs", std::ranges::any_of(trace.gpu.displays, [](const Display& display) {
+         return !display.vsyncs.empty();
+       }));
 }
 
 }  // namespace stallscope

@@ -9,9 +9,11 @@ namespace {
 // `entries_of(cpu, row, add)` calls `add(thread, entry)` for each entry that a row of `table` makes.
 // Counting first lets every entry be written once, in its final place.
 template <typename Row, typename EntriesOf>
-ThreadIndex BuildIndex(const Scheduling& scheduling, size_t thread_count, TimedRows<Row> Cpu::*table,
+ThreadIndex BuildIndex(const Scheduling& scheduling, size_t thread_count, TimedRows<Row> Cpu::* table,
                        EntriesOf entries_of) {
-  const auto is_indexed = [](ThreadId thread) { return thread != ThreadId::kIdle && thread != kNone<ThreadId>; };
+  const auto is_indexed = [](ThreadId thread) {
+    return thread != ThreadId::kIdle && thread != kNone<ThreadId>;
+  };
   ThreadIndex index;
   index.first.assign(thread_count + 1, 0);
   std::vector<std::span<const Time>> times;
@@ -77,9 +79,9 @@ void BuildThreadIndexes(Scheduling& scheduling, size_t thread_count) {
       scheduling.runs_by_thread = IndexRuns(scheduling, thread_count);
       for (const Cpu& cpu : scheduling.cpus) OrderRunsOfOneTick(scheduling, cpu);
     } else {
-      scheduling.wakes_by_thread = BuildIndex(scheduling, thread_count, &Cpu::wakes, [](const Cpu& cpu, size_t row, auto add) {
-        add(cpu.wakes.rows[row].target, row);
-      });
+      scheduling.wakes_by_thread =
+          BuildIndex(scheduling, thread_count, &Cpu::wakes,
+                     [](const Cpu& cpu, size_t row, auto add) { add(cpu.wakes.rows[row].target, row); });
     }
   });
 }

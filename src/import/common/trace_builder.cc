@@ -68,7 +68,8 @@ void TraceBuilder::Replay(const std::function<void(Time, CpuIndex, const SetAsid
   }
   size_t done = 0;
   MergeByTime(times, [&](size_t cpu, size_t row) {
-    if (++done % 4096 == 0) Report(kScanned + (kReplayed - kScanned) * static_cast<double>(done) / static_cast<double>(total));
+    if (++done % 4096 == 0)
+      Report(kScanned + (kReplayed - kScanned) * static_cast<double>(done) / static_cast<double>(total));
     if (!cancelled_) handle(times[cpu][row], static_cast<CpuIndex>(cpu), scans_[cpu].set_aside.rows[row]);
   });
   for (CpuScan& scan : scans_) scan.set_aside = {};
@@ -124,7 +125,8 @@ void TraceBuilder::CheckSwitches(CpuScan& scan) const {
     return;
   }
   cpu.covered = cpu.covered.ClippedTo(whole);
-  cpu.covered = {std::min(cpu.covered.start, cpu.switches.ts[0]), std::max(cpu.covered.end, cpu.switches.ts.back())};
+  cpu.covered = {std::min(cpu.covered.start, cpu.switches.ts[0]),
+                 std::max(cpu.covered.end, cpu.switches.ts.back())};
   uint64_t broken = 0;
   Time first = 0;
   for (size_t row = cpu.switches.size() - 1; row > 0; --row) {
@@ -132,10 +134,12 @@ void TraceBuilder::CheckSwitches(CpuScan& scan) const {
     ++broken;
     first = cpu.switches.ts[row];
   }
-  scan.problems.Add("broken_switches",
-                    fmt::format("a switch names a thread that was not running, so events are missing (first on CPU {} at {})",
-                                cpu.index, FormatDuration(first - whole.start)),
-                    broken);
+  scan.problems.Add(
+      "broken_switches",
+      fmt::format(
+          "a switch names a thread that was not running, so events are missing (first on CPU {} at {})",
+          cpu.index, FormatDuration(first - whole.start)),
+      broken);
 }
 
 void TraceBuilder::ReportLosses() {
@@ -143,12 +147,16 @@ void TraceBuilder::ReportLosses() {
   for (const Cpu& cpu : trace.scheduling.cpus) {
     if (cpu.gaps.empty() || cpu.gaps.front().start != trace.scheduling.gaps.front().start) continue;
     const TimeRange gap = cpu.gaps.front();
-    where = fmt::format("the first gap is on CPU {}, from {} to {}", cpu.index, FormatDuration(gap.start - trace.info.range.start),
+    where = fmt::format("the first gap is on CPU {}, from {} to {}", cpu.index,
+                        FormatDuration(gap.start - trace.info.range.start),
                         FormatDuration(gap.end - trace.info.range.start));
     break;
   }
   const auto report = [&](const char* kind, uint64_t count, const char* what) {
-    trace.problems.Add(kind, fmt::format("{} lost {}; {}. Record with larger buffers or fewer events", FormatCount(count), what, where), count);
+    trace.problems.Add(kind,
+                       fmt::format("{} lost {}; {}. Record with larger buffers or fewer events",
+                                   FormatCount(count), what, where),
+                       count);
   };
   report("lost_events", trace.info.lost_events, trace.info.lost_events == 1 ? "event" : "events");
   report("lost_buffers", trace.info.lost_buffers, trace.info.lost_buffers == 1 ? "buffer" : "buffers");

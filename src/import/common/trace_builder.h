@@ -39,7 +39,9 @@ class TraceBuilder {
 
   // Hands over what the scans set aside, in time order.
   void Replay(const std::function<void(Time, CpuIndex, const SetAside&)>& handle);
-  void Deliver(CpuIndex cpu, Time ts, Delivery delivery) { trace.scheduling.cpus[cpu].deliveries.Add(ts, delivery); }
+  void Deliver(CpuIndex cpu, Time ts, Delivery delivery) {
+    trace.scheduling.cpus[cpu].deliveries.Add(ts, delivery);
+  }
   // Gives threads the names and processes that the scans saw.
   void ApplySightings();
 

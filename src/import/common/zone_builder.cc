@@ -7,16 +7,20 @@
 namespace stallscope {
 
 size_t ZoneBuilder::Open(ThreadId thread, Time ts, std::string_view name) {
-  zones_.push_back({.range = {ts, ts}, .thread = thread, .name = trace_.strings.Intern(name), .end_missing = true});
+  zones_.push_back(
+      {.range = {ts, ts}, .thread = thread, .name = trace_.strings.Intern(name), .end_missing = true});
   return zones_.size() - 1;
 }
 
 size_t ZoneBuilder::CloseWithoutBegin(ThreadId thread, Time ts, std::string_view name) {
-  zones_.push_back({.range = {ts, ts}, .thread = thread, .name = trace_.strings.Intern(name), .begin_missing = true});
+  zones_.push_back(
+      {.range = {ts, ts}, .thread = thread, .name = trace_.strings.Intern(name), .begin_missing = true});
   return zones_.size() - 1;
 }
 
-void ZoneBuilder::Begin(ThreadId thread, Time ts, std::string_view name) { open_[thread].push_back(Open(thread, ts, name)); }
+void ZoneBuilder::Begin(ThreadId thread, Time ts, std::string_view name) {
+  open_[thread].push_back(Open(thread, ts, name));
+}
 
 void ZoneBuilder::End(ThreadId thread, Time ts) {
   std::vector<size_t>& open = open_[thread];
@@ -30,12 +34,14 @@ void ZoneBuilder::End(ThreadId thread, Time ts) {
   zone.end_missing = false;
 }
 
-void ZoneBuilder::BeginKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name, bool async) {
+void ZoneBuilder::BeginKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name,
+                             bool async) {
   if (async) async_.push_back(zones_.size());
   open_by_key_[key].push_back({Open(thread, ts, name), async});
 }
 
-void ZoneBuilder::EndKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name, bool async) {
+void ZoneBuilder::EndKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name,
+                           bool async) {
   const auto open = open_by_key_.find(key);
   if (open == open_by_key_.end()) {
     const size_t zone = CloseWithoutBegin(thread, ts, name);
@@ -73,7 +79,8 @@ bool ZoneBuilder::MayHaveLostEvents(const Zone& zone) const {
     const size_t runs = scheduling.RunsThrough(zone.thread, lost.start);
     if (runs == 0) return true;
     const Run run = scheduling.RunOf(zone.thread, runs - 1);
-    if (run.broken || run.range.end < lost.end || OverlapsAny(scheduling.cpus[run.cpu].gaps, lost)) return true;
+    if (run.broken || run.range.end < lost.end || OverlapsAny(scheduling.cpus[run.cpu].gaps, lost))
+      return true;
   }
   return false;
 }
@@ -84,7 +91,8 @@ void ZoneBuilder::CompleteEdges() {
   for (Zone& zone : zones_) {
     if (zone.thread == kNone<ThreadId>) continue;
     const Thread& thread = trace_.threads[zone.thread];
-    if (zone.end_missing) zone.range.end = std::max(zone.range.start, thread.end == kNoTime ? whole.end : thread.end);
+    if (zone.end_missing)
+      zone.range.end = std::max(zone.range.start, thread.end == kNoTime ? whole.end : thread.end);
     if (zone.begin_missing) {
       // The latest loss is the likeliest place for the begin.
       const auto later_gap = FirstEndingAfter(gaps, zone.range.end);
@@ -97,7 +105,9 @@ void ZoneBuilder::CompleteEdges() {
 
 void ZoneBuilder::AssignDepths() {
   // Outer before inner. A zone whose begin is missing began before any other that starts with it.
-  const auto order = [](const Zone& zone) { return std::tuple(zone.thread, zone.range.start, !zone.begin_missing, -zone.range.end); };
+  const auto order = [](const Zone& zone) {
+    return std::tuple(zone.thread, zone.range.start, !zone.begin_missing, -zone.range.end);
+  };
   std::ranges::stable_sort(zones_, {}, order);
   std::vector<Time> level_ends;
   ThreadId thread = kNone<ThreadId>;
@@ -105,13 +115,15 @@ void ZoneBuilder::AssignDepths() {
     if (std::exchange(thread, zone.thread) != zone.thread) level_ends.clear();
     while (!level_ends.empty() && level_ends.back() <= zone.range.start) level_ends.pop_back();
     if (!level_ends.empty() && level_ends.back() < zone.range.end && !zone.partial()) {
-      trace_.problems.Add("overlapping_zones", "zones of one thread overlap without nesting; each keeps its length");
+      trace_.problems.Add("overlapping_zones",
+                          "zones of one thread overlap without nesting; each keeps its length");
     }
     zone.depth = static_cast<uint16_t>(level_ends.size());
     if (zone.depth < kMaxZoneDepth) level_ends.push_back(zone.range.end);
   }
   const size_t too_deep = std::erase_if(zones_, [](const Zone& zone) { return zone.depth == kMaxZoneDepth; });
-  trace_.problems.Add("zones_too_deep", fmt::format("zones nested deeper than {} are left out", kMaxZoneDepth), too_deep);
+  trace_.problems.Add("zones_too_deep",
+                      fmt::format("zones nested deeper than {} are left out", kMaxZoneDepth), too_deep);
   std::ranges::stable_sort(zones_, {}, [](const Zone& zone) { return std::pair(zone.thread, zone.depth); });
 }
 

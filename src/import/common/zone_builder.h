@@ -18,7 +18,8 @@ class ZoneBuilder {
   void End(ThreadId thread, Time ts);
 
   // For zones that pair by a key of the caller's. One that ends on another thread is asynchronous.
-  void BeginKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name, bool async = false);
+  void BeginKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name,
+                  bool async = false);
   void EndKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name, bool async = false);
 
   void Add(ThreadId thread, TimeRange range, std::string_view name);

@@ -32,10 +32,11 @@ class BlockIo : public Family {
   DiskRequestId Add(const Record& record) {
     const uint64_t device = record.Number("dev");
     const uint64_t sectors = record.Number("nr_sector");
-    return trace_.disk_requests.Add({.offset = sectors == 0 ? 0 : record.Number("sector") * kSectorSize,
-                                     .bytes = sectors * kSectorSize,
-                                     .disk = trace_.strings.Intern(fmt::format("disk {}:{}", device >> 20, device & 0xFFFFF)),
-                                     .kind = KindOf(record.Text("rwbs"))});
+    return trace_.disk_requests.Add(
+        {.offset = sectors == 0 ? 0 : record.Number("sector") * kSectorSize,
+         .bytes = sectors * kSectorSize,
+         .disk = trace_.strings.Intern(fmt::format("disk {}:{}", device >> 20, device & 0xFFFFF)),
+         .kind = KindOf(record.Text("rwbs"))});
   }
 
   void OnStart(const Record& record) {

@@ -11,10 +11,14 @@ namespace {
 class DrmScheduler : public Family {
  public:
   explicit DrmScheduler(Importer& importer) : importer_(importer), jobs_(importer.jobs) {
-    for (const char* event : {"drm_sched_job", "drm_sched_job_queue"}) importer.On(event, this, &DrmScheduler::OnSubmit);
-    for (const char* event : {"drm_run_job", "drm_sched_job_run"}) importer.On(event, this, &DrmScheduler::OnRun);
-    for (const char* event : {"drm_sched_process_job", "drm_sched_job_done"}) importer.On(event, this, &DrmScheduler::OnDone);
-    for (const char* event : {"drm_sched_job_wait_dep", "drm_sched_job_add_dep", "drm_sched_job_unschedulable"}) {
+    for (const char* event : {"drm_sched_job", "drm_sched_job_queue"})
+      importer.On(event, this, &DrmScheduler::OnSubmit);
+    for (const char* event : {"drm_run_job", "drm_sched_job_run"})
+      importer.On(event, this, &DrmScheduler::OnRun);
+    for (const char* event : {"drm_sched_process_job", "drm_sched_job_done"})
+      importer.On(event, this, &DrmScheduler::OnDone);
+    for (const char* event :
+         {"drm_sched_job_wait_dep", "drm_sched_job_add_dep", "drm_sched_job_unschedulable"}) {
       importer.On(event, this, &DrmScheduler::OnDependency);
     }
     importer.On("dma_fence_signaled", this, &DrmScheduler::OnFenceSignaled);
@@ -32,7 +36,8 @@ class DrmScheduler : public Family {
 
   static bool HasNumbers(const Record& record) { return record.Has("fence_context"); }
   static Key KeyOf(const Record& record) {
-    return HasNumbers(record) ? Key{record.Number("fence_context"), record.Number("fence_seqno")} : Key{record.Number("fence"), 0};
+    return HasNumbers(record) ? Key{record.Number("fence_context"), record.Number("fence_seqno")}
+                              : Key{record.Number("fence"), 0};
   }
 
   // amdgpu's own events are taken where these lack the run, and msm's because they measure the job.
@@ -44,10 +49,11 @@ class DrmScheduler : public Family {
   GpuJobId Add(const Record& record) {
     const std::string_view device = record.Text("dev");
     const std::string_view ring = record.Text("name");  // At first this was a pointer.
-    const GpuJobId job = jobs_.Add({device.empty() ? kTheGpu : std::string(device),
-                                    ring.empty() ? fmt::format("ring {:#x}", record.Number("name")) : std::string(ring),
-                                    record.Number(HasNumbers(record) ? "fence_context" : "entity"),
-                                    record.Number(HasNumbers(record) ? "fence_seqno" : "id")});
+    const GpuJobId job =
+        jobs_.Add({device.empty() ? kTheGpu : std::string(device),
+                   ring.empty() ? fmt::format("ring {:#x}", record.Number("name")) : std::string(ring),
+                   record.Number(HasNumbers(record) ? "fence_context" : "entity"),
+                   record.Number(HasNumbers(record) ? "fence_seqno" : "id")});
     if (HasNumbers(record)) jobs_.SetFence(job, Fence::Of(record, "fence_context", "fence_seqno"));
     return in_flight_[KeyOf(record)] = job;
   }
@@ -58,7 +64,8 @@ class DrmScheduler : public Family {
     jobs_.Submit(job, record);
     // Dependencies are listed right after the job, but may also precede it.
     const auto [first, last] = early_dependencies_.equal_range(KeyOf(record));
-    for (auto dependency = first; dependency != last; ++dependency) jobs_.AddDependency(job, dependency->second);
+    for (auto dependency = first; dependency != last; ++dependency)
+      jobs_.AddDependency(job, dependency->second);
     early_dependencies_.erase(first, last);
   }
 
@@ -66,11 +73,13 @@ class DrmScheduler : public Family {
     if (IsDescribedByDriver(record)) return;
     const auto known = in_flight_.find(KeyOf(record));
     // If a done event was lost, the address may by now be another job's.
-    const bool is_same = known != in_flight_.end() && (HasNumbers(record) || jobs_[known->second].sequence == record.Number("id"));
+    const bool is_same = known != in_flight_.end() &&
+                         (HasNumbers(record) || jobs_[known->second].sequence == record.Number("id"));
     const GpuJobId job = is_same ? known->second : Add(record);
     jobs_.Run(job, record);
     const ThreadId feeder = importer_.ThreadOf(record);
-    if (feeder != kNone<ThreadId> && feeder != jobs_[job].thread) importer_.builder.trace.threads[feeder].in_kernel = true;
+    if (feeder != kNone<ThreadId> && feeder != jobs_[job].thread)
+      importer_.builder.trace.threads[feeder].in_kernel = true;
   }
 
   void OnDone(const Record& record) {
@@ -84,7 +93,8 @@ class DrmScheduler : public Family {
   // The scheduler signals a job's fence straight after its done event, which is how old jobs learn it.
   void OnFenceSignaled(const Record& record) {
     const auto done = just_done_.extract(record.cpu);
-    if (done && record.Text("driver") == "drm_sched") jobs_.SetFence(done.mapped(), Fence::Of(record, "context", "seqno"));
+    if (done && record.Text("driver") == "drm_sched")
+      jobs_.SetFence(done.mapped(), Fence::Of(record, "context", "seqno"));
   }
 
   void OnDependency(const Record& record) {
@@ -98,7 +108,9 @@ class DrmScheduler : public Family {
 
   void OnUnknown(const Record& record) {
     importer_.builder.trace.problems.Add(
-        "unknown_gpu_events", fmt::format("the GPU scheduler's event {} is not understood, so jobs may be incomplete", ValidUtf8(record.format.name)));
+        "unknown_gpu_events",
+        fmt::format("the GPU scheduler's event {} is not understood, so jobs may be incomplete",
+                    ValidUtf8(record.format.name)));
   }
 
   Importer& importer_;
@@ -110,6 +122,8 @@ class DrmScheduler : public Family {
 
 }  // namespace
 
-std::unique_ptr<Family> MakeDrmScheduler(Importer& importer) { return std::make_unique<DrmScheduler>(importer); }
+std::unique_ptr<Family> MakeDrmScheduler(Importer& importer) {
+  return std::make_unique<DrmScheduler>(importer);
+}
 
 }  // namespace stallscope::linux_import

@@ -38,8 +38,10 @@ const EventType& TraceDatSource::TypeOf(uint16_t id) const {
   const auto [entry, is_new] = types_.try_emplace(id);
   if (is_new) {
     const tracedat::EventFormat* format = decoder.FormatOf(id);
-    entry->second = format == nullptr ? EventType{.provider = "unknown", .name = fmt::format("Event {}", id), .id = id}
-                                      : EventType{.provider = ValidUtf8(format->system), .name = ValidUtf8(format->name), .id = id};
+    entry->second =
+        format == nullptr
+            ? EventType{.provider = "unknown", .name = fmt::format("Event {}", id), .id = id}
+            : EventType{.provider = ValidUtf8(format->system), .name = ValidUtf8(format->name), .id = id};
   }
   return entry->second;
 }

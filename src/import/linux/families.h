@@ -19,7 +19,9 @@ struct Record {
 
   int32_t tid() const { return static_cast<int32_t>(payload.Int(source.tid_field)); }
   bool Has(std::string_view field) const { return format.Find(field).exists(); }
-  uint64_t Number(std::string_view field) const { return static_cast<uint64_t>(payload.Int(format.Find(field))); }
+  uint64_t Number(std::string_view field) const {
+    return static_cast<uint64_t>(payload.Int(format.Find(field)));
+  }
   int32_t Id(std::string_view field) const { return static_cast<int32_t>(Number(field)); }
   std::string_view Text(std::string_view field) const { return payload.Text(format.Find(field)); }
 };

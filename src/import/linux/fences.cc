@@ -7,17 +7,22 @@ namespace {
 class Fences : public Family {
  public:
   explicit Fences(Importer& importer) : importer_(importer) {
-    for (const char* event : {"dma_fence_signaled", "fence_signaled"}) importer.On(event, this, &Fences::OnSignaled);
-    for (const char* event : {"dma_fence_wait_start", "fence_wait_start", "i915_request_wait_begin", "i915_gem_request_wait_begin"}) {
+    for (const char* event : {"dma_fence_signaled", "fence_signaled"})
+      importer.On(event, this, &Fences::OnSignaled);
+    for (const char* event : {"dma_fence_wait_start", "fence_wait_start", "i915_request_wait_begin",
+                              "i915_gem_request_wait_begin"}) {
       importer.On(event, this, &Fences::OnWaitStart);
     }
-    for (const char* event : {"dma_fence_wait_end", "fence_wait_end", "i915_request_wait_end", "i915_gem_request_wait_end"}) {
+    for (const char* event :
+         {"dma_fence_wait_end", "fence_wait_end", "i915_request_wait_end", "i915_gem_request_wait_end"}) {
       importer.On(event, this, &Fences::OnWaitEnd);
     }
   }
 
  private:
-  static Fence FenceOf(const Record& record) { return Fence::Of(record, record.Has("ctx") ? "ctx" : "context", "seqno"); }
+  static Fence FenceOf(const Record& record) {
+    return Fence::Of(record, record.Has("ctx") ? "ctx" : "context", "seqno");
+  }
 
   // One job signals up to three fences. Only its own, by context and number, means that it is done.
   void OnSignaled(const Record& record) {
@@ -27,7 +32,8 @@ class Fences : public Family {
 
   // i915's events may nest inside dma_fence's; the outer pair is kept.
   void OnWaitStart(const Record& record) {
-    const auto [entry, is_new] = waiting_.try_emplace(importer_.ThreadOf(record), Waiting{record.ts, FenceOf(record)});
+    const auto [entry, is_new] =
+        waiting_.try_emplace(importer_.ThreadOf(record), Waiting{record.ts, FenceOf(record)});
     if (entry->second.fence != FenceOf(record)) entry->second = {record.ts, FenceOf(record)};
   }
 

@@ -7,7 +7,8 @@ GpuJobId GpuJobs::Add(const Identity& identity) {
   const auto [context, is_new] = contexts_.try_emplace({queue, identity.context});
   if (is_new) context->second = gpu_.contexts.Add({.handle = identity.context, .queue = queue});
   const GpuPacketId packet = gpu_.packets.Add({.sequence = identity.sequence, .context = context->second});
-  return gpu_.jobs.Add({.sequence = identity.sequence, .queue = queue, .context = context->second, .packet = packet});
+  return gpu_.jobs.Add(
+      {.sequence = identity.sequence, .queue = queue, .context = context->second, .packet = packet});
 }
 
 GpuJobId GpuJobs::AddRetry(GpuJobId job) {

@@ -46,7 +46,9 @@ class GpuJobs {
 
   // Fences are looked up at the end, since a job may learn its own only when it is done.
   void AddDependency(GpuJobId job, Fence awaited) { dependencies_.emplace_back(job, awaited); }
-  void AddWait(ThreadId thread, TimeRange range, Fence awaited) { waits_.emplace_back(FenceWait{range, thread}, awaited); }
+  void AddWait(ThreadId thread, TimeRange range, Fence awaited) {
+    waits_.emplace_back(FenceWait{range, thread}, awaited);
+  }
   void Finish();
 
   GpuJob& operator[](GpuJobId job) { return gpu_.jobs[job]; }

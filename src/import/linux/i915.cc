@@ -10,10 +10,14 @@ namespace {
 class I915 : public Family {
  public:
   explicit I915(Importer& importer) : importer_(importer), jobs_(importer.jobs) {
-    for (const char* event : {"i915_request_add", "i915_gem_request_add"}) importer.On(event, this, &I915::OnAdd);
-    for (const char* event : {"i915_request_in", "i915_gem_request_in"}) importer.On(event, this, &I915::OnIn);
-    for (const char* event : {"i915_request_out", "i915_gem_request_out"}) importer.On(event, this, &I915::OnOut);
-    for (const char* event : {"i915_request_retire", "i915_gem_request_retire"}) importer.On(event, this, &I915::OnRetire);
+    for (const char* event : {"i915_request_add", "i915_gem_request_add"})
+      importer.On(event, this, &I915::OnAdd);
+    for (const char* event : {"i915_request_in", "i915_gem_request_in"})
+      importer.On(event, this, &I915::OnIn);
+    for (const char* event : {"i915_request_out", "i915_gem_request_out"})
+      importer.On(event, this, &I915::OnOut);
+    for (const char* event : {"i915_request_retire", "i915_gem_request_retire"})
+      importer.On(event, this, &I915::OnRetire);
   }
 
  private:
@@ -23,12 +27,13 @@ class I915 : public Family {
     if (!record.Has("class")) return fmt::format("ring {}", record.Number("ring"));
     constexpr const char* kClasses[] = {"render", "copy", "video", "video enhance", "compute"};
     const uint64_t engine_class = record.Number("class");
-    return fmt::format("{} {}", engine_class < std::size(kClasses) ? kClasses[engine_class] : "engine", record.Number("instance"));
+    return fmt::format("{} {}", engine_class < std::size(kClasses) ? kClasses[engine_class] : "engine",
+                       record.Number("instance"));
   }
 
   GpuJobId JobOf(const Record& record) {
-    return jobs_.FindOrAdd(FenceOf(record), {fmt::format("i915 card{}", record.Number("dev")), EngineOf(record),
-                                             record.Number("ctx"), record.Number("seqno")});
+    return jobs_.FindOrAdd(FenceOf(record), {fmt::format("i915 card{}", record.Number("dev")),
+                                             EngineOf(record), record.Number("ctx"), record.Number("seqno")});
   }
 
   void OnAdd(const Record& record) { jobs_.Submit(JobOf(record), record); }

@@ -16,15 +16,18 @@ namespace linux_import {
 namespace {
 
 constexpr std::array kFamilyMakers{MakeTasks, MakeMarkers, MakeBlockIo, MakeAmdgpu, MakeDrmScheduler,
-                               MakeI915,  MakeMsm,     MakeFences,  MakeVblanks};
+                                   MakeI915,  MakeMsm,     MakeFences,  MakeVblanks};
 
 constexpr SystemAdvice kAdvice{{
     {"sched_switch events", "record with -e sched:sched_switch"},
-    {"sched_waking or sched_wakeup events", "record with -e sched:sched_waking -e sched:sched_wakeup -e sched:sched_wakeup_new"},
-    {"interrupt or timer events", "record with -e irq -e timer:hrtimer_expire_entry -e timer:hrtimer_expire_exit"},
+    {"sched_waking or sched_wakeup events",
+     "record with -e sched:sched_waking -e sched:sched_wakeup -e sched:sched_wakeup_new"},
+    {"interrupt or timer events",
+     "record with -e irq -e timer:hrtimer_expire_entry -e timer:hrtimer_expire_exit"},
     {"begin and end markers", "write B|PID|NAME and E|PID to trace_marker around the work"},
     {"job with both a run and a done event",
-     "record with -e gpu_scheduler -e dma_fence, or the driver's own events; NVIDIA's driver has none, and i915 "
+     "record with -e gpu_scheduler -e dma_fence, or the driver's own events; NVIDIA's driver has none, and "
+     "i915 "
      "needs CONFIG_DRM_I915_LOW_LEVEL_TRACEPOINTS"},
     {"drm_vblank_event events", "record with -e drm"},
 }};
@@ -76,7 +79,12 @@ struct StreamTotals {
 class StreamReader {
  public:
   StreamReader(TraceDatSource& source, uint16_t file, const Routes& routes, size_t stream, CpuScan& scan)
-      : source_(source), file_(file), routes_(routes), number_(stream), stream_(source.file.streams[stream]), scan_(scan),
+      : source_(source),
+        file_(file),
+        routes_(routes),
+        number_(stream),
+        stream_(source.file.streams[stream]),
+        scan_(scan),
         interrupts_(scan, source.decoder) {}
 
   StreamTotals Read(TraceBuilder& builder) {
@@ -95,8 +103,10 @@ class StreamReader {
     if (in_gap_ || stream_.cut) scan_.cpu.gaps.push_back({last_, kMaxTime});
     // Each ring wraps on its own, so a CPU is known only from its own first event.
     if (scan_.cpu.switches.size() > switches_before) scan_.NoteSwitchStream(whole.start);
-    scan_.problems.Add("out_of_order", "time goes backward within a CPU's buffer; the events are sorted", inversions_);
-    scan_.problems.Add("undescribed_events", "the file lacks the format of some events; they are listed as bytes", undescribed_);
+    scan_.problems.Add("out_of_order", "time goes backward within a CPU's buffer; the events are sorted",
+                       inversions_);
+    scan_.problems.Add("undescribed_events",
+                       "the file lacks the format of some events; they are listed as bytes", undescribed_);
     return {events_, whole};
   }
 
@@ -115,10 +125,12 @@ class StreamReader {
       return routes_.switches[route.reader].Read(ts, payload, scan_);
     }
     const Level level = LevelOf(payload.Int(source_.flags_field));
-    if (route.to == Routes::To::kInterrupts) return interrupts_.Read(routes_.interrupts[route.reader], ts, payload, level);
+    if (route.to == Routes::To::kInterrupts)
+      return interrupts_.Read(routes_.interrupts[route.reader], ts, payload, level);
     interrupts_.Pass(ts, level);
     const auto tid = static_cast<int32_t>(payload.Int(source_.tid_field));
-    if (route.to == Routes::To::kWakes) return routes_.wakes[route.reader].Read(ts, payload, tid, level, scan_);
+    if (route.to == Routes::To::kWakes)
+      return routes_.wakes[route.reader].Read(ts, payload, tid, level, scan_);
     if (route.to == Routes::To::kFamilies) {
       std::atomic<bool>& recorded = *routes_.wanted[route.reader].recorded;
       if (!recorded.load(std::memory_order_relaxed)) recorded = true;
@@ -130,7 +142,8 @@ class StreamReader {
   void OnLoss(uint64_t count) {
     constexpr uint64_t kPlausible = uint64_t{1} << 40;
     if (count == 0 || count > kPlausible) {
-      scan_.problems.Add("uncounted_loss", "the kernel marked a loss without its size; each counts as one lost event");
+      scan_.problems.Add("uncounted_loss",
+                         "the kernel marked a loss without its size; each counts as one lost event");
       count = 1;
     }
     scan_.lost_events += count;
@@ -138,7 +151,8 @@ class StreamReader {
   }
 
   void OnDamage() {
-    scan_.problems.Add("damaged_page", fmt::format("{}: a page of CPU {} cannot be read to its end", source_.input.name, stream_.cpu));
+    scan_.problems.Add("damaged_page", fmt::format("{}: a page of CPU {} cannot be read to its end",
+                                                   source_.input.name, stream_.cpu));
     OpenGap();
   }
 
@@ -174,19 +188,26 @@ Status CheckClocks(const std::vector<TraceDatSource*>& sources, Problems& proble
       if (first == nullptr) first = &stream;
       if (first_here == nullptr) first_here = &stream;
       if (stream.clock == first->clock) continue;
-      const std::string mismatch = fmt::format(R"(the clocks "{}" and "{}" cannot be aligned; record with one (trace-cmd -C))", first->clock, stream.clock);
-      if (first_here == &stream && source->file.time_offset == 0) return Error{source->input.name + ": " + mismatch};
+      const std::string mismatch =
+          fmt::format(R"(the clocks "{}" and "{}" cannot be aligned; record with one (trace-cmd -C))",
+                      first->clock, stream.clock);
+      if (first_here == &stream && source->file.time_offset == 0)
+        return Error{source->input.name + ": " + mismatch};
       if (stream.clock != first_here->clock) problems.Add("mixed_clocks", mismatch);
     }
   }
   const std::set<std::string_view> not_nanoseconds{"counter", "uptime", "x86-tsc", "ppc-tb"};
-  if (first != nullptr && not_nanoseconds.contains(first->clock) && sources.front()->file.tsc_multiplier == 0) {
-    problems.Add("clock_unit", fmt::format(R"(the clock "{}" does not count nanoseconds, so times are in its ticks)", first->clock));
+  if (first != nullptr && not_nanoseconds.contains(first->clock) &&
+      sources.front()->file.tsc_multiplier == 0) {
+    problems.Add(
+        "clock_unit",
+        fmt::format(R"(the clock "{}" does not count nanoseconds, so times are in its ticks)", first->clock));
   }
   return Done{};
 }
 
-void ScanAll(const std::vector<TraceDatSource*>& sources, const std::vector<Routes>& routes, TraceBuilder& builder) {
+void ScanAll(const std::vector<TraceDatSource*>& sources, const std::vector<Routes>& routes,
+             TraceBuilder& builder) {
   std::vector<std::vector<std::pair<uint16_t, size_t>>> streams_by_cpu;
   std::vector<std::vector<StreamTotals>> totals;
   uint64_t bytes = 0;

@@ -12,9 +12,10 @@ using Origin = InterruptSource::Origin;
 
 // The kernel's softirq numbers, unchanged since 2.6.
 constexpr std::pair<const char*, Origin> kSoftirqs[] = {
-    {"HI", Origin::kDevice},    {"TIMER", Origin::kTimer},     {"NET_TX", Origin::kDevice},  {"NET_RX", Origin::kDevice},
-    {"BLOCK", Origin::kDevice}, {"IRQ_POLL", Origin::kDevice}, {"TASKLET", Origin::kDevice}, {"SCHED", Origin::kOther},
-    {"HRTIMER", Origin::kTimer}, {"RCU", Origin::kOther}};
+    {"HI", Origin::kDevice},      {"TIMER", Origin::kTimer},  {"NET_TX", Origin::kDevice},
+    {"NET_RX", Origin::kDevice},  {"BLOCK", Origin::kDevice}, {"IRQ_POLL", Origin::kDevice},
+    {"TASKLET", Origin::kDevice}, {"SCHED", Origin::kOther},  {"HRTIMER", Origin::kTimer},
+    {"RCU", Origin::kOther}};
 
 }  // namespace
 
@@ -33,22 +34,27 @@ std::optional<InterruptEvent> InterruptEventOf(const tracedat::EventFormat& form
   return std::nullopt;
 }
 
-InterruptSource InterruptTracker::Describe(const InterruptEvent& event, tracedat::Payload payload, Level level) const {
+InterruptSource InterruptTracker::Describe(const InterruptEvent& event, tracedat::Payload payload,
+                                           Level level) const {
   const auto number = static_cast<uint64_t>(payload.Int(event.number));
   if (event.kind == Kind::kSoftirq) {
-    if (number >= std::size(kSoftirqs)) return {Level::kDeferred, Origin::kOther, 0, fmt::format("softirq {}", number)};
-    return {Level::kDeferred, kSoftirqs[number].second, 0, fmt::format("the {} softirq", kSoftirqs[number].first)};
+    if (number >= std::size(kSoftirqs))
+      return {Level::kDeferred, Origin::kOther, 0, fmt::format("softirq {}", number)};
+    return {Level::kDeferred, kSoftirqs[number].second, 0,
+            fmt::format("the {} softirq", kSoftirqs[number].first)};
   }
   if (event.kind == Kind::kHrtimer || event.kind == Kind::kWheelTimer) {
     const std::string_view function = decoder_.SymbolAt(number);
-    return {level, Origin::kTimer, number, function.empty() ? "a timer" : fmt::format("a timer ({})", ValidUtf8(function))};
+    return {level, Origin::kTimer, number,
+            function.empty() ? "a timer" : fmt::format("a timer ({})", ValidUtf8(function))};
   }
   // On Arm the timer and the interrupts between cores are ordinary lines.
   const std::string name = ValidUtf8(event.kind == Kind::kIrq ? payload.Text(event.name) : event.event);
   Origin origin = event.kind == Kind::kIrq && name != "IPI" ? Origin::kDevice : Origin::kOther;
   if (name.find("timer") != std::string::npos) origin = Origin::kTimer;
   return {Level::kHardware, origin, 0,
-          event.kind == Kind::kIrq ? fmt::format("IRQ {} ({})", number, name) : fmt::format("the {} interrupt", name)};
+          event.kind == Kind::kIrq ? fmt::format("IRQ {} ({})", number, name)
+                                   : fmt::format("the {} interrupt", name)};
 }
 
 void InterruptTracker::ExtendOpen(Time ts) {
@@ -74,7 +80,8 @@ void InterruptTracker::Read(const InterruptEvent& event, Time ts, tracedat::Payl
     return;
   }
   // A hard timer may interrupt a soft one. Otherwise no kind nests in itself, and an exit is missing.
-  if (same != open_.end() && !(event.kind == Kind::kHrtimer && same->level < level)) open_.erase(same, open_.end());
+  if (same != open_.end() && !(event.kind == Kind::kHrtimer && same->level < level))
+    open_.erase(same, open_.end());
   PassWhileOpen(ts, level);
   // Shared lines have one number and several names.
   auto key = static_cast<uint64_t>(payload.Int(event.number));

@@ -14,7 +14,8 @@ std::unique_ptr<Family> MakeMarkers(Importer& importer) {
     });
   }
   importer.On("cpu_frequency", [&importer](const Record& record) {
-    importer.builder.zones.AddCounter(kNone<ProcessId>, record.ts, fmt::format("CPU {} frequency (kHz)", record.Number("cpu_id")),
+    importer.builder.zones.AddCounter(kNone<ProcessId>, record.ts,
+                                      fmt::format("CPU {} frequency (kHz)", record.Number("cpu_id")),
                                       static_cast<double>(record.Number("state")));
   });
   return std::make_unique<Family>();

@@ -18,7 +18,8 @@ class Msm : public Family {
   GpuJobId JobOf(const Record& record) {
     const auto [entry, is_new] = in_flight_.try_emplace(record.Number("id"));
     if (is_new) {
-      entry->second = jobs_.Add({kTheGpu, fmt::format("ring{}", record.Number("ringid")), record.Number("pid"), record.Number("id")});
+      entry->second = jobs_.Add({kTheGpu, fmt::format("ring{}", record.Number("ringid")),
+                                 record.Number("pid"), record.Number("id")});
     }
     return entry->second;
   }

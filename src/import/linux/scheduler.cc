@@ -11,9 +11,9 @@ struct StateLetter {
 };
 
 // The index is the model's wait reason.
-constexpr StateLetter kStates[] = {{'?', "blocked"},       {'S', "sleeping (S)"}, {'D', "uninterruptible (D)"},
-                                   {'T', "stopped (T)"},   {'t', "traced (t)"},   {'P', "parked (P)"},
-                                   {'I', "idle worker (I)"}};
+constexpr StateLetter kStates[] = {
+    {'?', "blocked"},    {'S', "sleeping (S)"}, {'D', "uninterruptible (D)"}, {'T', "stopped (T)"},
+    {'t', "traced (t)"}, {'P', "parked (P)"},   {'I', "idle worker (I)"}};
 
 }  // namespace
 
@@ -37,14 +37,17 @@ SwitchReader::SwitchReader(const tracedat::EventFormat& format)
     names_end_ = size_t{std::max(prev_name_, next_name_)} + sizeof(Sighting::Name);
   }
   // The print format lists the states as { 0x0001, "S" }.
-  for (std::string_view rest = SplitOnce(format.print_format, '{').second; !rest.empty(); rest = SplitOnce(rest, '{').second) {
+  for (std::string_view rest = SplitOnce(format.print_format, '{').second; !rest.empty();
+       rest = SplitOnce(rest, '{').second) {
     const auto [number, after] = SplitOnce(rest.substr(0, 64), ',');
     const std::string_view letter = SplitOnce(after, '"').second;
-    if (const auto bit = ParseNumber<uint64_t>(Trim(number)); bit && !letter.empty()) AddLetter(*bit, letter.front());
+    if (const auto bit = ParseNumber<uint64_t>(Trim(number)); bit && !letter.empty())
+      AddLetter(*bit, letter.front());
   }
   if (lettered_bits_ != 0) return;
   constexpr std::string_view kLettersSinceLinux414 = "SDTtXZPI";
-  for (size_t i = 0; i < kLettersSinceLinux414.size(); ++i) AddLetter(uint64_t{1} << i, kLettersSinceLinux414[i]);
+  for (size_t i = 0; i < kLettersSinceLinux414.size(); ++i)
+    AddLetter(uint64_t{1} << i, kLettersSinceLinux414[i]);
 }
 
 void SwitchReader::AddLetter(uint64_t bit, char letter) {

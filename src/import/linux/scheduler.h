@@ -22,7 +22,12 @@ class SwitchReader {
       if (prev != ThreadId::kIdle) scan.NoteName(prev, ts, payload.bytes.data() + prev_name_);
       if (next != ThreadId::kIdle) scan.NoteName(next, ts, payload.bytes.data() + next_name_);
     }
-    Switch row{prev, next, PriorityOf(payload.Int(prev_priority_)), PriorityOf(payload.Int(next_priority_)), LeaveState::kRunnable, 0};
+    Switch row{prev,
+               next,
+               PriorityOf(payload.Int(prev_priority_)),
+               PriorityOf(payload.Int(next_priority_)),
+               LeaveState::kRunnable,
+               0};
     // The bit for "preempted" moves between kernels; it is whichever has no letter.
     if (const uint64_t state = static_cast<uint64_t>(payload.Int(state_)) & lettered_bits_; state != 0) {
       row.prev_state = (state & exit_bits_) != 0 ? LeaveState::kExited : LeaveState::kWaiting;
@@ -34,7 +39,8 @@ class SwitchReader {
 
  private:
   static Priority PriorityOf(int64_t priority) {
-    return priority < -1 || priority > kLowestPriority ? kNoPriority : static_cast<Priority>(kLowestPriority - priority);
+    return priority < -1 || priority > kLowestPriority ? kNoPriority
+                                                       : static_cast<Priority>(kLowestPriority - priority);
   }
   void AddLetter(uint64_t bit, char letter);
 
@@ -54,7 +60,8 @@ class WakeReader {
 
   void Read(Time ts, tracedat::Payload payload, int32_t tid, Level level, CpuScan& scan) const {
     if (success_.exists() && payload.Int(success_) == 0) return;
-    Wake row{scan.SlotOf(static_cast<int32_t>(payload.Int(target_)), ts), scan.SlotOf(tid, ts), CpuOf(payload, to_cpu_), kind_, level};
+    Wake row{scan.SlotOf(static_cast<int32_t>(payload.Int(target_)), ts), scan.SlotOf(tid, ts),
+             CpuOf(payload, to_cpu_), kind_, level};
     if (kind_ == WakeKind::kMigrated) {
       scan.cpu.wakes.Add(ts, {row.target, row.waker, CpuOf(payload, from_cpu_), WakeKind::kMovedOff, level});
     }

@@ -11,8 +11,9 @@ namespace {
 constexpr uint64_t kCloneThread = 0x10000;
 
 bool IsKernelWorkerName(std::string_view name) {
-  constexpr std::string_view kPrefixes[] = {"kworker/", "ksoftirqd/", "ktimers/", "irq/", "migration/", "rcu_", "rcuo",
-                                            "rcuc/",    "cpuhp/",     "jbd2/",    "kswapd", "kthreadd"};
+  constexpr std::string_view kPrefixes[] = {"kworker/",   "ksoftirqd/", "ktimers/", "irq/",
+                                            "migration/", "rcu_",       "rcuo",     "rcuc/",
+                                            "cpuhp/",     "jbd2/",      "kswapd",   "kthreadd"};
   return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
@@ -28,7 +29,8 @@ void ForEachNumberedLine(std::string_view text, Visit visit) {
 
 class Tasks : public Family {
  public:
-  explicit Tasks(Importer& importer) : importer_(importer), trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
+  explicit Tasks(Importer& importer)
+      : importer_(importer), trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
     importer.On("task_newtask", this, &Tasks::OnNewTask);
     importer.On("sched_process_fork", this, &Tasks::OnFork);
     importer.On("task_rename", this, &Tasks::OnRename);
@@ -40,7 +42,8 @@ class Tasks : public Family {
     std::unordered_map<int32_t, std::string_view> saved_names;
     std::unordered_map<int32_t, int32_t> saved_pids;
     for (const TraceDatSource* source : importer_.sources) {
-      ForEachNumberedLine(source->file.thread_names, [&](int32_t tid, std::string_view name) { saved_names[tid] = name; });
+      ForEachNumberedLine(source->file.thread_names,
+                          [&](int32_t tid, std::string_view name) { saved_names[tid] = name; });
       ForEachNumberedLine(source->file.thread_processes, [&](int32_t tid, std::string_view pid) {
         saved_pids[tid] = ParseNumber<int32_t>(Trim(pid)).value_or(kUnknownId);
       });
@@ -48,11 +51,13 @@ class Tasks : public Family {
     for (Thread& thread : trace_.threads) {
       const ThreadId id = trace_.threads.IdOf(thread);
       // The tables were saved at the end, so they describe the last thread that had each number.
-      const bool is_last = thread.end == kNoTime || tasks_.LifetimeAt(thread.tid, kMaxTime - 1).thread == kNone<ThreadId>;
+      const bool is_last =
+          thread.end == kNoTime || tasks_.LifetimeAt(thread.tid, kMaxTime - 1).thread == kNone<ThreadId>;
       if (is_last) tasks_.NameThread(id, saved_names[thread.tid], kNoTime);
       thread.in_kernel = thread.in_kernel || IsKernelWorkerName(trace_.strings[thread.name]);
       const int32_t pid = thread.in_kernel ? thread.tid : (is_last ? saved_pids[thread.tid] : 0);
-      if (pid > 0 && thread.process == kNone<ProcessId>) thread.process = tasks_.ProcessAt(pid, thread.end == kNoTime ? kMaxTime : thread.end);
+      if (pid > 0 && thread.process == kNone<ProcessId>)
+        thread.process = tasks_.ProcessAt(pid, thread.end == kNoTime ? kMaxTime : thread.end);
     }
     ShareProcesses();
     NameProcesses(saved_names);
@@ -123,7 +128,8 @@ class Tasks : public Family {
   // What is known of one thread's process holds for those that it created, and for its creator.
   void ShareProcesses() {
     const auto share = [&](ThreadId from, ThreadId to) {
-      if (trace_.threads[to].process == kNone<ProcessId>) trace_.threads[to].process = trace_.threads[from].process;
+      if (trace_.threads[to].process == kNone<ProcessId>)
+        trace_.threads[to].process = trace_.threads[from].process;
     };
     for (auto pair = siblings_.rbegin(); pair != siblings_.rend(); ++pair) share(pair->second, pair->first);
     for (const auto& [creator, thread] : siblings_) share(creator, thread);

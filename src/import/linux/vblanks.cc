@@ -34,7 +34,8 @@ class Vblanks : public Family {
     const tracedat::File& file = record.source.file;
     const bool same_clock = file.time_offset == 0 && file.streams.front().clock == "mono";
     const auto precise = static_cast<Time>(record.Number("time") % kMaxTime);
-    const bool usable = same_clock && record.Number("high_prec") != 0 && std::abs(precise - record.ts) < kFurthestPlausible;
+    const bool usable =
+        same_clock && record.Number("high_prec") != 0 && std::abs(precise - record.ts) < kFurthestPlausible;
     return usable ? precise : record.ts;
   }
 
@@ -43,7 +44,9 @@ class Vblanks : public Family {
     builder_.trace.gpu.displays[display].vsyncs.push_back(TimeOf(record));
   }
 
-  void OnDelivered(const Record& record) { builder_.trace.gpu.flips.Add({.shown = record.ts, .display = Deliver(record)}); }
+  void OnDelivered(const Record& record) {
+    builder_.trace.gpu.flips.Add({.shown = record.ts, .display = Deliver(record)});
+  }
 
   TraceBuilder& builder_;
 };

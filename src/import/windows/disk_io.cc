@@ -10,7 +10,8 @@ class DiskIo : public Family {
  public:
   explicit DiskIo(Importer& importer) : importer_(importer), trace_(importer.builder.trace) {
     importer.On(etl::kGuidOfGroup[etl::kDiskGroup], {kRead, kWrite, kFlush}, this, &DiskIo::OnComplete);
-    importer.On(etl::kGuidOfGroup[etl::kFileGroup], {0, kFileCreate, kFileDelete, 36}, this, &DiskIo::OnFileName);
+    importer.On(etl::kGuidOfGroup[etl::kFileGroup], {0, kFileCreate, kFileDelete, 36}, this,
+                &DiskIo::OnFileName);
   }
 
  private:
@@ -22,11 +23,13 @@ class DiskIo : public Family {
 
   void OnComplete(const Record& record) {
     using Kind = DiskRequest::Kind;
-    const Time issued = record.source.clock.ToTime(static_cast<int64_t>(static_cast<uint64_t>(record.raw.ticks) - record.Number("HighResResponseTime")));
+    const Time issued = record.source.clock.ToTime(
+        static_cast<int64_t>(static_cast<uint64_t>(record.raw.ticks) - record.Number("HighResResponseTime")));
     // Before version 3 the header names the issuer.
-    const ThreadId thread = record.Has("IssuingThreadId")
-                                ? importer_.builder.tasks.ThreadAt(record.Id("IssuingThreadId"), std::max(issued, -kMaxTime))
-                                : importer_.ThreadOf(record);
+    const ThreadId thread =
+        record.Has("IssuingThreadId")
+            ? importer_.builder.tasks.ThreadAt(record.Id("IssuingThreadId"), std::max(issued, -kMaxTime))
+            : importer_.ThreadOf(record);
     const DiskRequestId request = trace_.disk_requests.Add(
         {.issued = issued <= record.ts ? issued : kNoTime,
          .completed = record.ts,
@@ -34,7 +37,8 @@ class DiskIo : public Family {
          .bytes = record.Number("TransferSize"),
          .thread = thread,
          .disk = trace_.strings.Intern(fmt::format("disk {}", record.Number("DiskNumber"))),
-         .kind = record.raw.id == kRead ? Kind::kRead : (record.raw.id == kWrite ? Kind::kWrite : Kind::kFlush)});
+         .kind =
+             record.raw.id == kRead ? Kind::kRead : (record.raw.id == kWrite ? Kind::kWrite : Kind::kFlush)});
     importer_.builder.Deliver(record.cpu, record.ts, {Delivery::Kind::kDisk, Index(request)});
     if (record.raw.id == kFlush) return;
     const uint64_t file = record.Number("FileObject");

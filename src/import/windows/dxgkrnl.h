@@ -83,9 +83,9 @@ class DxgDisplay {
   Importer& importer_;
   DxgObjects& objects_;
   Gpu& gpu_;
-  std::map<int32_t, Request> requests_;                            // By thread.
-  std::map<std::pair<uint32_t, uint32_t>, FlipId> pending_;        // By source and sequence.
-  std::map<FlipId, uint32_t> sources_;                             // Of flips whose adapter is not yet known.
+  std::map<int32_t, Request> requests_;                      // By thread.
+  std::map<std::pair<uint32_t, uint32_t>, FlipId> pending_;  // By source and sequence.
+  std::map<FlipId, uint32_t> sources_;                       // Of flips whose adapter is not yet known.
   std::map<DisplayId, std::array<std::vector<Time>, kKinds>> vsyncs_;
   std::map<std::pair<uint64_t, uint32_t>, std::vector<Time>> interrupts_;  // By adapter and target.
 };

@@ -17,17 +17,20 @@ constexpr uint16_t kMultiplaneHsyncDpc = 382;
 
 }  // namespace
 
-DxgDisplay::DxgDisplay(Importer& importer, DxgObjects& objects) : importer_(importer), objects_(objects), gpu_(importer.builder.trace.gpu) {
+DxgDisplay::DxgDisplay(Importer& importer, DxgObjects& objects)
+    : importer_(importer), objects_(objects), gpu_(importer.builder.trace.gpu) {
   importer.On(etl::kDxgKrnl, {kFlip, kMultiplaneFlip, kIndependentFlip}, this, &DxgDisplay::OnRequest);
   importer.On(etl::kDxgKrnl, {kMmioFlip, kMultiplaneMmioFlip}, this, &DxgDisplay::OnHandedOver);
-  importer.On(etl::kDxgKrnl, {kVsyncDpc, kMultiplaneVsyncDpc, kMultiplaneHsyncDpc}, this, &DxgDisplay::OnVsync);
+  importer.On(etl::kDxgKrnl, {kVsyncDpc, kMultiplaneVsyncDpc, kMultiplaneHsyncDpc}, this,
+              &DxgDisplay::OnVsync);
   importer.On(etl::kDxgKrnl, {kVsyncInterrupt}, [this](const Record& record) {
     interrupts_[{record.Number("pDxgAdapter"), record.Number("VidPnTargetId")}].push_back(record.ts);
   });
 }
 
 DisplayId DxgDisplay::DisplayOf(const Record& record) {
-  return importer_.builder.gpu.DisplayOf(objects_.AdapterOf(record.Number("pDxgAdapter")), static_cast<uint32_t>(record.Number("VidPnSourceId")));
+  return importer_.builder.gpu.DisplayOf(objects_.AdapterOf(record.Number("pDxgAdapter")),
+                                         static_cast<uint32_t>(record.Number("VidPnSourceId")));
 }
 
 void DxgDisplay::OnRequest(const Record& record) {
@@ -49,7 +52,8 @@ void DxgDisplay::OnPacket(const Record& record, GpuPacketId packet) {
   if (row.work != GpuWork::kFlip && row.work != GpuWork::kPresent) return;
   const auto request = requests_.extract(record.raw.tid);
   if (!request) return;
-  const FlipId flip = gpu_.flips.Add({.requested = record.ts, .surface = request.mapped().surface, .thread = row.thread, .packet = packet});
+  const FlipId flip = gpu_.flips.Add(
+      {.requested = record.ts, .surface = request.mapped().surface, .thread = row.thread, .packet = packet});
   pending_[{request.mapped().source, row.sequence}] = flip;
   sources_[flip] = request.mapped().source;
 }
@@ -65,8 +69,9 @@ void DxgDisplay::OnHandedOver(const Record& record) {
   Flip& flip = gpu_.flips[entry->second];
   flip.display = display;
   if (flip.ready == kNoTime) flip.ready = record.ts;  // Each plane has an event of its own.
-  const bool immediate = record.raw.id == kMmioFlip ? (record.Number("Flags") & kImmediateFlag) != 0
-                                                    : record.Number("FlipEntryStatusAfterFlip") == kStatusComplete;
+  const bool immediate = record.raw.id == kMmioFlip
+                             ? (record.Number("Flags") & kImmediateFlag) != 0
+                             : record.Number("FlipEntryStatusAfterFlip") == kStatusComplete;
   if (immediate) Show(display, sequence, record.ts);
 }
 
@@ -82,7 +87,8 @@ void DxgDisplay::Show(DisplayId display, uint64_t sequence, Time ts) {
 void DxgDisplay::OnVsync(const Record& record) {
   if (!record.Has("VidPnSourceId")) return;
   const DisplayId display = DisplayOf(record);
-  for (const uint64_t fence : record.Numbers(record.raw.id == kVsyncDpc ? "FlipFenceId" : "FlipSubmitSequence")) {
+  for (const uint64_t fence :
+       record.Numbers(record.raw.id == kVsyncDpc ? "FlipFenceId" : "FlipSubmitSequence")) {
     if (fence != 0) Show(display, fence >> 32, record.ts);
   }
   if (record.raw.id == kMultiplaneHsyncDpc) return;
@@ -94,12 +100,14 @@ void DxgDisplay::Finish() {
   // One refresh logs up to three events; only one kind is counted.
   std::set<uint32_t> adapters_with_dpcs;
   for (auto& [display, kinds] : vsyncs_) {
-    gpu_.displays[display].vsyncs = std::move(kinds[kinds[kDpc].size() * 2 >= kinds[kMultiplaneDpc].size() ? kDpc : kMultiplaneDpc]);
+    gpu_.displays[display].vsyncs =
+        std::move(kinds[kinds[kDpc].size() * 2 >= kinds[kMultiplaneDpc].size() ? kDpc : kMultiplaneDpc]);
     adapters_with_dpcs.insert(gpu_.displays[display].adapter);
   }
   for (auto& [target, times] : interrupts_) {
     const uint32_t adapter = objects_.AdapterOf(target.first);
-    if (!adapters_with_dpcs.contains(adapter)) gpu_.displays[importer_.builder.gpu.DisplayOf(adapter, target.second)].vsyncs = std::move(times);
+    if (!adapters_with_dpcs.contains(adapter))
+      gpu_.displays[importer_.builder.gpu.DisplayOf(adapter, target.second)].vsyncs = std::move(times);
   }
   // A flip that never reached a display has only its source's number to go by.
   for (const auto& [flip, source] : sources_) {

@@ -38,7 +38,8 @@ void DxgObjects::OnDevice(const Record& record) {
 
 void DxgObjects::OnContext(const Record& record) {
   if (!record.Has("hContext")) return;
-  if (record.raw.id == kContextCreated) context_ids_.erase(record.Number("hContext"));  // Addresses are reused.
+  if (record.raw.id == kContextCreated)
+    context_ids_.erase(record.Number("hContext"));  // Addresses are reused.
   Context& context = contexts_[Index(ContextOf(record.Number("hContext")))];
   context.device_handle = record.Number("hDevice");
   context.node = static_cast<uint32_t>(record.Number("NodeOrdinal"));
@@ -57,7 +58,9 @@ void DxgObjects::OnHardwareQueue(const Record& record) {
 }
 
 void DxgObjects::OnNode(const Record& record) {
-  constexpr const char* kTypes[] = {"Other", "3D", "Video decode", "Video encode", "Video processing", "Scene assembly", "Copy", "Overlay", "Crypto"};
+  constexpr const char* kTypes[] = {
+      "Other",          "3D",   "Video decode", "Video encode", "Video processing",
+      "Scene assembly", "Copy", "Overlay",      "Crypto"};
   const uint64_t type = record.Number("EngineType");
   std::string name = record.Text("FriendlyName");
   if (name.empty()) name = kTypes[type < std::size(kTypes) ? type : 0];
@@ -69,7 +72,8 @@ void DxgObjects::NoteSubmission(GpuContextId context, uint64_t id, GpuWork work)
   std::optional<size_t>& series = contexts_[Index(context)].series;
   if (!series) {
     const auto above = series_by_last_id_.lower_bound(id);
-    const bool continues = above != series_by_last_id_.begin() && id - std::prev(above)->first <= kLargestStep;
+    const bool continues =
+        above != series_by_last_id_.begin() && id - std::prev(above)->first <= kLargestStep;
     series = continues ? std::prev(above)->second : series_.size();
     if (!continues) series_.push_back({id, work});
   }
@@ -82,21 +86,27 @@ void DxgObjects::NoteSubmission(GpuContextId context, uint64_t id, GpuWork work)
 
 std::string DxgObjects::EngineName(uint64_t adapter, uint32_t node) const {
   const auto named = engine_names_.find({adapter, node});
-  return named == engine_names_.end() ? fmt::format("Node {}", node) : fmt::format("{} (node {})", named->second, node);
+  return named == engine_names_.end() ? fmt::format("Node {}", node)
+                                      : fmt::format("{} (node {})", named->second, node);
 }
 
 void DxgObjects::Finish(const std::vector<bool>& hardware_scheduled) {
   Gpu& gpu = builder_.trace.gpu;
-  const auto is_scheduled = [&](GpuContextId id) { return Index(id) < hardware_scheduled.size() && hardware_scheduled[Index(id)]; };
+  const auto is_scheduled = [&](GpuContextId id) {
+    return Index(id) < hardware_scheduled.size() && hardware_scheduled[Index(id)];
+  };
   std::vector<GpuQueueId> queue_of_series(series_.size(), kNone<GpuQueueId>);
   for (GpuContext& row : gpu.contexts) {
     const GpuContextId id = gpu.contexts.IdOf(row);
     Context& context = contexts_[Index(contexts_[Index(id)].parent.value_or(id))];
-    if (context.device_handle && !context.device && devices_.contains(*context.device_handle)) context.device = devices_[*context.device_handle];
+    if (context.device_handle && !context.device && devices_.contains(*context.device_handle))
+      context.device = devices_[*context.device_handle];
     if (!context.device) continue;
-    if (context.device->pid > 0) row.process = builder_.tasks.ProcessAt(context.device->pid, context.device->seen);
+    if (context.device->pid > 0)
+      row.process = builder_.tasks.ProcessAt(context.device->pid, context.device->seen);
     if (!context.series && !is_scheduled(id)) continue;
-    row.queue = builder_.gpu.QueueOf(AdapterOf(context.device->adapter), EngineName(context.device->adapter, context.node));
+    row.queue = builder_.gpu.QueueOf(AdapterOf(context.device->adapter),
+                                     EngineName(context.device->adapter, context.node));
     if (context.series) queue_of_series[*context.series] = row.queue;
   }
 
@@ -109,7 +119,8 @@ void DxgObjects::Finish(const std::vector<bool>& hardware_scheduled) {
     std::string name = series ? fmt::format("Engine {}", *series) : fmt::format("Queue {:#x}", row.handle);
     if (series && series_[*series].work == GpuWork::kPaging) name += " (paging)";
     if (series && series_[*series].work == GpuWork::kPreemption) name += " (preemption)";
-    row.queue = builder_.gpu.QueueOf(named_adapters == 1 ? 0 : builder_.gpu.AdapterOf("Adapter not named"), name);
+    row.queue =
+        builder_.gpu.QueueOf(named_adapters == 1 ? 0 : builder_.gpu.AdapterOf("Adapter not named"), name);
     gpu.queues[row.queue].inferred = true;
   }
 }

@@ -13,7 +13,8 @@ constexpr uint16_t kSignalPacketStart = 245;
 
 GpuWork WorkOfQueuePacket(uint64_t type, bool is_present) {
   using enum GpuWork;
-  constexpr GpuWork kByType[] = {kRender, kRender, kRender, kFlip, kWait, kSignal, kSoftware, kSoftware, kPaging};
+  constexpr GpuWork kByType[] = {kRender, kRender,   kRender,   kFlip,  kWait,
+                                 kSignal, kSoftware, kSoftware, kPaging};
   const GpuWork work = type < std::size(kByType) ? kByType[type] : kSoftware;
   if (is_present && work == kRender) return kPresent;
   return is_present && work == kSoftware ? kPresentToken : work;
@@ -27,14 +28,19 @@ GpuWork WorkOfDmaPacket(uint64_t type) {
 class DxgKrnl : public Family {
  public:
   explicit DxgKrnl(Importer& importer)
-      : importer_(importer), gpu_(importer.builder.trace.gpu), objects_(importer), display_(importer, objects_) {
-    importer.On(etl::kDxgKrnl, {kQueuePacketStart, kWaitPacketStart, kSignalPacketStart}, this, &DxgKrnl::OnPacketStart);
+      : importer_(importer),
+        gpu_(importer.builder.trace.gpu),
+        objects_(importer),
+        display_(importer, objects_) {
+    importer.On(etl::kDxgKrnl, {kQueuePacketStart, kWaitPacketStart, kSignalPacketStart}, this,
+                &DxgKrnl::OnPacketStart);
     importer.On(etl::kDxgKrnl, {180}, this, &DxgKrnl::OnPacketStop);
     importer.On(etl::kDxgKrnl, {175}, this, &DxgKrnl::OnDmaStart);
     importer.On(etl::kDxgKrnl, {177}, this, &DxgKrnl::OnDmaInterrupt);
     importer.On(etl::kDxgKrnl, {176}, this, &DxgKrnl::OnDmaStop);
     importer.On(etl::kDxgKrnl, {450, 451}, this, &DxgKrnl::OnHardwareScheduled);
-    importer.On(etl::kDxgKrnl, {171, 215}, [this](const Record& record) { awaiting_token_.insert(record.raw.tid); });
+    importer.On(etl::kDxgKrnl, {171, 215},
+                [this](const Record& record) { awaiting_token_.insert(record.raw.tid); });
   }
 
   void Finish() override {
@@ -54,12 +60,17 @@ class DxgKrnl : public Family {
   void OnPacketStart(const Record& record) {
     if (!record.Has("SubmitSequence")) return;
     const Key key = KeyOf(record, "hContext", "SubmitSequence");
-    GpuPacket packet{.submitted = record.ts, .sequence = key.second, .context = key.first, .thread = importer_.ThreadOf(record)};
+    GpuPacket packet{.submitted = record.ts,
+                     .sequence = key.second,
+                     .context = key.first,
+                     .thread = importer_.ThreadOf(record)};
     const auto id = static_cast<GpuPacketId>(gpu_.packets.size());
     if (record.raw.id == kQueuePacketStart) {
       packet.work = WorkOfQueuePacket(record.Number("PacketType"), record.Number("bPresent") != 0);
-      if (awaiting_token_.erase(record.raw.tid) != 0 && packet.work == GpuWork::kSoftware) packet.work = GpuWork::kPresentToken;
-      if (record.Number("ProgressFenceValue") != 0) by_progress_fence_[{key.first, record.Number("ProgressFenceValue")}] = id;
+      if (awaiting_token_.erase(record.raw.tid) != 0 && packet.work == GpuWork::kSoftware)
+        packet.work = GpuWork::kPresentToken;
+      if (record.Number("ProgressFenceValue") != 0)
+        by_progress_fence_[{key.first, record.Number("ProgressFenceValue")}] = id;
     } else {
       const bool waits = record.raw.id == kWaitPacketStart;
       packet.work = waits ? GpuWork::kWait : GpuWork::kSignal;
@@ -83,7 +94,10 @@ class DxgKrnl : public Family {
     if (const auto open = packets_.extract(key)) {
       gpu_.packets[open.mapped()].completed = record.ts;
     } else {
-      gpu_.packets.Add({.completed = record.ts, .sequence = key.second, .context = key.first, .work = WorkOfQueuePacket(record.Number("PacketType"), false)});
+      gpu_.packets.Add({.completed = record.ts,
+                        .sequence = key.second,
+                        .context = key.first,
+                        .work = WorkOfQueuePacket(record.Number("PacketType"), false)});
     }
   }
 
@@ -149,7 +163,8 @@ class DxgKrnl : public Family {
     MarkHardwareScheduled(key.first);
     if (record.raw.id == 450) {
       const auto packet = by_progress_fence_.extract(key);
-      on_hardware_queue_[key] = AddJob({.queued = record.ts, .sequence = key.second, .context = key.first}, packet ? packet.mapped() : kNone<GpuPacketId>);
+      on_hardware_queue_[key] = AddJob({.queued = record.ts, .sequence = key.second, .context = key.first},
+                                       packet ? packet.mapped() : kNone<GpuPacketId>);
       return;
     }
     // A progress fence that reaches a value completes all the work up to it.
@@ -172,15 +187,19 @@ class DxgKrnl : public Family {
       context_has_jobs[Index(job.context)] = true;
     }
     for (const GpuPacket& packet : gpu_.packets) {
-      const bool is_work = packet.work == GpuWork::kRender || packet.work == GpuWork::kPresent || packet.work == GpuWork::kPaging;
-      if (!is_work || packet.submitted == kNoTime || packet_has_job[Index(gpu_.packets.IdOf(packet))]) continue;
+      const bool is_work = packet.work == GpuWork::kRender || packet.work == GpuWork::kPresent ||
+                           packet.work == GpuWork::kPaging;
+      if (!is_work || packet.submitted == kNoTime || packet_has_job[Index(gpu_.packets.IdOf(packet))])
+        continue;
       GpuJob job;
       if (!context_has_jobs[Index(packet.context)] && packet.completed != kNoTime) {
         job = {.queued = packet.submitted, .ended = packet.completed};
         MarkHardwareScheduled(packet.context);
         importer_.builder.trace.problems.Add(
-            "estimated_gpu_times", "jobs have no events from the hardware, as with hardware GPU scheduling; their times are estimated from their "
-                                   "queue packets. Record DxgKrnl's keyword 0x4000000 for its scheduling log");
+            "estimated_gpu_times",
+            "jobs have no events from the hardware, as with hardware GPU scheduling; their times are "
+            "estimated from their "
+            "queue packets. Record DxgKrnl's keyword 0x4000000 for its scheduling log");
       }
       AddJob(job, gpu_.packets.IdOf(packet));
     }
@@ -195,9 +214,11 @@ class DxgKrnl : public Family {
       const auto first = object->second.lower_bound({wait.fence_value, GpuPacketId{}});
       if (first == object->second.end()) continue;
       const auto later = std::ranges::partition_point(gpu_.packets, [&](const GpuPacket& packet) {
-        return (packet.submitted == kNoTime ? packet.completed : packet.submitted) <= (wait.completed == kNoTime ? kMaxTime : wait.completed);
+        return (packet.submitted == kNoTime ? packet.completed : packet.submitted) <=
+               (wait.completed == kNoTime ? kMaxTime : wait.completed);
       });
-      const auto after = object->second.lower_bound({first->first, static_cast<GpuPacketId>(later - gpu_.packets.begin())});
+      const auto after =
+          object->second.lower_bound({first->first, static_cast<GpuPacketId>(later - gpu_.packets.begin())});
       if (after != first) wait.signalled_by = std::prev(after)->second;
     }
   }

@@ -2,7 +2,8 @@
 
 namespace stallscope::windows_import {
 
-EtlSource::EtlSource(InputFile opened, etl::File parsed, etl::Clock capture_clock, std::shared_ptr<const etl::Catalog> schemas)
+EtlSource::EtlSource(InputFile opened, etl::File parsed, etl::Clock capture_clock,
+                     std::shared_ptr<const etl::Catalog> schemas)
     : input(std::move(opened)),
       file(std::move(parsed)),
       clock(capture_clock),
@@ -10,11 +11,13 @@ EtlSource::EtlSource(InputFile opened, etl::File parsed, etl::Clock capture_cloc
       times(file.buffers.size(), kNoRange) {}
 
 std::shared_ptr<const BlockCache::Block> EtlSource::Load(uint32_t block) const {
-  return cache_.Get(block, [&](std::vector<uint8_t>& storage) { return file.Content(file.buffers[block], storage); });
+  return cache_.Get(
+      block, [&](std::vector<uint8_t>& storage) { return file.Content(file.buffers[block], storage); });
 }
 
 const EventType& EtlSource::TypeOf(const etl::Record& record) const {
-  TypeKey key{record.provider, record.id, record.version, record.kind, AsText(record.Item(etl::Record::kSchema))};
+  TypeKey key{record.provider, record.id, record.version, record.kind,
+              AsText(record.Item(etl::Record::kSchema))};
   const std::lock_guard lock(types_mutex_);
   const auto [entry, is_new] = types_.try_emplace(std::move(key));
   if (is_new) {

@@ -14,14 +14,17 @@ namespace stallscope::windows_import {
 
 class EtlSource : public EventSource {
  public:
-  EtlSource(InputFile opened, etl::File parsed, etl::Clock capture_clock, std::shared_ptr<const etl::Catalog> schemas);
+  EtlSource(InputFile opened, etl::File parsed, etl::Clock capture_clock,
+            std::shared_ptr<const etl::Catalog> schemas);
 
   const std::vector<TimeRange>& block_times() const override { return times; }
   std::vector<Event> ListBlock(uint32_t block) const override;
   Fields Decode(const Event& event) const override;
 
   // A record without a time takes `previous`, that of the record before it. kNoTime means damage.
-  Time TimeOf(const etl::Record& record, Time previous) const { return record.ticks == 0 && file.header.ticks != 0 ? previous : clock.ToTime(record.ticks); }
+  Time TimeOf(const etl::Record& record, Time previous) const {
+    return record.ticks == 0 && file.header.ticks != 0 ? previous : clock.ToTime(record.ticks);
+  }
   Time start() const { return clock.ToTime(file.header.ticks); }
 
   const InputFile input;

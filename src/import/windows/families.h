@@ -22,7 +22,9 @@ class Record {
   }
   bool Has(std::string_view name) const { return FindField(fields(), name) != nullptr; }
   uint64_t Number(std::string_view name) const { return Has(name) ? FindField(fields(), name)->Number() : 0; }
-  int32_t Id(std::string_view name) const { return Has(name) ? static_cast<int32_t>(Number(name)) : kUnknownId; }
+  int32_t Id(std::string_view name) const {
+    return Has(name) ? static_cast<int32_t>(Number(name)) : kUnknownId;
+  }
   std::string Text(std::string_view name) const { return Has(name) ? FindField(fields(), name)->Text() : ""; }
   // A field that is no array gives one number.
   std::vector<uint64_t> Numbers(std::string_view name) const;
@@ -45,14 +47,17 @@ struct Importer {
     handlers.push_back(std::move(handler));
   }
   template <typename Owner>
-  void On(etl::Guid provider, std::initializer_list<uint16_t> ids, Owner* owner, void (Owner::*method)(const Record&)) {
+  void On(etl::Guid provider, std::initializer_list<uint16_t> ids, Owner* owner,
+          void (Owner::*method)(const Record&)) {
     On(provider, ids, [owner, method](const Record& record) { (owner->*method)(record); });
   }
   // TraceLogging events whose opcode is start or stop, from any provider.
   void OnStartOrStop(Handler handler) { handlers[kStartOrStopRoute] = std::move(handler); }
 
   // The thread in the record's header; kNone if it has none.
-  ThreadId ThreadOf(const Record& record) const { return builder.tasks.ThreadAt(record.raw.tid, record.raw.pid, record.ts); }
+  ThreadId ThreadOf(const Record& record) const {
+    return builder.tasks.ThreadAt(record.raw.tid, record.raw.pid, record.ts);
+  }
 
   static constexpr uint16_t kStartOrStopRoute = 0;
   TraceBuilder& builder;

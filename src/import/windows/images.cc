@@ -12,7 +12,8 @@ namespace {
 class Images : public Family {
  public:
   explicit Images(Importer& importer) : trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
-    importer.On(etl::kGuidOfGroup[etl::kImageGroup], {kEnd, kAliveAtStart, kAliveAtEnd, kLoad}, this, &Images::OnImage);
+    importer.On(etl::kGuidOfGroup[etl::kImageGroup], {kEnd, kAliveAtStart, kAliveAtEnd, kLoad}, this,
+                &Images::OnImage);
     importer.On(etl::kGuidOfGroup[etl::kProcessGroup], {kLoad}, this, &Images::OnImage);
     importer.On(etl::kKernelProcess, {5, 6}, this, &Images::OnImage);
     importer.On(etl::kImageIdClass, {36}, this, &Images::OnDebugId);
@@ -21,18 +22,22 @@ class Images : public Family {
   void Finish() override {
     // An identity has its image's time, and may be replayed on either side of it.
     for (DebugId& identity : debug_ids_) {
-      const auto [first, last] = rows_.equal_range({tasks_.ProcessAt(identity.pid, identity.ts), identity.base});
-      const auto match = std::find_if(std::reverse_iterator(last), std::reverse_iterator(first),
-                                      [&](const auto& row) { return trace_.images[row.second].loaded <= identity.ts; });
+      const auto [first, last] =
+          rows_.equal_range({tasks_.ProcessAt(identity.pid, identity.ts), identity.base});
+      const auto match =
+          std::find_if(std::reverse_iterator(last), std::reverse_iterator(first),
+                       [&](const auto& row) { return trace_.images[row.second].loaded <= identity.ts; });
       if (match.base() == first) continue;
       trace_.images[match->second].debug_file = identity.file;
       trace_.images[match->second].debug_id = identity.id;
     }
-    std::ranges::stable_sort(trace_.images, {}, [](const Image& image) { return std::pair(image.process, image.base); });
+    std::ranges::stable_sort(trace_.images, {},
+                             [](const Image& image) { return std::pair(image.process, image.base); });
     for (Cpu& cpu : trace_.scheduling.cpus) {
       for (InterruptSource& source : cpu.interrupt_sources) {
         const Image* image = trace_.FindImage(ProcessId::kIdle, source.routine, trace_.info.range.end);
-        source.name += image != nullptr ? fmt::format(" of {}", BaseName(trace_.strings[image->path])) : fmt::format(" at {:#x}", source.routine);
+        source.name += image != nullptr ? fmt::format(" of {}", BaseName(trace_.strings[image->path]))
+                                        : fmt::format(" at {:#x}", source.routine);
       }
     }
   }
@@ -55,7 +60,8 @@ class Images : public Family {
     const uint64_t base = record.Number("ImageBase");
     // Drivers are loaded by whichever process asked, but belong to all.
     const bool in_kernel = (base >> 63) != 0;
-    const ProcessId process = tasks_.ProcessAt(in_kernel ? 0 : record.Id(is_manifest ? "ProcessID" : "ProcessId"), record.ts);
+    const ProcessId process =
+        tasks_.ProcessAt(in_kernel ? 0 : record.Id(is_manifest ? "ProcessID" : "ProcessId"), record.ts);
     if (process == kNone<ProcessId> || !record.Has("ImageSize")) return;
     const auto [first, last] = rows_.equal_range({process, base});
     size_t row = first == last ? trace_.images.size() : std::prev(last)->second;
@@ -63,7 +69,8 @@ class Images : public Family {
       const Time loaded = loads ? record.ts : (first == last ? kNoTime : trace_.images[row].unloaded);
       row = rows_.emplace(std::pair(process, base), trace_.images.size())->second;
       trace_.images.push_back({process, base, record.Number("ImageSize"),
-                               trace_.strings.Intern(record.Text(is_manifest ? "ImageName" : "FileName")), loaded});
+                               trace_.strings.Intern(record.Text(is_manifest ? "ImageName" : "FileName")),
+                               loaded});
     }
     if (unloads) trace_.images[row].unloaded = record.ts;
   }

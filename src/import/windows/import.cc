@@ -13,7 +13,7 @@ namespace windows_import {
 namespace {
 
 constexpr std::array kFamilyMakers{MakeTasks,   MakeImages, MakeSamples,  MakeDiskIo,
-                               MakeDxgKrnl, MakePix,    MakeUiForEtw, MakeTraceLoggingZones};
+                                   MakeDxgKrnl, MakePix,    MakeUiForEtw, MakeTraceLoggingZones};
 
 constexpr SystemAdvice kAdvice{{
     {"CSwitch events", "record the kernel flags PROC_THREAD+CSWITCH (xperf), or the CPU profile (wpr)"},
@@ -35,19 +35,27 @@ struct Totals {
 
 class BufferReader {
  public:
-  BufferReader(EtlSource& source, uint16_t file, const Importer& importer, etl::Catalog& catalog, CpuScan& scan)
-      : source_(source), file_(file), importer_(importer), catalog_(catalog), scan_(scan),
+  BufferReader(EtlSource& source, uint16_t file, const Importer& importer, etl::Catalog& catalog,
+               CpuScan& scan)
+      : source_(source),
+        file_(file),
+        importer_(importer),
+        catalog_(catalog),
+        scan_(scan),
         scheduler_(scan, source.clock, source.file.header.build) {}
 
   Totals Read(const std::vector<uint32_t>& buffers) {
     const size_t switches_before = scan_.cpu.switches.size();
     std::vector<bool> damaged(buffers.size());
-    for (size_t i = 0; i < buffers.size() && importer_.builder.Advance(source_.file.buffers[buffers[i]].stored.size()); ++i) {
+    for (size_t i = 0;
+         i < buffers.size() && importer_.builder.Advance(source_.file.buffers[buffers[i]].stored.size());
+         ++i) {
       damaged[i] = !ReadBuffer(buffers[i]);
     }
     FindGaps(buffers, damaged);
     scheduler_.Finish();
-    scan_.problems.Add("out_of_order", "time goes backward within a buffer; the events are sorted", inversions_);
+    scan_.problems.Add("out_of_order", "time goes backward within a buffer; the events are sorted",
+                       inversions_);
     totals_.has_switches = scan_.cpu.switches.size() > switches_before;
     return totals_;
   }
@@ -74,7 +82,8 @@ class BufferReader {
     source_.times[number] = range;
     if (whole && content.size() == buffer.plain_size) return true;
     if (!buffer.cut) {
-      scan_.problems.Add("damaged_buffer", fmt::format("{}: the buffer at byte {} cannot be read to its end", source_.input.name, source_.file.OffsetOf(buffer)));
+      scan_.problems.Add("damaged_buffer", fmt::format("{}: the buffer at byte {} cannot be read to its end",
+                                                       source_.input.name, source_.file.OffsetOf(buffer)));
     }
     return false;
   }
@@ -83,14 +92,17 @@ class BufferReader {
     if (record.tid > 0 && record.pid > 0) scan_.NoteProcess(scan_.SlotOf(record.tid, ts), ts, record.pid);
     if (record.kind == etl::Record::Kind::kMessage) return;
     if (etl::Catalog::CarriesSchema(record)) return catalog_.Learn(record);
-    if (const auto route = importer_.routes.find({record.provider, record.id}); route != importer_.routes.end()) {
+    if (const auto route = importer_.routes.find({record.provider, record.id});
+        route != importer_.routes.end()) {
       scan_.Keep(ts, record.bytes, transient, file_, route->second);
-    } else if ((record.opcode() == kStart || record.opcode() == kEnd) && !record.Item(etl::Record::kSchema).empty()) {
+    } else if ((record.opcode() == kStart || record.opcode() == kEnd) &&
+               !record.Item(etl::Record::kSchema).empty()) {
       scan_.Keep(ts, record.bytes, transient, file_, Importer::kStartOrStopRoute);
     }
   }
 
-  // A gap runs from the last record before a loss to the first after it. File order is not time order in a ring.
+  // A gap runs from the last record before a loss to the first after it. File order is not time order in a
+  // ring.
   void FindGaps(const std::vector<uint32_t>& buffers, const std::vector<bool>& damaged) {
     std::vector<std::pair<Time, size_t>> order;
     Time previous_start = -kMaxTime;
@@ -112,7 +124,8 @@ class BufferReader {
       }
       in_gap = in_gap || damaged[i];
     }
-    if (in_gap || source_.file.cut || source_.file.ends_in_damage[scan_.cpu.index]) scan_.cpu.gaps.push_back({last, kMaxTime});
+    if (in_gap || source_.file.cut || source_.file.ends_in_damage[scan_.cpu.index])
+      scan_.cpu.gaps.push_back({last, kMaxTime});
   }
 
   EtlSource& source_;
@@ -125,26 +138,37 @@ class BufferReader {
   uint64_t inversions_ = 0;
 };
 
-// Sessions of one boot that use one clock share its ticks. Others are tied by the wall clock, which is coarser.
+// Sessions of one boot that use one clock share its ticks. Others are tied by the wall clock, which is
+// coarser.
 Result<etl::Clock> ClockOf(const etl::Header& header, const etl::Header& first, Problems& problems) {
-  const double wall_seconds = (static_cast<double>(header.start_filetime) - static_cast<double>(first.start_filetime)) / 1e7;
-  const double tick_seconds = (static_cast<double>(header.ticks) - static_cast<double>(first.ticks)) / static_cast<double>(first.TicksPerSecond());
+  const double wall_seconds =
+      (static_cast<double>(header.start_filetime) - static_cast<double>(first.start_filetime)) / 1e7;
+  const double tick_seconds = (static_cast<double>(header.ticks) - static_cast<double>(first.ticks)) /
+                              static_cast<double>(first.TicksPerSecond());
   constexpr double kSecondsInADay = 86400;
-  if (header.build != first.build || header.processors != first.processors || std::abs(wall_seconds) > kSecondsInADay) {
-    return Error{"it is from another machine or another day than the first file, so they are not one capture"};
+  if (header.build != first.build || header.processors != first.processors ||
+      std::abs(wall_seconds) > kSecondsInADay) {
+    return Error{
+        "it is from another machine or another day than the first file, so they are not one capture"};
   }
-  if (header.clock_type == first.clock_type && header.TicksPerSecond() == first.TicksPerSecond() && std::abs(wall_seconds - tick_seconds) < 60) {
+  if (header.clock_type == first.clock_type && header.TicksPerSecond() == first.TicksPerSecond() &&
+      std::abs(wall_seconds - tick_seconds) < 60) {
     return etl::Clock(first.ticks, first.TicksPerSecond());
   }
-  problems.Add("mixed_clocks", "the files use different clocks and are aligned by their start times, to about 16 ms");
-  const auto since_first = static_cast<int64_t>(static_cast<uint64_t>(header.start_filetime) - static_cast<uint64_t>(first.start_filetime));
+  problems.Add("mixed_clocks",
+               "the files use different clocks and are aligned by their start times, to about 16 ms");
+  const auto since_first = static_cast<int64_t>(static_cast<uint64_t>(header.start_filetime) -
+                                                static_cast<uint64_t>(first.start_filetime));
   return etl::Clock(header.ticks, header.TicksPerSecond(), since_first * 100);
 }
 
 void ScanAll(const std::vector<EtlSource*>& sources, const Importer& importer, etl::Catalog& catalog) {
   TraceBuilder& builder = importer.builder;
-  const size_t cpu_count = (*std::ranges::max_element(sources, {}, [](const EtlSource* source) { return source->file.cpu_count; }))->file.cpu_count;
-  std::vector<std::vector<std::vector<uint32_t>>> buffers(sources.size(), std::vector<std::vector<uint32_t>>(cpu_count));
+  const size_t cpu_count = (*std::ranges::max_element(sources, {}, [](const EtlSource* source) {
+                             return source->file.cpu_count;
+                           }))->file.cpu_count;
+  std::vector<std::vector<std::vector<uint32_t>>> buffers(sources.size(),
+                                                          std::vector<std::vector<uint32_t>>(cpu_count));
   std::vector<std::vector<Totals>> totals(sources.size(), std::vector<Totals>(cpu_count));
   uint64_t bytes = 0;
   for (size_t file = 0; file < sources.size(); ++file) {
@@ -165,18 +189,21 @@ void ScanAll(const std::vector<EtlSource*>& sources, const Importer& importer, e
     const etl::File& parsed = sources[file]->file;
     SourceFile summary{sources[file]->input.name, 0, kNoRange};
     for (const TimeRange range : sources[file]->times) summary.range.Include(range);
-    const Time tracing_since = std::ranges::min(totals[file], {}, &Totals::first_scheduler_record).first_scheduler_record;
+    const Time tracing_since =
+        std::ranges::min(totals[file], {}, &Totals::first_scheduler_record).first_scheduler_record;
     uint64_t flagged = 0;
     for (Cpu& cpu : builder.trace.scheduling.cpus) {
       summary.events += totals[file][cpu.index].events;
       flagged += totals[file][cpu.index].flagged_buffers;
       // Unless buffers were overwritten, all CPUs began to log together.
-      if (!parsed.header.is_ring() && totals[file][cpu.index].has_switches) cpu.covered.start = std::min(cpu.covered.start, tracing_since);
+      if (!parsed.header.is_ring() && totals[file][cpu.index].has_switches)
+        cpu.covered.start = std::min(cpu.covered.start, tracing_since);
     }
     builder.trace.info.lost_events += parsed.header.events_lost;
     builder.trace.info.lost_buffers += parsed.header.buffers_lost;
     if (parsed.header.events_lost == 0 && parsed.header.buffers_lost == 0) {
-      builder.trace.problems.Add("uncounted_loss", "buffers are marked as following a loss that the header does not count", flagged);
+      builder.trace.problems.Add(
+          "uncounted_loss", "buffers are marked as following a loss that the header does not count", flagged);
     }
     builder.AddFile(std::move(summary), parsed.problems, sources.size());
   }
@@ -204,7 +231,8 @@ Status ImportEtl(const std::vector<InputFile>& files, TraceBuilder& builder) {
   for (const InputFile& input : files) {
     Result<etl::File> file = etl::Open(input.bytes);
     if (!file) return Error{input.name + ": " + file.error().message};
-    const Result<etl::Clock> clock = ClockOf(file->header, sources.empty() ? file->header : sources.front()->file.header, trace.problems);
+    const Result<etl::Clock> clock =
+        ClockOf(file->header, sources.empty() ? file->header : sources.front()->file.header, trace.problems);
     if (!clock) return Error{input.name + ": " + clock.error().message};
     auto source = std::make_unique<EtlSource>(input, std::move(*file), *clock, catalog);
     sources.push_back(source.get());
@@ -224,7 +252,8 @@ Status ImportEtl(const std::vector<InputFile>& files, TraceBuilder& builder) {
   catalog->FinishLearning();
   builder.Replay([&](Time ts, CpuIndex cpu, const SetAside& kept) {
     etl::Record raw;
-    if (etl::ParseRecord({kept.data, kept.size}, raw)) importer.handlers[kept.route](Record(ts, cpu, *sources[kept.file], raw));
+    if (etl::ParseRecord({kept.data, kept.size}, raw))
+      importer.handlers[kept.route](Record(ts, cpu, *sources[kept.file], raw));
   });
   builder.ApplySightings();
   for (const auto& family : families) family->Finish();

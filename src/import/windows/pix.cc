@@ -35,7 +35,9 @@ class Pix : public Family {
   void OnBlock(const Record& record) {
     Trace& trace = builder_.trace;
     if (record.source.file.header.clock_type == 2 || record.source.file.header.clock_type == 3) {
-      return trace.problems.Add("pix_clock", "PIX events count on the performance counter and this file does not; they are left out");
+      return trace.problems.Add(
+          "pix_clock",
+          "PIX events count on the performance counter and this file does not; they are left out");
     }
     ByteReader reader(Slice(record.raw.payload, 4));
     const uint32_t size = reader.U32();
@@ -44,7 +46,8 @@ class Pix : public Family {
     for (const etl::PixEntry& entry : block.entries) {
       const Time ts = record.source.clock.ToTime(entry.ticks);
       if (ts == kNoTime || block.tid <= 0) continue;
-      entries_.push_back({ts, builder_.tasks.ThreadAt(block.tid, block.pid, ts), trace.strings.Intern(entry.text), entry.kind});
+      entries_.push_back({ts, builder_.tasks.ThreadAt(block.tid, block.pid, ts),
+                          trace.strings.Intern(entry.text), entry.kind});
     }
   }
 
@@ -52,7 +55,8 @@ class Pix : public Family {
     ByteReader reader(record.raw.payload);
     const auto value = reader.Read<float>();
     const std::string name = Utf16ToUtf8(reader.WideText());
-    if (reader.ok()) builder_.zones.AddCounter(builder_.tasks.ProcessAt(record.raw.pid, record.ts), record.ts, name, value);
+    if (reader.ok())
+      builder_.zones.AddCounter(builder_.tasks.ProcessAt(record.raw.pid, record.ts), record.ts, name, value);
   }
 
   TraceBuilder& builder_;

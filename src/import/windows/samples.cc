@@ -17,14 +17,19 @@ class Samples : public Family {
 
   void Finish() override {
     // Idle threads share a number and often a time, so only for them does the CPU tell stacks apart.
-    const auto owner = [](const auto& row) { return std::tuple(row.ts, row.thread, row.thread == ThreadId::kIdle ? row.cpu : 0); };
-    std::ranges::stable_sort(parts_, {}, [&](const Part& part) { return std::pair(owner(part), !part.in_kernel); });
+    const auto owner = [](const auto& row) {
+      return std::tuple(row.ts, row.thread, row.thread == ThreadId::kIdle ? row.cpu : 0);
+    };
+    std::ranges::stable_sort(parts_, {},
+                             [&](const Part& part) { return std::pair(owner(part), !part.in_kernel); });
     for (auto part = parts_.begin(); part != parts_.end();) {
       const Part& first = *part;
-      const auto last = std::find_if(part, parts_.end(), [&](const Part& other) { return owner(other) != owner(first); });
+      const auto last =
+          std::find_if(part, parts_.end(), [&](const Part& other) { return owner(other) != owner(first); });
       // Two events of one tick can each have a stack: one kernel and one user part make it whole.
       const Part& outer = *std::prev(last);
-      const StackId stack = Join(first.stack, first.in_kernel && !outer.in_kernel ? outer.stack : kNone<StackId>);
+      const StackId stack =
+          Join(first.stack, first.in_kernel && !outer.in_kernel ? outer.stack : kNone<StackId>);
       if (stack != kNone<StackId>) trace_.stack_walks.push_back({first.ts, first.thread, stack, first.cpu});
       part = last;
     }
@@ -56,7 +61,11 @@ class Samples : public Family {
     const int32_t tid = reader.I32();
     if (!reader.ok()) return;
     reader.Skip(2);
-    trace_.samples.push_back({.ts = record.ts, .address = address, .thread = tasks_.ThreadAt(tid, record.ts), .cpu = record.cpu, .in_interrupt = (reader.U8() & 3) != 0});
+    trace_.samples.push_back({.ts = record.ts,
+                              .address = address,
+                              .thread = tasks_.ThreadAt(tid, record.ts),
+                              .cpu = record.cpu,
+                              .in_interrupt = (reader.U8() & 3) != 0});
   }
 
   StackId ReadFrames(ByteReader& reader, size_t pointer_size) {

@@ -31,7 +31,8 @@ uint8_t WaitReasonCountOf(uint32_t windows_build) {
 
 std::vector<WaitReason> WaitReasons() {
   std::vector<WaitReason> reasons;
-  for (const char* name : kWaitReasonNames) reasons.push_back({name, std::string_view(name).ends_with("DelayExecution")});
+  for (const char* name : kWaitReasonNames)
+    reasons.push_back({name, std::string_view(name).ends_with("DelayExecution")});
   while (reasons.size() <= UINT8_MAX) reasons.push_back({fmt::format("wait reason {}", reasons.size())});
   return reasons;
 }
@@ -58,10 +59,12 @@ bool SchedulerReader::ReadBatch(Bytes payload) {
       const uint32_t entry = (form == 2 ? word : second) & 15;
       const uint8_t code = (form == 2 ? word >> 7 : second >> 4) & 63;
       row.prev = scan_.SlotOf(tids[entry], ts);
-      row.prev_priority = PriorityOf(form == 2 ? base_priorities[entry] + ((word >> 4) & 7) : (second >> 10) & 31);
+      row.prev_priority =
+          PriorityOf(form == 2 ? base_priorities[entry] + ((word >> 4) & 7) : (second >> 10) & 31);
       row.prev_state = StateOf(code < wait_reason_count_ ? kWaitingState : code - wait_reason_count_);
       row.wait_reason = code < wait_reason_count_ ? code : 0;
-    } else if (form == 0 && word == 0 && std::ranges::all_of(Slice(reader.rest(), 0, 8), [](uint8_t byte) { return byte == 0; })) {
+    } else if (form == 0 && word == 0 &&
+               std::ranges::all_of(Slice(reader.rest(), 0, 8), [](uint8_t byte) { return byte == 0; })) {
       break;  // Padding: idle cannot leave a CPU twice in a row.
     }
     scan_.cpu.switches.Add(ts, row);
@@ -83,8 +86,8 @@ bool SchedulerReader::ReadInterrupt(const etl::Record& record, Time ts) {
   const uint32_t source = scan_.InterruptSourceOf(static_cast<uint8_t>(record.id), routine, [&] {
     const bool is_timer = record.id == 69;
     return InterruptSource{is_isr ? Level::kHardware : Level::kDeferred,
-                           is_timer ? InterruptSource::Origin::kTimer : InterruptSource::Origin::kDevice, routine,
-                           is_isr ? "an ISR" : (is_timer ? "a timer DPC" : "a DPC")};
+                           is_timer ? InterruptSource::Origin::kTimer : InterruptSource::Origin::kDevice,
+                           routine, is_isr ? "an ISR" : (is_timer ? "a timer DPC" : "a DPC")};
   });
   scan_.cpu.interrupts.Add(start, {ts, source, Interrupt::kOutermost});
   return true;
@@ -97,7 +100,9 @@ void SchedulerReader::Finish() {
     JoinRanges(scan_.cpu.gaps);
     for (size_t row = 0; row + 1 < switches.size(); ++row) {
       Switch& change = switches.rows[row];
-      if (change.next != kNone<ThreadId> || OverlapsAny(scan_.cpu.gaps, {switches.ts[row], switches.ts[row + 1]})) continue;
+      if (change.next != kNone<ThreadId> ||
+          OverlapsAny(scan_.cpu.gaps, {switches.ts[row], switches.ts[row + 1]}))
+        continue;
       change.next = switches.rows[row + 1].prev;
       change.next_priority = switches.rows[row + 1].prev_priority;
     }

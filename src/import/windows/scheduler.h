@@ -33,13 +33,15 @@ class SchedulerReader {
   // KTHREAD_STATE: 4 is terminated; 5, 6, 8 and 9 are waits; the rest leave the thread runnable.
   static LeaveState StateOf(uint8_t state) {
     if (state == 4) return LeaveState::kExited;
-    return state == 5 || state == 6 || state == 8 || state == 9 ? LeaveState::kWaiting : LeaveState::kRunnable;
+    return state == 5 || state == 6 || state == 8 || state == 9 ? LeaveState::kWaiting
+                                                                : LeaveState::kRunnable;
   }
 
   bool ReadSwitch(const uint8_t* payload, Time ts) {
     const ThreadId next = scan_.SlotOf(Load<int32_t>(payload), ts);
     const ThreadId prev = scan_.SlotOf(Load<int32_t>(payload + 4), ts);
-    scan_.cpu.switches.Add(ts, {prev, next, PriorityOf(payload[9]), PriorityOf(payload[8]), StateOf(payload[14]), payload[12]});
+    scan_.cpu.switches.Add(
+        ts, {prev, next, PriorityOf(payload[9]), PriorityOf(payload[8]), StateOf(payload[14]), payload[12]});
     running_ = next;
     return true;
   }
@@ -48,8 +50,9 @@ class SchedulerReader {
     constexpr uint8_t kFromDpc = 1;
     const ThreadId waker = record.tid >= 0 ? scan_.SlotOf(record.tid, ts) : running_;
     if (record.tid < 0) unattributed_wakes_.push_back(scan_.cpu.wakes.size());
-    scan_.cpu.wakes.Add(ts, {scan_.SlotOf(Load<int32_t>(record.payload.data()), ts), waker, kNoCpu, WakeKind::kWoken,
-                             (record.payload[6] & kFromDpc) != 0 ? Level::kDeferred : Level::kThread});
+    scan_.cpu.wakes.Add(
+        ts, {scan_.SlotOf(Load<int32_t>(record.payload.data()), ts), waker, kNoCpu, WakeKind::kWoken,
+             (record.payload[6] & kFromDpc) != 0 ? Level::kDeferred : Level::kThread});
     return true;
   }
 

@@ -10,15 +10,19 @@ constexpr int32_t kSystemPid = 4;
 
 class Tasks : public Family {
  public:
-  explicit Tasks(Importer& importer) : importer_(importer), trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
+  explicit Tasks(Importer& importer)
+      : importer_(importer), trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
     using etl::kGuidOfGroup;
     constexpr uint16_t kDefunct = 39;
-    importer.On(kGuidOfGroup[etl::kProcessGroup], {kStart, kEnd, kAliveAtStart, kAliveAtEnd, kDefunct}, this, &Tasks::OnProcess);
-    importer.On(kGuidOfGroup[etl::kThreadGroup], {kStart, kEnd, kAliveAtStart, kAliveAtEnd}, this, &Tasks::OnThread);
+    importer.On(kGuidOfGroup[etl::kProcessGroup], {kStart, kEnd, kAliveAtStart, kAliveAtEnd, kDefunct}, this,
+                &Tasks::OnProcess);
+    importer.On(kGuidOfGroup[etl::kThreadGroup], {kStart, kEnd, kAliveAtStart, kAliveAtEnd}, this,
+                &Tasks::OnThread);
     importer.On(kGuidOfGroup[etl::kThreadGroup], {72}, this, &Tasks::OnThreadName);
     importer.On(etl::kKernelProcess, {1, 2, 15}, this, &Tasks::OnManifestProcess);
     importer.On(etl::kKernelProcess, {3, 4}, this, &Tasks::OnManifestThread);
-    for (const etl::Guid provider : {etl::kWin32k, etl::kWin32kOfWindows7}) importer.On(provider, {26}, this, &Tasks::OnFocus);
+    for (const etl::Guid provider : {etl::kWin32k, etl::kWin32kOfWindows7})
+      importer.On(provider, {26}, this, &Tasks::OnFocus);
   }
 
   void Finish() override {
@@ -49,20 +53,25 @@ class Tasks : public Family {
   }
 
   void OnProcess(const Record& record) {
-    Process* process = UpdateProcess(record.Id("ProcessId"), record.ts, record.raw.id == kStart, record.raw.id == kEnd);
-    if (process != nullptr) Describe(*process, record.Text("ImageFileName"), record.Id("ParentId"), record.Text("CommandLine"));
+    Process* process =
+        UpdateProcess(record.Id("ProcessId"), record.ts, record.raw.id == kStart, record.raw.id == kEnd);
+    if (process != nullptr)
+      Describe(*process, record.Text("ImageFileName"), record.Id("ParentId"), record.Text("CommandLine"));
   }
 
   void OnManifestProcess(const Record& record) {
-    Process* process = UpdateProcess(record.Id("ProcessID"), record.ts, record.raw.id == 1, record.raw.id == 2);
+    Process* process =
+        UpdateProcess(record.Id("ProcessID"), record.ts, record.raw.id == 1, record.raw.id == 2);
     if (process != nullptr) Describe(*process, record.Text("ImageName"), record.Id("ParentProcessID"), {});
   }
 
   void UpdateThread(const Record& record, int32_t tid, int32_t pid, bool starts, bool ends) {
     if (tid <= 0) return;
     const ThreadId known = tasks_.LifetimeAt(tid, record.ts).thread;
-    if (starts && (known == kNone<ThreadId> || !JustStarted(trace_.threads[known], record.ts) || trace_.PidOf(known) != pid)) {
-      const ThreadId creator = record.raw.tid > 0 && record.raw.tid != tid ? importer_.ThreadOf(record) : kNone<ThreadId>;
+    if (starts && (known == kNone<ThreadId> || !JustStarted(trace_.threads[known], record.ts) ||
+                   trace_.PidOf(known) != pid)) {
+      const ThreadId creator =
+          record.raw.tid > 0 && record.raw.tid != tid ? importer_.ThreadOf(record) : kNone<ThreadId>;
       trace_.threads[tasks_.StartThread(tid, record.ts)].creator = creator;
     }
     const ThreadId id = tasks_.ThreadAt(tid, pid, record.ts);
@@ -76,15 +85,18 @@ class Tasks : public Family {
   }
 
   void OnThread(const Record& record) {
-    UpdateThread(record, record.Id("TThreadId"), record.Id("ProcessId"), record.raw.id == kStart, record.raw.id == kEnd);
+    UpdateThread(record, record.Id("TThreadId"), record.Id("ProcessId"), record.raw.id == kStart,
+                 record.raw.id == kEnd);
   }
 
   void OnManifestThread(const Record& record) {
-    UpdateThread(record, record.Id("ThreadID"), record.Id("ProcessID"), record.raw.id == 3, record.raw.id == 4);
+    UpdateThread(record, record.Id("ThreadID"), record.Id("ProcessID"), record.raw.id == 3,
+                 record.raw.id == 4);
   }
 
   void OnThreadName(const Record& record) {
-    tasks_.NameThread(tasks_.ThreadAt(record.Id("ThreadId"), record.Id("ProcessId"), record.ts), record.Text("ThreadName"), record.ts);
+    tasks_.NameThread(tasks_.ThreadAt(record.Id("ThreadId"), record.Id("ProcessId"), record.ts),
+                      record.Text("ThreadName"), record.ts);
   }
 
   void OnFocus(const Record& record) {

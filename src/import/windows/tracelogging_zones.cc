@@ -22,8 +22,10 @@ std::unique_ptr<Family> MakeTraceLoggingZones(Importer& importer) {
     const std::string_view name = WithoutSuffix(WithoutSuffix(event, "Start"), "Stop");
     const ThreadId thread = importer.ThreadOf(record);
     const etl::Guid activity = record.raw.activity();
-    const std::string key = activity == etl::Guid{} ? fmt::format("{} {} {}", record.raw.provider.low, Index(thread), name)
-                                                    : fmt::format("{} {} {}", record.raw.provider.low, record.raw.pid, activity.Text());
+    const std::string key =
+        activity == etl::Guid{}
+            ? fmt::format("{} {} {}", record.raw.provider.low, Index(thread), name)
+            : fmt::format("{} {} {}", record.raw.provider.low, record.raw.pid, activity.Text());
     if (starts) return importer.builder.zones.BeginKeyed(key, thread, record.ts, name);
     importer.builder.zones.EndKeyed(key, thread, record.ts, name);
   });

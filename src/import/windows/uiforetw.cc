@@ -50,13 +50,16 @@ class UiForEtw : public Family {
 
   void OnMark(const Record& record) {
     std::string text = TextAt(record, 0);
-    for (size_t position = 1; position < record.fields().size(); ++position) text += " " + TextAt(record, position);
+    for (size_t position = 1; position < record.fields().size(); ++position)
+      text += " " + TextAt(record, position);
     zones_.AddMark(importer_.ThreadOf(record), record.ts, text);
   }
 
   void OnInput(const Record& record) {
-    const char* what = record.raw.id == 400 ? "Mouse down" : (record.raw.id == 401 ? "Mouse up" : "Mouse wheel");
-    zones_.AddMark(importer_.ThreadOf(record), record.ts, record.raw.id == 404 ? "Key " + TextAt(record, 1) : what);
+    const char* what =
+        record.raw.id == 400 ? "Mouse down" : (record.raw.id == 401 ? "Mouse up" : "Mouse wheel");
+    zones_.AddMark(importer_.ThreadOf(record), record.ts,
+                   record.raw.id == 404 ? "Key " + TextAt(record, 1) : what);
   }
 
   void OnThreadName(const Record& record) {
@@ -65,7 +68,8 @@ class UiForEtw : public Family {
     tasks.NameThread(tasks.ThreadAt(tid, record.raw.pid, record.ts), TextAt(record, 1), record.ts);
   }
 
-  void OnCounter(etl::Guid provider, uint16_t id, size_t name_position, size_t value_position, const char* suffix) {
+  void OnCounter(etl::Guid provider, uint16_t id, size_t name_position, size_t value_position,
+                 const char* suffix) {
     importer_.On(provider, {id}, [=, this](const Record& record) {
       if (const auto value = ParseNumber<double>(TextAt(record, value_position))) {
         zones_.AddCounter(kNone<ProcessId>, record.ts, TextAt(record, name_position) + suffix, *value);

@@ -1,0 +1,150 @@
+// stallscope-bench FOLDER [EVENTS]. docs/performance.md has the method and the latest figures.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <QApplication>
+#include <QPainter>
+
+#include "base/process.h"
+#include "base/text.h"
+#include "import/load.h"
+#include "measure.h"
+#include "timeline/paint.h"
+#include "viewer/appearance.h"
+#include "viewer/rasterizer.h"
+#include "workload.h"
+
+namespace stallscope::bench {
+namespace {
+
+struct Shape {
+  const char* name;
+  uint32_t cpus;
+  uint32_t threads;
+};
+constexpr Shape kShapes[] = {{"ping-pong", 2, 4}, {"migrating", 16, 400}};
+
+void Row(std::string_view what, double value, std::string_view unit, std::string_view note = {}) {
+  fmt::print("  {:46} {:9.2f} {:6} {}\n", what, value, unit, note);
+  std::fflush(stdout);
+}
+
+const char* Verdict(bool met) { return met ? "met" : "MISSED"; }
+
+double Percentile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  return values[static_cast<size_t>(share * static_cast<double>(values.size() - 1))];
+}
+
+void MeasureLoading(const std::string& dat, const std::string& etl, uint64_t events) {
+  const std::string stallscope = FolderOfThisProgram() / "stallscope";
+  const std::string peer = FolderOfThisProgram() / "bench-peer";
+  const std::vector<Command> commands{
+      {peer, "sum", dat}, {peer, "tracecmd", dat}, {stallscope, "info", dat}, {stallscope, "info", etl}};
+  const std::vector<double> time = BestMilliseconds(commands);
+  Row("limit: sum of the trace.dat's words", time[0], "ms");
+  Row("peer: libtracecmd loop", time[1], "ms");
+  Row("info, trace.dat", time[2], "ms",
+      fmt::format("{:.2f} times as fast as the peer; at least 2: {}", time[1] / time[2],
+                  Verdict(time[1] >= 2 * time[2])));
+  Row("info, ETL", time[3], "ms",
+      fmt::format("{:.2f} times the trace.dat; at most 1.5: {}", time[3] / time[2],
+                  Verdict(time[3] <= 1.5 * time[2])));
+  for (const auto& [index, name] : {std::pair(1, "peer"), {2, "trace.dat"}, {3, "ETL"}}) {
+    const double bytes = PeakAnonymousBytes(commands[index]) / static_cast<double>(events);
+    Row(fmt::format("memory an event, {}", name), bytes, "bytes",
+        index == 1 ? "" : fmt::format("at most 48: {}", Verdict(bytes <= 48)));
+  }
+}
+
+// The same picture as any Qt program would paint it.
+void PaintWithQPainter(const timeline::DrawList& list, QImage& image) {
+  QPainter painter(&image);
+  for (const timeline::Layer& layer : list.layers) {
+    for (const timeline::Rect& rect : layer.rects)
+      painter.fillRect(QRectF(rect.box.left, rect.box.top, rect.box.width(), rect.box.height()),
+                       QColor::fromRgba(rect.color));
+    for (const timeline::Text& text : layer.texts)
+      painter.drawText(QPointF(text.at.x, text.at.y), QString::fromStdString(text.text));
+  }
+}
+
+// Zooms from the whole trace down to a microsecond, and pans at each step. Every thread is shown.
+void MeasureDrawing(const std::shared_ptr<const Trace>& trace) {
+  std::optional<timeline::View> view;
+  Row("building the lanes, once", MillisecondsOf([&] { view.emplace(timeline::BuildTimeline(trace)); }),
+      "ms");
+  view->Resize(1920, 1080);
+  view->SetLevel(timeline::kHighestLevel);
+  viewer::Rasterizer rasterizer;
+  rasterizer.Paint(timeline::Paint(*view, rasterizer.metrics()), 1);
+  QImage image(1920, 1080, QImage::Format_RGB32);
+  std::vector<double> ours;
+  std::vector<double> peers;
+  while (view->range().length() > kMicrosecond) {
+    for (int step = 0; step < 8; ++step) {
+      ours.push_back(MillisecondsOf([&] {
+        step == 0 ? view->Zoom(1.4) : view->Pan(ours.size() % 32 < 16 ? 0.1 : -0.1);
+        rasterizer.Paint(timeline::Paint(*view, rasterizer.metrics()), 1);
+      }));
+    }
+    peers.push_back(MillisecondsOf([&] { PaintWithQPainter(timeline::Paint(*view), image); }));
+  }
+  Row("peer: the same pictures by QPainter, slowest", Percentile(peers, 1), "ms");
+  Row("pan or zoom, median", Percentile(ours, 0.5), "ms");
+  Row("pan or zoom, 99th percentile", Percentile(ours, 0.99), "ms",
+      fmt::format("at most 16: {}", Verdict(Percentile(ours, 0.99) <= 16)));
+  Row(fmt::format("pan or zoom, slowest of {}", ours.size()), Percentile(ours, 1), "ms");
+}
+
+void MeasurePaths(const Trace& trace) {
+  std::vector<double> times;
+  size_t most_segments = 0;
+  for (const Zone& zone : trace.zones.all) {
+    times.push_back(MillisecondsOf([&] {
+      const CriticalPath path = FindCriticalPath(trace, TargetOf(trace, trace.zones.all.IdOf(zone)));
+      TellStory(trace, path);
+      most_segments = std::max(most_segments, path.segments.size());
+    }));
+  }
+  if (times.empty()) return;
+  Row(fmt::format("critical path, slowest of {} frames", times.size()), Percentile(times, 1), "ms",
+      fmt::format("up to {} segments; under 50: {}", FormatCount(most_segments),
+                  Verdict(Percentile(times, 1) < 50)));
+}
+
+void Measure(const Shape& shape, const std::filesystem::path& folder, uint64_t events) {
+  const std::string stem = folder / fmt::format("{}-{}", shape.name, events);
+  {
+    const builders::Scenario workload = MakeWorkload(shape.cpus, shape.threads, events);
+    for (const Status& written : {WriteWholeFile(stem + ".dat", workload.ToTraceDat({})),
+                                  WriteWholeFile(stem + ".etl", workload.ToEtl({.buffer_size = 65536}))}) {
+      if (!written) throw std::runtime_error(written.error().message);
+    }
+  }
+  sync();  // So that writing the files back does not run beside the measurements.
+  fmt::print("{}: {} events, {} CPUs, {} threads; trace.dat {} MB, ETL {} MB\n", shape.name,
+             FormatCount(events), shape.cpus, shape.threads,
+             std::filesystem::file_size(stem + ".dat") / 1'000'000,
+             std::filesystem::file_size(stem + ".etl") / 1'000'000);
+  MeasureLoading(stem + ".dat", stem + ".etl", events);
+  const LoadResult trace = LoadTrace({stem + ".dat"});
+  if (!trace) throw std::runtime_error(trace.error().message);
+  MeasureDrawing(*trace);
+  MeasurePaths(**trace);
+}
+
+}  // namespace
+}  // namespace stallscope::bench
+
+int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a benchmark may simply abort.
+  using namespace stallscope;
+  const std::optional<uint64_t> events = count > 2 ? ParseNumber<uint64_t>(words[2]) : 5'000'000;
+  if (count < 2 || !events) return std::fputs("usage: stallscope-bench FOLDER [EVENTS]\n", stderr), 2;
+  std::filesystem::create_directories(words[1]);
+  qputenv("QT_QPA_PLATFORM", "offscreen");
+  const QApplication application(count, words);
+  viewer::SetUpAppearance();
+  for (const bench::Shape& shape : bench::kShapes) bench::Measure(shape, words[1], *events);
+  return 0;
+}

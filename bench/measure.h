@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+namespace stallscope::bench {
+
+template <typename Work>
+double MillisecondsOf(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+using Command = std::vector<std::string>;
+
+// The best of nine whole runs of each. They take turns, so that a busy spell costs all of them alike.
+std::vector<double> BestMilliseconds(const std::vector<Command>& commands);
+
+// The most anonymous memory that the command held, read from /proc every 0.2 ms.
+double PeakAnonymousBytes(const Command& command);
+
+}  // namespace stallscope::bench
