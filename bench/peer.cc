@@ -3,38 +3,18 @@
 //   bench-peer tracecmd FILE  a bare libtracecmd loop: visits each event in time order and reads one field
 //   bench-peer sum FILE       the limit: one pass over the words of the mapped file
 #include <cstdio>
-#include <vector>
 
 #include "base/mapped_file.h"
-
-extern "C" {
-#include <trace-cmd.h>
-}
+#include "support/libtracecmd.h"
 
 namespace {
 
 int VisitEvents(const char* path) {
-  tracecmd_input* input = tracecmd_open(path, TRACECMD_FL_LOAD_NO_PLUGINS);
-  if (input == nullptr) return 1;
-  tep_handle* formats = tracecmd_get_tep(input);
-  unsigned long long events = 0;
   unsigned long long sum = 0;
-  const int cpus = tep_get_cpus(formats);
-  std::vector<tep_record*> next(cpus);
-  for (int cpu = 0; cpu < cpus; ++cpu) next[cpu] = tracecmd_read_cpu_first(input, cpu);
-  while (true) {
-    int earliest = -1;
-    for (int cpu = 0; cpu < cpus; ++cpu) {
-      if (next[cpu] != nullptr && (earliest < 0 || next[cpu]->ts < next[earliest]->ts)) earliest = cpu;
-    }
-    if (earliest < 0) break;
-    ++events;
-    sum += tep_data_pid(formats, next[earliest]);
-    tracecmd_free_record(next[earliest]);
-    next[earliest] = tracecmd_read_data(input, earliest);
-  }
-  std::printf("%llu events, sum %llu\n", events, sum);
-  return 0;
+  const bool read = stallscope::testing::VisitWithLibtracecmd(
+      path, [&](tep_handle* formats, tep_record* record) { sum += tep_data_pid(formats, record); });
+  std::printf("sum %llu\n", sum);
+  return read ? 0 : 1;
 }
 
 int SumWords(const char* path) {

@@ -46,7 +46,7 @@ configure() {
   for option in "$@"; do
     grep -qsx "${option%=*}:BOOL=${option#*=}" "$folder/CMakeCache.txt" || needed=true
   done
-  if $needed; then cmake --preset "$preset" --log-level=WARNING "${@/#/-D}" >&2; fi
+  if $needed; then cmake --preset "$preset" --log-level=WARNING "${@/#/-D}" >/dev/null; fi
 }
 
 # build FOLDER [TARGET...]: silent if there is nothing to do.

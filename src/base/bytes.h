@@ -53,6 +53,14 @@ T Load(const uint8_t* at, bool big_endian) {
   return Load<T>(reversed.data());
 }
 
+// Asks for memory that a scan will reach soon. The processor's own guess stops at each page's end.
+inline constexpr size_t kPrefetchDistance = 1024;
+inline void Prefetch([[maybe_unused]] const void* address) {
+#if defined(__GNUC__)
+  __builtin_prefetch(address);
+#endif
+}
+
 class ByteReader {
  public:
   explicit ByteReader(Bytes bytes, bool big_endian = false) : bytes_(bytes), big_endian_(big_endian) {}

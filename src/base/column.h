@@ -27,7 +27,7 @@ class Column {
   }
   ~Column() { std::free(data_); }
 
-  void push_back(const T& value) {
+  void push_back(T value) {
     if (size_ == capacity_) [[unlikely]] {
       reserve(std::max<size_t>(16, capacity_ * 2));
     }

@@ -17,7 +17,7 @@ struct TimedRows {
 
   size_t size() const { return ts.size(); }
   bool empty() const { return ts.empty(); }
-  void Add(Time time, const Row& row) {
+  void Add(Time time, Row row) {
     ts.push_back(time);
     rows.push_back(row);
   }

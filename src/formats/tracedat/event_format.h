@@ -49,6 +49,7 @@ struct Payload {
   bool big_endian = false;
 
   uint16_t type() const { return Load<uint16_t>(bytes.data(), big_endian); }
+  uint8_t flags() const { return bytes[2]; }  // As struct trace_entry has had it since Linux 2.6.30.
 
   int64_t Int(const FieldFormat& field) const {
     if (size_t{field.offset} + field.size > bytes.size()) [[unlikely]] {

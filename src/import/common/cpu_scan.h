@@ -45,8 +45,11 @@ class CpuScan {
       if (places_[at].tid == 0) return AddSlot(tid, ts);
     }
     Sighting& seen = slots[Index(places_[at].slot)];
-    seen.first = std::min(seen.first, ts);
-    seen.last = std::max(seen.last, ts);
+    if (ts >= seen.last) [[likely]] {
+      seen.last = ts;
+    } else {
+      seen.first = std::min(seen.first, ts);
+    }
     return places_[at].slot;
   }
 

@@ -1,5 +1,6 @@
 #include "import/common/thread_index.h"
 
+#include "base/bytes.h"
 #include "base/parallel.h"
 #include "import/common/merge.h"
 
@@ -35,6 +36,10 @@ ThreadIndex BuildIndex(const Scheduling& scheduling, size_t thread_count, TimedR
   std::vector<size_t> next = index.first;
   MergeByTime(times, [&](size_t list, size_t row) {
     const Cpu& cpu = *cpus[list];
+    const TimedRows<Row>& rows = cpu.*table;
+    const size_t soon = std::min(row + 24, rows.size() - 1);
+    Prefetch(&rows.ts[soon]);
+    Prefetch(&rows.rows[soon]);
     entries_of(cpu, row, [&](ThreadId thread, size_t entry) {
       if (!is_indexed(thread)) return;
       const size_t place = next[Index(thread)]++;

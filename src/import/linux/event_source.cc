@@ -10,11 +10,9 @@ namespace stallscope::linux_import {
 TraceDatSource::TraceDatSource(InputFile opened, tracedat::File parsed)
     : input(std::move(opened)),
       file(std::move(parsed)),
-      tid_field{.offset = 4, .size = 4, .is_signed = true},
-      flags_field{.offset = 2, .size = 1} {
+      tid_field{.offset = 4, .size = 4, .is_signed = true} {
   if (!file.formats.empty() && file.formats.front().Find("common_pid").exists()) {
     tid_field = file.formats.front().Find("common_pid");
-    flags_field = file.formats.front().Find("common_flags");
   }
   for (const tracedat::Stream& stream : file.streams) {
     first_block.push_back(times.size());

@@ -19,8 +19,7 @@ class TraceDatSource : public EventSource {
   const InputFile input;
   const tracedat::File file;
   const tracedat::Decoder decoder{file};
-  tracedat::FieldFormat tid_field;  // The fields that every event starts with.
-  tracedat::FieldFormat flags_field;
+  tracedat::FieldFormat tid_field;
   std::vector<uint32_t> first_block;  // By stream; blocks are numbered through all streams.
   std::vector<TimeRange> times;       // The scans fill these in.
 

@@ -47,17 +47,19 @@ struct Routes {
 
   Routes(const tracedat::File& file, Importer& importer) : by_type(UINT16_MAX + 1) {
     for (const tracedat::EventFormat& format : file.formats) {
-      if (by_type[format.id].to == To::kUndescribed) by_type[format.id] = RouteOf(format, importer);
+      if (by_type[format.id].to == To::kUndescribed)
+        by_type[format.id] = RouteOf(format, file.big_endian, importer);
     }
   }
 
-  Route RouteOf(const tracedat::EventFormat& format, Importer& importer) {
+  Route RouteOf(const tracedat::EventFormat& format, bool big_endian, Importer& importer) {
     const auto add = [](To to, auto& readers, auto reader) {
       readers.push_back(std::move(reader));
       return Route{to, static_cast<uint16_t>(readers.size() - 1)};
     };
-    if (format.name == "sched_switch") return add(To::kSwitches, switches, SwitchReader(format));
-    if (const auto kind = WakeKindOf(format.name)) return add(To::kWakes, wakes, WakeReader(format, *kind));
+    if (format.name == "sched_switch") return add(To::kSwitches, switches, SwitchReader(format, big_endian));
+    if (const auto kind = WakeKindOf(format.name))
+      return add(To::kWakes, wakes, WakeReader(format, *kind, big_endian));
     if (const auto event = InterruptEventOf(format)) return add(To::kInterrupts, interrupts, *event);
     const auto handlers = importer.handlers.find(format.name);
     if (handlers == importer.handlers.end()) return {To::kNowhere};
@@ -96,6 +98,7 @@ class StreamReader {
       transient_ = block.compression != tracedat::Compression::kNone;
       block_range_ = kNoRange;
       tracedat::WalkPages(source_.file, stream_.page_size, pages, *this);
+      if (block_range_.start <= last_) block_range_.Include(last_);
       if (pages.size() < block.plain_size) OnDamage();
       source_.times[source_.first_block[number_] + i] = block_range_;
       whole.Include(block_range_);
@@ -110,27 +113,28 @@ class StreamReader {
     return {events_, whole};
   }
 
-  void OnRecord(Time ts, tracedat::Payload payload) {
+  void OnRecord(Time ts, const tracedat::Payload& payload) {
     if (in_gap_) [[unlikely]] {
       scan_.cpu.gaps.push_back({last_, ts});
       in_gap_ = false;
     }
-    inversions_ += ts < last_ ? 1 : 0;
+    if (ts < last_) [[unlikely]] {
+      ++inversions_;
+      block_range_.Include(last_);
+    }
+    if (ts < block_range_.start) block_range_.start = ts;
     last_ = ts;
     ++events_;
-    block_range_.Include(ts);
     const Routes::Route route = routes_.by_type[payload.type()];
     if (route.to == Routes::To::kSwitches) {
       interrupts_.Forget();
       return routes_.switches[route.reader].Read(ts, payload, scan_);
     }
-    const Level level = LevelOf(payload.Int(source_.flags_field));
+    const Level level = LevelOf(payload.flags());
     if (route.to == Routes::To::kInterrupts)
       return interrupts_.Read(routes_.interrupts[route.reader], ts, payload, level);
     interrupts_.Pass(ts, level);
-    const auto tid = static_cast<int32_t>(payload.Int(source_.tid_field));
-    if (route.to == Routes::To::kWakes)
-      return routes_.wakes[route.reader].Read(ts, payload, tid, level, scan_);
+    if (route.to == Routes::To::kWakes) return routes_.wakes[route.reader].Read(ts, payload, level, scan_);
     if (route.to == Routes::To::kFamilies) {
       std::atomic<bool>& recorded = *routes_.wanted[route.reader].recorded;
       if (!recorded.load(std::memory_order_relaxed)) recorded = true;

@@ -34,7 +34,7 @@ std::optional<InterruptEvent> InterruptEventOf(const tracedat::EventFormat& form
   return std::nullopt;
 }
 
-InterruptSource InterruptTracker::Describe(const InterruptEvent& event, tracedat::Payload payload,
+InterruptSource InterruptTracker::Describe(const InterruptEvent& event, const tracedat::Payload& payload,
                                            Level level) const {
   const auto number = static_cast<uint64_t>(payload.Int(event.number));
   if (event.kind == Kind::kSoftirq) {
@@ -69,7 +69,8 @@ void InterruptTracker::PassWhileOpen(Time ts, Level level) {
   ExtendOpen(ts);
 }
 
-void InterruptTracker::Read(const InterruptEvent& event, Time ts, tracedat::Payload payload, Level level) {
+void InterruptTracker::Read(const InterruptEvent& event, Time ts, const tracedat::Payload& payload,
+                            Level level) {
   auto same = open_.end();
   for (auto open = open_.begin(); open != open_.end(); ++open) same = open->kind == event.kind ? open : same;
   if (!event.is_entry) {

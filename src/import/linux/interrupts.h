@@ -27,7 +27,7 @@ class InterruptTracker {
  public:
   InterruptTracker(CpuScan& scan, const tracedat::Decoder& decoder) : scan_(scan), decoder_(decoder) {}
 
-  void Read(const InterruptEvent& event, Time ts, tracedat::Payload payload, Level level);
+  void Read(const InterruptEvent& event, Time ts, const tracedat::Payload& payload, Level level);
 
   // Any other event, logged at `level`.
   void Pass(Time ts, Level level) {
@@ -46,7 +46,7 @@ class InterruptTracker {
 
   void PassWhileOpen(Time ts, Level level);
   void ExtendOpen(Time ts);
-  InterruptSource Describe(const InterruptEvent& event, tracedat::Payload payload, Level level) const;
+  InterruptSource Describe(const InterruptEvent& event, const tracedat::Payload& payload, Level level) const;
 
   CpuScan& scan_;
   const tracedat::Decoder& decoder_;

@@ -23,12 +23,8 @@ std::vector<WaitReason> WaitReasons() {
   return reasons;
 }
 
-SwitchReader::SwitchReader(const tracedat::EventFormat& format)
-    : prev_tid_(format.Find("prev_pid")),
-      next_tid_(format.Find("next_pid")),
-      prev_priority_(format.Find("prev_prio")),
-      next_priority_(format.Find("next_prio")),
-      state_(format.Find("prev_state")) {
+SwitchReader::SwitchReader(const tracedat::EventFormat& format, bool big_endian)
+    : words_(format, {"prev_pid", "next_pid", "prev_prio", "next_prio", "prev_state"}, big_endian) {
   const tracedat::FieldFormat& prev_name = format.Find("prev_comm");
   const tracedat::FieldFormat& next_name = format.Find("next_comm");
   if (prev_name.size >= sizeof(Sighting::Name) && next_name.size >= sizeof(Sighting::Name)) {
@@ -63,9 +59,9 @@ void SwitchReader::AddLetter(uint64_t bit, char letter) {
   reason_of_bit_[std::countr_zero(bit)] = state == std::end(kStates) ? 0 : state - kStates;
 }
 
-WakeReader::WakeReader(const tracedat::EventFormat& format, WakeKind kind)
-    : target_(format.Find("pid")),
-      to_cpu_(format.Find(kind == WakeKind::kMigrated ? "dest_cpu" : "target_cpu")),
+WakeReader::WakeReader(const tracedat::EventFormat& format, WakeKind kind, bool big_endian)
+    : words_(format, {"common_pid", "pid", kind == WakeKind::kMigrated ? "dest_cpu" : "target_cpu"},
+             big_endian),
       from_cpu_(format.Find("orig_cpu")),
       success_(format.Find("success")),
       kind_(kind) {}
