@@ -18,6 +18,8 @@ if(NOT MSVC)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict)  # g++ 12 misreads std::string concatenation (GCC bug 105329).
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_compile_options(-Wno-deprecated-declarations)  # libstdc++ 12's stable_sort calls a deprecated function.
 endif()
 
 include(cmake/layers.cmake)

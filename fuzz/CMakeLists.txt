@@ -1,0 +1,16 @@
+add_library(stallscope_exercise STATIC exercise.cc seeds.cc)
+add_library(stallscope::exercise ALIAS stallscope_exercise)
+target_include_directories(stallscope_exercise PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(stallscope_exercise PUBLIC stallscope::import stallscope::timeline stallscope::builders)
+
+add_executable(make-seeds make_seeds.cc)
+target_link_libraries(make-seeds PRIVATE stallscope::exercise)
+
+# Without libFuzzer it is still compiled, so that it cannot rot.
+if(STALLSCOPE_FUZZ)
+  add_executable(fuzz-trace fuzz_trace.cc)
+  target_link_options(fuzz-trace PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzz-trace OBJECT fuzz_trace.cc)
+endif()
+target_link_libraries(fuzz-trace PRIVATE stallscope::exercise)

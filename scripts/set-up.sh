@@ -3,7 +3,7 @@
 
 packages_to_run=(g++ cmake ninja-build pkg-config qt6-base-dev qt6-qpa-plugins fonts-inter libcli11-dev libfmt-dev
   libzstd-dev zlib1g-dev libarchive-dev libsqlite3-dev libpugixml-dev nlohmann-json3-dev libutfcpp-dev)
-packages_to_test=(libgtest-dev libgmock-dev librapidcheck-dev libtracecmd-dev libtraceevent-dev libtracefs-dev
+packages_to_test=(libgtest-dev libgmock-dev libtracecmd-dev libtraceevent-dev libtracefs-dev
   libfwnt-dev)
 packages_to_sanitize=(clang-19 libclang-rt-19-dev)
 packages_to_lint=(clang-format-19 clang-tidy-19 shellcheck)

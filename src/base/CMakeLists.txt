@@ -3,3 +3,5 @@ stallscope_layer(base
   SOURCES column.cc field.cc mapped_file.cc parallel.cc printf.cc problems.cc process.cc text.cc time.cc
   PRIVATE utf8cpp Threads::Threads)
 target_link_libraries(stallscope_base PUBLIC fmt::fmt)
+
+stallscope_test(base SOURCES base_test.cc)

@@ -13,3 +13,5 @@ stallscope_layer(formats
     tracedat/metadata.cc tracedat/version6.cc tracedat/version7.cc
   USES base
   PRIVATE LibArchive::LibArchive pugixml::pugixml ZLIB::ZLIB zstd::libzstd_shared)
+
+stallscope_test(formats SOURCES etl/decompress_test.cc LINK PkgConfig::fwnt)

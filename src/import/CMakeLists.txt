@@ -10,3 +10,5 @@ stallscope_layer(import
     windows/event_source.cc windows/images.cc windows/import.cc windows/pix.cc windows/samples.cc
     windows/scheduler.cc windows/tasks.cc windows/tracelogging_zones.cc windows/uiforetw.cc
   USES formats model)
+
+stallscope_test(import SOURCES common/merge_test.cc linux/linux_test.cc windows/windows_test.cc)

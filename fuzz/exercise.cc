@@ -1,0 +1,69 @@
+#include "exercise.h"
+
+#include <cassert>
+
+#include "analysis/event_cursor.h"
+#include "analysis/overview.h"
+#include "analysis/path_text.h"
+#include "timeline/paint.h"
+#include "timeline/tooltip.h"
+
+namespace stallscope::fuzz {
+namespace {
+
+constexpr size_t kMostPaths = 8;
+
+void ListEvents(const Trace& trace) {
+  uint64_t count = 0;
+  Time last = kNoTime;
+  EventCursor cursor(trace, kAllTime);
+  while (const Event* event = cursor.Next()) {
+    assert(event->ts >= last);
+    last = event->ts;
+    ++count;
+    for (const Field& field : DecodeEvent(trace, *event)) field.Text();
+  }
+  assert(count == trace.info.events);
+}
+
+void Walk(const PathTarget& target, timeline::View& view) {
+  const auto area = timeline::BuildPathArea(view.trace(), target);
+  Time reached = target.range.start;
+  for (const PathSegment& segment : area->path.segments) {
+    assert(segment.range.start == reached && !segment.range.empty());
+    reached = segment.range.end;
+    DescribeSegment(view.trace(), segment);
+  }
+  assert(reached == target.range.end);
+  view.AddPath(area);
+}
+
+void AskForTooltips(const timeline::View& view) {
+  for (const timeline::Placed& place : view.Arrange().placed) {
+    if (place.lane == nullptr) continue;
+    for (const timeline::Band& band : place.lane->bands)
+      timeline::TooltipOf(view, {place, band.item, band.track.IdOf(0)});
+  }
+}
+
+}  // namespace
+
+LoadResult Exercise(Bytes bytes) {
+  LoadResult loaded = ImportTrace({{"input", bytes}});
+  if (!loaded) return loaded;
+  const Trace& trace = **loaded;
+  ListEvents(trace);
+  MakeOverview(trace);
+  timeline::View view(timeline::BuildTimeline(*loaded));
+  for (size_t zone = 0; zone < std::min(trace.zones.all.size(), kMostPaths); ++zone)
+    Walk(TargetOf(trace, static_cast<ZoneId>(zone)), view);
+  for (size_t thread = 1; thread < std::min(trace.threads.size(), kMostPaths); ++thread)
+    Walk({static_cast<ThreadId>(thread), trace.info.range}, view);
+  view.Resize(1000, 2000);
+  view.SetLevel(timeline::kHighestLevel);
+  timeline::Paint(view);
+  AskForTooltips(view);
+  return loaded;
+}
+
+}  // namespace stallscope::fuzz

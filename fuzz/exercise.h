@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "import/load.h"
+
+namespace stallscope::fuzz {
+
+// Loads `bytes`, and if that works decodes, walks and draws what it gave. Aborts if a promise of the model
+// is broken; sanitizers catch the rest.
+LoadResult Exercise(Bytes bytes);
+
+// Small files of our own that use every part of their format.
+std::vector<std::string> EtlSeeds();
+std::vector<std::string> TraceDatSeeds();
+
+}  // namespace stallscope::fuzz

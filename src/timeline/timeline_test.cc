@@ -1,0 +1,168 @@
+#include <random>
+
+#include "demo.h"
+#include "support/traces.h"
+#include "timeline/picture.h"
+#include "timeline/staircase.h"
+#include "timeline/tooltip.h"
+
+namespace stallscope::timeline {
+namespace {
+
+using namespace stallscope::testing;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+TEST(Track, AgreesWithBruteForce) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    std::mt19937 random(seed);
+    std::vector<TimeRange> ranges(1 + random() % 3000);
+    Track track;
+    Time end = 0;
+    for (TimeRange& range : ranges) {
+      range.start = end + static_cast<Duration>(random() % 20);
+      range.end = end = range.start + static_cast<Duration>(random() % (random() % 50 == 0 ? 5000 : 10));
+      track.Add(range, 0);
+    }
+    track.Finish();
+    for (int trial = 0; trial < 30; ++trial) {
+      const Time start = static_cast<Time>(random()) % (end + 1);
+      const TimeRange view{start, start + 1 + static_cast<Duration>(random()) % (end + 1)};
+      std::vector<size_t> inside;
+      Duration busy = 0;
+      for (size_t i = 0; i < ranges.size(); ++i) {
+        if (ranges[i].Overlaps(view) || view.Contains(ranges[i].start)) inside.push_back(i);
+        busy += std::max<Duration>(0, ranges[i].ClippedTo(view).length());
+      }
+      ASSERT_EQ(track.BusyWithin(view), busy);
+      std::vector<size_t> drawn;
+      size_t pieces = 0;
+      ForEachPiece(track, {view, 50}, [&](const Piece& piece) {
+        for (size_t i = piece.span.first; i < piece.span.last; ++i) drawn.push_back(i);
+        ++pieces;
+      });
+      ASSERT_EQ(drawn, inside);
+      ASSERT_LE(pieces, 102);
+      if (inside.empty()) continue;
+      ASSERT_EQ(track.Longest(track.Within(view)),
+                std::ranges::max(inside, {}, [&](size_t i) { return ranges[i].length(); }));
+    }
+  }
+}
+
+TEST(Staircase, DropsEachEntryAsThoseAheadLeave) {
+  std::vector<std::string> rows;
+  for (const Track& track : BuildStaircase({{{0, 10}, 1}, {{2, 20}, 2}, {{4, 30}, 3}, {{40, 50}, 4, 45}})) {
+    rows.emplace_back();
+    for (size_t i = 0; i < track.size(); ++i)
+      rows.back() += std::to_string(track.IdOf(i)) + ":" + std::to_string(track.RangeOf(i).start) + "-" +
+                     std::to_string(track.RangeOf(i).end) + " ";
+  }
+  EXPECT_THAT(rows, ElementsAre("1:0-10 2:10-20 3:20-30 4:45-50 ", "2:2-10 3:10-20 4:40-45 ", "3:4-10 "));
+}
+
+std::vector<std::string> Outline(const View& view, std::optional<Lane::Kind> kind = {}) {
+  std::vector<std::string> names;
+  for (const Placed& place : view.Arrange().placed) {
+    if (kind ? place.lane != nullptr && place.lane->kind == kind : place.lane == nullptr)
+      names.push_back(kind ? place.lane->label : place.area->title);
+  }
+  return names;
+}
+
+std::vector<std::string> TextsOf(const DrawList& list) {
+  std::vector<std::string> texts;
+  for (const Layer& layer : list.layers) {
+    for (const Text& text : layer.texts) texts.push_back(text.text);
+  }
+  return texts;
+}
+
+class DemoView : public ::testing::Test {
+ protected:
+  View view{BuildTimeline(Import(demo::MakeDemo().ToEtl({})))};
+};
+
+TEST_F(DemoView, HasGpuViewsAreasInOrder) {
+  view.SetLevel(1);
+  EXPECT_THAT(Outline(view), ElementsAre("GPU Hardware Queue: Adapter 0", "Flip Queue", "(0) Idle",
+                                         "(4200) game.exe", "(1312) compositor.exe"));
+  EXPECT_EQ(Outline(view, Lane::Kind::kIdle).size(), 6);
+}
+
+TEST_F(DemoView, LevelsAddThreadsAndZoomingAloneChangesNone) {
+  EXPECT_EQ(view.level(), 3);  // AppMain, by far the busiest, runs for a quarter of the time.
+  std::vector<size_t> counts;
+  for (int level = 1; level <= 6; ++level) {
+    view.SetLevel(level);
+    counts.push_back(Outline(view, Lane::Kind::kThread).size());
+  }
+  EXPECT_THAT(counts, ElementsAre(0, 0, 1, 5, 6, 7));  // The last is the System thread that logs DMA packets.
+  view.SetLevel(3);
+  view.Show({demo::kStallStart, demo::kStallStart + demo::kStallLength});
+  EXPECT_THAT(Outline(view, Lane::Kind::kThread), ElementsAre("(4204) AppMain"));
+  view.SetLevel(3);
+  EXPECT_THAT(Outline(view, Lane::Kind::kThread),
+              ElementsAre("(4204) AppMain", "(4208) Loader", "(4212) WorkerH1", "(4216) Worker"));
+}
+
+TEST_F(DemoView, HatchesAZoneExactlyWhereItsThreadWasStalled) {
+  ASSERT_TRUE(ApplyRequest({.zone = "MainLoop"}, view));
+  const Box lane = view.Arrange().FindThread(*view.trace().FindThread(demo::kAppMain, 0))->box;
+  const DrawList list = Paint(view);
+  const Layer& layer =
+      *std::ranges::find_if(list.layers, [&](const Layer& other) { return other.clip.top == lane.top; });
+  const auto hatch =
+      std::ranges::find_if(layer.rects, [](const Rect& rect) { return rect.fill == Fill::kDiagonal; });
+  ASSERT_NE(hatch, layer.rects.end());
+  EXPECT_NEAR(hatch->box.left, view.XOf(demo::kStallStart + demo::kLoaderReadied + 60 * kUs), 1);
+  EXPECT_NEAR(hatch->box.right, view.XOf(demo::kStallStart + demo::kAppMainReadied + demo::kLatency), 1);
+  EXPECT_THAT(TextsOf(list), Contains("Critical path MainLoop"));
+  EXPECT_THAT(TextsOf(list),
+              Contains("8.980 ms · 31.9%"));  // WorkerH1, of 25 ms and two margins of a sixteenth.
+}
+
+TEST_F(DemoView, SelectingAJobHighlightsItsPacketInTheContextQueue) {
+  const Layout layout = view.Arrange();
+  const Placed& queue =
+      *std::ranges::find_if(layout.placed, [](const Placed& place) { return place.lane != nullptr; });
+  const GpuJob& job = view.trace().gpu.jobs[GpuJobId{1}];
+  view.ShowWithMargin({job.submitted, job.ended});
+  const std::optional<Hit> hit =
+      view.HitTest({view.XOf(job.ended - kMs), queue.BoxOf(queue.lane->bands.front()).middle()});
+  ASSERT_EQ(hit->item, Item::kJob);
+  EXPECT_THAT(TooltipOf(view, *hit).rows,
+              Contains(std::pair<std::string, std::string>("Ran for", "2.600 ms (start inferred)")));
+  view.Select(hit);
+  EXPECT_TRUE(IsSelected(view, {}, Item::kPacket, Index(job.packet)));
+  EXPECT_FALSE(IsSelected(view, {}, Item::kPacket, Index(job.packet) + 1));
+}
+
+TEST(View, KeepsOneMillisecondInAnHourVisibleOnAnyOfManyCpusAndSaysWhatIsMissing) {
+  builders::Scenario scenario(300);
+  scenario.threads[8] = {4, "Spike", "app"};
+  scenario.threads[12] = {4, "Ends", "app"};
+  scenario.Run({0, kUs}, 0, 12);
+  scenario.Run({1800 * kSecond, 1800 * kSecond + kMs}, 299, 8);
+  scenario.Run({3600 * kSecond, 3600 * kSecond + kUs}, 0, 12);
+  View view(BuildTimeline(Import(scenario.ToEtl({}))));
+  EXPECT_THAT(TextsOf(Paint(view)), Contains(HasSubstr("has no DxgKrnl packets. To see them, record")));
+  EXPECT_THAT(Outline(view, Lane::Kind::kIdle), Contains("CPU 299"));
+  view.ScrollTo(1e6);
+  const DrawList list = Paint(view);
+  EXPECT_THAT(TextsOf(list), Not(Contains("CPU 0")));
+  const float top = view.Arrange().FindThread(*view.trace().FindThread(8, 0))->box.top;
+  const Layer& layer =
+      *std::ranges::find_if(list.layers, [&](const Layer& other) { return other.clip.top == top; });
+  EXPECT_EQ(std::ranges::count_if(layer.rects,
+                                  [&](const Rect& rect) {
+                                    return std::abs(rect.box.left - view.XOf(1800 * kSecond)) <= 1 &&
+                                           rect.box.width() >= 1;
+                                  }),
+            1);
+}
+
+}  // namespace
+}  // namespace stallscope::timeline

@@ -1,0 +1,194 @@
+#include <archive.h>
+#include <archive_entry.h>
+
+#include <fstream>
+#include <random>
+
+#include "demo.h"
+#include "exercise.h"
+#include "formats/archive/unpack.h"
+#include "support/traces.h"
+
+namespace stallscope::testing {
+namespace {
+
+using namespace builders;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+std::vector<std::string> AllSeeds() {
+  std::vector<std::string> seeds = fuzz::EtlSeeds();
+  for (std::string& seed : fuzz::TraceDatSeeds()) seeds.push_back(std::move(seed));
+  return seeds;
+}
+
+LoadResult Exercise(std::string_view content) {
+  return fuzz::Exercise(std::vector<uint8_t>(content.begin(), content.end()));
+}
+
+// `kind` is "gzip", "zstd" or "zip".
+std::string Pack(std::string_view kind, const std::vector<std::string>& members) {
+  std::string packed(1 << 20, '\0');
+  size_t size = 0;
+  ::archive* writer = archive_write_new();
+  archive_write_set_format_by_name(writer, kind == "zip" ? "zip" : "raw");
+  if (kind != "zip") archive_write_add_filter_by_name(writer, std::string(kind).c_str());
+  archive_write_set_bytes_in_last_block(writer, 1);
+  archive_write_open_memory(writer, packed.data(), packed.size(), &size);
+  for (const std::string& member : members) {
+    archive_entry* entry = archive_entry_new();
+    archive_entry_set_pathname(entry, std::to_string(&member - members.data()).c_str());
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_entry_set_size(entry, static_cast<int64_t>(member.size()));
+    archive_write_header(writer, entry);
+    archive_write_data(writer, member.data(), member.size());
+    archive_entry_free(entry);
+  }
+  archive_write_free(writer);
+  return packed.substr(0, size);
+}
+
+TEST(BadInput, ACutFileLoadsItsPrefixAndSaysWhereItEnds) {
+  for (const std::string& seed : AllSeeds()) {
+    const uint64_t all = Import(seed)->info.events;
+    uint64_t before = 0;
+    for (size_t size = 1; size < seed.size(); size += size < 400 ? 1 : 13) {
+      const LoadResult loaded = TryImport({seed.substr(0, size)});
+      if (!loaded) {
+        ASSERT_EQ(before, 0) << size << ": " << loaded.error().message;
+        ASSERT_THAT(loaded.error().message, AllOf(HasSubstr("file0: "), HasSubstr(std::to_string(size))));
+        continue;
+      }
+      const uint64_t events = (*loaded)->info.events;
+      ASSERT_GE(events, std::exchange(before, events)) << size;
+      ASSERT_LE(events, all);
+      ASSERT_THAT(ProblemsOf(**loaded), HasSubstr("truncated")) << size;
+    }
+    EXPECT_GT(before, 0);
+  }
+}
+
+TEST(BadInput, NoDamageBreaksAPromiseOfTheModel) {
+  std::mt19937 random(1);
+  for (const std::string& seed : AllSeeds()) {
+    ASSERT_TRUE(Exercise(seed));
+    std::vector<size_t> used;
+    for (size_t at = 0; at < seed.size(); ++at) {
+      if (seed[at] != '\0' && seed[at] != '\xFF') used.push_back(at);
+    }
+    int loaded = 0;
+    for (int trial = 0; trial < 150; ++trial) {
+      std::string damaged = seed;
+      for (int i = 0; i < 4; ++i)
+        damaged[std::min(seed.size() - 1, used[random() % used.size()] + random() % 4)] =
+            static_cast<char>(random());
+      loaded += Exercise(damaged) ? 1 : 0;
+    }
+    EXPECT_GT(loaded, 75);
+  }
+}
+
+TEST(BadInput, ADamagedEtlBufferCostsOnlyItself) {
+  for (const auto compression : {EtlOptions::kPlain, EtlOptions::kXpress}) {
+    EtlWriter writer({.cpus = 1, .compression = compression});
+    for (const Time ts : {kMs, 2 * kMs, 3 * kMs}) {
+      writer.Kernel({ts}, EtlWriter::kPerfInfo, 15, 34, 2, "mark");
+      writer.Flush(0);
+    }
+    writer.buffers[1].replace(0, 4, "\xFF\xFF\xFF\x7F");
+    const TracePtr trace = Import(writer.Finish());
+    EXPECT_EQ(Query(*trace, "SELECT ts FROM marks"), "1000000 | 3000000");
+    EXPECT_EQ(ProblemsOf(*trace), "damaged_buffer:1");
+    EXPECT_THAT(trace->scheduling.gaps, ::testing::ElementsAre(TimeRange{kMs, 3 * kMs}));
+  }
+}
+
+TEST(BadInput, ADamagedPageCostsOnlyItself) {
+  TraceDatWriter writer({.cpus = 1});
+  for (const Time ts : {3, 2, 1}) writer.Add({ts}, "print", {0, "mark"});  // A page each.
+  std::string file = writer.Finish();
+  file.replace(file.size() - 2 * 4096 + 8, 3, "\xFF\xFF\xFF");
+  const TracePtr trace = Import(file);
+  EXPECT_EQ(Query(*trace, "SELECT ts FROM marks"), "1 | 3");
+  EXPECT_THAT(ProblemsOf(*trace), HasSubstr("damaged_page:1"));
+}
+
+TEST(BadInput, ACutPublicTraceOfVersion7KeepsTheCpusBeforeTheCut) {
+  SKIP_WITHOUT_SHARED_FILES();
+  const std::string whole = ReadFile(SharedPath("traces/tracedat/amdgpu-steamvr-sched-v7-zstd.dat"));
+  EXPECT_EQ(Query(*Import(whole.substr(0, whole.size() - 20'000)),
+                  "SELECT count(*) FROM events WHERE cpu < 3 GROUP BY cpu"),
+            "13449 | 12758 | 12302");
+}
+
+TEST(BadInput, AnythingElseIsRefusedByNameWithItsCause) {
+  const std::pair<std::string, const char*> cases[] = {
+      {"{\"traceEvents\": []}", "looks like JSON"},
+      {std::string(5000, '\0'), "not a Windows ETL or Linux trace.dat"},
+      {ByteWriter().Raw("\x17\x08\x44tracing").Text("9").Zeros(99).bytes, "version \"9\""},
+      {TraceDatWriter().Finish(), "holds no events"},
+      {Pack("gzip", {"words"}), "holds no Windows ETL"},
+      {Pack("zip", {Pack("zip", {Pack("zip", {Pack("zip", {EtlWriter().Finish()})})})}),
+       "nested more than 3"}};
+  for (const auto& [content, cause] : cases)
+    EXPECT_THAT(TryImport({content}).error().message, AllOf(HasSubstr("file0"), HasSubstr(cause)));
+  EXPECT_THAT(TryImport({EtlWriter().Finish(), TraceDatWriter().Finish()}).error().message,
+              HasSubstr("one is from Windows and one from Linux"));
+}
+
+TEST(Archives, GiveTheSameTraceAsThePlainFile) {
+  const std::string plain = demo::MakeDemo().ToEtl({});
+  const std::string expected = Query(*Import(plain), "SELECT * FROM events");
+  for (const char* kind : {"gzip", "zstd", "zip"})
+    EXPECT_EQ(Query(*Import(Pack(kind, {plain})), "SELECT * FROM events"), expected) << kind;
+  EXPECT_EQ(Import(Pack("zip", {"notes", plain, EtlWriter({.cpus = 6}).Finish()}))->info.files.size(), 2);
+}
+
+TEST(Archives, ThatAreCutLoadAsFarAsTheyGo) {
+  Scenario scenario(1);
+  scenario.threads[8] = {4, "thread", "process"};
+  for (Time ts = 0; ts < 20 * kSecond; ts += kMs) scenario.Run({ts, ts + 500 * kUs}, 0, 8);
+  for (const char* kind : {"gzip", "zstd", "zip"}) {
+    const std::string packed = Pack(kind, {scenario.ToEtl({})});
+    const TracePtr trace = Import(packed.substr(0, packed.size() / 2));
+    EXPECT_NEAR(trace->scheduling.SwitchCount(), 20'000, 12'000) << kind;
+    EXPECT_THAT(ProblemsOf(*trace), HasSubstr("truncated"));
+  }
+}
+
+TEST(Archives, ThatUnpackToMoreThanTheLimitAreRefused) {
+  const std::string packed = Pack("zstd", {std::string(1 << 20, 'x')});
+  Problems problems;
+  EXPECT_THAT(archive::Unpack(
+                  {"big", AsBytes(packed)}, [](Bytes) { return true; }, problems, 100'000)
+                  .error()
+                  .message,
+              HasSubstr("limit of 100,000 bytes"));
+}
+
+TEST(LargeFiles, AreReadPastFourGibibytes) {
+  constexpr uint64_t kFar = uint64_t{5} << 30;
+  TraceDatWriter writer({.cpus = 1});
+  writer.Add({7}, "print", {0, "far away"});
+  ByteWriter file = ByteWriter().Raw(writer.Finish());
+  file.Patch(file.bytes.find("flyrecord") + 10, kFar, 8);
+  const ScratchFolder scratch;
+  const std::string path = scratch.Write("sparse.dat", file.bytes.substr(0, file.size() - 4096));
+  std::filesystem::resize_file(path, kFar);
+  std::ofstream(path, std::ios::binary | std::ios::app) << file.bytes.substr(file.size() - 4096);
+  EXPECT_EQ(Query(*Open({path}), "SELECT ts, fields ->> 'buf' FROM events"), "7,far away");
+}
+
+TEST(Loading, ReportsProgressAndCanBeCancelled) {
+  const std::string content = demo::MakeDemo().ToEtl({});
+  std::vector<double> shares;
+  EXPECT_TRUE(
+      ImportTrace({{"demo", AsBytes(content)}}, [&](double share) { return shares.push_back(share), true; }));
+  EXPECT_GT(shares.size(), 2);
+  EXPECT_EQ(shares.back(), 1);
+  EXPECT_THAT(ImportTrace({{"demo", AsBytes(content)}}, [](double) { return false; }).error().message,
+              HasSubstr("cancelled"));
+}
+
+}  // namespace
+}  // namespace stallscope::testing

@@ -1,0 +1,62 @@
+// What most tests need: a trace from bytes, and its answers as short text to compare.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "analysis/critical_path.h"
+#include "builders/scenario.h"
+#include "import/load.h"
+
+namespace stallscope::testing {
+
+using TracePtr = std::shared_ptr<const Trace>;
+
+inline constexpr Duration kMs = kMillisecond;
+inline constexpr Duration kUs = kMicrosecond;
+
+LoadResult TryImport(const std::vector<std::string>& contents);
+// These throw, and so fail the test, if they cannot do their job.
+TracePtr Import(const std::string& content);
+TracePtr Open(const std::vector<std::string>& paths);
+std::string ReadFile(const std::filesystem::path& path);
+
+// Cells parted by commas and rows by " | ".
+std::string Query(const Trace& trace, const std::string& sql);
+// Their kinds with their counts: "lost_events:3 truncated:1".
+std::string ProblemsOf(const Trace& trace);
+
+CriticalPath PathOfZone(const Trace& trace, std::string_view name, std::optional<size_t> nth = {});
+// "STATE THREAD MICROSECONDS" for each stretch of one state and thread. Also checks that the path tiles.
+std::vector<std::string> Outline(const Trace& trace, const CriticalPath& path);
+
+// A file beside the project, in ../shared.
+std::filesystem::path SharedPath(std::string_view relative);
+#define SKIP_WITHOUT_SHARED_FILES()                                        \
+  if (!std::filesystem::exists(stallscope::testing::SharedPath("traces"))) \
+  GTEST_SKIP() << "../shared is not there"
+
+// A new folder that is removed with its content.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  std::string PathOf(std::string_view name) const { return folder_ / name; }
+  std::string Write(std::string_view name, std::string_view content) const;
+
+ private:
+  std::filesystem::path folder_;
+};
+
+struct ProgramRun {
+  int status;
+  std::string out;
+  std::string err;
+};
+// No shell is involved.
+ProgramRun RunProgram(std::vector<std::string> words);
+
+}  // namespace stallscope::testing
