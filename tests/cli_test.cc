@@ -1,4 +1,6 @@
 // Runs the real program. The names here are promises to users' scripts.
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
@@ -109,10 +111,23 @@ TEST_F(Cli, SqlGivesTheSameRowsWhenItSkipsByTime) {
       const auto count = [&](const char* key) {
         std::string filter;
         for (const char c : test) filter += c == '@' ? key : std::string(1, c);
-        return Query(*trace,
-                     ((std::string("SELECT count(*), total(ts) FROM ") += table) += " WHERE ") += filter);
+        return Query(*trace, fmt::format("SELECT count(*), total(ts) FROM {} WHERE {}", table, filter));
       };
       EXPECT_EQ(count("ts"), count("ts + 0")) << table << " " << test;
+    }
+  }
+}
+
+TEST_F(Cli, SqlGivesTheSameRowsWhenItSkipsByThread) {
+  const TracePtr trace = Open({etl});
+  for (const char* table : {"sched", "wakeups", "zones"}) {
+    for (const char* key : {"tid", "thread_id"}) {
+      const auto joined = [&](const char* defeat_index) {
+        return Query(*trace, fmt::format("SELECT threads.tid, count(ts), total(ts) FROM threads LEFT JOIN "
+                                         "{0} ON {0}.{1}{2} = threads.{1} GROUP BY 1",
+                                         table, key, defeat_index));
+      };
+      EXPECT_EQ(joined(""), joined(" + 0")) << table << " " << key;
     }
   }
 }

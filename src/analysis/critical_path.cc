@@ -78,12 +78,12 @@ class Walker {
     EmitByZone(from, segment, thread_);
   }
 
-  // Calls `emit(from)` for the stretches between the CPU's losses.
+  // Calls `emit(from)` for the stretches between the losses.
   template <typename EmitKnown>
-  void AroundGaps(const Cpu& cpu, Time from, EmitKnown emit) {
+  void AroundGaps(const std::vector<TimeRange>& gaps, Time from, EmitKnown emit) {
     from = std::max(from, start_);
-    auto gap = std::ranges::lower_bound(cpu.gaps, now_, {}, &TimeRange::start);
-    while (gap != cpu.gaps.begin() && (--gap)->end > from) {
+    auto gap = std::ranges::lower_bound(gaps, now_, {}, &TimeRange::start);
+    while (gap != gaps.begin() && (--gap)->end > from) {
       emit(gap->end);
       EmitUnknown(std::max(from, gap->start), Evidence::kLostEvents);
     }
@@ -102,7 +102,7 @@ class Walker {
     PathSegment running = Own(PathState::kRunning);
     running.cpu = run.cpu;
     running.priority = running.walked_priority = run.priority;
-    AroundGaps(cpu, run_start, [&](Time from) {
+    AroundGaps(cpu.gaps, run_start, [&](Time from) {
       pieces_.clear();
       if (!cpu.interrupts.empty()) cpu.AppendInterruptPieces({from, now_}, pieces_);
       for (auto piece = pieces_.rbegin(); piece != pieces_.rend(); ++piece) {
@@ -134,13 +134,15 @@ class Walker {
     ready.priority = ready.walked_priority = wait.preempted
                                                  ? wait.before->closing->prev_priority
                                                  : (wait.after ? wait.after->priority : kNoPriority);
-    AroundGaps(cpu, stay.since, [&](Time from) {
-      if (cpu.switches.empty()) return EmitUnknown(from, Evidence::kNotCovered);
+    // It may have moved to any CPU whose events are missing, and run there.
+    AroundGaps(scheduling_.gaps, stay.since, [&](Time earliest) {
+      const Time from = std::max(earliest, scheduling_.rings_whole_from);
+      if (cpu.switches.empty()) return EmitUnknown(earliest, Evidence::kNotCovered);
       EmitUnknown(std::max(from, cpu.covered.end), Evidence::kNotCovered);
       for (size_t number = cpu.switches.CountBefore(now_) + 1; number > 0 && now_ > from; --number) {
         WalkHolder(cpu.RunAt(number - 1), from, ready);
       }
-      EmitUnknown(from, Evidence::kNotCovered);
+      EmitUnknown(earliest, Evidence::kNotCovered);
     });
   }
 
@@ -157,12 +159,17 @@ class Walker {
   }
 
   void WalkWait(const Wait& wait) {
+    const WakeCause passed_on = wait.preempted ? WakeCause{} : std::exchange(passed_on_, {});
     if (wait.runnable == kNoTime) return WalkUnexplainedWait(wait);
     FindQueueStays(trace_, wait, stays_);
     for (auto stay = stays_.rbegin(); stay != stays_.rend(); ++stay) WalkQueueStay(wait, *stay);
     if (wait.preempted || now_ <= start_) return;
     const WakeCause cause = CauseOf(trace_, wait);
-    if (cause.waker == kNone<ThreadId>) return WalkAwaited(wait, cause);
+    if (cause.waker == kNone<ThreadId>) {
+      const bool is_vague = cause.state == PathState::kUnknown || cause.evidence == Evidence::kInterrupt;
+      return WalkAwaited(wait, is_vague && passed_on.state != PathState::kUnknown ? passed_on : cause);
+    }
+    passed_on_ = cause;
     if (wait.wake->ts < wait.since) WalkRun(*wait.before, wait.wake->ts);
     const bool is_new = wait.wake->wake.kind == WakeKind::kCreated ||
                         (!wait.before && trace_.threads[thread_].creator == cause.waker);
@@ -193,6 +200,7 @@ class Walker {
     Evidence earlier = Evidence::kNotCovered;
     if (!wait.before)
       known_since = scheduling_.cpus[wait.after ? wait.after->cpu : wait.wake->cpu].covered.start;
+    known_since = std::max(known_since, scheduling_.rings_whole_from);
     if (wait.before && wait.before->broken)
       std::tie(known_since, earlier) = std::pair(now_, WhyBroken(*wait.before));
     const auto gap = std::ranges::lower_bound(scheduling_.gaps, now_, {}, &TimeRange::start);
@@ -214,33 +222,56 @@ class Walker {
     return PassTo(request.thread, PathLink::Kind::kRequested, wait);
   }
 
-  // Back through the job and its stay in the queue to its submission. False if the trace lacks that.
-  bool WalkGpuJob(const Wait& wait, PathSegment& segment) {
-    const auto id = static_cast<GpuJobId>(segment.detail);
-    const GpuJob& job = trace_.gpu.jobs[id];
-    segment.thread = job.thread;
-    if (job.submitted == kNoTime || job.thread == kNone<ThreadId> || job.thread == ThreadId::kIdle)
-      return false;
-    EmitByZone(std::max(job.started, job.submitted), segment, thread_);
-    if (job.started != kNoTime && job.queue != kNone<GpuQueueId>) {
-      PathSegment launch = segment;
-      launch.state = PathState::kGpuQueue;
-      launch.evidence = Evidence::kLaunch;
-      const std::vector<GpuJobId>& jobs = trace_.gpu.queues[job.queue].jobs;
-      auto ahead = std::ranges::upper_bound(jobs, now_, {},
-                                            [&](GpuJobId other) { return trace_.gpu.jobs[other].ended; });
-      while (ahead != jobs.begin() && now_ > start_ && trace_.gpu.jobs[*--ahead].ended > job.submitted) {
-        const GpuJob& other = trace_.gpu.jobs[*ahead];
-        EmitByZone(other.ended, launch, thread_);
-        PathSegment behind = launch;
-        behind.evidence = Evidence::kGpuJobAhead;
-        behind.detail = Index(*ahead);
-        behind.thread = other.thread;
-        EmitByZone(std::max(other.started, job.submitted), behind, thread_);
-      }
-      EmitByZone(job.submitted, launch, thread_);
+  // Of the jobs that `id` depended on, the one that ended last, if that was after its submission.
+  GpuJobId LastAwaitedJob(GpuJobId id) const {
+    GpuJobId last = id;
+    Time ready = trace_.gpu.jobs[id].submitted;
+    for (const GpuDependency& dependency :
+         std::ranges::equal_range(trace_.gpu.dependencies, id, {}, &GpuDependency::job)) {
+      const Time ended = trace_.gpu.jobs[dependency.awaited].ended;
+      if (ended > ready && ended <= now_) std::tie(last, ready) = std::pair(dependency.awaited, ended);
     }
-    return PassTo(job.thread, PathLink::Kind::kRequested, wait);
+    return last == id ? kNone<GpuJobId> : last;
+  }
+
+  // From the job's start back to `ready`, when nothing but its queue held it up.
+  void WalkGpuQueue(const GpuJob& job, Time ready, PathSegment launch) {
+    launch.state = PathState::kGpuQueue;
+    launch.evidence = Evidence::kLaunch;
+    const std::vector<GpuJobId>& jobs = trace_.gpu.queues[job.queue].jobs;
+    auto ahead = std::ranges::upper_bound(jobs, now_, {},
+                                          [&](GpuJobId other) { return trace_.gpu.jobs[other].ended; });
+    while (ahead != jobs.begin() && now_ > start_ && trace_.gpu.jobs[*--ahead].ended > ready) {
+      const GpuJob& other = trace_.gpu.jobs[*ahead];
+      EmitByZone(other.ended, launch, thread_);
+      PathSegment behind = launch;
+      behind.evidence = Evidence::kGpuJobAhead;
+      behind.detail = Index(*ahead);
+      behind.thread = other.thread;
+      EmitByZone(std::max(other.started, ready), behind, thread_);
+    }
+    EmitByZone(ready, launch, thread_);
+  }
+
+  // Back through the job, its queue and the jobs that it awaited, to a submission. False if the trace lacks
+  // that.
+  bool WalkGpuJob(const Wait& wait, PathSegment& segment) {
+    for (Time before = kNoTime; std::exchange(before, now_) != now_;) {
+      const auto id = static_cast<GpuJobId>(segment.detail);
+      const GpuJob& job = trace_.gpu.jobs[id];
+      segment.thread = job.thread;
+      if (job.submitted == kNoTime || job.thread == kNone<ThreadId> || job.thread == ThreadId::kIdle)
+        return false;
+      const bool has_start = job.started != kNoTime && job.queue != kNone<GpuQueueId>;
+      if (has_start) EmitByZone(std::max(job.started, job.submitted), segment, thread_);
+      const GpuJobId awaited = LastAwaitedJob(id);
+      const Time ready = awaited == kNone<GpuJobId> ? job.submitted : trace_.gpu.jobs[awaited].ended;
+      if (has_start) WalkGpuQueue(job, ready, segment);
+      EmitByZone(ready, segment, thread_);
+      if (awaited == kNone<GpuJobId>) return PassTo(job.thread, PathLink::Kind::kRequested, wait);
+      segment.detail = Index(awaited);
+    }
+    return false;
   }
 
   // False if threads have been handing over in a circle at one instant, which only bad data can do.
@@ -304,6 +335,7 @@ class Walker {
   size_t runs_before_ = 0;  // The thread's runs that the walk has yet to pass.
   bool in_run_ = false;
   int steps_in_place_ = 0;
+  WakeCause passed_on_;  // What this thread delivered to the one it woke, and so was itself woken for.
   CriticalPath path_;
   std::vector<Waiter> waiters_;  // Threads further along the path that were waiting at `now_`.
   std::vector<Cpu::InterruptPiece> pieces_;

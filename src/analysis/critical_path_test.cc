@@ -336,8 +336,61 @@ TEST_F(LinuxPath, DoesNotCallAFenceThatCameInATimerASleep) {
   EXPECT_THAT(Walk(), ElementsAre("running Main 1000", "unknown Main 7000", "ready Main 1000"));
 }
 
+TEST_F(LinuxPath, FollowsARequestPastTheThreadedHandlerThatCompletedIt) {
+  writer.Add({0, 3, 40}, "sched_switch", {"irq/44-nvme", 40, 49, 1, "swapper", 0, 120});
+  writer.Add({900 * kUs, 0, 10}, "block_rq_issue", {1, 8, 8, "R"});
+  Block();
+  writer.Add({7 * kMs, 3, 0, Context::kHardIrq}, "irq_handler_entry", {44, "nvme"});
+  writer.Add({7 * kMs, 3, 0, Context::kHardIrq}, "sched_waking", {"irq/44-nvme", 40, 49, 3});
+  writer.Add({7 * kMs, 3, 0, Context::kHardIrq}, "irq_handler_exit", {44, 2});
+  writer.Add({7 * kMs, 3, 0}, "sched_switch", {"swapper", 0, 120, 0, "irq/44-nvme", 40, 49});
+  writer.Add({7500 * kUs, 3, 40}, "block_rq_complete", {1, 8, 8, "R"});
+  writer.Add({8 * kMs, 3, 40}, "sched_waking", {"Main", 10, 120, 0});
+  EXPECT_THAT(Walk(), ElementsAre("running Main 900", "io irq/44-nvme 6100", "running irq/44-nvme 1000",
+                                  "ready Main 1000"));
+}
+
+TEST_F(LinuxPath, FollowsAGpuJobToTheJobThatItAwaited) {
+  writer.Define("gpu_scheduler", "drm_sched_job_wait_dep", "name:str id:u64 fence:ptr ctx:u64 seqno:u32");
+  for (const char* event : {"drm_sched_job", "drm_run_job"})
+    writer.Add({500 * kUs, 1, 20}, event, {1, 0xA0, "sdma", 1});
+  writer.Add({900 * kUs, 0, 10}, "drm_sched_job", {2, 0xB0, "gfx", 1});
+  writer.Add({950 * kUs, 2, 30}, "drm_sched_job_wait_dep", {"gfx", 1, 0xA0, 18, 1});
+  Block();
+  writer.Add({5 * kMs, 2, 30}, "drm_sched_process_job", {0xA0});
+  writer.Add({5 * kMs, 2, 30}, "dma_fence_signaled", {"drm_sched", "sdma", 18, 1});
+  writer.Add({6 * kMs, 2, 30}, "drm_run_job", {2, 0xB0, "gfx", 1});
+  writer.Add({8 * kMs, 1, 20, Context::kHardIrq}, "irq_handler_entry", {9, "gpu"});
+  writer.Add({8 * kMs, 1, 20, Context::kHardIrq}, "drm_sched_process_job", {0xB0});
+  writer.Add({8 * kMs, 1, 20, Context::kHardIrq}, "sched_waking", {"Main", 10, 120, 0});
+  EXPECT_THAT(Walk(), ElementsAre("running One 500", "gpu One 4500", "gpu_queue Main 1000", "gpu Main 2000",
+                                  "ready Main 1000"));
+}
+
+TEST_F(LinuxPath, IsUnknownBeforeAFullRingBegins) {
+  Block();
+  writer.Add({6 * kMs, 3, 0}, "sched_switch", {"swapper", 0, 120, 0, "Busy", 40, 120});
+  for (int i = 0; i < 1000; ++i) writer.Add({6 * kMs, 3, 40}, "print", {0, "fills the ring"});
+  writer.Add({8 * kMs, 1, 20, Context::kHardIrq}, "hrtimer_expire_entry", {1, 0, 0x1000});
+  writer.Add({8 * kMs, 1, 20, Context::kHardIrq}, "sched_waking", {"Main", 10, 120, 0});
+  EXPECT_THAT(Walk(),
+              ElementsAre("running Main 1000", "unknown Main 5000", "sleep Main 2000", "ready Main 1000"));
+}
+
+TEST_F(LinuxPath, DoesNotChargeAPreemptorWhileTheThreadMayHaveRunOnACpuThatLostEvents) {
+  writer.Add({kMs, 0, 10}, "sched_switch", {"Main", 10, 120, 0, "Hog", 50, 100});
+  writer.Add({2 * kMs, 1, 20}, "print", {0, "before"});
+  writer.Lose(1, 500);
+  writer.Add({7 * kMs, 1, 20}, "print", {0, "after"});
+  writer.Add({8 * kMs, 0, 50}, "sched_switch", {"Hog", 50, 100, 1, "swapper", 0, 120});
+  EXPECT_THAT(Walk(), ElementsAre("running Main 1000", "contention Hog 1000", "unknown Main 5000",
+                                  "contention Hog 1000", "ready Main 1000"));
+}
+
 TEST(WindowsPath, TellsASleepWithoutATimerDpcByItsWaitReason) {
-  for (const auto& [reason, state] : {std::pair(4, "sleep"), {6, "unknown"}}) {
+  using Case = std::tuple<int, int, const char*>;
+  for (const auto& [reason, flags, state] :
+       {Case(4, 1, "sleep"), Case(4, 0, "sleep"), Case(6, 1, "unknown")}) {
     EtlWriter writer;
     const auto change = [&](Time ts, uint32_t cpu, int32_t prev, int32_t next) {
       writer.Kernel({ts, cpu}, EtlWriter::kPerfInfo, 5, 36, 2,
@@ -355,7 +408,8 @@ TEST(WindowsPath, TellsASleepWithoutATimerDpcByItsWaitReason) {
     change(0, 0, 0, 12);
     change(0, 1, 0, 16);
     change(kMs, 0, 12, 0);
-    writer.Kernel({5 * kMs, 1, 16, 8}, EtlWriter::kSystem, 5, 50, 2, ByteWriter().U32(12).U16(1).U8(1).U8(0));
+    writer.Kernel({5 * kMs, 1, 16, 8}, EtlWriter::kSystem, 5, 50, 2,
+                  ByteWriter().U32(12).U16(1).U8(flags).U8(0));
     change(5 * kMs, 0, 0, 12);
     const TracePtr trace = Import(writer.Finish());
     EXPECT_THAT(Outline(*trace, FindCriticalPath(*trace, {*trace->FindThread(12, 0), {0, 5 * kMs}})),

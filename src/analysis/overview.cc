@@ -28,11 +28,10 @@ Duration MedianGap(const std::vector<Time>& times) {
 }  // namespace
 
 Overview MakeOverview(const Trace& trace) {
-  Overview overview{.all_cpus_from = trace.info.range.start};
+  Overview overview;
   uint64_t woken = 0;
   uint64_t queued = 0;
   for (const Cpu& cpu : trace.scheduling.cpus) {
-    if (!cpu.switches.empty()) overview.all_cpus_from = std::max(overview.all_cpus_from, cpu.covered.start);
     for (const Wake& wake : cpu.wakes.rows) {
       woken += wake.kind == WakeKind::kWoken ? 1 : 0;
       queued += wake.kind == WakeKind::kQueued ? 1 : 0;

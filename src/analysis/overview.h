@@ -21,7 +21,6 @@ struct Overview {
   };
 
   uint64_t wake_ups = 0;
-  Time all_cpus_from = 0;  // From here on, every CPU that has switches is covered.
   std::vector<Queue> queues;
   std::vector<Screen> displays;
 };

@@ -16,6 +16,12 @@ constexpr size_t kMostSteps = 12;
 constexpr double kWorthTelling = 0.02;
 constexpr double kWorthAdvice = 0.05;
 
+using GroupKey = std::tuple<PathState, ThreadId, ThreadId, CpuIndex>;
+GroupKey KeyOf(const PathSegment& segment) {
+  return {segment.state, segment.thread, segment.walked,
+          segment.state == PathState::kContention ? segment.cpu : kNoCpu};
+}
+
 class Teller {
  public:
   Teller(const Trace& trace, const CriticalPath& path)
@@ -59,7 +65,7 @@ class Teller {
                           : fmt::format("{} took {}", DescribeTarget(trace_, target), length);
     const char* separator = ": ";
     for (const auto& [time, what] :
-         {std::pair(own, "of its own work"), {stalled, "held up by others"}, {unknown, "unexplained"}}) {
+         {std::pair(own, "of its own work"), {stalled, "stalled"}, {unknown, "unexplained"}}) {
       if (time > 0)
         story_.headline += fmt::format("{}{} {}", std::exchange(separator, ", "), FormatDuration(time), what);
     }
@@ -69,8 +75,11 @@ class Teller {
   std::string Sentence(const PathTotal& total) const {
     const PathSegment& segment = *total.longest;
     const std::string time = FormatDuration(total.time);
+    // The particulars are those of one segment, and must not pass for those of all.
+    const std::string several =
+        total.stretches > 1 ? fmt::format(" over {} waits; in the longest", total.stretches) : "";
     if (segment.state == PathState::kContention)
-      return fmt::format("For {}, {}", time, DescribeSegment(trace_, segment));
+      return fmt::format("For {}{}, {}", time, several, DescribeSegment(trace_, segment));
     std::string zone;
     if (total.main_zone != kNone<ZoneId>) {
       const double share = static_cast<double>(total.main_zone_time) / static_cast<double>(total.time);
@@ -82,7 +91,8 @@ class Teller {
     const std::string thread = Name(segment.walked, segment);
     if (segment.state == PathState::kRunning) return fmt::format("{} ran for {}{}", thread, time, zone);
     const char* verb = segment.state == PathState::kUnknown ? "is unexplained for" : "lost";
-    return fmt::format("{} {} {}{}: {}", thread, verb, time, zone, DescribeSegment(trace_, segment));
+    return fmt::format("{} {} {}{}{}: {}", thread, verb, time, zone, several,
+                       DescribeSegment(trace_, segment));
   }
 
   // One leg for each thread that the walk stood on. False if that makes too long a story.
@@ -133,11 +143,17 @@ class Teller {
       text += fmt::format("That is a priority inversion: raise {} while {} waits for it. ", delayed,
                           Name(segment.inverted_waiter, segment));
     }
-    const std::optional<CpuIndex> idle = FindIdleCpu(trace_, segment.range, segment.cpu);
-    return text + fmt::format("Running them on separate cores would help, by at most {}{}.",
-                              FormatDuration(total.time),
-                              idle ? fmt::format("; CPU {} was idle meanwhile", *idle)
-                                   : ", but the trace shows no idle core for it");
+    text +=
+        fmt::format("Running them on separate cores would help, by at most {}", FormatDuration(total.time));
+    const std::optional<CpuIndex> idle_cpu = FindIdleCpu(trace_, segment.range, segment.cpu);
+    if (!idle_cpu) return text + ", but the trace shows no idle core for it.";
+    Duration idle = 0;
+    for (const PathSegment& other : path_.segments) {
+      if (KeyOf(other) == KeyOf(segment))
+        idle += IdleTimeWithin(trace_.scheduling.cpus[*idle_cpu], other.range);
+    }
+    return text + fmt::format("; CPU {} was idle {}.", *idle_cpu,
+                              idle == total.time ? "meanwhile" : "for " + FormatDuration(idle) + " of that");
   }
 
   void Advise(const PathTotal& total) {
@@ -174,6 +190,16 @@ class Teller {
           "The path crosses lost events, so what it shows before them may not have been critical. Record "
           "with larger buffers.");
     }
+    const Time all_from = trace_.scheduling.all_cpus_from;
+    const Duration doubtful = TimeWhere([&](const PathSegment& s) {
+      return s.range.start < all_from && s.state != PathState::kRunning && s.state != PathState::kUnknown;
+    });
+    if (Share(doubtful) >= kWorthAdvice) {
+      story_.advice.push_back(
+          fmt::format("One CPU's events begin only {} into the trace. If it was not idle until then, threads "
+                      "that seem to wait may have run there.",
+                      FormatDuration(all_from - trace_.info.range.start)));
+    }
     if (path_.target.zone == kNone<ZoneId>) return;
     const Zone& zone = trace_.zones.all[path_.target.zone];
     if (zone.begin_missing || zone.end_missing) {
@@ -199,11 +225,11 @@ std::vector<PathTotal> AddUp(const Trace& trace, std::span<const PathSegment> se
     PathTotal total;
     std::map<StringId, Duration> by_zone;
   };
-  std::map<std::tuple<PathState, ThreadId, ThreadId>, Group> groups;
+  std::map<GroupKey, Group> groups;
   for (const PathSegment& segment : segments) {
-    auto& [total, by_zone] = groups[{segment.state, segment.thread, segment.walked}];
+    auto& [total, by_zone] = groups[KeyOf(segment)];
     total.time += segment.range.length();
-    ++total.segments;
+    total.stretches += &segment == segments.data() || KeyOf(*(&segment - 1)) != KeyOf(segment) ? 1 : 0;
     if (total.longest == nullptr || segment.range.length() > total.longest->range.length())
       total.longest = &segment;
     if (segment.zone == kNone<ZoneId>) continue;

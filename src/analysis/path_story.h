@@ -9,10 +9,10 @@
 
 namespace stallscope {
 
-// The segments that share a state, a charged thread and a waiting thread.
+// The segments that share a state, a charged thread, a waiting thread and, for contention, a core.
 struct PathTotal {
   Duration time = 0;
-  size_t segments = 0;
+  size_t stretches = 0;  // Segments that follow one another count once.
   const PathSegment* longest = nullptr;
   ZoneId main_zone = kNone<ZoneId>;  // One of the zones whose name has the most of this time.
   Duration main_zone_time = 0;

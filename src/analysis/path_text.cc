@@ -51,7 +51,10 @@ std::string DescribeGpuSegment(const Trace& trace, const PathSegment& segment) {
   const std::string queue = job.queue == kNone<GpuQueueId> ? "the GPU" : trace.gpu.queues[job.queue].name;
   const std::string submitter = trace.ThreadName(job.thread, segment.range.start);
   if (segment.evidence == Evidence::kLaunch)
-    return fmt::format("launch latency: {} was free, but the job of {} had not started", queue, submitter);
+    return fmt::format("launch latency: {} was free, but the job of {} had not started{}", queue, submitter,
+                       segment.range.start < job.queued
+                           ? "; it may also have awaited a fence that the trace does not tie to it"
+                           : "");
   if (segment.evidence == Evidence::kGpuJobAhead)
     return fmt::format("queued on {} behind a job of {}", queue, submitter);
   if (job.started == kNoTime)
@@ -68,7 +71,7 @@ std::string DescribeEvidence(const Trace& trace, const PathSegment& segment) {
       return fmt::format("woken by {}, which tells nothing of what it awaited",
                          InterruptName(trace, segment));
     case Evidence::kWaitReason:
-      return "slept until its timer ran out";
+      return "asked to sleep";
     case Evidence::kDiskRequest:
       return DescribeDiskRequest(trace, trace.disk_requests[static_cast<DiskRequestId>(segment.detail)]);
     case Evidence::kGpuJob:

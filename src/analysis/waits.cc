@@ -70,19 +70,44 @@ WakeCause Awaited(PathState state, Evidence evidence, uint32_t detail = 0) {
   return {kNone<ThreadId>, state, evidence, detail};
 }
 
-WakeCause CauseInInterrupt(const Cpu& cpu, size_t interrupt, Time ts) {
-  if (const std::optional<Delivery> delivery = FindDelivery(cpu, interrupt, ts)) {
-    switch (delivery->kind) {
-      case Delivery::Kind::kGpuJob:
-        return Awaited(PathState::kGpu, Evidence::kGpuJob, delivery->id);
-      case Delivery::Kind::kVsync:
-        return Awaited(PathState::kVsync, Evidence::kDisplay, delivery->id);
-      case Delivery::Kind::kDisk:
-        return Awaited(PathState::kIo, Evidence::kDiskRequest, delivery->id);
-      case Delivery::Kind::kOtherFence:
-        return Awaited(PathState::kUnknown, Evidence::kUnknownFence);
-    }
+WakeCause CauseOfDelivery(Delivery delivery) {
+  switch (delivery.kind) {
+    case Delivery::Kind::kGpuJob:
+      return Awaited(PathState::kGpu, Evidence::kGpuJob, delivery.id);
+    case Delivery::Kind::kVsync:
+      return Awaited(PathState::kVsync, Evidence::kDisplay, delivery.id);
+    case Delivery::Kind::kDisk:
+      return Awaited(PathState::kIo, Evidence::kDiskRequest, delivery.id);
+    default:
+      return Awaited(PathState::kUnknown, Evidence::kUnknownFence);
   }
+}
+
+// What a kernel worker, such as a threaded interrupt handler, last delivered since it was switched in.
+WakeCause DeliveredByWorker(const Cpu& cpu, Time ts) {
+  constexpr size_t kMostLookedAt = 16;
+  if (cpu.switches.empty()) return {};
+  const Time since = cpu.RunAt(cpu.switches.CountBefore(ts)).range.start;
+  const size_t end = cpu.deliveries.CountThrough(ts);
+  for (size_t row = end; row > 0 && end - row < kMostLookedAt && cpu.deliveries.ts[row - 1] >= since; --row) {
+    const Delivery delivery = cpu.deliveries.rows[row - 1];
+    if (delivery.kind != Delivery::Kind::kOtherFence && !cpu.InterruptAt(cpu.deliveries.ts[row - 1]))
+      return CauseOfDelivery(delivery);
+  }
+  return {};
+}
+
+// A preempted thread needs no wake-up. If it got one, and events are missing, it has run unseen.
+bool RanUnseen(const Scheduling& scheduling, const Wait& wait) {
+  if (wait.end_row == wait.first_row) return false;
+  const std::optional<WakeAt> wake = FindWake(scheduling, wait);
+  if (!wake || wake->ts <= wait.since) return false;
+  return OverlapsAny(scheduling.gaps, {wait.since, wake->ts}) || wait.since < scheduling.all_cpus_from;
+}
+
+WakeCause CauseInInterrupt(const Cpu& cpu, size_t interrupt, Time ts) {
+  if (const std::optional<Delivery> delivery = FindDelivery(cpu, interrupt, ts))
+    return CauseOfDelivery(*delivery);
   const uint32_t source = cpu.interrupts.rows[interrupt].source;
   constexpr PathState kStateOfOrigin[] = {PathState::kIo, PathState::kSleep, PathState::kUnknown};
   return Awaited(kStateOfOrigin[static_cast<size_t>(cpu.interrupt_sources[source].origin)],
@@ -119,6 +144,10 @@ Wait WaitBefore(const Trace& trace, ThreadId thread, size_t number) {
   if (wait.after && !wait.after->switched_in) return wait;
   wait.end_row = std::max(wait.first_row,
                           scheduling.WakesThrough(thread, wait.after ? wait.after->range.start : kMaxTime));
+  if (wait.preempted && RanUnseen(scheduling, wait)) {
+    wait.preempted = false;
+    wait.before->broken = true;
+  }
   if (wait.preempted) {
     wait.runnable = wait.since;
     return wait;
@@ -140,19 +169,26 @@ WakeCause CauseOf(const Trace& trace, const Wait& wait) {
   if (entry.wake.kind == WakeKind::kCreated && entry.wake.waker != ThreadId::kIdle) return {entry.wake.waker};
   if (entry.cpu == kNoCpu) return {};
   const Cpu& cpu = trace.scheduling.cpus[entry.cpu];
-  const std::optional<size_t> interrupt = WakingInterrupt(cpu, entry);
-  if (!interrupt && entry.wake.level == Level::kThread && entry.wake.waker != ThreadId::kIdle) {
-    return {entry.wake.waker == wait.thread ? kNone<ThreadId> : entry.wake.waker};
-  }
-  // What the thread itself said that it awaited outranks whatever else the interrupt did.
+  // What the thread itself said that it awaited outranks whoever woke it.
   if (wait.reason && trace.scheduling.wait_reasons[*wait.reason].is_sleep)
     return Awaited(PathState::kSleep, Evidence::kWaitReason);
   const FenceWait* fence = FenceWaitAt(trace, wait.thread, entry.ts);
+  WakeCause awaited;
   if (fence != nullptr && fence->job != kNone<GpuJobId>) {
     const Time ended = trace.gpu.jobs[fence->job].ended;
     if (ended >= fence->range.start && ended <= entry.ts)
-      return Awaited(PathState::kGpu, Evidence::kGpuJob, Index(fence->job));
+      awaited = Awaited(PathState::kGpu, Evidence::kGpuJob, Index(fence->job));
   }
+  const std::optional<size_t> interrupt = WakingInterrupt(cpu, entry);
+  const ThreadId waker = entry.wake.waker;
+  if (!interrupt && entry.wake.level == Level::kThread && waker != ThreadId::kIdle) {
+    if (waker == wait.thread || waker == kNone<ThreadId>) return {};
+    if (awaited.state == PathState::kUnknown && trace.threads[waker].in_kernel)
+      awaited = DeliveredByWorker(cpu, entry.ts);
+    awaited.waker = waker;
+    return awaited;
+  }
+  if (awaited.state != PathState::kUnknown) return awaited;
   const WakeCause cause = interrupt ? CauseInInterrupt(cpu, *interrupt, entry.ts)
                                     : Awaited(PathState::kUnknown, Evidence::kUnnamedInterrupt);
   const bool is_specific = cause.state == PathState::kGpu || cause.state == PathState::kVsync;
@@ -194,17 +230,21 @@ ThreadId WhoReadied(const Trace& trace, ThreadId thread, Time ts) {
   return kNone<ThreadId>;
 }
 
+Duration IdleTimeWithin(const Cpu& cpu, TimeRange range) {
+  if (OverlapsAny(cpu.gaps, range)) return 0;
+  Duration idle = 0;
+  for (size_t number = cpu.RunNumberAt(range.start); number < cpu.RunCount(); ++number) {
+    const Run run = cpu.RunAt(number);
+    if (run.range.start >= range.end) break;
+    if (run.thread == ThreadId::kIdle && !run.broken)
+      idle += std::max<Duration>(0, run.range.ClippedTo(range).length());
+  }
+  return idle;
+}
+
 std::optional<CpuIndex> FindIdleCpu(const Trace& trace, TimeRange range, CpuIndex except) {
   for (const Cpu& cpu : trace.scheduling.cpus) {
-    if (cpu.index == except || OverlapsAny(cpu.gaps, range)) continue;
-    Duration idle = 0;
-    for (size_t number = cpu.RunNumberAt(range.start); number < cpu.RunCount(); ++number) {
-      const Run run = cpu.RunAt(number);
-      if (run.range.start >= range.end) break;
-      if (run.thread == ThreadId::kIdle && !run.broken)
-        idle += std::max<Duration>(0, run.range.ClippedTo(range).length());
-      if (idle * 2 > range.length()) return cpu.index;
-    }
+    if (cpu.index != except && IdleTimeWithin(cpu, range) > range.length() / 2) return cpu.index;
   }
   return std::nullopt;
 }

@@ -28,7 +28,8 @@ Wait WaitBefore(const Trace& trace, ThreadId thread, size_t number);
 Run CheckedRun(const Trace& trace, ThreadId thread, size_t number);
 
 struct WakeCause {
-  ThreadId waker = kNone<ThreadId>;  // If a thread did it. Otherwise the rest says what was awaited.
+  ThreadId waker = kNone<ThreadId>;  // If a thread did it.
+  // What was awaited. With a waker, only if that thread merely passed on a fence, a vsync or a completion.
   PathState state = PathState::kUnknown;
   Evidence evidence = Evidence::kNoWaker;
   uint32_t detail = 0;
@@ -47,6 +48,7 @@ void FindQueueStays(const Trace& trace, const Wait& wait, std::vector<QueueStay>
 // Who readied the thread for the run that it is in at `ts`; kNone if no thread did.
 ThreadId WhoReadied(const Trace& trace, ThreadId thread, Time ts);
 
+Duration IdleTimeWithin(const Cpu& cpu, TimeRange range);
 // A CPU other than `except` that was idle for most of `range`.
 std::optional<CpuIndex> FindIdleCpu(const Trace& trace, TimeRange range, CpuIndex except);
 

@@ -94,9 +94,9 @@ void PrintInfo(const Trace& trace, const Overview& overview) {
   for (const auto& [label, count] : counts) {
     if (count > 0) table.Add({label, FormatCount(count)});
   }
-  if (overview.all_cpus_from - info.range.start > info.range.length() / 100) {
+  if (trace.scheduling.all_cpus_from > info.range.start + info.range.length() / 100) {
     table.Add({"Coverage", fmt::format("every CPU's switches are known only from {}",
-                                       Span(trace, {overview.all_cpus_from, info.range.end}))});
+                                       Span(trace, {trace.scheduling.all_cpus_from, info.range.end}))});
   }
   for (const Overview::Queue& queue : overview.queues) {
     table.Add({"GPU queue", fmt::format("{}{}: {} jobs, busy for {}", queue.row->name,

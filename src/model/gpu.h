@@ -108,8 +108,8 @@ struct Gpu {
   Table<GpuContextId, GpuContext> contexts;
   Table<GpuPacketId, GpuPacket> packets;
   Table<GpuJobId, GpuJob> jobs;
-  std::vector<GpuDependency> dependencies;
-  std::vector<FenceWait> fence_waits;  // Sorted by thread and start.
+  std::vector<GpuDependency> dependencies;  // Sorted by job.
+  std::vector<FenceWait> fence_waits;       // Sorted by thread and start.
   Table<DisplayId, Display> displays;
   Table<FlipId, Flip> flips;
 };

@@ -134,7 +134,10 @@ struct WakeAt {
 struct Scheduling {
   std::vector<Cpu> cpus;
   std::vector<WaitReason> wait_reasons;
-  std::vector<TimeRange> gaps;  // Of all CPUs together; sorted and disjoint.
+  std::vector<TimeRange> gaps;   // Of all CPUs together; sorted and disjoint.
+  Time all_cpus_from = kNoTime;  // The latest start of any CPU's switches.
+  // Before this, a ring that was full had dropped some CPU's events. A CPU that merely idled does not count.
+  Time rings_whole_from = kNoTime;
   // The idle thread has no entries. A switch-out that had no switch-in is a run of no length.
   ThreadIndex runs_by_thread;
   ThreadIndex wakes_by_thread;

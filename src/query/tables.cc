@@ -2,91 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
-#include <ranges>
-
 #include "analysis/event_cursor.h"
 #include "query/json.h"
+#include "query/table_definition.h"
 
 namespace stallscope {
 namespace {
 
-// A table's rows come in parts, such as one for each CPU. A keyed table's key rises within each part.
-struct Place {
-  size_t part;
-  size_t row;
-};
-
-template <typename Row>
-struct SqlColumn {
-  const char* declaration;
-  std::function<SqlValue(const Row&)> get;
-};
-
-template <typename Row>
-struct Definition {
-  std::vector<size_t> part_sizes;
-  std::function<Row(Place)> row_at;
-  std::vector<SqlColumn<Row>> columns;
-};
-
-template <typename Row>
-class PartCursor : public RowCursor {
- public:
-  PartCursor(std::shared_ptr<const Definition<Row>> table, TimeRange keys)
-      : table_(std::move(table)), keys_(keys) {}
-
-  bool Next() override {
-    for (; next_ >= end_; ++part_) {
-      if (part_ == table_->part_sizes.size()) return false;
-      next_ = keys_ == kAllTime ? 0 : CountBelow(keys_.start);
-      end_ = keys_ == kAllTime ? table_->part_sizes[part_] : CountBelow(keys_.end);
-    }
-    row_ = table_->row_at({part_ - 1, next_++});
-    return true;
-  }
-  SqlValue Get(size_t column) const override { return table_->columns[column].get(row_); }
-  int64_t RowId() const override { return static_cast<int64_t>(((part_ - 1) << 40) + next_); }
-
- private:
-  size_t CountBelow(int64_t key) const {
-    size_t low = 0;
-    for (size_t high = table_->part_sizes[part_]; low < high;) {
-      const size_t middle = std::midpoint(low, high);
-      const bool is_below = std::get<int64_t>(table_->columns[0].get(table_->row_at({part_, middle}))) < key;
-      (is_below ? low : high) = is_below ? middle + 1 : middle;
-    }
-    return low;
-  }
-
-  std::shared_ptr<const Definition<Row>> table_;
-  TimeRange keys_;
-  size_t part_ = 0;
-  size_t next_ = 0;
-  size_t end_ = 0;
-  Row row_{};
-};
-
-enum Access : uint8_t { kScanned, kKeyed, kCopied };
-
-template <typename Row>
-SqlTable MakeTable(const char* name, Access access, Definition<Row> definition) {
-  SqlTable table{.name = name, .is_keyed = access == kKeyed, .is_copied = access == kCopied};
-  for (const SqlColumn<Row>& column : definition.columns) table.columns.emplace_back(column.declaration);
-  table.rows = std::accumulate(definition.part_sizes.begin(), definition.part_sizes.end(), uint64_t{0});
-  table.open = [shared = std::make_shared<const Definition<Row>>(std::move(definition))](TimeRange keys) {
-    return std::make_unique<PartCursor<Row>>(shared, keys);
-  };
-  return table;
-}
-
-// Over one vector or Table; the columns get a pointer to the row.
-template <typename Rows, typename Row = const std::ranges::range_value_t<Rows>*>
-SqlTable MakeTable(const char* name, Access access, const Rows& rows,
-                   std::vector<SqlColumn<std::type_identity_t<Row>>> columns) {
-  return MakeTable<Row>(
-      name, access, {{rows.size()}, [&rows](Place at) { return &rows.begin()[at.row]; }, std::move(columns)});
-}
+using namespace sql_tables;
 
 SqlValue Int(auto number) { return static_cast<int64_t>(number); }
 SqlValue When(Time ts) { return ts == kNoTime ? SqlValue() : ts; }
@@ -214,6 +137,18 @@ void AddTaskTables(const Trace& trace, std::vector<SqlTable>& tables) {
 void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
   const auto cpu_row = [&trace](Place at) { return CpuRow{&trace.scheduling.cpus[at.part], at.row}; };
   const auto run_at = [&trace](Place at) { return trace.scheduling.cpus[at.part].RunAt(at.row + 1); };
+  const auto runs_of = [&trace](ThreadId thread, std::vector<Place>& places) {
+    const ThreadIndex& index = trace.scheduling.runs_by_thread;
+    for (size_t number = 0, entry = index.first[Index(thread)]; number < index.Count(thread); ++number, ++entry) {
+      if (trace.scheduling.RunOf(thread, number).switched_in) places.push_back({index.cpus[entry], index.rows[entry] - 1});
+    }
+  };
+  const auto wakes_of = [&trace](ThreadId thread, std::vector<Place>& places) {
+    const ThreadIndex& index = trace.scheduling.wakes_by_thread;
+    for (size_t entry = index.first[Index(thread)]; entry < index.first[Index(thread) + 1]; ++entry) {
+      places.push_back({index.cpus[entry], index.rows[entry]});
+    }
+  };
   tables.push_back(MakeTable<Run>("sched", kKeyed, {SizesByCpu(trace, &Cpu::switches), run_at, {
       COLUMN("ts INTEGER", row.range.start),
       COLUMN("dur INTEGER", IsClosed(row) ? row.range.length() : SqlValue()),
@@ -223,7 +158,7 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("partial INTEGER", Int(!IsClosed(row) || OverlapsAny(trace.scheduling.cpus[row.cpu].gaps, row.range))),
       COLUMN("broken INTEGER", Int(row.broken)),
       COLUMN("end_state TEXT", EndState(row)),
-      COLUMN("wait_reason TEXT", WaitReasonOf(trace, row))}}));
+      COLUMN("wait_reason TEXT", WaitReasonOf(trace, row))}, runs_of}, &trace));
   tables.push_back(MakeTable<CpuRow>("wakeups", kKeyed, {SizesByCpu(trace, &Cpu::wakes), cpu_row, {
       COLUMN("ts INTEGER", row.cpu->wakes.ts[row.number]),
       COLUMN("cpu INTEGER", Int(row.cpu->index)),
@@ -231,7 +166,7 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("kind TEXT", kWakeKinds[static_cast<size_t>(row.wake().kind)]),
       COLUMN("level TEXT", kLevels[static_cast<size_t>(row.wake().level)]),
       COLUMN("waker_tid INTEGER", row.wake().level == Level::kThread ? SystemId(trace.TidOf(row.wake().waker)) : SqlValue()),
-      COLUMN("target_cpu INTEGER", row.wake().to_cpu == kNoCpu ? SqlValue() : Int(row.wake().to_cpu))}}));
+      COLUMN("target_cpu INTEGER", row.wake().to_cpu == kNoCpu ? SqlValue() : Int(row.wake().to_cpu))}, wakes_of}, &trace));
   tables.push_back(MakeTable<CpuRow>("interrupts", kKeyed, {SizesByCpu(trace, &Cpu::interrupts), cpu_row, {
       COLUMN("ts INTEGER", row.cpu->interrupts.ts[row.number]),
       COLUMN("dur INTEGER", row.interrupt().end - row.cpu->interrupts.ts[row.number]),
@@ -269,7 +204,13 @@ void AddMarkerTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("depth INTEGER", Int(row->depth)),
       COLUMN("partial INTEGER", Int(row->partial())),
       COLUMN("end_ts INTEGER", row->end_missing ? SqlValue() : row->range.end)};
-  tables.push_back(MakeTable("zones", kScanned, trace.zones.all, zone_columns));
+  const auto zone_at = [&trace](Place at) { return &trace.zones.all[static_cast<ZoneId>(at.row)]; };
+  const auto zones_of = [&trace](ThreadId thread, std::vector<Place>& places) {
+    for (const std::span<const Zone> level : trace.zones.LevelsOf(thread)) {
+      for (const Zone& zone : level) places.push_back({0, Index(trace.zones.all.IdOf(zone))});
+    }
+  };
+  tables.push_back(MakeTable<const Zone*>("zones", kScanned, {{trace.zones.all.size()}, zone_at, zone_columns, zones_of}, &trace));
   tables.push_back(MakeTable("async_zones", kScanned, trace.async_zones, zone_columns));
   tables.push_back(MakeTable("marks", kKeyed, trace.marks, {
       COLUMN("ts INTEGER", row->ts),

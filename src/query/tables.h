@@ -26,6 +26,8 @@ struct SqlTable {
   // Small and often joined: copied into SQLite, which can then index it on any column.
   bool is_copied = false;
   std::function<std::unique_ptr<RowCursor>(TimeRange keys)> open;
+  // If set, gives the rows of one thread_id, or with `is_tid` of one tid; or more rows than that.
+  std::function<std::unique_ptr<RowCursor>(int64_t number, bool is_tid)> open_thread;
 };
 
 std::vector<SqlTable> MakeSqlTables(const Trace& trace);

@@ -34,11 +34,31 @@ int Disconnect(sqlite3_vtab* base) {
   return SQLITE_OK;
 }
 
-// The plan is one letter for each bound on the key: '=', '>' or '<'. SQLite still checks every row.
+std::string PlanByThread(const SqlTable& table, sqlite3_index_info* info) {
+  for (int i = 0; i < info->nConstraint && table.open_thread; ++i) {
+    const auto& constraint = info->aConstraint[i];
+    if (constraint.usable == 0 || constraint.iColumn < 0 || constraint.op != SQLITE_INDEX_CONSTRAINT_EQ)
+      continue;
+    const std::string& column = table.columns[constraint.iColumn];
+    if (!column.starts_with("tid ") && !column.starts_with("thread_id ")) continue;
+    info->aConstraintUsage[i].argvIndex = 1;
+    return column.starts_with("tid ") ? "t" : "i";
+  }
+  return {};
+}
+
+// The plan is 't' for a tid, 'i' for a thread_id, or else one letter for each bound on the key: '=', '>' or
+// '<'. SQLite still checks every row.
 int BestIndex(sqlite3_vtab* base, sqlite3_index_info* info) {
-  std::string plan;
-  auto rows = static_cast<double>(TableOf(base).rows);
-  for (int i = 0; i < info->nConstraint && TableOf(base).is_keyed; ++i) {
+  const bool has_exact_key =
+      std::any_of(info->aConstraint, info->aConstraint + info->nConstraint, [&](const auto& constraint) {
+        return TableOf(base).is_keyed && constraint.usable != 0 && constraint.iColumn == 0 &&
+               constraint.op == SQLITE_INDEX_CONSTRAINT_EQ;
+      });
+  std::string plan = has_exact_key ? "" : PlanByThread(TableOf(base), info);
+  const bool by_thread = !plan.empty();
+  auto rows = static_cast<double>(TableOf(base).rows) / (by_thread ? 100 : 1);
+  for (int i = 0; i < info->nConstraint && TableOf(base).is_keyed && !by_thread; ++i) {
     const auto& constraint = info->aConstraint[i];
     const bool is_lower =
         constraint.op == SQLITE_INDEX_CONSTRAINT_GT || constraint.op == SQLITE_INDEX_CONSTRAINT_GE;
@@ -64,6 +84,12 @@ int Next(sqlite3_vtab_cursor* base) {
 }
 
 int Filter(sqlite3_vtab_cursor* base, int /*number*/, const char* plan, int count, sqlite3_value** bounds) {
+  if (plan[0] == 't' || plan[0] == 'i') {
+    sqlite3_value_numeric_type(bounds[0]);  // Converts text as the comparison will.
+    static_cast<Cursor*>(base)->rows =
+        TableOf(base->pVtab).open_thread(sqlite3_value_int64(bounds[0]), plan[0] == 't');
+    return Next(base);
+  }
   TimeRange keys = kAllTime;
   for (int i = 0; i < count; ++i) {
     if (sqlite3_value_type(bounds[i]) == SQLITE_NULL) keys.end = keys.start;

@@ -42,6 +42,7 @@ class Version7Reader {
     }
     for (const Section& section : unlisted_data) RecoverStreams(section);
     if (!whole) {
+      AddMissingStreams();
       file_.problems.Add(
           "truncated",
           fmt::format("the file ends at byte {}, or is damaged, before its table of CPU data; the "
@@ -188,6 +189,14 @@ class Version7Reader {
       return data_listed_.contains(data.start - kSectionHeaderSize);
     });
     return unlisted;
+  }
+
+  void AddMissingStreams() {
+    if (file_.streams.empty() || !file_.streams.back().cut) return;
+    for (uint64_t cpu = uint64_t{file_.streams.back().cpu} + 1; cpu < std::min(file_.cpu_count, kMaxCpus);
+         ++cpu) {
+      file_.streams.push_back({.cpu = static_cast<uint32_t>(cpu), .page_size = file_.page_size, .cut = true});
+    }
   }
 
   // Each CPU's data starts on a page boundary. Uncompressed, only time going back shows where.

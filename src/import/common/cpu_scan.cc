@@ -86,8 +86,14 @@ void CpuScan::Keep(Time ts, Bytes bytes, bool transient, uint16_t file, uint16_t
   set_aside.Add(ts, {data, static_cast<uint32_t>(bytes.size()), file, route});
 }
 
-void CpuScan::NoteSwitchStream(Time first) {
-  cpu.covered = {++switch_streams_ == 1 ? first : std::min(first, cpu.covered.start), kMaxTime};
+void CpuScan::NoteSwitchStream(TimeRange range, size_t file) {
+  const auto [other_range, other_file] = std::exchange(last_switch_stream_, {range, file});
+  if (other_file != file && other_range.Overlaps(range)) {
+    problems.Add("overlapping_files",
+                 "two files hold one CPU's switches for the same time. If they are copies or separate "
+                 "recordings, merging them gives wrong results");
+  }
+  cpu.covered = {++switch_streams_ == 1 ? range.start : std::min(range.start, cpu.covered.start), kMaxTime};
 }
 
 void CpuScan::Finish() {

@@ -79,8 +79,8 @@ class CpuScan {
     return entry->second;
   }
 
-  // A file or an instance holds this CPU's switches from `first` on.
-  void NoteSwitchStream(Time first);
+  // A file, or an instance in it, holds this CPU's switches over `range`.
+  void NoteSwitchStream(TimeRange range, size_t file);
 
   // Sorts the tables, links nested interrupts and joins the gaps.
   void Finish();
@@ -108,6 +108,7 @@ class CpuScan {
 
   std::vector<Place> places_;
   int switch_streams_ = 0;
+  std::pair<TimeRange, size_t> last_switch_stream_;
   std::deque<std::vector<uint8_t>> copies_;
   std::map<std::pair<uint8_t, uint64_t>, uint32_t> interrupt_sources_;
 };

@@ -59,6 +59,7 @@ void GpuTables::Finish() {
     if (job.queue == kNone<GpuQueueId>) job.queue = gpu.contexts[job.context].queue;
   }
   OrderJobs();
+  std::ranges::stable_sort(gpu.dependencies, {}, &GpuDependency::job);
   std::ranges::stable_sort(gpu.fence_waits, {},
                            [](const FenceWait& wait) { return std::pair(wait.thread, wait.range.start); });
 

@@ -8,8 +8,11 @@ void ListMissingData(const SystemAdvice& advice, Trace& trace) {
   const auto any_cpu = [&](auto has) { return std::ranges::any_of(trace.scheduling.cpus, has); };
   const auto note = [&](Data data, const char* what, bool present) {
     const RecordingAdvice& entry = advice[static_cast<size_t>(data)];
+    const bool is_cut = trace.problems.Count("truncated") > 0;
+    const std::string fix =
+        fmt::format("{}{}", is_cut ? "get the whole file, which may have them, or else " : "", entry.fix);
     if (!present)
-      trace.missing.push_back({data, what, fmt::format("the trace has no {}", entry.events), entry.fix});
+      trace.missing.push_back({data, what, fmt::format("the trace has no {}", entry.events), fix});
   };
   const auto is_wake_up = [](const Wake& wake) {
     return wake.kind == WakeKind::kWoken || wake.kind == WakeKind::kQueued;

@@ -178,6 +178,8 @@ LoadResult TraceBuilder::Finish() {
   Scheduling& scheduling = trace.scheduling;
   for (const CpuScan& scan : scans_) {
     trace.problems.Merge(scan.problems);
+    if (!scan.cpu.switches.empty())
+      scheduling.all_cpus_from = std::max(scheduling.all_cpus_from, scan.cpu.covered.start);
     scheduling.gaps.insert(scheduling.gaps.end(), scan.cpu.gaps.begin(), scan.cpu.gaps.end());
   }
   scans_.clear();

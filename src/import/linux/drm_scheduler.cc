@@ -40,6 +40,10 @@ class DrmScheduler : public Family {
                               : Key{record.Number("fence"), 0};
   }
 
+  static std::pair<std::string, uint64_t> RingAndIdOf(const Record& record) {
+    return {std::string(record.Text("name")), record.Number("id")};
+  }
+
   // amdgpu's own events are taken where these lack the run, and msm's because they measure the job.
   bool IsDescribedByDriver(const Record& record) const {
     return (importer_.Recorded("amdgpu_sched_run_job") && !HasSchedulerRuns(importer_)) ||
@@ -55,6 +59,7 @@ class DrmScheduler : public Family {
                    record.Number(HasNumbers(record) ? "fence_context" : "entity"),
                    record.Number(HasNumbers(record) ? "fence_seqno" : "id")});
     if (HasNumbers(record)) jobs_.SetFence(job, Fence::Of(record, "fence_context", "fence_seqno"));
+    if (!HasNumbers(record)) not_yet_run_[RingAndIdOf(record)] = job;
     return in_flight_[KeyOf(record)] = job;
   }
 
@@ -77,6 +82,7 @@ class DrmScheduler : public Family {
                          (HasNumbers(record) || jobs_[known->second].sequence == record.Number("id"));
     const GpuJobId job = is_same ? known->second : Add(record);
     jobs_.Run(job, record);
+    not_yet_run_.erase(RingAndIdOf(record));
     const ThreadId feeder = importer_.ThreadOf(record);
     if (feeder != kNone<ThreadId> && feeder != jobs_[job].thread)
       importer_.builder.trace.threads[feeder].in_kernel = true;
@@ -99,9 +105,13 @@ class DrmScheduler : public Family {
 
   void OnDependency(const Record& record) {
     const Fence awaited = Fence::Of(record, "ctx", "seqno");
-    if (const auto known = in_flight_.find(KeyOf(record)); known != in_flight_.end()) {
+    if (!HasNumbers(record)) {
+      // Here `fence` is the awaited fence, not the job's.
+      const auto waiting = not_yet_run_.find(RingAndIdOf(record));
+      if (waiting != not_yet_run_.end()) jobs_.AddDependency(waiting->second, awaited);
+    } else if (const auto known = in_flight_.find(KeyOf(record)); known != in_flight_.end()) {
       jobs_.AddDependency(known->second, awaited);
-    } else if (HasNumbers(record)) {
+    } else {
       early_dependencies_.emplace(KeyOf(record), awaited);
     }
   }
@@ -116,6 +126,7 @@ class DrmScheduler : public Family {
   Importer& importer_;
   GpuJobs& jobs_;
   std::map<Key, GpuJobId> in_flight_;
+  std::map<std::pair<std::string, uint64_t>, GpuJobId> not_yet_run_;
   std::multimap<Key, Fence> early_dependencies_;
   std::map<CpuIndex, GpuJobId> just_done_;
 };

@@ -75,6 +75,7 @@ struct Routes {
 
 struct StreamTotals {
   uint64_t events = 0;
+  uint64_t bytes = 0;
   TimeRange range = kNoRange;
 };
 
@@ -92,6 +93,7 @@ class StreamReader {
   StreamTotals Read(TraceBuilder& builder) {
     const size_t switches_before = scan_.cpu.switches.size();
     TimeRange whole = kNoRange;
+    uint64_t bytes = 0;
     for (size_t i = 0; i < stream_.blocks.size() && builder.Advance(stream_.blocks[i].bytes.size()); ++i) {
       const tracedat::Stored& block = stream_.blocks[i];
       const Bytes pages = tracedat::Expand(block, scan_.scratch);
@@ -102,15 +104,16 @@ class StreamReader {
       if (pages.size() < block.plain_size) OnDamage();
       source_.times[source_.first_block[number_] + i] = block_range_;
       whole.Include(block_range_);
+      bytes += pages.size();
     }
     if (in_gap_ || stream_.cut) scan_.cpu.gaps.push_back({last_, kMaxTime});
     // Each ring wraps on its own, so a CPU is known only from its own first event.
-    if (scan_.cpu.switches.size() > switches_before) scan_.NoteSwitchStream(whole.start);
+    if (scan_.cpu.switches.size() > switches_before) scan_.NoteSwitchStream(whole, file_);
     scan_.problems.Add("out_of_order", "time goes backward within a CPU's buffer; the events are sorted",
                        inversions_);
     scan_.problems.Add("undescribed_events",
                        "the file lacks the format of some events; they are listed as bytes", undescribed_);
-    return {events_, whole};
+    return {events_, bytes, whole};
   }
 
   void OnRecord(Time ts, const tracedat::Payload& payload) {
@@ -210,6 +213,19 @@ Status CheckClocks(const std::vector<TraceDatSource*>& sources, Problems& proble
   return Done{};
 }
 
+// Nothing marks a ring that has wrapped. But all rings have one size, so only the fullest can have.
+Time WhenRingsAreWhole(const std::vector<StreamTotals>& streams) {
+  constexpr uint64_t kSmallestRing = 3 * 4096;
+  uint64_t fullest = 0;
+  for (const StreamTotals& stream : streams) fullest = std::max(fullest, stream.bytes);
+  Time from = kNoTime;
+  for (const StreamTotals& stream : streams) {
+    if (stream.events > 0 && stream.bytes >= std::max(kSmallestRing, fullest / 10 * 9))
+      from = std::max(from, stream.range.start);
+  }
+  return from;
+}
+
 void ScanAll(const std::vector<TraceDatSource*>& sources, const std::vector<Routes>& routes,
              TraceBuilder& builder) {
   std::vector<std::vector<std::pair<uint16_t, size_t>>> streams_by_cpu;
@@ -231,6 +247,7 @@ void ScanAll(const std::vector<TraceDatSource*>& sources, const std::vector<Rout
     }
   });
   builder.trace.info.lost_events += dropped;
+  builder.trace.scheduling.rings_whole_from = WhenRingsAreWhole(totals.front());
   for (size_t file = 0; file < sources.size(); ++file) {
     SourceFile summary{sources[file]->input.name, 0, kNoRange};
     for (const StreamTotals& stream : totals[file]) {

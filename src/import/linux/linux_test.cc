@@ -185,7 +185,7 @@ TEST_F(Linux, OldDrmSchedulerJobsJoinByAnAddressThatIsReused) {
   Define({"drm_sched_job_wait_dep"}, "name:str id:u64 fence:ptr ctx:u64 seqno:u32", "gpu_scheduler");
   writer.Add({10, 0, 5}, "drm_sched_job", {1, 0xA0, "gfx", 1});
   writer.Add({11, 0, 6}, "drm_sched_job", {2, 0xB0, "gfx", 2});
-  writer.Add({12, 0, 9}, "drm_sched_job_wait_dep", {"gfx", 2, 0xB0, 18, 1});
+  writer.Add({12, 0, 9}, "drm_sched_job_wait_dep", {"gfx", 2, 0xA0, 18, 1});
   writer.Add({20, 0, 9}, "drm_run_job", {1, 0xA0, "gfx", 1});
   writer.Add({21, 0, 9}, "drm_run_job", {2, 0xB0, "gfx", 2});
   writer.Add({50, 0, 0}, "drm_sched_process_job", {0xA0});
@@ -257,6 +257,11 @@ TEST_F(Linux, AVblankTakesTheHardwaresTimeOnlyWhereTheClocksAgree) {
     EXPECT_EQ(Ask("SELECT * FROM vsyncs"), expected);
     EXPECT_EQ(Ask("SELECT ts, display FROM flips"), "1000005,1");
   }
+}
+
+TEST_F(Linux, ACopyOfAFileIsNoSecondPartOfItsCapture) {
+  const std::string file = demo::MakeDemo().ToTraceDat({});
+  EXPECT_THAT(ProblemsOf(**TryImport({file, file})), HasSubstr("overlapping_files"));
 }
 
 TEST_F(Linux, FilesOnDifferentClocksAreNotMerged) {

@@ -29,7 +29,7 @@ constexpr SystemAdvice kAdvice{{
 struct Totals {
   uint64_t events = 0;
   uint64_t flagged_buffers = 0;
-  Time first_scheduler_record = kMaxTime;
+  TimeRange scheduler_records = kNoRange;
   bool has_switches = false;
 };
 
@@ -73,7 +73,7 @@ class BufferReader {
       range.Include(last = ts);
       ++totals_.events;
       if (scheduler_.Read(record, ts)) {
-        totals_.first_scheduler_record = std::min(totals_.first_scheduler_record, ts);
+        totals_.scheduler_records.Include(ts);
       } else {
         Route(record, ts, buffer.compressed);
       }
@@ -182,22 +182,25 @@ void ScanAll(const std::vector<EtlSource*>& sources, const Importer& importer, e
       if (scan.cpu.index >= sources[file]->file.cpu_count) continue;
       Totals& own = totals[file][scan.cpu.index];
       own = BufferReader(*sources[file], file, importer, catalog, scan).Read(buffers[file][scan.cpu.index]);
-      if (own.has_switches) scan.NoteSwitchStream(own.first_scheduler_record);
+      if (own.has_switches) scan.NoteSwitchStream(own.scheduler_records, file);
     }
   });
   for (size_t file = 0; file < sources.size(); ++file) {
     const etl::File& parsed = sources[file]->file;
     SourceFile summary{sources[file]->input.name, 0, kNoRange};
     for (const TimeRange range : sources[file]->times) summary.range.Include(range);
-    const Time tracing_since =
-        std::ranges::min(totals[file], {}, &Totals::first_scheduler_record).first_scheduler_record;
+    const Time tracing_since = std::ranges::min(totals[file], {}, [](const Totals& own) {
+                                 return own.scheduler_records.start;
+                               }).scheduler_records.start;
     uint64_t flagged = 0;
     for (Cpu& cpu : builder.trace.scheduling.cpus) {
       summary.events += totals[file][cpu.index].events;
       flagged += totals[file][cpu.index].flagged_buffers;
+      if (!totals[file][cpu.index].has_switches) continue;
       // Unless buffers were overwritten, all CPUs began to log together.
-      if (!parsed.header.is_ring() && totals[file][cpu.index].has_switches)
-        cpu.covered.start = std::min(cpu.covered.start, tracing_since);
+      Time& whole_from = builder.trace.scheduling.rings_whole_from;
+      if (parsed.header.is_ring()) whole_from = std::max(whole_from, cpu.covered.start);
+      if (!parsed.header.is_ring()) cpu.covered.start = std::min(cpu.covered.start, tracing_since);
     }
     builder.trace.info.lost_events += parsed.header.events_lost;
     builder.trace.info.lost_buffers += parsed.header.buffers_lost;
