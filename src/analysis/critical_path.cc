@@ -83,7 +83,8 @@ class Walker {
   void AroundGaps(const std::vector<TimeRange>& gaps, Time from, EmitKnown emit) {
     from = std::max(from, start_);
     auto gap = std::ranges::lower_bound(gaps, now_, {}, &TimeRange::start);
-    while (gap != gaps.begin() && (--gap)->end > from) {
+    while (gap != gaps.begin() && std::prev(gap)->end > from) {
+      --gap;
       emit(gap->end);
       EmitUnknown(std::max(from, gap->start), Evidence::kLostEvents);
     }
@@ -241,8 +242,8 @@ class Walker {
     const std::vector<GpuJobId>& jobs = trace_.gpu.queues[job.queue].jobs;
     auto ahead = std::ranges::upper_bound(jobs, now_, {},
                                           [&](GpuJobId other) { return trace_.gpu.jobs[other].ended; });
-    while (ahead != jobs.begin() && now_ > start_ && trace_.gpu.jobs[*--ahead].ended > ready) {
-      const GpuJob& other = trace_.gpu.jobs[*ahead];
+    while (ahead != jobs.begin() && now_ > start_ && trace_.gpu.jobs[*std::prev(ahead)].ended > ready) {
+      const GpuJob& other = trace_.gpu.jobs[*--ahead];
       EmitByZone(other.ended, launch, thread_);
       PathSegment behind = launch;
       behind.evidence = Evidence::kGpuJobAhead;

@@ -112,7 +112,7 @@ std::string DescribeSegment(const Trace& trace, const PathSegment& segment) {
   if (segment.state == PathState::kReady) return fmt::format("was ready, and {} was idle", Core(segment));
   if (segment.state == PathState::kInterrupt)
     return fmt::format("interrupted on {} by {}", Core(segment), InterruptName(trace, segment));
-  const std::string text = DescribeEvidence(trace, segment);
+  std::string text = DescribeEvidence(trace, segment);
   if (!segment.wait_reason ||
       (segment.state != PathState::kUnknown && segment.evidence != Evidence::kWaitReason))
     return text;

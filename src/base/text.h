@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,13 +33,14 @@ std::string_view BaseName(std::string_view path);
 template <typename T>
 std::optional<T> ParseNumber(std::string_view text) {
   T value{};
-  const char* const end = text.data() + text.size();
+  const char* const begin = std::to_address(text.begin());
+  const char* const end = begin + text.size();
   std::from_chars_result parsed{};
   if constexpr (std::is_integral_v<T>) {
     const bool hex = text.starts_with("0x") || text.starts_with("0X");
-    parsed = std::from_chars(text.data() + (hex ? 2 : 0), end, value, hex ? 16 : 10);
+    parsed = std::from_chars(begin + (hex ? 2 : 0), end, value, hex ? 16 : 10);
   } else {
-    parsed = std::from_chars(text.data(), end, value);
+    parsed = std::from_chars(begin, end, value);
   }
   if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
   return value;

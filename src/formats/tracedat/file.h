@@ -2,7 +2,7 @@
 // Opening reads the descriptions and finds the data; it touches no page of events.
 #pragma once
 
-#include <deque>
+#include <list>
 #include <string>
 #include <vector>
 
@@ -31,7 +31,7 @@ struct Stream {
 
 struct File {
   File() = default;
-  File(File&&) = default;  // Not copied, since the views below point into `expanded`.
+  File(File&&) noexcept = default;  // Not copied, since the views below point into `expanded`.
 
   Bytes bytes;
   int version = 0;
@@ -54,7 +54,7 @@ struct File {
   std::string_view thread_processes;  // Lines of "TID PID"; only gpuvis's trace-cmd writes them.
   std::vector<Stream> streams;
   Problems problems;
-  std::deque<std::vector<uint8_t>> expanded;
+  std::list<std::vector<uint8_t>> expanded;
 
   // Out of range if the result is not within +-kMaxTime.
   Time ToNanoseconds(uint64_t stamp) const {

@@ -53,6 +53,8 @@ bool ImportAtrace(std::string_view text, ThreadId thread, Time ts, TraceBuilder&
   return true;
 }
 
+constexpr int64_t kLargestToken = kMaxTime / 4;  // So that sums of them stay in range.
+
 // Removes "name=VALUE" from the label, where it starts a word or a parenthesis, and gives the value.
 template <typename T>
 std::optional<T> TakeToken(std::string& label, std::string_view name) {
@@ -61,7 +63,8 @@ std::optional<T> TakeToken(std::string& label, std::string_view name) {
     const size_t start = at + name.size();
     size_t end = std::min(label.find_first_not_of("+-.0123456789", start), label.size());
     const std::optional<T> value = ParseNumber<T>(std::string_view(label).substr(start, end - start));
-    if (!value || *value >= static_cast<T>(kMaxTime / 4) || *value <= static_cast<T>(-kMaxTime / 4)) continue;
+    if (!value || *value >= static_cast<T>(kLargestToken) || *value <= -static_cast<T>(kLargestToken))
+      continue;
     if (at > 0 && label[at - 1] == '(') {
       end = std::min(label.find(')', end), label.size() - 1) +
             1;  // A unit may come before the parenthesis closes.
