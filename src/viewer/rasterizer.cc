@@ -175,12 +175,14 @@ const QImage& Rasterizer::MaskOf(const timeline::Text& text, float scale) {
   const QFont font = Scaled(fonts_[static_cast<size_t>(text.font)], text.font, scale);
   const QImage device = NewMask(1, 1);
   const int half_height = static_cast<int>(std::ceil(size * 0.7F));
-  QImage& mask = entry->second =
+  QImage mask =
       NewMask(static_cast<int>(QFontMetricsF(font, &device).horizontalAdvance(string)) + 2, 2 * half_height);
   QPainter painter(&mask);
   painter.setFont(font);
   painter.drawText(0, half_height + Snap(size * 0.36F, 1), string);
-  return mask;
+  painter.end();
+  // An image that was painted on keeps its paint engine, which is large and slow to free. A copy has none.
+  return entry->second = mask.copy();
 }
 
 const QImage& Rasterizer::Paint(const timeline::DrawList& list, float scale) {
