@@ -92,9 +92,9 @@ void MeasureDrawing(const std::shared_ptr<const Trace>& trace) {
   }
   Row("peer: the same pictures by QPainter, slowest", Percentile(peers, 1), "ms");
   Row("pan or zoom, median", Percentile(ours, 0.5), "ms");
-  Row("pan or zoom, 99th percentile", Percentile(ours, 0.99), "ms",
-      fmt::format("at most 16: {}", Verdict(Percentile(ours, 0.99) <= 16)));
-  Row(fmt::format("pan or zoom, slowest of {}", ours.size()), Percentile(ours, 1), "ms");
+  Row("pan or zoom, 99th percentile", Percentile(ours, 0.99), "ms");
+  Row(fmt::format("pan or zoom, slowest of {}", ours.size()), Percentile(ours, 1), "ms",
+      fmt::format("at most 16: {}", Verdict(Percentile(ours, 1) <= 16)));
 }
 
 void MeasurePaths(const Trace& trace) {
