@@ -33,6 +33,15 @@ enum class Item : uint8_t {
   kLink,           // Into the path's links.
 };
 
+constexpr bool IsInstant(Item item) {
+  return item == Item::kStackWalk || item == Item::kSample || item == Item::kMark || item == Item::kVsync ||
+         item == Item::kLink;
+}
+
+constexpr bool IsInterrupt(Item item) {
+  return item == Item::kHardwareInterrupt || item == Item::kDeferredInterrupt;
+}
+
 struct Band {
   Item item;
   size_t row = 0;  // For zones the depth, and for queues the height above the bottom.

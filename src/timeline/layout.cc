@@ -158,10 +158,8 @@ std::optional<Hit> View::HitTest(Point point) const {
     const bool is_dot = band->item == Item::kStackWalk || band->item == Item::kSample;
     box.bottom += is_dot ? 2 : 1;
     if (!box.Contains(point)) continue;
-    const bool is_interrupt =
-        band->item == Item::kHardwareInterrupt || band->item == Item::kDeferredInterrupt;
-    const bool is_line = is_dot || band->item == Item::kLink || band->item == Item::kMark ||
-                         band->item == Item::kVsync || band->item == Item::kFlip;
+    const bool is_interrupt = IsInterrupt(band->item);
+    const bool is_line = IsInstant(band->item) || band->item == Item::kFlip;
     const double reach = is_line ? 4 : (is_interrupt ? 0.5 : 1.5);
     const std::optional<size_t> index =
         band->track.Find(TimeAt(point.x), static_cast<Duration>(reach * nanoseconds_per_pixel));

@@ -9,11 +9,6 @@ namespace {
 
 constexpr float kLeastLabelWidth = 12;
 
-bool IsInstant(Item item) {
-  return item == Item::kStackWalk || item == Item::kSample || item == Item::kMark || item == Item::kVsync ||
-         item == Item::kLink;
-}
-
 class LanePainter {
  public:
   LanePainter(const View& view, const Placed& place, Canvas& canvas)
@@ -154,7 +149,7 @@ class LanePainter {
   void PaintDense(const Band& band, const Piece& piece, Box box) {
     constexpr float kShades = 6;
     const float share = std::ceil(piece.share * kShades) / kShades;
-    if (band.item == Item::kHardwareInterrupt || band.item == Item::kDeferredInterrupt) {
+    if (IsInterrupt(band.item)) {
       if (piece.share >= 0.2F)
         canvas_.Add({box, WithAlpha(StyleOf(view_, place_, band.item, 0).color, share)});
       return;
@@ -185,7 +180,7 @@ class LanePainter {
         index + 1 < band.track.size() && XOf(band.track.RangeOf(index + 1).start) - box.right < 1;
     if (touches_next && box.width() >= 4 && band.item != Item::kSegmentThread && band.item != Item::kIdle)
       box.right -= canvas_.hairline();
-    const bool is_interrupt = band.item == Item::kHardwareInterrupt || band.item == Item::kDeferredInterrupt;
+    const bool is_interrupt = IsInterrupt(band.item);
     canvas_.Add({box, is_interrupt ? WithAlpha(style.color, box.width() < 4 ? 1 : 0.3F) : style.color});
     if (style.color == theme_.preemption && theme_.dark)
       canvas_.Outline(box, theme_.faint_text, canvas_.hairline());

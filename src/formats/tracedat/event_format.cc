@@ -3,25 +3,20 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "formats/tracedat/labelled_number.h"
 
 namespace stallscope::tracedat {
 namespace {
 
 constexpr FieldFormat kNoField;
 
-uint32_t NumberAfter(std::string_view line, std::string_view key) {
-  const size_t at = line.find(key);
-  if (at == std::string_view::npos) return 0;
-  return ParseNumber<uint32_t>(Trim(SplitOnce(line.substr(at + key.size()), ';').first)).value_or(0);
-}
-
 // "field:char prev_comm[16];  offset:8;  size:16;  signed:1;"
 FieldFormat ParseField(std::string_view line) {
   auto [declaration, attributes] = SplitOnce(SplitOnce(line, ':').second, ';');
   declaration = Trim(declaration);
-  FieldFormat field{.offset = NumberAfter(attributes, "offset:"),
-                    .size = NumberAfter(attributes, "size:"),
-                    .is_signed = NumberAfter(attributes, "signed:") != 0};
+  FieldFormat field{.offset = NumberAfter<uint32_t>(attributes, "offset:", ';'),
+                    .size = NumberAfter<uint32_t>(attributes, "size:", ';'),
+                    .is_signed = NumberAfter<uint32_t>(attributes, "signed:", ';') != 0};
   if (declaration.ends_with(']') && declaration.find('[') != std::string_view::npos) {
     const auto [before, length] = SplitOnce(declaration.substr(0, declaration.size() - 1), '[');
     const uint32_t count = ParseNumber<uint32_t>(length).value_or(0);

@@ -1,6 +1,7 @@
 #include "formats/tracedat/metadata.h"
 
 #include "base/text.h"
+#include "formats/tracedat/labelled_number.h"
 
 namespace stallscope::tracedat {
 namespace {
@@ -21,12 +22,6 @@ void ReadFormats(std::string_view system, ByteReader& reader, File& file) {
     EventFormat format = ParseEventFormat(system, AsText(reader.Take(reader.U64())));
     if (!format.name.empty()) file.formats.push_back(std::move(format));
   }
-}
-
-uint64_t Statistic(std::string_view statistics, std::string_view label) {
-  const size_t at = statistics.find(label);
-  if (at == std::string_view::npos) return 0;
-  return ParseNumber<uint64_t>(Trim(SplitOnce(statistics.substr(at + label.size()), '\n').first)).value_or(0);
 }
 
 void AddOffset(std::string_view text, uint64_t unit, File& file) {
@@ -73,7 +68,8 @@ void ApplyOption(uint16_t id, Bytes data, File& file) {
       return AddOffset(text, 1, file);
     case kOptionCpuStat:
       // Plain "overrun" is left out: it is a ring's old events making room, not a hole in what was kept.
-      file.dropped_events += Statistic(text, "dropped events:") + Statistic(text, "commit overrun:");
+      file.dropped_events += NumberAfter<uint64_t>(text, "dropped events:", '\n') +
+                             NumberAfter<uint64_t>(text, "commit overrun:", '\n');
       return;
     case kOptionClock:
       file.clock = SelectedClock(text);

@@ -32,9 +32,9 @@ class Fences : public Family {
 
   // i915's events may nest inside dma_fence's; the outer pair is kept.
   void OnWaitStart(const Record& record) {
-    const auto [entry, is_new] =
-        waiting_.try_emplace(importer_.ThreadOf(record), Waiting{record.ts, FenceOf(record)});
-    if (entry->second.fence != FenceOf(record)) entry->second = {record.ts, FenceOf(record)};
+    const Waiting begun{record.ts, FenceOf(record)};
+    Waiting& waiting = waiting_.try_emplace(importer_.ThreadOf(record), begun).first->second;
+    if (waiting.fence != begun.fence) waiting = begun;
   }
 
   void OnWaitEnd(const Record& record) {
