@@ -22,6 +22,7 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-Wno-deprecated-declarations)  # libstdc++ 12's stable_sort calls a deprecated function.
 endif()
 
+include(GNUInstallDirs)
 include(cmake/layers.cmake)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -30,7 +31,8 @@ if(STALLSCOPE_TESTS)
   find_package(GTest REQUIRED)
 endif()
 
-foreach(folder base model formats import analysis query timeline cli)
+add_subdirectory(include)
+foreach(folder base model formats import analysis query timeline record vulkan_layer cli)
   add_subdirectory(src/${folder})
 endforeach()
 if(STALLSCOPE_VIEWER)

@@ -2,7 +2,8 @@
 # Sourced by ./run, ./test, bench/run and .ci/run, from the project's root. Prints only to standard error.
 
 packages_to_run=(g++ cmake ninja-build pkg-config qt6-base-dev qt6-qpa-plugins fonts-inter libcli11-dev libfmt-dev
-  libzstd-dev zlib1g-dev libarchive-dev libsqlite3-dev libpugixml-dev nlohmann-json3-dev libutfcpp-dev)
+  libzstd-dev zlib1g-dev libarchive-dev libsqlite3-dev libpugixml-dev nlohmann-json3-dev libutfcpp-dev
+  libtracefs-dev libtraceevent-dev libdw-dev libelf-dev libevdev-dev libxcb1-dev libxcb-keysyms1-dev libvulkan-dev)
 packages_to_test=(libgtest-dev libgmock-dev libtracecmd-dev libtraceevent-dev libtracefs-dev
   libfwnt-dev)
 packages_to_sanitize=(clang-19 libclang-rt-19-dev)

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace stallscope {
@@ -51,6 +52,23 @@ T Load(const uint8_t* at, bool big_endian) {
   std::array<uint8_t, sizeof(T)> reversed;
   std::reverse_copy(at, at + sizeof(T), reversed.begin());
   return Load<T>(reversed.data());
+}
+
+template <typename T>
+void Append(std::string& bytes, T value) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+// With its size in front.
+template <typename Size>
+std::string Sized(std::string_view content) {
+  std::string bytes;
+  Append(bytes, static_cast<Size>(content.size()));
+  return bytes.append(content);
+}
+// Up to its first zero, and a zero.
+inline void AppendText(std::string& bytes, std::string_view text) {
+  bytes.append(text.substr(0, text.find('\0'))).push_back('\0');
 }
 
 // Asks for memory that a scan will reach soon. The processor's own guess stops at each page's end.

@@ -54,6 +54,27 @@ std::string Hex(Bytes bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")
 
 std::string FormatCount(uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
+std::string FormatBytes(uint64_t bytes) {
+  if (bytes < 1 << 20) return fmt::format("{} KiB", (bytes + 1023) >> 10);
+  const double mebibytes = static_cast<double>(bytes) / (1 << 20);
+  return mebibytes < 1024 ? fmt::format("{:.1f} MiB", mebibytes)
+                          : fmt::format("{:.2f} GiB", mebibytes / 1024);
+}
+
+std::optional<uint64_t> ParseBytes(std::string_view text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  std::string unit(Trim(text.substr(digits)));
+  std::ranges::transform(unit, unit.begin(), [](uint8_t c) { return static_cast<char>(std::tolower(c)); });
+  const std::optional<double> number = ParseNumber<double>(text.substr(0, digits));
+  double scale = 1;
+  for (const std::string prefix : {"", "k", "m", "g"}) {
+    if (number && *number * scale < 1e18 && (unit == prefix || unit == prefix + "b" || unit == prefix + "ib"))
+      return static_cast<uint64_t>(*number * scale);
+    scale *= 1024;
+  }
+  return std::nullopt;
+}
+
 std::string_view Trim(std::string_view text) {
   constexpr std::string_view kBlanks = " \t\r\n";
   const size_t first = text.find_first_not_of(kBlanks);

@@ -22,12 +22,25 @@ std::string Printable(std::string_view text);
 std::string Hex(Bytes bytes);
 // "1,234,567".
 std::string FormatCount(uint64_t count);
+// "1.5 MiB".
+std::string FormatBytes(uint64_t bytes);
+// "64M", "64MiB", "1.5G", "512k" or "4096". Every prefix is a power of 1024.
+std::optional<uint64_t> ParseBytes(std::string_view text);
 
 std::string_view Trim(std::string_view text);
 // Before and after the first `separator`; without one, everything is before.
 std::pair<std::string_view, std::string_view> SplitOnce(std::string_view text, char separator);
 // The part of a path after the last slash of either kind.
 std::string_view BaseName(std::string_view path);
+
+template <typename Visit>
+void ForEachLine(std::string_view text, Visit visit) {
+  while (!text.empty()) {
+    const auto [line, rest] = SplitOnce(text, '\n');
+    visit(line);
+    text = rest;
+  }
+}
 
 // The whole of `text` as a number. Integers may start with "0x".
 template <typename T>

@@ -1,6 +1,9 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(stallscope
-  critical_path.cc events.cc info.cc main.cc render.cc report.cc sql.cc view.cc)
+  critical_path.cc events.cc info.cc main.cc record.cc record_options.cc render.cc report.cc sql.cc view.cc)
 target_compile_definitions(stallscope PRIVATE STALLSCOPE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(stallscope PRIVATE stallscope::import stallscope::query stallscope::timeline CLI11::CLI11)
+target_link_libraries(stallscope PRIVATE
+  stallscope::import stallscope::query stallscope::record stallscope::timeline CLI11::CLI11)
+add_dependencies(stallscope stallscope-helper VkLayer_stallscope)
+install(TARGETS stallscope)

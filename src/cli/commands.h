@@ -7,6 +7,7 @@
 
 #include "base/process.h"
 #include "import/load.h"
+#include "record/recorder.h"
 
 namespace stallscope::cli {
 
@@ -33,8 +34,12 @@ struct Arguments {
   std::optional<int> height;
   std::optional<int> level;
   std::string theme;
+
+  record::Options recording;
 };
 
+Status RunRecord(const Arguments& arguments);
+Status RunSave(const Arguments& arguments);
 Status RunInfo(const Arguments& arguments);
 Status RunEvents(const Arguments& arguments);
 Status RunSqlCommand(const Arguments& arguments);

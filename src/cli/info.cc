@@ -26,7 +26,9 @@ Json InfoToJson(const Trace& trace, const Overview& overview) {
               {"zones", trace.zones.all.size()},
               {"marks", trace.marks.size()},
               {"samples", trace.samples.size()},
-              {"gpu_jobs", trace.gpu.jobs.size()}};
+              {"gpu_jobs", trace.gpu.jobs.size()},
+              {"recording_version", info.recording_version == 0 ? Json() : Json(info.recording_version)},
+              {"target_pid", SystemIdToJson(info.target_pid)}};
   AddProblems(trace, report);
   for (const char* list : {"missing", "files", "coverage", "gpu_queues", "displays"})
     report[list] = Json::array();
@@ -49,7 +51,8 @@ Json InfoToJson(const Trace& trace, const Overview& overview) {
     report["gpu_queues"].push_back({{"name", queue.row->name},
                                     {"jobs", queue.row->jobs.size()},
                                     {"busy_ns", queue.busy},
-                                    {"inferred", queue.row->inferred}});
+                                    {"inferred", queue.row->inferred},
+                                    {"clock_error_ns", queue.row->clock_error}});
   }
   for (const Overview::Screen& screen : overview.displays) {
     report["displays"].push_back({{"display", screen.row->number},
@@ -74,7 +77,9 @@ void PrintInfo(const Trace& trace, const Overview& overview) {
                            : fmt::format("{} ({} events, {})", file.name, FormatCount(file.events),
                                          Span(trace, file.range))});
   }
-  table.Add({"Format", info.format});
+  table.Add({"Format", info.recording_version == 0 ? info.format
+                                                   : fmt::format("{}, Stallscope recording version {}",
+                                                                 info.format, info.recording_version)});
   table.Add(
       {"System", fmt::format("{}{}, {} CPUs, pointer size {}", info.format == "etl" ? "Windows build " : "",
                              info.os_build, trace.scheduling.cpus.size(), info.pointer_size)});
@@ -90,7 +95,10 @@ void PrintInfo(const Trace& trace, const Overview& overview) {
                                                      {"Marks", trace.marks.size()},
                                                      {"Samples", trace.samples.size()},
                                                      {"Disk requests", trace.disk_requests.size()},
-                                                     {"GPU jobs", trace.gpu.jobs.size()}};
+                                                     {"GPU jobs", trace.gpu.jobs.size()},
+                                                     {"Presents", trace.gpu.presents.size()},
+                                                     {"Counter values", trace.counters.size()},
+                                                     {"Input events", trace.input.size()}};
   for (const auto& [label, count] : counts) {
     if (count > 0) table.Add({label, FormatCount(count)});
   }
@@ -99,9 +107,12 @@ void PrintInfo(const Trace& trace, const Overview& overview) {
                                        Span(trace, {trace.scheduling.all_cpus_from, info.range.end}))});
   }
   for (const Overview::Queue& queue : overview.queues) {
-    table.Add({"GPU queue", fmt::format("{}{}: {} jobs, busy for {}", queue.row->name,
-                                        queue.row->inferred ? ", inferred" : "",
-                                        FormatCount(queue.row->jobs.size()), FormatDuration(queue.busy))});
+    table.Add(
+        {"GPU queue",
+         fmt::format(
+             "{}{}: {} jobs, busy for {}{}", queue.row->name, queue.row->inferred ? ", inferred" : "",
+             FormatCount(queue.row->jobs.size()), FormatDuration(queue.busy),
+             queue.row->clock_error == 0 ? "" : ", times within " + FormatDuration(queue.row->clock_error))});
   }
   for (const Overview::Screen& screen : overview.displays) {
     const std::string rate =
@@ -113,8 +124,7 @@ void PrintInfo(const Trace& trace, const Overview& overview) {
   table.Print();
   PrintProblems(trace);
   if (!trace.missing.empty()) fmt::print("\nNot in this trace\n");
-  for (const Missing& missing : trace.missing)
-    PrintParagraph("  - ", fmt::format("{}: {}.", missing.what, missing.fix));
+  for (const Missing& missing : trace.missing) PrintParagraph("  - ", missing.Text());
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/options.h"
 
 namespace stallscope::cli {
 namespace {
@@ -18,13 +19,14 @@ constexpr int kLargestPicture = 16384;
 
 class CommandLine {
  public:
-  CommandLine() {
+  explicit CommandLine(const std::vector<std::string>& words) {
     app_.set_version_flag("--version", kVersion);
     app_.footer(
         "Example:\n  stallscope critical-path game.etl --zone MainLoop\n\n\"stallscope FILE...\" opens the "
         "viewer. "
         "\"stallscope COMMAND --help\" describes a command.");
     app_.require_subcommand(1);
+    AddRecord(words);
     AddInfo();
     AddEvents();
     AddSql();
@@ -66,7 +68,7 @@ class CommandLine {
 
  private:
   static constexpr const char* kVersion = "stallscope " STALLSCOPE_VERSION;
-  enum Files : uint8_t { kOneFile, kSomeFiles, kAnyFiles };
+  enum Files : uint8_t { kNoFile, kOneFile, kSomeFiles, kAnyFiles };
 
   static int WrongUsage(std::string_view message, const std::string& command = {}) {
     Fail(fmt::format("{}; see stallscope {}--help", message, command.empty() ? "" : command + " "));
@@ -79,6 +81,8 @@ class CommandLine {
     CLI::App& command = *app_.add_subcommand(name, description);
     command.footer(fmt::format("Example:\n  stallscope {} {}", name, example));
     command.set_version_flag("--version", kVersion);
+    if (run != RunView) command.add_flag("--json", arguments_.json, "Print one JSON document");
+    if (files == kNoFile) return command;
     CLI::Option* positional =
         files == kOneFile
             ? command.add_option_function<std::string>(
@@ -89,36 +93,13 @@ class CommandLine {
     command.add_option("--with", merged_files_, "Merge another file of the same capture")
         ->type_name("FILE")
         ->allow_extra_args(false);
-    if (run != RunView) command.add_flag("--json", arguments_.json, "Print one JSON document");
     return command;
-  }
-
-  static void AddTime(CLI::App& command, const char* name, std::optional<Duration>& time,
-                      const char* description) {
-    const auto parse = [&time, name](const std::string& text) {
-      time = ParseDuration(text);
-      if (!time)
-        throw CLI::ValidationError(
-            name, fmt::format("\"{}\" is not a time; give a unit, as in 1.5s, 20ms, 300us or 7ns", text));
-    };
-    command.add_option_function<std::string>(name, parse, description)->type_name("TIME");
   }
 
   void AddRange(CLI::App& command) {
     AddTime(command, "--from", arguments_.from,
             "Start here, counted from the start of the trace: 1.5s, 20ms");
     AddTime(command, "--to", arguments_.to, "End here");
-  }
-
-  template <typename T>
-  static CLI::Option* AddCount(CLI::App& command, const char* name, std::optional<T>& count,
-                               const char* description) {
-    const auto parse = [&count, name](const std::string& text) {
-      count = text.starts_with('-') ? std::nullopt : ParseNumber<T>(text);
-      if (!count)
-        throw CLI::ValidationError(name, fmt::format("\"{}\" is not a whole number of 0 or more", text));
-    };
-    return command.add_option_function<std::string>(name, parse, description)->type_name("N");
   }
 
   CLI::Option* AddZone(CLI::App& command, const char* description) {
@@ -138,6 +119,18 @@ class CommandLine {
     command.add_option("--theme", arguments_.theme, "Colours")
         ->check(CLI::IsMember({"light", "dark"}))
         ->type_name("");
+  }
+
+  void AddRecord(const std::vector<std::string>& words) {
+    AddRecordOptions(
+        AddCommand(
+            "record", RunRecord, kNoFile, "Record the whole system, to a file or to a ring in memory",
+            "-o game.dat -- ./game\n  stallscope record --ring 256M --save-when Frame=25ms --pid 1234"),
+        words, arguments_.recording);
+    AddCount(AddCommand("save", RunSave, kNoFile,
+                        "Save the ring of a running recorder, which keeps recording", "--pid 1234"),
+             "--pid", arguments_.recording.pid, "Only the recorder with this pid (default: all of yours)")
+        ->type_name("PID");
   }
 
   void AddInfo() {
@@ -229,6 +222,8 @@ class CommandLine {
                           (*arguments_.to == arguments_.from.value_or(0) && command != "events"))) {
       throw CLI::ValidationError("--to must be later than --from");
     }
+    if (arguments_.recording.duration && *arguments_.recording.duration <= 0)
+      throw CLI::ValidationError("--duration must be more than 0");
     if (command == "critical-path" && !arguments_.zone && !arguments_.tid)
       throw CLI::ValidationError("give --zone NAME, or --tid with --from and --to");
   }
@@ -246,7 +241,8 @@ class CommandLine {
 int main(int count, char** words) {
   using stallscope::cli::CommandLine;
   try {
-    return CommandLine().Run({words + 1, words + count});
+    const std::vector<std::string> arguments(words + 1, words + count);
+    return CommandLine(arguments).Run(arguments);
   } catch (const std::bad_alloc&) {
     std::fputs("stallscope: there is not enough memory\n", stderr);
   } catch (const std::exception& error) {

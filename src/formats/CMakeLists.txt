@@ -10,7 +10,8 @@ stallscope_layer(formats
     etl/event_info.cc etl/file.cc etl/guid.cc etl/kernel_layouts.cc etl/manifest.cc etl/pix_block.cc
     etl/record.cc etl/tracelogging.cc
     tracedat/compression.cc tracedat/decode.cc tracedat/event_format.cc tracedat/file.cc
-    tracedat/metadata.cc tracedat/version6.cc tracedat/version7.cc
+    tracedat/journal.cc tracedat/metadata.cc tracedat/own_events.cc tracedat/version6.cc tracedat/version7.cc
+    tracedat/writer.cc
   USES base
   PRIVATE LibArchive::LibArchive pugixml::pugixml ZLIB::ZLIB zstd::libzstd_shared)
 

@@ -5,7 +5,8 @@ stallscope_layer(import
     common/thread_index.cc common/trace_builder.cc common/zone_builder.cc
     linux/amdgpu.cc linux/block_io.cc linux/drm_scheduler.cc linux/event_source.cc linux/fences.cc
     linux/gpu_jobs.cc linux/i915.cc linux/import.cc linux/interrupts.cc linux/markers.cc linux/msm.cc
-    linux/scheduler.cc linux/tasks.cc linux/vblanks.cc
+    linux/own_markers.cc linux/recording_notes.cc linux/samples.cc linux/scheduler.cc linux/tasks.cc
+    linux/vblanks.cc linux/vulkan.cc
     windows/disk_io.cc windows/dxgkrnl_display.cc windows/dxgkrnl_objects.cc windows/dxgkrnl_packets.cc
     windows/event_source.cc windows/images.cc windows/import.cc windows/pix.cc windows/samples.cc
     windows/scheduler.cc windows/tasks.cc windows/tracelogging_zones.cc windows/uiforetw.cc

@@ -33,6 +33,7 @@ struct GpuQueue {
   uint32_t adapter = 0;        // Into Gpu::adapters.
   std::string name;            // Unique in the trace.
   bool inferred = false;       // The trace does not say which contexts share this engine.
+  Duration clock_error = 0;    // Where its times come from the GPU's clock: how far off they may be.
   std::vector<GpuJobId> jobs;  // Those with a start and an end, in the order that they ran.
 };
 
@@ -66,6 +67,7 @@ struct GpuJob {
   GpuPacketId packet = kNone<GpuPacketId>;
   ThreadId thread = kNone<ThreadId>;  // The submitter.
   ProcessId process = kNone<ProcessId>;
+  StringId label{};  // The program's debug labels.
   GpuWork work = GpuWork::kRender;
   bool preempted = false;
   bool faulted = false;
@@ -83,6 +85,15 @@ struct FenceWait {
   TimeRange range;
   ThreadId thread = kNone<ThreadId>;
   GpuJobId job = kNone<GpuJobId>;  // kNone: the fence is not that of a known job.
+};
+
+// A program's call to show a picture.
+struct Present {
+  TimeRange call;
+  ThreadId thread = kNone<ThreadId>;
+  GpuJobId job = kNone<GpuJobId>;  // The one that the picture waits for.
+  uint64_t swapchain = 0;
+  uint32_t image = 0;
 };
 
 struct Display {
@@ -110,6 +121,7 @@ struct Gpu {
   Table<GpuJobId, GpuJob> jobs;
   std::vector<GpuDependency> dependencies;  // Sorted by job.
   std::vector<FenceWait> fence_waits;       // Sorted by thread and start.
+  std::vector<Present> presents;            // Sorted by start.
   Table<DisplayId, Display> displays;
   Table<FlipId, Flip> flips;
 };

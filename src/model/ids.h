@@ -13,6 +13,7 @@ enum class ProcessId : uint32_t { kIdle = 0 };
 enum class ThreadId : uint32_t { kIdle = 0 };
 enum class ZoneId : uint32_t {};
 enum class StackId : uint32_t {};
+enum class SymbolTableId : uint32_t {};
 enum class DiskRequestId : uint32_t {};
 enum class GpuQueueId : uint32_t {};
 enum class GpuContextId : uint32_t {};

@@ -43,10 +43,13 @@ struct Sample {
 
 // The stack taken with any event, a sample included.
 struct StackWalk {
+  enum class Taken : uint8_t { kUnsaid, kAtSample, kAtSwitchOut, kAtWaking };
+
   Time ts = 0;
   ThreadId thread = kNone<ThreadId>;
   StackId stack = kNone<StackId>;
   CpuIndex cpu = 0;
+  Taken taken = Taken::kUnsaid;
 };
 
 }  // namespace stallscope

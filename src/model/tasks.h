@@ -18,10 +18,11 @@ struct Process {
 };
 
 struct Thread {
-  // What the thread was called before an exec gave it another program.
+  // What the thread was called, and belonged to, before an exec gave it another program.
   struct FormerName {
     Time until;
     StringId name;
+    ProcessId process;
   };
 
   int32_t tid = kUnknownId;
@@ -42,14 +43,31 @@ struct Image {
   StringId path{};
   Time loaded = kNoTime;
   Time unloaded = kNoTime;
-  StringId debug_file{};  // The PDB's path, and its GUID and age as a symbol server writes them.
-  StringId debug_id{};
+  StringId debug_file{};     // The PDB's path, and its GUID and age as a symbol server writes them.
+  StringId debug_id{};       // For ELF, the build id.
+  uint64_t file_offset = 0;  // Of `base`.
+  SymbolTableId symbols = kNone<SymbolTableId>;
+};
+
+// A function in an image's file.
+struct Symbol {
+  uint64_t file_offset = 0;
+  uint64_t size = 0;
+  StringId name{};
 };
 
 struct FocusChange {
   Time ts = 0;
   ProcessId from = kNone<ProcessId>;
   ProcessId to = kNone<ProcessId>;
+};
+
+struct InputEvent {
+  Time ts = 0;
+  StringId action{};  // "key down", "key up", "button down", "button up", "move" or "wheel".
+  StringId name{};    // Of the key or button.
+  int32_t x = 0;      // How far it moved.
+  int32_t y = 0;
 };
 
 }  // namespace stallscope

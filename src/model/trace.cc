@@ -32,6 +32,13 @@ int32_t Trace::PidOf(ProcessId process) const {
   return process == kNone<ProcessId> ? kUnknownId : processes[process].pid;
 }
 
+ProcessId Trace::ProcessOf(ThreadId thread, Time at) const {
+  if (thread == kNone<ThreadId>) return kNone<ProcessId>;
+  const Thread& row = threads[thread];
+  const auto former = std::ranges::upper_bound(row.former_names, at, {}, &Thread::FormerName::until);
+  return former == row.former_names.end() ? row.process : former->process;
+}
+
 std::string Trace::ThreadName(ThreadId thread, Time at) const {
   if (thread == kNone<ThreadId>) return "an unknown thread";
   const Thread& row = threads[thread];
@@ -75,7 +82,15 @@ const Image* Trace::FindImage(ProcessId process, uint64_t address, Time at) cons
 std::string Trace::DescribeAddress(ProcessId process, uint64_t address, Time at) const {
   const Image* image = FindImage(process, address, at);
   if (image == nullptr) return fmt::format("{:#x}", address);
-  return fmt::format("{}+{:#x}", BaseName(strings[image->path]), address - image->base);
+  const std::string_view module = BaseName(strings[image->path]);
+  const uint64_t offset = address - image->base + image->file_offset;
+  if (image->symbols != kNone<SymbolTableId>) {
+    const std::vector<Symbol>& symbols = symbol_tables[image->symbols];
+    const auto after = std::ranges::upper_bound(symbols, offset, {}, &Symbol::file_offset);
+    if (after != symbols.begin() && offset - std::prev(after)->file_offset < std::prev(after)->size)
+      return fmt::format("{}!{}", module, strings[std::prev(after)->name]);
+  }
+  return fmt::format("{}+{:#x}", module, offset);
 }
 
 const Missing* Trace::FindMissing(Data data) const {

@@ -20,13 +20,15 @@
 namespace stallscope {
 
 // A kind of data that a trace can lack.
-enum class Data : uint8_t { kSwitches, kWakeUps, kInterrupts, kZones, kGpuJobs, kVsyncs };
+enum class Data : uint8_t { kSwitches, kWakeUps, kInterrupts, kZones, kGpuJobs, kVsyncs, kOther };
 
 struct Missing {
   Data data;
   std::string what;
   std::string why;
   std::string fix;  // How to record it.
+
+  std::string Text() const { return what + ": " + why + "; " + fix + "."; }
 };
 
 struct SourceFile {
@@ -42,7 +44,10 @@ struct TraceInfo {
   uint64_t events = 0;
   uint64_t lost_events = 0;
   uint64_t lost_buffers = 0;
-  TimeRange range;  // From the first event to the last, which is at range.end itself.
+  uint64_t lost_by_recorder = 0;    // Those of lost_events that are samples, markers or input.
+  uint32_t recording_version = 0;   // Zero unless Stallscope recorded it.
+  int32_t target_pid = kUnknownId;  // What the recorder launched or attached to.
+  TimeRange range;                  // From the first event to the last, which is at range.end itself.
   std::vector<SourceFile> files;
   // The system's number for a priority is priority_origin + priority_step * Priority.
   int priority_origin = 0;
@@ -57,9 +62,11 @@ struct Trace {
 
   Table<ProcessId, Process> processes;
   Table<ThreadId, Thread> threads;
-  std::multimap<int32_t, ThreadId> threads_by_tid;  // Each number's lifetimes, oldest first.
-  std::vector<Image> images;                        // Sorted by process and base.
+  std::multimap<int32_t, ThreadId> threads_by_tid;          // Each number's lifetimes, oldest first.
+  std::vector<Image> images;                                // Sorted by process and base.
+  Table<SymbolTableId, std::vector<Symbol>> symbol_tables;  // Each sorted by offset.
   std::vector<FocusChange> focus_changes;
+  std::vector<InputEvent> input;  // Sorted by time.
 
   Scheduling scheduling;
   Zones zones;
@@ -80,11 +87,12 @@ struct Trace {
   int32_t TidOf(ThreadId thread) const;
   int32_t PidOf(ThreadId thread) const;
   int32_t PidOf(ProcessId process) const;
+  ProcessId ProcessOf(ThreadId thread, Time at) const;
   // Never empty: a thread without a name goes by its process and number.
   std::string ThreadName(ThreadId thread, Time at = kMaxTime) const;
   std::string ProcessName(ProcessId process) const;
   std::string_view ZoneName(ZoneId zone) const;  // Empty for kNone.
-  // "module+0x1a0", looking in the process and then in the kernel; or the bare address.
+  // "module!function" or "module+0x1a0", looking in the process and then in the kernel; or the bare address.
   std::string DescribeAddress(ProcessId process, uint64_t address, Time at) const;
   const Image* FindImage(ProcessId process, uint64_t address, Time at) const;
 

@@ -1,6 +1,6 @@
 #include "query/tables.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/event_cursor.h"
 #include "query/json.h"
@@ -69,6 +69,15 @@ SqlValue Text(const Trace& trace, StringId id) {
   return id == StringId::kEmpty ? SqlValue() : trace.strings[id];
 }
 
+// Outermost first, as flame graph tools take it.
+SqlValue StackText(const Trace& trace, ThreadId thread, Time ts, StackId stack) {
+  std::vector<std::string> frames;
+  for (; stack != kNone<StackId>; stack = trace.stacks.frames()[stack].caller)
+    frames.push_back(
+        trace.DescribeAddress(trace.ProcessOf(thread, ts), trace.stacks.frames()[stack].address, ts));
+  return frames.empty() ? SqlValue() : fmt::format("{}", fmt::join(frames.rbegin(), frames.rend(), ";"));
+}
+
 template <typename Row>
 std::vector<size_t> SizesByCpu(const Trace& trace, TimedRows<Row> Cpu::* rows) {
   std::vector<size_t> sizes;
@@ -100,6 +109,7 @@ struct CpuRow {
 
 constexpr const char* kWakeKinds[] = {"woken", "queued", "created", "migrated", "moved_off"};
 constexpr const char* kLevels[] = {"thread", "deferred", "hardware"};
+constexpr const char* kWalkEvents[] = {"", "sample", "switch", "waking"};
 
 // clang-format off
 void AddTaskTables(const Trace& trace, std::vector<SqlTable>& tables) {
@@ -132,6 +142,12 @@ void AddTaskTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("ts INTEGER", row->ts),
       COLUMN("old_pid INTEGER", SystemId(trace.PidOf(row->from))),
       COLUMN("pid INTEGER", SystemId(trace.PidOf(row->to)))}));
+  tables.push_back(MakeTable("input", kKeyed, trace.input, {
+      COLUMN("ts INTEGER", row->ts),
+      COLUMN("action TEXT", Text(trace, row->action)),
+      COLUMN("name TEXT", Text(trace, row->name)),
+      COLUMN("x INTEGER", Int(row->x)),
+      COLUMN("y INTEGER", Int(row->y))}));
 }
 
 void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
@@ -179,7 +195,16 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       THREAD_COLUMNS(row->thread),
       COLUMN("stack_id INTEGER", Ref(row->stack)),
       COLUMN("address TEXT", Address(row->address)),
-      COLUMN("in_interrupt INTEGER", Int(row->in_interrupt))}));
+      COLUMN("in_interrupt INTEGER", Int(row->in_interrupt)),
+      COLUMN("function TEXT", trace.DescribeAddress(trace.ProcessOf(row->thread, row->ts), row->address, row->ts)),
+      COLUMN("stack TEXT", StackText(trace, row->thread, row->ts, row->stack))}));
+  tables.push_back(MakeTable("stack_walks", kKeyed, trace.stack_walks, {
+      COLUMN("ts INTEGER", row->ts),
+      COLUMN("cpu INTEGER", Int(row->cpu)),
+      THREAD_COLUMNS(row->thread),
+      COLUMN("event TEXT", row->taken == StackWalk::Taken::kUnsaid ? SqlValue() : kWalkEvents[static_cast<size_t>(row->taken)]),
+      COLUMN("stack_id INTEGER", Ref(row->stack)),
+      COLUMN("stack TEXT", StackText(trace, row->thread, row->ts, row->stack))}));
   tables.push_back(MakeTable("stacks", kKeyed, trace.stacks.frames(), {
       COLUMN("stack_id INTEGER", Ref(trace.stacks.frames().IdOf(*row))),
       COLUMN("caller_id INTEGER", Ref(row->caller)),
@@ -246,7 +271,8 @@ void AddGpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("faulted INTEGER", Int(row->faulted)),
       COLUMN("context TEXT", Address(trace.gpu.contexts[row->context].handle)),
       COLUMN("sequence INTEGER", Int(row->sequence)),
-      COLUMN("packet_id INTEGER", Ref(row->packet))}));
+      COLUMN("packet_id INTEGER", Ref(row->packet)),
+      COLUMN("label TEXT", Text(trace, row->label))}));
   tables.push_back(MakeTable("gpu_packets", kKeyed, trace.gpu.packets, {
       COLUMN("packet_id INTEGER", Ref(trace.gpu.packets.IdOf(*row))),
       COLUMN("kind TEXT", NameOf(row->work)),
@@ -264,6 +290,13 @@ void AddGpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("dur INTEGER", row->range.length()),
       THREAD_COLUMNS(row->thread),
       COLUMN("job_id INTEGER", Ref(row->job))}));
+  tables.push_back(MakeTable("presents", kKeyed, trace.gpu.presents, {
+      COLUMN("ts INTEGER", row->call.start),
+      COLUMN("dur INTEGER", row->call.length()),
+      THREAD_COLUMNS(row->thread),
+      COLUMN("job_id INTEGER", Ref(row->job)),
+      COLUMN("swapchain TEXT", Address(row->swapchain)),
+      COLUMN("image INTEGER", Int(row->image))}));
   std::vector<size_t> vsync_counts;
   for (const Display& display : trace.gpu.displays) vsync_counts.push_back(display.vsyncs.size());
   const auto vsync_at = [&trace](Place at) {

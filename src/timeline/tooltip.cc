@@ -86,15 +86,15 @@ class TooltipWriter {
     for (StackId frame = walk.stack; frame != kNone<StackId> && tip_.rows.size() <= kFramesShown;
          frame = trace_.stacks.frames()[frame].caller) {
       Row(frame == walk.stack ? "In" : "",
-          trace_.DescribeAddress(trace_.threads[walk.thread].process, trace_.stacks.frames()[frame].address,
-                                 walk.ts));
+          trace_.DescribeAddress(trace_.ProcessOf(walk.thread, walk.ts),
+                                 trace_.stacks.frames()[frame].address, walk.ts));
     }
   }
 
   void WriteSample(const Sample& sample) {
     tip_.title = "Sample";
     At("Time", sample.ts);
-    Row("In", trace_.DescribeAddress(trace_.threads[sample.thread].process, sample.address, sample.ts));
+    Row("In", trace_.DescribeAddress(trace_.ProcessOf(sample.thread, sample.ts), sample.address, sample.ts));
   }
 
   void WriteMark(const Mark& mark) {
@@ -117,6 +117,7 @@ class TooltipWriter {
   }
 
   void WriteJob(const GpuJob& job) {
+    if (job.label != StringId::kEmpty) Row("Labels", trace_.strings[job.label]);
     tip_.title = fmt::format("GPU job: {}{}", NameOf(job.work),
                              job.faulted ? ", faulted" : (job.preempted ? ", preempted" : ""));
     Row("Process", job.process == kNone<ProcessId> ? "" : trace_.ProcessName(job.process));

@@ -1,13 +1,17 @@
 find_package(Qt6 REQUIRED COMPONENTS Widgets)
 
 stallscope_layer(viewer
-  SOURCES appearance.cc main_window.cc menus.cc rasterizer.cc rich_text.cc status_bar.cc timeline_widget.cc
-  USES import timeline)
+  SOURCES
+    appearance.cc attach_dialog.cc main_window.cc menus.cc rasterizer.cc recorder_options.cc recorder_window.cc
+    rich_text.cc status_bar.cc timeline_widget.cc trace_list.cc
+  USES import record timeline)
 target_link_libraries(stallscope_viewer PUBLIC Qt6::Widgets)
 target_compile_definitions(stallscope_viewer PUBLIC STALLSCOPE_VERSION="${PROJECT_VERSION}" QT_NO_KEYWORDS)
 
 add_executable(stallscope-viewer main.cc)
 target_link_libraries(stallscope-viewer PRIVATE stallscope::viewer)
+add_dependencies(stallscope-viewer stallscope-helper VkLayer_stallscope)
+install(TARGETS stallscope-viewer)
 
 if(STALLSCOPE_TESTS)
   find_package(Qt6 REQUIRED COMPONENTS Test)

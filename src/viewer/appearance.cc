@@ -46,6 +46,9 @@ void ApplyTheme(bool dark) {
       QStatusBar::item { border: none; }
       QStatusBar QLabel { padding: 1px 9px; color: %2; }
       QStatusBar QLabel[alert="true"] { color: %3; font-weight: 600; }
+      QLabel#status { font-weight: 600; }
+      QLabel#message[alert="false"] { color: %2; }
+      QLabel#message[alert="true"] { color: %3; }
       QToolTip { border: 1px solid %1; padding: 5px; background: %4; color: %5; }
       QTextBrowser { border: none; }
       QAbstractScrollArea::corner { background: %6; border: none; }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "import/load.h"
 #include "viewer/appearance.h"
+#include "viewer/recorder_window.h"
 #include "viewer/rich_text.h"
 
 namespace stallscope::viewer {
@@ -15,7 +16,7 @@ namespace {
 using timeline::View;
 
 constexpr const char* kWelcome =
-    "<h2>Why was this late?</h2><p>Open a Windows ETL or Linux trace.dat file.<br>Choose several to merge "
+    "<h2>Why was this late?</h2><p>Record this machine, or open a Windows ETL or Linux trace.dat file.<br>Choose several to merge "
     "the files of one capture.</p>";
 
 }  // namespace
@@ -58,8 +59,15 @@ QWidget* MainWindow::MakeMessagePage() {
   layout->addStretch();
   layout->addWidget(message_);
   layout->addWidget(progress_, 0, Qt::AlignHCenter);
-  layout->addWidget(button_, 0, Qt::AlignHCenter);
+  auto* buttons = new QHBoxLayout;
+  buttons->setSpacing(8);
+  buttons->addStretch();
+  buttons->addWidget(button_);
+  buttons->addWidget(record_);
+  buttons->addStretch();
+  layout->addLayout(buttons);
   layout->addStretch();
+  connect(record_, &QPushButton::clicked, this, &MainWindow::ShowRecorder);
   connect(button_, &QPushButton::clicked, this, [this] {
     if (progress_->isHidden()) return ChooseFiles();
     loading_.Cancel();
@@ -71,6 +79,7 @@ QWidget* MainWindow::MakeMessagePage() {
 void MainWindow::ShowMessage(const QString& html, bool loading) {
   message_->setText(html);
   progress_->setVisible(loading);
+  record_->setVisible(!loading);
   progress_->setValue(0);
   button_->setText(loading ? "Cancel" : "Open Trace…");
   pages_->setCurrentIndex(0);
@@ -101,6 +110,22 @@ void MainWindow::Open(const std::vector<std::string>& paths, const timeline::Vie
       fail("There is not enough memory to draw it.");
     }
   });
+}
+
+RecorderWindow& MainWindow::ShowRecorder() {
+  if (recorder_ == nullptr) {
+    recorder_ = new RecorderWindow(this, [this](const QString& path, OpenAs open_as) {
+      constexpr int kBusyThreadsAndThoseWithZones = 4;
+      Open({QFile::encodeName(path).toStdString()},
+           {.level = open_as == OpenAs::kGpuQueues ? timeline::kLowestLevel : kBusyThreadsAndThoseWithZones});
+      raise();
+      activateWindow();
+    });
+  }
+  recorder_->showNormal();
+  recorder_->raise();
+  recorder_->activateWindow();
+  return *recorder_;
 }
 
 void MainWindow::OnLoaded(View view, const Status& request_status) {

@@ -16,6 +16,8 @@
 
 namespace stallscope::viewer {
 
+class RecorderWindow;
+
 class MainWindow : public QMainWindow {
  public:
   // Without `dark`, the theme is the one last chosen, or else the system's.
@@ -23,6 +25,8 @@ class MainWindow : public QMainWindow {
 
   // Returns at once; the window shows the progress.
   void Open(const std::vector<std::string>& paths, const timeline::ViewRequest& request = {});
+
+  RecorderWindow& ShowRecorder();
 
   TimelineWidget& timeline() { return *timeline_; }
 
@@ -54,6 +58,8 @@ class MainWindow : public QMainWindow {
   QLabel* message_ = new QLabel;
   QProgressBar* progress_ = new QProgressBar;
   QPushButton* button_ = new QPushButton;
+  QPushButton* record_ = new QPushButton("Record…");
+  RecorderWindow* recorder_ = nullptr;
   StatusBar* status_;
   QAction* dark_ = nullptr;
   QAction* vsync_ = nullptr;

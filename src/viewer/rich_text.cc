@@ -59,7 +59,7 @@ QString StoryHtml(const PathStory& story, const Trace& trace, const timeline::Th
 QString ProblemsHtml(const Trace& trace) {
   std::vector<std::string> lacking;
   lacking.reserve(trace.missing.size());
-  for (const Missing& missing : trace.missing) lacking.push_back(missing.what + ": " + missing.fix + ".");
+  for (const Missing& missing : trace.missing) lacking.push_back(missing.Text());
   QString html = "<p><b>Problems</b></p>" +
                  (trace.problems.all().empty() ? "<p>None.</p>" : List("ul", ProblemTexts(trace)));
   return lacking.empty() ? html : html + "<p><b>Not in this trace</b></p>" + List("ul", lacking);

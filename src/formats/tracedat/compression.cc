@@ -22,4 +22,28 @@ Bytes Expand(const Stored& stored, std::vector<uint8_t>& scratch) {
   return {scratch.data(), ZSTD_isError(size) != 0 ? 0 : size};
 }
 
+std::optional<Stored> TakeCompressed(ByteReader& reader, Compression compression, uint32_t limit) {
+  const uint32_t stored_size = reader.U32();
+  const uint32_t plain_size = reader.U32();
+  const Bytes bytes = reader.Take(stored_size);
+  if (!reader.ok() || stored_size == 0 || plain_size > limit) return std::nullopt;
+  return Stored{bytes, compression, plain_size};
+}
+
+std::string Compress(std::string_view plain) {
+  thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(),
+                                                                                ZSTD_freeCCtx);
+  thread_local std::string scratch;
+  scratch.resize(std::max(scratch.size(), ZSTD_compressBound(plain.size())));
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  const size_t size =
+      ZSTD_compress2(context.get(), scratch.data(), scratch.size(), plain.data(), plain.size());
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();  // With room for the bound, nothing else can fail.
+  std::string bytes;
+  Append(bytes, static_cast<uint32_t>(size));
+  Append(bytes, static_cast<uint32_t>(plain.size()));
+  return bytes.append(scratch, 0, size);
+}
+
 }  // namespace stallscope::tracedat

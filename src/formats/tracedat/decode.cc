@@ -142,11 +142,10 @@ Field Decoder::DecodeField(const FieldFormat& field, Payload payload) const {
     decoded.value = ValidUtf8(payload.Text(field));
   } else if (field.item_size > 1) {
     Field::Group array{.is_array = true};
-    FieldFormat item{
-        .type = field.type, .offset = field.offset, .size = field.item_size, .is_signed = field.is_signed};
-    for (size_t left = payload.Content(field).size() / item.size; left > 0;
-         --left, item.offset += item.size) {
-      array.items.push_back(DecodeField(item, payload));
+    const Payload items{payload.Content(field), payload.big_endian};
+    FieldFormat item{.type = field.type, .size = field.item_size, .is_signed = field.is_signed};
+    for (size_t left = items.bytes.size() / item.size; left > 0; --left, item.offset += item.size) {
+      array.items.push_back(DecodeField(item, items));
     }
     decoded.value = std::move(array);
   } else {

@@ -31,6 +31,7 @@ FieldFormat ParseField(std::string_view line) {
   if (field.size == 0) field.shape = FieldFormat::Shape::kArray;
   if (field.type.starts_with("__data_loc")) field.shape = FieldFormat::Shape::kLocated;
   if (field.type.starts_with("__rel_loc")) field.shape = FieldFormat::Shape::kRelative;
+  if (field.type.ends_with("u64[]")) field.item_size = 8;
   return field;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "formats/tracedat/journal.h"
 #include "formats/tracedat/metadata.h"
 
 namespace stallscope::tracedat {
@@ -22,9 +23,10 @@ void ReportCutStreams(File& file) {
 
 }  // namespace
 
-bool IsTraceDat(Bytes bytes) { return AsText(bytes).starts_with(kMagic); }
+bool IsTraceDat(Bytes bytes) { return AsText(bytes).starts_with(kMagic) || IsJournal(bytes); }
 
 Result<File> Open(Bytes bytes) {
+  if (IsJournal(bytes)) return OpenJournal(bytes);
   ByteReader start(bytes);
   start.Skip(kMagic.size());
   const std::string_view version = start.Text();
@@ -40,9 +42,7 @@ Result<File> Open(Bytes bytes) {
     return Error{
         fmt::format("it is trace.dat version \"{}\"; versions 6 and 7 can be read", version.substr(0, 8))};
   }
-  if (file.page_size < 128 || file.page_size > kMaxPageSize) {
-    return Error{fmt::format("its header is damaged: it gives a page size of {} bytes", file.page_size)};
-  }
+  if (Status checked = CheckPageSize(file.page_size); !checked) return checked.error();
   file.version = version == "6" ? 6 : 7;
   const Status read = file.version == 6 ? ReadVersion6(reader, file) : ReadVersion7(reader, file);
   if (!read) return read.error();
@@ -50,8 +50,7 @@ Result<File> Open(Bytes bytes) {
     if (stream.clock.empty()) stream.clock = file.clock;
     file.cpu_count = std::max(file.cpu_count, std::min(stream.cpu, kMaxCpus) + 1);
   }
-  if (file.cpu_count > kMaxCpus)
-    return Error{fmt::format("it names more CPUs than the limit of {}", kMaxCpus)};
+  if (file.cpu_count > kMaxCpus) return TooManyCpus();
   ReportCutStreams(file);
   return file;
 }

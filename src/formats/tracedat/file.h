@@ -52,9 +52,12 @@ struct File {
   std::string_view printk_formats;
   std::string_view thread_names;      // Lines of "TID NAME".
   std::string_view thread_processes;  // Lines of "TID PID"; only gpuvis's trace-cmd writes them.
+  uint32_t recording_version = 0;     // Zero unless Stallscope recorded it.
+  std::vector<Bytes> notes;           // See notes.h.
   std::vector<Stream> streams;
   Problems problems;
   std::list<std::vector<uint8_t>> expanded;
+  uint64_t expansion_left = uint64_t{2} * kMaxSectionSize;
 
   // Out of range if the result is not within +-kMaxTime.
   Time ToNanoseconds(uint64_t stamp) const {
@@ -66,6 +69,7 @@ struct File {
   }
 };
 
+// True also for the journal of a recording, which opens as the trace.dat that it would become.
 bool IsTraceDat(Bytes bytes);
 
 // The result points into `bytes`.

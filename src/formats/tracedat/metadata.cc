@@ -1,7 +1,10 @@
 #include "formats/tracedat/metadata.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "formats/tracedat/labelled_number.h"
+#include "formats/tracedat/notes.h"
 
 namespace stallscope::tracedat {
 namespace {
@@ -27,6 +30,17 @@ void ReadFormats(std::string_view system, ByteReader& reader, File& file) {
 void AddOffset(std::string_view text, uint64_t unit, File& file) {
   const auto offset = static_cast<uint64_t>(ParseNumber<int64_t>(Trim(text)).value_or(0));
   file.time_offset = static_cast<int64_t>(static_cast<uint64_t>(file.time_offset) + offset * unit);
+}
+
+void ReadNotes(ByteReader& reader, File& file) {
+  file.recording_version = reader.U32();
+  if (file.recording_version != kRecordingVersion)
+    return file.problems.Add("newer_recording", NewerRecordingMessage(file.recording_version));
+  const Stored stored =
+      TakeCompressed(reader, Compression::kZstd, kMaxSectionSize).value_or(Stored{.plain_size = 1});
+  file.notes.push_back(ExpandInto(file, stored));
+  if (file.notes.back().size() < stored.plain_size)
+    file.problems.Add("damaged_header", "the recording's names and symbols cannot be read");
 }
 
 }  // namespace
@@ -84,6 +98,8 @@ void ApplyOption(uint16_t id, Bytes data, File& file) {
         file.cpu_count = reader.U32();
       }
       return;
+    case kOptionNotes:
+      return ReadNotes(reader, file);
     case kOptionTscToNanoseconds:
       file.tsc_multiplier = reader.U32();
       file.tsc_shift = std::min(reader.U32(), 32U);
@@ -106,6 +122,25 @@ void AddPlainStream(Stream stream, uint64_t offset, uint64_t size, File& file) {
   for (size_t at = 0; at < pages.size(); at += block_size)
     stream.blocks.push_back({Slice(pages, at, block_size)});
   file.streams.push_back(std::move(stream));
+}
+
+Bytes ExpandInto(File& file, const Stored& stored) {
+  if (stored.plain_size > file.expansion_left) return {};
+  file.expansion_left -= stored.plain_size;
+  return Expand(stored, file.expanded.emplace_back());
+}
+
+Status CheckPageSize(uint32_t size) {
+  if (size >= 128 && size <= kMaxPageSize) return Done{};
+  return Error{fmt::format("its header is damaged: it gives a page size of {} bytes", size)};
+}
+
+Error TooManyCpus() { return {fmt::format("it names more CPUs than the limit of {}", kMaxCpus)}; }
+
+std::string NewerRecordingMessage(uint32_t version) {
+  return fmt::format(
+      "it is a recording of format version {}, and this release knows {}; a later one reads it whole",
+      version, kRecordingVersion);
 }
 
 Error LatencyTextRefusal() {

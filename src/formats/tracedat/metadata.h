@@ -25,6 +25,7 @@ enum OptionId : uint16_t {
   kOptionPrintkFormats = 20,
   kOptionThreadNames = 21,
   kOptionLatencyText = 22,
+  kOptionNotes = 0x5353,  // Stallscope's own.
 };
 
 // `part` is one of kOptionHeaders to kOptionThreadNames.
@@ -40,7 +41,13 @@ std::string SelectedClock(std::string_view list);
 // Adds a stream whose pages lie uncompressed at `offset`.
 void AddPlainStream(Stream stream, uint64_t offset, uint64_t size, File& file);
 
+// The plain bytes, kept by the file. Nothing once its descriptions have expanded past their limit.
+Bytes ExpandInto(File& file, const Stored& stored);
+
+Status CheckPageSize(uint32_t size);
+Error TooManyCpus();
 Error LatencyTextRefusal();
+std::string NewerRecordingMessage(uint32_t version);
 
 Status ReadVersion6(ByteReader& reader, File& file);
 Status ReadVersion7(ByteReader& reader, File& file);

@@ -67,25 +67,15 @@ class Version7Reader {
     return section;
   }
 
-  // Compressed data starts with its stored and plain sizes.
-  std::optional<Stored> TakeCompressed(ByteReader& reader, uint32_t limit) const {
-    const uint32_t stored_size = reader.U32();
-    const uint32_t plain_size = reader.U32();
-    const Bytes bytes = reader.Take(stored_size);
-    if (!reader.ok() || stored_size == 0 || plain_size > limit) return std::nullopt;
-    return Stored{bytes, compression_, plain_size};
-  }
-
   std::optional<Stored> StoredOf(const Section& section) const {
     ByteReader reader = ReaderOf(section.content);
-    return section.compressed ? TakeCompressed(reader, kMaxSectionSize) : Stored{section.content};
+    return section.compressed ? TakeCompressed(reader, compression_, kMaxSectionSize)
+                              : Stored{section.content};
   }
 
   Bytes PlainOf(const Section& section) {
     const std::optional<Stored> stored = StoredOf(section);
-    if (!stored || stored->plain_size > expansion_left_) return {};
-    expansion_left_ -= stored->plain_size;
-    return Expand(*stored, file_.expanded.emplace_back());
+    return stored ? ExpandInto(file_, *stored) : Bytes();
   }
 
   bool ReadSection(uint16_t part) {
@@ -161,7 +151,7 @@ class Version7Reader {
   uint64_t AddChunkedStream(Stream stream, uint64_t offset) {
     ByteReader reader = ReaderOf(Slice(file_.bytes, offset));
     for (uint32_t left = reader.U32(); left > 0 && !stream.cut; --left) {
-      const std::optional<Stored> chunk = TakeCompressed(reader, kMaxChunkSize);
+      const std::optional<Stored> chunk = TakeCompressed(reader, compression_, kMaxChunkSize);
       stream.cut = !chunk || !Claim(chunk->bytes.size() + 8);
       if (!stream.cut) stream.blocks.push_back(*chunk);
     }
@@ -223,7 +213,6 @@ class Version7Reader {
   File& file_;
   Compression compression_;
   uint64_t unclaimed_;
-  uint64_t expansion_left_ = uint64_t{2} * kMaxSectionSize;
   std::map<uint16_t, uint64_t> parts_;
   std::set<uint64_t> options_read_;
   std::set<uint64_t> data_listed_;

@@ -4,15 +4,19 @@
 
 namespace stallscope {
 
-void ListMissingData(const SystemAdvice& advice, Trace& trace) {
+void ListMissingData(const SystemAdvice& advice, std::vector<Missing> noted, Trace& trace) {
   const auto any_cpu = [&](auto has) { return std::ranges::any_of(trace.scheduling.cpus, has); };
   const auto note = [&](Data data, const char* what, bool present) {
     const RecordingAdvice& entry = advice[static_cast<size_t>(data)];
     const bool is_cut = trace.problems.Count("truncated") > 0;
     const std::string fix =
         fmt::format("{}{}", is_cut ? "get the whole file, which may have them, or else " : "", entry.fix);
-    if (!present)
-      trace.missing.push_back({data, what, fmt::format("the trace has no {}", entry.events), fix});
+    Missing missing{data, what, fmt::format("the trace has no {}", entry.events), fix};
+    if (const auto better = std::ranges::find(noted, what, &Missing::what); better != noted.end()) {
+      missing = {data, what, better->why, better->fix};
+      noted.erase(better);
+    }
+    if (!present) trace.missing.push_back(missing);
   };
   const auto is_wake_up = [](const Wake& wake) {
     return wake.kind == WakeKind::kWoken || wake.kind == WakeKind::kQueued;
@@ -27,6 +31,7 @@ void ListMissingData(const SystemAdvice& advice, Trace& trace) {
   note(Data::kVsyncs, "vsyncs", std::ranges::any_of(trace.gpu.displays, [](const Display& display) {
          return !display.vsyncs.empty();
        }));
+  trace.missing.insert(trace.missing.end(), noted.begin(), noted.end());
 }
 
 }  // namespace stallscope

@@ -13,6 +13,8 @@ struct RecordingAdvice {
 };
 using SystemAdvice = std::array<RecordingAdvice, 6>;
 
-void ListMissingData(const SystemAdvice& advice, Trace& trace);
+// What the recorder noted about one of the six kinds is a better reason, but counts only if that kind is
+// missing.
+void ListMissingData(const SystemAdvice& advice, std::vector<Missing> noted, Trace& trace);
 
 }  // namespace stallscope

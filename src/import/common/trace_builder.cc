@@ -160,6 +160,7 @@ void TraceBuilder::ReportLosses() {
   };
   report("lost_events", trace.info.lost_events, trace.info.lost_events == 1 ? "event" : "events");
   report("lost_buffers", trace.info.lost_buffers, trace.info.lost_buffers == 1 ? "buffer" : "buffers");
+  trace.info.lost_events += trace.info.lost_by_recorder;
 }
 
 LoadResult TraceBuilder::Finish() {
@@ -188,7 +189,7 @@ LoadResult TraceBuilder::Finish() {
   BuildThreadIndexes(scheduling, trace.threads.size());
   zones.Finish();
   gpu.Finish();
-  ListMissingData(*advice, trace);
+  ListMissingData(*advice, noted_missing, trace);
   Report(1);
   return std::shared_ptr<const Trace>(std::move(owned_));
 }

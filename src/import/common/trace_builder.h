@@ -19,6 +19,8 @@ namespace stallscope {
 class Family {
  public:
   virtual ~Family() = default;
+  // After the scan, when the trace's range is known, and before the first event.
+  virtual void Start() {}
   // After the last event.
   virtual void Finish() {}
 };
@@ -52,6 +54,7 @@ class TraceBuilder {
   ZoneBuilder zones{trace};
   GpuTables gpu{trace};
   const SystemAdvice* advice = nullptr;
+  std::vector<Missing> noted_missing;  // By the recorder.
 
  private:
   bool Report(double share);

@@ -8,13 +8,17 @@ namespace stallscope {
 
 size_t ZoneBuilder::Open(ThreadId thread, Time ts, std::string_view name) {
   zones_.push_back(
-      {.range = {ts, ts}, .thread = thread, .name = trace_.strings.Intern(name), .end_missing = true});
+      {.range = {ts, kMaxTime}, .thread = thread, .name = trace_.strings.Intern(name), .end_missing = true});
   return zones_.size() - 1;
 }
 
 size_t ZoneBuilder::CloseWithoutBegin(ThreadId thread, Time ts, std::string_view name) {
-  zones_.push_back(
-      {.range = {ts, ts}, .thread = thread, .name = trace_.strings.Intern(name), .begin_missing = true});
+  const auto lost = lost_until_.find(trace_.ProcessOf(thread, ts));
+  const Time earliest = lost == lost_until_.end() ? kNoTime : lost->second;
+  zones_.push_back({.range = {earliest, ts},
+                    .thread = thread,
+                    .name = trace_.strings.Intern(name),
+                    .begin_missing = true});
   return zones_.size() - 1;
 }
 
@@ -69,6 +73,16 @@ void ZoneBuilder::AddCounter(ProcessId process, Time ts, std::string_view name, 
   trace_.counters.push_back({ts, value, trace_.strings.Intern(name), process});
 }
 
+void ZoneBuilder::LoseTrack(ProcessId process, TimeRange lost) {
+  lost_until_[process] = lost.end;
+  std::erase_if(open_, [&](const auto& entry) {
+    const bool is_its = trace_.ProcessOf(entry.first, lost.end) == process;
+    if (is_its)
+      std::ranges::for_each(entry.second, [&](size_t zone) { zones_[zone].range.end = lost.start; });
+    return is_its || entry.second.empty();
+  });
+}
+
 // A thread cannot have logged on a CPU that lost events while it was running on another.
 bool ZoneBuilder::MayHaveLostEvents(const Zone& zone) const {
   const Scheduling& scheduling = trace_.scheduling;
@@ -89,17 +103,18 @@ void ZoneBuilder::CompleteEdges() {
   const TimeRange whole = trace_.info.range;
   const std::vector<TimeRange>& gaps = trace_.scheduling.gaps;
   for (Zone& zone : zones_) {
-    if (zone.thread == kNone<ThreadId>) continue;
-    const Thread& thread = trace_.threads[zone.thread];
+    const Thread unknown;
+    const Thread& thread = zone.thread == kNone<ThreadId> ? unknown : trace_.threads[zone.thread];
     if (zone.end_missing)
-      zone.range.end = std::max(zone.range.start, thread.end == kNoTime ? whole.end : thread.end);
+      zone.range.end = std::max(zone.range.start,
+                                std::min(zone.range.end, thread.end == kNoTime ? whole.end : thread.end));
     if (zone.begin_missing) {
       // The latest loss is the likeliest place for the begin.
       const auto later_gap = FirstEndingAfter(gaps, zone.range.end);
       const Time edge = later_gap == gaps.begin() ? whole.start : std::prev(later_gap)->end;
-      zone.range.start = std::min(zone.range.end, std::max(edge, thread.start));
+      zone.range.start = std::min(zone.range.end, std::max({edge, thread.start, zone.range.start}));
     }
-    zone.spans_loss = MayHaveLostEvents(zone);
+    zone.spans_loss = zone.thread != kNone<ThreadId> && MayHaveLostEvents(zone);
   }
 }
 

@@ -26,6 +26,9 @@ class ZoneBuilder {
   void AddMark(ThreadId thread, Time ts, std::string_view name);
   void AddCounter(ProcessId process, Time ts, std::string_view name, double value);
 
+  // The process's begins and ends in `lost` are missing, so none before it can be paired with one after.
+  void LoseTrack(ProcessId process, TimeRange lost);
+
   // Needs the scheduling index.
   void Finish();
 
@@ -35,6 +38,7 @@ class ZoneBuilder {
     bool async;
   };
 
+  // Until CompleteEdges, a missing edge is as far out as it can be.
   size_t Open(ThreadId thread, Time ts, std::string_view name);
   size_t CloseWithoutBegin(ThreadId thread, Time ts, std::string_view name);
   void CompleteEdges();
@@ -45,6 +49,7 @@ class ZoneBuilder {
   std::vector<Zone> zones_;
   std::vector<size_t> async_;
   std::unordered_map<ThreadId, std::vector<size_t>> open_;
+  std::unordered_map<ProcessId, Time> lost_until_;
   std::unordered_map<std::string, std::vector<Keyed>> open_by_key_;
 };
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <memory>
 
+#include "formats/tracedat/notes.h"
+#include "formats/tracedat/own_events.h"
 #include "import/common/trace_builder.h"
 #include "import/linux/event_source.h"
 
@@ -23,6 +25,9 @@ struct Record {
     return static_cast<uint64_t>(payload.Int(format.Find(field)));
   }
   int32_t Id(std::string_view field) const { return static_cast<int32_t>(Number(field)); }
+  Time TimeIn(std::string_view field) const {
+    return std::clamp(payload.Int(format.Find(field)), -kMaxTime / 2, kMaxTime / 2);
+  }
   std::string_view Text(std::string_view field) const { return payload.Text(format.Find(field)); }
 };
 
@@ -38,9 +43,32 @@ struct Importer {
     On(event, [owner, method](const Record& record) { (owner->*method)(record); });
   }
 
+  // The record's time is corrected for having been logged late.
+  void On(tracedat::OwnEvent event, const Handler& handler) {
+    On(tracedat::LayoutOf(event).name, [handler](Record record) {
+      record.ts = std::clamp(record.ts - record.TimeIn("earlier_by"), -kMaxTime / 2, kMaxTime / 2);
+      if (record.tid() >= 0 || record.Has("ip")) handler(record);
+    });
+  }
+
   // After the scan: whether any record of a wanted event is in the files.
   bool Recorded(std::string_view event) const;
   ThreadId ThreadOf(const Record& record) const { return builder.tasks.ThreadAt(record.tid(), record.ts); }
+
+  // For Stallscope's own events, which also give the process.
+  ThreadId AuthorOf(const Record& record) const {
+    return builder.tasks.ThreadAt(record.tid(), record.Id("pid"), record.ts);
+  }
+  ProcessId ProcessOf(const Record& record) const {
+    return builder.tasks.ProcessAt(record.Id("pid"), record.ts);
+  }
+  template <typename Note>
+  std::vector<Note> Notes() const {
+    std::vector<Bytes> lists;
+    for (const TraceDatSource* source : sources)
+      lists.insert(lists.end(), source->file.notes.begin(), source->file.notes.end());
+    return tracedat::DecodeNotes<Note>(lists);
+  }
 
   TraceBuilder& builder;
   GpuJobs& jobs;
@@ -58,5 +86,9 @@ std::unique_ptr<Family> MakeI915(Importer& importer);
 std::unique_ptr<Family> MakeMsm(Importer& importer);
 std::unique_ptr<Family> MakeFences(Importer& importer);
 std::unique_ptr<Family> MakeVblanks(Importer& importer);
+std::unique_ptr<Family> MakeRecordingNotes(Importer& importer);
+std::unique_ptr<Family> MakeSamples(Importer& importer);
+std::unique_ptr<Family> MakeOwnMarkers(Importer& importer);
+std::unique_ptr<Family> MakeVulkan(Importer& importer);
 
 }  // namespace stallscope::linux_import

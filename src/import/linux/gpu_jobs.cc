@@ -57,8 +57,13 @@ void GpuJobs::Finish() {
   }
   for (auto& [wait, fence] : waits_) {
     wait.job = Find(fence).value_or(kNone<GpuJobId>);
-    gpu_.fence_waits.push_back(wait);
+    const auto after = library_waits_.upper_bound({wait.thread, wait.range.start});
+    const FenceWait* outer = after == library_waits_.begin() ? nullptr : &std::prev(after)->second;
+    const bool is_inside =
+        outer != nullptr && outer->thread == wait.thread && wait.range.end <= outer->range.end;
+    if (!is_inside || wait.job != kNone<GpuJobId>) gpu_.fence_waits.push_back(wait);
   }
+  for (const auto& [key, wait] : library_waits_) gpu_.fence_waits.push_back(wait);
 }
 
 }  // namespace stallscope::linux_import

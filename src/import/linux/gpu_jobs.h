@@ -49,6 +49,8 @@ class GpuJobs {
   void AddWait(ThreadId thread, TimeRange range, Fence awaited) {
     waits_.emplace_back(FenceWait{range, thread}, awaited);
   }
+  // A wait in the graphics API. The kernel's own, inside it, is kept only if it names a job.
+  void AddLibraryWait(const FenceWait& wait) { library_waits_[{wait.thread, wait.range.start}] = wait; }
   void Finish();
 
   GpuJob& operator[](GpuJobId job) { return gpu_.jobs[job]; }
@@ -60,6 +62,7 @@ class GpuJobs {
   std::map<Fence, GpuJobId> by_fence_;
   std::vector<std::pair<GpuJobId, Fence>> dependencies_;
   std::vector<std::pair<FenceWait, Fence>> waits_;
+  std::map<std::pair<ThreadId, Time>, FenceWait> library_waits_;
 };
 
 inline bool HasSchedulerRuns(const Importer& importer) {

@@ -15,8 +15,9 @@ namespace stallscope {
 namespace linux_import {
 namespace {
 
-constexpr std::array kFamilyMakers{MakeTasks, MakeMarkers, MakeBlockIo, MakeAmdgpu, MakeDrmScheduler,
-                                   MakeI915,  MakeMsm,     MakeFences,  MakeVblanks};
+constexpr std::array kFamilyMakers{MakeTasks,   MakeMarkers,    MakeBlockIo, MakeAmdgpu,  MakeDrmScheduler,
+                                   MakeI915,    MakeMsm,        MakeFences,  MakeVblanks, MakeRecordingNotes,
+                                   MakeSamples, MakeOwnMarkers, MakeVulkan};
 
 constexpr SystemAdvice kAdvice{{
     {"sched_switch events", "record with -e sched:sched_switch"},
@@ -30,6 +31,18 @@ constexpr SystemAdvice kAdvice{{
      "i915 "
      "needs CONFIG_DRM_I915_LOW_LEVEL_TRACEPOINTS"},
     {"drm_vblank_event events", "record with -e drm"},
+}};
+
+// For its own recordings, which have every event that the kernel offers.
+constexpr SystemAdvice kRecorderAdvice{{
+    {"sched_switch events", "record for longer"},
+    {"sched_waking events", "record for longer"},
+    {"interrupt or timer events", "record for longer"},
+    {"begin and end markers", "mark the work with STALLSCOPE_ZONE from stallscope.h"},
+    {"job with both a run and a done event",
+     "use the GPU while recording; for a driver without job events, launch a Vulkan program with "
+     "\"stallscope record -- COMMAND\""},
+    {"drm_vblank_event events", "record while a display is being updated; NVIDIA's driver logs none"},
 }};
 
 // What to do with each event type of one file.
@@ -247,7 +260,9 @@ void ScanAll(const std::vector<TraceDatSource*>& sources, const std::vector<Rout
     }
   });
   builder.trace.info.lost_events += dropped;
-  builder.trace.scheduling.rings_whole_from = WhenRingsAreWhole(totals.front());
+  // Stallscope's own ring drops the same stretch from every CPU.
+  if (sources.front()->file.recording_version == 0)
+    builder.trace.scheduling.rings_whole_from = WhenRingsAreWhole(totals.front());
   for (size_t file = 0; file < sources.size(); ++file) {
     SourceFile summary{sources[file]->input.name, 0, kNoRange};
     for (const StreamTotals& stream : totals[file]) {
@@ -284,7 +299,8 @@ Status ImportTraceDat(const std::vector<InputFile>& files, TraceBuilder& builder
   trace.info.priority_origin = kLowestPriority;
   trace.info.priority_step = -1;
   trace.scheduling.wait_reasons = WaitReasons();
-  builder.advice = &kAdvice;
+  trace.info.recording_version = sources.front()->file.recording_version;
+  builder.advice = trace.info.recording_version == 0 ? &kAdvice : &kRecorderAdvice;
 
   GpuJobs jobs(builder);
   Importer importer{builder, jobs, {sources.begin(), sources.end()}};
@@ -296,6 +312,7 @@ Status ImportTraceDat(const std::vector<InputFile>& files, TraceBuilder& builder
   for (const TraceDatSource* source : sources) routes.emplace_back(source->file, importer);
 
   ScanAll(sources, routes, builder);
+  for (const auto& family : families) family->Start();
   builder.Replay([&](Time ts, CpuIndex cpu, const SetAside& kept) {
     const TraceDatSource& source = *sources[kept.file];
     const Routes::Wanted& wanted = routes[kept.file].wanted[kept.route];

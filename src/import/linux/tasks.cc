@@ -1,7 +1,5 @@
 // Threads and processes. The scheduler's events name threads only, so a thread's process is known just
 // where a creation, an exec, a marker or the file's own table gives it away.
-#include <tuple>
-
 #include "base/text.h"
 #include "import/linux/families.h"
 
@@ -20,11 +18,10 @@ bool IsKernelWorkerName(std::string_view name) {
 // Calls `visit(number, rest)` for each line that starts with a number.
 template <typename Visit>
 void ForEachNumberedLine(std::string_view text, Visit visit) {
-  for (std::string_view line; !text.empty();) {
-    std::tie(line, text) = SplitOnce(text, '\n');
+  ForEachLine(text, [&](std::string_view line) {
     const auto [number, rest] = SplitOnce(line, ' ');
     if (const auto id = ParseNumber<int32_t>(number)) visit(*id, rest);
-  }
+  });
 }
 
 class Tasks : public Family {
@@ -109,7 +106,7 @@ class Tasks : public Family {
     const ProcessId before = trace_.threads[thread].process;
     trace_.processes[before].end = record.ts;
     trace_.processes[before].name = old_name;
-    trace_.threads[thread].former_names.push_back({record.ts, old_name});
+    trace_.threads[thread].former_names.push_back({record.ts, old_name, before});
     const ProcessId after = tasks_.StartProcess(pid, record.ts);
     trace_.processes[after].parent_pid = trace_.processes[before].parent_pid;
     trace_.processes[after].command_line = trace_.strings.Intern(record.Text("filename"));

@@ -1,0 +1,85 @@
+// What programs marked with stallscope.h, and the recorder's own readings, input and losses.
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "import/linux/families.h"
+
+namespace stallscope::linux_import {
+namespace {
+
+using tracedat::OwnEvent;
+
+class OwnMarkers : public Family {
+ public:
+  explicit OwnMarkers(Importer& importer)
+      : importer_(importer), trace_(importer.builder.trace), zones_(importer.builder.zones) {
+    importer.On(OwnEvent::kZoneBegin, [this](const Record& record) {
+      zones_.Begin(importer_.AuthorOf(record), record.ts, record.Text("name"));
+    });
+    importer.On(OwnEvent::kZoneEnd,
+                [this](const Record& record) { zones_.End(importer_.AuthorOf(record), record.ts); });
+    importer.On(OwnEvent::kMark, [this](const Record& record) {
+      zones_.AddMark(importer_.AuthorOf(record), record.ts, record.Text("name"));
+    });
+    importer.On(OwnEvent::kCounter,
+                [this](const Record& record) { AddValue(record, importer_.ProcessOf(record)); });
+    importer.On(OwnEvent::kReading, [this](const Record& record) { AddValue(record, kNone<ProcessId>); });
+    importer.On(OwnEvent::kFrame, [this](const Record& record) { OnFrame(record); });
+    importer.On(OwnEvent::kInput, [this](const Record& record) { OnInput(record); });
+    importer.On(OwnEvent::kLost, [this](const Record& record) { OnLost(record); });
+  }
+
+  void Finish() override {
+    std::ranges::stable_sort(trace_.input, {}, &InputEvent::ts);
+    for (const auto& [what, count] : lost_) {
+      trace_.problems.Add(
+          "lost_" + what,
+          what == "markers"
+              ? "a program marked faster than the recorder could read; zones that were open then are partial"
+              : fmt::format("the recorder fell behind and lost {}", what),
+          count);
+    }
+  }
+
+ private:
+  void AddValue(const Record& record, ProcessId process) {
+    if (const auto value = ParseNumber<double>(record.Text("value")))
+      zones_.AddCounter(process, record.ts, record.Text("name"), *value);
+  }
+
+  void OnFrame(const Record& record) {
+    const ThreadId thread = importer_.AuthorOf(record);
+    const std::string_view name = record.Text("name");
+    Time& last = last_frames_[importer_.ProcessOf(record)]
+                     .try_emplace({thread, std::string(name)}, record.ts)
+                     .first->second;
+    if (last < record.ts) zones_.Add(thread, {std::exchange(last, record.ts), record.ts}, name);
+  }
+
+  void OnInput(const Record& record) {
+    trace_.input.push_back({record.ts, trace_.strings.Intern(record.Text("action")),
+                            trace_.strings.Intern(record.Text("name")), record.Id("x"), record.Id("y")});
+  }
+
+  void OnLost(const Record& record) {
+    const std::string_view what = record.Text("what");
+    const uint64_t count = std::clamp<uint64_t>(record.Number("count"), 1, UINT32_MAX);
+    lost_[what == "markers" || what == "input" ? std::string(what) : "samples"] += count;
+    trace_.info.lost_by_recorder += count;
+    if (what != "markers") return;
+    zones_.LoseTrack(importer_.ProcessOf(record), {std::min(record.TimeIn("since"), record.ts), record.ts});
+    last_frames_.erase(importer_.ProcessOf(record));
+  }
+
+  Importer& importer_;
+  Trace& trace_;
+  ZoneBuilder& zones_;
+  std::map<ProcessId, std::map<std::pair<ThreadId, std::string>, Time>> last_frames_;
+  std::map<std::string, uint64_t> lost_;
+};
+
+}  // namespace
+
+std::unique_ptr<Family> MakeOwnMarkers(Importer& importer) { return std::make_unique<OwnMarkers>(importer); }
+
+}  // namespace stallscope::linux_import

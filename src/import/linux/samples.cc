@@ -1,0 +1,106 @@
+// The stacks in Stallscope's recordings, with the mappings and symbols that name their addresses.
+#include <set>
+
+#include "import/linux/families.h"
+
+namespace stallscope::linux_import {
+namespace {
+
+using namespace tracedat;
+
+class Samples : public Family {
+ public:
+  explicit Samples(Importer& importer) : importer_(importer), trace_(importer.builder.trace) {
+    importer.On(OwnEvent::kSample, [this](const Record& record) {
+      const StackWalk walk = AddWalk(record, StackWalk::Taken::kAtSample);
+      trace_.samples.push_back({walk.ts, addresses_.front(), walk.thread, walk.stack, walk.cpu});
+    });
+    importer.On(OwnEvent::kSwitchStack,
+                [this](const Record& record) { AddWalk(record, StackWalk::Taken::kAtSwitchOut); });
+    importer.On(OwnEvent::kWakeStack,
+                [this](const Record& record) { AddWalk(record, StackWalk::Taken::kAtWaking); });
+  }
+
+  void Finish() override {
+    std::ranges::stable_sort(trace_.samples, {}, &Sample::ts);
+    std::ranges::stable_sort(trace_.stack_walks, {}, &StackWalk::ts);
+    AddKernel();
+    for (const TraceDatSource* source : importer_.sources) AddMappings(source->file.notes);
+    std::ranges::stable_sort(trace_.images, {},
+                             [](const Image& image) { return std::pair(image.process, image.base); });
+  }
+
+ private:
+  StackWalk AddWalk(const Record& record, StackWalk::Taken taken) {
+    addresses_.assign(1, record.Number("ip"));
+    ByteReader callers(record.payload.Content(record.format.Find("callers")));
+    while (callers.remaining() >= sizeof(uint64_t)) addresses_.push_back(callers.U64());
+    return trace_.stack_walks.emplace_back(StackWalk{record.ts, importer_.AuthorOf(record),
+                                                     trace_.stacks.Intern(addresses_), record.cpu, taken});
+  }
+
+  // The file gives where the kernel's functions start but not where they end, so each address is its own
+  // symbol.
+  void AddKernel() {
+    constexpr uint64_t kUpperHalf = uint64_t{1} << 63;
+    std::set<uint64_t> addresses;
+    for (const StackFrame& frame : trace_.stacks.frames()) {
+      if (frame.address >= kUpperHalf) addresses.insert(frame.address);
+    }
+    if (addresses.empty()) return;
+    std::vector<Symbol> symbols;
+    for (const uint64_t address : addresses) {
+      const std::string_view name = importer_.sources.front()->decoder.SymbolAt(address);
+      if (!name.empty()) symbols.push_back({address, 1, trace_.strings.Intern(name)});
+    }
+    trace_.images.push_back({.base = kUpperHalf,
+                             .size = kUpperHalf,
+                             .path = trace_.strings.Intern("kernel"),
+                             .file_offset = kUpperHalf,
+                             .symbols = trace_.symbol_tables.Add(std::move(symbols))});
+  }
+
+  void AddMappings(const std::vector<Bytes>& notes) {
+    std::map<uint32_t, std::pair<StringId, SymbolTableId>> modules;
+    for (const ModuleNote& note : DecodeNotes<ModuleNote>(notes))
+      modules[note.module] = {trace_.strings.Intern(note.build_id), trace_.symbol_tables.Add({})};
+    for (const SymbolNote& note : DecodeNotes<SymbolNote>(notes)) {
+      if (const auto module = modules.find(note.module); module != modules.end())
+        trace_.symbol_tables[module->second.second].push_back(
+            {note.file_offset, note.size, trace_.strings.Intern(note.name)});
+    }
+    for (const auto& [number, module] : modules)
+      std::ranges::sort(trace_.symbol_tables[module.second], {}, &Symbol::file_offset);
+    std::map<std::pair<ProcessId, uint64_t>, size_t> mapped;  // By where each ends.
+    for (const MappingNote& note : DecodeNotes<MappingNote>(notes)) {
+      if (note.pid <= 0) continue;
+      // The kernel maps a new program before it logs the exec, so the process is the one that ran the code.
+      Image image{.process = importer_.builder.tasks.ProcessAt(note.pid, note.seen),
+                  .base = note.start,
+                  .size = note.size,
+                  .path = trace_.strings.Intern(note.path),
+                  .loaded = note.since <= 0 ? kNoTime : note.since,
+                  .file_offset = note.file_offset};
+      if (const auto module = modules.find(note.module); module != modules.end())
+        std::tie(image.debug_id, image.symbols) = module->second;
+      for (auto old = mapped.upper_bound({image.process, image.base});
+           old != mapped.end() && old->first.first == image.process &&
+           trace_.images[old->second].base < image.base + image.size;
+           old = mapped.erase(old)) {
+        trace_.images[old->second].unloaded = image.loaded;
+      }
+      mapped[{image.process, image.base + image.size}] = trace_.images.size();
+      trace_.images.push_back(image);
+    }
+  }
+
+  Importer& importer_;
+  Trace& trace_;
+  std::vector<uint64_t> addresses_;
+};
+
+}  // namespace
+
+std::unique_ptr<Family> MakeSamples(Importer& importer) { return std::make_unique<Samples>(importer); }
+
+}  // namespace stallscope::linux_import

@@ -1,0 +1,27 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(recorder REQUIRED IMPORTED_TARGET libdw libelf libevdev xcb xcb-keysyms)
+pkg_check_modules(tracefs REQUIRED IMPORTED_TARGET libtracefs)
+
+stallscope_layer(posix SOURCES linux/posix.cc USES base)
+
+stallscope_layer(record
+  SOURCES
+    linux/child.cc linux/collector.cc linux/desktop.cc linux/elf_functions.cc linux/helper_link.cc
+    linux/journal_store.cc linux/marker_ring.cc linux/marker_rings.cc linux/perf_records.cc linux/private_file.cc
+    linux/recorder.cc linux/ring_store.cc linux/save_requests.cc linux/symbols.cc linux/task_table.cc linux/user.cc
+    linux/zone_watch.cc progress.cc
+  USES formats posix
+  PRIVATE PkgConfig::recorder Stallscope::markers)
+target_compile_definitions(stallscope_record PRIVATE STALLSCOPE_LAYER_FOLDER="${CMAKE_INSTALL_LIBDIR}/stallscope")
+
+# What runs as root links none of the parsers, nor X11.
+stallscope_layer(helper
+  SOURCES
+    helper/events.cc helper/input_devices.cc helper/instance.cc helper/perf_events.cc helper/sensors.cc
+    helper/top_level.cc helper/tracefs.cc
+  USES posix
+  PRIVATE PkgConfig::tracefs)
+add_executable(stallscope-helper helper/main.cc)
+target_compile_definitions(stallscope-helper PRIVATE STALLSCOPE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(stallscope-helper PRIVATE stallscope::helper Threads::Threads)
+install(TARGETS stallscope-helper)

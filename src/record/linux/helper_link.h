@@ -1,0 +1,34 @@
+// Starts the helper as root, and reads what it sends.
+#pragma once
+
+#include <memory>
+
+#include "record/linux/posix.h"
+#include "record/linux/protocol.h"
+
+namespace stallscope::record {
+
+class HelperLink {
+ public:
+  // May ask for a password. An error says what to run instead.
+  static Result<std::unique_ptr<HelperLink>> Start(const Options& options, const Controls& controls);
+
+  HelperLink(Descriptor socket, Descriptor pipe) : socket_(std::move(socket)), pipe_(std::move(pipe)) {}
+  // Waits until the helper has put the system back.
+  ~HelperLink();
+
+  bool HasMessage(int milliseconds) const { return IsReadable(pipe_.get(), milliseconds); }
+  // Nothing once the helper has ended.
+  std::optional<MessageHeader> Read();
+  std::string_view content() const { return content_; }
+
+  // One last round follows.
+  void Stop() const;
+
+ private:
+  Descriptor socket_;
+  Descriptor pipe_;
+  std::string content_;
+};
+
+}  // namespace stallscope::record

@@ -1,0 +1,64 @@
+// Between the recorder and its helper, which are always of one build. The recorder listens on a socket and
+// sends a Request with the write end of a pipe. The helper writes messages there until the socket is shut.
+#pragma once
+
+#include <string>
+
+#include "base/bytes.h"
+#include "base/time.h"
+#include "record/recorder.h"
+
+namespace stallscope::record {
+
+inline constexpr Duration kRoundPeriod = 50 * kMillisecond;
+
+// Followed by the extra events, each ended by a zero.
+struct Request {
+  uint64_t buffer_bytes = 0;  // 0: the helper chooses.
+  uint32_t samples_per_second = 0;
+  uint8_t switch_stacks = 0;
+  Input input = Input::kOff;
+};
+
+enum class Message : uint32_t {
+  kFailure,  // Text. Nothing follows.
+  kMissing,  // What, why and the fix, each ended by a zero.
+  kHeaderPage,
+  kHeaderEvent,
+  kFormat,  // The system, a zero, and the format file.
+  kSymbols,
+  kPrintkFormats,
+  kStackSource,  // id: a StackSource. The 64-bit id that perf gives its records.
+  kProcess,      // id: the pid. Its command line.
+  kThread,       // id: the pid. The thread's stat file.
+  kMaps,         // id: the pid. Its maps file.
+  kStarted,      // id: how many CPUs. The Time.
+  kPages,        // id: the CPU, as for the next two.
+  kMarkerPages,
+  kPerfRecords,
+  kReading,  // A Time, a double and a name.
+  kInput,    // InputEvents.
+  kRound,    // All that happened before this Time has been sent. kMaxTime ends the recording.
+};
+
+struct MessageHeader {
+  Message kind;
+  int32_t id;
+  uint32_t size;
+};
+
+enum class StackSource : uint8_t { kSample, kSwitch, kWake };
+
+struct InputEvent {
+  enum class Action : uint8_t { kKeyDown, kKeyUp, kButtonDown, kButtonUp, kMove, kWheel, kLost };
+  Time ts = 0;
+  Action action = Action::kMove;
+  uint16_t code = 0;  // As in linux/input-event-codes.h.
+  int32_t x = 0;
+  int32_t y = 0;
+};
+
+// In another PID namespace, /proc and perf give other numbers than tracefs. The first one's inode is fixed.
+inline constexpr std::string_view kFirstPidNamespace = "pid:[4026531836]";
+
+}  // namespace stallscope::record

@@ -1,0 +1,199 @@
+// One recording from start to end: the helper's rounds drive everything else.
+#include "record/recorder.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "record/linux/child.h"
+#include "record/linux/desktop.h"
+#include "record/linux/helper_link.h"
+#include "record/linux/marker_rings.h"
+#include "record/linux/store.h"
+
+namespace stallscope::record {
+namespace {
+
+// The loader finds implicit layers under each of XDG_DATA_DIRS. Ours stays off without its variable.
+Result<std::map<std::string, std::string>> VulkanLayerEnvironment(const std::filesystem::path& programs) {
+  for (const std::filesystem::path& folder :
+       {programs / "lib/stallscope", programs.parent_path() / STALLSCOPE_LAYER_FOLDER}) {
+    std::error_code ignored;
+    if (!exists(folder / "vulkan/implicit_layer.d", ignored)) continue;
+    const char* others = std::getenv("XDG_DATA_DIRS");
+    return std::map<std::string, std::string>{
+        {"STALLSCOPE_VULKAN", "1"},
+        {"XDG_DATA_DIRS",
+         fmt::format("{}:{}", others == nullptr || *others == 0 ? "/usr/local/share:/usr/share" : others,
+                     folder.string())}};
+  }
+  return Error{"Stallscope's Vulkan layer is not beside the program"};
+}
+
+class Session {
+ public:
+  Session(const Options& options, Controls& controls, const Observer& observer)
+      : options_(options), controls_(controls), observer_(observer), collector_(options) {}
+
+  Result<Outcome> Run() {
+    Status status = Prepare();
+    if (status) status = Begin();
+    if (status) status = Collect();
+    desktop_.reset();
+    if (helper_) helper_->Stop();
+    if (store_ && controls_.cancel) {
+      store_->Discard();
+    } else if (status) {
+      status = store_->Finish();
+    }
+    helper_.reset();
+    const std::optional<int> command_status = child_ ? child_->Terminate() : std::nullopt;
+    if (child_ && !command_status)
+      observer_.on_warning(fmt::format("{} (pid {}) was asked to end and is still running",
+                                       options_.command.front(), child_->pid()));
+    if (status && helper_died_)
+      status = Error{"the helper was killed, so the recording ends early; the next one cleans up after it"};
+    if (!status && !controls_.cancel) return status.error();
+    return Outcome{progress_, command_status};
+  }
+
+ private:
+  Status Prepare() {
+    if (options_.pid) {
+      attached_ = WatchProcess(*options_.pid);
+      if (!attached_ && (errno == EINVAL || errno == ENOENT))
+        return Error{
+            fmt::format("cannot attach to {}: it is a thread's number; give its process's", *options_.pid)};
+      if (!attached_) return SystemError(fmt::format("cannot attach to process {}", *options_.pid));
+    }
+    auto store = (options_.ring_bytes ? MakeRingStore : MakeJournalStore)(options_, collector_, observer_);
+    if (!store) return store.error();
+    store_ = std::move(*store);
+    auto helper = HelperLink::Start(options_, controls_);
+    if (!helper) return helper.error();
+    helper_ = std::move(*helper);
+    while (const std::optional<MessageHeader> header = helper_->Read()) {
+      if (header->kind == Message::kFailure) return Error{std::string(helper_->content())};
+      collector_.Take(*header, helper_->content());
+      if (header->kind == Message::kStarted) return store_->Begin();
+    }
+    return Error{"the helper ended before the recording began"};
+  }
+
+  Status Begin() {
+    if (options_.samples_per_second == 0)
+      collector_.NoteMissing("samples", "they were switched off", "record without --sample-rate 0");
+    if (shares_ids_with_kernel_) {
+      if (const Status started = marker_rings_.Start(collector_.markers); !started)
+        collector_.NoteMissing("new programs' stallscope.h markers", started.error().message,
+                               "stop one of them");
+    } else {
+      collector_.NoteMissing("samples, process names, focus and stallscope.h markers",
+                             "the recorder ran in a PID namespace, whose numbers are not the kernel's",
+                             "record on the host, or start the container with --pid=host");
+    }
+    BeginDesktop();
+    observer_.on_started();
+    if (!options_.command.empty()) {
+      if (Status launched = Launch(); !launched) return launched;
+    }
+    const std::optional<int32_t> target = child_ ? child_->pid() : options_.pid;
+    if (target && shares_ids_with_kernel_) collector_.notes.Add(tracedat::TargetNote{*target});
+    return Done{};
+  }
+
+  void BeginDesktop() {
+    desktop_.emplace();
+    if (const Status watching = shares_ids_with_kernel_ ? desktop_->WatchFocus() : Done{}; !watching) {
+      collector_.NoteMissing(
+          "the window in focus", watching.error().message,
+          "record in an X11 session; Wayland does not tell one program about another's windows");
+    }
+    if (options_.ring_bytes && options_.hotkey) {
+      const Status grabbed = desktop_->GrabHotkey([this] { controls_.save = true; });
+      if (std::getenv("WAYLAND_DISPLAY") != nullptr) {
+        observer_.on_warning(
+            "Wayland has no global hotkeys; bind a key to \"stallscope save\" in your desktop's settings");
+      } else if (!grabbed && std::getenv("DISPLAY") != nullptr) {
+        observer_.on_warning(fmt::format("{} will not save: {}", kHotkey, grabbed.error().message));
+      }
+    }
+    desktop_->Listen();
+  }
+
+  Status Launch() {
+    record::Launch launch{.words = options_.command,
+                          .user = UserBehindRoot(),
+                          .output = options_.command_prints_to_stderr ? STDERR_FILENO : -1};
+    if (options_.vulkan) {
+      const auto environment = VulkanLayerEnvironment(options_.programs);
+      if (environment) launch.environment = *environment;
+      if (!environment)
+        collector_.NoteMissing("Vulkan timing", environment.error().message, "install all of Stallscope");
+    }
+    Result<Child> child = Child::Start(std::move(launch));
+    if (!child) return child.error();
+    child_ = std::move(*child);
+    return Done{};
+  }
+
+  bool ShouldStop() {
+    return controls_.stop || controls_.cancel ||
+           (options_.duration && Now() - collector_.start() >= *options_.duration) ||
+           (child_ && child_->WaitForStatus()) || IsReadable(attached_.get());
+  }
+
+  void CloseRound(Time horizon) {
+    marker_rings_.Drain(collector_.markers);
+    for (const Desktop::FocusChange& change : desktop_->TakeFocusChanges())
+      collector_.TakeFocus(change.ts, change.pid);
+    collector_.CloseRound(horizon);
+    const Time now = Now();
+    progress_ = {now - collector_.start(), collector_.events, collector_.lost};
+    store_->Describe(now, progress_);
+    observer_.on_progress(progress_);
+  }
+
+  Status Collect() {
+    while (true) {
+      if (!helper_->HasMessage(2 * kRoundPeriod / kMillisecond)) {
+        // The helper is kept off its core. Programs must still hear from us.
+        marker_rings_.Drain(collector_.markers);
+        if (ShouldStop()) helper_->Stop();
+        continue;
+      }
+      const std::optional<MessageHeader> header = helper_->Read();
+      helper_died_ = !header;
+      if (header && header->kind != Message::kRound) {
+        collector_.Take(*header, helper_->content());
+        continue;
+      }
+      const Time horizon = header ? ByteReader(AsBytes(helper_->content())).I64() : kMaxTime;
+      CloseRound(horizon);
+      if (horizon == kMaxTime) return Done{};
+      if (Status stored = store_->OnRound(horizon, controls_); !stored) return stored;
+      if (ShouldStop()) helper_->Stop();
+    }
+  }
+
+  const Options& options_;
+  Controls& controls_;
+  const Observer& observer_;
+  const bool shares_ids_with_kernel_ = LinkTarget("/proc/self/ns/pid") == kFirstPidNamespace;
+  Collector collector_;
+  MarkerRings marker_rings_;
+  std::optional<Desktop> desktop_;
+  std::unique_ptr<Store> store_;
+  std::unique_ptr<HelperLink> helper_;
+  std::optional<Child> child_;
+  Descriptor attached_;
+  Progress progress_;
+  bool helper_died_ = false;
+};
+
+}  // namespace
+
+Result<Outcome> Record(const Options& options, Controls& controls, const Observer& observer) {
+  return Session(options, controls, observer).Run();
+}
+
+}  // namespace stallscope::record

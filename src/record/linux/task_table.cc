@@ -1,0 +1,158 @@
+#include "record/linux/task_table.h"
+
+#include <cinttypes>
+
+#include "base/text.h"
+
+namespace stallscope::record {
+
+void TaskTable::ReadCommandLine(int32_t pid, std::string_view text) { processes_[pid].command_line = text; }
+
+// "TID (NAME) STATE PARENT GROUP SESSION TTY FOREGROUND FLAGS ...", where the name may hold anything
+// (proc(5)).
+void TaskTable::ReadThread(int32_t pid, std::string_view stat) {
+  constexpr unsigned kKernelThread = 0x00200000;  // PF_KTHREAD.
+  const size_t name_start = stat.find('(') + 1;
+  const size_t name_end = stat.rfind(')');
+  const std::optional<int32_t> tid = ParseNumber<int32_t>(SplitOnce(stat, ' ').first);
+  int parent = 0;
+  unsigned flags = 0;
+  if (!tid || name_end == std::string_view::npos ||
+      std::sscanf(std::string(stat.substr(name_end)).c_str(), ") %*c %d %*d %*d %*d %*d %u", &parent,
+                  &flags) != 2) {
+    return;
+  }
+  threads_[*tid].in_kernel = (flags & kKernelThread) != 0;
+  OnName(0, pid, *tid, stat.substr(name_start, name_end - name_start));
+  processes_[pid].parent_pid = parent;
+  if (*tid == pid) NoteProcess(0, pid);
+}
+
+void TaskTable::ReadMaps(int32_t pid, std::string_view maps) {
+  ForEachLine(maps, [&](std::string_view line) {
+    const std::string_view permissions = SplitOnce(line, ' ').second.substr(0, 4);
+    if (permissions.find('x') == std::string_view::npos) return;
+    Mapping mapping;
+    uint64_t end = 0;
+    int path_at = 0;
+    if (std::sscanf(std::string(line).c_str(), "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 "%n",
+                    &mapping.start, &end, &mapping.file_offset, &mapping.inode, &path_at) != 4) {
+      return;
+    }
+    mapping.size = end - mapping.start;
+    mapping.path = Trim(line.substr(path_at));
+    OnMap(pid, std::move(mapping));
+  });
+}
+
+void TaskTable::NoteProcess(Time ts, int32_t pid) {
+  Process& process = processes_[pid];
+  notes_.Replace(process.note, tracedat::ProcessNote{ts, pid, process.parent_pid, process.command_line});
+}
+
+void TaskTable::OnFork(Time ts, int32_t pid, int32_t tid, int32_t parent_pid, int32_t parent_tid) {
+  if (IsThreadOf(pid, tid)) return;  // It was made while /proc was read.
+  const auto found = threads_.find(parent_tid);
+  const Thread parent = found == threads_.end() ? Thread{} : found->second;
+  if (pid == tid && processes_.contains(parent_pid)) {
+    Process process{parent_pid, processes_[parent_pid].command_line, {}, processes_[parent_pid].mappings};
+    for (auto& [start, mapping] : process.mappings) mapping.note = 0;
+    processes_[pid] = std::move(process);
+    NoteProcess(ts, pid);
+  }
+  threads_[tid].in_kernel = parent.in_kernel;
+  OnName(ts, pid, tid, parent.name);
+}
+
+void TaskTable::OnExec(Time ts, int32_t pid, std::string_view name) {
+  // Whichever thread called exec goes on with the process's number, and the others are gone.
+  const int32_t parent_pid = processes_[pid].parent_pid;
+  for (const int32_t tid : std::set(processes_[pid].tids)) OnExit(ts, tid);
+  const std::string command_line = CommandLineOf(pid);
+  const bool is_still_that_program = Trim(ReadText(ProcFolder(pid) / "comm")) == name;
+  processes_[pid] = {parent_pid, is_still_that_program ? command_line : ""};
+  NoteProcess(ts, pid);
+}
+
+void TaskTable::OnName(Time ts, int32_t pid, int32_t tid, std::string_view name) {
+  Thread& thread = threads_[tid];
+  thread.pid = pid;
+  thread.name = name;
+  processes_[pid].tids.insert(tid);
+  notes_.Replace(thread.note, tracedat::ThreadNote{ts, tid, pid, thread.in_kernel, thread.name});
+}
+
+void TaskTable::OnExit(Time ts, int32_t tid) {
+  const auto thread = threads_.extract(tid);
+  if (!thread) return;
+  notes_.End(thread.mapped().note, ts);
+  notes_.End(thread.mapped().given_name, ts);
+  Process& process = processes_[thread.mapped().pid];
+  process.tids.erase(tid);
+  if (!process.tids.empty()) return;
+  notes_.End(process.note, ts);
+  Unmap(process, ts, 0, UINT64_MAX);
+  processes_.erase(thread.mapped().pid);
+}
+
+void TaskTable::Unmap(Process& process, Time ts, uint64_t start, uint64_t end) {
+  auto at = process.mappings.upper_bound(start);
+  if (at != process.mappings.begin()) --at;
+  while (at != process.mappings.end() && at->first < end) {
+    if (at->first + at->second.size <= start) {
+      ++at;
+      continue;
+    }
+    Mapping old = std::move(at->second);
+    at = process.mappings.erase(at);
+    notes_.End(std::exchange(old.note, 0), ts);
+    old.since = ts;
+    const auto keep = [&](uint64_t from, uint64_t to) {
+      if (from >= to) return;
+      Mapping& rest = process.mappings[from] = old;
+      rest.start = from;
+      rest.size = to - from;
+      rest.file_offset += from - old.start;
+    };
+    keep(old.start, start);
+    keep(end, old.start + old.size);
+  }
+}
+
+void TaskTable::OnMap(int32_t pid, Mapping mapping) {
+  const auto process = processes_.find(pid);
+  if (process == processes_.end()) return;
+  Unmap(process->second, mapping.since, mapping.start, mapping.start + mapping.size);
+  process->second.mappings[mapping.start] = std::move(mapping);
+}
+
+void TaskTable::OnAddress(Time ts, int32_t pid, uint64_t address) {
+  const auto process = processes_.find(pid);
+  if (process == processes_.end()) return;
+  const auto after = process->second.mappings.upper_bound(address);
+  if (after == process->second.mappings.begin()) return;
+  Mapping& mapping = std::prev(after)->second;
+  if (address - mapping.start >= mapping.size) return;
+  if (mapping.note == 0) {
+    const bool is_anonymous = mapping.path.empty() || mapping.path == "//anon";
+    mapping.module = symbols_.ModuleOf(pid, mapping.path, mapping.inode);
+    mapping.note = notes_.Add(tracedat::MappingNote{mapping.since, ts, pid, mapping.start, mapping.size,
+                                                    is_anonymous ? 0 : mapping.file_offset, mapping.module,
+                                                    is_anonymous ? "[generated code]" : mapping.path});
+  }
+  symbols_.Want(mapping.module, address - mapping.start + mapping.file_offset);
+}
+
+void TaskTable::OnGivenName(Time ts, int32_t tid, std::string_view name) {
+  tracedat::GivenNameNote note{ts, tid, std::string(name)};
+  const auto thread = threads_.find(tid);
+  if (thread != threads_.end()) return notes_.Replace(thread->second.given_name, std::move(note));
+  notes_.Add(std::move(note), Now());  // It has ended since.
+}
+
+bool TaskTable::IsThreadOf(int32_t pid, int32_t tid) const {
+  const auto thread = threads_.find(tid);
+  return thread != threads_.end() && thread->second.pid == pid;
+}
+
+}  // namespace stallscope::record

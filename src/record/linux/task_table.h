@@ -1,0 +1,68 @@
+// Who is running and what code each process has mapped, kept current so that notes can be made of them.
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "record/linux/note_book.h"
+#include "record/linux/symbols.h"
+
+namespace stallscope::record {
+
+struct Mapping {
+  Time since = 0;
+  uint64_t start = 0;
+  uint64_t size = 0;
+  uint64_t file_offset = 0;
+  uint64_t inode = 0;
+  std::string path;
+  NoteBook::Handle note = 0;  // Made when a stack first points here, like the next.
+  uint32_t module = 0;
+};
+
+class TaskTable {
+ public:
+  TaskTable(NoteBook& notes, UserSymbols& symbols) : notes_(notes), symbols_(symbols) {}
+
+  // From the files in /proc, before the start.
+  void ReadCommandLine(int32_t pid, std::string_view text);
+  void ReadThread(int32_t pid, std::string_view stat);
+  void ReadMaps(int32_t pid, std::string_view maps);
+
+  // The rest come in time order.
+  void OnFork(Time ts, int32_t pid, int32_t tid, int32_t parent_pid, int32_t parent_tid);
+  void OnExec(Time ts, int32_t pid, std::string_view name);
+  void OnName(Time ts, int32_t pid, int32_t tid, std::string_view name);
+  void OnExit(Time ts, int32_t tid);
+  void OnMap(int32_t pid, Mapping mapping);
+  void OnAddress(Time ts, int32_t pid, uint64_t address);
+  void OnGivenName(Time ts, int32_t tid, std::string_view name);
+
+  bool IsThreadOf(int32_t pid, int32_t tid) const;
+
+ private:
+  struct Thread {
+    int32_t pid = 0;
+    bool in_kernel = false;
+    std::string name;
+    NoteBook::Handle note = 0;
+    NoteBook::Handle given_name = 0;
+  };
+  struct Process {
+    int32_t parent_pid = 0;
+    std::string command_line;
+    std::set<int32_t> tids;
+    std::map<uint64_t, Mapping> mappings;  // By start; disjoint.
+    NoteBook::Handle note = 0;
+  };
+
+  void NoteProcess(Time ts, int32_t pid);
+  void Unmap(Process& process, Time ts, uint64_t start, uint64_t end);
+
+  NoteBook& notes_;
+  UserSymbols& symbols_;
+  std::unordered_map<int32_t, Thread> threads_;
+  std::unordered_map<int32_t, Process> processes_;
+};
+
+}  // namespace stallscope::record

@@ -1,0 +1,70 @@
+#include "record/linux/user.h"
+
+#include <fmt/chrono.h>
+#include <grp.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "base/text.h"
+#include "record/linux/posix.h"
+#include "record/recorder.h"
+
+namespace stallscope::record {
+
+User UserOf(uid_t uid) {
+  passwd account{};
+  passwd* found = nullptr;
+  std::vector<char> storage(1 << 16);
+  getpwuid_r(uid, &account, storage.data(), storage.size(), &found);
+  if (found == nullptr) return {uid, uid, {}, std::to_string(uid), "/", "/bin/sh"};
+  User user{uid,
+            account.pw_gid,
+            std::vector<gid_t>(NGROUPS_MAX),
+            account.pw_name,
+            account.pw_dir,
+            account.pw_shell};
+  int count = NGROUPS_MAX;
+  getgrouplist(account.pw_name, account.pw_gid, user.groups.data(), &count);
+  user.groups.resize(count);
+  return user;
+}
+
+std::optional<User> UserBehindRoot() {
+  const std::optional<uid_t> uid = ElevatedFrom();
+  if (!uid) return std::nullopt;
+  User user = UserOf(*uid);
+  if (const char* gid = std::getenv("SUDO_GID")) user.gid = ParseNumber<gid_t>(gid).value_or(user.gid);
+  return user;
+}
+
+uid_t OwnerOfRecordings() { return ElevatedFrom().value_or(geteuid()); }
+
+std::filesystem::path DefaultOutput(const std::filesystem::path& folder) {
+  const std::string stem = fmt::format("{:%Y-%m-%d_%H-%M-%S}_{}", fmt::localtime(std::time(nullptr)),
+                                       UserOf(OwnerOfRecordings()).name);
+  std::filesystem::path path = folder / (stem + ".dat");
+  std::error_code ignored;
+  for (int number = 2; exists(path, ignored) || exists(std::filesystem::path(path) += ".part", ignored);
+       ++number)
+    path = folder / fmt::format("{}_{}.dat", stem, number);
+  return path;
+}
+
+std::vector<RunningProcess> ListProcesses() {
+  std::vector<RunningProcess> processes;
+  std::map<uid_t, std::string> user_names;
+  for (const int32_t pid : NumbersIn("/proc")) {
+    struct stat folder{};
+    const std::string command_line = CommandLineOf(pid);  // Kernel threads and zombies have none.
+    if (pid == getpid() || command_line.empty() || stat(ProcFolder(pid).c_str(), &folder) != 0) continue;
+    if (!user_names.contains(folder.st_uid)) user_names[folder.st_uid] = UserOf(folder.st_uid).name;
+    processes.push_back({pid, std::string(Trim(ReadText(ProcFolder(pid) / "comm"))),
+                         user_names[folder.st_uid], command_line});
+  }
+  return processes;
+}
+
+}  // namespace stallscope::record

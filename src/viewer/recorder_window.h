@@ -1,0 +1,48 @@
+// UIforETW's window: start, save and cancel, the options, and the traces made so far.
+#pragma once
+
+#include <QLabel>
+#include <QPushButton>
+
+#include "record/linux/desktop.h"
+#include "viewer/background_job.h"
+#include "viewer/recorder_options.h"
+#include "viewer/trace_list.h"
+
+namespace stallscope::viewer {
+
+class RecorderWindow : public QWidget {
+ public:
+  RecorderWindow(QWidget* parent, const std::function<void(const QString& path, OpenAs)>& open);
+  // Saves a recording that is still running.
+  ~RecorderWindow() override;
+
+  std::filesystem::path programs = FolderOfThisProgram();
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+  void hideEvent(QHideEvent* event) override;
+
+ private:
+  void Start(std::optional<int32_t> pid = {}, const QString& process = {});
+  void Save();
+  void OnEnded(const Result<record::Outcome>& outcome);
+  void Say(const QString& text, bool is_trouble = false);
+  void EnableButtons(bool is_recording);
+
+  QString folder_;
+  QPushButton* start_ = new QPushButton("&Start Tracing");
+  QPushButton* save_ = new QPushButton("Save &Trace Buffers");
+  QPushButton* cancel_ = new QPushButton("&Cancel Tracing");
+  QPushButton* attach_ = new QPushButton("&Attach to Process…");
+  QLabel* status_ = new QLabel;
+  QLabel* message_ = new QLabel;
+  RecorderOptions* options_ = new RecorderOptions;
+  TraceList* traces_;
+  QString result_;
+  std::shared_ptr<record::Controls> controls_;  // Null while idle.
+  std::optional<record::Desktop> hotkey_;
+  BackgroundJob recording_;
+};
+
+}  // namespace stallscope::viewer
