@@ -15,7 +15,8 @@
  *
  * Names are copied, up to 240 bytes; a thread's up to 59. There is nothing to link or set up, and no call
  * waits for a recorder. The first call in a process makes 8 MiB of shared memory, untouched until something
- * records, and keeps one descriptor open. With STALLSCOPE_DISABLE defined, or off Linux, the calls do nothing.
+ * records, and keeps one descriptor open. With STALLSCOPE_DISABLE defined, or off Linux, the calls do
+ * nothing.
  *
  * Names that end in an underscore are not for programs to use. */
 #ifndef STALLSCOPE_H_
@@ -91,7 +92,8 @@ struct stallscope_name_ {
 };
 
 struct stallscope_memory_ {
-  /* A second of CLOCK_MONOTONIC, or 0. Recorders keep moving it on, so one that is killed is soon forgotten. */
+  /* A second of CLOCK_MONOTONIC, or 0. Recorders keep moving it on, so one that is killed is soon forgotten.
+   */
   uint32_t recording_until;
   int32_t pid;
   uint32_t names_taken;
@@ -105,14 +107,14 @@ struct stallscope_timespec_ {
   long seconds;
   long nanoseconds;
 };
-int stallscope_clock_gettime_(int, struct stallscope_timespec_ *) __asm__("clock_gettime");
+int stallscope_clock_gettime_(int, struct stallscope_timespec_*) __asm__("clock_gettime");
 int stallscope_getcpu_(void) __asm__("sched_getcpu");
 long stallscope_syscall_(long, ...) __asm__("syscall");
 
 /* One of each for a program or shared library, however many of its files include this. */
 #define STALLSCOPE_ONE_ __attribute__((weak, visibility("hidden")))
 STALLSCOPE_ONE_ uint32_t stallscope_not_set_up_ = 1;
-STALLSCOPE_ONE_ uint32_t *stallscope_switch_ = &stallscope_not_set_up_;
+STALLSCOPE_ONE_ uint32_t* stallscope_switch_ = &stallscope_not_set_up_;
 STALLSCOPE_ONE_ pthread_mutex_t stallscope_mutex_ = PTHREAD_MUTEX_INITIALIZER;
 STALLSCOPE_ONE_ int stallscope_watches_forks_ = 0;
 STALLSCOPE_ONE_ __thread int32_t stallscope_tid_ = 0;
@@ -136,7 +138,7 @@ static inline int stallscope_offer_(int memory, int number) {
   socklen_t peer_size = sizeof peer;
   size_t control[CMSG_SPACE(sizeof(int)) / sizeof(size_t)];
   struct msghdr message;
-  struct cmsghdr *rights;
+  struct cmsghdr* rights;
   struct iovec content;
   int taken;
   const int link = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -158,7 +160,7 @@ static inline int stallscope_offer_(int memory, int number) {
   rights->cmsg_type = SCM_RIGHTS;
   rights->cmsg_len = CMSG_LEN(sizeof(int));
   memcpy(CMSG_DATA(rights), &memory, sizeof(int));
-  taken = connect(link, (struct sockaddr *)&address,
+  taken = connect(link, (struct sockaddr*)&address,
                   (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length)) == 0 &&
           getsockopt(link, SOL_SOCKET, SO_PEERCRED, peer, &peer_size) == 0 &&
           (peer[1] == 0 || peer[1] == geteuid()) && sendmsg(link, &message, MSG_NOSIGNAL) == 1;
@@ -177,11 +179,12 @@ static inline void stallscope_after_fork_(void) {
 static inline void stallscope_set_up_(void) {
   const int file =
       (int)stallscope_syscall_(SYS_memfd_create, STALLSCOPE_MEMORY_NAME_, 3 /* CLOEXEC, ALLOW_SEALING */);
-  struct stallscope_memory_ *memory = (struct stallscope_memory_ *)MAP_FAILED;
+  struct stallscope_memory_* memory = (struct stallscope_memory_*)MAP_FAILED;
   int number, taken = 0;
   if (file >= 0 && stallscope_syscall_(SYS_ftruncate, file, sizeof *memory) == 0 &&
       stallscope_syscall_(SYS_fcntl, file, 1033 /* F_ADD_SEALS */, 6 /* SHRINK, GROW */) == 0) {
-    memory = (struct stallscope_memory_ *)mmap(NULL, sizeof *memory, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    memory =
+        (struct stallscope_memory_*)mmap(NULL, sizeof *memory, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   }
   if (memory == MAP_FAILED) {
     if (file >= 0) close(file);
@@ -193,13 +196,14 @@ static inline void stallscope_set_up_(void) {
   stallscope_watches_forks_ = 1;
   for (number = 0; number < stallscope_sockets_; ++number) taken |= stallscope_offer_(file, number);
   if (taken)
-    __atomic_store_n(&memory->recording_until, (uint32_t)(stallscope_now_() / 1000000000U) + 5, __ATOMIC_RELAXED);
+    __atomic_store_n(&memory->recording_until, (uint32_t)(stallscope_now_() / 1000000000U) + 5,
+                     __ATOMIC_RELAXED);
   __atomic_store_n(&stallscope_switch_, &memory->recording_until, __ATOMIC_RELEASE);
 }
 
 /* Null if it cannot be made. */
-static inline struct stallscope_memory_ *stallscope_get_memory_(void) {
-  uint32_t *at = __atomic_load_n(&stallscope_switch_, __ATOMIC_ACQUIRE);
+static inline struct stallscope_memory_* stallscope_get_memory_(void) {
+  uint32_t* at = __atomic_load_n(&stallscope_switch_, __ATOMIC_ACQUIRE);
   if (at == &stallscope_not_set_up_) {
     const int error = errno;
     pthread_mutex_lock(&stallscope_mutex_);
@@ -208,12 +212,12 @@ static inline struct stallscope_memory_ *stallscope_get_memory_(void) {
     pthread_mutex_unlock(&stallscope_mutex_);
     errno = error;
   }
-  return at == &stallscope_not_set_up_ ? NULL : (struct stallscope_memory_ *)(void *)at;
+  return at == &stallscope_not_set_up_ ? NULL : (struct stallscope_memory_*)(void*)at;
 }
 
 /* `size` is at most 255. */
-static inline void stallscope_send_(int kind, const void *content, size_t size) {
-  struct stallscope_memory_ *const memory = stallscope_get_memory_();
+static inline void stallscope_send_(int kind, const void* content, size_t size) {
+  struct stallscope_memory_* const memory = stallscope_get_memory_();
   struct stallscope_message_ message;
   unsigned char bytes[5][sizeof memory->slots[0].bytes];
   uint64_t first, left = (sizeof message + size + sizeof bytes[0] - 1) / sizeof bytes[0];
@@ -221,7 +225,8 @@ static inline void stallscope_send_(int kind, const void *content, size_t size) 
   if (until == 0) return;
   message.time = stallscope_now_();
   if (message.time / 1000000000U > until &&
-      __atomic_compare_exchange_n(&memory->recording_until, &until, 0, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+      __atomic_compare_exchange_n(&memory->recording_until, &until, 0, 0, __ATOMIC_RELAXED,
+                                  __ATOMIC_RELAXED)) {
     return;
   }
   message.tid = stallscope_this_thread_();
@@ -230,16 +235,17 @@ static inline void stallscope_send_(int kind, const void *content, size_t size) 
   message.size = (uint8_t)size;
   memset(bytes[left - 1], 0, sizeof bytes[0]);
   memcpy(bytes, &message, sizeof message);
-  memcpy((unsigned char *)bytes + sizeof message, content, size);
+  memcpy((unsigned char*)bytes + sizeof message, content, size);
   first = __atomic_fetch_add(&memory->slots_taken, left, __ATOMIC_ACQ_REL);
   while (left-- > 0) {
-    struct stallscope_slot_ *const slot = &memory->slots[(first + left) % stallscope_slot_count_];
+    struct stallscope_slot_* const slot = &memory->slots[(first + left) % stallscope_slot_count_];
     memcpy(slot->bytes, bytes[left], sizeof bytes[0]);
     __atomic_store_n(&slot->stamp, 2 * (first + left) + (left == 0 ? 3 : 2), __ATOMIC_RELEASE);
   }
 }
 
-static __attribute__((noinline, unused)) void stallscope_send_named_(int kind, const char *name, double value) {
+static __attribute__((noinline, unused)) void stallscope_send_named_(int kind, const char* name,
+                                                                     double value) {
   unsigned char content[sizeof value + stallscope_longest_text_];
   const size_t start = kind == stallscope_kind_counter_ ? sizeof value : 0;
   size_t length = 0;
@@ -262,8 +268,8 @@ static inline int stallscope_is_recording(void) {
 #define STALLSCOPE_SEND_(kind, name, value) \
   if (stallscope_may_be_recording_()) stallscope_send_named_(kind, name, value)
 
-static inline void stallscope_name_thread(const char *name) {
-  struct stallscope_memory_ *const memory = stallscope_get_memory_();
+static inline void stallscope_name_thread(const char* name) {
+  struct stallscope_memory_* const memory = stallscope_get_memory_();
   struct stallscope_name_ entry;
   uint32_t at = 0, taken;
   if (memory == NULL || name == NULL) return;
@@ -289,15 +295,17 @@ static inline void stallscope_name_thread(const char *name) {
 
 #define STALLSCOPE_SEND_(kind, name, value) (void)(name), (void)(value)
 static inline int stallscope_is_recording(void) { return 0; }
-static inline void stallscope_name_thread(const char *name) { (void)name; }
+static inline void stallscope_name_thread(const char* name) { (void)name; }
 
 #endif
 
-static inline void stallscope_zone_begin(const char *name) { STALLSCOPE_SEND_(stallscope_kind_begin_, name, 0); }
+static inline void stallscope_zone_begin(const char* name) {
+  STALLSCOPE_SEND_(stallscope_kind_begin_, name, 0);
+}
 static inline void stallscope_zone_end(void) { STALLSCOPE_SEND_(stallscope_kind_end_, "", 0); }
-static inline void stallscope_frame(const char *name) { STALLSCOPE_SEND_(stallscope_kind_frame_, name, 0); }
-static inline void stallscope_mark(const char *name) { STALLSCOPE_SEND_(stallscope_kind_mark_, name, 0); }
-static inline void stallscope_counter(const char *name, double value) {
+static inline void stallscope_frame(const char* name) { STALLSCOPE_SEND_(stallscope_kind_frame_, name, 0); }
+static inline void stallscope_mark(const char* name) { STALLSCOPE_SEND_(stallscope_kind_mark_, name, 0); }
+static inline void stallscope_counter(const char* name, double value) {
   STALLSCOPE_SEND_(stallscope_kind_counter_, name, value);
 }
 
@@ -307,18 +315,18 @@ static inline void stallscope_counter(const char *name, double value) {
 #ifdef __cplusplus
 namespace {
 struct stallscope_scope_ {
-  explicit stallscope_scope_(const char *name) { stallscope_zone_begin(name); }
-  stallscope_scope_(const stallscope_scope_ &) = delete;
-  stallscope_scope_ &operator=(const stallscope_scope_ &) = delete;
+  explicit stallscope_scope_(const char* name) { stallscope_zone_begin(name); }
+  stallscope_scope_(const stallscope_scope_&) = delete;
+  stallscope_scope_& operator=(const stallscope_scope_&) = delete;
   ~stallscope_scope_() { stallscope_zone_end(); }
 };
 }  // namespace
 #define STALLSCOPE_ZONE(name) const stallscope_scope_ STALLSCOPE_JOIN_(stallscope_zone_, __LINE__)(name)
 #elif defined(__GNUC__)
-static inline void stallscope_leave_scope_(const char *scope) { (void)scope, stallscope_zone_end(); }
-#define STALLSCOPE_ZONE(name)                                 \
-  __attribute__((cleanup(stallscope_leave_scope_), unused)) \
-  const char STALLSCOPE_JOIN_(stallscope_zone_, __LINE__) = (stallscope_zone_begin(name), 0)
+static inline void stallscope_leave_scope_(const char* scope) { (void)scope, stallscope_zone_end(); }
+#define STALLSCOPE_ZONE(name)                                                            \
+  __attribute__((cleanup(stallscope_leave_scope_), unused)) const char STALLSCOPE_JOIN_( \
+      stallscope_zone_, __LINE__) = (stallscope_zone_begin(name), 0)
 #endif
 
 /* NOLINTEND(readability-identifier-naming,modernize-*) */

@@ -17,7 +17,8 @@ QString Shown(const std::string& text) { return QString::fromStdString(Printable
 
 }  // namespace
 
-AttachDialog::AttachDialog(QWidget* parent, const std::function<void(int32_t, const QString&)>& attach) : QDialog(parent) {
+AttachDialog::AttachDialog(QWidget* parent, const std::function<void(int32_t, const QString&)>& attach)
+    : QDialog(parent) {
   setWindowTitle("Attach to Process");
   setAttribute(Qt::WA_DeleteOnClose);
   filter_->setPlaceholderText("Filter by name, number, user or command");
@@ -37,14 +38,17 @@ AttachDialog::AttachDialog(QWidget* parent, const std::function<void(int32_t, co
   layout->addWidget(filter_);
   layout->addWidget(list_);
   layout->addWidget(buttons);
-  connect(buttons->addButton("&Refresh", QDialogButtonBox::ResetRole), &QPushButton::clicked, this, &AttachDialog::Refresh);
+  connect(buttons->addButton("&Refresh", QDialogButtonBox::ResetRole), &QPushButton::clicked, this,
+          &AttachDialog::Refresh);
   connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
   connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
   connect(list_, &QTreeWidget::itemDoubleClicked, this, &QDialog::accept);
-  connect(list_, &QTreeWidget::currentItemChanged, accept, [accept](const QTreeWidgetItem* item) { accept->setEnabled(item != nullptr); });
+  connect(list_, &QTreeWidget::currentItemChanged, accept,
+          [accept](const QTreeWidgetItem* item) { accept->setEnabled(item != nullptr); });
   connect(filter_, &QLineEdit::textChanged, this, &AttachDialog::Filter);
   connect(this, &QDialog::accepted, this, [=, this] {
-    if (const QTreeWidgetItem* item = list_->currentItem()) attach(item->data(kPid, Qt::DisplayRole).toInt(), item->text(kName));
+    if (const QTreeWidgetItem* item = list_->currentItem())
+      attach(item->data(kPid, Qt::DisplayRole).toInt(), item->text(kName));
   });
   Refresh();
   resize(760, 480);
@@ -53,7 +57,8 @@ AttachDialog::AttachDialog(QWidget* parent, const std::function<void(int32_t, co
 void AttachDialog::Refresh() {
   list_->clear();
   for (const record::RunningProcess& process : record::ListProcesses()) {
-    auto* item = new QTreeWidgetItem({Shown(process.name), {}, Shown(process.user), Shown(process.command_line)});
+    auto* item =
+        new QTreeWidgetItem({Shown(process.name), {}, Shown(process.user), Shown(process.command_line)});
     item->setData(kPid, Qt::DisplayRole, process.pid);
     list_->addTopLevelItem(item);
   }
@@ -65,7 +70,8 @@ void AttachDialog::Filter() {
   for (int row = 0; row < list_->topLevelItemCount(); ++row) {
     QTreeWidgetItem* item = list_->topLevelItem(row);
     bool matches = false;
-    for (int column = 0; column < kColumns; ++column) matches = matches || item->text(column).contains(filter_->text(), Qt::CaseInsensitive);
+    for (int column = 0; column < kColumns; ++column)
+      matches = matches || item->text(column).contains(filter_->text(), Qt::CaseInsensitive);
     item->setHidden(!matches);
     if (matches && first == nullptr) first = item;
   }

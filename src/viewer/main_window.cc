@@ -16,7 +16,8 @@ namespace {
 using timeline::View;
 
 constexpr const char* kWelcome =
-    "<h2>Why was this late?</h2><p>Record this machine, or open a Windows ETL or Linux trace.dat file.<br>Choose several to merge "
+    "<h2>Why was this late?</h2><p>Record this machine, or open a Windows ETL or Linux trace.dat "
+    "file.<br>Choose several to merge "
     "the files of one capture.</p>";
 
 }  // namespace
@@ -67,7 +68,7 @@ QWidget* MainWindow::MakeMessagePage() {
   buttons->addStretch();
   layout->addLayout(buttons);
   layout->addStretch();
-  connect(record_, &QPushButton::clicked, this, &MainWindow::ShowRecorder);
+  connect(record_, &QPushButton::clicked, this, [this] { ShowRecorder(); });
   connect(button_, &QPushButton::clicked, this, [this] {
     if (progress_->isHidden()) return ChooseFiles();
     loading_.Cancel();

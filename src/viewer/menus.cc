@@ -16,7 +16,7 @@ void MainWindow::AddMenus() {
   QMenu* file = menuBar()->addMenu("&File");
   file->addAction("&Open…", QKeySequence("Ctrl+Shift+O"), this,
                   &MainWindow::ChooseFiles);  // Ctrl+O is GPUView's Object Viewer.
-  file->addAction("&Record…", QKeySequence("Ctrl+R"), this, &MainWindow::ShowRecorder);
+  file->addAction("&Record…", QKeySequence("Ctrl+R"), this, [this] { ShowRecorder(); });
   file->addAction("&Problems in This Trace", this, &MainWindow::ShowProblems);
   file->addSeparator();
   file->addAction("E&xit", QKeySequence("Ctrl+Q"), this, &QWidget::close);

@@ -6,7 +6,8 @@
 namespace stallscope::viewer {
 
 template <typename Widget, typename Signal>
-void RecorderOptions::AddRow(const QString& label, Widget* widget, const char* key, const char* property, Signal changed, const QString& tip) {
+void RecorderOptions::AddRow(const QString& label, Widget* widget, const char* key, const char* property,
+                             Signal changed, const QString& tip) {
   const QString setting = QString("recorder/") + key;
   widget->setObjectName(key);
   widget->setToolTip(tip);
@@ -40,16 +41,22 @@ RecorderOptions::RecorderOptions() {
   vulkan_->setChecked(true);
   open_->setChecked(true);
   const auto chosen = &QComboBox::currentIndexChanged;
-  AddRow("Mode", mode_, "mode", "currentIndex", chosen, "A circular buffer keeps the latest events in memory, and goes on after each save.");
-  AddRow("Stop after", minutes_, "minutes", "value", &QSpinBox::valueChanged, "So that a forgotten recording cannot fill the disk.");
+  AddRow("Mode", mode_, "mode", "currentIndex", chosen,
+         "A circular buffer keeps the latest events in memory, and goes on after each save.");
+  AddRow("Stop after", minutes_, "minutes", "value", &QSpinBox::valueChanged,
+         "So that a forgotten recording cannot fill the disk.");
   AddRow("Buffer size", ring_, "ring", "value", &QSpinBox::valueChanged, "Events are held compressed.");
-  AddRow("Save when", zone_, "zone", "text", &QLineEdit::textChanged, "Saves by itself when this zone or frame runs over the limit.");
+  AddRow("Save when", zone_, "zone", "text", &QLineEdit::textChanged,
+         "Saves by itself when this zone or frame runs over the limit.");
   AddRow("takes over", limit_, "limit", "value", &QDoubleSpinBox::valueChanged, {});
-  AddRow("Launch", command_, "command", "text", &QLineEdit::textChanged, "Start Tracing runs this, and stops when it ends.");
+  AddRow("Launch", command_, "command", "text", &QLineEdit::textChanged,
+         "Start Tracing runs this, and stops when it ends.");
   AddRow({}, vulkan_, "vulkan", "checked", &QCheckBox::toggled, "Times each submission, on any driver.");
   AddRow("Sampling", sampling_, "sampling", "currentIndex", chosen, "How often each CPU's stack is taken.");
-  AddRow({}, stacks_, "switch_stacks", "checked", &QCheckBox::toggled, "A stack at each switch and wake-up. This slows programs that switch often.");
-  AddRow("Input tracing", input_, "input", "currentIndex", chosen, "Private makes every letter A and every digit 0. It still shows when you typed, and how much.");
+  AddRow({}, stacks_, "switch_stacks", "checked", &QCheckBox::toggled,
+         "A stack at each switch and wake-up. This slows programs that switch often.");
+  AddRow("Input tracing", input_, "input", "currentIndex", chosen,
+         "Private makes every letter A and every digit 0. It still shows when you typed, and how much.");
   AddRow({}, open_, "open", "checked", &QCheckBox::toggled, {});
   // A key logger is asked for each time.
   input_->setCurrentIndex(std::min(input_->currentIndex(), static_cast<int>(record::Input::kPrivate)));
@@ -59,7 +66,8 @@ RecorderOptions::RecorderOptions() {
 void RecorderOptions::ShowWhatApplies() {
   const bool is_ring = mode_->currentIndex() == 1;
   form_->setRowVisible(minutes_, !is_ring);
-  for (QWidget* widget : std::initializer_list<QWidget*>{ring_, zone_, limit_}) form_->setRowVisible(widget, is_ring);
+  for (QWidget* widget : std::initializer_list<QWidget*>{ring_, zone_, limit_})
+    form_->setRowVisible(widget, is_ring);
   limit_->setEnabled(!zone_->text().isEmpty());
   vulkan_->setEnabled(!command_->text().trimmed().isEmpty());
 }
@@ -70,10 +78,13 @@ record::Options RecorderOptions::Read() const {
                           .switch_stacks = stacks_->isChecked(),
                           .input = static_cast<record::Input>(std::max(input_->currentIndex(), 0)),
                           .vulkan = vulkan_->isChecked()};
-  for (const QString& word : QProcess::splitCommand(command_->text())) options.command.push_back(QFile::encodeName(word).toStdString());
+  for (const QString& word : QProcess::splitCommand(command_->text()))
+    options.command.push_back(QFile::encodeName(word).toStdString());
   if (mode_->currentIndex() == 1) {
     options.ring_bytes = static_cast<uint64_t>(ring_->value()) << 20;
-    if (!zone_->text().isEmpty()) options.save_when = {{zone_->text().toStdString(), static_cast<Duration>(limit_->value() * kMillisecond)}};
+    if (!zone_->text().isEmpty())
+      options.save_when = {
+          {zone_->text().toStdString(), static_cast<Duration>(limit_->value() * kMillisecond)}};
   } else if (minutes_->value() > 0) {
     options.duration = minutes_->value() * 60 * kSecond;
   }

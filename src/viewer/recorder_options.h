@@ -23,7 +23,8 @@ class RecorderOptions : public QWidget {
  private:
   // `widget` gets its value from the settings now, and gives it back at each change.
   template <typename Widget, typename Signal>
-  void AddRow(const QString& label, Widget* widget, const char* key, const char* property, Signal changed, const QString& tip);
+  void AddRow(const QString& label, Widget* widget, const char* key, const char* property, Signal changed,
+              const QString& tip);
   void ShowWhatApplies();
 
   QSettings settings_;

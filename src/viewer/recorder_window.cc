@@ -59,8 +59,9 @@ RecorderWindow::RecorderWindow(QWidget* parent, const std::function<void(const Q
   connect(start_, &QPushButton::clicked, this, [this] { Start(); });
   connect(save_, &QPushButton::clicked, this, &RecorderWindow::Save);
   connect(cancel_, &QPushButton::clicked, this, [this] { controls_->cancel = true; });
-  connect(attach_, &QPushButton::clicked, this,
-          [this] { (new AttachDialog(this, [this](int32_t pid, const QString& name) { Start(pid, name); }))->open(); });
+  connect(attach_, &QPushButton::clicked, this, [this] {
+    (new AttachDialog(this, [this](int32_t pid, const QString& name) { Start(pid, name); }))->open();
+  });
   EnableButtons(false);
   resize(900, 520);
 }
@@ -72,11 +73,14 @@ RecorderWindow::~RecorderWindow() {
 
 void RecorderWindow::showEvent(QShowEvent* /*event*/) {
   if (hotkey_) return;
-  const Status grabbed = hotkey_.emplace().GrabHotkey([this] { QMetaObject::invokeMethod(this, [this] { controls_ ? Save() : Start(); }); });
+  const Status grabbed = hotkey_.emplace().GrabHotkey(
+      [this] { QMetaObject::invokeMethod(this, [this] { controls_ ? Save() : Start(); }); });
   hotkey_->Listen();
-  if (!qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY")) return Say("To save a circular buffer by key, bind one to “stallscope save” in your desktop's settings.");
+  if (!qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY"))
+    return Say("To save a circular buffer by key, bind one to “stallscope save” in your desktop's settings.");
   Say(grabbed ? QString("%1 starts tracing, and then saves, from any program.").arg(record::kHotkey)
-              : QString("%1 will not work: %2.").arg(record::kHotkey, Text(grabbed.error().message)), !grabbed);
+              : QString("%1 will not work: %2.").arg(record::kHotkey, Text(grabbed.error().message)),
+      !grabbed);
 }
 
 // Minimised, it keeps the key.
@@ -91,7 +95,8 @@ void RecorderWindow::Say(const QString& text, bool is_trouble) {
 }
 
 void RecorderWindow::EnableButtons(bool is_recording) {
-  for (QWidget* widget : std::initializer_list<QWidget*>{start_, attach_, options_}) widget->setEnabled(!is_recording);
+  for (QWidget* widget : std::initializer_list<QWidget*>{start_, attach_, options_})
+    widget->setEnabled(!is_recording);
   for (QWidget* widget : {save_, cancel_}) widget->setEnabled(is_recording);
   status_->setText(is_recording ? "Starting…" : "Not recording");
 }
@@ -106,7 +111,8 @@ void RecorderWindow::Start(std::optional<int32_t> pid, const QString& process) {
   options.programs = programs;
   options.pid = pid;
   if (pid) options.command.clear();
-  const QString subject = pid ? QString("Attached to %1 (%2)").arg(process, QString::number(*pid)) : "Recording";
+  const QString subject =
+      pid ? QString("Attached to %1 (%2)").arg(process, QString::number(*pid)) : "Recording";
   controls_ = std::make_shared<record::Controls>();
   result_.clear();
   EnableButtons(true);
@@ -117,17 +123,25 @@ void RecorderWindow::Start(std::optional<int32_t> pid, const QString& process) {
     const auto show = [&](const record::Progress& progress) {
       if (progress.elapsed < next_shown) return;
       next_shown = progress.elapsed + kSecond / 2;
-      job.Post([=, this] { status_->setText(subject + ": " + Text(record::DescribeProgress(progress, options))); });
+      job.Post([=, this] {
+        status_->setText(subject + ": " + Text(record::DescribeProgress(progress, options)));
+      });
     };
     const auto saved = [&](const record::Saved& file) {
       job.Post([=, this] {
         if (file.reason.empty()) result_ = Text(file.path);
         traces_->Select(Text(file.path));
-        Say("Saved " + Text(file.path.filename()) + (file.reason.empty() ? "." : " (" + Text(file.reason) + ")."));
+        Say("Saved " + Text(file.path.filename()) +
+            (file.reason.empty() ? "." : " (" + Text(file.reason) + ")."));
       });
     };
-    const auto warn = [&](const std::string& text) { job.Post([=, this] { Say(Sentence(text) + ".", true); }); };
-    job.Post([this, outcome = record::Record(options, *controls, {.on_progress = show, .on_saved = saved, .on_warning = warn})] { OnEnded(outcome); });
+    const auto warn = [&](const std::string& text) {
+      job.Post([=, this] { Say(Sentence(text) + ".", true); });
+    };
+    job.Post([this, outcome = record::Record(options, *controls,
+                                             {.on_progress = show, .on_saved = saved, .on_warning = warn})] {
+      OnEnded(outcome);
+    });
   });
 }
 

@@ -27,7 +27,8 @@ QString NotesPath(const QString& trace) {
 class ReadOnlyColumn : public QStyledItemDelegate {
  public:
   using QStyledItemDelegate::QStyledItemDelegate;
-  QWidget* createEditor(QWidget* /*parent*/, const QStyleOptionViewItem& /*style*/, const QModelIndex& /*index*/) const override {
+  QWidget* createEditor(QWidget* /*parent*/, const QStyleOptionViewItem& /*style*/,
+                        const QModelIndex& /*index*/) const override {
     return nullptr;
   }
 };
@@ -68,8 +69,10 @@ TraceList::TraceList(const QString& folder) : folder_(folder) {
 }
 
 void TraceList::AddActions() {
-  const auto add = [this](const QString& text, const QList<QKeySequence>& keys, const std::function<void()>& act) {
-    QAction* action = list_->addAction(text, this, [=, this] { return Selected().isEmpty() ? void() : act(); });
+  const auto add = [this](const QString& text, const QList<QKeySequence>& keys,
+                          const std::function<void()>& act) {
+    QAction* action =
+        list_->addAction(text, this, [=, this] { return Selected().isEmpty() ? void() : act(); });
     action->setShortcuts(keys);
     action->setShortcutContext(Qt::WidgetShortcut);
     action->setShortcutVisibleInContextMenu(true);
@@ -136,11 +139,13 @@ void TraceList::Refresh() {
 
 void TraceList::LoadNotes() {
   notes_->setEnabled(!Selected().isEmpty());
-  notes_->setPlaceholderText(notes_->isEnabled() ? "Notes on this trace" : "Select a trace to write notes on it");
+  notes_->setPlaceholderText(notes_->isEnabled() ? "Notes on this trace"
+                                                 : "Select a trace to write notes on it");
   if (std::exchange(notes_of_, Selected()) == Selected()) return;
   QFile file(NotesPath(notes_of_));
   const QSignalBlocker not_an_edit(notes_);
-  notes_->setPlainText(!notes_of_.isEmpty() && file.open(QFile::ReadOnly) ? QTextStream(&file).readAll() : QString());
+  notes_->setPlainText(!notes_of_.isEmpty() && file.open(QFile::ReadOnly) ? QTextStream(&file).readAll()
+                                                                          : QString());
 }
 
 void TraceList::SaveNotes() {
@@ -159,9 +164,12 @@ void TraceList::Rename(QTreeWidgetItem* item) {
   const QString path = folder_.filePath(name + "." + old.suffix());
   item->setText(0, old.completeBaseName());
   if (name.isEmpty() || path == old.filePath()) return;
-  if (name.contains('/') || name.startsWith('.')) return on_trouble("A trace's name cannot hold a slash or start with a dot.");
-  if (QFile::exists(path) || QFile::exists(NotesPath(path))) return on_trouble("The name “" + name + "” is taken.");
-  if (QFile trace(old.filePath()); !trace.rename(path)) return on_trouble("The trace cannot be renamed: " + trace.errorString());
+  if (name.contains('/') || name.startsWith('.'))
+    return on_trouble("A trace's name cannot hold a slash or start with a dot.");
+  if (QFile::exists(path) || QFile::exists(NotesPath(path)))
+    return on_trouble("The name “" + name + "” is taken.");
+  if (QFile trace(old.filePath()); !trace.rename(path))
+    return on_trouble("The trace cannot be renamed: " + trace.errorString());
   QFile::rename(NotesPath(old.filePath()), NotesPath(path));
   item->setText(0, name);
   item->setData(0, kPath, path);
@@ -170,12 +178,14 @@ void TraceList::Rename(QTreeWidgetItem* item) {
 
 void TraceList::Delete() {
   const QString path = Selected();
-  auto* box = new QMessageBox(QMessageBox::NoIcon, "Delete Trace", "Delete “" + QFileInfo(path).completeBaseName() + "” and its notes?",
+  auto* box = new QMessageBox(QMessageBox::NoIcon, "Delete Trace",
+                              "Delete “" + QFileInfo(path).completeBaseName() + "” and its notes?",
                               QMessageBox::Cancel, this);
   box->setTextFormat(Qt::PlainText);
   box->setAttribute(Qt::WA_DeleteOnClose);
   connect(box->addButton("Delete", QMessageBox::DestructiveRole), &QPushButton::clicked, this, [=, this] {
-    if (QFile trace(path); !trace.remove()) return on_trouble("The trace cannot be deleted: " + trace.errorString());
+    if (QFile trace(path); !trace.remove())
+      return on_trouble("The trace cannot be deleted: " + trace.errorString());
     QFile::remove(NotesPath(path));
     Refresh();
   });

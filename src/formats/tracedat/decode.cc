@@ -70,7 +70,9 @@ Decoder::Decoder(const File& file) : file_(file) {
 std::string_view Decoder::SymbolAt(uint64_t address) const {
   std::call_once(symbols_parsed_, [this] {
     std::string_view line;
-    for (std::string_view text = AsText(Expand(file_.kernel_symbols, symbol_text_)); !text.empty();) {
+    const size_t size_bytes = file_.kernel_symbols.compression == Compression::kNone ? 0 : sizeof(uint32_t);
+    for (std::string_view text = AsText(Slice(Expand(file_.kernel_symbols, symbol_text_), size_bytes));
+         !text.empty();) {
       std::tie(line, text) = SplitOnce(text, '\n');  // "ADDRESS TYPE NAME\t[MODULE]"
       uint64_t start = 0;
       std::from_chars(line.data(), line.data() + line.size(), start, 16);

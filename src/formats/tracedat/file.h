@@ -48,7 +48,7 @@ struct File {
   uint64_t dropped_events = 0;  // By the kernel's own statistics.
 
   std::vector<EventFormat> formats;
-  Stored kernel_symbols;  // Large, and seldom needed.
+  Stored kernel_symbols;  // Large, and seldom needed. If compressed, it starts with its 32-bit size.
   std::string_view printk_formats;
   std::string_view thread_names;      // Lines of "TID NAME".
   std::string_view thread_processes;  // Lines of "TID PID"; only gpuvis's trace-cmd writes them.

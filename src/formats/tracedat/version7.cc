@@ -82,7 +82,7 @@ class Version7Reader {
     const auto section = parts_.contains(part) ? SectionAt(parts_[part]) : std::nullopt;
     if (!section || section->id != part) return false;
     if (part == kOptionKernelSymbols && section->compressed) {
-      // Stays compressed. Its leading size then spoils the first symbol's line, and only that.
+      // Stays compressed.
       file_.kernel_symbols = StoredOf(*section).value_or(Stored{});
       return !file_.kernel_symbols.bytes.empty();
     }
