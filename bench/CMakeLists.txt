@@ -5,6 +5,16 @@ add_executable(bench-peer peer.cc)
 target_include_directories(bench-peer PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(bench-peer PRIVATE stallscope::base PkgConfig::tracecmd)
 
-add_executable(stallscope-bench main.cc measure.cc workload.cc)
-target_link_libraries(stallscope-bench PRIVATE stallscope::builders stallscope::viewer)
+add_library(bench-measure STATIC measure.cc)
+target_link_libraries(bench-measure PUBLIC stallscope::base)
+
+add_executable(stallscope-bench main.cc workload.cc)
+target_link_libraries(stallscope-bench PRIVATE bench-measure stallscope::builders stallscope::viewer)
 add_dependencies(stallscope-bench bench-peer stallscope)
+
+add_executable(bench-subject subject.cc)
+target_link_libraries(bench-subject PRIVATE Stallscope::markers Threads::Threads)
+
+add_executable(bench-record record.cc)
+target_link_libraries(bench-record PRIVATE bench-measure stallscope::formats)
+add_dependencies(bench-record bench-subject stallscope)

@@ -24,18 +24,6 @@ struct Shape {
 };
 constexpr Shape kShapes[] = {{"ping-pong", 2, 4}, {"migrating", 16, 400}};
 
-void Row(std::string_view what, double value, std::string_view unit, std::string_view note = {}) {
-  fmt::print("  {:46} {:9.2f} {:6} {}\n", what, value, unit, note);
-  std::fflush(stdout);
-}
-
-const char* Verdict(bool met) { return met ? "met" : "MISSED"; }
-
-double Percentile(std::vector<double> values, double share) {
-  std::ranges::sort(values);
-  return values[static_cast<size_t>(share * static_cast<double>(values.size() - 1))];
-}
-
 void MeasureLoading(const std::string& dat, const std::string& etl, uint64_t events) {
   const std::string stallscope = FolderOfThisProgram() / "stallscope";
   const std::string peer = FolderOfThisProgram() / "bench-peer";

@@ -13,7 +13,14 @@ double MillisecondsOf(Work work) {
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
 }
 
+void Row(std::string_view what, double value, std::string_view unit, std::string_view note = {});
+const char* Verdict(bool met);
+double Percentile(std::vector<double> values, double share);
+
 using Command = std::vector<std::string>;
+
+// Both its streams. Throws if it fails.
+std::string OutputOf(const Command& command);
 
 // The best of nine whole runs of each. They take turns, so that a busy spell costs all of them alike.
 std::vector<double> BestMilliseconds(const std::vector<Command>& commands);
