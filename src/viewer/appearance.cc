@@ -2,16 +2,55 @@
 
 #include <QApplication>
 #include <QFontDatabase>
+#include <QPainter>
 #include <QPalette>
+#include <QProxyStyle>
+#include <QStyleOption>
 #include <QToolTip>
 
 #include "timeline/theme.h"
 
 namespace stallscope::viewer {
+namespace {
+
+// Fusion's outlines are darker than the window, so on a dark one fields and check boxes would have none.
+class OutlinedFusion : public QProxyStyle {
+ public:
+  OutlinedFusion() : QProxyStyle("Fusion") {}
+
+  void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                     const QWidget* widget) const override {
+    QProxyStyle::drawPrimitive(element, option, painter, widget);
+    if (element == PE_IndicatorCheckBox) Outline(*option, *painter, 0.4F);
+    if (element == PE_Frame || element == PE_PanelMenu ||
+        (element == PE_FrameLineEdit && !option->state.testFlag(State_HasFocus)))
+      Outline(*option, *painter, 0.18F);
+  }
+
+  void drawComplexControl(ComplexControl control, const QStyleOptionComplex* option, QPainter* painter,
+                          const QWidget* widget) const override {
+    QProxyStyle::drawComplexControl(control, option, painter, widget);
+    if (control == CC_SpinBox && !option->state.testFlag(State_HasFocus)) Outline(*option, *painter, 0.18F);
+  }
+
+ private:
+  static void Outline(const QStyleOption& option, QPainter& painter, float strength) {
+    const QColor window = QApplication::palette().window().color();
+    if (window.lightness() >= 128) return;
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(QColor(timeline::Mix(window.rgb(), option.palette.text().color().rgb(), strength)));
+    painter.setBrush(Qt::NoBrush);
+    painter.drawRoundedRect(QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5), 2, 2);
+    painter.restore();
+  }
+};
+
+}  // namespace
 
 void SetUpAppearance() {
   SystemPrefersDark();
-  QApplication::setStyle("Fusion");
+  QApplication::setStyle(new OutlinedFusion);
   if (!QFontDatabase::hasFamily("Inter")) return;
   QFont font = QApplication::font();
   font.setFamily("Inter");
@@ -36,6 +75,7 @@ void ApplyTheme(bool dark) {
   }
   for (const auto role : {QPalette::Base, QPalette::ToolTipBase}) palette.setColor(role, theme.background);
   for (const auto role : {QPalette::Highlight, QPalette::Link}) palette.setColor(role, theme.selection);
+  palette.setColor(QPalette::Disabled, QPalette::Base, theme.panel);
   palette.setColor(QPalette::HighlightedText, timeline::ReadableOn(theme.selection));
   palette.setColor(QPalette::PlaceholderText, theme.faint_text);
   QApplication::setPalette(palette);
@@ -47,8 +87,12 @@ void ApplyTheme(bool dark) {
       QStatusBar QLabel { padding: 1px 9px; color: %2; }
       QStatusBar QLabel[alert="true"] { color: %3; font-weight: 600; }
       QLabel#status { font-weight: 600; }
-      QLabel#message[alert="false"] { color: %2; }
-      QLabel#message[alert="true"] { color: %3; }
+      QLabel#message, QLabel#hint, QLabel#empty, QLabel#light { color: %2; }
+      QLabel#message[alert="true"], QLabel#hint[alert="true"], QLabel#light[alert="true"], QLabel#warning { color: %3; }
+      QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
+      QTreeWidget::item { padding: 3px 5px; border: none; }
+      QTreeWidget::item:selected { background: palette(highlight); color: palette(highlighted-text); }
+      QTreeWidget QHeaderView::section { padding: 4px 8px; border: none; border-bottom: 1px solid %1; background: %6; color: %2; }
       QToolTip { border: 1px solid %1; padding: 5px; background: %4; color: %5; }
       QTextBrowser { border: none; }
       QAbstractScrollArea::corner { background: %6; border: none; }

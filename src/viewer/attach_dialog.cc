@@ -2,6 +2,7 @@
 
 #include <QDialogButtonBox>
 #include <QHeaderView>
+#include <QKeyEvent>
 #include <QPushButton>
 #include <QVBoxLayout>
 
@@ -32,14 +33,16 @@ AttachDialog::AttachDialog(QWidget* parent, const std::function<void(int32_t, co
   list_->setColumnWidth(kPid, 80);
   auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
   QPushButton* accept = buttons->addButton("&Attach", QDialogButtonBox::AcceptRole);
-  accept->setDefault(true);
+  QPushButton* refresh = buttons->addButton("&Refresh", QDialogButtonBox::ResetRole);
+  for (QPushButton* other : {refresh, buttons->button(QDialogButtonBox::Cancel)})
+    other->setAutoDefault(false);
   accept->setEnabled(false);
   auto* layout = new QVBoxLayout(this);
   layout->addWidget(filter_);
   layout->addWidget(list_);
   layout->addWidget(buttons);
-  connect(buttons->addButton("&Refresh", QDialogButtonBox::ResetRole), &QPushButton::clicked, this,
-          &AttachDialog::Refresh);
+  accept->setDefault(true);
+  connect(refresh, &QPushButton::clicked, this, &AttachDialog::Refresh);
   connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
   connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
   connect(list_, &QTreeWidget::itemDoubleClicked, this, &QDialog::accept);
@@ -54,6 +57,15 @@ AttachDialog::AttachDialog(QWidget* parent, const std::function<void(int32_t, co
   resize(760, 480);
 }
 
+// The arrows reach the list from the filter, which has no use for them.
+void AttachDialog::keyPressEvent(QKeyEvent* event) {
+  if (event->key() != Qt::Key_Down && event->key() != Qt::Key_Up) return QDialog::keyPressEvent(event);
+  if (list_->currentItem() == nullptr) return list_->setCurrentItem(list_->itemAt(0, 0));
+  QTreeWidgetItem* next = event->key() == Qt::Key_Down ? list_->itemBelow(list_->currentItem())
+                                                       : list_->itemAbove(list_->currentItem());
+  if (next != nullptr) list_->setCurrentItem(next);
+}
+
 void AttachDialog::Refresh() {
   list_->clear();
   for (const record::RunningProcess& process : record::ListProcesses()) {
@@ -65,17 +77,18 @@ void AttachDialog::Refresh() {
   Filter();
 }
 
+// A match in the name is chosen over one in the command, which the shell that started the program also has.
 void AttachDialog::Filter() {
-  QTreeWidgetItem* first = nullptr;
+  QTreeWidgetItem* best = nullptr;
+  int best_column = kColumns;
   for (int row = 0; row < list_->topLevelItemCount(); ++row) {
     QTreeWidgetItem* item = list_->topLevelItem(row);
-    bool matches = false;
-    for (int column = 0; column < kColumns; ++column)
-      matches = matches || item->text(column).contains(filter_->text(), Qt::CaseInsensitive);
-    item->setHidden(!matches);
-    if (matches && first == nullptr) first = item;
+    int column = kName;
+    while (column < kColumns && !item->text(column).contains(filter_->text(), Qt::CaseInsensitive)) ++column;
+    item->setHidden(column == kColumns);
+    if (column < best_column) std::tie(best, best_column) = std::pair(item, column);
   }
-  if (!filter_->text().isEmpty()) list_->setCurrentItem(first);
+  if (!filter_->text().isEmpty()) list_->setCurrentItem(best);
 }
 
 }  // namespace stallscope::viewer

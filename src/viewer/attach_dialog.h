@@ -12,6 +12,9 @@ class AttachDialog : public QDialog {
  public:
   AttachDialog(QWidget* parent, const std::function<void(int32_t pid, const QString& name)>& attach);
 
+ protected:
+  void keyPressEvent(QKeyEvent* event) override;
+
  private:
   void Refresh();
   void Filter();

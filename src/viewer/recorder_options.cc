@@ -12,6 +12,7 @@ void RecorderOptions::AddRow(const QString& label, Widget* widget, const char* k
   widget->setObjectName(key);
   widget->setToolTip(tip);
   widget->setProperty(property, settings_.value(setting, widget->property(property)));
+  widget->setMinimumHeight(label.isEmpty() ? 0 : mode_->sizeHint().height());
   form_->addRow(label, widget);
   connect(widget, changed, this, [=, this] {
     settings_.setValue(setting, widget->property(property));
@@ -22,6 +23,7 @@ void RecorderOptions::AddRow(const QString& label, Widget* widget, const char* k
 RecorderOptions::RecorderOptions() {
   form_->setContentsMargins({});
   form_->setVerticalSpacing(8);
+  form_->setHorizontalSpacing(12);
   mode_->addItems({"Tracing to file", "Circular buffer tracing"});
   minutes_->setRange(0, 24 * 60);
   minutes_->setValue(5);
@@ -30,7 +32,7 @@ RecorderOptions::RecorderOptions() {
   ring_->setRange(1, 16384);
   ring_->setValue(256);
   ring_->setSuffix(" MiB");
-  zone_->setPlaceholderText("A zone's name, such as Frame");
+  zone_->setPlaceholderText("A name, such as Frame");
   limit_->setRange(0.1, 60'000);
   limit_->setDecimals(1);
   limit_->setValue(25);
@@ -46,17 +48,19 @@ RecorderOptions::RecorderOptions() {
   AddRow("Stop after", minutes_, "minutes", "value", &QSpinBox::valueChanged,
          "So that a forgotten recording cannot fill the disk.");
   AddRow("Buffer size", ring_, "ring", "value", &QSpinBox::valueChanged, "Events are held compressed.");
-  AddRow("Save when", zone_, "zone", "text", &QLineEdit::textChanged,
+  AddRow("Save on zone", zone_, "zone", "text", &QLineEdit::textChanged,
          "Saves by itself when this zone or frame runs over the limit.");
-  AddRow("takes over", limit_, "limit", "value", &QDoubleSpinBox::valueChanged, {});
+  AddRow("Longer than", limit_, "limit", "value", &QDoubleSpinBox::valueChanged, {});
   AddRow("Launch", command_, "command", "text", &QLineEdit::textChanged,
-         "Start Tracing runs this, and stops when it ends.");
+         "Start Tracing runs this, without a shell. The recording and the program end together.");
   AddRow({}, vulkan_, "vulkan", "checked", &QCheckBox::toggled, "Times each submission, on any driver.");
   AddRow("Sampling", sampling_, "sampling", "currentIndex", chosen, "How often each CPU's stack is taken.");
   AddRow({}, stacks_, "switch_stacks", "checked", &QCheckBox::toggled,
          "A stack at each switch and wake-up. This slows programs that switch often.");
   AddRow("Input tracing", input_, "input", "currentIndex", chosen,
          "Private makes every letter A and every digit 0. It still shows when you typed, and how much.");
+  warning_->setObjectName("warning");
+  form_->addRow(QString(), warning_);
   AddRow({}, open_, "open", "checked", &QCheckBox::toggled, {});
   // A key logger is asked for each time.
   input_->setCurrentIndex(std::min(input_->currentIndex(), static_cast<int>(record::Input::kPrivate)));
@@ -68,6 +72,7 @@ void RecorderOptions::ShowWhatApplies() {
   form_->setRowVisible(minutes_, !is_ring);
   for (QWidget* widget : std::initializer_list<QWidget*>{ring_, zone_, limit_})
     form_->setRowVisible(widget, is_ring);
+  form_->setRowVisible(warning_, input_->currentIndex() == static_cast<int>(record::Input::kFull));
   limit_->setEnabled(!zone_->text().isEmpty());
   vulkan_->setEnabled(!command_->text().trimmed().isEmpty());
 }

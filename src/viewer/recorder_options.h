@@ -5,6 +5,7 @@
 #include <QComboBox>
 #include <QDoubleSpinBox>
 #include <QFormLayout>
+#include <QLabel>
 #include <QLineEdit>
 #include <QSettings>
 #include <QSpinBox>
@@ -37,6 +38,7 @@ class RecorderOptions : public QWidget {
   QLineEdit* command_ = new QLineEdit;
   QComboBox* sampling_ = new QComboBox;
   QComboBox* input_ = new QComboBox;
+  QLabel* warning_ = new QLabel("Records passwords too.");
   QCheckBox* stacks_ = new QCheckBox("Context-switch stacks");
   QCheckBox* vulkan_ = new QCheckBox("Time its Vulkan work");
   QCheckBox* open_ = new QCheckBox("Open the trace at the end");

@@ -4,6 +4,7 @@
 #include <QHideEvent>
 #include <QStandardPaths>
 #include <QStyle>
+#include <csignal>
 
 #include "base/text.h"
 #include "viewer/attach_dialog.h"
@@ -24,46 +25,81 @@ QString Sentence(const std::string& message) {
   return text.left(1).toUpper() + text.mid(1);
 }
 
+void Show(QLabel* label, const QString& text, bool is_alert) {
+  label->setText(text);
+  label->setProperty("alert", is_alert);
+  label->style()->polish(label);
+}
+
+// What went wrong in a recording that was saved all the same.
+QString Caveats(const record::Options& options, const record::Outcome& outcome) {
+  constexpr int kEndedByUs = 128 + SIGTERM;
+  QString text;
+  if (outcome.totals.lost > 0) text += " Events were lost: " + Text(FormatCount(outcome.totals.lost)) + ".";
+  if (const int status = outcome.command_status.value_or(0); status != 0 && status != kEndedByUs)
+    text += " “" + Text(options.command.front()) + "” ended with status " + QString::number(status) + ".";
+  return text;
+}
+
 }  // namespace
 
 RecorderWindow::RecorderWindow(QWidget* parent, const std::function<void(const QString&, OpenAs)>& open)
     : QWidget(parent, Qt::Window), folder_(TraceFolder()), traces_(new TraceList(folder_)) {
-  setWindowTitle("Recorder — Stallscope");
   traces_->on_open = open;
   traces_->on_trouble = [this](const QString& text) { Say(text, true); };
-  status_->setObjectName("status");
-  message_->setObjectName("message");
-  for (QLabel* label : {status_, message_}) {
-    label->setTextFormat(Qt::PlainText);
-    label->setWordWrap(true);
-    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  }
-  auto* buttons = new QHBoxLayout;
-  for (QPushButton* button : {start_, save_, cancel_, attach_}) {
-    if (button == attach_) buttons->addStretch();
-    button->setMinimumSize(button->sizeHint() + QSize(16, 6));
-    buttons->addWidget(button);
-  }
-  options_->setFixedWidth(330);
-  auto* middle = new QHBoxLayout;
-  middle->setSpacing(20);
-  middle->addWidget(options_);
-  middle->addWidget(traces_, 1);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(16, 16, 16, 12);
-  layout->setSpacing(12);
-  layout->addLayout(buttons);
-  layout->addWidget(status_);
-  layout->addLayout(middle, 1);
-  layout->addWidget(message_);
+  LayOut();
   connect(start_, &QPushButton::clicked, this, [this] { Start(); });
   connect(save_, &QPushButton::clicked, this, &RecorderWindow::Save);
-  connect(cancel_, &QPushButton::clicked, this, [this] { controls_->cancel = true; });
+  connect(cancel_, &QPushButton::clicked, this, [this] {
+    controls_->cancel = true;
+    ShowEnding("Cancelling…");
+  });
   connect(attach_, &QPushButton::clicked, this, [this] {
     (new AttachDialog(this, [this](int32_t pid, const QString& name) { Start(pid, name); }))->open();
   });
   EnableButtons(false);
-  resize(900, 520);
+  resize(940, 560);
+}
+
+void RecorderWindow::LayOut() {
+  for (const auto& [label, name] :
+       {std::pair(light_, "light"), {status_, "status"}, {message_, "message"}, {hint_, "hint"}}) {
+    label->setObjectName(name);
+    label->setTextFormat(Qt::PlainText);
+    label->setWordWrap(label != light_);
+  }
+  message_->setTextInteractionFlags(Qt::TextSelectableByMouse);  // It may give a command to run.
+  auto* buttons = new QHBoxLayout;
+  buttons->setSpacing(8);
+  for (QPushButton* button : {start_, attach_, save_, cancel_}) {
+    if (button == save_) buttons->addSpacing(16);
+    button->setMinimumSize(button->sizeHint() + QSize(16, 6));
+    buttons->addWidget(button);
+  }
+  buttons->addStretch();
+  auto* state = new QGridLayout;
+  state->setHorizontalSpacing(8);
+  state->setVerticalSpacing(2);
+  state->setColumnStretch(1, 1);
+  state->addWidget(light_, 0, 0);
+  state->addWidget(status_, 0, 1);
+  state->addWidget(message_, 1, 1);
+  auto* left = new QVBoxLayout;
+  for (QWidget* widget : std::initializer_list<QWidget*>{options_, hint_})
+    widget->setFixedWidth(fontMetrics().height() * 21);
+  left->addWidget(options_);
+  left->addStretch();
+  left->addWidget(hint_);
+  auto* middle = new QHBoxLayout;
+  middle->setSpacing(24);
+  middle->addLayout(left);
+  middle->addWidget(traces_, 1);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(16, 16, 16, 16);
+  layout->setSpacing(12);
+  layout->addLayout(buttons);
+  layout->addLayout(state);
+  layout->addLayout(middle, 1);
 }
 
 RecorderWindow::~RecorderWindow() {
@@ -77,10 +113,13 @@ void RecorderWindow::showEvent(QShowEvent* /*event*/) {
       [this] { QMetaObject::invokeMethod(this, [this] { controls_ ? Save() : Start(); }); });
   hotkey_->Listen();
   if (!qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY"))
-    return Say("To save a circular buffer by key, bind one to “stallscope save” in your desktop's settings.");
-  Say(grabbed ? QString("%1 starts tracing, and then saves, from any program.").arg(record::kHotkey)
-              : QString("%1 will not work: %2.").arg(record::kHotkey, Text(grabbed.error().message)),
-      !grabbed);
+    return Show(hint_,
+                "To save a circular buffer by key, bind one to “stallscope save” in your desktop's settings.",
+                false);
+  Show(hint_,
+       grabbed ? QString("%1 starts or saves, from anywhere.").arg(record::kHotkey)
+               : QString("%1 will not work: %2.").arg(record::kHotkey, Text(grabbed.error().message)),
+       !grabbed);
 }
 
 // Minimised, it keeps the key.
@@ -88,16 +127,21 @@ void RecorderWindow::hideEvent(QHideEvent* event) {
   if (!event->spontaneous() && !controls_) hotkey_.reset();
 }
 
-void RecorderWindow::Say(const QString& text, bool is_trouble) {
-  message_->setText(text);
-  message_->setProperty("alert", is_trouble);
-  style()->polish(message_);
+// Nothing may go on recording, least of all keys, with no window to show it.
+void RecorderWindow::closeEvent(QCloseEvent* /*event*/) {
+  if (!controls_ || !cancel_->isEnabled()) return;
+  controls_->stop = true;
+  ShowEnding("Saving…");
 }
 
+void RecorderWindow::Say(const QString& text, bool is_trouble) { Show(message_, text, is_trouble); }
+
 void RecorderWindow::EnableButtons(bool is_recording) {
+  for (QWidget* widget : {save_, cancel_}) widget->setEnabled(is_recording);
   for (QWidget* widget : std::initializer_list<QWidget*>{start_, attach_, options_})
     widget->setEnabled(!is_recording);
-  for (QWidget* widget : {save_, cancel_}) widget->setEnabled(is_recording);
+  setWindowTitle(is_recording ? "Recording — Stallscope" : "Recorder — Stallscope");
+  Show(light_, light_->text(), is_recording);
   status_->setText(is_recording ? "Starting…" : "Not recording");
 }
 
@@ -114,8 +158,10 @@ void RecorderWindow::Start(std::optional<int32_t> pid, const QString& process) {
   const QString subject =
       pid ? QString("Attached to %1 (%2)").arg(process, QString::number(*pid)) : "Recording";
   controls_ = std::make_shared<record::Controls>();
+  running_ = options;
   result_.clear();
   EnableButtons(true);
+  save_->setFocus();  // Or it would land on Cancel, and a second press of Space would discard the recording.
   Say({});
   traces_->SetRecording(Text(options.output));
   recording_.Start([=, this, controls = controls_](const BackgroundJob::Handle& job) {
@@ -124,7 +170,8 @@ void RecorderWindow::Start(std::optional<int32_t> pid, const QString& process) {
       if (progress.elapsed < next_shown) return;
       next_shown = progress.elapsed + kSecond / 2;
       job.Post([=, this] {
-        status_->setText(subject + ": " + Text(record::DescribeProgress(progress, options)));
+        if (cancel_->isEnabled())
+          status_->setText(subject + ": " + Text(record::DescribeProgress(progress, options)));
       });
     };
     const auto saved = [&](const record::Saved& file) {
@@ -145,7 +192,16 @@ void RecorderWindow::Start(std::optional<int32_t> pid, const QString& process) {
   });
 }
 
-void RecorderWindow::Save() { controls_->save = true; }
+void RecorderWindow::Save() {
+  if (!save_->isEnabled()) return;
+  controls_->save = true;
+  running_.ring_bytes ? Say("Saving…") : ShowEnding("Saving…");
+}
+
+void RecorderWindow::ShowEnding(const QString& status) {
+  for (QWidget* widget : {save_, cancel_}) widget->setEnabled(false);
+  status_->setText(status);
+}
 
 void RecorderWindow::OnEnded(const Result<record::Outcome>& outcome) {
   const bool was_cancelled = std::exchange(controls_, nullptr)->cancel;
@@ -157,6 +213,8 @@ void RecorderWindow::OnEnded(const Result<record::Outcome>& outcome) {
   }
   if (isHidden()) hotkey_.reset();
   if (result_.isEmpty()) return Say(was_cancelled ? "Cancelled." : "");
+  if (const QString caveats = Caveats(running_, *outcome); !caveats.isEmpty())
+    Say(message_->text() + caveats, true);
   traces_->Select(result_);
   if (options_->opens_result()) traces_->on_open(result_, OpenAs::kAnalysis);
 }

@@ -22,10 +22,13 @@ class RecorderWindow : public QWidget {
  protected:
   void showEvent(QShowEvent* event) override;
   void hideEvent(QHideEvent* event) override;
+  void closeEvent(QCloseEvent* event) override;
 
  private:
+  void LayOut();
   void Start(std::optional<int32_t> pid = {}, const QString& process = {});
   void Save();
+  void ShowEnding(const QString& status);
   void OnEnded(const Result<record::Outcome>& outcome);
   void Say(const QString& text, bool is_trouble = false);
   void EnableButtons(bool is_recording);
@@ -35,10 +38,13 @@ class RecorderWindow : public QWidget {
   QPushButton* save_ = new QPushButton("Save &Trace Buffers");
   QPushButton* cancel_ = new QPushButton("&Cancel Tracing");
   QPushButton* attach_ = new QPushButton("&Attach to Process…");
+  QLabel* light_ = new QLabel("●");
   QLabel* status_ = new QLabel;
   QLabel* message_ = new QLabel;
+  QLabel* hint_ = new QLabel;
   RecorderOptions* options_ = new RecorderOptions;
   TraceList* traces_;
+  record::Options running_;
   QString result_;
   std::shared_ptr<record::Controls> controls_;  // Null while idle.
   std::optional<record::Desktop> hotkey_;

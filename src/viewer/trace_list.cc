@@ -51,33 +51,56 @@ TraceList::TraceList(const QString& folder) : folder_(folder) {
   }
   notes_->setObjectName("notes");
   notes_->setTabChangesFocus(true);
-  auto* heading = new QLabel("Traces in " + QDir::toNativeSeparators(folder));
-  heading->setTextFormat(Qt::PlainText);
-  heading->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins({});
-  layout->addWidget(heading);
-  layout->addWidget(list_, 3);
-  layout->addWidget(notes_, 1);
+  unsaved_.setSingleShot(true);
+  unsaved_.setInterval(500);
+  LayOut();
   AddActions();
-  connect(list_, &QTreeWidget::currentItemChanged, this, &TraceList::LoadNotes);
+  connect(list_, &QTreeWidget::currentItemChanged, this, &TraceList::OnSelected);
   connect(list_, &QTreeWidget::itemChanged, this, &TraceList::Rename);
   connect(list_, &QTreeWidget::itemDoubleClicked, this, [this] { on_open(Selected(), OpenAs::kAnalysis); });
-  connect(notes_, &QPlainTextEdit::textChanged, this, &TraceList::SaveNotes);
+  connect(notes_, &QPlainTextEdit::textChanged, &unsaved_, qOverload<>(&QTimer::start));
+  connect(&unsaved_, &QTimer::timeout, this, &TraceList::SaveNotes);
   connect(&watcher_, &QFileSystemWatcher::directoryChanged, this, &TraceList::Refresh);
   Refresh();
+}
+
+TraceList::~TraceList() {
+  on_trouble = [](const QString&) {};  // Its window is gone.
+  if (unsaved_.isActive()) SaveNotes();
+  list_->disconnect(this);
+}
+
+void TraceList::LayOut() {
+  QString folder = folder_.path();
+  if (folder.startsWith(QDir::homePath() + '/')) folder.replace(0, QDir::homePath().size(), "~");
+  auto* heading = new QLabel("Traces in " + fontMetrics().elidedText(folder, Qt::ElideMiddle, 400));
+  heading->setTextFormat(Qt::PlainText);
+  heading->setToolTip(folder_.path().toHtmlEscaped());
+  heading->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  auto* notes_heading = new QLabel("&Notes");
+  notes_heading->setBuddy(notes_);
+  empty_->setObjectName("empty");
+  (new QVBoxLayout(list_->viewport()))->addWidget(empty_, 0, Qt::AlignCenter);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins({});
+  layout->setSpacing(6);
+  layout->addWidget(heading);
+  layout->addWidget(list_, 3);
+  layout->addSpacing(6);
+  layout->addWidget(notes_heading);
+  layout->addWidget(notes_, 1);
 }
 
 void TraceList::AddActions() {
   const auto add = [this](const QString& text, const QList<QKeySequence>& keys,
                           const std::function<void()>& act) {
-    QAction* action =
-        list_->addAction(text, this, [=, this] { return Selected().isEmpty() ? void() : act(); });
+    QAction* action = list_->addAction(text, this, act);
     action->setShortcuts(keys);
     action->setShortcutContext(Qt::WidgetShortcut);
     action->setShortcutVisibleInContextMenu(true);
   };
-  add("&Open for Analysis", {{"Ctrl+E"}, Qt::Key_Return}, [this] { on_open(Selected(), OpenAs::kAnalysis); });
+  add("&Open for Analysis", {{"Ctrl+E"}, Qt::Key_Return, Qt::Key_Enter},
+      [this] { on_open(Selected(), OpenAs::kAnalysis); });
   add("Open &GPU Queues", {{"Ctrl+G"}}, [this] { on_open(Selected(), OpenAs::kGpuQueues); });
   list_->addAction(QString())->setSeparator(true);
   add("&Rename", {Qt::Key_F2}, [this] { list_->editItem(list_->currentItem()); });
@@ -98,6 +121,7 @@ void TraceList::SetRecording(const QString& path) {
 
 void TraceList::Select(const QString& path) {
   Refresh();
+  if (notes_->hasFocus() || list_->isPersistentEditorOpen(list_->currentItem())) return;
   for (int row = 0; row < list_->topLevelItemCount(); ++row) {
     if (list_->topLevelItem(row)->data(0, kPath) == path) list_->setCurrentItem(list_->topLevelItem(row));
   }
@@ -134,14 +158,19 @@ void TraceList::Refresh() {
       item->setText(2, files[row].lastModified().toString("yyyy-MM-dd HH:mm"));
     }
   }
-  LoadNotes();
+  empty_->setVisible(files.isEmpty());
+  OnSelected();
 }
 
-void TraceList::LoadNotes() {
+void TraceList::OnSelected() {
+  for (QAction* action : list_->actions())
+    action->setEnabled(action == list_->actions().back() ? folder_.exists() : !Selected().isEmpty());
   notes_->setEnabled(!Selected().isEmpty());
-  notes_->setPlaceholderText(notes_->isEnabled() ? "Notes on this trace"
+  notes_->setPlaceholderText(notes_->isEnabled() ? "What happened, and what to look for"
                                                  : "Select a trace to write notes on it");
-  if (std::exchange(notes_of_, Selected()) == Selected()) return;
+  if (notes_of_ == Selected()) return;
+  if (unsaved_.isActive()) SaveNotes();
+  notes_of_ = Selected();
   QFile file(NotesPath(notes_of_));
   const QSignalBlocker not_an_edit(notes_);
   notes_->setPlainText(!notes_of_.isEmpty() && file.open(QFile::ReadOnly) ? QTextStream(&file).readAll()
@@ -149,6 +178,7 @@ void TraceList::LoadNotes() {
 }
 
 void TraceList::SaveNotes() {
+  unsaved_.stop();
   if (notes_->document()->isEmpty()) return QFile::remove(NotesPath(notes_of_)), void();
   QSaveFile file(NotesPath(notes_of_));
   if (!file.open(QFile::WriteOnly) || !file.setPermissions(QFile::ReadOwner | QFile::WriteOwner) ||
@@ -168,12 +198,13 @@ void TraceList::Rename(QTreeWidgetItem* item) {
     return on_trouble("A trace's name cannot hold a slash or start with a dot.");
   if (QFile::exists(path) || QFile::exists(NotesPath(path)))
     return on_trouble("The name “" + name + "” is taken.");
+  if (unsaved_.isActive()) SaveNotes();
   if (QFile trace(old.filePath()); !trace.rename(path))
     return on_trouble("The trace cannot be renamed: " + trace.errorString());
   QFile::rename(NotesPath(old.filePath()), NotesPath(path));
   item->setText(0, name);
   item->setData(0, kPath, path);
-  LoadNotes();
+  OnSelected();
 }
 
 void TraceList::Delete() {
@@ -181,14 +212,17 @@ void TraceList::Delete() {
   auto* box = new QMessageBox(QMessageBox::NoIcon, "Delete Trace",
                               "Delete “" + QFileInfo(path).completeBaseName() + "” and its notes?",
                               QMessageBox::Cancel, this);
+  box->setInformativeText("This cannot be undone.");
   box->setTextFormat(Qt::PlainText);
   box->setAttribute(Qt::WA_DeleteOnClose);
   connect(box->addButton("Delete", QMessageBox::DestructiveRole), &QPushButton::clicked, this, [=, this] {
     if (QFile trace(path); !trace.remove())
       return on_trouble("The trace cannot be deleted: " + trace.errorString());
+    if (path == notes_of_) unsaved_.stop();
     QFile::remove(NotesPath(path));
     Refresh();
   });
+  box->setDefaultButton(QMessageBox::Cancel);
   box->open();
 }
 

@@ -3,7 +3,9 @@
 
 #include <QDir>
 #include <QFileSystemWatcher>
+#include <QLabel>
 #include <QPlainTextEdit>
+#include <QTimer>
 #include <QTreeWidget>
 #include <functional>
 
@@ -14,19 +16,22 @@ enum class OpenAs : uint8_t { kAnalysis, kGpuQueues };
 class TraceList : public QWidget {
  public:
   explicit TraceList(const QString& folder);
+  ~TraceList() override;
 
   // A journal that is still being written is left out.
   void SetRecording(const QString& path);
+  // Unless a name or a note is being typed.
   void Select(const QString& path);
 
   std::function<void(const QString& path, OpenAs)> on_open;
   std::function<void(const QString& message)> on_trouble;
 
  private:
+  void LayOut();
   void AddActions();
   void Refresh();
   QString Selected() const;
-  void LoadNotes();
+  void OnSelected();
   void SaveNotes();
   void Rename(QTreeWidgetItem* item);
   void Delete();
@@ -35,7 +40,9 @@ class TraceList : public QWidget {
   QString recording_;
   QFileSystemWatcher watcher_;
   QTreeWidget* list_ = new QTreeWidget;
+  QLabel* empty_ = new QLabel("No traces yet. Start Tracing makes one.");
   QPlainTextEdit* notes_ = new QPlainTextEdit;
+  QTimer unsaved_;  // Runs while the notes have changes, since a save waits for the disk.
   QString notes_of_;
 };
 
