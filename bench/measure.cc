@@ -59,7 +59,7 @@ std::string OutputOf(const Command& command) {
   if (!file) throw std::runtime_error("cannot make a temporary file");
   int status = 0;
   waitpid(Start(command, fileno(file.get())), &status, 0);
-  std::rewind(file.get());
+  std::fseek(file.get(), 0, SEEK_SET);
   std::string output;
   for (int byte = 0; (byte = std::fgetc(file.get())) != EOF;) output += static_cast<char>(byte);
   if (status != 0) throw std::runtime_error(command[0] + " failed: " + output);
