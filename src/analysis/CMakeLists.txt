@@ -1,5 +1,7 @@
 stallscope_layer(analysis
-  SOURCES critical_path.cc event_cursor.cc overview.cc path_story.cc path_target.cc path_text.cc waits.cc
+  SOURCES
+    activities.cc caps.cc cause_text.cc critical_path.cc event_cursor.cc explain.cc flips.cc frame_paths.cc frames.cc
+    growth.cc lateness.cc overview.cc path_story.cc path_target.cc path_text.cc usual.cc verdict.cc waits.cc walk_gpu.cc
   USES model)
 
 stallscope_test(analysis SOURCES critical_path_test.cc)

@@ -37,8 +37,11 @@ enum class Evidence : uint8_t {
   kDiskRequest,  // A DiskRequestId.
   kGpuJob,       // A GpuJobId.
   kLaunch,       // The GpuJobId of a job that had not started, although its queue was free.
-  kGpuJobAhead,  // The GpuJobId of the job that held the queue.
+  kGpuJobAhead,  // The GpuJobId of another program's job that held the queue.
+  kOwnJobAhead,  // The same for the program's own, from which the walk goes on.
   kDisplay,      // A DisplayId.
+  kFlip,         // A FlipId.
+  kHandOver,     // The picture was done, but not yet with the display or the compositor. A FlipId, or kNone.
   kPreempted,    // Runnable because it lost its core, not because it was woken.
   kNoWaker,
   kUnnamedInterrupt,
@@ -47,6 +50,8 @@ enum class Evidence : uint8_t {
   kBrokenSwitches,
   kNotCovered,
   kStillWaiting,
+  kUntracedFlip,  // Nothing tells how the picture got to the screen.
+  kOtherThread,   // Only in a thread's own states: it waited for another thread.
 };
 
 struct PathSegment {
@@ -65,6 +70,9 @@ struct PathSegment {
   Priority walked_priority = kNoPriority;
   std::optional<uint8_t> wait_reason;
   bool core_inferred = false;  // `cpu` is where it ran next; no event names its run queue.
+  bool link_inferred = false;  // No event ties the flip to its request, or to this job.
+  // From when a later thread of the path was blocked, waiting for `walked`. kNoTime on the last thread.
+  Time awaited_since = kNoTime;
 };
 
 // A point where the path passes from one thread to another.
@@ -87,6 +95,10 @@ struct PathTarget {
   ThreadId thread = kNone<ThreadId>;
   TimeRange range;
   ZoneId zone = kNone<ZoneId>;
+  // For a frame. With a present or a flip the walk starts there, and `thread` may be kNone.
+  std::optional<size_t> frame;
+  PresentId present = kNone<PresentId>;
+  FlipId flip = kNone<FlipId>;
 
   bool operator==(const PathTarget&) const = default;
 };
@@ -99,9 +111,18 @@ struct CriticalPath {
 
 PathTarget TargetOf(const Trace& trace, ZoneId zone);
 
+// Names some that there are.
+Error NoSuchZone(const Trace& trace, std::string_view name);
+
 // The `nth` zone of that name by start, from 0; without `nth`, the longest that has both its ends.
 Result<PathTarget> FindZoneTarget(const Trace& trace, std::string_view name, std::optional<size_t> nth);
 
 CriticalPath FindCriticalPath(const Trace& trace, const PathTarget& target);
+
+// What the thread itself did, on a path or not. Tiles `range` as a path does.
+std::vector<PathSegment> FindOwnStates(const Trace& trace, ThreadId thread, TimeRange range);
+
+// Whether one may be followed to the other on their queue.
+bool AreOfOneProgram(const GpuJob& a, const GpuJob& b);
 
 }  // namespace stallscope

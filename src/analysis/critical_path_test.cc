@@ -363,7 +363,7 @@ TEST_F(LinuxPath, FollowsAGpuJobToTheJobThatItAwaited) {
   writer.Add({8 * kMs, 1, 20, Context::kHardIrq}, "irq_handler_entry", {9, "gpu"});
   writer.Add({8 * kMs, 1, 20, Context::kHardIrq}, "drm_sched_process_job", {0xB0});
   writer.Add({8 * kMs, 1, 20, Context::kHardIrq}, "sched_waking", {"Main", 10, 120, 0});
-  EXPECT_THAT(Walk(), ElementsAre("running One 500", "gpu One 4500", "gpu_queue Main 1000", "gpu Main 2000",
+  EXPECT_THAT(Walk(), ElementsAre("running One 500", "gpu One 4500", "running Two 1000", "gpu Main 2000",
                                   "ready Main 1000"));
 }
 

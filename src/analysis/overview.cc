@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/statistics.h"
+
 namespace stallscope {
 namespace {
 
@@ -14,15 +16,6 @@ Duration BusyTime(const Gpu& gpu, const GpuQueue& queue) {
     counted_from = std::min(counted_from, job.started);
   }
   return busy;
-}
-
-Duration MedianGap(const std::vector<Time>& times) {
-  if (times.size() < 2) return 0;
-  std::vector<Duration> gaps(times.size() - 1);
-  for (size_t i = 0; i < gaps.size(); ++i) gaps[i] = times[i + 1] - times[i];
-  const auto middle = gaps.begin() + std::ssize(gaps) / 2;
-  std::ranges::nth_element(gaps, middle);
-  return *middle;
 }
 
 }  // namespace
@@ -41,7 +34,7 @@ Overview MakeOverview(const Trace& trace) {
   for (const GpuQueue& queue : trace.gpu.queues)
     overview.queues.push_back({&queue, BusyTime(trace.gpu, queue)});
   for (const Display& display : trace.gpu.displays)
-    overview.displays.push_back({&display, 0, MedianGap(display.vsyncs)});
+    overview.displays.push_back({&display, 0, Median(Gaps(display.vsyncs))});
   for (const Flip& flip : trace.gpu.flips) ++overview.displays[Index(flip.display)].flips;
   std::ranges::sort(overview.displays, {}, [](const Overview::Screen& screen) { return screen.row->number; });
   return overview;

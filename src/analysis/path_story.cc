@@ -60,7 +60,7 @@ class Teller {
         [&](const PathSegment& s) { return s.state == PathState::kRunning && s.thread == target.thread; });
     const Duration unknown = TimeWhere([](const PathSegment& s) { return s.state == PathState::kUnknown; });
     const Duration stalled = target.range.length() - own - unknown;
-    story_.headline = target.zone == kNone<ZoneId>
+    story_.headline = target.zone == kNone<ZoneId> && !target.frame
                           ? fmt::format("Over {} of {}", length, DescribeTarget(trace_, target))
                           : fmt::format("{} took {}", DescribeTarget(trace_, target), length);
     const char* separator = ": ";

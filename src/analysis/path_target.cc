@@ -5,12 +5,10 @@
 #include "analysis/critical_path.h"
 
 namespace stallscope {
-namespace {
 
 Error NoSuchZone(const Trace& trace, std::string_view name) {
   if (const Missing* missing = trace.FindMissing(Data::kZones)) {
-    return {fmt::format("{}; {}. Or name a thread and a range: --tid, --from and --to", missing->why,
-                        missing->fix)};
+    return {fmt::format("{}; {}", missing->why, missing->fix)};
   }
   std::map<StringId, Duration> totals;
   for (const Zone& zone : trace.zones.all) {
@@ -26,8 +24,6 @@ Error NoSuchZone(const Trace& trace, std::string_view name) {
                       fmt::join(names, ", "))};
 }
 
-}  // namespace
-
 PathTarget TargetOf(const Trace& trace, ZoneId zone) {
   return {trace.zones.all[zone].thread, trace.zones.all[zone].range, zone};
 }
@@ -38,7 +34,10 @@ Result<PathTarget> FindZoneTarget(const Trace& trace, std::string_view name, std
   for (const Zone& zone : trace.zones.all) {
     if (zone.name == wanted) zones.push_back(&zone);
   }
-  if (zones.empty()) return NoSuchZone(trace, name);
+  if (zones.empty()) {
+    return Error{NoSuchZone(trace, name).message +
+                 (trace.zones.all.empty() ? ". Or name a thread and a range: --tid, --from and --to" : "")};
+  }
   if (nth && *nth >= zones.size()) {
     return Error{fmt::format("there {} {} named \"{}\", and --nth counts from 0",
                              zones.size() == 1 ? "is" : "are",

@@ -55,12 +55,13 @@ std::string DescribeGpuSegment(const Trace& trace, const PathSegment& segment) {
                        segment.range.start < job.queued
                            ? "; it may also have awaited a fence that the trace does not tie to it"
                            : "");
-  if (segment.evidence == Evidence::kGpuJobAhead)
+  if (segment.state == PathState::kGpuQueue)
     return fmt::format("queued on {} behind a job of {}", queue, submitter);
   if (job.started == kNoTime)
     return fmt::format("waited for a job of {} on {}, queued or running", submitter, queue);
   return fmt::format("waited for a job of {} on {}{}", submitter, queue,
-                     job.inferred ? " (its start is inferred)" : "");
+                     segment.link_inferred ? " (that the flip awaited it is inferred)"
+                                           : (job.inferred ? " (its start is inferred)" : ""));
 }
 
 std::string DescribeEvidence(const Trace& trace, const PathSegment& segment) {
@@ -77,10 +78,22 @@ std::string DescribeEvidence(const Trace& trace, const PathSegment& segment) {
     case Evidence::kGpuJob:
     case Evidence::kLaunch:
     case Evidence::kGpuJobAhead:
+    case Evidence::kOwnJobAhead:
       return DescribeGpuSegment(trace, segment);
     case Evidence::kDisplay:
       return fmt::format("waited for a vsync of display {}",
                          trace.gpu.displays[static_cast<DisplayId>(segment.detail)].number);
+    case Evidence::kFlip:
+      return fmt::format(
+          "the picture was ready, and waited for a vsync of display {}{}",
+          trace.gpu.displays[trace.gpu.flips[static_cast<FlipId>(segment.detail)].display].number,
+          segment.link_inferred ? " (inferred from where the thread blocked)" : "");
+    case Evidence::kHandOver:
+      return "the picture was done, but not yet handed to the display or the compositor";
+    case Evidence::kUntracedFlip:
+      return "the trace does not tell how the picture got to the screen";
+    case Evidence::kOtherThread:
+      return "waited for another thread";
     case Evidence::kUnnamedInterrupt:
       return "woken from an interrupt or timer that the trace does not name";
     case Evidence::kUnknownFence:
@@ -136,6 +149,9 @@ std::string DescribeLink(const Trace& trace, const PathLink& link) {
 
 std::string DescribeTarget(const Trace& trace, const PathTarget& target) {
   std::string thread = trace.ThreadName(target.thread, target.range.end);
+  if (target.frame)
+    return target.thread == kNone<ThreadId> ? fmt::format("Frame {}", *target.frame)
+                                            : fmt::format("Frame {} of {}", *target.frame, thread);
   if (target.zone == kNone<ZoneId>) return thread;
   return fmt::format("{} on {}", trace.ZoneName(target.zone), thread);
 }

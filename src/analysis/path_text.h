@@ -15,7 +15,7 @@ std::string DescribeSegment(const Trace& trace, const PathSegment& segment);
 // "AppMain readied Loader".
 std::string DescribeLink(const Trace& trace, const PathLink& link);
 
-// "MainLoop on AppMain", or the thread alone.
+// "MainLoop on AppMain", "Frame 12 of Render", or the thread alone.
 std::string DescribeTarget(const Trace& trace, const PathTarget& target);
 
 // "priority 8", in the system's own numbers.

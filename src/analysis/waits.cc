@@ -51,17 +51,33 @@ std::optional<size_t> WakingInterrupt(const Cpu& cpu, const WakeAt& entry) {
   return row;
 }
 
+// Where the trace says who asked for a flip, another program's thread that it wakes waited only for the
+// vsync.
+bool CouldAwait(const Trace& trace, ThreadId thread, Delivery delivery) {
+  if (delivery.kind != Delivery::Kind::kFlip) return true;
+  const Flip& flip = trace.gpu.flips[static_cast<FlipId>(delivery.id)];
+  if (flip.thread == kNone<ThreadId>) return flip.requested == kNoTime;
+  return trace.threads[flip.thread].process == trace.threads[thread].process;
+}
+
 // What the interrupt itself delivered: the last thing before the wake-up, or else the first after it.
-std::optional<Delivery> FindDelivery(const Cpu& cpu, size_t interrupt, Time ts) {
+// A flip says more than its vsync, and anything more than a stray fence.
+std::optional<Delivery> FindDelivery(const Trace& trace, const WakeAt& entry, size_t interrupt) {
+  using enum Delivery::Kind;
+  const Cpu& cpu = trace.scheduling.cpus[entry.cpu];
   std::optional<Delivery> found;
   const size_t end = cpu.deliveries.CountThrough(cpu.interrupts.rows[interrupt].end);
   for (size_t row = cpu.deliveries.CountBefore(cpu.interrupts.ts[interrupt]); row < end; ++row) {
     const Delivery delivery = cpu.deliveries.rows[row];
-    if (cpu.InterruptAt(cpu.deliveries.ts[row]) != interrupt) continue;
-    if (!found || found->kind == Delivery::Kind::kOtherFence ||
-        (cpu.deliveries.ts[row] <= ts && delivery.kind != Delivery::Kind::kOtherFence)) {
+    if (cpu.InterruptAt(cpu.deliveries.ts[row]) != interrupt ||
+        !CouldAwait(trace, entry.wake.target, delivery))
+      continue;
+    const auto outranks = [](Delivery a, Delivery b) {
+      return (b.kind == kOtherFence && a.kind != kOtherFence) || (a.kind == kFlip && b.kind == kVsync);
+    };
+    if (!found || outranks(delivery, *found) ||
+        (cpu.deliveries.ts[row] <= entry.ts && !outranks(*found, delivery)))
       found = delivery;
-    }
   }
   return found;
 }
@@ -76,6 +92,8 @@ WakeCause CauseOfDelivery(Delivery delivery) {
       return Awaited(PathState::kGpu, Evidence::kGpuJob, delivery.id);
     case Delivery::Kind::kVsync:
       return Awaited(PathState::kVsync, Evidence::kDisplay, delivery.id);
+    case Delivery::Kind::kFlip:
+      return Awaited(PathState::kVsync, Evidence::kFlip, delivery.id);
     case Delivery::Kind::kDisk:
       return Awaited(PathState::kIo, Evidence::kDiskRequest, delivery.id);
     default:
@@ -105,8 +123,9 @@ bool RanUnseen(const Scheduling& scheduling, const Wait& wait) {
   return OverlapsAny(scheduling.gaps, {wait.since, wake->ts}) || wait.since < scheduling.all_cpus_from;
 }
 
-WakeCause CauseInInterrupt(const Cpu& cpu, size_t interrupt, Time ts) {
-  if (const std::optional<Delivery> delivery = FindDelivery(cpu, interrupt, ts))
+WakeCause CauseInInterrupt(const Trace& trace, const WakeAt& entry, size_t interrupt) {
+  const Cpu& cpu = trace.scheduling.cpus[entry.cpu];
+  if (const std::optional<Delivery> delivery = FindDelivery(trace, entry, interrupt))
     return CauseOfDelivery(*delivery);
   const uint32_t source = cpu.interrupts.rows[interrupt].source;
   constexpr PathState kStateOfOrigin[] = {PathState::kIo, PathState::kSleep, PathState::kUnknown};
@@ -189,7 +208,7 @@ WakeCause CauseOf(const Trace& trace, const Wait& wait) {
     return awaited;
   }
   if (awaited.state != PathState::kUnknown) return awaited;
-  const WakeCause cause = interrupt ? CauseInInterrupt(cpu, *interrupt, entry.ts)
+  const WakeCause cause = interrupt ? CauseInInterrupt(trace, entry, *interrupt)
                                     : Awaited(PathState::kUnknown, Evidence::kUnnamedInterrupt);
   const bool is_specific = cause.state == PathState::kGpu || cause.state == PathState::kVsync;
   return fence != nullptr && !is_specific ? Awaited(PathState::kUnknown, Evidence::kUnknownFence) : cause;

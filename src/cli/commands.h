@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/frames.h"
 #include "base/process.h"
 #include "import/load.h"
 #include "record/recorder.h"
@@ -27,7 +28,9 @@ struct Arguments {
 
   std::optional<std::string> zone;
   std::optional<size_t> nth;
-  bool all_segments = false;
+  std::optional<size_t> frame;
+  FrameOptions frames;
+  bool all = false;
 
   std::string output;
   int width = 1600;
@@ -44,6 +47,7 @@ Status RunInfo(const Arguments& arguments);
 Status RunEvents(const Arguments& arguments);
 Status RunSqlCommand(const Arguments& arguments);
 Status RunCriticalPath(const Arguments& arguments);
+Status RunExplain(const Arguments& arguments);
 Status RunRender(const Arguments& arguments);
 Status RunView(const Arguments& arguments);
 

@@ -18,6 +18,7 @@ constexpr size_t kSegmentsShown = 24;
 constexpr size_t kTotalsShown = 10;
 
 Result<PathTarget> ChooseTarget(const Trace& trace, const Arguments& arguments) {
+  if (arguments.frame) return FindFrameTarget(trace, arguments.frames, *arguments.frame);
   if (arguments.zone) return FindZoneTarget(trace, *arguments.zone, arguments.nth);
   const Result<TimeRange> range = ChooseRange(trace, arguments.from, arguments.to);
   if (!range) return range.error();
@@ -32,12 +33,6 @@ Result<PathTarget> ChooseTarget(const Trace& trace, const Arguments& arguments) 
 
 Json PriorityToJson(const Trace& trace, Priority priority) {
   return priority == kNoPriority ? Json() : Json(trace.SystemPriority(priority));
-}
-
-void AddThread(const Trace& trace, ThreadId thread, Time at, Json& json) {
-  json["pid"] = SystemIdToJson(trace.PidOf(thread));
-  json["tid"] = SystemIdToJson(trace.TidOf(thread));
-  json["thread"] = thread == kNone<ThreadId> ? Json() : Json(trace.ThreadName(thread, at));
 }
 
 Json ZoneToJson(const Trace& trace, ZoneId zone) {
@@ -55,6 +50,7 @@ Json SegmentToJson(const Trace& trace, const PathSegment& segment) {
     json["cpu_inferred"] = segment.core_inferred;
     json["priority"] = PriorityToJson(trace, segment.priority);
   }
+  if (segment.link_inferred) json["inferred"] = true;
   if (segment.state == PathState::kContention) {
     json["delayed_tid"] = trace.TidOf(segment.walked);
     json["delayed_thread"] = trace.ThreadName(segment.walked, segment.range.start);
@@ -69,6 +65,7 @@ void PrintJson(const Trace& trace, const CriticalPath& path) {
   Json report{{"start_ns", path.target.range.start}, {"end_ns", path.target.range.end}};
   AddThread(trace, path.target.thread, path.target.range.end, report);
   report["zone"] = ZoneToJson(trace, path.target.zone);
+  if (path.target.frame) report["frame"] = *path.target.frame;
   report["summary"] = story.headline;
   report["steps"] = story.steps;
   report["advice"] = story.advice;
@@ -76,12 +73,6 @@ void PrintJson(const Trace& trace, const CriticalPath& path) {
   JsonListPrinter segments(report, "segments");
   for (const PathSegment& segment : path.segments) segments.Add(SegmentToJson(trace, segment));
   segments.Close();
-}
-
-std::string ThreadLabel(const Trace& trace, const PathSegment& segment) {
-  if (segment.thread == kNone<ThreadId>) return "-";
-  return fmt::format("{} ({})", trace.ThreadName(segment.thread, segment.range.start),
-                     trace.TidOf(segment.thread));
 }
 
 void PrintTotals(const Trace& trace, const CriticalPath& path) {
@@ -92,7 +83,8 @@ void PrintTotals(const Trace& trace, const CriticalPath& path) {
     const double share =
         100.0 * static_cast<double>(total.time) / static_cast<double>(path.target.range.length());
     table.Add({FormatDuration(total.time), fmt::format("{:.1f}%", share),
-               std::string(NameOf(total.longest->state)), ThreadLabel(trace, *total.longest),
+               std::string(NameOf(total.longest->state)),
+               ThreadLabel(trace, total.longest->thread, total.longest->range.start),
                std::string(trace.ZoneName(total.main_zone))});
   }
   fmt::print("\nWhere the time went{}\n",
@@ -112,8 +104,8 @@ void PrintSegments(const Trace& trace, const CriticalPath& path, bool all) {
   for (const PathSegment& segment : path.segments) {
     table.Add({FormatDuration(segment.range.start - path.target.range.start),
                FormatDuration(segment.range.length()), std::string(NameOf(segment.state)),
-               ThreadLabel(trace, segment), std::string(trace.ZoneName(segment.zone)),
-               all ? DescribeSegment(trace, segment) : ""});
+               ThreadLabel(trace, segment.thread, segment.range.start),
+               std::string(trace.ZoneName(segment.zone)), all ? DescribeSegment(trace, segment) : ""});
   }
   fmt::print("\nThe path, from {} s into the trace\n",
              FormatSeconds(path.target.range.start - trace.info.range.start));
@@ -126,8 +118,7 @@ void PrintText(const Trace& trace, const CriticalPath& path, bool all_segments) 
   if (!story.steps.empty()) fmt::print("\n");
   for (size_t i = 0; i < story.steps.size(); ++i)
     PrintParagraph(fmt::format("{:>3}. ", i + 1), story.steps[i]);
-  if (!story.advice.empty()) fmt::print("\nWhat to try\n");
-  for (const std::string& advice : story.advice) PrintParagraph("  - ", advice);
+  PrintList("What to try", story.advice);
   if (!path.segments.empty()) {
     PrintTotals(trace, path);
     PrintSegments(trace, path, all_segments);
@@ -141,15 +132,12 @@ Status RunCriticalPath(const Arguments& arguments) {
   const auto trace = OpenTrace(arguments);
   if (!trace) return trace.error();
   const Result<PathTarget> target = ChooseTarget(**trace, arguments);
-  if (!target) {
-    WarnOfProblems(**trace);
-    return Error{arguments.files.front() + ": " + target.error().message};
-  }
+  if (!target) return FailOn(**trace, target.error());
   const CriticalPath path = FindCriticalPath(**trace, *target);
   if (arguments.json) {
     PrintJson(**trace, path);
   } else {
-    PrintText(**trace, path, arguments.all_segments);
+    PrintText(**trace, path, arguments.all);
   }
   return Done{};
 }

@@ -30,6 +30,7 @@ class CommandLine {
     AddInfo();
     AddEvents();
     AddSql();
+    AddExplain();
     AddCriticalPath();
     AddRender();
     AddView();
@@ -111,6 +112,21 @@ class CommandLine {
     return zone->type_name("NAME");
   }
 
+  CLI::Option* AddFrameZone(CLI::App& command) {
+    return command
+        .add_option_function<std::string>(
+            "--frames", [this](const std::string& name) { arguments_.frames.zone = name; },
+            "Each zone of this name is a frame, or from each such mark to the next (default: presents and "
+            "flips)")
+        ->type_name("ZONE");
+  }
+
+  void AddFrameOptions(CLI::App& command) {
+    AddFrameZone(command);
+    AddTime(command, "--budget", arguments_.frames.budget,
+            "A frame is late if it takes longer (default: if it stands out from its neighbours)");
+  }
+
   void AddPictureOptions(CLI::App& command) {
     AddRange(command);
     AddZone(command, "Show the critical path of the zone with this name");
@@ -171,16 +187,28 @@ class CommandLine {
         ->type_name("");
   }
 
+  void AddExplain() {
+    CLI::App& command = AddCommand(
+        "explain", RunExplain, kOneFile, "Say what limits the frames, and why each late one was late",
+        "game.etl\n  stallscope explain game.dat --frames Frame --budget 8ms -o report.html");
+    AddFrameOptions(command);
+    command.add_flag("--all", arguments_.all, "List every cause and every late frame");
+  }
+
   void AddCriticalPath() {
     CLI::App& command = AddCommand(
         "critical-path", RunCriticalPath, kOneFile,
-        "Explain why a zone, or a stretch of a thread, took as long as it did",
+        "Explain why a zone, a frame or a stretch of a thread took as long as it did",
         "game.etl --zone MainLoop\n  stallscope critical-path trace.dat --tid 1234 --from 1.5s --to 1.55s");
     CLI::Option* zone = AddZone(command, "Explain the zone with this name");
     AddCount(command, "--tid", arguments_.tid, "Explain this thread, between --from and --to");
     AddRange(command);
-    zone->excludes("--tid", "--from", "--to");
-    command.add_flag("--all", arguments_.all_segments, "List every segment, with its reason");
+    CLI::Option* frame =
+        AddCount(command, "--frame", arguments_.frame, "Explain the frame with this number, counted from 0");
+    AddFrameZone(command)->needs(frame);
+    frame->excludes("--tid", "--from", "--to");
+    zone->excludes("--tid", "--from", "--to", "--frame");
+    command.add_flag("--all", arguments_.all, "List every segment, with its reason");
   }
 
   void AddRender() {
@@ -224,8 +252,10 @@ class CommandLine {
     }
     if (arguments_.recording.duration && *arguments_.recording.duration <= 0)
       throw CLI::ValidationError("--duration must be more than 0");
-    if (command == "critical-path" && !arguments_.zone && !arguments_.tid)
-      throw CLI::ValidationError("give --zone NAME, or --tid with --from and --to");
+    if (command == "critical-path" && !arguments_.zone && !arguments_.tid && !arguments_.frame)
+      throw CLI::ValidationError("give --zone NAME, --frame N, or --tid with --from and --to");
+    if (arguments_.frames.budget && *arguments_.frames.budget <= 0)
+      throw CLI::ValidationError("--budget must be more than 0");
   }
 
   CLI::App app_{"Stallscope finds out why something was late, from a Windows ETL or Linux trace.dat file.",

@@ -52,6 +52,11 @@ void PrintParagraph(std::string_view lead, std::string_view text) {
   fmt::print("{}\n", line);
 }
 
+void PrintList(std::string_view heading, const std::vector<std::string>& items) {
+  if (!items.empty()) fmt::print("\n{}\n", heading);
+  for (const std::string& item : items) PrintParagraph("  - ", item);
+}
+
 void AddProblems(const Trace& trace, Json& report) {
   report["lost_events"] = trace.info.lost_events;
   report["lost_buffers"] = trace.info.lost_buffers;
@@ -84,5 +89,22 @@ void JsonListPrinter::Add(const Json& item) {
 void JsonListPrinter::Close() const { fmt::print("{}]\n}}\n", *separator_ == 0 ? "" : "\n  "); }
 
 Json SystemIdToJson(int32_t id) { return id == kUnknownId ? Json() : Json(id); }
+
+void AddThread(const Trace& trace, ThreadId thread, Time at, Json& json) {
+  json["pid"] = SystemIdToJson(trace.PidOf(thread));
+  json["tid"] = SystemIdToJson(trace.TidOf(thread));
+  json["thread"] = thread == kNone<ThreadId> ? Json() : Json(trace.ThreadName(thread, at));
+}
+
+std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at) {
+  return thread == kNone<ThreadId>
+             ? "-"
+             : fmt::format("{} ({})", trace.ThreadName(thread, at), trace.TidOf(thread));
+}
+
+Error FailOn(const Trace& trace, const Error& error) {
+  WarnOfProblems(trace);
+  return {trace.info.files.front().name + ": " + error.message};
+}
 
 }  // namespace stallscope::cli

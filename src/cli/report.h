@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/result.h"
+
 #include "model/trace.h"
 #include "query/json.h"
 
@@ -23,6 +25,8 @@ class TextTable {
 
 // Breaks `text` into lines for a terminal. `lead` starts the first, and blanks of its length the others.
 void PrintParagraph(std::string_view lead, std::string_view text);
+// Nothing if there are no items.
+void PrintList(std::string_view heading, const std::vector<std::string>& items);
 
 // Every report shows the trace's problems: in its JSON, in its text, or else on standard error.
 void AddProblems(const Trace& trace, Json& report);
@@ -43,5 +47,12 @@ class JsonListPrinter {
 
 // Null for kUnknownId.
 Json SystemIdToJson(int32_t id);
+// Its "pid", "tid" and "thread"; null for kNone.
+void AddThread(const Trace& trace, ThreadId thread, Time at, Json& json);
+// "Render (1234)".
+std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at);
+
+// Warns of the trace's problems, which may be the cause, and puts the file's name before the error.
+Error FailOn(const Trace& trace, const Error& error);
 
 }  // namespace stallscope::cli

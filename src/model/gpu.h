@@ -2,6 +2,7 @@
 // each time it reaches a hardware queue it makes a job. A time that the trace does not give is kNoTime.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -66,6 +67,7 @@ struct GpuJob {
   GpuContextId context = kNone<GpuContextId>;
   GpuPacketId packet = kNone<GpuPacketId>;
   ThreadId thread = kNone<ThreadId>;  // The submitter.
+  ThreadId feeder = kNone<ThreadId>;  // The kernel thread that put it in the hardware queue, if one did.
   ProcessId process = kNone<ProcessId>;
   StringId label{};  // The program's debug labels.
   GpuWork work = GpuWork::kRender;
@@ -87,13 +89,55 @@ struct FenceWait {
   GpuJobId job = kNone<GpuJobId>;  // kNone: the fence is not that of a known job.
 };
 
+enum class PresentRuntime : uint8_t { kOther, kDxgi, kD3d9, kVulkan };
+
+constexpr const char* NameOf(PresentRuntime runtime) {
+  constexpr const char* kNames[] = {"Other", "DXGI", "D3D9", "Vulkan"};
+  return kNames[static_cast<size_t>(runtime)];
+}
+
+enum class PresentMode : uint8_t {
+  kUnknown,
+  kLegacyFlip,
+  kLegacyCopy,
+  kIndependentFlip,
+  kComposedIndependentFlip,
+  kComposedFlip,  // From here on, the compositor shows it with a flip of its own.
+  kComposedGpuCopy,
+  kComposedCpuCopy,
+};
+
+// As PresentMon spells it.
+constexpr const char* NameOf(PresentMode mode) {
+  constexpr const char* kNames[] = {"Unknown",
+                                    "Hardware: Legacy Flip",
+                                    "Hardware: Legacy Copy to front buffer",
+                                    "Hardware: Independent Flip",
+                                    "Hardware Composed: Independent Flip",
+                                    "Composed: Flip",
+                                    "Composed: Copy with GPU GDI",
+                                    "Composed: Copy with CPU GDI"};
+  return kNames[static_cast<size_t>(mode)];
+}
+
 // A program's call to show a picture.
 struct Present {
   TimeRange call;
   ThreadId thread = kNone<ThreadId>;
   GpuJobId job = kNone<GpuJobId>;  // The one that the picture waits for.
-  uint64_t swapchain = 0;
+  uint64_t swapchain = 0;          // Or the window or display, where no runtime event names one.
   uint32_t image = 0;
+  Time ready = kNoTime;  // Handed to the display or the compositor.
+  Time shown = kNoTime;
+  FlipId flip = kNone<FlipId>;  // The one that showed it: its own, or the compositor's.
+  std::optional<int32_t> sync_interval;
+  std::optional<uint32_t> flags;
+  PresentRuntime runtime = PresentRuntime::kOther;
+  PresentMode mode = PresentMode::kUnknown;
+  bool allows_tearing = false;
+  bool dropped = false;  // Known never to have been shown.
+
+  bool is_composed() const { return mode >= PresentMode::kComposedFlip; }
 };
 
 struct Display {
@@ -110,6 +154,8 @@ struct Flip {
   DisplayId display = kNone<DisplayId>;
   ThreadId thread = kNone<ThreadId>;
   GpuPacketId packet = kNone<GpuPacketId>;
+  GpuJobId job = kNone<GpuJobId>;  // Of those that it had to wait for, the one that ended last.
+  CpuIndex cpu = kNoCpu;           // Where the event that gives `shown` was logged.
 };
 
 // Packets, jobs and flips are in the order that the trace first names them.
@@ -121,7 +167,7 @@ struct Gpu {
   Table<GpuJobId, GpuJob> jobs;
   std::vector<GpuDependency> dependencies;  // Sorted by job.
   std::vector<FenceWait> fence_waits;       // Sorted by thread and start.
-  std::vector<Present> presents;            // Sorted by start.
+  Table<PresentId, Present> presents;       // Sorted by start.
   Table<DisplayId, Display> displays;
   Table<FlipId, Flip> flips;
 };

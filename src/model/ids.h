@@ -21,6 +21,7 @@ enum class GpuPacketId : uint32_t {};
 enum class GpuJobId : uint32_t {};
 enum class DisplayId : uint32_t {};
 enum class FlipId : uint32_t {};
+enum class PresentId : uint32_t {};
 
 using CpuIndex = uint16_t;
 inline constexpr CpuIndex kNoCpu = UINT16_MAX;

@@ -29,7 +29,8 @@ struct Switch {
 
 struct WaitReason {
   std::string name;
-  bool is_sleep = false;  // The thread asked for time to pass.
+  bool is_sleep = false;        // The thread asked for time to pass.
+  bool is_in_mid_work = false;  // Not how a kernel worker waits for its next task.
 };
 
 enum class WakeKind : uint8_t {
@@ -71,9 +72,9 @@ inline constexpr size_t kMaxInterruptDepth = 16;
 
 // Something that threads wait for was delivered on this CPU.
 struct Delivery {
-  enum class Kind : uint8_t { kGpuJob, kVsync, kDisk, kOtherFence };
+  enum class Kind : uint8_t { kGpuJob, kVsync, kDisk, kOtherFence, kFlip };
   Kind kind;
-  uint32_t id;  // A GpuJobId, a DisplayId or a DiskRequestId.
+  uint32_t id;  // A GpuJobId, a DisplayId, a DiskRequestId or a FlipId.
 };
 
 // One stretch of a CPU between two switches.

@@ -196,8 +196,9 @@ std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarg
   lane.Add(Item::kSegment, 0, std::move(segments));
   lane.Add(Item::kSegmentThread, 0, std::move(threads));
   lane.Add(Item::kLink, 0, std::move(links));
-  const std::string name = target.zone == kNone<ZoneId> ? trace.ThreadName(target.thread)
-                                                        : std::string(trace.ZoneName(target.zone));
+  std::string name = target.zone == kNone<ZoneId> ? trace.ThreadName(target.thread)
+                                                  : std::string(trace.ZoneName(target.zone));
+  if (target.frame) name = fmt::format("Frame {}", *target.frame);
   built->area = {"Critical path " + name, Tint::kPath, true};
   built->area.lanes.push_back(std::move(lane));
   return built;

@@ -11,7 +11,10 @@ class Amdgpu : public Family {
       if (IsUsed()) importer_.jobs.Submit(JobOf(record), record);
     });
     importer.On("amdgpu_sched_run_job", [this](const Record& record) {
-      if (IsUsed()) importer_.jobs.Run(JobOf(record), record);
+      if (!IsUsed()) return;
+      const GpuJobId job = JobOf(record);
+      importer_.jobs.Run(job, record);
+      importer_.jobs.NoteFeeder(job, record);
     });
   }
 

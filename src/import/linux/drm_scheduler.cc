@@ -83,9 +83,7 @@ class DrmScheduler : public Family {
     const GpuJobId job = is_same ? known->second : Add(record);
     jobs_.Run(job, record);
     not_yet_run_.erase(RingAndIdOf(record));
-    const ThreadId feeder = importer_.ThreadOf(record);
-    if (feeder != kNone<ThreadId> && feeder != jobs_[job].thread)
-      importer_.builder.trace.threads[feeder].in_kernel = true;
+    jobs_.NoteFeeder(job, record);
   }
 
   void OnDone(const Record& record) {

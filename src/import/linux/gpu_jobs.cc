@@ -32,6 +32,13 @@ void GpuJobs::Run(GpuJobId job, const Record& record) {
   if (row.queued == kNoTime) row.queued = record.ts;
 }
 
+void GpuJobs::NoteFeeder(GpuJobId job, const Record& record) {
+  const ThreadId thread = builder_.tasks.ThreadAt(record.tid(), record.ts);
+  if (thread == kNone<ThreadId> || thread == ThreadId::kIdle || thread == gpu_.jobs[job].thread) return;
+  gpu_.jobs[job].feeder = thread;
+  builder_.trace.threads[thread].in_kernel = true;
+}
+
 void GpuJobs::Complete(GpuJobId job, const Record& record) {
   GpuJob& row = gpu_.jobs[job];
   if (row.ended != kNoTime) return;

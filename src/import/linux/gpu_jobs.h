@@ -39,6 +39,8 @@ class GpuJobs {
   void Submit(GpuJobId job, const Record& record);
   void Run(GpuJobId job, const Record& record);
   void Complete(GpuJobId job, const Record& record);
+  // The record's thread ran the job. Unless it is the submitter, it is the kernel's.
+  void NoteFeeder(GpuJobId job, const Record& record);
 
   void SetFence(GpuJobId job, Fence fence) { by_fence_[fence] = job; }
   std::optional<GpuJobId> Find(Fence fence) const;

@@ -19,7 +19,8 @@ constexpr StateLetter kStates[] = {
 
 std::vector<WaitReason> WaitReasons() {
   std::vector<WaitReason> reasons;
-  for (const StateLetter& state : kStates) reasons.push_back({state.name});
+  for (const StateLetter& state : kStates)
+    reasons.push_back({.name = state.name, .is_in_mid_work = state.letter == 'D'});
   return reasons;
 }
 

@@ -22,10 +22,8 @@ class Vblanks : public Family {
   }
 
  private:
-  DisplayId Deliver(const Record& record) {
-    const DisplayId display = builder_.gpu.DisplayOf(0, static_cast<uint32_t>(record.Number("crtc")));
-    builder_.Deliver(record.cpu, record.ts, {Delivery::Kind::kVsync, Index(display)});
-    return display;
+  DisplayId DisplayOf(const Record& record) {
+    return builder_.gpu.DisplayOf(0, static_cast<uint32_t>(record.Number("crtc")));
   }
 
   // The driver's own time is free of interrupt latency, but it is on the monotonic clock.
@@ -40,12 +38,15 @@ class Vblanks : public Family {
   }
 
   void OnVblank(const Record& record) {
-    const DisplayId display = Deliver(record);
+    const DisplayId display = DisplayOf(record);
+    builder_.Deliver(record.cpu, record.ts, {Delivery::Kind::kVsync, Index(display)});
     builder_.trace.gpu.displays[display].vsyncs.push_back(TimeOf(record));
   }
 
   void OnDelivered(const Record& record) {
-    builder_.trace.gpu.flips.Add({.shown = record.ts, .display = Deliver(record)});
+    const FlipId flip =
+        builder_.trace.gpu.flips.Add({.shown = record.ts, .display = DisplayOf(record), .cpu = record.cpu});
+    builder_.Deliver(record.cpu, record.ts, {Delivery::Kind::kFlip, Index(flip)});
   }
 
   TraceBuilder& builder_;

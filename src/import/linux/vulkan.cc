@@ -22,13 +22,20 @@ class Vulkan : public Family {
         gpu_.dependencies.push_back(dependency);
     });
     importer.On(OwnEvent::kPresent, [this](const Record& record) {
-      gpu_.presents.push_back({CallOf(record), importer_.AuthorOf(record), Find(record, "job"),
-                               record.Number("swapchain"), static_cast<uint32_t>(record.Number("image"))});
+      gpu_.presents.Add({.call = CallOf(record),
+                         .thread = importer_.AuthorOf(record),
+                         .job = Find(record, "job"),
+                         .swapchain = record.Number("swapchain"),
+                         .image = static_cast<uint32_t>(record.Number("image")),
+                         .runtime = PresentRuntime::kVulkan});
     });
   }
 
   void Finish() override {
     std::ranges::stable_sort(gpu_.presents, {}, [](const Present& present) { return present.call.start; });
+    for (Present& present : gpu_.presents) {
+      if (present.job != kNone<GpuJobId>) present.ready = gpu_.jobs[present.job].ended;
+    }
     for (const auto& [key, wait] : waits_) {
       // It ended with the first of its jobs to end, or the last. If one of them was not timed, nobody can
       // tell.

@@ -78,7 +78,7 @@ class DxgDisplay {
   void OnRequest(const Record& record);
   void OnHandedOver(const Record& record);
   void OnVsync(const Record& record);
-  void Show(DisplayId display, uint64_t sequence, Time ts);
+  void Show(DisplayId display, uint64_t sequence, const Record& record);
 
   Importer& importer_;
   DxgObjects& objects_;

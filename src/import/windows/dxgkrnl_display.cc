@@ -72,16 +72,18 @@ void DxgDisplay::OnHandedOver(const Record& record) {
   const bool immediate = record.raw.id == kMmioFlip
                              ? (record.Number("Flags") & kImmediateFlag) != 0
                              : record.Number("FlipEntryStatusAfterFlip") == kStatusComplete;
-  if (immediate) Show(display, sequence, record.ts);
+  if (immediate) Show(display, sequence, record);
 }
 
-void DxgDisplay::Show(DisplayId display, uint64_t sequence, Time ts) {
+void DxgDisplay::Show(DisplayId display, uint64_t sequence, const Record& record) {
   const auto pending = pending_.find({gpu_.displays[display].number, sequence});
   if (pending == pending_.end()) return;
   Flip& flip = gpu_.flips[pending->second];
   if (flip.shown != kNoTime || (flip.display != display && flip.display != kNone<DisplayId>)) return;
   flip.display = display;
-  flip.shown = ts;
+  flip.shown = record.ts;
+  flip.cpu = record.cpu;
+  importer_.builder.Deliver(record.cpu, record.ts, {Delivery::Kind::kFlip, Index(pending->second)});
 }
 
 void DxgDisplay::OnVsync(const Record& record) {
@@ -89,7 +91,7 @@ void DxgDisplay::OnVsync(const Record& record) {
   const DisplayId display = DisplayOf(record);
   for (const uint64_t fence :
        record.Numbers(record.raw.id == kVsyncDpc ? "FlipFenceId" : "FlipSubmitSequence")) {
-    if (fence != 0) Show(display, fence >> 32, record.ts);
+    if (fence != 0) Show(display, fence >> 32, record);
   }
   if (record.raw.id == kMultiplaneHsyncDpc) return;
   vsyncs_[display][record.raw.id == kVsyncDpc ? kDpc : kMultiplaneDpc].push_back(record.ts);

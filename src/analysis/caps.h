@@ -1,0 +1,32 @@
+// Tells a cap, which is a sleep that ends on a steady period or a deadline, from a sleep of a set length.
+// The work before a cap has slack.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "analysis/critical_path.h"
+
+namespace stallscope {
+
+class Caps {
+ public:
+  explicit Caps(const Trace& trace) : trace_(trace) {}
+
+  // For a segment of state kSleep: its cap's period, or 0. Any thread may call. The sleep must keep to the
+  // rhythm of those before it; with `may_set_rhythm` it is enough that the next one keeps to its own.
+  Duration PeriodOf(const PathSegment& sleep, bool may_set_rhythm = false) const;
+
+ private:
+  struct Rhythm {
+    Duration period = 0;
+    Duration tolerance = 0;
+  };
+  Rhythm FindRhythm(ThreadId thread, StringId zone) const;
+
+  const Trace& trace_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::pair<ThreadId, StringId>, Rhythm> rhythms_;
+};
+
+}  // namespace stallscope

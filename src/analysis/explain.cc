@@ -1,0 +1,142 @@
+#include "analysis/explain.h"
+
+#include <fmt/core.h>
+
+#include "analysis/growth.h"
+#include "base/parallel.h"
+#include "base/text.h"
+
+namespace stallscope {
+namespace {
+
+struct Explained {
+  LateFrame late;
+  std::tuple<uint32_t, CauseKind, std::string> group;
+};
+
+Explained ExplainFrame(const StreamStudy& study, size_t index) {
+  const Frame& frame = study.FrameAt(index);
+  const size_t number = study.stream.frames[index];
+  LateFrame late{number, frame.range.length() - study.frames.budget.value_or(frame.typical),
+                 TargetOf(study.frames, number)};
+  const FrameGrowth growth = FindGrowth(study, index, late.excess);
+  late.target.range.start = growth.start;
+  for (const Growth& grown : growth.grown) late.causes.push_back(DescribeGrowth(study, grown));
+  if (late.causes.empty()) {
+    late.causes.push_back({CauseKind::kUnknown, frame.thread, late.excess, "",
+                           "Nothing on the frame's path took longer than usual",
+                           "The frames may have so little slack that ordinary work misses its turn. Shorten "
+                           "the largest part of a typical frame's path."});
+  }
+  const Cause& first = late.causes.front();
+  std::tuple group(frame.stream, first.kind, first.subject);
+  return {std::move(late), std::move(group)};
+}
+
+std::string CountFrames(size_t count) {
+  return fmt::format("{} frame{}", FormatCount(count), count == 1 ? "" : "s");
+}
+
+void Group(std::vector<Explained> explained, Explanation& explanation) {
+  std::ranges::sort(explained, {}, [](const Explained& each) { return each.late.frame; });
+  std::map<decltype(Explained::group), Finding> groups;
+  for (Explained& each : explained) {
+    Finding& finding = groups[each.group];
+    finding.excess = std::min(kMaxTime, finding.excess + each.late.excess);
+    finding.late.push_back(explanation.late_frames.size());
+    explanation.late_frames.push_back(std::move(each.late));
+  }
+  for (auto& [key, finding] : groups) {
+    std::ranges::stable_sort(finding.late, std::greater(), [&](size_t index) {
+      const LateFrame& late = explanation.late_frames[index];
+      return late.causes.front().excess;
+    });
+    const Cause& worst = explanation.late_frames[finding.late.front()].causes.front();
+    finding.kind = worst.kind;
+    finding.thread = worst.thread;
+    finding.advice = worst.advice;
+    std::string count = CountFrames(finding.late.size());
+    if (explanation.streams.size() > 1) count += " of " + explanation.frames.streams[std::get<0>(key)].name;
+    const bool has_tag = worst.kind == CauseKind::kInversion && worst.text.ends_with(')');
+    finding.text = has_tag ? fmt::format("{}; {}).", worst.text.substr(0, worst.text.size() - 1), count)
+                           : fmt::format("{} ({}).", worst.text, count);
+    explanation.findings.push_back(std::move(finding));
+  }
+  std::ranges::stable_sort(explanation.findings, std::greater(), &Finding::excess);
+}
+
+std::string Verdict(const Explanation& explanation) {
+  const StreamSummary& main = explanation.streams.front();
+  if (main.judged == 0) return main.verdict;
+  const std::string against =
+      explanation.frames.budget ? " against a budget of " + FormatDuration(*explanation.frames.budget) : "";
+  std::string verdict =
+      main.late == 0
+          ? fmt::format("{} None of its {} was late{}.", main.verdict, CountFrames(main.judged), against)
+          : fmt::format("{} {} of its {} {} late{}.", main.verdict, FormatCount(main.late),
+                        CountFrames(main.judged), main.late == 1 ? "was" : "were", against);
+  if (const size_t others = explanation.late_frames.size() - main.late; others > 0)
+    verdict += fmt::format(" {} of other programs or displays {} late.", CountFrames(others),
+                           others == 1 ? "was" : "were");
+  return verdict;
+}
+
+void AddCaveats(const Trace& trace, Explanation& explanation) {
+  std::vector<std::string>& caveats = explanation.caveats;
+  const Frames& frames = explanation.frames;
+  if (frames.guessed)
+    caveats.push_back(
+        fmt::format("The trace has no presents or flips, so {} is taken for a frame. To choose another zone "
+                    "or mark, give --frames.",
+                    frames.streams.front().name));
+  if (frames.streams.front().source == FrameStream::Source::kPresents &&
+      frames.streams.front().display == kNone<DisplayId>)
+    caveats.push_back(
+        fmt::format("The trace does not say when the frames of {} reached the screen, so each ends when its "
+                    "picture was ready.",
+                    frames.streams.front().name));
+  const auto is_lost = [&](const Frame& frame) {
+    return frame.status == Frame::Status::kPartial &&
+           (frame.range.start < trace.scheduling.rings_whole_from ||
+            OverlapsAny(trace.scheduling.gaps, frame.range));
+  };
+  if (const size_t lost = std::ranges::count_if(frames.all, is_lost); lost > 0)
+    caveats.push_back(fmt::format(
+        "{} fell where events were lost or overwritten, and {} not judged. Record with larger buffers.",
+        CountFrames(lost), lost == 1 ? "is" : "are"));
+  for (const Data data : {Data::kSwitches, Data::kWakeUps, Data::kInterrupts}) {
+    if (const Missing* missing = trace.FindMissing(data))
+      caveats.push_back(fmt::format("The trace has no {}, so some causes cannot be told. Next time, {}.",
+                                    missing->what, missing->fix));
+  }
+}
+
+}  // namespace
+
+Explanation Explain(const Trace& trace, Frames frames, const std::function<bool()>& is_cancelled) {
+  Explanation explanation{std::move(frames)};
+  if (explanation.frames.all.empty()) {
+    explanation.verdict = "There are no frames to judge. " + AdviseOnMissingFrames(trace);
+    return explanation;
+  }
+  const Activities activities(trace);
+  std::vector<Explained> explained;
+  for (const FrameStream& stream : explanation.frames.streams) {
+    const StreamStudy study = StudyStream(trace, explanation.frames, stream, activities, is_cancelled);
+    if (is_cancelled && is_cancelled()) return {};
+    explanation.streams.push_back(Summarise(study));
+    std::vector<size_t> late;
+    for (size_t index = 0; index < stream.frames.size(); ++index) {
+      if (study.FrameAt(index).is_late()) late.push_back(index);
+    }
+    const size_t first = explained.size();
+    explained.resize(first + late.size());
+    ParallelFor(late.size(), [&](size_t i) { explained[first + i] = ExplainFrame(study, late[i]); });
+  }
+  Group(std::move(explained), explanation);
+  explanation.verdict = Verdict(explanation);
+  AddCaveats(trace, explanation);
+  return explanation;
+}
+
+}  // namespace stallscope

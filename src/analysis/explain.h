@@ -1,0 +1,89 @@
+// Why each late frame was late, and what limits the program. docs/explain.md has the rules.
+// All text here is plain, and holds names from the trace as they are: escape it for wherever it goes.
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "analysis/frames.h"
+
+namespace stallscope {
+
+enum class CauseKind : uint8_t {
+  kCpu,
+  kSleep,
+  kIo,
+  kContention,
+  kInversion,
+  kInterrupt,
+  kGpu,
+  kGpuRival,
+  kDisplay,
+  kUnknown,
+};
+
+// As the JSON spells it: "gpu_rival".
+std::string_view NameOf(CauseKind kind);
+// For a heading: "Another program's GPU work".
+std::string_view TitleOf(CauseKind kind);
+
+// Something on a late frame's path that took longer than it does in a typical frame.
+struct Cause {
+  CauseKind kind = CauseKind::kUnknown;
+  ThreadId thread = kNone<ThreadId>;  // Who did most of it.
+  Duration excess = 0;
+  std::string subject;  // The zone, queue, device or display; may be empty.
+  std::string text;     // One sentence, without its full stop.
+  std::string advice;   // Whole sentences.
+};
+
+struct LateFrame {
+  size_t frame = 0;
+  Duration excess = 0;  // Over a typical frame, or over the budget.
+  // The frame's own part of its path, which may begin before the frame does.
+  PathTarget target;
+  std::vector<Cause> causes;  // Largest first; never empty.
+};
+
+// The late frames that have the same first cause.
+struct Finding {
+  CauseKind kind = CauseKind::kUnknown;
+  ThreadId thread = kNone<ThreadId>;
+  Duration excess = 0;       // The frames' own, added up.
+  std::vector<size_t> late;  // Into Explanation::late_frames, the worst first.
+  std::string text;          // Of the worst, and how many there are.
+  std::string advice;
+};
+
+enum class Bound : uint8_t { kCpu, kGpu, kCap, kWaits, kUnknown };
+// "cpu", "gpu", "cap", "waits" or "unknown".
+std::string_view NameOf(Bound bound);
+
+// One stream's ordinary frames.
+struct StreamSummary {
+  size_t judged = 0;
+  size_t late = 0;
+  size_t dropped = 0;
+  size_t partial = 0;
+  Duration p50 = 0;
+  Duration p99 = 0;
+  Duration longest = 0;
+  Bound bound = Bound::kUnknown;
+  // How long a typical frame's path spends in each, in the order of Bound.
+  std::array<Duration, 5> path{};
+  std::string verdict;
+};
+
+struct Explanation {
+  Frames frames;
+  std::string verdict;
+  std::vector<StreamSummary> streams;  // As frames.streams.
+  std::vector<LateFrame> late_frames;  // By number.
+  std::vector<Finding> findings;       // The most excess first.
+  std::vector<std::string> caveats;    // What the trace cannot tell, and what to record next time.
+};
+
+// Walks each frame once, on all cores. If `is_cancelled` ever says so, the result is of no use.
+Explanation Explain(const Trace& trace, Frames frames, const std::function<bool()>& is_cancelled = {});
+
+}  // namespace stallscope

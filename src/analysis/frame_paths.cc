@@ -1,0 +1,149 @@
+#include "analysis/frame_paths.h"
+
+#include "analysis/walker.h"
+#include "base/parallel.h"
+
+namespace stallscope {
+namespace {
+
+constexpr size_t kFramesInFlight = 8;   // More than any swap chain holds.
+constexpr size_t kFramesInBatch = 256;  // Fixed, so that the result is the same on any number of cores.
+
+// Walks some frames of one stream in turn, keeping the path of the latest.
+class BatchWalker {
+ public:
+  BatchWalker(const Trace& trace, const Frames& frames, const FrameStream& stream,
+              const Activities& activities)
+      : was_walked(trace.threads.size()),
+        trace_(trace),
+        frames_(frames),
+        stream_(stream),
+        activities_(activities) {}
+
+  FramePath Walk(size_t index) {
+    const Frame& frame = FrameAt(index);
+    const Time floor =
+        std::min(frame.range.start, FrameAt(index - std::min(index, kFramesInFlight)).range.start);
+    ReachStartOf(index, floor);
+    const bool can_meet = !latest_.empty();
+    PathTarget target = TargetOf(frames_, stream_.frames[index]);
+    if (can_meet) target.range.start = floor;
+    Walked walked = WalkToLatest(target);
+
+    FramePath path{.is_stray = can_meet && !walked.has_met};
+    const auto first = walked.has_met
+                           ? walked.segments.begin()
+                           : std::ranges::upper_bound(walked.segments, frame.range.start, {}, EndOf);
+    spending_.clear();
+    for (auto segment = first; segment != walked.segments.end(); ++segment) {
+      PathSegment own = *segment;
+      if (!walked.has_met) own.range.start = std::max(own.range.start, frame.range.start);
+      activities_.Split(own, stream_.process,
+                        [this](Activity activity, Duration time) { Spend(activity, time, time); });
+      if (own.walked != kNone<ThreadId>) was_walked[Index(own.walked)] = true;
+    }
+    Extend(walked, target.range, [this](const PathSegment& overtaken) {
+      activities_.Split(overtaken, stream_.process,
+                        [this](Activity activity, Duration time) { Spend(activity, 0, -time); });
+    });
+    if (frame.is_late()) path.segments = std::move(walked.segments);
+    path.spending = spending_;
+    return path;
+  }
+
+  std::vector<bool> was_walked;  // By thread.
+
+ private:
+  struct Walked {
+    std::vector<PathSegment> segments;
+    bool has_met;
+  };
+
+  static Time EndOf(const PathSegment& segment) { return segment.range.end; }
+  const Frame& FrameAt(size_t index) const { return frames_.all[stream_.frames[index]]; }
+
+  Walked WalkToLatest(const PathTarget& target) const {
+    Walker walker(trace_, target);
+    walker.other_path = latest_;
+    walker.wants_links = false;
+    return {walker.Walk().segments, walker.has_met_other};
+  }
+
+  // Makes `walked` the latest path, with what it shares with the one before.
+  template <typename Visit>
+  void Extend(const Walked& walked, TimeRange range, Visit visit_overtaken) {
+    const Time met = walked.segments.empty() ? range.end : walked.segments.front().range.start;
+    if (!walked.has_met) latest_.clear();
+    while (!latest_.empty() && latest_.back().range.end > met) {
+      PathSegment overtaken = latest_.back();
+      overtaken.range.start = std::max(overtaken.range.start, met);
+      visit_overtaken(overtaken);
+      latest_.back().range.end = overtaken.range.start;
+      if (latest_.back().range.empty()) latest_.pop_back();
+    }
+    const auto needed = std::ranges::upper_bound(latest_, range.start, {}, EndOf);
+    if (needed - latest_.begin() > std::ssize(latest_) / 2) latest_.erase(latest_.begin(), needed);
+    latest_.insert(latest_.end(), walked.segments.begin(), walked.segments.end());
+  }
+
+  void ReachStartOf(size_t index, Time floor) {
+    const Frame& frame = FrameAt(index);
+    const bool is_on_thread = frame.present == kNone<PresentId> && frame.flip == kNone<FlipId>;
+    if (!latest_.empty() && latest_.back().range.end == frame.range.start &&
+        (!is_on_thread || latest_.back().walked == frame.thread))
+      return;
+    PathTarget start{frame.thread, {floor, frame.range.start}, frame.zone};
+    if (!is_on_thread) {
+      size_t before = index;
+      while (before > 0 && index - before < kFramesInBatch && FrameAt(before).range.end != frame.range.start)
+        --before;
+      if (FrameAt(before).range.end != frame.range.start) return latest_.clear();
+      start = TargetOf(frames_, stream_.frames[before]);
+      start.range.start = floor;
+    }
+    Extend(WalkToLatest(start), start.range, [](const PathSegment&) {});
+  }
+
+  void Spend(Activity activity, Duration own, Duration net) {
+    auto entry = std::ranges::lower_bound(spending_, activity, {}, &Spending::activity);
+    if (entry == spending_.end() || entry->activity != activity) entry = spending_.insert(entry, {activity});
+    entry->own += own;
+    entry->net += net;
+  }
+
+  const Trace& trace_;
+  const Frames& frames_;
+  const FrameStream& stream_;
+  const Activities& activities_;
+  std::vector<PathSegment> latest_;
+  std::vector<Spending> spending_;
+};
+
+}  // namespace
+
+const Spending* FramePath::Find(Activity activity) const {
+  const auto found = std::ranges::lower_bound(spending, activity, {}, &Spending::activity);
+  return found == spending.end() || found->activity != activity ? nullptr : &*found;
+}
+
+StreamPaths WalkFrames(const Trace& trace, const Frames& frames, const FrameStream& stream,
+                       const Activities& activities, const std::function<bool()>& is_cancelled) {
+  StreamPaths paths{std::vector<FramePath>(stream.frames.size())};
+  std::vector<std::vector<bool>> was_walked((stream.frames.size() + kFramesInBatch - 1) / kFramesInBatch);
+  ParallelFor(was_walked.size(), [&](size_t batch) {
+    BatchWalker walker(trace, frames, stream, activities);
+    const size_t end =
+        is_cancelled && is_cancelled() ? 0 : std::min(stream.frames.size(), (batch + 1) * kFramesInBatch);
+    for (size_t index = batch * kFramesInBatch; index < end; ++index) {
+      if (frames.all[stream.frames[index]].is_judged()) paths.frames[index] = walker.Walk(index);
+    }
+    was_walked[batch] = std::move(walker.was_walked);
+  });
+  for (size_t thread = 1; thread < trace.threads.size(); ++thread) {
+    if (std::ranges::any_of(was_walked, [&](const std::vector<bool>& each) { return each[thread]; }))
+      paths.threads.push_back(static_cast<ThreadId>(thread));
+  }
+  return paths;
+}
+
+}  // namespace stallscope

@@ -1,0 +1,292 @@
+#include "analysis/frames.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "analysis/flips.h"
+#include "analysis/lateness.h"
+#include "analysis/statistics.h"
+
+namespace stallscope {
+namespace {
+
+using Source = FrameStream::Source;
+
+constexpr size_t kFewestFrames = 10;  // Fewer are no animation.
+
+class Finder {
+ public:
+  explicit Finder(const Trace& trace) : trace_(trace), gpu_(trace.gpu) {}
+
+  void AddZones(StringId name) {
+    std::map<ProcessId, uint32_t> streams;
+    for (const Zone& zone : trace_.zones.all) {
+      if (zone.name != name) continue;
+      const ProcessId process = trace_.ProcessOf(zone.thread, zone.range.start);
+      const auto [stream, is_new] = streams.try_emplace(process, frames_.streams.size());
+      if (is_new)
+        AddStream(Source::kZones,
+                  fmt::format("{} in {}", trace_.strings[name], OwnerName(zone.thread, zone.range.start)),
+                  process);
+      frames_.all.push_back({.range = zone.range,
+                             .stream = stream->second,
+                             .thread = zone.thread,
+                             .zone = trace_.zones.all.IdOf(zone),
+                             .status = zone.partial() ? Frame::Status::kPartial : Frame::Status::kOnTime});
+    }
+  }
+
+  void AddMarks(StringId name) {
+    struct Last {
+      Time ts;
+      std::optional<uint32_t> stream;
+    };
+    std::map<ThreadId, Last> lasts;
+    for (const Mark& mark : trace_.marks) {
+      if (mark.name != name || mark.thread == kNone<ThreadId> || mark.thread == ThreadId::kIdle) continue;
+      Last& last = lasts.try_emplace(mark.thread, Last{mark.ts}).first->second;
+      if (last.ts == mark.ts) continue;
+      if (!last.stream)
+        last.stream = AddStream(
+            Source::kMarks,
+            fmt::format("\"{}\" on {}", trace_.strings[name], trace_.ThreadName(mark.thread, mark.ts)),
+            trace_.ProcessOf(mark.thread, mark.ts));
+      frames_.all.push_back({.range = {std::exchange(last.ts, mark.ts), mark.ts},
+                             .stream = *last.stream,
+                             .thread = mark.thread});
+    }
+  }
+
+  void AddPresents() {
+    std::map<std::pair<ProcessId, uint64_t>, std::vector<const Present*>> chains;
+    for (const Present& present : gpu_.presents)
+      chains[{trace_.ProcessOf(present.thread, present.call.start), present.swapchain}].push_back(&present);
+    std::map<ProcessId, int> chains_of_process;
+    for (const auto& [key, presents] : chains) ++chains_of_process[key.first];
+    for (const auto& [key, presents] : chains) {
+      std::string name = OwnerName(presents.front()->thread, presents.front()->call.start);
+      if (chains_of_process[key.first] > 1) name += fmt::format(" (swap chain {:#x})", key.second);
+      AddSwapChain(presents, AddStream(Source::kPresents, name, key.first));
+    }
+  }
+
+  // Of displays whose flips no present accounts for.
+  void AddFlips() {
+    std::vector<std::vector<const Flip*>> shown(gpu_.displays.size());
+    for (const Flip& flip : gpu_.flips) {
+      if (flip.shown != kNoTime) shown[Index(flip.display)].push_back(&flip);
+    }
+    for (const Present& present : gpu_.presents) {
+      if (present.flip != kNone<FlipId> && !present.is_composed())
+        shown[Index(gpu_.flips[present.flip].display)].clear();
+    }
+    for (std::vector<const Flip*>& flips : shown) {
+      std::ranges::stable_sort(flips, {}, &Flip::shown);
+      // Linux delivers one flip to each client that asked to hear of that vsync.
+      constexpr Duration kOneVsync = 100 * kMicrosecond;
+      const auto repeats = std::ranges::unique(
+          flips, [](const Flip* a, const Flip* b) { return b->shown - a->shown < kOneVsync; });
+      flips.erase(repeats.begin(), repeats.end());
+      if (flips.size() > 1) AddDisplay(flips);
+    }
+  }
+
+  bool empty() const { return frames_.all.empty(); }
+
+  Frames Finish(const FrameOptions& options, bool guessed) {
+    frames_.budget = options.budget;
+    frames_.guessed = guessed;
+    std::ranges::stable_sort(frames_.all, {}, [](const Frame& frame) { return frame.range.start; });
+    for (uint32_t number = 0; number < frames_.all.size(); ++number) {
+      Frame& frame = frames_.all[number];
+      frames_.streams[frame.stream].frames.push_back(number);
+      const bool is_covered = frame.range.start >= trace_.scheduling.rings_whole_from &&
+                              !OverlapsAny(trace_.scheduling.gaps, frame.range);
+      if (!is_covered && frame.is_judged()) frame.status = Frame::Status::kPartial;
+    }
+    RankStreams();
+    JudgeFrames(trace_, frames_);
+    return std::move(frames_);
+  }
+
+ private:
+  std::string OwnerName(ThreadId thread, Time at) const {
+    const ProcessId process = trace_.ProcessOf(thread, at);
+    return process == kNone<ProcessId> ? trace_.ThreadName(thread, at) : trace_.ProcessName(process);
+  }
+
+  uint32_t AddStream(Source source, std::string name, ProcessId process) {
+    frames_.streams.push_back({source, std::move(name), process});
+    return static_cast<uint32_t>(frames_.streams.size() - 1);
+  }
+
+  void AddSwapChain(const std::vector<const Present*>& presents, uint32_t number) {
+    FrameStream& stream = frames_.streams[number];
+    const auto is_shown = [](const Present* present) { return present->shown != kNoTime; };
+    const bool reaches_screen = std::ranges::any_of(presents, is_shown);
+    Time last = kNoTime;
+    bool is_last_known = false;
+    for (const Present* present : presents) {
+      if (present->flip != kNone<FlipId>) stream.display = gpu_.flips[present->flip].display;
+      Frame frame{.stream = number,
+                  .thread = present->thread,
+                  .present = gpu_.presents.IdOf(*present),
+                  .flip = present->flip};
+      const Time end = is_shown(present) ? present->shown : ReadyTimeOf(trace_, *present);
+      const bool has_end = !present->dropped && is_shown(present) == reaches_screen && end > last;
+      frame.range = {has_end && last != kNoTime ? last : std::min(present->call.start, end), end};
+      if (!has_end || !is_last_known)
+        frame.status = present->dropped ? Frame::Status::kDropped : Frame::Status::kPartial;
+      // One whose fate is not known may have been shown, and then the next frame is shorter than it looks.
+      if (!present->dropped) is_last_known = has_end;
+      if (has_end) last = end;
+      frames_.all.push_back(frame);
+    }
+    if (stream.display != kNone<DisplayId>)
+      stream.name += fmt::format(" on display {}", gpu_.displays[stream.display].number);
+  }
+
+  void AddDisplay(const std::vector<const Flip*>& flips) {
+    const uint32_t number = AddStream(Source::kFlips, "", kNone<ProcessId>);
+    std::map<ThreadId, size_t> requests;
+    for (size_t i = 1; i < flips.size(); ++i) {
+      const FlipId flip = gpu_.flips.IdOf(*flips[i]);
+      const ThreadId thread = SourceOf(trace_, flip).thread;
+      frames_.all.push_back({.range = {flips[i - 1]->shown, flips[i]->shown},
+                             .stream = number,
+                             .thread = thread,
+                             .flip = flip});
+      if (thread != kNone<ThreadId>) ++requests[thread];
+    }
+    FrameStream& stream = frames_.streams[number];
+    stream.display = flips.front()->display;
+    stream.name = fmt::format("display {}", gpu_.displays[stream.display].number);
+    if (requests.empty()) return;
+    const ThreadId usual =
+        std::ranges::max_element(requests, {}, [](const auto& entry) { return entry.second; })->first;
+    stream.process = trace_.ProcessOf(usual, flips.back()->shown);
+    stream.name = fmt::format("{} on {}", OwnerName(usual, flips.back()->shown), stream.name);
+  }
+
+  // The recorder's target, then programs before compositors, then by how many frames they have.
+  void RankStreams() {
+    std::set<ProcessId> compositors;
+    for (const Present& present : gpu_.presents) {
+      if (present.is_composed() && present.flip != kNone<FlipId>)
+        compositors.insert(trace_.ProcessOf(gpu_.flips[present.flip].thread, present.shown));
+    }
+    std::ranges::stable_sort(frames_.streams, std::greater(), [&](const FrameStream& stream) {
+      const bool is_target =
+          stream.process != kNone<ProcessId> && trace_.PidOf(stream.process) == trace_.info.target_pid;
+      const bool is_program = stream.source != Source::kFlips && !compositors.contains(stream.process);
+      return std::tuple(is_target, is_program && stream.frames.size() >= kFewestFrames, stream.frames.size());
+    });
+    for (uint32_t number = 0; number < frames_.streams.size(); ++number) {
+      for (const uint32_t frame : frames_.streams[number].frames) frames_.all[frame].stream = number;
+    }
+  }
+
+  const Trace& trace_;
+  const Gpu& gpu_;
+  Frames frames_;
+};
+
+bool Mentions(std::string text, std::initializer_list<std::string_view> words) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<uint8_t>(c)));
+  return std::ranges::any_of(words,
+                             [&](std::string_view word) { return text.find(word) != std::string::npos; });
+}
+
+// Of the outermost zones that repeat, one that is called a frame, or else the one that takes the most time.
+std::optional<StringId> GuessZone(const Trace& trace) {
+  std::map<StringId, std::pair<size_t, Duration>> totals;
+  for (const Zone& zone : trace.zones.all) {
+    if (zone.depth > 1 || zone.name == StringId::kEmpty || zone.partial()) continue;
+    auto& [count, time] = totals[zone.name];
+    ++count;
+    time = std::min(kMaxTime, time + zone.range.length());
+  }
+  std::erase_if(totals, [](const auto& entry) { return entry.second.first < kFewestFrames; });
+  if (totals.empty()) return std::nullopt;
+  return std::ranges::max_element(totals, {},
+                                  [&](const auto& entry) {
+                                    return std::pair(Mentions(trace.strings[entry.first], {"frame"}),
+                                                     entry.second.second);
+                                  })
+      ->first;
+}
+
+// The steadiest of those that speak of frames or presents.
+std::optional<StringId> GuessMark(const Trace& trace) {
+  constexpr size_t kFewest = 30;
+  std::map<std::pair<StringId, ThreadId>, std::vector<Time>> times;
+  for (const Mark& mark : trace.marks) times[{mark.name, mark.thread}].push_back(mark.ts);
+  std::optional<StringId> best;
+  std::pair<bool, double> best_rank;
+  for (const auto& [key, each] : times) {
+    if (each.size() < kFewest || !Mentions(trace.strings[key.first], {"frame", "present", "swap"})) continue;
+    const std::vector<Duration> gaps = Gaps(each);
+    const double unsteadiness = Ratio(Quantile(gaps, 0.75) - Quantile(gaps, 0.25), Median(gaps));
+    const std::pair rank(Mentions(trace.strings[key.first], {"present", "swap"}), -unsteadiness);
+    if (unsteadiness < 0.5 && (!best || rank > best_rank))
+      std::tie(best, best_rank) = std::pair(key.first, rank);
+  }
+  return best;
+}
+
+}  // namespace
+
+std::string_view NameOf(Frame::Status status) {
+  constexpr std::string_view kNames[] = {"on time", "late", "dropped", "partial"};
+  return kNames[static_cast<size_t>(status)];
+}
+
+Result<Frames> FindFrames(const Trace& trace, const FrameOptions& options) {
+  Finder finder(trace);
+  if (options.zone) {
+    const std::optional<StringId> name = trace.strings.Find(*options.zone);
+    if (name) finder.AddZones(*name);
+    if (name && finder.empty()) finder.AddMarks(*name);
+    if (finder.empty()) return NoSuchZone(trace, *options.zone);
+    return finder.Finish(options, false);
+  }
+  finder.AddPresents();
+  finder.AddFlips();
+  if (!finder.empty()) return finder.Finish(options, false);
+  if (const std::optional<StringId> zone = GuessZone(trace)) {
+    finder.AddZones(*zone);
+  } else if (const std::optional<StringId> mark = GuessMark(trace)) {
+    finder.AddMarks(*mark);
+  }
+  return finder.Finish(options, true);
+}
+
+std::string AdviseOnMissingFrames(const Trace& trace) {
+  std::string advice = "The trace has no presents or flips, and no zone that repeats.";
+  if (!trace.zones.all.empty() || !trace.marks.empty())
+    advice += " Name the zone or mark that makes a frame with --frames.";
+  for (const Data data : {Data::kVsyncs, Data::kZones}) {
+    if (const Missing* missing = trace.FindMissing(data))
+      advice += fmt::format(" For {}, {}.", missing->what, missing->fix);
+  }
+  return advice;
+}
+
+PathTarget TargetOf(const Frames& frames, size_t number) {
+  const Frame& frame = frames.all[number];
+  return {frame.thread, frame.range, frame.zone, number, frame.present, frame.flip};
+}
+
+Result<PathTarget> FindFrameTarget(const Trace& trace, const FrameOptions& options, size_t number) {
+  const Result<Frames> frames = FindFrames(trace, options);
+  if (!frames) return frames.error();
+  if (frames->all.empty()) return Error{"there are no frames. " + AdviseOnMissingFrames(trace)};
+  if (number >= frames->all.size())
+    return Error{fmt::format("the last frame is {}, and --frame counts from 0", frames->all.size() - 1)};
+  return TargetOf(*frames, number);
+}
+
+}  // namespace stallscope

@@ -1,0 +1,162 @@
+// What limits a stream's ordinary frames: the CPU, the GPU or a cap, and by how much.
+#include <fmt/format.h>
+
+#include "analysis/growth.h"
+#include "analysis/statistics.h"
+#include "base/text.h"
+
+namespace stallscope {
+namespace {
+
+using Kind = Activity::Kind;
+
+Bound BoundOf(Activity activity) {
+  if (activity.kind <= Kind::kReady) return Bound::kCpu;
+  if (activity.kind <= Kind::kLaunch) return Bound::kGpu;
+  if (activity.kind <= Kind::kIo) return Bound::kWaits;
+  return activity.kind == Kind::kUnknown ? Bound::kUnknown : Bound::kCap;
+}
+
+class Judge {
+ public:
+  explicit Judge(const StreamStudy& study) : study_(study), trace_(study.trace) {}
+
+  StreamSummary Summarise() {
+    Count();
+    if (summary_.judged == 0) {
+      summary_.verdict = fmt::format("No frame of {} is whole, so none is judged.", study_.stream.name);
+      return summary_;
+    }
+    AddUpPaths();
+    ChooseBound();
+    summary_.verdict =
+        fmt::format("{} A typical frame takes {} ({:.1f} a second){}.{}", Limit(),
+                    FormatDuration(summary_.p50), Ratio(kSecond, study_.usual.period), Shares(), Load());
+    return summary_;
+  }
+
+ private:
+  Duration& TimeIn(Bound bound) { return summary_.path[static_cast<size_t>(bound)]; }
+
+  void Count() {
+    std::vector<Duration> lengths;
+    for (const uint32_t number : study_.stream.frames) {
+      const Frame& frame = study_.frames.all[number];
+      if (frame.is_judged()) lengths.push_back(frame.range.length());
+      summary_.late += frame.is_late() ? 1 : 0;
+      summary_.dropped += frame.status == Frame::Status::kDropped ? 1 : 0;
+      summary_.partial += frame.status == Frame::Status::kPartial ? 1 : 0;
+    }
+    summary_.judged = lengths.size();
+    summary_.p50 = Median(lengths);
+    summary_.p99 = Quantile(lengths, 0.99);
+    summary_.longest = Quantile(lengths, 1);
+  }
+
+  // The means of the ordinary frames, which add up where medians would not.
+  void AddUpPaths() {
+    const std::vector<size_t> ordinary = study_.OrdinaryFrames();
+    for (const size_t index : ordinary) {
+      for (const Spending& spent : study_.paths.frames[index].spending)
+        by_activity_[spent.activity] += spent.net;
+    }
+    for (auto& [activity, time] : by_activity_) {
+      time = std::max<Duration>(0, time / std::ssize(ordinary));
+      TimeIn(BoundOf(activity)) += time;
+      total_ += time;
+    }
+  }
+
+  std::string Largest(Bound bound) const {
+    std::pair<Duration, Activity> largest;
+    for (const auto& [activity, time] : by_activity_) {
+      if (BoundOf(activity) == bound) largest = std::max(largest, {time, activity});
+    }
+    return study_.activities.Describe(largest.second);
+  }
+
+  void ChooseBound() {
+    const std::array others{Bound::kCpu, Bound::kGpu, Bound::kWaits, Bound::kUnknown};
+    summary_.bound = *std::ranges::max_element(others, {}, [this](Bound bound) { return TimeIn(bound); });
+    if (TimeIn(Bound::kCap) < total_ / 25) return;
+    // Work that misses a refresh each time is what limits the frames, though a vsync then rounds it up.
+    for (const auto& [activity, time] : by_activity_) {
+      if (activity.kind != Kind::kVsync || time < TimeIn(Bound::kCap) / 2) continue;
+      const Duration refresh =
+          Median(Gaps(trace_.gpu.displays[static_cast<DisplayId>(activity.place)].vsyncs));
+      if (refresh > 0 && total_ > Scaled(refresh, 1.25) && total_ - TimeIn(Bound::kCap) > refresh)
+        over_refresh_ = total_ - TimeIn(Bound::kCap) - refresh;
+    }
+    if (over_refresh_ == 0) summary_.bound = Bound::kCap;
+  }
+
+  template <typename Key>
+  static std::pair<Key, Duration> Busiest(const std::map<Key, Duration>& times) {
+    if (times.empty()) return {kNone<Key>, 0};
+    return *std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; });
+  }
+
+  std::string Limit() {
+    const std::string& name = study_.stream.name;
+    const Bound bound = summary_.bound;
+    const Duration thread = Busiest(study_.usual.running).second;
+    const Duration queue = Busiest(study_.usual.gpu_busy).second;
+    if (bound == Bound::kUnknown) return fmt::format("The trace cannot tell what limits {}.", name);
+    if (bound == Bound::kCap) {
+      const Duration spare = std::min(TimeIn(Bound::kCap), study_.usual.period - std::max(thread, queue));
+      return fmt::format("{} is bound by a cap ({}), with {} a frame to spare.", name, Largest(bound),
+                         FormatDuration(std::max<Duration>(spare, 0)));
+    }
+    const char* what =
+        bound == Bound::kCpu ? "the CPU" : (bound == Bound::kGpu ? "the GPU" : "sleeps and I/O");
+    const std::string lead = fmt::format("{} is bound by {} (most of all {})", name, what, Largest(bound));
+    if (over_refresh_ > 0)
+      return fmt::format("{}: its work is {} too long for one refresh.", lead, FormatDuration(over_refresh_));
+    const Duration other = bound == Bound::kGpu ? thread : queue;
+    if (other == 0 || bound == Bound::kWaits)
+      return fmt::format("{}, for {:.0f}% of its path.", lead, 100 * Ratio(TimeIn(bound), total_));
+    return fmt::format("{}: the {} is idle for {} of each frame.", lead,
+                       bound == Bound::kGpu ? "busiest thread" : "GPU",
+                       FormatDuration(std::max<Duration>(0, study_.usual.period - other)));
+  }
+
+  std::string Shares() {
+    constexpr const char* kNames[] = {"on the CPU", "on the GPU", "waiting for the cap", "asleep or in I/O",
+                                      "unexplained"};
+    std::vector<std::string> parts;
+    for (size_t i = 0; i < summary_.path.size(); ++i) {
+      if (summary_.path[i] > total_ / 100)
+        parts.push_back(fmt::format("{} {}", FormatDuration(summary_.path[i]), kNames[i]));
+    }
+    return parts.empty() ? "" : fmt::format("; its path is {}", fmt::join(parts, ", "));
+  }
+
+  std::string Load() const {
+    std::vector<std::string> parts;
+    if (const auto [thread, time] = Busiest(study_.usual.running); time > 0)
+      parts.push_back(fmt::format("the busiest thread, {}, runs for {}", trace_.ThreadName(thread),
+                                  FormatDuration(time)));
+    if (const auto [queue, time] = Busiest(study_.usual.gpu_busy); time > 0)
+      parts.push_back(
+          fmt::format("its GPU work takes {} on {}", FormatDuration(time), trace_.gpu.queues[queue].name));
+    return parts.empty() ? "" : fmt::format(" In each frame {}.", fmt::join(parts, ", and "));
+  }
+
+  const StreamStudy& study_;
+  const Trace& trace_;
+  StreamSummary summary_;
+  std::map<Activity, Duration> by_activity_;
+  Duration total_ = 0;
+  Duration over_refresh_ = 0;
+};
+
+}  // namespace
+
+std::string_view NameOf(Bound bound) {
+  constexpr std::string_view kNames[] = {"cpu", "gpu", "cap", "waits", "unknown"};
+  return kNames[static_cast<size_t>(bound)];
+}
+
+StreamSummary Summarise(const StreamStudy& study) { return Judge(study).Summarise(); }
+
+}  // namespace stallscope

@@ -1,0 +1,86 @@
+// The backward walk itself. critical_path.cc has its steps along threads, and walk_gpu.cc those through the
+// GPU and the display.
+#pragma once
+
+#include "analysis/flips.h"
+
+namespace stallscope {
+
+// Stands on one thread at one time, `now_`. Each Emit explains the stretch from some earlier time up to
+// `now_` and moves there, so the segments cannot help but tile.
+class Walker {
+ public:
+  Walker(const Trace& trace, const PathTarget& target)
+      : trace_(trace),
+        scheduling_(trace.scheduling),
+        start_(target.range.start),
+        now_(target.range.end),
+        path_{target} {}
+
+  CriticalPath Walk();
+
+  // From where two paths meet they are one, so the walk ends where it first meets this one.
+  std::span<const PathSegment> other_path;
+  bool has_met_other = false;
+  // The walk never leaves the target's thread.
+  bool stays = false;
+  bool wants_links = true;
+
+ private:
+  struct Waiter {
+    ThreadId thread;
+    Priority priority;
+    Time since;
+  };
+
+  void Emit(Time from, PathSegment segment);
+  void EmitByZone(Time from, PathSegment segment, ThreadId zones_of);
+  PathSegment Own(PathState state, Evidence evidence = Evidence::kNone, uint32_t detail = 0) const;
+  void EmitUnknown(Time from, Evidence evidence, std::optional<uint8_t> reason = {});
+  template <typename EmitKnown>
+  void AroundGaps(const std::vector<TimeRange>& gaps, Time from, EmitKnown emit);
+  Evidence WhyBroken(const Run& run) const;
+
+  void WalkThreads();
+  void WalkRun(const Run& run, Time no_earlier_than = kNoTime);
+  ThreadId FindInvertedWaiter(Priority walked, Priority holder) const;
+  void WalkRunnable(const Wait& wait);
+  void WalkQueueStay(const Wait& wait, const QueueStay& stay);
+  void WalkHolder(const Run& run, Time from, PathSegment segment);
+  void WalkWait(const Wait& wait);
+  void WalkUnexplainedWait(const Wait& wait);
+  void WalkAwaited(const Wait& wait, const WakeCause& cause);
+  bool FollowDiskRequest(const Wait& wait, const PathSegment& segment);
+  void NoteWaiter(const Wait& wait);
+  bool PassTo(ThreadId thread, PathLink::Kind kind, const Wait& wait);
+  void StandOn(ThreadId thread, bool may_be_waiting);
+  void AddCoreLinks();
+
+  // These are in walk_gpu.cc. Those that give false have not reached a thread, since the trace lacks the way.
+  void StartAtScreen();
+  bool WalkPresent(const Present& present);
+  bool WalkFlip(const Wait& wait, FlipId flip);
+  bool WalkGpuJob(const Wait& wait, PathSegment& segment);
+  GpuJobId WalkGpuQueue(const GpuJob& job, Time ready, PathSegment launch, const Wait& wait);
+  void WalkFeeder(const GpuJob& job, const Wait& wait);
+  // Lets `walk` go where it will, but no further back than `floor`, and then returns to this thread.
+  template <typename WalkElsewhere>
+  void Detour(Time floor, WalkElsewhere walk);
+
+  const Trace& trace_;
+  const Scheduling& scheduling_;
+  Time start_;
+  Time now_;
+  ThreadId thread_ = kNone<ThreadId>;
+  size_t runs_before_ = 0;  // The thread's runs that the walk has yet to pass.
+  bool in_run_ = false;
+  Time awaited_since_ = kNoTime;
+  int steps_in_place_ = 0;
+  WakeCause passed_on_;  // What this thread delivered to the one it woke, and so was itself woken for.
+  CriticalPath path_;
+  std::vector<Waiter> waiters_;  // Threads further along the path that were waiting at `now_`.
+  std::vector<Cpu::InterruptPiece> pieces_;
+  std::vector<QueueStay> stays_;
+};
+
+}  // namespace stallscope

@@ -1,0 +1,147 @@
+#include "analysis/explain.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/report.h"
+
+namespace stallscope::cli {
+namespace {
+
+constexpr size_t kFindingsShown = 10;
+constexpr size_t kFramesShown = 20;
+
+Json StreamToJson(const Trace& trace, const FrameStream& stream, const StreamSummary& summary) {
+  Json json{{"name", stream.name},           {"pid", SystemIdToJson(trace.PidOf(stream.process))},
+            {"frames", summary.judged},      {"late", summary.late},
+            {"dropped", summary.dropped},    {"partial", summary.partial},
+            {"p50_ns", summary.p50},         {"p99_ns", summary.p99},
+            {"longest_ns", summary.longest}, {"bound", NameOf(summary.bound)}};
+  for (size_t i = 0; i < summary.path.size(); ++i)
+    json["path_ns"][std::string(NameOf(static_cast<Bound>(i)))] = summary.path[i];
+  json["verdict"] = summary.verdict;
+  return json;
+}
+
+Json LateFrameToJson(const Trace& trace, const Frames& frames, const LateFrame& late) {
+  const Frame& frame = frames.all[late.frame];
+  Json json{{"frame", late.frame},       {"start_ns", frame.range.start},
+            {"end_ns", frame.range.end}, {"excess_ns", late.excess},
+            {"stream", frame.stream},    {"path_start_ns", late.target.range.start}};
+  for (const Cause& cause : late.causes) {
+    Json entry{{"kind", NameOf(cause.kind)}};
+    AddThread(trace, cause.thread, frame.range.end, entry);
+    entry["ns"] = cause.excess;
+    entry["subject"] = cause.subject;
+    entry["text"] = cause.text + ".";
+    json["causes"].push_back(std::move(entry));
+  }
+  return json;
+}
+
+void PrintJson(const Trace& trace, const Explanation& explanation) {
+  Json report{
+      {"verdict", explanation.verdict},
+      {"bound", NameOf(explanation.streams.empty() ? Bound::kUnknown : explanation.streams.front().bound)},
+      {"streams", Json::array()},
+      {"findings", Json::array()},
+      {"caveats", explanation.caveats}};
+  for (size_t i = 0; i < explanation.streams.size(); ++i)
+    report["streams"].push_back(StreamToJson(trace, explanation.frames.streams[i], explanation.streams[i]));
+  for (const Finding& finding : explanation.findings) {
+    Json json{{"kind", NameOf(finding.kind)}};
+    AddThread(trace, finding.thread, explanation.late_frames[finding.late.front()].target.range.end, json);
+    json["excess_ns"] = finding.excess;
+    for (const size_t late : finding.late) json["frames"].push_back(explanation.late_frames[late].frame);
+    json["text"] = finding.text;
+    json["advice"] = finding.advice;
+    report["findings"].push_back(std::move(json));
+  }
+  AddProblems(trace, report);
+  JsonListPrinter late_frames(report, "late_frames");
+  for (const LateFrame& late : explanation.late_frames)
+    late_frames.Add(LateFrameToJson(trace, explanation.frames, late));
+  late_frames.Close();
+}
+
+void PrintStreams(const Explanation& explanation) {
+  TextTable table;
+  table.Add({"Frames of", "Judged", "Late", "Dropped", "p50", "p99", "Longest", "Bound by"});
+  for (size_t i = 0; i < explanation.streams.size(); ++i) {
+    const StreamSummary& summary = explanation.streams[i];
+    table.Add({explanation.frames.streams[i].name, FormatCount(summary.judged), FormatCount(summary.late),
+               FormatCount(summary.dropped), FormatDuration(summary.p50), FormatDuration(summary.p99),
+               FormatDuration(summary.longest), std::string(NameOf(summary.bound))});
+  }
+  fmt::print("\n");
+  table.Print("lrrrrrr", "  ");
+}
+
+void PrintLateFrames(const Trace& trace, const Explanation& explanation, const Arguments& arguments) {
+  std::vector<const LateFrame*> shown;
+  shown.reserve(explanation.late_frames.size());
+  for (const LateFrame& late : explanation.late_frames) shown.push_back(&late);
+  if (!arguments.all && shown.size() > kFramesShown) {
+    std::ranges::stable_sort(shown, std::greater(), &LateFrame::excess);
+    shown.resize(kFramesShown);
+    std::ranges::sort(shown);
+  }
+  TextTable table;
+  table.Add({"Frame", "At (s)", "Length", "Cause", "Grew by", "Thread", "In"});
+  for (const LateFrame* late : shown) {
+    const TimeRange range = explanation.frames.all[late->frame].range;
+    const Cause& cause = late->causes.front();
+    const bool has_place = cause.kind != CauseKind::kContention && cause.kind != CauseKind::kInversion;
+    table.Add({std::to_string(late->frame),
+               fmt::format("{:.3f}", static_cast<double>(range.start - trace.info.range.start) / kSecond),
+               FormatDuration(range.length()), std::string(NameOf(cause.kind)), FormatDuration(cause.excess),
+               ThreadLabel(trace, cause.thread, range.end), has_place ? cause.subject : ""});
+  }
+  fmt::print("\nLate frames{}\n", shown.size() < explanation.late_frames.size()
+                                      ? fmt::format(" (the worst {}; --all lists all {})", shown.size(),
+                                                    FormatCount(explanation.late_frames.size()))
+                                      : "");
+  table.Print("rrrlr", "  ");
+  fmt::print("\nFor one frame's path: stallscope critical-path FILE --frame N{}\n",
+             arguments.frames.zone ? " --frames ZONE" : "");
+}
+
+void PrintText(const Trace& trace, const Explanation& explanation, const Arguments& arguments) {
+  PrintParagraph("", explanation.verdict);
+  if (!explanation.streams.empty()) PrintStreams(explanation);
+  const size_t shown =
+      arguments.all ? explanation.findings.size() : std::min(explanation.findings.size(), kFindingsShown);
+  if (shown > 0)
+    fmt::print("\nWhy frames were late{}\n",
+               shown < explanation.findings.size()
+                   ? fmt::format(" (the largest {} of {} causes)", shown, explanation.findings.size())
+                   : "");
+  for (size_t i = 0; i < shown; ++i) {
+    PrintParagraph(fmt::format("{:>3}. ", i + 1), explanation.findings[i].text);
+    PrintParagraph("     ", explanation.findings[i].advice);
+  }
+  if (shown > 0) PrintLateFrames(trace, explanation, arguments);
+  PrintList("Caveats", explanation.caveats);
+  PrintProblems(trace);
+}
+
+}  // namespace
+
+Status RunExplain(const Arguments& arguments) {
+  const auto trace = OpenTrace(arguments);
+  if (!trace) return trace.error();
+  Result<Frames> frames = FindFrames(**trace, arguments.frames);
+  if (!frames) return FailOn(**trace, frames.error());
+  const Explanation explanation = Explain(**trace, std::move(*frames));
+  if (arguments.json) {
+    PrintJson(**trace, explanation);
+  } else {
+    PrintText(**trace, explanation, arguments);
+  }
+  return Done{};
+}
+
+}  // namespace stallscope::cli
