@@ -1,8 +1,11 @@
 #include "record/linux/desktop.h"
 
-#include <fmt/core.h>
 #include <xcb/xcb.h>
 #include <xcb/xcb_keysyms.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
 
 #include "base/bytes.h"
 #include "record/linux/posix.h"
@@ -19,20 +22,66 @@ std::unique_ptr<T, void (*)(void*)> Own(T* reply) {
 
 }  // namespace
 
-Desktop::Desktop() : connection_(xcb_connect(nullptr, nullptr)) {
-  if (xcb_connection_has_error(connection_) == 0)
-    root_ = xcb_setup_roots_iterator(xcb_get_setup(connection_)).data->root;
+struct Desktop::Shared {
+  std::mutex mutex;
+  std::condition_variable answered;
+  std::optional<Abilities> abilities;
+  std::vector<FocusChange> changes;
+  bool was_pressed = false;
+  bool is_over = false;
+  int socket = -1;
+};
+
+class Desktop::Connection {
+ public:
+  explicit Connection(Shared& shared);
+  Connection(const Connection&) = delete;
+  ~Connection();
+
+  // Until the socket is shut.
+  void Serve(bool watches_focus, bool grabs_hotkey);
+
+ private:
+  Status GrabHotkey();
+  Status WatchFocus();
+  uint32_t AtomOf(std::string_view name) const;
+  std::optional<uint32_t> PropertyOf(uint32_t window, uint32_t property) const;
+  void NoteFocus();
+  void HandleEvents();
+
+  Shared& shared_;
+  xcb_connection_t* connection_;
+  uint32_t root_ = 0;
+  uint32_t active_window_ = 0;
+  uint32_t window_pid_ = 0;
+  std::optional<int32_t> focused_;
+};
+
+Desktop::Connection::Connection(Shared& shared)
+    : shared_(shared), connection_(xcb_connect(nullptr, nullptr)) {
+  const std::lock_guard lock(shared_.mutex);
+  if (shared_.is_over || xcb_connection_has_error(connection_) != 0) return;
+  shared_.socket = xcb_get_file_descriptor(connection_);
+  root_ = xcb_setup_roots_iterator(xcb_get_setup(connection_)).data->root;
 }
 
-Desktop::~Desktop() {
-  if (thread_.joinable()) {
-    shutdown(xcb_get_file_descriptor(connection_), SHUT_RDWR);  // Ends any wait of the thread's.
-    thread_.join();
-  }
+Desktop::Connection::~Connection() {
+  const std::lock_guard lock(shared_.mutex);
+  shared_.socket = -1;
   xcb_disconnect(connection_);
 }
 
-Status Desktop::GrabHotkey(std::function<void()> on_press) {
+void Desktop::Connection::Serve(bool watches_focus, bool grabs_hotkey) {
+  const Abilities abilities{watches_focus ? WatchFocus() : Done{}, grabs_hotkey ? GrabHotkey() : Done{}};
+  {
+    const std::lock_guard lock(shared_.mutex);
+    shared_.abilities = abilities;
+  }
+  shared_.answered.notify_all();
+  if (root_ != 0) HandleEvents();
+}
+
+Status Desktop::Connection::GrabHotkey() {
   if (root_ == 0) return Error{kNoDisplay};
   const std::unique_ptr<xcb_key_symbols_t, void (*)(xcb_key_symbols_t*)> symbols(
       xcb_key_symbols_alloc(connection_), xcb_key_symbols_free);
@@ -45,17 +94,16 @@ Status Desktop::GrabHotkey(std::function<void()> on_press) {
                              XCB_GRAB_MODE_ASYNC, XCB_GRAB_MODE_ASYNC);
     if (Own(xcb_request_check(connection_, grab))) return Error{"another program has taken it"};
   }
-  on_press_ = std::move(on_press);
   return Done{};
 }
 
-uint32_t Desktop::AtomOf(std::string_view name) const {
+uint32_t Desktop::Connection::AtomOf(std::string_view name) const {
   const auto reply = Own(
       xcb_intern_atom_reply(connection_, xcb_intern_atom(connection_, 0, name.size(), name.data()), nullptr));
   return reply ? reply->atom : 0;
 }
 
-std::optional<uint32_t> Desktop::PropertyOf(uint32_t window, uint32_t property) const {
+std::optional<uint32_t> Desktop::Connection::PropertyOf(uint32_t window, uint32_t property) const {
   const auto reply = Own(xcb_get_property_reply(
       connection_, xcb_get_property(connection_, 0, window, property, XCB_GET_PROPERTY_TYPE_ANY, 0, 1),
       nullptr));
@@ -64,7 +112,7 @@ std::optional<uint32_t> Desktop::PropertyOf(uint32_t window, uint32_t property) 
 }
 
 // By the Extended Window Manager Hints.
-Status Desktop::WatchFocus() {
+Status Desktop::Connection::WatchFocus() {
   if (root_ == 0) return Error{kNoDisplay};
   active_window_ = AtomOf("_NET_ACTIVE_WINDOW");
   window_pid_ = AtomOf("_NET_WM_PID");
@@ -76,22 +124,23 @@ Status Desktop::WatchFocus() {
   return Done{};
 }
 
-void Desktop::NoteFocus() {
+void Desktop::Connection::NoteFocus() {
   const Time now = Now();
   const uint32_t window = PropertyOf(root_, active_window_).value_or(0);
   const auto pid = static_cast<int32_t>(window == 0 ? 0 : PropertyOf(window, window_pid_).value_or(0));
   if (std::exchange(focused_, pid) == pid) return;
-  const std::lock_guard lock(mutex_);
-  changes_.push_back({now, pid});
+  const std::lock_guard lock(shared_.mutex);
+  shared_.changes.push_back({now, pid});
 }
 
-void Desktop::HandleEvents() {
+void Desktop::Connection::HandleEvents() {
   constexpr Duration kLongestRepeatDelay = 700 * kMillisecond;
   Time last_press = 0;
   while (const auto event = Own(xcb_wait_for_event(connection_))) {
-    if (event->response_type == XCB_KEY_PRESS && on_press_) {
+    if (event->response_type == XCB_KEY_PRESS) {
       const Time now = Now();
-      if (now - std::exchange(last_press, now) > kLongestRepeatDelay) on_press_();
+      const std::lock_guard lock(shared_.mutex);
+      if (now - std::exchange(last_press, now) > kLongestRepeatDelay) shared_.was_pressed = true;
     } else if (event->response_type == XCB_PROPERTY_NOTIFY &&
                reinterpret_cast<const xcb_property_notify_event_t&>(*event).atom == active_window_) {
       NoteFocus();
@@ -99,13 +148,32 @@ void Desktop::HandleEvents() {
   }
 }
 
-void Desktop::Listen() {
-  if (root_ != 0) thread_ = std::thread([this] { HandleEvents(); });
+// The thread is never waited for: nothing can end its wait for a display that has yet to accept it.
+Desktop::Desktop(bool watches_focus, bool grabs_hotkey) : shared_(std::make_shared<Shared>()) {
+  std::thread([=, shared = shared_] { Connection(*shared).Serve(watches_focus, grabs_hotkey); }).detach();
+}
+
+Desktop::~Desktop() {
+  const std::lock_guard lock(shared_->mutex);
+  shared_->is_over = true;
+  if (shared_->socket >= 0) shutdown(shared_->socket, SHUT_RDWR);
+}
+
+std::optional<Desktop::Abilities> Desktop::AwaitAbilities(Duration patience) {
+  std::unique_lock lock(shared_->mutex);
+  shared_->answered.wait_for(lock, std::chrono::nanoseconds(patience),
+                             [this] { return shared_->abilities.has_value(); });
+  return shared_->abilities;
 }
 
 std::vector<Desktop::FocusChange> Desktop::TakeFocusChanges() {
-  const std::lock_guard lock(mutex_);
-  return std::exchange(changes_, {});
+  const std::lock_guard lock(shared_->mutex);
+  return std::exchange(shared_->changes, {});
+}
+
+bool Desktop::TakeHotkeyPress() {
+  const std::lock_guard lock(shared_->mutex);
+  return std::exchange(shared_->was_pressed, false);
 }
 
 }  // namespace stallscope::record

@@ -1,17 +1,13 @@
-// The X11 display: the global hotkey, and which process has the focus. It has a thread of its own, since the
-// display may be the very thing that stalls.
+// The X11 display: the global hotkey, and which process has the focus. Only a thread of its own talks to it,
+// since the display may be the very thing that stalls.
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <mutex>
-#include <thread>
+#include <optional>
 #include <vector>
 
 #include "base/result.h"
 #include "base/time.h"
-
-struct xcb_connection_t;
 
 namespace stallscope::record {
 
@@ -21,33 +17,26 @@ class Desktop {
     Time ts;
     int32_t pid;  // 0 if no window has it, or the window does not say whose it is.
   };
+  struct Abilities {
+    Status focus = Done{};
+    Status hotkey = Done{};
+  };
 
-  Desktop();
+  Desktop(bool watches_focus, bool grabs_hotkey);
   Desktop(const Desktop&) = delete;
   ~Desktop();
 
-  // Each of these at most once, before Listen. `on_press` is called on the desktop's thread.
-  Status GrabHotkey(std::function<void()> on_press);
-  Status WatchFocus();
-  void Listen();
+  // Nothing if the display has not answered by then. Both still begin to work once it does.
+  std::optional<Abilities> AwaitAbilities(Duration patience);
 
   std::vector<FocusChange> TakeFocusChanges();
+  bool TakeHotkeyPress();
 
  private:
-  uint32_t AtomOf(std::string_view name) const;
-  std::optional<uint32_t> PropertyOf(uint32_t window, uint32_t property) const;
-  void NoteFocus();
-  void HandleEvents();
+  struct Shared;
+  class Connection;
 
-  xcb_connection_t* connection_;
-  uint32_t root_ = 0;
-  uint32_t active_window_ = 0;
-  uint32_t window_pid_ = 0;
-  std::function<void()> on_press_;
-  std::optional<int32_t> focused_;
-  std::mutex mutex_;
-  std::vector<FocusChange> changes_;
-  std::thread thread_;
+  std::shared_ptr<Shared> shared_;
 };
 
 }  // namespace stallscope::record

@@ -51,7 +51,10 @@ class Session {
       observer_.on_warning(fmt::format("{} (pid {}) was asked to end and is still running",
                                        options_.command.front(), child_->pid()));
     if (status && helper_died_)
-      status = Error{"the helper was killed, so the recording ends early; the next one cleans up after it"};
+      status =
+          Error{fmt::format("the helper was killed, so the recording ends early; it is in {}, and the next "
+                            "one cleans up after the helper",
+                            options_.output.string())};
     if (!status && !controls_.cancel) return status.error();
     return Outcome{progress_, command_status};
   }
@@ -68,6 +71,7 @@ class Session {
     auto store = (options_.ring_bytes ? MakeRingStore : MakeJournalStore)(options_, collector_, observer_);
     if (!store) return store.error();
     store_ = std::move(*store);
+    BeginDesktop();  // First, since the helper must not be kept waiting.
     auto helper = HelperLink::Start(options_, controls_);
     if (!helper) return helper.error();
     helper_ = std::move(*helper);
@@ -91,7 +95,6 @@ class Session {
                              "the recorder ran in a PID namespace, whose numbers are not the kernel's",
                              "record on the host, or start the container with --pid=host");
     }
-    BeginDesktop();
     observer_.on_started();
     if (!options_.command.empty()) {
       if (Status launched = Launch(); !launched) return launched;
@@ -102,22 +105,27 @@ class Session {
   }
 
   void BeginDesktop() {
-    desktop_.emplace();
-    if (const Status watching = shares_ids_with_kernel_ ? desktop_->WatchFocus() : Done{}; !watching) {
+    constexpr Duration kPatience = 3 * kSecond;
+    const bool wants_hotkey = options_.ring_bytes && options_.hotkey;
+    const auto abilities = desktop_.emplace(shares_ids_with_kernel_, wants_hotkey).AwaitAbilities(kPatience);
+    if (!abilities) {
+      collector_.NoteMissing("the window in focus at the start", "the X11 display did not answer",
+                             "start recording before it hangs");
+      return observer_.on_warning(
+          fmt::format("the X11 display does not answer; until it does, the focus is unknown{}",
+                      wants_hotkey ? " and the hotkey will not save" : ""));
+    }
+    if (!abilities->focus) {
       collector_.NoteMissing(
-          "the window in focus", watching.error().message,
+          "the window in focus", abilities->focus.error().message,
           "record in an X11 session; Wayland does not tell one program about another's windows");
     }
-    if (options_.ring_bytes && options_.hotkey) {
-      const Status grabbed = desktop_->GrabHotkey([this] { controls_.save = true; });
-      if (std::getenv("WAYLAND_DISPLAY") != nullptr) {
-        observer_.on_warning(
-            "Wayland has no global hotkeys; bind a key to \"stallscope save\" in your desktop's settings");
-      } else if (!grabbed && std::getenv("DISPLAY") != nullptr) {
-        observer_.on_warning(fmt::format("{} will not save: {}", kHotkey, grabbed.error().message));
-      }
+    if (wants_hotkey && std::getenv("WAYLAND_DISPLAY") != nullptr) {
+      observer_.on_warning(
+          "Wayland has no global hotkeys; bind a key to \"stallscope save\" in your desktop's settings");
+    } else if (!abilities->hotkey && std::getenv("DISPLAY") != nullptr) {
+      observer_.on_warning(fmt::format("{} will not save: {}", kHotkey, abilities->hotkey.error().message));
     }
-    desktop_->Listen();
   }
 
   Status Launch() {
@@ -146,6 +154,7 @@ class Session {
     marker_rings_.Drain(collector_.markers);
     for (const Desktop::FocusChange& change : desktop_->TakeFocusChanges())
       collector_.TakeFocus(change.ts, change.pid);
+    if (desktop_->TakeHotkeyPress()) controls_.save = true;
     collector_.CloseRound(horizon);
     const Time now = Now();
     progress_ = {now - collector_.start(), collector_.events, collector_.lost};
