@@ -146,9 +146,9 @@ Result<File> OpenJournal(Bytes bytes) {
     file.cpu_count = std::max(file.cpu_count, cpu + 1);
   }
   if (file.cpu_count > kMaxCpus) return TooManyCpus();
-  file.problems.Add(
-      "truncated",
-      "the recording is still running, or was killed or ran out of room; its last second may be missing");
+  file.problems.Add("truncated", fmt::format("the file ends at byte {}: the recording is still running, or "
+                                             "was killed or ran out of room; its last second may be missing",
+                                             bytes.size()));
   return file;
 }
 

@@ -112,8 +112,8 @@ Status Serve(const Request& request, const std::vector<std::string>& extra_event
   SensorReader sensors(outbox);
   InputDevices input(request.input, outbox);
 
-  const Time start = Now();
   if (Status started = instance.Start(); !started) return started;
+  const Time start = Now();  // Not before: that can wait for seconds, while another tracer shuts down.
   perf.StartStacks();
   outbox.SendValue(Message::kStarted, start, static_cast<int32_t>(cpus));
   const auto send_round = [&](Time until) {

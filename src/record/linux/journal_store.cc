@@ -1,6 +1,7 @@
 // Records to a journal under the output's own name, so that whatever ends the recording leaves a file that
 // opens.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "base/mapped_file.h"
 #include "record/linux/private_file.h"
@@ -58,8 +59,12 @@ class JournalStore : public Store {
     Status status = file_->Write(tracedat::NotesEntry(collector_.notes.All() + symbols) +
                                  tracedat::KernelSymbolsEntry(kernel_symbols) + pages);
     collector_.notes.Clear();
-    // An older file of this name is replaced only by one that holds events.
-    if (status && !is_named_) is_named_ = static_cast<bool>(status = file_->TakeName());
+    // An older file of this name is replaced only by one that holds a whole round.
+    if (!is_named_ && (status || access(options_.output.c_str(), F_OK) != 0)) {
+      const Status named = file_->TakeName();
+      is_named_ = static_cast<bool>(named);
+      if (status) status = named;
+    }
     if (status || !is_named_) return status;
     return Error{status.error().message + ". The recording stopped there; Stallscope opens what was written"};
   }
