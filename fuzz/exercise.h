@@ -14,5 +14,6 @@ LoadResult Exercise(Bytes bytes);
 // Small files of our own that use every part of their format.
 std::vector<std::string> EtlSeeds();
 std::vector<std::string> TraceDatSeeds();
+std::vector<std::string> RecordingSeeds();  // Those of TraceDatSeeds with the journal, notes and own events.
 
 }  // namespace stallscope::fuzz

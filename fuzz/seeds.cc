@@ -152,8 +152,11 @@ std::vector<std::string> EtlSeeds() {
 
 std::vector<std::string> TraceDatSeeds() {
   const Scenario scenario = OneOfEverything();
-  return {scenario.ToTraceDat({}), scenario.ToTraceDat({.version = 7, .big_endian = true, .long_size = 4}),
-          scenario.ToTraceDat({.version = 7, .compression = "zstd"}), TraceDatWithDrivers()};
+  std::vector<std::string> seeds{
+      scenario.ToTraceDat({}), scenario.ToTraceDat({.version = 7, .big_endian = true, .long_size = 4}),
+      scenario.ToTraceDat({.version = 7, .compression = "zstd"}), TraceDatWithDrivers()};
+  for (std::string& seed : RecordingSeeds()) seeds.push_back(std::move(seed));
+  return seeds;
 }
 
 }  // namespace stallscope::fuzz

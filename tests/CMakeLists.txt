@@ -10,9 +10,18 @@ add_library(stallscope::test_support ALIAS stallscope_test_support)
 target_compile_definitions(stallscope_test_support PRIVATE STALLSCOPE_SHARED_FOLDER="${PROJECT_SOURCE_DIR}/../shared")
 target_link_libraries(stallscope_test_support PUBLIC stallscope::demo stallscope::import stallscope::query GTest::gmock)
 
+add_library(stallscope_made_recording STATIC support/made_recording.cc)
+add_library(stallscope::made_recording ALIAS stallscope_made_recording)
+target_compile_definitions(stallscope_made_recording PRIVATE STALLSCOPE_FROZEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/frozen")
+target_include_directories(stallscope_made_recording PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(stallscope_made_recording PUBLIC stallscope::formats)
+
 stallscope_test(facts SOURCES etl_facts_test.cc tracedat_facts_test.cc LINK PkgConfig::tracecmd)
 stallscope_test(bad_input SOURCES bad_input_test.cc LINK stallscope::exercise LibArchive::LibArchive)
 stallscope_test(cli SOURCES cli_test.cc LINK pugixml::pugixml)
 add_dependencies(cli_test stallscope)
 target_compile_definitions(cli_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>"
   STALLSCOPE_HAS_VIEWER=$<BOOL:${STALLSCOPE_VIEWER}>)
+
+add_subdirectory(record)
+add_subdirectory(guest)

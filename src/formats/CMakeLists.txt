@@ -15,4 +15,5 @@ stallscope_layer(formats
   USES base
   PRIVATE LibArchive::LibArchive pugixml::pugixml ZLIB::ZLIB zstd::libzstd_shared)
 
-stallscope_test(formats SOURCES etl/decompress_test.cc LINK PkgConfig::fwnt)
+stallscope_test(formats SOURCES etl/decompress_test.cc tracedat/journal_test.cc
+  LINK PkgConfig::fwnt stallscope::made_recording)

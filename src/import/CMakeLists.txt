@@ -13,3 +13,4 @@ stallscope_layer(import
   USES formats model)
 
 stallscope_test(import SOURCES common/merge_test.cc linux/linux_test.cc windows/windows_test.cc)
+stallscope_test(import_recording SOURCES linux/recording_test.cc LINK stallscope::made_recording)

@@ -25,3 +25,9 @@ add_executable(stallscope-helper helper/main.cc)
 target_compile_definitions(stallscope-helper PRIVATE STALLSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stallscope-helper PRIVATE stallscope::helper Threads::Threads)
 install(TARGETS stallscope-helper)
+
+stallscope_test(record
+  SOURCES
+    helper/input_devices_test.cc helper/sensors_test.cc linux/marker_ring_test.cc linux/symbols_test.cc
+    linux/zone_watch_test.cc
+  LINK stallscope::helper stallscope::record Stallscope::markers)

@@ -1,0 +1,20 @@
+# These record the real kernel, and skip where they cannot.
+add_executable(workload workload.cc)
+target_link_libraries(workload PRIVATE Stallscope::markers)
+# Its stacks must be whole, and its time its own.
+target_compile_options(workload PRIVATE -O0 -fno-omit-frame-pointer -fno-sanitize=all)
+
+find_library(VULKAN_LOADER vulkan REQUIRED)
+add_executable(vulkan-workload vulkan_workload.cc)
+target_include_directories(vulkan-workload SYSTEM PRIVATE ${VULKAN_HEADERS})
+target_link_libraries(vulkan-workload PRIVATE ${VULKAN_LOADER})
+set_target_properties(workload vulkan-workload PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
+
+stallscope_test(recording
+  SOURCES content_test.cc desktop_test.cc install_test.cc privilege_test.cc ring_test.cc running.cc safety_test.cc
+  LINK stallscope::posix)
+add_dependencies(recording_test stallscope vulkan-workload workload)
+target_compile_definitions(recording_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>"
+  STALLSCOPE_CMAKE="${CMAKE_COMMAND}"
+  STALLSCOPE_VULKAN_WORKLOAD="$<TARGET_FILE:vulkan-workload>"
+  STALLSCOPE_WORKLOAD="$<TARGET_FILE:workload>" STALLSCOPE_IS_SANITIZED=$<BOOL:${STALLSCOPE_FUZZ}>)

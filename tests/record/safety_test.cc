@@ -1,0 +1,159 @@
+// However a recording ends, what was written opens and the system is left as it was.
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "record/linux/posix.h"
+#include "running.h"
+
+namespace stallscope::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Safety : public Recording {
+ protected:
+  // Until the journal, as another program sees it, has the mark.
+  void MarkOnDisk(Puppet& program, const std::string& mark) {
+    program.Do(mark);
+    WaitUntil("the mark in the journal", [&] {
+      const LoadResult journal = LoadTrace({file});
+      return journal && MarksOf(**journal, program.pid()) == mark;
+    });
+  }
+};
+
+// Without `trace` and the like, which change by themselves.
+std::string TopLevelSettings() {
+  return RunProgram(
+             WithTracefs("cd /sys/kernel/tracing; cat tracing_on current_tracer set_event trace_options; "
+                         "stat -c '%a %u %g' . trace_marker"))
+      .out;
+}
+
+TEST_F(Safety, CtrlCLeavesAWholePrivateFileAndNothingElse) {
+  const std::string settings = TopLevelSettings();
+  const std::string mounts = ReadFile("/proc/self/mounts");
+  Recorder recorder({"-o", file}, {"sh", "-c", "umask 0; exec \"$@\"", "sh"});
+  EXPECT_TRUE(HasInstanceOf(recorder.helper_pid()));
+  EXPECT_EQ(ReadFile("/proc/self/mounts"), mounts);
+  ASSERT_EQ(recorder.Stop(), 0) << recorder.Output();
+  EXPECT_FALSE(HasInstanceOf(recorder.helper_pid()));
+  EXPECT_EQ(TopLevelSettings(), settings);
+  EXPECT_THAT(FilesLeft(), ElementsAre("recording.dat"));
+  EXPECT_EQ(std::filesystem::status(file).permissions(), std::filesystem::perms{0600});
+  EXPECT_THAT(ProblemsOf(*Open({file})), Not(HasSubstr("truncated")));
+}
+
+TEST_F(Safety, TheLaunchedCommandEndsWithTheRecording) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    Recorder recorder({"-o", file, "--", "sh", "-c", "echo begun; exec sleep 500"});
+    recorder.AwaitOutput("begun\n");
+    kill(recorder.pid(), signal);
+    EXPECT_EQ(recorder.Wait(), 0);
+    EXPECT_THAT(recorder.Output(), HasSubstr("sh ended with status 143"));
+  }
+  EXPECT_GT(Record({"--duration", "100ms", "--", "sleep", "500"})->scheduling.SwitchCount(), 0);
+}
+
+TEST_F(Safety, AfterAKillOfTheRecorderTheJournalOpensAndTheHelperCleansUp) {
+  Puppet program;
+  Recorder recorder({"-o", file});
+  MarkOnDisk(program, "before the kill");
+  EXPECT_EQ(recorder.Stop(SIGKILL), 128 + SIGKILL);
+  WaitUntil("the instance to go", [&] { return !HasInstanceOf(recorder.helper_pid()); });
+  const TracePtr trace = Open({file});
+  EXPECT_EQ(MarksOf(*trace, program.pid()), "before the kill");
+  EXPECT_GT(trace->scheduling.SwitchCount(), 0);
+  EXPECT_THAT(ProblemsOf(*trace), HasSubstr("truncated"));
+  EXPECT_EQ(std::filesystem::status(file).permissions(), std::filesystem::perms{0600});
+}
+
+TEST_F(Safety, AfterAKillOfTheHelperTheFileIsFinishedAndTheNextRunCleansUp) {
+  const std::string settings = TopLevelSettings();
+  Puppet program;
+  Recorder recorder({"-o", file});
+  MarkOnDisk(program, "before the kill");
+  ASSERT_NE(recorder.helper_pid(), 0);
+  const record::Descriptor helper = record::WatchProcess(recorder.helper_pid());
+  kill(recorder.helper_pid(), SIGKILL);
+  EXPECT_NE(recorder.Wait(), 0);
+  EXPECT_THAT(recorder.Output(), AllOf(HasSubstr("the helper was killed"), HasSubstr("it is in " + file)));
+  EXPECT_EQ(MarksOf(*Open({file}), program.pid()), "before the kill");
+  WaitUntil("the helper's end", [&] { return record::IsReadable(helper.get()); });
+  Record({"--", "true"});
+  EXPECT_FALSE(HasInstanceOf(recorder.helper_pid()));
+  EXPECT_EQ(TopLevelSettings(), settings);
+}
+
+TEST_F(Safety, AFullDiskStopsTheRecordingAndWhatWasWrittenOpens) {
+  const std::string disk = scratch.PathOf("disk");
+  std::filesystem::create_directory(disk);
+  Puppet program;
+  // The first is a disk that fills as the recording goes on; on the second not even its first second fits.
+  for (const char* size : {"3M", "200K"}) {
+    const std::string script = fmt::format(
+        R"(mount -t tmpfs -o size={0} tmpfs "$0"; "$@" || echo failed; cp "$0"/* "$0/.."; ls "$0")", size);
+    Running recorder({"unshare", "--mount", "sh", "-ec", script, disk, STALLSCOPE_PROGRAM, "record", "-o",
+                      disk + "/recording.dat"});
+    recorder.AwaitOutput("Recording to");
+    WaitUntil("a full disk", [&] { return program.Do("flood"), recorder.HasEnded(); });
+    EXPECT_THAT(recorder.Output(),
+                AllOf(HasSubstr("No space left on device"), ::testing::EndsWith("failed\nrecording.dat\n")));
+    EXPECT_GT(Open({file})->scheduling.SwitchCount(), 0) << size;
+    std::filesystem::remove(file);
+  }
+}
+
+TEST_F(Safety, AnOlderFileOutlivesARecordingThatFails) {
+  scratch.Write("recording.dat", "older");
+  const std::pair<Words, const char*> failures[] = {
+      {{"--", "/no/such/program"}, "cannot start /no/such/program: No such file"},
+      {{"-e", "no:such_event"}, "no event \"no:such_event\""},
+      {{"--pid", "2147483647"}, "cannot attach to process 2147483647"}};
+  for (const auto& [arguments, cause] : failures) {
+    const ProgramRun run = RunProgram(Words{STALLSCOPE_PROGRAM, "record", "-o", file} + arguments);
+    EXPECT_NE(run.status, 0);
+    EXPECT_THAT(run.err, HasSubstr(cause));
+    EXPECT_EQ(ReadFile(file), "older");
+    EXPECT_THAT(FilesLeft(), ElementsAre("recording.dat"));
+  }
+}
+
+TEST_F(Safety, OnlyAPlainFileIsWritten) {
+  std::filesystem::create_symlink("elsewhere", scratch.PathOf("link"));
+  mkfifo(scratch.PathOf("pipe").c_str(), 0600);
+  for (const char* name : {"link", "pipe", ".", "no/folder"}) {
+    const ProgramRun run =
+        RunProgram({STALLSCOPE_PROGRAM, "record", "-o", scratch.PathOf(name), "--", "true"});
+    EXPECT_NE(run.status, 0);
+    EXPECT_THAT(run.err, HasSubstr("cannot write " + scratch.PathOf(name)));
+  }
+  EXPECT_THAT(FilesLeft(), ElementsAre("link", "pipe"));
+}
+
+TEST_F(Safety, TwoRecordersRunAtOnceButNotIntoOneFile) {
+  Puppet older;
+  Recorder first({"-o", file});
+  older.Do("one");
+  Recorder second({"-o", scratch.PathOf("second.dat")});
+  Puppet newer;
+  older.Do("both");
+  EXPECT_THAT(RunProgram({STALLSCOPE_PROGRAM, "record", "-o", file, "--", "true"}).err,
+              HasSubstr("another recorder is writing it"));
+  ASSERT_EQ(first.Stop(), 0) << first.Output();
+  EXPECT_TRUE(HasInstanceOf(second.helper_pid()));
+  older.Do("two");
+  ASSERT_EQ(second.Stop(), 0) << second.Output();
+  const TracePtr one = Open({file});
+  const TracePtr two = Open({scratch.PathOf("second.dat")});
+  EXPECT_EQ(MarksOf(*one, older.pid()), "one | both");
+  EXPECT_EQ(MarksOf(*two, older.pid()), "both | two");
+  EXPECT_EQ(MarksOf(*one, newer.pid()), "hello");
+  EXPECT_EQ(MarksOf(*two, newer.pid()), "hello");
+}
+
+}  // namespace
+}  // namespace stallscope::testing
