@@ -26,22 +26,29 @@ OwnRecord PerfRecords::ReadStack(const Held& held) {
   record.tid = reader.I32();
   reader.Skip(sizeof(Time));
   bool in_kernel = (held.flags & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-  const auto add = [&](uint64_t address) {
-    record.stack.push_back(address);
-    in_kernel ? kernel_symbols_.Want(address) : tasks_.OnAddress(held.ts, record.pid, address);
+  const auto want = [&](uint64_t address) {
+    if (in_kernel) kernel_symbols_.Want(address);
+    return in_kernel || tasks_.OnAddress(held.ts, record.pid, address);
   };
   bool is_return_address = false;
   for (uint64_t left = reader.U64(); left > 0 && reader.remaining() > 0; --left) {
     const uint64_t address = reader.U64();
-    if (address >= PERF_CONTEXT_MAX) {
+    if (address >= PERF_CONTEXT_MAX && (in_kernel || !is_return_address)) {
       in_kernel = address == PERF_CONTEXT_KERNEL;
       is_return_address = false;
     } else if (address != 0) {
       // A call can be its function's last instruction, so a caller is kept as the last byte of the call.
-      add(std::exchange(is_return_address, true) ? address - 1 : address);
+      const uint64_t inside = is_return_address ? address - 1 : address;
+      // Without frame pointers the walk strays into the program's data, which must not reach the file.
+      if (!want(inside) && is_return_address) break;
+      record.stack.push_back(inside);
+      is_return_address = true;
     }
   }
-  if (record.stack.empty()) add(sampled);
+  if (record.stack.empty()) {
+    want(sampled);
+    record.stack.push_back(sampled);
+  }
   return record;
 }
 

@@ -3,10 +3,11 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/perf_event.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "record/linux/task_table.h"
+#include "record/linux/perf_records.h"
 #include "support/traces.h"
 
 namespace stallscope::record {
@@ -110,6 +111,27 @@ TEST_F(Symbols, MappingsAreSplitByLaterOnesCopiedByForkAndDroppedByExec) {
   notes.ForgetThoseEndedBefore(7);
   EXPECT_THAT(Mappings(), IsEmpty());
   EXPECT_EQ(Notes<ProcessNote>().size(), 1);
+}
+
+TEST_F(Symbols, AStackEndsWhereItsWalkStraysIntoData) {
+  ReadThisProcess();
+  const uint64_t code = AddressOf(Sought);
+  const std::vector<uint64_t> kept{0xFFFF'0010, 0xFFFF'0020 - 1, code, code + 1};
+  for (const uint64_t data : {uint64_t{0x64726F7773736170}, uint64_t{UINT64_MAX}}) {
+    const std::vector<uint64_t> walk{
+        PERF_CONTEXT_KERNEL, 0xFFFF'0010, 0xFFFF'0020, PERF_CONTEXT_USER, code, code + 2, data,
+        data - 9000,         code};
+    builders::ByteWriter sample;
+    sample.U32(PERF_RECORD_SAMPLE).U16(PERF_RECORD_MISC_KERNEL).U16(48 + 8 * walk.size());
+    sample.U64(1).U64(walk[1]).U32(getpid()).U32(getpid()).U64(5).U64(walk.size());
+    for (const uint64_t address : walk) sample.U64(address);
+    KernelSymbols kernel;
+    PerfRecords perf(tasks, kernel);
+    perf.Add(0, AsBytes(sample.bytes));
+    std::vector<OwnRecord> records;
+    perf.Release(kMaxTime, records);
+    EXPECT_EQ(records.at(0).stack, kept);
+  }
 }
 
 TEST(KernelSymbols, KeepsTheLineOfEachFunctionAskedForOnce) {

@@ -126,13 +126,13 @@ void TaskTable::OnMap(int32_t pid, Mapping mapping) {
   process->second.mappings[mapping.start] = std::move(mapping);
 }
 
-void TaskTable::OnAddress(Time ts, int32_t pid, uint64_t address) {
+bool TaskTable::OnAddress(Time ts, int32_t pid, uint64_t address) {
   const auto process = processes_.find(pid);
-  if (process == processes_.end()) return;
+  if (process == processes_.end()) return false;
   const auto after = process->second.mappings.upper_bound(address);
-  if (after == process->second.mappings.begin()) return;
+  if (after == process->second.mappings.begin()) return false;
   Mapping& mapping = std::prev(after)->second;
-  if (address - mapping.start >= mapping.size) return;
+  if (address - mapping.start >= mapping.size) return false;
   if (mapping.note == 0) {
     const bool is_anonymous = mapping.path.empty() || mapping.path == "//anon";
     mapping.module = symbols_.ModuleOf(pid, mapping.path, mapping.inode);
@@ -141,6 +141,7 @@ void TaskTable::OnAddress(Time ts, int32_t pid, uint64_t address) {
                                                     is_anonymous ? "[generated code]" : mapping.path});
   }
   symbols_.Want(mapping.module, address - mapping.start + mapping.file_offset);
+  return true;
 }
 
 void TaskTable::OnGivenName(Time ts, int32_t tid, std::string_view name) {

@@ -35,7 +35,7 @@ class TaskTable {
   void OnName(Time ts, int32_t pid, int32_t tid, std::string_view name);
   void OnExit(Time ts, int32_t tid);
   void OnMap(int32_t pid, Mapping mapping);
-  void OnAddress(Time ts, int32_t pid, uint64_t address);
+  bool OnAddress(Time ts, int32_t pid, uint64_t address);  // False if no code is mapped there.
   void OnGivenName(Time ts, int32_t tid, std::string_view name);
 
   bool IsThreadOf(int32_t pid, int32_t tid) const;
