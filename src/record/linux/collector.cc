@@ -176,6 +176,7 @@ void Collector::TakeNames() {
 
 void Collector::CloseRound(Time horizon) {
   perf_.Release(horizon, held_);
+  user_symbols.ResolveInBackground();  // Now, so that the names reach a journal with their samples.
   TakeNames();
   // The task table knows of a thread only up to the horizon.
   std::erase_if(markers.names, [&](const GivenName& given) {
@@ -205,7 +206,6 @@ std::string Collector::Seal() {
   kernel_bytes_ = 0;
   for (uint32_t cpu = 0; cpu < kernel_.cpus; ++cpu)
     entries += tracedat::PagesEntry(Buffer::kOwn, cpu, own_pages_->Take(cpu));
-  user_symbols.ResolveInBackground();
   return entries;
 }
 

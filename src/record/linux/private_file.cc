@@ -55,8 +55,7 @@ Status PrivateFile::Write(std::string_view bytes) {
 }
 
 Status PrivateFile::TakeName() {
-  if (fdatasync(file_.get()) != 0 || rename(PartName(path_).c_str(), path_.c_str()) != 0)
-    return CannotWrite(path_);
+  if (rename(PartName(path_).c_str(), path_.c_str()) != 0) return CannotWrite(path_);
   has_name_ = true;
   return Done{};
 }
@@ -72,6 +71,8 @@ Result<Saved> SaveAsTraceDat(const std::vector<Bytes>& journal, const std::files
   PrivateFile& file = **created;
   Status status =
       tracedat::WriteTraceDat(*entries, [&](std::string_view bytes) { return file.Write(bytes); });
+  // It may replace its journal, which must not go before this is safe.
+  if (status && fdatasync(file.descriptor().get()) != 0) status = CannotWrite(path);
   if (status) status = file.TakeName();
   if (!status) return status.error();
   return Saved{path, file.size()};
