@@ -122,6 +122,38 @@ TEST_F(Safety, AnOlderFileOutlivesARecordingThatFails) {
   }
 }
 
+TEST_F(Safety, NothingPrintedToAClosedStreamLandsInTheFile) {
+  for (const char* closed : {"2>&-", "<&- >&- 2>&-"}) {
+    const TracePtr trace =
+        Record({"--duration", "100ms"}, {"sh", "-c", fmt::format("exec \"$@\" {}", closed), "sh"});
+    EXPECT_GT(trace->scheduling.SwitchCount(), 0);
+  }
+}
+
+TEST_F(Safety, WhereItCannotRecordItSaysWhereItCan) {
+  const std::pair<Words, const char*> places[] = {
+      {{"unshare", "--time", "--monotonic", "1000", "--fork"}, "record from outside it"},
+      {{"unshare", "--mount", "sh", "-c", "umount -a -t tracefs,debugfs; exec unshare --map-root-user \"$@\"",
+        "sh"},
+       "--privileged"}};
+  for (const auto& [place, advice] : places) {
+    if (RunProgram(place + Words{"true"}).status != 0)
+      GTEST_SKIP() << "this kernel lacks a kind of namespace";
+    const ProgramRun run = RunProgram(place + Words{STALLSCOPE_PROGRAM, "record", "-o", file, "--", "true"});
+    EXPECT_THAT(run.err, HasSubstr(advice));
+    EXPECT_THAT(FilesLeft(), ElementsAre());
+  }
+}
+
+TEST_F(Safety, InAPidNamespaceItRecordsTheKernelAndSaysWhatItLacks) {
+  const Words container{"unshare", "--pid", "--fork", "--mount-proc"};
+  if (RunProgram(container + Words{"true"}).status != 0) GTEST_SKIP() << "there are no PID namespaces";
+  const TracePtr trace = Record({"--", STALLSCOPE_WORKLOAD, "steps", "spin"}, container);
+  EXPECT_GT(trace->scheduling.SwitchCount(), 0);
+  EXPECT_TRUE(trace->samples.empty());
+  EXPECT_THAT(RunProgram({STALLSCOPE_PROGRAM, "info", file}).out, HasSubstr("--pid=host"));
+}
+
 TEST_F(Safety, OnlyAPlainFileIsWritten) {
   std::filesystem::create_symlink("elsewhere", scratch.PathOf("link"));
   mkfifo(scratch.PathOf("pipe").c_str(), 0600);

@@ -17,12 +17,15 @@ namespace stallscope::record {
 Result<std::filesystem::path> FindOrMountTracefs() {
   const bool is_private =
       unshare(CLONE_NEWNS) == 0 && mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) == 0;
-  const Error refusal = SystemError("tracefs is not mounted, and cannot be mounted privately");
-  if (!is_private && tracefs_tracing_dir_is_mounted(false, nullptr) != 1) {
-    return Error{refusal.message + ". In a container, start it with --privileged --pid=host"};
+  const bool may_look = is_private || tracefs_tracing_dir_is_mounted(false, nullptr) == 1;
+  const char* folder = may_look ? tracefs_tracing_dir() : nullptr;
+  if (folder == nullptr) {
+    const bool is_forbidden = !may_look || errno == EPERM || errno == EACCES;
+    return Error{is_forbidden
+                     ? "tracefs is not mounted, and mounting it is forbidden here. Record on the host, or "
+                       "start the container with --privileged --pid=host"
+                     : SystemError("tracefs cannot be mounted").message + ". The kernel needs CONFIG_FTRACE"};
   }
-  const char* folder = tracefs_tracing_dir();
-  if (folder == nullptr) return SystemError("tracefs cannot be mounted; the kernel needs CONFIG_FTRACE");
   return std::filesystem::path(folder);
 }
 

@@ -1,9 +1,11 @@
 // One recording from start to end: the helper's rounds drive everything else.
 #include "record/recorder.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "record/linux/child.h"
 #include "record/linux/desktop.h"
 #include "record/linux/helper_link.h"
@@ -27,6 +29,19 @@ Result<std::map<std::string, std::string>> VulkanLayerEnvironment(const std::fil
                      folder.string())}};
   }
   return Error{"Stallscope's Vulkan layer is not beside the program"};
+}
+
+// Otherwise the recording would get a closed stream's number, and with it whatever is printed there.
+void OccupyStandardStreams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+// The kernel's events and samples would be on another clock than the recorder and the programs it launches.
+bool IsClockShifted() {
+  const std::string offsets = ReadText("/proc/self/timens_offsets");
+  return SplitOnce(offsets, '\n').first.find_first_of("123456789") != std::string_view::npos;
 }
 
 class Session {
@@ -61,6 +76,7 @@ class Session {
 
  private:
   Status Prepare() {
+    if (IsClockShifted()) return Error{"this time namespace shifts CLOCK_MONOTONIC; record from outside it"};
     if (options_.pid) {
       attached_ = WatchProcess(*options_.pid);
       if (!attached_ && (errno == EINVAL || errno == ENOENT))
@@ -202,6 +218,7 @@ class Session {
 }  // namespace
 
 Result<Outcome> Record(const Options& options, Controls& controls, const Observer& observer) {
+  OccupyStandardStreams();
   return Session(options, controls, observer).Run();
 }
 
