@@ -55,6 +55,8 @@ class Activities {
   Activity Of(const GpuJob& job) const;
   Activity WorkIn(ZoneId zone, ThreadId thread) const { return {Activity::Kind::kCpu, NameOf(zone, thread)}; }
 
+  const Caps& caps() const { return caps_; }
+
   // The zone, thread or process that it goes by, and its place: "Physics", "Render on gfx".
   std::string SubjectOf(Activity activity) const;
   // "CPU work in Physics".

@@ -8,6 +8,7 @@
 
 #include "analysis/flips.h"
 #include "analysis/lateness.h"
+#include "analysis/names.h"
 #include "analysis/statistics.h"
 
 namespace stallscope {
@@ -193,12 +194,6 @@ class Finder {
   const Gpu& gpu_;
   Frames frames_;
 };
-
-bool Mentions(std::string text, std::initializer_list<std::string_view> words) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<uint8_t>(c)));
-  return std::ranges::any_of(words,
-                             [&](std::string_view word) { return text.find(word) != std::string::npos; });
-}
 
 // Of the outermost zones that repeat, one that is called a frame, or else the one that takes the most time.
 std::optional<StringId> GuessZone(const Trace& trace) {

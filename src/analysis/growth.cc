@@ -181,9 +181,7 @@ class Comparer {
     using enum CauseKind;
     if (activity.kind == Kind::kContention && tally.inverted > tally.time / 4) return kInversion;
     if (activity.kind == Kind::kGpuRival && FeedsTheFrames(thread)) return kGpu;
-    constexpr CauseKind kKinds[] = {kCpu,     kContention, kInterrupt, kUnknown, kGpu,     kGpuRival,
-                                    kUnknown, kSleep,      kIo,        kDisplay, kUnknown, kUnknown};
-    return kKinds[static_cast<size_t>(activity.kind)];
+    return CauseKindOf(activity);
   }
 
   Growth Name(Activity activity, Tally& tally, Duration baseline) const {
@@ -260,6 +258,13 @@ class Comparer {
 };
 
 }  // namespace
+
+CauseKind CauseKindOf(Activity activity) {
+  using enum CauseKind;
+  constexpr CauseKind kKinds[] = {kCpu,     kContention, kInterrupt, kUnknown, kGpu,     kGpuRival,
+                                  kUnknown, kSleep,      kIo,        kDisplay, kUnknown, kUnknown};
+  return kKinds[static_cast<size_t>(activity.kind)];
+}
 
 std::vector<size_t> StreamStudy::OrdinaryFrames() const {
   if (on_time.size() >= kFewestOnTime) return on_time;

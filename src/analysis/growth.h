@@ -24,6 +24,9 @@ struct StreamStudy {
 StreamStudy StudyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,
                         const Activities& activities, const std::function<bool()>& is_cancelled = {});
 
+// Not of rounding, which is no cause.
+CauseKind CauseKindOf(Activity activity);
+
 struct Growth {
   CauseKind kind = CauseKind::kUnknown;
   ThreadId thread = kNone<ThreadId>;

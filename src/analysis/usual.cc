@@ -37,6 +37,11 @@ class Series {
     return values_.try_emplace(key, frames_).first->second[frame];
   }
 
+  // Of a median, for normal noise: 1.25 deviations, each 1.48 spreads, over the root of the count.
+  Duration ErrorOf(const Key& key) const {
+    return Scaled(Spread(values_.at(key)), 1.85 / std::sqrt(frames_));
+  }
+
   // Those that are not zero.
   std::map<Key, Duration> Medians() const {
     std::map<Key, Duration> medians;
@@ -99,7 +104,7 @@ class Sampler {
     Usual usual{.running = running_.Medians(), .gpu_busy = gpu_busy_.Medians()};
     std::map<Activity, Duration> instances = instances_.Medians();
     for (const auto& [activity, time] : times_.Medians())
-      usual.amounts[activity] = {time, std::max<int64_t>(1, instances[activity])};
+      usual.amounts[activity] = {time, std::max<int64_t>(1, instances[activity]), times_.ErrorOf(activity)};
     for (const auto& [place, count] : on_core_.Medians()) usual.cores[place.first].push_back(place.second);
     return usual;
   }

@@ -9,6 +9,7 @@ struct Usual {
   struct Amount {
     Duration time = 0;
     int64_t instances = 0;  // Zones, jobs, or else threads.
+    Duration error = 0;     // The standard error of `time`.
   };
 
   Amount Of(Activity activity) const {

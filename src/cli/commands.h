@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/frames.h"
+#include "analysis/what_if.h"
 #include "base/process.h"
 #include "import/load.h"
 #include "record/recorder.h"
@@ -31,6 +32,11 @@ struct Arguments {
   std::optional<size_t> frame;
   FrameOptions frames;
   bool all = false;
+  std::vector<Scale> scales;
+
+  std::vector<std::string> before;
+  std::vector<std::string> after;
+  bool* found_regression = nullptr;  // It has an exit status of its own.
 
   std::string output;
   int width = 1600;
@@ -48,6 +54,9 @@ Status RunEvents(const Arguments& arguments);
 Status RunSqlCommand(const Arguments& arguments);
 Status RunCriticalPath(const Arguments& arguments);
 Status RunExplain(const Arguments& arguments);
+Status RunFrames(const Arguments& arguments);
+Status RunWhatIf(const Arguments& arguments);
+Status RunDiff(const Arguments& arguments);
 Status RunRender(const Arguments& arguments);
 Status RunView(const Arguments& arguments);
 

@@ -95,9 +95,8 @@ void PrintLateFrames(const Trace& trace, const Explanation& explanation, const A
     const TimeRange range = explanation.frames.all[late->frame].range;
     const Cause& cause = late->causes.front();
     const bool has_place = cause.kind != CauseKind::kContention && cause.kind != CauseKind::kInversion;
-    table.Add({std::to_string(late->frame),
-               fmt::format("{:.3f}", static_cast<double>(range.start - trace.info.range.start) / kSecond),
-               FormatDuration(range.length()), std::string(NameOf(cause.kind)), FormatDuration(cause.excess),
+    table.Add({std::to_string(late->frame), SecondsInto(trace, range.start), FormatDuration(range.length()),
+               std::string(NameOf(cause.kind)), FormatDuration(cause.excess),
                ThreadLabel(trace, cause.thread, range.end), has_place ? cause.subject : ""});
   }
   fmt::print("\nLate frames{}\n", shown.size() < explanation.late_frames.size()

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
+constexpr int kRegression = 3;
 constexpr int kSmallestPicture = 64;
 constexpr int kLargestPicture = 16384;
 
@@ -31,7 +32,10 @@ class CommandLine {
     AddEvents();
     AddSql();
     AddExplain();
+    AddFrames();
     AddCriticalPath();
+    AddWhatIf();
+    AddDiff();
     AddRender();
     AddView();
   }
@@ -59,7 +63,8 @@ class CommandLine {
     arguments_.files.insert(arguments_.files.end(), merged_files_.begin(), merged_files_.end());
     const Status status = commands_.at(app_.get_subcommands().front()->get_name())(arguments_);
     if (!status) return Fail(status.error().message);
-    return std::fflush(stdout) == 0 ? 0 : Fail("cannot write the output");
+    if (std::fflush(stdout) != 0) return Fail("cannot write the output");
+    return found_regression_ ? kRegression : 0;
   }
 
   static int Fail(std::string_view message) {
@@ -175,6 +180,12 @@ class CommandLine {
     AddCount(command, "--limit", arguments_.limit, "Stop after this many");
   }
 
+  void AddRowFormat(CLI::App& command) {
+    command.add_option("--format", arguments_.format, "How to print the rows (default: table)")
+        ->check(CLI::IsMember({"table", "csv", "json"}))
+        ->type_name("");
+  }
+
   void AddSql() {
     CLI::App& command =
         AddCommand("sql", RunSqlCommand, kOneFile, "Query a trace with SQLite",
@@ -182,9 +193,7 @@ class CommandLine {
                    "Tables and columns:\n  stallscope sql game.etl \"SELECT name FROM sqlite_master\"\n"
                    "  stallscope sql game.etl \"PRAGMA table_info(sched)\"");
     command.add_option("QUERY", arguments_.query, "SQL; times are in nanoseconds")->required()->type_name("");
-    command.add_option("--format", arguments_.format, "How to print the rows (default: table)")
-        ->check(CLI::IsMember({"table", "csv", "json"}))
-        ->type_name("");
+    AddRowFormat(command);
   }
 
   void AddExplain() {
@@ -193,6 +202,55 @@ class CommandLine {
         "game.etl\n  stallscope explain game.dat --frames Frame --budget 8ms -o report.html");
     AddFrameOptions(command);
     command.add_flag("--all", arguments_.all, "List every cause and every late frame");
+  }
+
+  void AddFrames() {
+    CLI::App& command =
+        AddCommand("frames", RunFrames, kOneFile,
+                   "List the frames; CSV and JSON have PresentMon's columns too", "game.etl --format csv");
+    AddFrameOptions(command);
+    AddRowFormat(command);
+  }
+
+  void AddWhatIf() {
+    CLI::App& command = AddCommand("what-if", RunWhatIf, kOneFile,
+                                   "Predict a zone's length if some work were faster or slower",
+                                   "game.dat --zone Frame --nth 100 --scale Physics=0.5 gfx=0.8");
+    AddZone(command, "Predict the zone with this name")->required();
+    const auto parse = [this](const std::vector<std::string>& texts) {
+      constexpr double kLargestFactor = 1e6;
+      for (const std::string& text : texts) {
+        const size_t equals = text.rfind('=');
+        const double factor = equals == 0 || equals == std::string::npos
+                                  ? -1
+                                  : ParseNumber<double>(text.substr(equals + 1)).value_or(-1);
+        if (!(factor >= 0 && factor <= kLargestFactor))
+          throw CLI::ValidationError(
+              "--scale",
+              fmt::format("\"{}\" is not NAME=FACTOR with a factor from 0 to 1000000, such as Physics=0.5",
+                          text));
+        arguments_.scales.push_back({text.substr(0, equals), factor});
+      }
+    };
+    command
+        .add_option_function<std::vector<std::string>>(
+            "--scale", parse,
+            "Multiply the length of these zones; or of the GPU jobs with this label or on this queue; or of "
+            "this thread's work")
+        ->type_name("NAME=FACTOR")
+        ->required();
+  }
+
+  void AddDiff() {
+    CLI::App& command =
+        AddCommand("diff", RunDiff, kNoFile,
+                   "Compare the frames of some runs with those of others; exits with 3 on a regression",
+                   "--before main-*.dat --after branch-*.dat --frames Frame");
+    command.add_option("--before", arguments_.before, "One trace for each run; three or more show the noise")
+        ->type_name("FILE")
+        ->required();
+    command.add_option("--after", arguments_.after, "The runs to judge")->type_name("FILE")->required();
+    AddFrameOptions(command);
   }
 
   void AddCriticalPath() {
@@ -260,7 +318,8 @@ class CommandLine {
 
   CLI::App app_{"Stallscope finds out why something was late, from a Windows ETL or Linux trace.dat file.",
                 "stallscope"};
-  Arguments arguments_;
+  bool found_regression_ = false;
+  Arguments arguments_{.found_regression = &found_regression_};
   std::vector<std::string> merged_files_;
   std::map<std::string, Status (*)(const Arguments&)> commands_;
 };

@@ -102,6 +102,10 @@ std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at) {
              : fmt::format("{} ({})", trace.ThreadName(thread, at), trace.TidOf(thread));
 }
 
+std::string SecondsInto(const Trace& trace, Time ts) {
+  return fmt::format("{:.3f}", static_cast<double>(ts - trace.info.range.start) / kSecond);
+}
+
 Error FailOn(const Trace& trace, const Error& error) {
   WarnOfProblems(trace);
   return {trace.info.files.front().name + ": " + error.message};

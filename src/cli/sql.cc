@@ -1,99 +1,13 @@
-#include "query/sql.h"
-
-#include <fmt/format.h>
-
-#include <nlohmann/json.hpp>
-
-#include "base/process.h"
-#include "base/text.h"
-#include "cli/commands.h"
 #include "cli/report.h"
+#include "cli/rows.h"
 
 namespace stallscope::cli {
-namespace {
-
-std::string TextOf(const SqlValue& value, const char* null) {
-  if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  if (const auto* integer = std::get_if<int64_t>(&value)) return std::to_string(*integer);
-  const auto* real = std::get_if<double>(&value);
-  return real == nullptr ? null : fmt::format("{}", *real);
-}
-
-// RFC 4180. A spreadsheet would run text that starts like a formula, so that gets an apostrophe.
-std::string CsvCell(const SqlValue& value, bool on_terminal) {
-  std::string text = TextOf(value, "");
-  if (!std::holds_alternative<std::string>(value)) return text;
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-  if (on_terminal) text = Printable(text);
-  if (!text.empty() && text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + "\"";
-}
-
-Status PrintCsv(const Trace& trace, const std::string& query) {
-  const bool on_terminal = IsTerminal(stdout);
-  const auto print = [&](const auto& row) {
-    std::vector<std::string> cells(row.size());
-    for (size_t i = 0; i < row.size(); ++i) cells[i] = CsvCell(row[i], on_terminal);
-    fmt::print("{}\n", fmt::join(cells, ","));
-  };
-  return RunSql(trace, query, {print, print});
-}
-
-Status PrintJson(const Trace& trace, const std::string& query) {
-  std::vector<std::string> keys;
-  const char* separator = "[\n";
-  const auto on_columns = [&](const std::vector<std::string>& names) {
-    for (const std::string& name : names)
-      keys.push_back(std::ranges::count(keys, name) == 0 ? name : fmt::format("{}#{}", name, keys.size()));
-  };
-  const auto on_row = [&](const SqlRow& row) {
-    Json object = Json::object();
-    for (size_t i = 0; i < row.size(); ++i) {
-      Json& cell = object[keys[i]];
-      std::visit(
-          [&]<typename T>(const T& value) {
-            if constexpr (!std::is_same_v<T, std::monostate>) cell = value;
-          },
-          row[i]);
-    }
-    fmt::print("{}{}", std::exchange(separator, ",\n"), JsonText(object));
-  };
-  Status status = RunSql(trace, query, {on_columns, on_row});
-  if (status) fmt::print("{}]\n", separator[0] == '[' ? "[" : "\n");
-  return status;
-}
-
-Status PrintTable(const Trace& trace, const std::string& query) {
-  TextTable table;
-  std::string alignment;
-  const auto on_columns = [&](const std::vector<std::string>& names) {
-    alignment.assign(names.size(), 'r');
-    table.Add(names);
-  };
-  const auto on_row = [&](const SqlRow& row) {
-    std::vector<std::string> cells(row.size());
-    for (size_t i = 0; i < row.size(); ++i) {
-      cells[i] = TextOf(row[i], "NULL");
-      if (std::holds_alternative<std::string>(row[i])) alignment[i] = 'l';
-    }
-    table.Add(std::move(cells));
-  };
-  Status status = RunSql(trace, query, {on_columns, on_row});
-  if (status) table.Print(alignment);
-  return status;
-}
-
-}  // namespace
 
 Status RunSqlCommand(const Arguments& arguments) {
   const auto trace = OpenTrace(arguments);
   if (!trace) return trace.error();
   WarnOfProblems(**trace);
-  if (arguments.json || arguments.format == "json") return PrintJson(**trace, arguments.query);
-  return arguments.format == "csv" ? PrintCsv(**trace, arguments.query)
-                                   : PrintTable(**trace, arguments.query);
+  return PrintRows(arguments, [&](const SqlSink& sink) { return RunSql(**trace, arguments.query, sink); });
 }
 
 }  // namespace stallscope::cli

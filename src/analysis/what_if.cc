@@ -1,0 +1,100 @@
+#include "analysis/what_if.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "analysis/replay.h"
+#include "analysis/statistics.h"
+
+namespace stallscope {
+namespace {
+
+// A pipeline takes some frames to settle into its new pace.
+constexpr size_t kEarlierTurns = 8;
+
+// Of the target and of some zones like it just before it, in order.
+std::vector<Time> StartsOfTurns(const Trace& trace, const PathTarget& target) {
+  const Zone& zone = trace.zones.all[target.zone];
+  const std::span<const Zone> level = trace.zones.LevelsOf(zone.thread)[zone.depth];
+  std::vector<Time> starts{zone.range.start};
+  for (const Zone* other = &zone; other != level.data() && starts.size() <= kEarlierTurns;) {
+    --other;
+    if (starts.back() - other->range.end > 4 * zone.range.length() || other->partial()) break;
+    if (other->name == zone.name) starts.push_back(other->range.start);
+  }
+  std::ranges::reverse(starts);
+  return starts;
+}
+
+void Compare(const Activities& activities, const Replayed& before, const Replayed& after,
+             Prediction& prediction) {
+  std::map<Activity, Prediction::Part> parts;
+  for (const auto& [activity, spent] : before.path)
+    parts[activity] = {activities.Describe(activity), spent.second, spent.first};
+  for (const auto& [activity, spent] : after.path) {
+    Prediction::Part& part = parts[activity];
+    part = {activities.Describe(activity), spent.second, part.actual, spent.first};
+  }
+  for (const auto& [activity, part] : parts) {
+    if (part.actual > prediction.actual / 100 || part.predicted > prediction.predicted / 100)
+      prediction.path.push_back(part);
+  }
+  std::ranges::stable_sort(prediction.path, std::greater(), &Prediction::Part::predicted);
+  const auto arrived = std::ranges::find_if(prediction.path, [&](const Prediction::Part& part) {
+    return part.predicted > prediction.predicted / 5 && part.actual < part.predicted / 10;
+  });
+  if (!prediction.path.empty())
+    prediction.bottleneck = arrived == prediction.path.end() ? prediction.path.front() : *arrived;
+}
+
+void ListAssumptions(const Trace& trace, const Replayed& after, Prediction& prediction) {
+  if (prediction.predicted - prediction.without_presumed > prediction.actual / 100) {
+    std::set<std::string> waits;
+    for (const auto& [waiter, helper] : after.presumed_on_path)
+      waits.insert(
+          fmt::format("{} waits for {}{}", trace.ThreadName(waiter),
+                      helper->kind == Graph::Node::Kind::kJob ? "an earlier frame's GPU work of " : "",
+                      trace.ThreadName(helper->thread)));
+    prediction.assumptions.push_back(
+        fmt::format("It is presumed that {}: that work was always done in time, so the trace shows no wait. "
+                    "If nothing waits for it, the prediction is {}.",
+                    waits.empty() ? "a thread waits for the work that it hands over" : *waits.begin(),
+                    FormatDuration(prediction.without_presumed)));
+  }
+  Duration unknown = 0;
+  Duration contention = 0;
+  for (const auto& [activity, spent] : after.path) {
+    unknown += activity.kind == Activity::Kind::kUnknown ? spent.first : 0;
+    contention += activity.kind == Activity::Kind::kContention ? spent.first : 0;
+  }
+  if (unknown > prediction.predicted / 20)
+    prediction.assumptions.push_back(
+        fmt::format("The trace does not explain {} of the path, and that may depend on the scaled work too.",
+                    FormatDuration(unknown)));
+  if (contention > prediction.predicted / 10)
+    prediction.assumptions.push_back(fmt::format(
+        "{} of the path is spent waiting for a core. The scheduler is taken to make the same choices again.",
+        FormatDuration(contention)));
+}
+
+}  // namespace
+
+Result<Prediction> Predict(const Trace& trace, const PathTarget& target, const std::vector<Scale>& scales) {
+  if (trace.zones.all[target.zone].partial())
+    return Error{"that zone is cut off by an end of the trace or by a loss, so its length is not known"};
+  Scaling scaling(trace);
+  for (const Scale& scale : scales) {
+    if (const Status added = scaling.Add(scale); !added) return added.error();
+  }
+
+  const Activities activities(trace);
+  const Graph graph = BuildGraph(trace, activities, scaling, target, StartsOfTurns(trace, target));
+  const Replayed after = Replay(graph, {});
+  Prediction prediction{target.range.length(), after.length, Replay(graph, {.presumes = false}).length};
+  Compare(activities, Replay(graph, {.scales = false}), after, prediction);
+  ListAssumptions(trace, after, prediction);
+  return prediction;
+}
+
+}  // namespace stallscope
