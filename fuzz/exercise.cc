@@ -5,7 +5,7 @@
 #include "analysis/event_cursor.h"
 #include "analysis/overview.h"
 #include "analysis/path_text.h"
-#include "timeline/paint.h"
+#include "timeline/picture.h"
 #include "timeline/tooltip.h"
 
 namespace stallscope::fuzz {
@@ -26,15 +26,20 @@ void ListEvents(const Trace& trace) {
   assert(count == trace.info.events);
 }
 
-void Walk(const PathTarget& target, timeline::View& view) {
-  const auto area = timeline::BuildPathArea(view.trace(), target);
+void CheckPath(const Trace& trace, const timeline::PathArea& area) {
+  const PathTarget& target = area.path.target;
   Time reached = target.range.start;
-  for (const PathSegment& segment : area->path.segments) {
+  for (const PathSegment& segment : area.path.segments) {
     assert(segment.range.start == reached && !segment.range.empty());
     reached = segment.range.end;
-    DescribeSegment(view.trace(), segment);
+    DescribeSegment(trace, segment);
   }
   assert(reached == target.range.end);
+}
+
+void Walk(const PathTarget& target, timeline::View& view) {
+  const auto area = timeline::BuildPathArea(view.trace(), target);
+  CheckPath(view.trace(), *area);
   view.AddPath(area);
 }
 
@@ -43,6 +48,28 @@ void AskForTooltips(const timeline::View& view) {
     if (place.lane == nullptr) continue;
     for (const timeline::Band& band : place.lane->bands)
       timeline::TooltipOf(view, {place, band.item, band.track.IdOf(0)});
+  }
+}
+
+void ExplainAndDraw(const FrameOptions& options, timeline::View view) {
+  const Trace& trace = view.trace();
+  const Result<Frames> frames = FindFrames(trace, options);
+  if (!frames) return;
+  const Explanation explanation = Explain(trace, *frames);
+  view.SetChart(timeline::BuildFrameChart(*frames));
+  if (frames->all.empty()) return;
+  timeline::DrawFrameChart(view, 1000);
+  view.HitTest({view.plot().left + 100, timeline::kRulerHeight + timeline::kHeadingHeight + 10});
+  std::vector<size_t> numbers{0, frames->all.size() - 1};
+  for (const Finding& finding : explanation.findings)
+    numbers.push_back(explanation.late_frames[finding.late.front()].frame);
+  numbers.resize(std::min(numbers.size(), kMostPaths / 2));
+  for (const size_t number : numbers) {
+    const auto path = timeline::BuildFramePath(trace, *frames, number, &explanation);
+    CheckPath(trace, *path);
+    view.ShowFrame(path);
+    timeline::Paint(view);
+    AskForTooltips(view);
   }
 }
 
@@ -55,6 +82,10 @@ LoadResult Exercise(Bytes bytes) {
   ListEvents(trace);
   MakeOverview(trace);
   timeline::View view(timeline::BuildTimeline(*loaded));
+  ExplainAndDraw({}, view);
+  // So that even a short trace has late frames.
+  if (const std::vector<std::string> names = timeline::ListFrameNames(trace); !names.empty())
+    ExplainAndDraw({names.front(), kMicrosecond}, view);
   for (size_t zone = 0; zone < std::min(trace.zones.all.size(), kMostPaths); ++zone)
     Walk(TargetOf(trace, static_cast<ZoneId>(zone)), view);
   for (size_t thread = 1; thread < std::min(trace.threads.size(), kMostPaths); ++thread)

@@ -18,7 +18,7 @@ target_link_libraries(stallscope_made_recording PUBLIC stallscope::formats)
 
 stallscope_test(facts SOURCES etl_facts_test.cc tracedat_facts_test.cc LINK PkgConfig::tracecmd)
 stallscope_test(bad_input SOURCES bad_input_test.cc LINK stallscope::exercise LibArchive::LibArchive)
-stallscope_test(cli SOURCES cli_test.cc LINK pugixml::pugixml)
+stallscope_test(cli SOURCES cli_test.cc html_report_test.cc LINK pugixml::pugixml)
 add_dependencies(cli_test stallscope)
 target_compile_definitions(cli_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>"
   STALLSCOPE_HAS_VIEWER=$<BOOL:${STALLSCOPE_VIEWER}>)

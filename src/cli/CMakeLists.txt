@@ -1,8 +1,8 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(stallscope
-  critical_path.cc diff.cc events.cc explain.cc frames.cc info.cc main.cc record.cc record_options.cc render.cc
-  report.cc rows.cc sql.cc view.cc what_if.cc)
+  critical_path.cc diff.cc events.cc explain.cc frames.cc html_report.cc info.cc main.cc record.cc
+  record_options.cc render.cc report.cc rows.cc sql.cc view.cc what_if.cc)
 target_compile_definitions(stallscope PRIVATE STALLSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stallscope PRIVATE
   stallscope::import stallscope::query stallscope::record stallscope::timeline CLI11::CLI11)

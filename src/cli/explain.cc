@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/html_report.h"
 #include "cli/report.h"
 
 namespace stallscope::cli {
@@ -130,11 +131,16 @@ void PrintText(const Trace& trace, const Explanation& explanation, const Argumen
 }  // namespace
 
 Status RunExplain(const Arguments& arguments) {
+  if (Status apart = CheckOutputIsNoInput(arguments.output, arguments.files, "report"); !apart) return apart;
   const auto trace = OpenTrace(arguments);
   if (!trace) return trace.error();
   Result<Frames> frames = FindFrames(**trace, arguments.frames);
   if (!frames) return FailOn(**trace, frames.error());
   const Explanation explanation = Explain(**trace, std::move(*frames));
+  if (!arguments.output.empty()) {
+    if (Status written = WriteWholeFile(arguments.output, HtmlReport(*trace, explanation)); !written)
+      return written;
+  }
   if (arguments.json) {
     PrintJson(**trace, explanation);
   } else {

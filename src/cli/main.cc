@@ -134,7 +134,10 @@ class CommandLine {
 
   void AddPictureOptions(CLI::App& command) {
     AddRange(command);
-    AddZone(command, "Show the critical path of the zone with this name");
+    CLI::Option* zone = AddZone(command, "Show the critical path of the zone with this name");
+    AddCount(command, "--frame", arguments_.frame, "Show the path of the frame with this number, from 0")
+        ->excludes(zone);
+    AddFrameOptions(command);
     AddCount(command, "--level", arguments_.level, "Display level: 1 shows the fewest threads, 6 all")
         ->check(CLI::Range(1, 6).description(""));
     command.add_option("--theme", arguments_.theme, "Colours")
@@ -202,6 +205,10 @@ class CommandLine {
         "game.etl\n  stallscope explain game.dat --frames Frame --budget 8ms -o report.html");
     AddFrameOptions(command);
     command.add_flag("--all", arguments_.all, "List every cause and every late frame");
+    command
+        .add_option("-o,--output", arguments_.output, "Also write the report as one HTML page, with pictures")
+        ->type_name("PAGE")
+        ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
   }
 
   void AddFrames() {

@@ -11,11 +11,7 @@
 namespace stallscope::cli {
 
 Status RunRender(const Arguments& arguments) {
-  for (const std::string& file : arguments.files) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(file, arguments.output, ignored))
-      return Error{file + ": the picture would overwrite the trace"};
-  }
+  if (Status apart = CheckOutputIsNoInput(arguments.output, arguments.files, "picture"); !apart) return apart;
   const std::filesystem::path extension = std::filesystem::path(arguments.output).extension();
   if (extension == ".png" || extension == ".PNG") {
     std::vector<std::string> options{"--render=" + arguments.output,
@@ -27,11 +23,12 @@ Status RunRender(const Arguments& arguments) {
   const auto trace = OpenTrace(arguments);
   if (!trace) return trace.error();
   WarnOfProblems(**trace);
-  const auto picture = timeline::DrawPicture(
-      *trace, {{arguments.from, arguments.to, arguments.zone, arguments.nth, arguments.level},
-               arguments.width,
-               arguments.height,
-               arguments.theme == "dark"});
+  const auto picture =
+      timeline::DrawPicture(*trace, {{arguments.from, arguments.to, arguments.zone, arguments.nth,
+                                      arguments.level, arguments.frames, arguments.frame},
+                                     arguments.width,
+                                     arguments.height,
+                                     arguments.theme == "dark"});
   if (!picture) return Error{arguments.files.front() + ": " + picture.error().message};
   if (Status written = WriteWholeFile(arguments.output, timeline::ToSvg(*picture)); !written) return written;
   if (arguments.json)

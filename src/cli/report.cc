@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -104,6 +105,16 @@ std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at) {
 
 std::string SecondsInto(const Trace& trace, Time ts) {
   return fmt::format("{:.3f}", static_cast<double>(ts - trace.info.range.start) / kSecond);
+}
+
+Status CheckOutputIsNoInput(const std::string& output, const std::vector<std::string>& files,
+                            std::string_view what) {
+  for (const std::string& file : files) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(file, output, ignored))
+      return Error{fmt::format("{}: the {} would overwrite the trace", file, what)};
+  }
+  return Done{};
 }
 
 Error FailOn(const Trace& trace, const Error& error) {

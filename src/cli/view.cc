@@ -11,6 +11,9 @@ Error StartViewer(const Arguments& arguments, std::vector<std::string> options) 
   if (arguments.to) options.push_back(fmt::format("--to={}ns", *arguments.to));
   if (arguments.zone) options.push_back("--zone=" + *arguments.zone);
   if (arguments.nth) options.push_back(fmt::format("--nth={}", *arguments.nth));
+  if (arguments.frames.zone) options.push_back("--frames=" + *arguments.frames.zone);
+  if (arguments.frames.budget) options.push_back(fmt::format("--budget={}ns", *arguments.frames.budget));
+  if (arguments.frame) options.push_back(fmt::format("--frame={}", *arguments.frame));
   if (arguments.level) options.push_back(fmt::format("--level={}", *arguments.level));
   if (!arguments.theme.empty()) options.push_back("--theme=" + arguments.theme);
   options.emplace_back("--");

@@ -63,14 +63,15 @@ void Canvas::Outline(Box box, Color color, float width) {
   Add({{box.right, box.top, box.right + width, box.bottom}, color});
 }
 
-void Canvas::Arrow(Point from, Point to, Color color) {
+void Canvas::Arrow(Point from, Point to, Color color, float size) {
   const float length = std::hypot(to.x - from.x, to.y - from.y);
   if (length < 1) return;
   const Point along{(to.x - from.x) / length, (to.y - from.y) / length};
   const auto at = [&](float back, float aside) {
+    aside *= size;
     return Point{to.x - along.x * back - along.y * aside, to.y - along.y * back + along.x * aside};
   };
-  const float head = std::min(10.0F, length);
+  const float head = std::min(10 * size, length);
   AddPolygon({at(length, 1), at(head, 1), at(head, 5), to, at(head, -5), at(head, -1), at(length, -1)},
              color);
 }

@@ -36,7 +36,7 @@ class Canvas {
   void AddPolygon(std::vector<Point> points, Color color) {
     layer_.polygons.push_back({std::move(points), color});
   }
-  void Arrow(Point from, Point to, Color color);
+  void Arrow(Point from, Point to, Color color, float size = 1);
   void Disc(Point center, float radius, Color color);
 
   // `text` may come straight from a trace.

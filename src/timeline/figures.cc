@@ -35,6 +35,8 @@ std::array<std::string, 2> FiguresOf(const View& view, const Placed& place) {
     }
     case Lane::Kind::kPath:
       return {FormatDuration(place.path->path.target.range.length()), count(Item::kSegment, "segment")};
+    case Lane::Kind::kFrames:
+      return FiguresOfFrames(view, lane);
     default:
       return {};
   }

@@ -62,6 +62,12 @@ std::string LabelOfSegment(const Trace& trace, const PathSegment& segment) {
                       : fmt::format("{} · {}", NameOf(segment.state), zone);
 }
 
+std::string LabelOfCause(const Trace& trace, const Cause& cause, Time at) {
+  const bool has_thread = cause.thread != kNone<ThreadId> && cause.kind != CauseKind::kDisplay;
+  return fmt::format("+{} · {}{}", FormatDuration(cause.excess), TitleOf(cause.kind),
+                     has_thread ? " · " + trace.ThreadName(cause.thread, at) : "");
+}
+
 GpuPacketId PacketOf(const Gpu& gpu, Item item, uint32_t id) {
   if (item == Item::kPacket) return static_cast<GpuPacketId>(id);
   if (item == Item::kJob || item == Item::kQuantum) return gpu.jobs[static_cast<GpuJobId>(id)].packet;
@@ -108,6 +114,8 @@ ItemStyle StyleOf(const View& view, const Placed& place, Item item, uint32_t id)
     case Item::kSegmentThread:
       return {SeriesColor(place.path->thread_colors.at(place.path->path.segments[id].thread))};
     case Item::kLink:
+      return {place.path->path.target.frame ? theme.faint_text : theme.alert};  // There red is the culprit's.
+    case Item::kCulprit:
       return {theme.alert};
     case Item::kMark:
       return {theme.AccentOf(Tint::kPath)};
@@ -148,6 +156,8 @@ std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t i
     case Item::kSegmentThread:
       return trace.ThreadName(place.path->path.segments[id].thread,
                               place.path->path.segments[id].range.start);
+    case Item::kCulprit:
+      return LabelOfCause(trace, place.path->causes.front(), place.path->path.segments[id].range.start);
     default:
       return {};
   }

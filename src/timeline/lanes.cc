@@ -174,7 +174,8 @@ std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace
   return timeline;
 }
 
-std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarget& target) {
+std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarget& target,
+                                              std::vector<Cause> causes) {
   auto built = std::make_shared<PathArea>();
   built->path = FindCriticalPath(trace, target);
   built->story = TellStory(trace, built->path);
@@ -196,12 +197,30 @@ std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarg
   lane.Add(Item::kSegment, 0, std::move(segments));
   lane.Add(Item::kSegmentThread, 0, std::move(threads));
   lane.Add(Item::kLink, 0, std::move(links));
+  built->causes = std::move(causes);
+  if (target.frame) {
+    built->route = BuildRoute(trace, built->path, built->causes.empty() ? nullptr : &built->causes.front());
+    const Track& culprit = built->route.culprit;
+    Track marked;
+    for (size_t i = 0; i < culprit.size(); ++i) marked.Add(culprit.RangeOf(i), culprit.IdOf(i));
+    lane.Add(Item::kCulprit, 0, std::move(marked));
+  }
   std::string name = target.zone == kNone<ZoneId> ? trace.ThreadName(target.thread)
                                                   : std::string(trace.ZoneName(target.zone));
   if (target.frame) name = fmt::format("Frame {}", *target.frame);
   built->area = {"Critical path " + name, Tint::kPath, true};
   built->area.lanes.push_back(std::move(lane));
   return built;
+}
+
+std::shared_ptr<const PathArea> BuildFramePath(const Trace& trace, const Frames& frames, size_t number,
+                                               const Explanation* explanation) {
+  if (explanation != nullptr) {
+    const auto late = std::ranges::lower_bound(explanation->late_frames, number, {}, &LateFrame::frame);
+    if (late != explanation->late_frames.end() && late->frame == number)
+      return BuildPathArea(trace, late->target, late->causes);
+  }
+  return BuildPathArea(trace, TargetOf(frames, number));
 }
 
 }  // namespace stallscope::timeline

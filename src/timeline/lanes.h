@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/path_story.h"
+#include "timeline/route.h"
 #include "timeline/theme.h"
 #include "timeline/track.h"
 
@@ -31,6 +32,8 @@ enum class Item : uint8_t {
   kSegment,        // Into the path's segments.
   kSegmentThread,  // The same, in the line under them.
   kLink,           // Into the path's links.
+  kCulprit,        // The first segment of a stretch that made a frame late.
+  kFrame,          // Into Frames::all.
 };
 
 constexpr bool IsInstant(Item item) {
@@ -49,10 +52,10 @@ struct Band {
 };
 
 struct Lane {
-  enum class Kind : uint8_t { kHardwareQueue, kFlipQueue, kIdle, kContext, kThread, kPath, kNote };
+  using Kind = LaneKind;
 
   Kind kind;
-  uint32_t id = 0;  // Of the queue, display, CPU, context or thread.
+  uint32_t id = 0;  // Of the queue, display, CPU, context, thread or chart series.
   std::string label;
   std::string detail;       // For a note, why there is nothing to draw.
   std::vector<Band> bands;  // In the order that they are painted.
@@ -86,9 +89,15 @@ struct PathArea {
   PathStory story;
   Area area;
   std::unordered_map<ThreadId, size_t> thread_colors;
+  Route route;                // Only of a frame.
+  std::vector<Cause> causes;  // Only of a late frame.
 };
 
-std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarget& target);
+std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarget& target,
+                                              std::vector<Cause> causes = {});
+// With the causes of a late frame, if `explanation` is given.
+std::shared_ptr<const PathArea> BuildFramePath(const Trace& trace, const Frames& frames, size_t number,
+                                               const Explanation* explanation);
 
 // From gpu_lanes.cc: each adapter's hardware queues with its flip queues, and a lane for each context.
 std::vector<Area> BuildAdapterAreas(const Trace& trace);

@@ -12,13 +12,16 @@ constexpr float kThreadHeight = 28;  // Marks, runs and stack walks. Zones come 
 constexpr float kZoneHeight = 17;
 constexpr float kQuantumHeight = 4;
 constexpr float kPathHeight = 48;
+constexpr float kCulpritHeight = 19;
+constexpr float kOtherChartHeight = 44;
+constexpr size_t kMostFocusedZoneRows = 4;
 constexpr float kMostFixedShare = 0.62F;
 
 bool IsStacked(Item item) {
   return item == Item::kZone || item == Item::kJob || item == Item::kPacket || item == Item::kFlip;
 }
 
-float HeightOf(const Lane& lane, size_t rows, size_t cpus) {
+float HeightOf(const View& view, const Lane& lane, size_t rows) {
   const auto stacked = static_cast<float>(rows);
   switch (lane.kind) {
     case Lane::Kind::kHardwareQueue:
@@ -27,11 +30,13 @@ float HeightOf(const Lane& lane, size_t rows, size_t cpus) {
     case Lane::Kind::kContext:
       return std::clamp(stacked * 10, 24.0F, 64.0F) + 2 * kPadding;
     case Lane::Kind::kIdle:
-      return cpus > 16 ? 12 : 16;
+      return view.trace().scheduling.cpus.size() > 16 ? 12 : 16;
     case Lane::Kind::kThread:
       return kThreadHeight + (rows == 0 ? 0 : stacked * kZoneHeight + 1);
     case Lane::Kind::kPath:
-      return kPathHeight;
+      return kPathHeight + (lane.TrackOf(Item::kCulprit).empty() ? 0 : kCulpritHeight);
+    case Lane::Kind::kFrames:
+      return lane.id == 0 && !view.is_focused() ? view.chart_height : kOtherChartHeight;
     default:
       return 24;
   }
@@ -65,8 +70,12 @@ Box Placed::BoxOf(const Band& band) const {
       return strip(box.top + 5, 22);
     case Item::kSegmentThread:
       return strip(box.top + 29, 14);
-    case Item::kVsync:
+    case Item::kCulprit:
+      return strip(box.top + kPathHeight - 2, kCulpritHeight - 2);
     case Item::kLink:
+      return strip(box.top, kPathHeight - (box.height() > kPathHeight ? 5 : 1));
+    case Item::kVsync:
+    case Item::kFrame:
       return strip(box.top, box.height() - 1);
     default:
       return strip(box.top + 7, kRunHeight);
@@ -84,7 +93,7 @@ const Placed* Layout::FindThread(ThreadId thread) const {
 // Adds the area's heading and lanes, each with only its height.
 void View::Place(const Area& area, const PathArea* path, std::vector<Placed>& placed) const {
   const auto is_shown = [this](const Lane& lane) { return IsShown(lane); };
-  if (level_ < kHighestLevel && std::ranges::none_of(area.lanes, is_shown)) return;
+  if ((level_ < kHighestLevel || is_focused_) && std::ranges::none_of(area.lanes, is_shown)) return;
   placed.push_back(
       {.area = &area, .path = path, .box = {.bottom = kHeadingHeight}, .scrolls = !area.is_fixed});
   if (IsFolded(area)) return;
@@ -95,18 +104,15 @@ void View::Place(const Area& area, const PathArea* path, std::vector<Placed>& pl
       if (IsStacked(band.item) && (!options.fit_heights || band.track.Within(range_).count() > 0))
         rows = std::max(rows, band.row + 1);
     }
-    placed.push_back({&area,
-                      &lane,
-                      path,
-                      {.bottom = HeightOf(lane, rows, trace().scheduling.cpus.size())},
-                      rows,
-                      !area.is_fixed});
+    if (is_focused_ && lane.kind == Lane::Kind::kThread) rows = std::min(rows, kMostFocusedZoneRows);
+    placed.push_back({&area, &lane, path, {.bottom = HeightOf(*this, lane, rows)}, rows, !area.is_fixed});
   }
 }
 
 Layout View::Arrange() const {
   Layout layout;
   std::vector<Placed>& placed = layout.placed;
+  if (chart_ && !chart_->series.empty()) Place(chart_->area, nullptr, placed);
   for (const Area& area : timeline_->areas) Place(area, nullptr, placed);
   const auto gpu_count = static_cast<size_t>(std::ranges::count(placed, false, &Placed::scrolls));
   const size_t path_start = placed.size();
@@ -117,7 +123,7 @@ Layout View::Arrange() const {
   for (size_t i = placed.size(); i > path_start; --i) {
     if (placed[i - 1].lane != nullptr) continue;
     const size_t end = i < placed.size() && placed[i].lane != nullptr ? i + 1 : i;
-    room -= kHeadingHeight + (end > i ? kPathHeight : 0);
+    room -= kHeadingHeight + (end > i ? placed[i].box.height() : 0);
     for (size_t j = i - 1; j < end; ++j) placed[j].scrolls = room < 0;
   }
   for (size_t i = 0; i < gpu_count; ++i) {
@@ -127,8 +133,11 @@ Layout View::Arrange() const {
     if (is_lone_heading) room = -1;
     placed[i].scrolls = room < 0;
   }
-  std::ranges::stable_sort(
-      placed, {}, [](const Placed& place) { return std::pair(place.scrolls, !place.area->is_fixed); });
+  // A frame's path goes under the chart, out of the way of its arrows.
+  std::ranges::stable_sort(placed, {}, [of_frame = frame_path()](const Placed& place) {
+    return std::tuple(place.scrolls, !place.area->is_fixed, place.area->tint != Tint::kFrames,
+                      place.path == nullptr || place.path != of_frame);
+  });
 
   float y = kRulerHeight;
   layout.scroll_top = y;
@@ -152,6 +161,11 @@ std::optional<Hit> View::HitTest(Point point) const {
   if (place->lane == nullptr || !place->box.Contains(point))
     return Hit{.place = *place, .on_label = point.x < plot().left};
   const double nanoseconds_per_pixel = static_cast<double>(range_.length()) / plot().width();
+  if (place->lane->kind == Lane::Kind::kFrames) {
+    const std::optional<uint32_t> frame =
+        chart_->Find(*place->lane, TimeAt(point.x), static_cast<Duration>(nanoseconds_per_pixel));
+    return frame ? Hit{*place, Item::kFrame, *frame} : Hit{*place};
+  }
   // What is painted last is on top. Lines are thin, so they reach further than bars.
   for (auto band = place->lane->bands.rbegin(); band != place->lane->bands.rend(); ++band) {
     Box box = place->BoxOf(*band);

@@ -33,7 +33,9 @@ class LanePainter {
       canvas_.Label({box.left + 8, box.middle()}, box.width() - 16, lane.detail, theme_.faint_text,
                     Font::kSmall);
     if (lane.kind == Lane::Kind::kThread) PaintLifetime(trace_.threads[static_cast<ThreadId>(lane.id)]);
+    if (lane.kind == Lane::Kind::kFrames) PaintFrames(view_, place_, canvas_);
     for (const Band& band : lane.bands) {
+      if (band.item == Item::kFrame) continue;
       const Box strip = place_.BoxOf(band);
       if (strip.bottom > canvas_.clip().top && strip.top < canvas_.clip().bottom) PaintBand(band, strip);
     }
@@ -61,6 +63,12 @@ class LanePainter {
                            : std::vector<Point>{{9, y - 2.5F}, {17, y - 2.5F}, {13, y + 2.5F}},
                        theme_.faint_text);
     canvas_.Label({23, y}, box.width() - 30, place_.area->title, theme_.text, Font::kBold);
+    const Box rest{40 + canvas_.metrics().WidthOf(place_.area->title, Font::kBold), box.top, box.right,
+                   box.bottom};
+    if (place_.area->tint == Tint::kFrames) PaintFrameLegend(view_, rest, canvas_);
+    if (view_.is_focused() && place_.path == view_.frame_path())
+      canvas_.Label({rest.right - 8, y}, rest.width() - 8, "only the path's lanes are shown",
+                    theme_.faint_text, Font::kSmall, true);
   }
 
   void PaintLabels() {
@@ -273,6 +281,7 @@ DrawList Paint(const View& view, const FontMetrics& metrics) {
   PaintRuler(view, frame);
   Canvas overlay(list.layers.emplace_back(Layer{{view.plot().left, 0, view.plot().right, view.height()}}),
                  metrics, view.scale());
+  PaintRoute(view, layout, overlay);
   PaintOverlay(view, layout, overlay);
   return list;
 }

@@ -12,9 +12,14 @@ DrawList Paint(const View& view, const FontMetrics& metrics = {});
 void PaintRuler(const View& view, Canvas& canvas);
 // What is drawn across the lanes: vsyncs, the selection, the tracker, arrows.
 void PaintOverlay(const View& view, const Layout& layout, Canvas& canvas);
+void PaintRoute(const View& view, const Layout& layout, Canvas& canvas);
+void PaintFrames(const View& view, const Placed& place, Canvas& canvas);
+// From the right end of `box`, as much as fits.
+void PaintFrameLegend(const View& view, Box box, Canvas& canvas);
 
 // At a lane's right, for the range in view. Either line may be empty.
 std::array<std::string, 2> FiguresOf(const View& view, const Placed& place);
+std::array<std::string, 2> FiguresOfFrames(const View& view, const Lane& lane);
 
 struct ItemStyle {
   Color color = 0;

@@ -26,14 +26,46 @@ Layer Caption(const View& view, const FontMetrics& metrics) {
   const float room = problems.empty() ? view.width() - 16 : view.width() / 2 - 12;
   canvas.Label(
       {8, layer.clip.middle()}, room,
-      fmt::format("{} · {} from {} s · level {}", NameOfTrace(trace), FormatDuration(view.range().length()),
-                  FormatSeconds(view.range().start - trace.info.range.start), view.level()),
+      fmt::format("{} · {} from {} s · {}", NameOfTrace(trace), FormatDuration(view.range().length()),
+                  FormatSeconds(view.range().start - trace.info.range.start),
+                  view.is_focused() ? "the path's lanes" : fmt::format("level {}", view.level())),
       theme.faint_text, Font::kSmall);
   canvas.Label({view.width() - 8, layer.clip.middle()}, room, problems, theme.alert, Font::kSmall, true);
   return layer;
 }
 
+Status AddFrames(const ViewRequest& request, View& view) {
+  const Trace& trace = view.trace();
+  const Result<Frames> frames = FindFrames(trace, request.frames);
+  if (!frames) return frames.error();
+  view.SetChart(BuildFrameChart(*frames));
+  if (!request.frame) return Done{};
+  if (Status checked = CheckFrameNumber(trace, *frames, *request.frame); !checked) return checked;
+  const Explanation explanation =
+      frames->all[*request.frame].is_late() ? Explain(trace, *frames) : Explanation{};
+  ShowRequestedFrame(request, BuildFramePath(trace, *frames, *request.frame, &explanation), view);
+  return Done{};
+}
+
+void ShrinkToLanes(View& view) {
+  const Layout layout = view.Arrange();
+  view.Resize(view.width(), std::min(layout.scroll_top + layout.scroll_height, view.height()));
+}
+
 }  // namespace
+
+Status CheckFrameNumber(const Trace& trace, const Frames& frames, size_t number) {
+  if (frames.all.empty()) return Error{"there are no frames. " + AdviseOnMissingFrames(trace)};
+  if (number < frames.all.size()) return Done{};
+  return Error{fmt::format("the last frame is {}, and --frame counts from 0", frames.all.size() - 1)};
+}
+
+void ShowRequestedFrame(const ViewRequest& request, std::shared_ptr<const PathArea> path, View& view) {
+  const TimeRange asked = view.range();
+  view.ShowFrame(std::move(path));
+  if (request.from || request.to) view.Show(asked);
+  if (request.level) view.SetLevel(*request.level);
+}
 
 Status ApplyRequest(const ViewRequest& request, View& view) {
   if (request.zone) {
@@ -58,14 +90,31 @@ Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRe
   const auto width = static_cast<float>(request.width);
   view.Resize(width, request.height ? static_cast<float>(*request.height) - kCaptionHeight : kTallestUnasked);
   if (const Status applied = ApplyRequest(request.view, view); !applied) return applied.error();
-  if (!request.height) {
-    const Layout layout = view.Arrange();
-    view.Resize(width, std::min(layout.scroll_top + layout.scroll_height, kTallestUnasked));
-  }
+  if (const Status added = AddFrames(request.view, view); !added) return added.error();
+  if (!request.height) ShrinkToLanes(view);
   DrawList list = Paint(view, metrics);
   list.layers.push_back(Caption(view, metrics));
   list.height += kCaptionHeight;
   return list;
+}
+
+DrawList DrawFrameChart(View view, float width) {
+  view.chart_height = 130;
+  view.Resize(width, kTallestUnasked);
+  float bottom = kRulerHeight;
+  for (const Placed& place : view.Arrange().placed) {
+    if (place.area->tint == Tint::kFrames) bottom = place.box.bottom;
+  }
+  view.Resize(width, bottom);
+  return Paint(view);
+}
+
+DrawList DrawFramePath(View view, std::shared_ptr<const PathArea> path, float width, float most_height) {
+  view.options.fit_heights = true;
+  view.Resize(width, most_height);
+  view.ShowFrame(std::move(path));
+  ShrinkToLanes(view);
+  return Paint(view);
 }
 
 std::string NameOfTrace(const Trace& trace) {

@@ -12,9 +12,17 @@ struct ViewRequest {
   std::optional<std::string> zone;  // Show its critical path and, without a range, go there.
   std::optional<size_t> nth;
   std::optional<int> level;
+  FrameOptions frames;
+  std::optional<size_t> frame;  // Show its path and, without a range, go there.
 };
 
+// All but the frames, which the viewer adds later so as not to delay its first picture.
 Status ApplyRequest(const ViewRequest& request, View& view);
+
+// An error unless there is a frame of that number.
+Status CheckFrameNumber(const Trace& trace, const Frames& frames, size_t number);
+// Shows the path of `request.frame`, but keeps a range or a level that was asked for.
+void ShowRequestedFrame(const ViewRequest& request, std::shared_ptr<const PathArea> path, View& view);
 
 struct PictureRequest {
   ViewRequest view;
@@ -25,6 +33,10 @@ struct PictureRequest {
 
 Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRequest& request,
                              const FontMetrics& metrics = {});
+
+// For a report: the chart alone, and a frame's path with as many of its lanes as fit in `most_height`.
+DrawList DrawFrameChart(View view, float width);
+DrawList DrawFramePath(View view, std::shared_ptr<const PathArea> path, float width, float most_height);
 
 // "game.etl", or "kernel.etl and 2 more".
 std::string NameOfTrace(const Trace& trace);

@@ -14,8 +14,8 @@ std::string PaintOf(const char* attribute, Color color) {
                                            static_cast<double>(color >> 24) / 255);
 }
 
-std::string PatternId(Fill fill, Color color) {
-  return fmt::format("p{}-{:08x}", static_cast<int>(fill), color);
+std::string PatternId(std::string_view prefix, Fill fill, Color color) {
+  return fmt::format("{}p{}-{:08x}", prefix, static_cast<int>(fill), color);
 }
 
 std::string Geometry(const Box& box) {
@@ -23,18 +23,18 @@ std::string Geometry(const Box& box) {
                      std::max(box.width(), 0.0F), std::max(box.height(), 0.0F));
 }
 
-void AppendLayer(const Layer& layer, size_t number, std::set<std::pair<Fill, Color>>& patterns,
-                 std::string& svg) {
+void AppendLayer(const Layer& layer, std::string_view prefix, size_t number,
+                 std::set<std::pair<Fill, Color>>& patterns, std::string& svg) {
   svg += fmt::format(
-      "<clipPath id=\"c{0}\"><rect {1}/></clipPath>\n<g clip-path=\"url(#c{0})\">\n<g "
+      "<clipPath id=\"{2}c{0}\"><rect {1}/></clipPath>\n<g clip-path=\"url(#{2}c{0})\">\n<g "
       "shape-rendering=\"crispEdges\">\n",
-      number, Geometry(layer.clip));
+      number, Geometry(layer.clip), prefix);
   for (const Rect& rect : layer.rects) {
     if (rect.fill != Fill::kSolid) patterns.emplace(rect.fill, rect.color);
     svg += fmt::format("<rect {} {}/>\n", Geometry(rect.box),
                        rect.fill == Fill::kSolid
                            ? PaintOf("fill", rect.color)
-                           : fmt::format("fill=\"url(#{})\"", PatternId(rect.fill, rect.color)));
+                           : fmt::format("fill=\"url(#{})\"", PatternId(prefix, rect.fill, rect.color)));
   }
   svg += "</g>\n";
   for (const Polygon& polygon : layer.polygons) {
@@ -65,7 +65,7 @@ std::string EscapeMarkup(std::string_view text) {
   return escaped;
 }
 
-std::string ToSvg(const DrawList& list) {
+std::string ToSvg(const DrawList& list, std::string_view id_prefix) {
   std::string svg = fmt::format(
       "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{0:g}\" height=\"{1:g}\" viewBox=\"0 0 {0:g} "
       "{1:g}\" "
@@ -74,12 +74,12 @@ std::string ToSvg(const DrawList& list) {
       list.width, list.height);
   std::set<std::pair<Fill, Color>> patterns;
   for (size_t number = 0; number < list.layers.size(); ++number)
-    AppendLayer(list.layers[number], number, patterns, svg);
+    AppendLayer(list.layers[number], id_prefix, number, patterns, svg);
   for (const auto& [fill, color] : patterns) {
     svg += fmt::format(
         "<pattern id=\"{0}\" width=\"{1}\" height=\"{1}\" patternUnits=\"userSpaceOnUse\"><path d=\"M0 "
         "{1}L{1} 0{2}\" {3}/></pattern>\n",
-        PatternId(fill, color), kHatchPeriod,
+        PatternId(id_prefix, fill, color), kHatchPeriod,
         fill == Fill::kCrossHatch ? fmt::format("M0 0L{0} {0}", kHatchPeriod) : "", PaintOf("stroke", color));
   }
   return svg + "</svg>\n";

@@ -8,7 +8,7 @@
 
 namespace stallscope::timeline {
 
-enum class Tint : uint8_t { kHardware, kFlips, kProcess, kPath };
+enum class Tint : uint8_t { kHardware, kFlips, kProcess, kPath, kFrames };
 
 struct Theme {
   bool dark;
@@ -22,7 +22,7 @@ struct Theme {
   Color selection;
   Color alert;
   Color preemption;
-  std::array<Color, 4> tints;
+  std::array<Color, 5> tints;
   std::array<Color, 8> cpus;
 
   Color AccentOf(Tint tint) const { return tints[static_cast<size_t>(tint)]; }
@@ -46,6 +46,7 @@ inline constexpr Color kPagingColor = 0xFFE5484D;
 inline constexpr Color kSignalColor = 0xFFD6409F;
 inline constexpr Color kWaitColor = 0xFFF5B8DD;
 inline constexpr Color kFlipColor = 0xFFE2A910;
+inline constexpr Color kDroppedColor = 0xFFE07B00;
 inline constexpr Color kHardwareInterruptColor = 0xFFE5282F;
 inline constexpr Color kDeferredInterruptColor = 0xFF1D5FE8;
 

@@ -11,7 +11,11 @@ namespace {
 class TooltipWriter {
  public:
   TooltipWriter(const View& view, const Hit& hit)
-      : trace_(view.trace()), lane_(*hit.place.lane), path_(hit.place.path), id_(hit.id) {}
+      : trace_(view.trace()),
+        chart_(view.chart().get()),
+        lane_(*hit.place.lane),
+        path_(hit.place.path),
+        id_(hit.id) {}
 
   // clang-format off
   Tooltip Write(Item item) {
@@ -29,6 +33,8 @@ class TooltipWriter {
       case Item::kVsync: WriteVsync(trace_.gpu.displays[static_cast<DisplayId>(lane_.id)]); break;
       case Item::kSegment: case Item::kSegmentThread: WriteSegment(path_->path.segments[id_]); break;
       case Item::kLink: WriteLink(path_->path.links[id_]); break;
+      case Item::kCulprit: WriteCauses(path_->causes); break;
+      case Item::kFrame: WriteFrame(chart_->frames); break;
     }
     return std::move(tip_);
   }
@@ -169,7 +175,30 @@ class TooltipWriter {
     if (link.resumed > link.ts) Between("Ran after", link.ts, link.resumed);
   }
 
+  void WriteCauses(const std::vector<Cause>& causes) {
+    constexpr size_t kMostOthers = 3;
+    tip_.title = TitleOf(causes.front().kind);
+    Row("Grew by", FormatDuration(causes.front().excess));
+    Row("Why", causes.front().text + ".");
+    Row("Try", causes.front().advice);
+    for (size_t i = 1; i < causes.size() && i <= kMostOthers; ++i) Row("Also", causes[i].text + ".");
+  }
+
+  void WriteFrame(const Frames& frames) {
+    const Frame& frame = frames.all[id_];
+    tip_.title = fmt::format("Frame {}: {}", id_, NameOf(frame.status));
+    Row("Of", frames.streams[frame.stream].name);
+    At("Start", frame.range.start);
+    if (frame.status != Frame::Status::kDropped) Between("Length", frame.range.start, frame.range.end);
+    if (frame.typical > 0) Row("Typical", FormatDuration(frame.typical));
+    if (frames.budget) Row("Budget", FormatDuration(*frames.budget));
+    if (frame.status == Frame::Status::kDropped) Row("Note", "presented, but never shown");
+    if (frame.status == Frame::Status::kPartial)
+      Row("Note", "the trace lacks part of it, so it is not judged");
+  }
+
   const Trace& trace_;
+  const FrameChart* chart_;
   const Lane& lane_;
   const PathArea* path_;
   uint32_t id_;

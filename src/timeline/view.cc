@@ -95,6 +95,7 @@ int View::LevelOf(const Lane& thread) const {
 
 void View::SetLevel(int level) {
   level_ = std::clamp(level, kLowestLevel, kHighestLevel);
+  is_focused_ = false;
   thread_shown_.assign(trace().threads.size(), false);
   for (const Area& area : timeline_->areas) {
     for (const Lane& lane : area.lanes) {
@@ -127,6 +128,12 @@ int View::OpeningLevel() const {
 }
 
 bool View::IsShown(const Lane& lane) const {
+  if (is_focused_ && lane.kind != Lane::Kind::kPath) {
+    const PathArea& path = *frame_path();
+    if (lane.kind != Lane::Kind::kFrames)
+      return std::ranges::count(path.route.lanes, LaneKey{lane.kind, lane.id}) > 0;
+    return chart_->series[lane.id].stream == chart_->frames.all[path.path.target.frame.value_or(0)].stream;
+  }
   if (lane.kind != Lane::Kind::kThread || thread_shown_[lane.id]) return true;
   return std::ranges::any_of(
       paths_, [&](const auto& path) { return path->thread_colors.contains(static_cast<ThreadId>(lane.id)); });
@@ -142,12 +149,37 @@ void View::AddPath(std::shared_ptr<const PathArea> path) {
   const auto same =
       std::ranges::find_if(paths_, [&](const auto& other) { return other->path.target == target; });
   if (same != paths_.end()) RemovePath(**same);
+  is_focused_ = false;
   paths_.push_back(std::move(path));
   Reveal({target.thread});
 }
 
+void View::SetChart(std::shared_ptr<const FrameChart> chart) {
+  if (const PathArea* path = frame_path()) RemovePath(*path);
+  if (chart_ && selected_ && selected_->place.area == &chart_->area) selected_.reset();
+  if (chart_) folded_.erase(&chart_->area);
+  chart_ = std::move(chart);
+  ScrollTo(scroll_);
+}
+
+void View::ShowFrame(std::shared_ptr<const PathArea> path) {
+  if (const PathArea* old = frame_path()) RemovePath(*old);
+  const PathArea& shown = *paths_.emplace_back(std::move(path));
+  is_focused_ = true;
+  ShowWithMargin(shown.path.target.range);
+  ScrollTo(0);
+  if (!shown.causes.empty()) Reveal({shown.causes.front().thread});
+}
+
+const PathArea* View::frame_path() const {
+  const auto found =
+      std::ranges::find_if(paths_, [](const auto& path) { return path->path.target.frame.has_value(); });
+  return found == paths_.end() ? nullptr : found->get();
+}
+
 void View::RemovePath(const PathArea& path) {
   if (selected_ && selected_->place.path == &path) selected_.reset();
+  if (&path == frame_path()) is_focused_ = false;
   folded_.erase(&path.area);
   std::erase_if(paths_, [&](const auto& other) { return other.get() == &path; });
   ScrollTo(scroll_);

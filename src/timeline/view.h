@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "timeline/lanes.h"
+#include "timeline/frame_chart.h"
 
 namespace stallscope::timeline {
 
@@ -92,6 +92,16 @@ class View {
   void RemovePath(const PathArea& path);
   const std::vector<std::shared_ptr<const PathArea>>& paths() const { return paths_; }
 
+  // Null until one is set. Setting one drops the path of a frame, whose number may now be another's.
+  const std::shared_ptr<const FrameChart>& chart() const { return chart_; }
+  void SetChart(std::shared_ptr<const FrameChart> chart);
+
+  // Goes to a frame's path, which replaces that of any other frame. Until a level is set or the path is
+  // removed, only the lanes that it runs through are shown, so that its arrows fit on the screen.
+  void ShowFrame(std::shared_ptr<const PathArea> path);
+  const PathArea* frame_path() const;  // Null if there is none.
+  bool is_focused() const { return is_focused_; }
+
   Layout Arrange() const;
   std::optional<Hit> HitTest(Point point) const;
 
@@ -103,6 +113,7 @@ class View {
   std::optional<TimeRange> selected_range;
   std::optional<Time> tracked;  // The mouse's time, when it is tracked.
   std::set<DisplayId> vsync_lines;
+  float chart_height = 62;  // Of the first stream.
 
  private:
   TimeRange Whole() const;
@@ -121,6 +132,8 @@ class View {
   std::vector<bool> thread_shown_;
   std::set<const Area*> folded_;
   std::vector<std::shared_ptr<const PathArea>> paths_;
+  std::shared_ptr<const FrameChart> chart_;
+  bool is_focused_ = false;
   std::optional<Hit> selected_;
 };
 

@@ -29,10 +29,14 @@ int Fail(const std::string& message, int status = kFailed) {
 std::string BytesOf(const QString& argument) { return argument.toLatin1().toStdString(); }
 
 timeline::ViewRequest RequestOf(const QCommandLineParser& parser) {
-  return {ParseDuration(BytesOf(parser.value("from"))), ParseDuration(BytesOf(parser.value("to"))),
+  return {ParseDuration(BytesOf(parser.value("from"))),
+          ParseDuration(BytesOf(parser.value("to"))),
           parser.isSet("zone") ? std::optional(BytesOf(parser.value("zone"))) : std::nullopt,
           ParseNumber<size_t>(BytesOf(parser.value("nth"))),
-          ParseNumber<int>(BytesOf(parser.value("level")))};
+          ParseNumber<int>(BytesOf(parser.value("level"))),
+          {parser.isSet("frames") ? std::optional(BytesOf(parser.value("frames"))) : std::nullopt,
+           ParseDuration(BytesOf(parser.value("budget")))},
+          ParseNumber<size_t>(BytesOf(parser.value("frame")))};
 }
 
 int Render(const QCommandLineParser& parser, const std::vector<std::string>& files) {
@@ -64,7 +68,8 @@ int Run(int count, char** words) {
   QStringList arguments;
   for (int i = 0; i < count; ++i) arguments.append(QString::fromLatin1(words[i]));
   QCommandLineParser parser;
-  for (const char* name : {"from", "to", "zone", "nth", "level", "theme", "render", "height"})
+  for (const char* name :
+       {"from", "to", "zone", "nth", "level", "frames", "budget", "frame", "theme", "render", "height"})
     parser.addOption({name, "", "value"});
   parser.addOptions({{"width", "", "value", "1600"},
                      QCommandLineOption("json"),

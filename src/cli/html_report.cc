@@ -1,0 +1,238 @@
+#include "cli/html_report.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "cli/report.h"
+#include "timeline/picture.h"
+#include "timeline/svg.h"
+
+namespace stallscope::cli {
+namespace {
+
+constexpr size_t kMostFindings = 20;
+constexpr size_t kMostRows = 100;  // Of any table or list.
+constexpr size_t kMostFramesNamed = 12;
+constexpr size_t kLongestSentence = 1500;
+constexpr size_t kLongestName = 120;
+constexpr size_t kBytesForPictures = 4 << 20;
+constexpr size_t kBytesForOnePath = 1 << 20;
+constexpr float kPictureWidth = 1180;
+
+// The policy is a second guard: nothing would load or run even if a name got through as markup.
+constexpr const char* kHead = R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8"/>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"/>
+<meta name="viewport" content="width=device-width, initial-scale=1"/>
+<style>
+body { max-width: 1182px; margin: 0 auto; padding: 32px 24px; color: #1c2128; background: #fff;
+  font: 15px/1.5 Inter, 'Segoe UI', Helvetica, Arial, sans-serif; font-variant-ligatures: none; }
+h1 { font-size: 26px; margin: 0; }
+h2 { font-size: 19px; margin: 40px 0 10px; padding-bottom: 6px; border-bottom: 1px solid #dde1e7; }
+h3 { font-size: 16px; margin: 0; }
+h1, p, li { overflow-wrap: anywhere; }
+p, li { max-width: 62em; margin: 6px 0; }
+a { color: #2f6feb; text-decoration: none; }
+section { margin: 20px 0 36px; break-inside: avoid; }
+figure { margin: 12px 0 0; }
+svg { display: block; width: 100%; min-width: 760px; height: auto; box-sizing: border-box; border: 1px solid #dde1e7; }
+table { border-collapse: collapse; margin-top: 14px; width: 100%; font-size: 14px; }
+th, td { padding: 5px 10px; text-align: left; vertical-align: top; border-bottom: 1px solid #e8ebef; }
+th { color: #667080; font-weight: 600; }
+.wide { overflow-x: auto; }
+.number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
+.faint, figcaption { color: #667080; font-size: 13px; font-weight: 400; }
+figcaption { margin-top: 6px; }
+h3 .faint { margin-left: 10px; }
+.verdict { max-width: none; margin: 20px 0; padding: 12px 16px; background: #f6f7f9; border-left: 4px solid #667080; }
+.late { border-color: #e0202a; }
+.healthy { border-color: #2fa866; }
+</style>
+)";
+
+// All text reaches the page through here.
+std::string Escaped(std::string_view text, size_t longest = kLongestSentence) {
+  return timeline::EscapeMarkup(Printable(text.substr(0, longest))) + (text.size() > longest ? "…" : "");
+}
+
+std::string Counted(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
+}
+
+class PageWriter {
+ public:
+  PageWriter(const std::shared_ptr<const Trace>& trace, const Explanation& explanation)
+      : trace_(*trace), explanation_(explanation), frames_(explanation.frames) {
+    if (frames_.all.empty()) return;
+    view_.emplace(timeline::BuildTimeline(trace));
+    view_->SetChart(timeline::BuildFrameChart(frames_));
+  }
+
+  std::string Write() {
+    WriteVerdict();
+    if (view_) {
+      WriteFrames(*view_);
+      WriteFindings(*view_);
+      WriteLateFrames();
+    }
+    WriteList("Caveats", explanation_.caveats);
+    std::vector<std::string> problems;
+    for (const Problem& problem : trace_.problems.all()) problems.push_back(problem.Text());
+    WriteList("Problems in this trace", problems);
+    return std::move(page_) + "</body>\n</html>\n";
+  }
+
+ private:
+  template <typename... Values>
+  void Add(fmt::format_string<Values...> format, Values&&... values) {
+    page_ += fmt::format(format, std::forward<Values>(values)...) + "\n";
+  }
+
+  // `alignment` has an 'l' or an 'r' for each cell. The cells are markup.
+  void AddRow(const char* tag, std::string_view alignment, const std::vector<std::string>& cells) {
+    page_ += "<tr>";
+    for (size_t i = 0; i < cells.size(); ++i)
+      page_ +=
+          fmt::format("<{0}{1}>{2}</{0}>", tag, alignment[i] == 'r' ? " class=\"number\"" : "", cells[i]);
+    Add("</tr>");
+  }
+
+  void AddRest(size_t count, size_t shown, std::string_view noun) {
+    if (count > shown)
+      Add("<p class=\"faint\">Left out: {}. <code>stallscope explain --all</code> lists everything.</p>",
+          Counted(count - shown, noun));
+  }
+
+  void AddFigure(const std::string& svg, const std::string& caption) {
+    if (svg.size() > picture_bytes_left_)
+      return Add("<p class=\"faint\">A picture is left out here, to keep the page small.</p>");
+    picture_bytes_left_ -= svg.size();
+    Add("<figure><div class=\"wide\">{}</div><figcaption>{}</figcaption></figure>", svg, caption);
+  }
+
+  void WriteVerdict() {
+    const std::string name = Escaped(timeline::NameOfTrace(trace_), kLongestName);
+    Add("<title>{0}: Stallscope report</title>\n</head>\n<body>\n<h1>{0}</h1>", name);
+    Add("<p class=\"faint\">{} · {} · {} · Stallscope " STALLSCOPE_VERSION "{}</p>",
+        FormatDuration(trace_.info.range.length()), Counted(trace_.info.events, "event"),
+        Counted(trace_.scheduling.cpus.size(), "CPU"),
+        trace_.problems.all().empty()
+            ? ""
+            : " · " + Counted(trace_.problems.all().size(), "problem") + " in the trace, listed at the end");
+    const bool is_judged = std::ranges::any_of(frames_.all, &Frame::is_judged);
+    Add("<p class=\"verdict{}\">{}</p>",
+        explanation_.late_frames.empty() ? (is_judged ? " healthy" : "") : " late",
+        Escaped(explanation_.verdict));
+  }
+
+  void WriteFrames(const timeline::View& view) {
+    Add("<h2>Frame times</h2>");
+    AddFigure(timeline::ToSvg(timeline::DrawFrameChart(view, kPictureWidth), "chart-"),
+              fmt::format("Each bar is a frame, as tall as it is long. The dashed line is the {}.",
+                          frames_.budget ? "budget" : "typical time"));
+    constexpr std::string_view kAlignment = "lrrrrrrl";
+    Add("<div class=\"wide\"><table>");
+    AddRow("th", kAlignment, {"Frames of", "Judged", "Late", "Dropped", "p50", "p99", "Longest", "Bound by"});
+    for (size_t i = 0; i < std::min(explanation_.streams.size(), kMostRows); ++i) {
+      const StreamSummary& summary = explanation_.streams[i];
+      AddRow("td", kAlignment,
+             {Escaped(frames_.streams[i].name, kLongestName), FormatCount(summary.judged),
+              FormatCount(summary.late), FormatCount(summary.dropped), FormatDuration(summary.p50),
+              FormatDuration(summary.p99), FormatDuration(summary.longest), Escaped(NameOf(summary.bound))});
+    }
+    Add("</table></div>");
+    AddRest(explanation_.streams.size(), kMostRows, "stream");
+  }
+
+  void WriteFindings(const timeline::View& view) {
+    if (explanation_.findings.empty()) return;
+    Add("<h2>Why frames were late</h2>");
+    Add("<p class=\"faint\">Each picture shows the path of the worst frame: what would have had to be "
+        "shorter for "
+        "it to come sooner. The violet line follows that path from lane to lane, and red marks what "
+        "grew.</p>");
+    for (size_t i = 0; i < std::min(explanation_.findings.size(), kMostFindings); ++i) WriteFinding(view, i);
+    AddRest(explanation_.findings.size(), kMostFindings, "smaller cause");
+  }
+
+  void WriteFinding(const timeline::View& view, size_t number) {
+    const Finding& finding = explanation_.findings[number];
+    Add("<section id=\"finding-{0}\">\n<h3>{0}. {1} <span class=\"faint\">{2} · {3} lost</span></h3>",
+        number + 1, Escaped(TitleOf(finding.kind)), Counted(finding.late.size(), "frame"),
+        FormatDuration(finding.excess));
+    Add("<p>{}</p>\n<p><b>What to try:</b> {}</p>", Escaped(finding.text), Escaped(finding.advice));
+
+    const LateFrame& worst = explanation_.late_frames[finding.late.front()];
+    const auto path = timeline::BuildPathArea(trace_, worst.target, worst.causes);
+    std::string svg;
+    for (const float height : {900.0F, 480.0F, 300.0F}) {
+      svg = timeline::ToSvg(timeline::DrawFramePath(view, path, kPictureWidth, height),
+                            fmt::format("f{}-", number + 1));
+      if (svg.size() <= kBytesForOnePath) break;
+    }
+    const TimeRange range = frames_.all[worst.frame].range;
+    std::string caption = fmt::format("Frame {}, at {} s, took {}.", worst.frame,
+                                      SecondsInto(trace_, range.start), FormatDuration(range.length()));
+    for (size_t i = 1; i < std::min(finding.late.size(), kMostFramesNamed); ++i)
+      caption += fmt::format("{} {}", i == 1 ? " With the same cause:" : ",",
+                             explanation_.late_frames[finding.late[i]].frame);
+    if (finding.late.size() > 1) caption += finding.late.size() > kMostFramesNamed ? " and more." : ".";
+    AddFigure(svg, caption);
+    Add("</section>");
+  }
+
+  void WriteLateFrames() {
+    const std::vector<LateFrame>& all = explanation_.late_frames;
+    if (all.empty()) return;
+    std::vector<std::pair<const LateFrame*, size_t>> rows;  // With the finding.
+    for (size_t finding = 0; finding < explanation_.findings.size(); ++finding) {
+      for (const size_t late : explanation_.findings[finding].late) rows.emplace_back(&all[late], finding);
+    }
+    std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.first->excess; });
+    rows.resize(std::min(rows.size(), kMostRows));
+    std::ranges::sort(rows);
+
+    constexpr std::string_view kAlignment = "rrrrlrl";
+    Add("<h2>Late frames</h2>\n<div class=\"wide\"><table id=\"late-frames\">");
+    AddRow("th", kAlignment, {"Frame", "At", "Length", "Late by", "Cause", "Grew by", "Thread"});
+    for (const auto& [late, finding] : rows) {
+      const TimeRange range = frames_.all[late->frame].range;
+      const Cause& cause = late->causes.front();
+      std::string title = Escaped(TitleOf(cause.kind));
+      if (finding < kMostFindings)
+        title = fmt::format("<a href=\"#finding-{0}\">{0}. {1}</a>", finding + 1, title);
+      AddRow(
+          "td", kAlignment,
+          {std::to_string(late->frame), SecondsInto(trace_, range.start) + " s",
+           FormatDuration(range.length()), FormatDuration(late->excess), title, FormatDuration(cause.excess),
+           Escaped(ThreadLabel(trace_, cause.thread, range.end), kLongestName)});
+    }
+    Add("</table></div>");
+    AddRest(all.size(), kMostRows, "milder late frame");
+  }
+
+  void WriteList(const char* heading, const std::vector<std::string>& items) {
+    if (items.empty()) return;
+    Add("<h2>{}</h2>\n<ul>", heading);
+    for (size_t i = 0; i < std::min(items.size(), kMostRows); ++i) Add("<li>{}</li>", Escaped(items[i]));
+    Add("</ul>");
+    AddRest(items.size(), kMostRows, "item");
+  }
+
+  const Trace& trace_;
+  const Explanation& explanation_;
+  const Frames& frames_;
+  std::optional<timeline::View> view_;  // Only if there are frames.
+  std::string page_ = kHead;
+  size_t picture_bytes_left_ = kBytesForPictures;
+};
+
+}  // namespace
+
+std::string HtmlReport(const std::shared_ptr<const Trace>& trace, const Explanation& explanation) {
+  return PageWriter(trace, explanation).Write();
+}
+
+}  // namespace stallscope::cli

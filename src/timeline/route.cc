@@ -1,0 +1,133 @@
+#include "timeline/route.h"
+
+#include <map>
+
+namespace stallscope::timeline {
+namespace {
+
+constexpr size_t kMostLanes = 12;
+
+bool IsOfJob(const PathSegment& segment) {
+  return (segment.state == PathState::kGpu || segment.state == PathState::kGpuQueue) &&
+         segment.detail != Index(kNone<GpuJobId>);
+}
+
+bool IsOfKind(const PathSegment& segment, CauseKind kind) {
+  using enum PathState;
+  switch (kind) {
+    case CauseKind::kCpu:
+      return segment.state == kRunning || segment.state == kContention;
+    case CauseKind::kSleep:
+      return segment.state == kSleep;
+    case CauseKind::kIo:
+      return segment.state == kIo;
+    case CauseKind::kContention:
+    case CauseKind::kInversion:
+      return segment.state == kContention;
+    case CauseKind::kInterrupt:
+      return segment.state == kInterrupt;
+    case CauseKind::kGpu:
+      return IsOfJob(segment) && segment.evidence != Evidence::kLaunch;
+    case CauseKind::kGpuRival:
+      return segment.evidence == Evidence::kGpuJobAhead;
+    case CauseKind::kDisplay:
+      return segment.state == kVsync && segment.evidence != Evidence::kHandOver;
+    default:
+      return segment.state == kUnknown || segment.state == kReady || segment.evidence == Evidence::kLaunch ||
+             segment.evidence == Evidence::kHandOver;
+  }
+}
+
+// The segments of the cause's kind; of those, its thread's and its zone's, if there are any.
+std::vector<uint32_t> FindSuspects(const Trace& trace, const CriticalPath& path, const Cause& cause) {
+  std::vector<uint32_t> suspects;
+  for (uint32_t index = 0; index < path.segments.size(); ++index) {
+    if (IsOfKind(path.segments[index], cause.kind)) suspects.push_back(index);
+  }
+  const auto narrow = [&](const auto& fits) {
+    const auto is_fit = [&](uint32_t index) { return fits(path.segments[index]); };
+    if (std::ranges::any_of(suspects, is_fit)) std::erase_if(suspects, std::not_fn(is_fit));
+  };
+  narrow([&](const PathSegment& segment) { return segment.thread == cause.thread; });
+  if (cause.kind == CauseKind::kCpu || cause.kind == CauseKind::kSleep || cause.kind == CauseKind::kIo)
+    narrow([&](const PathSegment& segment) { return trace.ZoneName(segment.zone) == cause.subject; });
+  return suspects;
+}
+
+// The longest stretches that make up the cause's excess. The rest is the same work at its usual length.
+Track FindCulprit(const Trace& trace, const CriticalPath& path, const Cause& cause) {
+  struct Stretch {
+    TimeRange range;
+    uint32_t first;
+  };
+  std::vector<Stretch> stretches;
+  const Duration bridged = path.target.range.length() / 200;  // A timer tick does not part a stretch.
+  for (const uint32_t index : FindSuspects(trace, path, cause)) {
+    const PathSegment& segment = path.segments[index];
+    if (stretches.empty() || segment.range.start - stretches.back().range.end > bridged ||
+        LaneOf(trace, segment) != LaneOf(trace, path.segments[stretches.back().first]))
+      stretches.push_back({segment.range, index});
+    stretches.back().range.end = segment.range.end;
+  }
+  std::ranges::stable_sort(stretches, std::greater(),
+                           [](const Stretch& each) { return each.range.length(); });
+  size_t kept = 0;
+  for (Duration covered = 0; kept < stretches.size() && covered <= cause.excess - cause.excess / 10; ++kept)
+    covered += stretches[kept].range.length();
+  stretches.resize(kept);
+  std::ranges::sort(stretches, {}, &Stretch::first);
+  Track culprit;
+  for (const Stretch& stretch : stretches) culprit.Add(stretch.range, stretch.first);
+  culprit.Finish();
+  return culprit;
+}
+
+}  // namespace
+
+std::optional<LaneKey> LaneOf(const Trace& trace, const PathSegment& segment) {
+  if (IsOfJob(segment)) {
+    const GpuQueueId queue = trace.gpu.jobs[static_cast<GpuJobId>(segment.detail)].queue;
+    if (queue != kNone<GpuQueueId>) return LaneKey{LaneKind::kHardwareQueue, Index(queue)};
+  }
+  if (segment.evidence == Evidence::kDisplay) return LaneKey{LaneKind::kFlipQueue, segment.detail};
+  if ((segment.evidence == Evidence::kFlip || segment.evidence == Evidence::kHandOver) &&
+      segment.detail != Index(kNone<FlipId>))
+    return LaneKey{LaneKind::kFlipQueue, Index(trace.gpu.flips[static_cast<FlipId>(segment.detail)].display)};
+  for (const ThreadId thread : {segment.thread, segment.walked}) {
+    if (thread != kNone<ThreadId> && thread != ThreadId::kIdle)
+      return LaneKey{LaneKind::kThread, Index(thread)};
+  }
+  return std::nullopt;
+}
+
+Route BuildRoute(const Trace& trace, const CriticalPath& path, const Cause* cause) {
+  Route route;
+  std::map<LaneKey, Duration> times;
+  const std::vector<PathSegment>& all = path.segments;
+  for (uint32_t index = 0, first = 0; index < all.size(); ++index) {
+    const std::optional<LaneKey> lane = LaneOf(trace, all[index]);
+    if (lane) times[*lane] += all[index].range.length();
+    // The thread that was kept from its core is half of the story.
+    if (all[index].state == PathState::kContention)
+      times[{LaneKind::kThread, Index(all[index].walked)}] += all[index].range.length();
+    if (index + 1 < all.size() && LaneOf(trace, all[index + 1]) == lane) continue;
+    route.stops.Add({all[first].range.start, all[index].range.end}, first);
+    first = index + 1;
+  }
+  route.stops.Finish();
+  if (cause != nullptr) route.culprit = FindCulprit(trace, path, *cause);
+
+  for (const ThreadId thread : {path.target.thread, cause == nullptr ? kNone<ThreadId> : cause->thread}) {
+    if (thread != kNone<ThreadId>) times[{LaneKind::kThread, Index(thread)}] = kMaxTime;
+  }
+  // A thread with a pixel or two of the path is not worth a lane.
+  for (const auto& [lane, time] : times) {
+    if (lane.first != LaneKind::kThread || time >= path.target.range.length() / 400)
+      route.lanes.push_back(lane);
+  }
+  std::ranges::stable_sort(route.lanes, std::greater(), [&](LaneKey lane) { return times.at(lane); });
+  route.lanes.resize(std::min(route.lanes.size(), kMostLanes));
+  return route;
+}
+
+}  // namespace stallscope::timeline

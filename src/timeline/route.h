@@ -1,0 +1,25 @@
+// Where a frame's path runs on the screen: which lane holds each stretch of it, and which stretches its
+// first cause speaks of.
+#pragma once
+
+#include "analysis/explain.h"
+#include "timeline/track.h"
+
+namespace stallscope::timeline {
+
+enum class LaneKind : uint8_t { kHardwareQueue, kFlipQueue, kIdle, kContext, kThread, kPath, kFrames, kNote };
+
+using LaneKey = std::pair<LaneKind, uint32_t>;  // With the id of the queue, display or thread.
+
+// Nothing if the trace names no queue, display or thread for it.
+std::optional<LaneKey> LaneOf(const Trace& trace, const PathSegment& segment);
+
+struct Route {
+  Track stops;    // Each stay in one lane. This and the next have the first of their segments for an id.
+  Track culprit;  // Empty for a frame that was not late.
+  std::vector<LaneKey> lanes;  // The dozen with the most of the path, and the culprit's.
+};
+
+Route BuildRoute(const Trace& trace, const CriticalPath& path, const Cause* cause);
+
+}  // namespace stallscope::timeline

@@ -1,0 +1,105 @@
+// Runs `explain -o`. The page is also well-formed XML, so it is read as a tree.
+#include <nlohmann/json.hpp>
+#include <pugixml.hpp>
+#include <set>
+
+#include "builders/frame_loop.h"
+#include "support/traces.h"
+
+namespace stallscope::testing {
+namespace {
+
+using builders::FrameLoop;
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::IsSubsetOf;
+using ::testing::StartsWith;
+
+class HtmlReport : public ::testing::Test {
+ protected:
+  ProgramRun Explain(const builders::Scenario& scenario, std::vector<std::string> words = {}) {
+    words.insert(words.begin(),
+                 {STALLSCOPE_PROGRAM, "explain", scratch.Write("<i>.etl", scenario.ToEtl({})), "-o", path});
+    ProgramRun run = RunProgram(words);
+    EXPECT_EQ(run.status, 0) << run.err;
+    EXPECT_TRUE(page.load_file(path.c_str()));
+    return run;
+  }
+
+  std::vector<std::string> Texts(const char* query) const {
+    std::vector<std::string> texts;
+    for (const pugi::xpath_node& found : page.select_nodes(query))
+      texts.emplace_back(found.attribute() ? found.attribute().value() : found.node().text().get());
+    return texts;
+  }
+
+  ScratchFolder scratch;
+  std::string path = scratch.PathOf("report.html");
+  pugi::xml_document page;
+};
+
+TEST_F(HtmlReport, HasAPictureForEachFindingAndARowForEachLateFrame) {
+  FrameLoop game{.extra_cpu = {{10, 20 * kMs}, {25, 40 * kMs}}, .extra_gpu = {{18, 20 * kMs}}};
+  builders::Scenario scenario = game.Play();
+  scenario.Add(game.shown[35] + kMs, 0, builders::steps::Lose{7});
+  const nlohmann::json json = nlohmann::json::parse(Explain(scenario, {"--json"}).out);
+  EXPECT_THAT(Texts("//p[@class='verdict late']"), ElementsAre(json["verdict"].get<std::string>()));
+  EXPECT_THAT(Texts("//section/h3"), ElementsAre("1. CPU work ", "2. GPU work "));
+  EXPECT_THAT(Texts("//section//svg//text[starts-with(., 'Critical path')]"),
+              ElementsAre("Critical path Frame 24", "Critical path Frame 17"));
+  EXPECT_THAT(Texts("//table[@id='late-frames']/tr/td[1]"), ElementsAre("9", "17", "24"));
+  EXPECT_THAT(Texts("//li"), AllOf(Contains(HasSubstr("not judged")), Contains(HasSubstr("7 lost events"))));
+  const std::vector<std::string> ids = Texts("//@id");
+  EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), ids.size());
+}
+
+TEST_F(HtmlReport, SaysSoOfAHealthyTraceAndOfOneWithoutFrames) {
+  Explain(FrameLoop().Play());
+  EXPECT_THAT(Texts("//p[@class='verdict healthy']"), ElementsAre(HasSubstr("None of its 39 frames")));
+  EXPECT_THAT(Texts("//section"), IsEmpty());
+  Explain(FrameLoop{.pictures = 1}.Play());
+  EXPECT_THAT(Texts("//p[@class='verdict']"), ElementsAre(StartsWith("There are no frames")));
+}
+
+TEST_F(HtmlReport, KeepsHostileNamesAsTextAndLoadsNothing) {
+  FrameLoop game{.extra_cpu = {{10, 20 * kMs}},
+                 .thread = "<script>&",
+                 .zone = "</svg><img src=x onerror='a'>\"\x1b]]>" + std::string(3000, 'w'),
+                 .process = "<!--"};
+  Explain(game.Play());
+  std::set<std::string> tags;
+  for (const pugi::xpath_node& found : page.select_nodes("//body//*")) tags.insert(found.node().name());
+  EXPECT_THAT(tags, IsSubsetOf({"h1",      "h2",      "h3",      "p",          "b",     "a",        "span",
+                                "div",     "section", "figure",  "figcaption", "table", "tr",       "th",
+                                "td",      "ul",      "li",      "svg",        "g",     "clipPath", "rect",
+                                "polygon", "text",    "pattern", "path"}));
+  EXPECT_THAT(Texts("//@src | //@href[not(starts-with(., '#'))]"), IsEmpty());
+  EXPECT_THAT(Texts("//h1"), ElementsAre("<i>.etl"));
+  EXPECT_THAT(Texts("//section/p"), Contains(AllOf(HasSubstr("<script>&"), HasSubstr("'a'>\"\\x1b]]>"))));
+}
+
+TEST_F(HtmlReport, StaysSmallWithThousandsOfLateFrames) {
+  Explain(FrameLoop{.pictures = 5001}.Play(), {"--budget", "1ms"});
+  EXPECT_EQ(Texts("//table[@id='late-frames']/tr/td[1]").size(), 100);
+  EXPECT_THAT(Texts("//p"), Contains(HasSubstr("4,900 milder late frames")));
+  EXPECT_LT(std::filesystem::file_size(path), 500'000);
+}
+
+TEST_F(HtmlReport, NeverOverwritesTheTraceNorLeavesAPart) {
+  const std::string bytes = FrameLoop().Play().ToEtl({});
+  const std::string trace = scratch.Write("game.etl", bytes);
+  std::filesystem::create_symlink(trace, path);
+  for (const std::string& output : {trace, path, scratch.PathOf("absent/report.html")}) {
+    const ProgramRun run = RunProgram({STALLSCOPE_PROGRAM, "explain", trace, "-o", output});
+    EXPECT_EQ(run.status, 1);
+    EXPECT_EQ(run.out, "");
+  }
+  EXPECT_EQ(ReadFile(trace), bytes);
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch.PathOf("")), {}), 2);
+}
+
+}  // namespace
+}  // namespace stallscope::testing
