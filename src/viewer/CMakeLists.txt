@@ -2,8 +2,8 @@ find_package(Qt6 REQUIRED COMPONENTS Widgets)
 
 stallscope_layer(viewer
   SOURCES
-    appearance.cc attach_dialog.cc main_window.cc menus.cc rasterizer.cc recorder_options.cc recorder_window.cc
-    rich_text.cc status_bar.cc timeline_widget.cc trace_list.cc
+    appearance.cc attach_dialog.cc explaining.cc finding_card.cc findings_panel.cc main_window.cc menus.cc
+    rasterizer.cc recorder_options.cc recorder_window.cc rich_text.cc status_bar.cc timeline_widget.cc trace_list.cc
   USES import record timeline)
 target_link_libraries(stallscope_viewer PUBLIC Qt6::Widgets)
 target_compile_definitions(stallscope_viewer PUBLIC STALLSCOPE_VERSION="${PROJECT_VERSION}" QT_NO_KEYWORDS)

@@ -80,7 +80,8 @@ void ApplyTheme(bool dark) {
   palette.setColor(QPalette::PlaceholderText, theme.faint_text);
   QApplication::setPalette(palette);
   QToolTip::setPalette(palette);
-  qApp->setStyleSheet(QString(R"(
+  qApp->setStyleSheet(
+      QString(R"(
       QMenuBar { border-bottom: 1px solid %1; padding: 2px; }
       QStatusBar { border-top: 1px solid %1; }
       QStatusBar::item { border: none; }
@@ -95,6 +96,15 @@ void ApplyTheme(bool dark) {
       QTreeWidget QHeaderView::section { padding: 4px 8px; border: none; border-bottom: 1px solid %1; background: %6; color: %2; }
       QToolTip { border: 1px solid %1; padding: 5px; background: %4; color: %5; }
       QTextBrowser { border: none; }
+      #findings QScrollArea { border: none; border-bottom: 1px solid %1; }
+      #findings QLabel#headline { font-size: 18px; font-weight: 600; }
+      #findings QLabel#headline[mood="late"], #findings QLabel#excess { color: %3; }
+      #findings QLabel#headline[mood="healthy"] { color: %8; }
+      #findings QLabel#title, #findings QLabel#position { font-weight: 600; }
+      #findings QLabel#advice, #findings QLabel#note { color: %2; }
+      QFrame#finding { background: %4; border: 1px solid %1; border-radius: 5px; }
+      QFrame#finding:hover, QFrame#finding:focus { border-color: %2; }
+      QFrame#finding[chosen="true"] { background: %9; border-color: palette(highlight); }
       QAbstractScrollArea::corner { background: %6; border: none; }
       QSplitter::handle { background: %1; }
       QScrollBar { background: %6; border: none; }
@@ -106,10 +116,11 @@ void ApplyTheme(bool dark) {
       QScrollBar::handle:disabled { background: %6; }
       QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
       QScrollBar::add-page, QScrollBar::sub-page { background: none; })")
-                          .arg(QColor(theme.line).name(), QColor(theme.faint_text).name(),
-                               QColor(theme.alert).name(), QColor(theme.background).name(),
-                               QColor(theme.text).name(), QColor(theme.panel).name(),
-                               QColor(timeline::Mix(theme.line, theme.faint_text, 0.5F)).name()));
+          .arg(QColor(theme.line).name(), QColor(theme.faint_text).name(), QColor(theme.alert).name(),
+               QColor(theme.background).name(), QColor(theme.text).name(), QColor(theme.panel).name(),
+               QColor(timeline::Mix(theme.line, theme.faint_text, 0.5F)).name(),
+               QColor(timeline::Mix(theme.AccentOf(timeline::Tint::kProcess), theme.text, 0.2F)).name(),
+               QColor(timeline::Mix(theme.background, theme.selection, 0.08F)).name()));
 }
 
 }  // namespace stallscope::viewer

@@ -31,8 +31,14 @@ MainWindow::MainWindow(std::optional<bool> dark) : status_(new StatusBar([this] 
   splitter_->setHandleWidth(1);
   splitter_->setStretchFactor(0, 1);
   splitter_->setChildrenCollapsible(false);
+  trace_page_->addWidget(findings_);
+  trace_page_->addWidget(splitter_);
+  trace_page_->setHandleWidth(1);
+  trace_page_->setStretchFactor(1, 3);  // In a smaller window, both give way.
+  trace_page_->setStretchFactor(0, 1);
+  trace_page_->setChildrenCollapsible(false);
   pages_->addWidget(MakeMessagePage());
-  pages_->addWidget(splitter_);
+  pages_->addWidget(trace_page_);
   setCentralWidget(pages_);
   setStatusBar(status_);
   AddMenus();
@@ -42,7 +48,10 @@ MainWindow::MainWindow(std::optional<bool> dark) : status_(new StatusBar([this] 
   }
   timeline_->on_changed = [this] { Refresh(); };
   timeline_->on_path_wanted = [this](const PathTarget& target) { CalculatePath(target); };
+  timeline_->on_frame_wanted = findings_->on_frame_wanted = [this](size_t frame) { ShowFrame(frame); };
+  findings_->on_options_changed = [this](const FrameOptions& options) { ExplainFrames({.frames = options}); };
   resize(1500, 940);
+  trace_page_->setSizes({340, 1160});
   ApplyOptions();
   ShowMessage(kWelcome, false);
 }
@@ -87,7 +96,8 @@ void MainWindow::ShowMessage(const QString& html, bool loading) {
 }
 
 void MainWindow::Open(const std::vector<std::string>& paths, const timeline::ViewRequest& request) {
-  walking_.Cancel();
+  for (BackgroundJob* job : {&walking_, &explaining_, &finding_frame_}) job->Cancel();
+  findings_->ShowMessage({});
   timeline_->SetView({});
   ShowMessage("<h3>Loading " + Html(BaseName(paths.front())) + "</h3>", true);
   loading_.Start([=, this](const BackgroundJob::Handle& job) {
@@ -106,7 +116,7 @@ void MainWindow::Open(const std::vector<std::string>& paths, const timeline::Vie
     try {
       View view(timeline::BuildTimeline(*trace));
       const Status status = timeline::ApplyRequest(request, view);
-      job.Post([=, this] { OnLoaded(view, status); });
+      job.Post([=, this] { OnLoaded(view, request, status); });
     } catch (const std::bad_alloc&) {
       fail("There is not enough memory to draw it.");
     }
@@ -129,12 +139,14 @@ RecorderWindow& MainWindow::ShowRecorder() {
   return *recorder_;
 }
 
-void MainWindow::OnLoaded(View view, const Status& request_status) {
-  pages_->setCurrentWidget(splitter_);
+void MainWindow::OnLoaded(View view, const timeline::ViewRequest& request, const Status& request_status) {
+  pages_->setCurrentWidget(trace_page_);
   timeline_->SetView(std::move(view));
   timeline_->setFocus();
   told_.reset();  // So that it is told again in the theme's colours.
   ApplyOptions();
+  findings_->SetOptions(request.frames);
+  ExplainFrames(request);
   if (!request_status) ShowText("Stallscope", "<p>" + Html(request_status.error().message) + "</p>");
 }
 
@@ -162,6 +174,9 @@ void MainWindow::Refresh() {
                   FormatDuration(view->range().length()));
   setWindowTitle(QString::fromStdString(title).replace("[*]", "[*][*]"));  // Qt's placeholder.
 
+  if (std::exchange(has_frame_path_, view->frame_path() != nullptr) && !has_frame_path_)
+    findings_->MarkFrame({});
+
   // The story is that of the path last clicked, or else of the newest.
   const auto& paths = view->paths();
   const auto clicked = std::ranges::find_if(paths, [&](const auto& path) {
@@ -172,8 +187,9 @@ void MainWindow::Refresh() {
   if (is_new) story_->setHtml(StoryHtml(path->story, view->trace(), timeline::ThemeFor(view->options.dark)));
   story_->setVisible(path && show_story_->isChecked());
   if (!is_new) return;
-  story_->document()->setTextWidth(width() - 16);
-  const int wanted = std::min(static_cast<int>(story_->document()->size().height()) + 4, height() / 3);
+  story_->document()->setTextWidth(splitter_->width() - 16);
+  const int most = height() / (path->path.target.frame ? 5 : 3);  // A frame's arrows need the room.
+  const int wanted = std::min(static_cast<int>(story_->document()->size().height()) + 4, most);
   splitter_->setSizes({pages_->height() - wanted, wanted});
 }
 
@@ -183,6 +199,7 @@ void MainWindow::ApplyOptions() {
     told_.reset();
   }
   status_->setVisible(show_status_->isChecked());
+  findings_->setVisible(show_findings_->isChecked());
   timeline_->tracks_mouse = track_mouse_->isChecked();
   timeline_->Change([this](View& view) {
     view.options = {dark_->isChecked(), fit_heights_->isChecked(), event_arrows_->isChecked()};

@@ -11,6 +11,7 @@
 
 #include "timeline/picture.h"
 #include "viewer/background_job.h"
+#include "viewer/findings_panel.h"
 #include "viewer/status_bar.h"
 #include "viewer/timeline_widget.h"
 
@@ -29,14 +30,21 @@ class MainWindow : public QMainWindow {
   RecorderWindow& ShowRecorder();
 
   TimelineWidget& timeline() { return *timeline_; }
+  FindingsPanel& findings() { return *findings_; }
 
  private:
   QWidget* MakeMessagePage();
   void ShowMessage(const QString& html, bool loading);
-  void OnLoaded(timeline::View view, const Status& request_status);
+  void OnLoaded(timeline::View view, const timeline::ViewRequest& request, const Status& request_status);
   void CalculatePath(const PathTarget& target);
   void Refresh();
   void ApplyOptions();
+
+  // In explaining.cc.
+  void ExplainFrames(const timeline::ViewRequest& request);
+  void OnExplained(const std::shared_ptr<const Explanation>& explanation,
+                   const timeline::ViewRequest& request);
+  void ShowFrame(size_t number, const timeline::ViewRequest& request = {});
 
   // In menus.cc.
   void AddMenus();
@@ -52,6 +60,8 @@ class MainWindow : public QMainWindow {
 
   QSettings settings_;
   QStackedWidget* pages_ = new QStackedWidget;
+  QSplitter* trace_page_ = new QSplitter(Qt::Horizontal);
+  FindingsPanel* findings_ = new FindingsPanel;
   QSplitter* splitter_ = new QSplitter(Qt::Vertical);
   TimelineWidget* timeline_ = new TimelineWidget;
   QTextBrowser* story_ = new QTextBrowser;
@@ -68,10 +78,14 @@ class MainWindow : public QMainWindow {
   QAction* event_arrows_ = nullptr;
   QAction* show_status_ = nullptr;
   QAction* show_story_ = nullptr;
+  QAction* show_findings_ = nullptr;
+  bool has_frame_path_ = false;
   std::shared_ptr<const timeline::PathArea> told_;
   std::optional<bool> applied_dark_;
   BackgroundJob loading_;
   BackgroundJob walking_;
+  BackgroundJob explaining_;
+  BackgroundJob finding_frame_;
 };
 
 }  // namespace stallscope::viewer

@@ -55,6 +55,10 @@ void MainWindow::AddViewMenu() {
                   [level](View& view) { view.SetLevel(level); });
   }
 
+  QMenu* frames = menu->addMenu("&Late Frames");
+  frames->addAction("&Next", QKeySequence(Qt::Key_N), this, [this] { findings_->Step(true); });
+  frames->addAction("&Previous", QKeySequence("Shift+N"), this, [this] { findings_->Step(false); });
+
   QMenu* zoom = menu->addMenu("&Zoom");
   AddViewAction(zoom, "Zoom &In", {Qt::Key_A}, [](View& view) { view.Zoom(2); });
   AddViewAction(zoom, "Zoom In 10×", {Qt::Key_S}, [](View& view) { view.Zoom(20); });
@@ -91,6 +95,8 @@ void MainWindow::AddOptionsMenu() {
   track_mouse_ = AddOption(menu, "&Track Mouse Cursor", "options/track_mouse", false);
   event_arrows_ = AddOption(menu, "Show &Arrow on Event Line", nullptr, true);
   show_story_ = AddOption(menu, "Show &Explanation of Critical Path", nullptr, true);
+  show_findings_ = AddOption(menu, "Show &Findings", nullptr, true);
+  show_findings_->setShortcut(Qt::Key_F9);
   show_status_ = AddOption(menu, "Show &Status Bar", nullptr, true);
   menu->addSeparator();
   dark_ = AddOption(menu, "&Dark Theme", "options/dark", SystemPrefersDark());

@@ -78,8 +78,11 @@ QString KeysHtml() {
       {"Ctrl+H", "Show the whole file; so does Esc when nothing is selected"},
       {"1 to 6, +, -", "Set, raise, lower the display level; Ctrl+P cycles"},
       {"F8", "Vsync lines of the first display"},
+      {"N, Shift+N", "Show the next late frame's path, or the one before; Esc leaves it"},
+      {"F9", "Show or hide the findings"},
+      {"Click on a frame", "Show its path"},
       {"Right click on a zone", "Calculate its critical path"},
-      {"Click on a red line", "Draw the dependency arrow"},
+      {"Click on a path's upright line", "Draw the dependency arrow"},
       {"Click on a heading", "Fold or unfold the area"}};
   QString html = "<table cellpadding=3>";
   for (const auto& [keys, effect] : kKeys)

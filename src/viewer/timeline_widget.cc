@@ -28,7 +28,8 @@ timeline::Point PointOf(QPointF position) {
 
 bool IsClickable(const Hit& hit) {
   return hit.place.lane == nullptr || hit.item == Item::kJob || hit.item == Item::kPacket ||
-         hit.item == Item::kFlip || hit.item == Item::kLink || hit.item == Item::kMark;
+         hit.item == Item::kFlip || hit.item == Item::kLink || hit.item == Item::kMark ||
+         hit.item == Item::kFrame;
 }
 
 // A menu takes '&' as the mark of a shortcut.
@@ -122,7 +123,10 @@ void TimelineWidget::keyPressEvent(QKeyEvent* event) {
     } else if (key == Qt::Key_PageUp || key == Qt::Key_PageDown) {
       view.ScrollTo(view.scroll() + (key == Qt::Key_PageUp ? -page : page));
     } else if (key == Qt::Key_Escape) {
-      if (!view.selected_range && !view.selected()) view.ShowAll();
+      if (!view.selected_range && !view.selected()) {
+        if (const timeline::PathArea* path = view.frame_path()) view.RemovePath(*path);
+        view.ShowAll();
+      }
       view.selected_range.reset();
       view.Select({});
     } else {
@@ -191,6 +195,7 @@ void TimelineWidget::Click(timeline::Point point) {
     const std::optional<Hit> hit = view.HitTest(point);
     if (hit && hit->place.lane == nullptr) return view.ToggleFold(*hit->place.area);
     view.selected_range.reset();
+    if (hit && hit->item == Item::kFrame) return on_frame_wanted(hit->id);
     view.Select(hit);
   });
 }
@@ -226,6 +231,8 @@ void TimelineWidget::ShowMenu(timeline::Point point, QPoint global) {
     add("Zoom to This Path", [=](View& view) { view.ShowWithMargin(path->path.target.range); });
     add("Remove This Path", [=](View& view) { view.RemovePath(*path); });
   }
+  if (view_->is_focused())
+    add("Show All Lanes of This Level", [](View& view) { view.SetLevel(view.level()); });
   menu->addSeparator();
   const timeline::Area* area = hit->place.area;
   add((view_->IsFolded(*area) ? "Show " : "Hide ") + MenuText(area->title),

@@ -23,6 +23,7 @@ class TimelineWidget : public QAbstractScrollArea {
 
   std::function<void()> on_changed;
   std::function<void(const PathTarget&)> on_path_wanted;
+  std::function<void(size_t)> on_frame_wanted;
   bool tracks_mouse = false;
 
  protected:

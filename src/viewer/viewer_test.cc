@@ -4,6 +4,7 @@
 #include <QTest>
 #include <QToolTip>
 
+#include "builders/frame_loop.h"
 #include "demo.h"
 #include "support/traces.h"
 #include "viewer/appearance.h"
@@ -16,6 +17,7 @@ using namespace stallscope::testing;
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::IsEmpty;
 using timeline::Item;
 
 class Viewer : public ::testing::Test {
@@ -39,8 +41,37 @@ class Viewer : public ::testing::Test {
     window->show();
     window->Open({scratch.Write("demo.etl", scenario.ToEtl({}))}, request);
     ASSERT_TRUE(QTest::qWaitFor([&] { return window->timeline().view() != nullptr; }, 60'000));
+    AwaitFindings();
     window->activateWindow();
     ASSERT_TRUE(QTest::qWaitForWindowActive(&*window));
+  }
+
+  void AwaitFindings() {
+    ASSERT_TRUE(
+        QTest::qWaitFor([&] { return Texts("headline").front() != "Looking for late frames…"; }, 60'000));
+  }
+
+  void AwaitFrame(size_t number) {
+    ASSERT_TRUE(QTest::qWaitFor(
+        [&] { return View().frame_path() != nullptr && View().frame_path()->path.target.frame == number; },
+        60'000));
+  }
+
+  // Of the findings panel's labels with this name that are not hidden.
+  std::vector<std::string> Texts(const char* name) {
+    std::vector<std::string> texts;
+    QApplication::processEvents();
+    for (const QLabel* label : window->findings().findChildren<QLabel*>(name)) {
+      if (label->isVisible()) texts.push_back(label->text().toStdString());
+    }
+    return texts;
+  }
+
+  void TypeBudget(const char* text) {
+    auto* budget = window->findChild<QLineEdit*>("budget");
+    budget->selectAll();
+    QTest::keyClicks(budget, text);
+    QTest::keyClick(budget, Qt::Key_Return);
   }
 
   timeline::View& View() { return *window->timeline().view(); }
@@ -177,6 +208,72 @@ TEST_F(Viewer, KeepsMarkupInNamesAsTextAndShowsLoss) {
   EXPECT_THAT(window->findChild<QTextBrowser*>()->toPlainText().toStdString(),
               AllOf(HasSubstr("<b>&amp;</b>"), HasSubstr("3 lost events")));
   EXPECT_EQ(StatusFields()[2], "Lost events: 3");
+}
+
+TEST_F(Viewer, OpensWithFindingsAndStepsThroughTheirFrames) {
+  builders::FrameLoop game{.extra_cpu = {{10, 20 * kMs}, {25, 40 * kMs}}, .extra_gpu = {{18, 20 * kMs}}};
+  game.thread = "<b>Main</b>";
+  Open(game.Play());
+  EXPECT_THAT(Texts("headline"), ElementsAre("3 late frames"));
+  EXPECT_THAT(Texts("title"), ElementsAre("1. CPU work", "2. GPU work"));
+  EXPECT_THAT(Texts("text").front(), HasSubstr("<b>Main</b>"));
+  EXPECT_EQ(window->findChild<QLabel*>("text")->textFormat(), Qt::PlainText);
+  EXPECT_EQ(View().frame_path(), nullptr);
+
+  // A frame runs from one flip to the next, so the game's second picture ends frame 0.
+  auto* card = window->findChild<QFrame*>("finding");
+  QTest::mouseClick(card, Qt::LeftButton);
+  AwaitFrame(24);
+  EXPECT_THAT(Texts("position"), ElementsAre("Frame 24 · 1 of 2"));
+  EXPECT_TRUE(View().range().Contains(game.shown[24]) && View().range().Contains(game.shown[25]));
+  EXPECT_LT(View().range().length(), 2 * (game.shown[25] - game.shown[24]));
+  card->findChild<QToolButton*>("next")->click();
+  AwaitFrame(9);
+  Press(Qt::Key_N);
+  AwaitFrame(17);
+  EXPECT_THAT(Texts("position"), ElementsAre("Frame 17"));
+  EXPECT_EQ(View().paths().size(), 1);
+
+  Press(Qt::Key_Escape);
+  EXPECT_EQ(View().frame_path(), nullptr);
+  EXPECT_THAT(Texts("position"), IsEmpty());
+  const QPoint bar = PointAt(game.shown[10] - 5 * kMs, Item::kFrame);
+  EXPECT_THAT(TooltipAt(bar), HasSubstr("Frame 9: late"));
+  QTest::mouseClick(Canvas(), Qt::LeftButton, {}, bar);
+  AwaitFrame(9);
+  EXPECT_THAT(Texts("position"), ElementsAre("Frame 9 · 2 of 2"));
+}
+
+TEST_F(Viewer, JudgesAgainByTheChosenZoneAndTheLatestBudget) {
+  Open(builders::FrameLoop().Play(), {.frame = 3});
+  EXPECT_THAT(Texts("headline"), ElementsAre("No late frames"));
+  AwaitFrame(3);
+
+  auto* zone = window->findChild<QComboBox*>("frames");
+  QTest::keyClick(zone, Qt::Key_Down);
+  EXPECT_EQ(zone->currentText(), "Update");
+  TypeBudget("9 ms");
+  TypeBudget("2");
+  AwaitFindings();
+  EXPECT_THAT(Texts("headline"), ElementsAre("40 late frames"));
+  EXPECT_EQ(View().chart()->area.lanes.front().detail, "budget 2.000 ms");
+  EXPECT_EQ(View().frame_path(), nullptr);
+
+  TypeBudget("soon");
+  EXPECT_EQ(Texts("warning").size(), 1);
+  EXPECT_THAT(Texts("headline"), ElementsAre("40 late frames"));
+}
+
+TEST_F(Viewer, SaysWhyThereAreNoFrames) {
+  Open(builders::FrameLoop().Play(), {.frames = {"Absent"}});
+  EXPECT_THAT(Texts("verdict"), ElementsAre(HasSubstr("Absent")));
+  builders::Scenario scenario(1);
+  scenario.threads[8] = {4, "Once", "app"};
+  scenario.Run({0, kMs}, 0, 8);
+  Open(scenario);
+  EXPECT_THAT(Texts("headline"), ElementsAre("No frames to judge"));
+  Press(Qt::Key_N);
+  EXPECT_THAT(View().chart()->area.lanes, IsEmpty());
 }
 
 TEST_F(Viewer, SaysWhyAFileCannotBeOpened) {
