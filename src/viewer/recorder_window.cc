@@ -48,6 +48,7 @@ RecorderWindow::RecorderWindow(QWidget* parent, const std::function<void(const Q
   traces_->on_open = open;
   traces_->on_trouble = [this](const QString& text) { Say(text, true); };
   LayOut();
+  connect(&hotkey_timer_, &QTimer::timeout, this, &RecorderWindow::PollHotkey);
   connect(start_, &QPushButton::clicked, this, [this] { Start(); });
   connect(save_, &QPushButton::clicked, this, &RecorderWindow::Save);
   connect(cancel_, &QPushButton::clicked, this, [this] {
@@ -109,9 +110,18 @@ RecorderWindow::~RecorderWindow() {
 
 void RecorderWindow::showEvent(QShowEvent* /*event*/) {
   if (hotkey_) return;
-  const Status grabbed = hotkey_.emplace().GrabHotkey(
-      [this] { QMetaObject::invokeMethod(this, [this] { controls_ ? Save() : Start(); }); });
-  hotkey_->Listen();
+  hotkey_.emplace(false, true);
+  hint_->clear();
+  hotkey_timer_.start(50);
+}
+
+void RecorderWindow::PollHotkey() {
+  if (!hotkey_) return hotkey_timer_.stop();
+  if (hotkey_->TakeHotkeyPress()) controls_ ? Save() : Start();
+  if (!hotkey_ || !hint_->text().isEmpty()) return;
+  const std::optional<record::Desktop::Abilities> abilities = hotkey_->AwaitAbilities(0);
+  if (!abilities) return;
+  const Status& grabbed = abilities->hotkey;
   if (!qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY"))
     return Show(hint_,
                 "To save a circular buffer by key, bind one to “stallscope save” in your desktop's settings.",

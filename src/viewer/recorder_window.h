@@ -3,6 +3,7 @@
 
 #include <QLabel>
 #include <QPushButton>
+#include <QTimer>
 
 #include "record/linux/desktop.h"
 #include "viewer/background_job.h"
@@ -26,6 +27,7 @@ class RecorderWindow : public QWidget {
 
  private:
   void LayOut();
+  void PollHotkey();
   void Start(std::optional<int32_t> pid = {}, const QString& process = {});
   void Save();
   void ShowEnding(const QString& status);
@@ -48,6 +50,7 @@ class RecorderWindow : public QWidget {
   QString result_;
   std::shared_ptr<record::Controls> controls_;  // Null while idle.
   std::optional<record::Desktop> hotkey_;
+  QTimer hotkey_timer_;
   BackgroundJob recording_;
 };
 
