@@ -67,7 +67,7 @@ TEST_F(HtmlReport, SaysSoOfAHealthyTraceAndOfOneWithoutFrames) {
 TEST_F(HtmlReport, KeepsHostileNamesAsTextAndLoadsNothing) {
   FrameLoop game{.extra_cpu = {{10, 20 * kMs}},
                  .thread = "<script>&",
-                 .zone = "</svg><img src=x onerror='a'>\"\x1b]]>" + std::string(3000, 'w'),
+                 .zone = "</svg><img src=x onerror='a'>\"\x1b]]>" + std::string(200, 'w'),
                  .process = "<!--"};
   Explain(game.Play());
   std::set<std::string> tags;

@@ -198,6 +198,9 @@ std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarg
   lane.Add(Item::kSegmentThread, 0, std::move(threads));
   lane.Add(Item::kLink, 0, std::move(links));
   built->causes = std::move(causes);
+  // The story's own headline would give the path's length, which may be more than the frame's.
+  if (target.frame && !built->causes.empty())
+    built->story.headline = fmt::format("Frame {} was late. {}.", *target.frame, built->causes.front().text);
   if (target.frame) {
     built->route = BuildRoute(trace, built->path, built->causes.empty() ? nullptr : &built->causes.front());
     const Track& culprit = built->route.culprit;

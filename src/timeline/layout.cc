@@ -82,10 +82,9 @@ Box Placed::BoxOf(const Band& band) const {
   }
 }
 
-const Placed* Layout::FindThread(ThreadId thread) const {
+const Placed* Layout::Find(LaneKey key) const {
   const auto found = std::ranges::find_if(placed, [&](const Placed& place) {
-    return place.lane != nullptr && place.lane->kind == Lane::Kind::kThread &&
-           place.lane->id == Index(thread);
+    return place.lane != nullptr && LaneKey{place.lane->kind, place.lane->id} == key;
   });
   return found == placed.end() ? nullptr : &*found;
 }

@@ -65,6 +65,7 @@ void ShowRequestedFrame(const ViewRequest& request, std::shared_ptr<const PathAr
   view.ShowFrame(std::move(path));
   if (request.from || request.to) view.Show(asked);
   if (request.level) view.SetLevel(*request.level);
+  view.RevealCulprit();
 }
 
 Status ApplyRequest(const ViewRequest& request, View& view) {

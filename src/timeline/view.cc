@@ -168,7 +168,15 @@ void View::ShowFrame(std::shared_ptr<const PathArea> path) {
   is_focused_ = true;
   ShowWithMargin(shown.path.target.range);
   ScrollTo(0);
-  if (!shown.causes.empty()) Reveal({shown.causes.front().thread});
+  RevealCulprit();
+}
+
+void View::RevealCulprit() {
+  const PathArea* path = frame_path();
+  if (path == nullptr || path->route.culprit.empty()) return;
+  const Track& culprit = path->route.culprit;
+  const PathSegment& segment = path->path.segments[culprit.IdOf(culprit.Longest({0, culprit.size()}))];
+  if (const std::optional<LaneKey> lane = LaneOf(trace(), segment)) RevealLane(*lane);
 }
 
 const PathArea* View::frame_path() const {
@@ -192,15 +200,18 @@ void View::Select(const std::optional<Hit>& hit) {
   Reveal({link.from, link.to});
 }
 
-// Scrolls no further than it must. If not all fit, the last wins.
+// If not all fit, the last wins.
 void View::Reveal(std::initializer_list<ThreadId> threads) {
-  for (const ThreadId thread : threads) {
-    const Layout layout = Arrange();
-    const Placed* lane = layout.FindThread(thread);
-    if (lane == nullptr) continue;
-    const float above = lane->box.top - kHeadingHeight - layout.scroll_top;
-    ScrollTo(scroll_ + std::min(above, std::max(0.0F, lane->box.bottom - height_)));
-  }
+  for (const ThreadId thread : threads) RevealLane({LaneKind::kThread, Index(thread)});
+}
+
+// Scrolls no further than it must.
+void View::RevealLane(LaneKey key) {
+  const Layout layout = Arrange();
+  const Placed* lane = layout.Find(key);
+  if (lane == nullptr || !lane->scrolls) return;
+  const float above = lane->box.top - kHeadingHeight - layout.scroll_top;
+  ScrollTo(scroll_ + std::min(above, std::max(0.0F, lane->box.bottom - height_)));
 }
 
 }  // namespace stallscope::timeline

@@ -31,7 +31,8 @@ struct Layout {
   float scroll_top = 0;        // Where the fixed part ends.
   float scroll_height = 0;     // Of all that scrolls.
 
-  const Placed* FindThread(ThreadId thread) const;
+  const Placed* Find(LaneKey key) const;
+  const Placed* FindThread(ThreadId thread) const { return Find({LaneKind::kThread, Index(thread)}); }
 };
 
 struct Hit {
@@ -100,6 +101,8 @@ class View {
   // removed, only the lanes that it runs through are shown, so that its arrows fit on the screen.
   void ShowFrame(std::shared_ptr<const PathArea> path);
   const PathArea* frame_path() const;  // Null if there is none.
+  // Scrolls to the lane of what made that frame late.
+  void RevealCulprit();
   bool is_focused() const { return is_focused_; }
 
   Layout Arrange() const;
@@ -121,6 +124,7 @@ class View {
   bool IsShown(const Lane& lane) const;
   void Place(const Area& area, const PathArea* path, std::vector<Placed>& placed) const;
   void Reveal(std::initializer_list<ThreadId> threads);
+  void RevealLane(LaneKey key);
 
   std::shared_ptr<const Timeline> timeline_;
   float width_ = 1600;

@@ -1,4 +1,6 @@
 // The main window's work on frames, all in the background: finding them, explaining them, and one's path.
+#include <QTimer>
+
 #include "viewer/main_window.h"
 #include "viewer/rich_text.h"
 
@@ -47,6 +49,8 @@ void MainWindow::ShowFrame(size_t number, const timeline::ViewRequest& request) 
                         explanation = findings_->explanation()](const BackgroundJob::Handle& job) {
     job.Post([=, this, path = timeline::BuildFramePath(*trace, chart->frames, number, explanation.get())] {
       timeline_->Change([&](View& view) { timeline::ShowRequestedFrame(request, path, view); });
+      // The path's story has just taken some of the room.
+      QTimer::singleShot(0, this, [this] { timeline_->Change(&View::RevealCulprit); });
     });
   });
 }

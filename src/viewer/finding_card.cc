@@ -33,7 +33,7 @@ FindingCard::FindingCard(size_t rank, const Finding& finding, std::function<void
 
   auto* heading = new QHBoxLayout;
   heading->addWidget(MakePlainLabel(fmt::format("{}. {}", rank, TitleOf(finding.kind)), "title"), 1);
-  QLabel* excess = MakePlainLabel("+" + FormatDuration(finding.excess), "excess");
+  QLabel* excess = MakePlainLabel(FormatDuration(finding.excess) + " lost", "excess");
   excess->setWordWrap(false);
   excess->setToolTip("How late its frames were, added up");
   heading->addWidget(excess, 0, Qt::AlignTop);

@@ -37,7 +37,7 @@ FindingsPanel::FindingsPanel() {
   zone_->setToolTip("The zone or mark that makes a frame");
   zone_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   budget_->setObjectName("budget");
-  budget_->setPlaceholderText("None; or 16.7 ms");
+  budget_->setPlaceholderText("optional, as in 16.7 ms");
   budget_->setToolTip(
       "A longer frame is late. Without one, a frame is late if it stands out from its neighbours.");
   auto* form = new QFormLayout;

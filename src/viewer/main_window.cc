@@ -185,10 +185,13 @@ void MainWindow::Refresh() {
   const auto path = paths.empty() ? nullptr : (clicked == paths.end() ? paths.back() : *clicked);
   const bool is_new = std::exchange(told_, path) != path && path;
   if (is_new) story_->setHtml(StoryHtml(path->story, view->trace(), timeline::ThemeFor(view->options.dark)));
-  story_->setVisible(path && show_story_->isChecked());
+  // A frame's arrows need the room more than its story does.
+  constexpr int kLowestForBoth = 700;
+  const bool is_frame = path && path->path.target.frame;
+  story_->setVisible(path && show_story_->isChecked() && (!is_frame || height() >= kLowestForBoth));
   if (!is_new) return;
   story_->document()->setTextWidth(splitter_->width() - 16);
-  const int most = height() / (path->path.target.frame ? 5 : 3);  // A frame's arrows need the room.
+  const int most = height() / (is_frame ? 5 : 3);
   const int wanted = std::min(static_cast<int>(story_->document()->size().height()) + 4, most);
   splitter_->setSizes({pages_->height() - wanted, wanted});
 }
