@@ -19,7 +19,10 @@ class Writer {
         longest_(growth.segments.front()),
         at_(longest_.range.start),
         time_(FormatDuration(growth.time)),
-        cause_{growth.kind, growth.thread, growth.excess, study.activities.SubjectOf(growth.activity)} {}
+        cause_{growth.kind, growth.thread, growth.excess, study.activities.SubjectOf(growth.activity)} {
+    const bool goes_by_zone = growth.activity.kind == Activity::Kind::kCpu || growth.activity.is_passive();
+    if (goes_by_zone) cause_.subject = trace_.ZoneName(longest_.zone);
+  }
 
   Cause Write() {
     using enum CauseKind;
@@ -183,6 +186,7 @@ class Writer {
     const std::string queue = job.queue == kNone<GpuQueueId> ? "the GPU" : trace_.gpu.queues[job.queue].name;
     const std::string label =
         job.label == StringId::kEmpty ? "" : fmt::format(" ({})", trace_.strings[job.label]);
+    cause_.subject = queue + label;
     if (growth_.kind == CauseKind::kGpu) {
       cause_.text = fmt::format("GPU work of {}{} took {} on {}{}", NameWithOthers(), label, time_, queue,
                                 Comparison());
@@ -224,7 +228,7 @@ class Writer {
     std::vector<std::string> steps;
     for (const Data data : wanted) {
       if (const Missing* missing = trace_.FindMissing(data))
-        steps.push_back(fmt::format("The trace has no {}: next time, {}.", missing->what, missing->fix));
+        steps.push_back(fmt::format("For {}, {}.", missing->what, missing->fix));
     }
     if (!steps.empty()) return fmt::format("{}", fmt::join(steps, " "));
     if (longest_.evidence == Evidence::kLostEvents || longest_.evidence == Evidence::kBrokenSwitches)

@@ -11,7 +11,7 @@ namespace {
 
 struct Explained {
   LateFrame late;
-  std::tuple<uint32_t, CauseKind, std::string> group;
+  std::tuple<uint32_t, CauseKind, ProcessId, std::string> group;
 };
 
 Explained ExplainFrame(const StreamStudy& study, size_t index) {
@@ -29,7 +29,13 @@ Explained ExplainFrame(const StreamStudy& study, size_t index) {
                            "the largest part of a typical frame's path."});
   }
   const Cause& first = late.causes.front();
-  std::tuple group(frame.stream, first.kind, first.subject);
+  // The many processes of one build or server are one cause.
+  const bool is_crowd = first.kind == CauseKind::kContention || first.kind == CauseKind::kInversion;
+  const bool goes_by_activity = !growth.grown.empty() && growth.grown.front().taken_core == kNoCpu;
+  std::tuple group(
+      frame.stream, first.kind,
+      is_crowd ? kNone<ProcessId> : study.trace.ProcessOf(first.thread, frame.range.end),
+      goes_by_activity ? study.activities.SubjectOf(growth.grown.front().activity) : first.subject);
   return {std::move(late), std::move(group)};
 }
 

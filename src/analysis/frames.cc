@@ -51,10 +51,10 @@ class Finder {
       Last& last = lasts.try_emplace(mark.thread, Last{mark.ts}).first->second;
       if (last.ts == mark.ts) continue;
       if (!last.stream)
-        last.stream = AddStream(
-            Source::kMarks,
-            fmt::format("\"{}\" on {}", trace_.strings[name], trace_.ThreadName(mark.thread, mark.ts)),
-            trace_.ProcessOf(mark.thread, mark.ts));
+        last.stream =
+            AddStream(Source::kMarks,
+                      fmt::format("{} ({})", trace_.ThreadName(mark.thread, mark.ts), trace_.strings[name]),
+                      trace_.ProcessOf(mark.thread, mark.ts));
       frames_.all.push_back({.range = {std::exchange(last.ts, mark.ts), mark.ts},
                              .stream = *last.stream,
                              .thread = mark.thread});

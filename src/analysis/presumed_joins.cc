@@ -24,15 +24,19 @@ class Presumer {
   std::vector<PresumedJoin> JoinsOf(ThreadId waiter, ThreadId helper,
                                     const std::vector<const Wait*>& handovers) const {
     std::vector<PresumedJoin> joins;
+    size_t out_of_step = 0;  // One in many may be a gap in the trace.
     for (size_t i = 0; i < handovers.size(); ++i) {
       const Time given = handovers[i]->wake->ts;
       const bool is_last = i + 1 == handovers.size();
       const Time next = is_last ? until_ : handovers[i + 1]->wake->ts;
       const Time done = is_last ? LastRunningBefore(helper, until_) : handovers[i + 1]->since;
-      if (done - given > period_ || next - given > period_ + period_ * 3 / 4) return {};
-      if (done > given && done < next && !ToldOfIt(waiter, helper, done))
+      if (done - given > period_ || next - given > period_ + period_ * 3 / 4) {
+        ++out_of_step;
+      } else if (done > given && done < next && !ToldOfIt(waiter, helper, done)) {
         joins.push_back({waiter, JoinPoint(waiter, given, done, next), helper, done});
+      }
     }
+    if (out_of_step > handovers.size() / 5) joins.clear();
     return joins;
   }
 
@@ -66,20 +70,29 @@ class Presumer {
            (blocking_zones_.contains({zone.thread, zone.name}) && zone.range.length() < period_ / 50);
   }
 
-  // The waiter's next wait or zone for waiting; or else the end of the zone in which it all happened.
+  // The waiter's next wait or zone for waiting. Failing those, the end of what it did meanwhile; but a stage
+  // of a pipeline, which has left the zone where it handed the work over, waits only when it has more.
   Time JoinPoint(ThreadId waiter, Time given, Time done, Time next) const {
-    Time at = next;
-    if (const auto later = WaitsEndingFrom(waiter, done); !later.empty())
-      at = std::min(at, later.front().runnable);
+    Time limit = next;
+    Time meanwhile = kNoTime;
+    Time seen = kMaxTime;
+    if (const auto later = WaitsEndingFrom(waiter, done); !later.empty()) seen = later.front().runnable;
+    bool is_enclosed = false;
     for (const std::span<const Zone> level : trace_.zones.LevelsOf(waiter)) {
       for (auto zone =
                std::ranges::upper_bound(level, done, {}, [](const Zone& each) { return each.range.end; });
-           zone != level.end() && zone->range.start < at; ++zone) {
-        if (zone->range.start > given && IsForWaiting(*zone)) at = std::max(done, zone->range.start);
-        if (zone->range.start <= given) at = std::min(at, zone->range.end);
+           zone != level.end() && zone->range.start < std::min(seen, limit); ++zone) {
+        if (zone->range.start <= given) {
+          limit = std::min(limit, zone->range.end);
+          is_enclosed = zone->range.length() <= 2 * period_;
+        } else if (IsForWaiting(*zone)) {
+          seen = std::max(done, zone->range.start);
+        } else if (is_enclosed && zone->range.start < done) {
+          meanwhile = std::max(meanwhile, zone->range.end);
+        }
       }
     }
-    return at;
+    return seen <= limit ? seen : (meanwhile == kNoTime ? limit : std::min(meanwhile, limit));
   }
 
   const Trace& trace_;

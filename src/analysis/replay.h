@@ -42,6 +42,7 @@ struct Graph {
   Point start;  // Of the target.
   Point end;
   std::vector<PresumedJoin> presumed;
+  bool rebalances_pool = false;
 };
 
 // Up to the target's end. `turns` are the starts of some zones like it that came just before, and then its

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "analysis/flips.h"
+#include "analysis/pools.h"
 #include "analysis/replay.h"
 #include "analysis/statistics.h"
 
@@ -34,6 +35,7 @@ class Builder {
       if (IsUnblocked(wait)) stops_[wait.thread].insert(wait.range.end);
     }
     for (const auto& [thread, states] : states_) AddThread(thread, states);
+    RebalancePools();
     AddJobs();
     AddFlips();
     for (const auto& [node, segment] : waiting_) TieWait(node, *segment);
@@ -152,6 +154,43 @@ class Builder {
       if (node.range.empty()) continue;
       append(node);
       if (node.kind == Node::Kind::kWait) waiting_.emplace_back(own.back(), &segment);
+    }
+  }
+
+  std::vector<Node*> NodesWithin(ThreadId thread, TimeRange range) {
+    const std::vector<uint32_t>& own = nodes_of_.at(thread);
+    std::vector<Node*> nodes;
+    for (auto node = std::ranges::upper_bound(own, range.start, {},
+                                              [&](uint32_t each) { return graph_.nodes[each].range.end; });
+         node != own.end() && graph_.nodes[*node].range.start < range.end; ++node)
+      nodes.push_back(&graph_.nodes[*node]);
+    return nodes;
+  }
+
+  void RebalancePools() {
+    std::vector<ThreadId> threads;
+    for (const auto& [thread, nodes] : nodes_of_) {
+      if (trace_.threads[thread].process == process_) threads.push_back(thread);
+    }
+    const auto new_length = [this](ThreadId thread, TimeRange range) {
+      Duration length = 0;
+      for (const Node* node : NodesWithin(thread, range))
+        length = std::min(kMaxTime, length + Scaled(node->range.ClippedTo(range).length(), node->factor));
+      return length;
+    };
+    for (const std::vector<Shift>& batch : FindBatches(trace_, threads, target_.thread, range_)) {
+      if (std::ranges::all_of(batch, [&](const Shift& shift) {
+            return new_length(shift.worker, shift.range()) == shift.range().length();
+          }))
+        continue;
+      const std::vector<Duration> lengths = ShareOut(batch, new_length);
+      for (size_t i = 0; i < batch.size(); ++i) {
+        const Duration unshared = new_length(batch[i].worker, batch[i].range());
+        for (Node* node : NodesWithin(batch[i].worker, batch[i].range()))
+          node->factor = unshared > 0 ? node->factor * Ratio(lengths[i], unshared)
+                                      : Ratio(lengths[i], batch[i].range().length());
+        graph_.rebalances_pool = graph_.rebalances_pool || std::abs(lengths[i] - unshared) > period_ / 50;
+      }
     }
   }
 

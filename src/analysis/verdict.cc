@@ -75,10 +75,29 @@ class Judge {
     return study_.activities.Describe(largest.second);
   }
 
+  // One that refreshes once for each frame.
+  const Display* FindPacingDisplay() const {
+    for (const Display& display : trace_.gpu.displays) {
+      if (study_.stream.display != kNone<DisplayId> &&
+          &display != &trace_.gpu.displays[study_.stream.display])
+        continue;
+      const double refreshes = Ratio(summary_.p50, Median(Gaps(display.vsyncs)));
+
+      if (std::abs(refreshes - 1) < 0.005) return &display;
+    }
+    return nullptr;
+  }
+
   void ChooseBound() {
     const std::array others{Bound::kCpu, Bound::kGpu, Bound::kWaits, Bound::kUnknown};
     summary_.bound = *std::ranges::max_element(others, {}, [this](Bound bound) { return TimeIn(bound); });
-    if (TimeIn(Bound::kCap) < total_ / 25) return;
+    if (TimeIn(Bound::kCap) < total_ / 25) {
+      // What is not explained could be a cap.
+      if (TimeIn(Bound::kUnknown) < total_ / 10) return;
+      pace_ = FindPacingDisplay();
+      summary_.bound = pace_ == nullptr ? Bound::kUnknown : Bound::kCap;
+      return;
+    }
     // Work that misses a refresh each time is what limits the frames, though a vsync then rounds it up.
     for (const auto& [activity, time] : by_activity_) {
       if (activity.kind != Kind::kVsync || time < TimeIn(Bound::kCap) / 2) continue;
@@ -102,6 +121,11 @@ class Judge {
     const Duration thread = Busiest(study_.usual.running).second;
     const Duration queue = Busiest(study_.usual.gpu_busy).second;
     if (bound == Bound::kUnknown) return fmt::format("The trace cannot tell what limits {}.", name);
+    if (pace_ != nullptr)
+      return fmt::format(
+          "{} seems bound by a cap: it keeps pace with display {}, but the trace cannot tell how much it has "
+          "to spare.",
+          name, pace_->number);
     if (bound == Bound::kCap) {
       const Duration spare = std::min(TimeIn(Bound::kCap), study_.usual.period - std::max(thread, queue));
       return fmt::format("{} is bound by a cap ({}), with {} a frame to spare.", name, Largest(bound),
@@ -148,6 +172,7 @@ class Judge {
   std::map<Activity, Duration> by_activity_;
   Duration total_ = 0;
   Duration over_refresh_ = 0;
+  const Display* pace_ = nullptr;  // Where only that shows a cap.
 };
 
 }  // namespace

@@ -46,6 +46,11 @@ void Compare(const Activities& activities, const Replayed& before, const Replaye
   });
   if (!prediction.path.empty())
     prediction.bottleneck = arrived == prediction.path.end() ? prediction.path.front() : *arrived;
+  for (const auto& [activity, part] : parts) {
+    if (activity.is_rounding() && part.predicted > prediction.predicted / 25 &&
+        prediction.predicted <= Scaled(prediction.actual, 1.01))
+      prediction.bottleneck = part;
+  }
 }
 
 void ListAssumptions(const Trace& trace, const Replayed& after, Prediction& prediction) {
@@ -94,6 +99,10 @@ Result<Prediction> Predict(const Trace& trace, const PathTarget& target, const s
   Prediction prediction{target.range.length(), after.length, Replay(graph, {.presumes = false}).length};
   Compare(activities, Replay(graph, {.scales = false}), after, prediction);
   ListAssumptions(trace, after, prediction);
+  if (graph.rebalances_pool)
+    prediction.assumptions.emplace_back(
+        "Threads that run zones of one name back to back are taken for a pool, whose next job goes to the "
+        "first that is free.");
   return prediction;
 }
 

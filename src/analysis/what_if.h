@@ -25,7 +25,7 @@ struct Prediction {
   Duration predicted = 0;
   Duration without_presumed = 0;   // If none of the presumed waits is real.
   std::vector<Part> path;          // The longest as predicted comes first.
-  std::optional<Part> bottleneck;  // What came onto the path, or else its longest part.
+  std::optional<Part> bottleneck;  // A cap, or what came onto the path, or else its longest part.
   std::vector<std::string> assumptions;
 };
 

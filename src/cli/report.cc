@@ -98,9 +98,11 @@ void AddThread(const Trace& trace, ThreadId thread, Time at, Json& json) {
 }
 
 std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at) {
-  return thread == kNone<ThreadId>
-             ? "-"
-             : fmt::format("{} ({})", trace.ThreadName(thread, at), trace.TidOf(thread));
+  if (thread == kNone<ThreadId>) return "-";
+  const std::string name = trace.ThreadName(thread, at);
+  return name.ends_with(fmt::format("thread {}", trace.TidOf(thread)))
+             ? name
+             : fmt::format("{} ({})", name, trace.TidOf(thread));
 }
 
 std::string SecondsInto(const Trace& trace, Time ts) {

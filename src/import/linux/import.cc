@@ -226,14 +226,15 @@ Status CheckClocks(const std::vector<TraceDatSource*>& sources, Problems& proble
   return Done{};
 }
 
-// Nothing marks a ring that has wrapped. But all rings have one size, so only the fullest can have.
+// Nothing marks a ring that has wrapped. But all rings have one size, so only the fuller ones can have.
+// They need not be equally full, since tracing may go on while they are read out in turn.
 Time WhenRingsAreWhole(const std::vector<StreamTotals>& streams) {
   constexpr uint64_t kSmallestRing = 3 * 4096;
   uint64_t fullest = 0;
   for (const StreamTotals& stream : streams) fullest = std::max(fullest, stream.bytes);
   Time from = kNoTime;
   for (const StreamTotals& stream : streams) {
-    if (stream.events > 0 && stream.bytes >= std::max(kSmallestRing, fullest / 10 * 9))
+    if (stream.events > 0 && stream.bytes >= std::max(kSmallestRing, fullest / 2))
       from = std::max(from, stream.range.start);
   }
   return from;
