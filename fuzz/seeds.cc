@@ -1,3 +1,4 @@
+#include "builders/graphics_events.h"
 #include "builders/scenario.h"
 #include "exercise.h"
 
@@ -112,6 +113,51 @@ std::string EtlWithSchemas() {
   return writer.Finish();
 }
 
+std::string EtlWithPresents() {
+  using G = GraphicsEvents;
+  EtlWriter writer({.cpus = 1});
+  At at;
+  G events(writer, at);
+  const auto next = [&](int32_t pid) -> G& {
+    at = {at.ts + kUs, 0, pid + 4, pid};
+    return events;
+  };
+  for (const uint32_t n : {10, 20, 30}) {
+    next(8).Queue({1, n}, G::kRender);
+    events.DmaStart({1, n}, n);
+    events.QueueSignal({1, n + 1}, {9, n});
+    events.QueueWait({2, n}, {9, n});
+    events.CpuWait({9, n});
+    next(8).DmaEnd({1, n}, n);
+    events.CpuWaitEnd({9, n});
+    events.DxgiCall(5);
+    events.NewSurfaceToken({6, n});
+    events.Token(7, G::kFlipModel);
+    events.Queue({2, n + 1}, G::kSoftware, true);
+    next(8).DxgiReturn();
+    events.TokenReady(7);
+    events.D3d9Call(6);
+    events.Blit(4, n == 10);
+    events.Token(8, n == 10 ? G::kVistaBlitModel : G::kBlitModel, 1);
+    events.KernelReturn(4);
+    events.D3d9Return();
+    events.TokenReady(8);
+    next(16).TokenCollected(8);
+    events.CompositorFlipChain(0, 1, 4);
+    events.CompositorFetches();
+    events.SurfaceTokenIs({6, n}, G::kInFrame, n == 30);
+    events.CompositorUpdates({6, n});
+    if (n == 30) events.IndependentFlip({2, n + 1}, 0, 1);
+    events.FlipPlane(0, 0);
+    events.Queue({3, n + 2}, G::kFlip, true);
+    events.HandOverPlane(0, n + 2, 5);
+    next(16).VsyncOfPlanes(0, 2, {n + 1, n + 2});
+    writer.Event(at, {kWin32kGuid, 73}, ByteWriter().U64(0));
+    writer.Event(at, {"70e2503b-c6f3-4780-b323-bd8ed0c61bf8", 402}, ByteWriter().U32(0).U32(n).U32(n));
+  }
+  return writer.Finish();
+}
+
 std::string TraceDatWithDrivers() {
   TraceDatWriter writer({.cpus = 1});
   writer.printk_formats = "0x10 : \"%s %*d %pS %lx\\n\"\n";
@@ -147,7 +193,9 @@ std::vector<std::string> EtlSeeds() {
           scenario.ToEtl(
               {.pointer_size = 4, .ticks_per_second = 3'579'545, .compression = EtlOptions::kXpress}, true),
           scenario.ToEtl({.compression = EtlOptions::kXpressHuffman}),
-          scenario.ToEtl({.compression = EtlOptions::kLznt1}), EtlWithSchemas()};
+          scenario.ToEtl({.compression = EtlOptions::kLznt1}),
+          EtlWithSchemas(),
+          EtlWithPresents()};
 }
 
 std::vector<std::string> TraceDatSeeds() {

@@ -7,10 +7,12 @@ stallscope_layer(import
     linux/gpu_jobs.cc linux/i915.cc linux/import.cc linux/interrupts.cc linux/markers.cc linux/msm.cc
     linux/own_markers.cc linux/recording_notes.cc linux/samples.cc linux/scheduler.cc linux/tasks.cc
     linux/vblanks.cc linux/vulkan.cc
-    windows/disk_io.cc windows/dxgkrnl_display.cc windows/dxgkrnl_objects.cc windows/dxgkrnl_packets.cc
-    windows/event_source.cc windows/images.cc windows/import.cc windows/pix.cc windows/samples.cc
+    windows/compositor.cc windows/disk_io.cc windows/dxgkrnl_display.cc windows/dxgkrnl_fences.cc
+    windows/dxgkrnl_objects.cc windows/dxgkrnl_packets.cc windows/event_source.cc windows/images.cc
+    windows/import.cc windows/input.cc windows/pix.cc windows/presents.cc windows/samples.cc
     windows/scheduler.cc windows/tasks.cc windows/tracelogging_zones.cc windows/uiforetw.cc
   USES formats model)
 
-stallscope_test(import SOURCES common/merge_test.cc linux/linux_test.cc windows/windows_test.cc)
+stallscope_test(import SOURCES common/merge_test.cc linux/linux_test.cc
+  windows/presents_test.cc windows/windows_test.cc)
 stallscope_test(import_recording SOURCES linux/recording_test.cc LINK stallscope::made_recording)

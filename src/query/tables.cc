@@ -296,7 +296,17 @@ void AddGpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       THREAD_COLUMNS(row->thread),
       COLUMN("job_id INTEGER", Ref(row->job)),
       COLUMN("swapchain TEXT", Address(row->swapchain)),
-      COLUMN("image INTEGER", Int(row->image))}));
+      COLUMN("image INTEGER", Int(row->image)),
+      COLUMN("present_id INTEGER", Ref(trace.gpu.presents.IdOf(*row))),
+      COLUMN("runtime TEXT", NameOf(row->runtime)),
+      COLUMN("mode TEXT", row->mode == PresentMode::kUnknown ? SqlValue() : NameOf(row->mode)),
+      COLUMN("sync_interval INTEGER", row->sync_interval ? Int(*row->sync_interval) : SqlValue()),
+      COLUMN("flags INTEGER", row->flags ? Int(*row->flags) : SqlValue()),
+      COLUMN("allows_tearing INTEGER", Int(row->allows_tearing)),
+      COLUMN("ready_ts INTEGER", When(row->ready)),
+      COLUMN("shown_ts INTEGER", When(row->shown)),
+      COLUMN("dropped INTEGER", Int(row->dropped)),
+      COLUMN("flip_id INTEGER", Ref(row->flip))}));
   std::vector<size_t> vsync_counts;
   for (const Display& display : trace.gpu.displays) vsync_counts.push_back(display.vsyncs.size());
   const auto vsync_at = [&trace](Place at) {
@@ -311,7 +321,9 @@ void AddGpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("display INTEGER", Int(trace.gpu.displays[row->display].number)),
       COLUMN("request_ts INTEGER", When(row->requested)),
       COLUMN("ready_ts INTEGER", When(row->ready)),
-      THREAD_COLUMNS(row->thread)}));
+      THREAD_COLUMNS(row->thread),
+      COLUMN("flip_id INTEGER", Ref(trace.gpu.flips.IdOf(*row))),
+      COLUMN("job_id INTEGER", Ref(row->job))}));
 }
 // clang-format on
 

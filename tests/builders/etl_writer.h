@@ -11,6 +11,7 @@ namespace stallscope::builders {
 
 inline constexpr const char* kDxgKrnlGuid = "802ec45a-1e99-4b83-9920-87c98277ba9d";
 inline constexpr const char* kPixGuid = "8819ca17-7faa-4184-afb7-a4120ca793cd";
+inline constexpr const char* kWin32kGuid = "8c416c79-d49b-4f01-a467-e56d3aa8234c";
 inline constexpr const char* kZeroGuid = "00000000-0000-0000-0000-000000000000";
 
 struct EtlOptions {

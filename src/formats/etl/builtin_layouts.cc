@@ -24,6 +24,23 @@ constexpr BuiltinEvent kD3d9Events[] = {
 constexpr BuiltinEvent kWin32kEvents[] = {
     {2, 0, "FocusChange", "OldThreadId:u32 NewThreadId:u32"},
     {26, 0, "FocusedProcessChange", "SessionId:u32 OldProcessId:u32 NewProcessId:u32"},
+    // Windows 7 has only the two above.
+    {73, 0, "InputDeviceRead/Stop", "DeviceType:i32 dwFlags:x32"},
+    {201, 0, "TokenCompositionSurfaceObject", "pToken:ptr pCompositionSurfaceObject:ptr SwapChainIndex:u32 PresentCount:u64 "
+        "CompositionSurfaceLuid:x64 BindId:u64"},
+    {201, 1, "TokenCompositionSurfaceObject", "pToken:ptr pCompositionSurfaceObject:ptr SwapChainIndex:u32 PresentCount:u64 "
+        "CompositionSurfaceLuid:x64 BindId:u64 FlipInterval:u32 DestWidth:u32 DestHeight:u32"},
+    {301, 0, "TokenStateChanged", "pCompositionSurfaceObject:ptr SwapChainIndex:u32 PresentCount:u32 FenceValue:u64 NewState:u32 "
+        "IndependentFlip:bool SkipIndependentFlip:bool CompositionSurfaceLuid:x64 BindId:u64"},
+};
+constexpr BuiltinEvent kDwmCoreEvents[] = {
+    {15, 0, "SchedulePresent/Start", ""},
+    {64, 0, "GetPresentHistory", ""},
+    // Windows 7 has only the two above.
+    {69, 0, "FlipChain/Pending", "ulFlipChain:x64 hwnd:x64 ulSerialNumber:u64"},
+    {70, 0, "FlipChain/Complete", "=69"},
+    {101, 0, "FlipChain/Dirty", "=69"},
+    {196, 0, "ScheduleSurfaceUpdate", "luidSurface:x64 bindId:u64 PresentCount:u64 fenceValue:u64"},
 };
 constexpr BuiltinEvent kKernelProcessEvents[] = {
     {1, 0, "ProcessStart/Start", "ProcessID:u32 CreateTime:time ParentProcessID:u32 SessionID:u32 ImageName:wstr"},
@@ -139,7 +156,9 @@ const Schemas& Builtins() {
         {kDxgi, "Microsoft-Windows-DXGI", kDxgiEvents},
         {kD3d9, "Microsoft-Windows-D3D9", kD3d9Events},
         {kWin32k, "Microsoft-Windows-Win32k", kWin32kEvents},
-        {kWin32kOfWindows7, "Microsoft-Windows-Win32k", kWin32kEvents},
+        {kWin32kOfWindows7, "Microsoft-Windows-Win32k", std::span(kWin32kEvents).first(2)},
+        {kDwmCore, "Microsoft-Windows-Dwm-Core", kDwmCoreEvents},
+        {kDwmCoreOfWindows7, "Microsoft-Windows-Dwm-Core", std::span(kDwmCoreEvents).first(2)},
         {kKernelProcess, "Microsoft-Windows-Kernel-Process", kKernelProcessEvents},
         {kSteamVr, "SteamVR", kSteamVrEvents},
         {kPix, "Microsoft-Graphics-Tools-PixMarkers", kPixEvents},

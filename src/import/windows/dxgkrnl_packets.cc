@@ -1,8 +1,6 @@
 // Queue packets, DMA packets and hardware scheduling. A queue packet is its context and sequence. A DMA
 // packet is its context and submission id; the System process logs it, so its owner is the queue packet's.
-#include <set>
-
-#include "import/windows/dxgkrnl.h"
+#include "import/windows/presents.h"
 
 namespace stallscope::windows_import {
 namespace {
@@ -31,7 +29,9 @@ class DxgKrnl : public Family {
       : importer_(importer),
         gpu_(importer.builder.trace.gpu),
         objects_(importer),
-        display_(importer, objects_) {
+        fences_(importer),
+        display_(importer, objects_),
+        presents_(importer, display_) {
     importer.On(etl::kDxgKrnl, {kQueuePacketStart, kWaitPacketStart, kSignalPacketStart}, this,
                 &DxgKrnl::OnPacketStart);
     importer.On(etl::kDxgKrnl, {180}, this, &DxgKrnl::OnPacketStop);
@@ -39,14 +39,13 @@ class DxgKrnl : public Family {
     importer.On(etl::kDxgKrnl, {177}, this, &DxgKrnl::OnDmaInterrupt);
     importer.On(etl::kDxgKrnl, {176}, this, &DxgKrnl::OnDmaStop);
     importer.On(etl::kDxgKrnl, {450, 451}, this, &DxgKrnl::OnHardwareScheduled);
-    importer.On(etl::kDxgKrnl, {171, 215},
-                [this](const Record& record) { awaiting_token_.insert(record.raw.tid); });
   }
 
   void Finish() override {
     AddJobsOfRemainingPackets();
-    LinkWaitsToSignals();
-    display_.Finish();
+    fences_.Finish();
+    display_.Finish(fences_);
+    presents_.Finish(fences_);
     objects_.Finish(hardware_scheduled_);
   }
 
@@ -67,25 +66,19 @@ class DxgKrnl : public Family {
     const auto id = static_cast<GpuPacketId>(gpu_.packets.size());
     if (record.raw.id == kQueuePacketStart) {
       packet.work = WorkOfQueuePacket(record.Number("PacketType"), record.Number("bPresent") != 0);
-      if (awaiting_token_.erase(record.raw.tid) != 0 && packet.work == GpuWork::kSoftware)
+      if (presents_.TakeTokenNotice(record.raw.tid) && packet.work == GpuWork::kSoftware)
         packet.work = GpuWork::kPresentToken;
       if (record.Number("ProgressFenceValue") != 0)
         by_progress_fence_[{key.first, record.Number("ProgressFenceValue")}] = id;
     } else {
-      const bool waits = record.raw.id == kWaitPacketStart;
-      packet.work = waits ? GpuWork::kWait : GpuWork::kSignal;
-      const std::vector<uint64_t> fences = record.Numbers(waits ? "hSyncObject" : "ObjectArray");
-      const std::vector<uint64_t> values = record.Numbers("FenceValue");
-      for (size_t i = std::min(fences.size(), values.size()); i-- > 0;) {
-        packet.fence = fences[i];
-        packet.fence_value = values[i];
-        if (!waits) signals_[fences[i]].emplace(values[i], id);
-      }
+      packet.work = record.raw.id == kWaitPacketStart ? GpuWork::kWait : GpuWork::kSignal;
     }
     packets_[key] = gpu_.packets.Add(packet);
     GpuContext& context = gpu_.contexts[key.first];
     if (context.first_submitter == kNone<ThreadId>) context.first_submitter = packet.thread;
+    if (record.raw.id != kQueuePacketStart) return fences_.OnWaitOrSignal(record, id);
     display_.OnPacket(record, id);
+    presents_.OnPacket(record, id);
   }
 
   void OnPacketStop(const Record& record) {
@@ -205,34 +198,16 @@ class DxgKrnl : public Family {
     }
   }
 
-  // A wait is released by the first signal of its object with a value at least as high. Objects are reused,
-  // and some always carry one value, so of equal values the last that came before the wait ended is taken.
-  void LinkWaitsToSignals() {
-    for (GpuPacket& wait : gpu_.packets) {
-      const auto object = wait.work == GpuWork::kWait ? signals_.find(wait.fence) : signals_.end();
-      if (object == signals_.end()) continue;
-      const auto first = object->second.lower_bound({wait.fence_value, GpuPacketId{}});
-      if (first == object->second.end()) continue;
-      const auto later = std::ranges::partition_point(gpu_.packets, [&](const GpuPacket& packet) {
-        return (packet.submitted == kNoTime ? packet.completed : packet.submitted) <=
-               (wait.completed == kNoTime ? kMaxTime : wait.completed);
-      });
-      const auto after =
-          object->second.lower_bound({first->first, static_cast<GpuPacketId>(later - gpu_.packets.begin())});
-      if (after != first) wait.signalled_by = std::prev(after)->second;
-    }
-  }
-
   Importer& importer_;
   Gpu& gpu_;
   DxgObjects objects_;
+  DxgFences fences_;
   DxgDisplay display_;
+  Presents presents_;
   std::map<Key, GpuPacketId> packets_;
   std::map<Key, GpuPacketId> by_progress_fence_;
   std::map<Key, GpuJobId> jobs_;
   std::map<Key, GpuJobId> on_hardware_queue_;
-  std::map<uint64_t, std::set<std::pair<uint64_t, GpuPacketId>>> signals_;  // By object: value and packet.
-  std::set<int32_t> awaiting_token_;
   std::vector<bool> hardware_scheduled_;
 };
 

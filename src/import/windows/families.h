@@ -73,6 +73,7 @@ std::unique_ptr<Family> MakeImages(Importer& importer);
 std::unique_ptr<Family> MakeSamples(Importer& importer);
 std::unique_ptr<Family> MakeDiskIo(Importer& importer);
 std::unique_ptr<Family> MakeDxgKrnl(Importer& importer);
+std::unique_ptr<Family> MakeInput(Importer& importer);
 std::unique_ptr<Family> MakePix(Importer& importer);
 std::unique_ptr<Family> MakeUiForEtw(Importer& importer);
 std::unique_ptr<Family> MakeTraceLoggingZones(Importer& importer);

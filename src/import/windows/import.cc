@@ -12,8 +12,8 @@ namespace stallscope {
 namespace windows_import {
 namespace {
 
-constexpr std::array kFamilyMakers{MakeTasks,   MakeImages, MakeSamples,  MakeDiskIo,
-                                   MakeDxgKrnl, MakePix,    MakeUiForEtw, MakeTraceLoggingZones};
+constexpr std::array kFamilyMakers{MakeTasks, MakeImages, MakeSamples,  MakeDiskIo,           MakeDxgKrnl,
+                                   MakeInput, MakePix,    MakeUiForEtw, MakeTraceLoggingZones};
 
 constexpr SystemAdvice kAdvice{{
     {"CSwitch events", "record the kernel flags PROC_THREAD+CSWITCH (xperf), or the CPU profile (wpr)"},

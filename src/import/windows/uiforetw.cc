@@ -31,7 +31,6 @@ class UiForEtw : public Family {
     OnCounter(etl::kMultiMain, 115, kUnnamed, 3, "CPU speed (% of promised)");
     OnCounter(etl::kMultiMain, 120, 1, 2, "");
     OnCounter(etl::kMultiFrameRate, 200, kUnnamed, 1, "Frame time (ms)");
-    importer.On(etl::kMultiInput, {400, 401, 403, 404}, this, &UiForEtw::OnInput);
     importer.On(etl::kSteamVr, {0}, [&importer](const Record& record) {
       ImportMarkerText(TextAt(record, 0), importer.ThreadOf(record), record.ts, importer.builder);
     });
@@ -53,13 +52,6 @@ class UiForEtw : public Family {
     for (size_t position = 1; position < record.fields().size(); ++position)
       text += " " + TextAt(record, position);
     zones_.AddMark(importer_.ThreadOf(record), record.ts, text);
-  }
-
-  void OnInput(const Record& record) {
-    const char* what =
-        record.raw.id == 400 ? "Mouse down" : (record.raw.id == 401 ? "Mouse up" : "Mouse wheel");
-    zones_.AddMark(importer_.ThreadOf(record), record.ts,
-                   record.raw.id == 404 ? "Key " + TextAt(record, 1) : what);
   }
 
   void OnThreadName(const Record& record) {

@@ -1,0 +1,334 @@
+#include "builders/graphics_events.h"
+#include "support/traces.h"
+
+namespace stallscope::testing {
+namespace {
+
+using namespace builders;
+using G = GraphicsEvents;
+
+struct Who {
+  int32_t tid;
+  int32_t pid;
+};
+constexpr Who kGame{12, 8};
+constexpr Who kDriver{16, 8};
+constexpr Who kDwm{24, 20};
+constexpr Who kKernel{0, 0};
+constexpr uint64_t kContext = 0xC1;
+constexpr uint64_t kOtherContext = 0xC2;
+constexpr uint64_t kDwmContext = 0xC3;
+constexpr uint64_t kWindow = 0x77;
+
+// Times in these tests are microseconds.
+class Presents : public ::testing::Test {
+ protected:
+  G& At(Time us, Who who = kGame) {
+    at = {us * kUs, 0, who.tid, who.pid};
+    return events;
+  }
+  void Submit(Time us, G::Packet packet, bool is_present = false, Who who = kGame) {
+    At(us, who).Queue(packet, G::kRender, is_present);
+    events.DmaStart(packet, packet.context * 1000 + packet.sequence);
+  }
+  void End(Time us, G::Packet packet) {
+    At(us, kKernel).DmaEnd(packet, packet.context * 1000 + packet.sequence);
+    events.Retire(packet, G::kRender);
+  }
+  void Flip(Time us, G::Packet packet, Who who = kGame) {
+    At(us, who).Flip(0, 0x5000);
+    events.Queue(packet, G::kFlip, true);
+    events.KernelReturn(0);
+  }
+  // The compositor presents at `us`, and that is shown 10 later.
+  void Compose(Time us) {
+    const auto sequence = static_cast<uint32_t>(us);
+    Flip(us, {kDwmContext, sequence}, kDwm);
+    At(us + 1, kKernel).HandOver(0, sequence);
+    At(us + 10, kKernel).Vsync(0, sequence);
+  }
+  // The call takes 2; the token and its packet have the number `count`.
+  void FlipModelPresent(Time us, uint32_t count) {
+    At(us).DxgiCall(0x50);
+    At(us + 1).NewSurfaceToken({0x99, count});
+    events.Token(count, G::kFlipModel);
+    events.Queue({kContext, count}, G::kSoftware, true);
+    events.KernelReturn(kWindow);
+    At(us + 2).DxgiReturn();
+  }
+  // Its copy ends after 3, and it is ready after 4.
+  void BlitPresent(Time us, uint64_t window = kWindow) {
+    const G::Packet copy{kContext, static_cast<uint32_t>(us)};
+    At(us).Blit(window);
+    Submit(us, copy, true);
+    At(us + 1).Token(0x70, G::kBlitModel);
+    events.Queue({kContext, copy.sequence + 1}, G::kSoftware);
+    At(us + 2).KernelReturn(window, 0);
+    End(us + 3, copy);
+    At(us + 4, kKernel).TokenReady(0x70);
+  }
+
+  std::string Ask(const std::string& sql) {
+    return Query(*(trace ? trace : trace = Import(writer.Finish())), sql);
+  }
+  std::string Game(const std::string& columns) {
+    return Ask("SELECT " + columns + " FROM presents WHERE pid = 8");
+  }
+  // When each was ready and shown, and whether it was dropped.
+  std::string Fates() {
+    EXPECT_EQ(Ask("SELECT count(*) FROM presents JOIN flips USING (flip_id) WHERE shown_ts IS NOT flips.ts"),
+              "0");
+    return Game("ifnull(ready_ts / 1000, '?'), ifnull(shown_ts / 1000, '?'), dropped");
+  }
+
+  EtlWriter writer;
+  builders::At at;
+  G events{writer, at};
+  TracePtr trace;
+};
+
+TEST_F(Presents, ALegacyFlipWaitsForTheJobBeforeItAndIsShownByItsVsync) {
+  Submit(1, {kContext, 1});
+  At(2).DxgiCall(0x50, 2, 8);
+  Flip(3, {kContext, 2});
+  At(5).DxgiReturn();
+  Submit(6, {kContext, 3});
+  End(10, {kContext, 1});
+  At(11, kKernel).HandOver(0, 2);
+  End(12, {kContext, 3});
+  At(20, kKernel).Vsync(0, 2);
+  EXPECT_EQ(Game("ts, dur, tid, runtime, mode, swapchain, sync_interval, flags, allows_tearing, job_id"),
+            "2000,3000,12,DXGI,Hardware: Legacy Flip,0x50,2,8,0,0");
+  EXPECT_EQ(Fates(), "11,20,0");
+  EXPECT_EQ(Ask("SELECT job_id FROM flips"), "0");
+}
+
+TEST_F(Presents, ImmediateFlipsTearAndD3d9FlagsAreDxgis) {
+  At(1).D3d9Call(0x60, 0x100 | 8 | 1);
+  Flip(2, {kContext, 1});
+  At(3).D3d9Return();
+  At(4, kKernel).HandOver(0, 1, true);
+  At(5).Flip(0, 0x5000, 0, false);
+  Submit(5, {kContext, 2}, true);
+  End(9, {kContext, 2});
+  EXPECT_EQ(Game("runtime, sync_interval, ifnull(flags, '?'), allows_tearing"), "D3D9,0,12,1 | Other,0,?,1");
+  EXPECT_EQ(Fates(), "4,4,0 | 9,9,0");
+}
+
+TEST_F(Presents, SeveralPlanesAreOnePresentOfTheirDisplay) {
+  At(1).FlipPlane(1, 0);
+  At(2).FlipPlane(1, 1);
+  At(3).Queue({kContext, 1}, G::kFlip, true);
+  At(4, kKernel).HandOverPlane(1, 1, 5);
+  At(9, kKernel).VsyncOfPlanes(1, 2, {1});
+  EXPECT_EQ(Game("ts, dur, runtime, mode, swapchain"), "1000,2000,Other,Hardware: Legacy Flip,0x1");
+  EXPECT_EQ(Fates(), "4,9,0");
+}
+
+TEST_F(Presents, AFlipThatALaterOneOvertakesIsDroppedAndTheLastIsUnknown) {
+  for (const uint32_t sequence : {1, 2, 3, 4, 5}) {
+    Flip(Time{10} * sequence, {kContext, sequence});
+    events.HandOver(0, sequence);
+    if (sequence == 2) At(25, kKernel).Vsync(0, 2);
+    if (sequence == 4) At(45, kKernel).VsyncOfPlanes(0, 1, {3, 4});
+  }
+  EXPECT_EQ(Fates(), "10,?,1 | 20,25,0 | 30,?,1 | 40,45,0 | 50,?,0");
+}
+
+TEST_F(Presents, ACopyToTheFrontBufferIsShownWhenItsPacketEnds) {
+  At(1).Blit(kWindow);
+  Submit(2, {kContext, 1}, true);
+  At(3).KernelReturn(kWindow);
+  End(7, {kContext, 1});
+  At(8).Blit(kWindow);  // The trace ends before it says whether this one has a token.
+  Submit(9, {kContext, 2}, true);
+  End(10, {kContext, 2});
+  EXPECT_EQ(Game("ifnull(mode, '?'), swapchain, allows_tearing, job_id"),
+            "Hardware: Legacy Copy to front buffer,0x77,1,0 | ?,0x77,0,1");
+  EXPECT_EQ(Fates(), "7,7,0 | ?,?,0");
+}
+
+TEST_F(Presents, AComposedFlipIsShownByTheFrameThatTookItsToken) {
+  Submit(1, {kContext, 100});
+  FlipModelPresent(2, 1);
+  End(5, {kContext, 100});
+  At(6, kKernel).TokenReady(1);
+  FlipModelPresent(10, 2);
+  At(13, kKernel).TokenReady(2);
+  At(20, kDwm).SurfaceTokenIs({0x99, 1}, G::kDiscarded);
+  events.SurfaceTokenIs({0x99, 2}, G::kInFrame);
+  events.CompositorUpdates({0x99, 2});
+  FlipModelPresent(21, 3);
+  At(24, kKernel).TokenReady(3);  // Before the compositor's present, but too late for it.
+  Compose(30);
+  At(50, kDwm).SurfaceTokenIs({0x99, 3}, G::kInFrame);
+  events.SurfaceTokenIs({0x99, 2}, G::kDiscarded);
+  Compose(60);
+  FlipModelPresent(80, 4);
+  EXPECT_EQ(Game("DISTINCT mode, swapchain, job_id"), "Composed: Flip,0x50,0");
+  EXPECT_EQ(Fates(), "6,?,1 | 13,40,0 | 24,70,0 | ?,?,0");
+  EXPECT_EQ(Ask("SELECT mode, shown_ts FROM presents WHERE pid = 20"),
+            "Hardware: Legacy Flip,40000 | Hardware: Legacy Flip,70000");
+}
+
+TEST_F(Presents, AnIndependentFlipIsItsThreadsOwnWithOrWithoutItsEvent) {
+  Submit(1, {kContext, 100});
+  FlipModelPresent(2, 1);
+  At(5, kDwm).SurfaceTokenIs({0x99, 1}, G::kInFrame, true);
+  End(6, {kContext, 100});
+  At(7, kKernel).IndependentFlip({kContext, 1}, 0, 1);
+  At(8, kKernel).HandOverPlane(0, 1, 5);
+  At(10, kKernel).VsyncOfPlanes(0, 1, {1});
+  FlipModelPresent(12, 2);
+  At(15, kKernel).HandOverPlane(0, 2, 5);
+  At(20, kKernel).Vsync(0, 2);
+  At(21, kKernel).VsyncOfPlanes(0, 2, {2});
+  FlipModelPresent(22, 3);
+  At(25, kDwm).SurfaceTokenIs({0x99, 3}, G::kInFrame, true);
+  events.CompositorFetches();
+  Compose(30);
+  EXPECT_EQ(Game("mode"),
+            "Hardware: Independent Flip | Hardware Composed: Independent Flip | Hardware: Independent Flip");
+  EXPECT_EQ(Fates(), "8,10,0 | 15,20,0 | ?,?,0");
+  EXPECT_EQ(Ask("SELECT request_ts, tid, job_id FROM flips WHERE pid = 8"), "3000,12,0 | 13000,12,0");
+}
+
+TEST_F(Presents, TheCompositorTakesEachWindowsLatestCopyWhenItFetches) {
+  BlitPresent(10);
+  BlitPresent(20, 0x88);
+  BlitPresent(30);
+  At(40, kDwm).CompositorFetches();
+  BlitPresent(41);
+  Compose(50);
+  At(70, kDwm).CompositorFetches();
+  Compose(71);
+  EXPECT_EQ(Game("DISTINCT runtime, mode, dur, sync_interval"), "Other,Composed: Copy with GPU GDI,2000,0");
+  EXPECT_EQ(Game("swapchain, job_id"), "0x77,0 | 0x88,1 | 0x77,2 | 0x77,3");
+  EXPECT_EQ(Fates(), "14,?,1 | 24,60,0 | 34,60,0 | 45,81,0");
+}
+
+TEST_F(Presents, TheCompositorIsWhoeverReadsTheTokens) {
+  BlitPresent(10);
+  Flip(15, {kOtherContext, 1}, {32, 28});
+  At(16, kDwm).TokenCollected(0x70);
+  At(17, kKernel).Vsync(0, 1);
+  Compose(20);
+  EXPECT_EQ(Fates(), "14,30,0");
+}
+
+TEST_F(Presents, WithoutACompositorOrAcrossALossTheFateIsUnknown) {
+  BlitPresent(10);
+  writer.Flush(0, 3);
+  At(20, kDwm).CompositorFetches();
+  Compose(21);
+  BlitPresent(40);
+  EXPECT_EQ(Fates(), "14,?,0 | 44,?,0");
+}
+
+TEST_F(Presents, ACpuCopyGetsItsWindowFromTheFlipChain) {
+  At(1).Blit(0, true);
+  At(2).Token(0x70, G::kVistaBlitModel, uint64_t{6} << 32 | 9);
+  At(3, kKernel).TokenReady(0x70);
+  At(4, kDwm).CompositorFlipChain(6, 9, kWindow);
+  events.CompositorFetches();
+  Compose(10);
+  EXPECT_EQ(Game("mode, swapchain"), "Composed: Copy with CPU GDI,0x77");
+  EXPECT_EQ(Fates(), "3,20,0");
+}
+
+TEST_F(Presents, TestsFailuresAndGdiDrawingAreNoFrames) {
+  At(1).DxgiCall(0x50, 0, 1);
+  At(2).DxgiReturn();
+  for (const uint32_t result : {0x887A'0005U, 0x087A'0001U}) {
+    events.DxgiCall(0x50);
+    events.DxgiReturn(result);
+  }
+  At(3).Token(0x70, G::kGdiModel);
+  At(4).Blit(kWindow);
+  events.KernelReturn(kWindow, 0, 0xC000'0001);
+  At(5).DxgiCall(0x50);
+  At(6).DxgiReturn();
+  EXPECT_EQ(Game("ts, mode IS NULL"), "5000,1");
+  EXPECT_EQ(Fates(), "?,?,0");
+}
+
+TEST_F(Presents, ADriversThreadTakesCallsInOrder) {
+  for (const Time us : {1, 3}) {
+    At(us).DxgiCall(0x50);
+    At(us + 1).DxgiReturn();
+  }
+  for (const uint32_t sequence : {10, 20}) {
+    Flip(sequence, {kContext, sequence}, kDriver);
+    At(sequence + 1, kKernel).HandOver(0, sequence);
+    At(sequence + 5, kKernel).Vsync(0, sequence);
+  }
+  EXPECT_EQ(Game("ts, dur, tid"), "1000,1000,12 | 3000,1000,12");
+  EXPECT_EQ(Fates(), "11,15,0 | 21,25,0");
+}
+
+TEST_F(Presents, FencesLeadAcrossContextsEvenIfTheWaitComesFirst) {
+  At(1).QueueWait({kContext, 1}, {0xF, 4});
+  Submit(2, {kContext, 2});
+  At(3).QueueWait({kDwmContext, 1}, {0xE, 1});
+  Flip(3, {kDwmContext, 2});
+  Submit(4, {kOtherContext, 1});
+  At(5).QueueSignal({kOtherContext, 2}, {0xF, 4});
+  At(6).QueueSignal({kContext, 3}, {0xE, 1});
+  Submit(7, {kOtherContext, 3});
+  At(8).CpuWait({0xE, 1});
+  At(8, kDriver).CpuWait({0xE, 1}, 0x65C);
+  End(10, {kOtherContext, 1});
+  events.Retire({kContext, 1}, G::kWait);
+  End(20, {kContext, 2});
+  At(21, kKernel).CpuWaitEnd({0xE, 1});
+  EXPECT_EQ(Ask("SELECT * FROM gpu_dependencies"), "0,1");
+  EXPECT_EQ(Ask("SELECT job_id FROM flips"), "0");
+  EXPECT_EQ(Ask("SELECT ts, dur, tid, job_id FROM fence_waits"), "8000,13000,12,0");
+}
+
+TEST_F(Presents, ALongCycleOfFencesEnds) {
+  constexpr uint32_t kContexts = 20'000;
+  for (uint32_t context = 1; context <= kContexts; ++context) {
+    At(context).QueueWait({context, 1}, {context % kContexts + 1, 1});
+    events.QueueSignal({context, 2}, {context, 1});
+  }
+  EXPECT_EQ(Ask("SELECT count(signalled_by), (SELECT count(*) FROM gpu_dependencies) FROM gpu_packets"),
+            "20000,0");
+}
+
+TEST_F(Presents, InputComesFromUiForEtwAndWin32k) {
+  constexpr const char* kInput = "70e2503b-c6f3-4780-b323-bd8ed0c61bf8";
+  using W = ByteWriter;
+  At(1);
+  writer.Event(at, {kInput, 402}, W().U32(0).U32(100).U32(50));
+  writer.Event(at, {kInput, 402}, W().U32(0).U32(97).U32(54));
+  writer.Event(at, {kInput, 400}, W().U32(1).Zeros(12));
+  writer.Event(at, {kInput, 401}, W().U32(1).Zeros(12));
+  writer.Event(at, {kInput, 403}, W().U32(0).U32(-240).Zeros(8));
+  writer.Event(at, {kInput, 404}, W().U32(65).Text("A").Zeros(8));
+  writer.Event(at, {kWin32kGuid, 73}, W().U32(1).U32(0));
+  EXPECT_EQ(Ask("SELECT action, ifnull(name, ''), x, y FROM input"),
+            "move,,0,0 | move,,-3,4 | button down,button 1,0,0 | button up,button 1,0,0 | wheel,,0,-2 | "
+            "key down,A,0,0 | read,keyboard,0,0");
+  EXPECT_EQ(Ask("SELECT name FROM marks"), "Mouse down | Mouse up | Mouse wheel | Key A");
+}
+
+// Of its 624 tokens, 107 are GDI's drawing.
+TEST(RealPresents, SteamVrHasAPresentForEachBlitAndEachFlip) {
+  SKIP_WITHOUT_SHARED_FILES();
+  const TracePtr trace = Open({SharedPath("traces/etl/steamvr-gpu-win10.etl")});
+  EXPECT_EQ(
+      Query(*trace, "SELECT pid, count(*), count(ready_ts), count(job_id) FROM presents GROUP BY 1"),
+      "1072,332,332,332 | 2092,219,219,219 | 2272,2,2,2 | 14196,5,5,5 | 14808,194,194,194 | 15524,97,97,97");
+  EXPECT_EQ(Query(*trace,
+                  "SELECT count(*) FROM presents JOIN gpu_jobs USING (job_id) "
+                  "WHERE end_ts > ready_ts OR ready_ts > shown_ts"),
+            "0");
+  EXPECT_EQ(Query(*trace,
+                  "SELECT count(*) FROM gpu_dependencies AS d JOIN gpu_jobs AS a USING (job_id) "
+                  "JOIN gpu_jobs AS b ON b.job_id = d.awaited_job_id WHERE b.end_ts > a.queue_ts"),
+            "0");
+}
+
+}  // namespace
+}  // namespace stallscope::testing
