@@ -61,7 +61,7 @@ class Tasks : public Family {
   }
 
  private:
-  ThreadId Start(const Record& record, int32_t tid, std::string_view name) {
+  ThreadId StartThread(const Record& record, int32_t tid, std::string_view name) {
     const ThreadId creator = importer_.ThreadOf(record);
     const ThreadId thread = tasks_.StartThread(tid, record.ts);
     trace_.threads[thread].creator = creator;
@@ -72,7 +72,7 @@ class Tasks : public Family {
 
   void OnNewTask(const Record& record) {
     if (record.Id("pid") <= 0 || record.tid() < 0) return;
-    const ThreadId thread = Start(record, record.Id("pid"), record.Text("comm"));
+    const ThreadId thread = StartThread(record, record.Id("pid"), record.Text("comm"));
     const ThreadId creator = trace_.threads[thread].creator;
     if ((record.Number("clone_flags") & kCloneThread) != 0) {
       trace_.threads[thread].process = trace_.threads[creator].process;
@@ -86,7 +86,7 @@ class Tasks : public Family {
 
   void OnFork(const Record& record) {
     if (importer_.Recorded("task_newtask") || record.Id("child_pid") <= 0 || record.tid() < 0) return;
-    Start(record, record.Id("child_pid"), record.Text("child_comm"));
+    StartThread(record, record.Id("child_pid"), record.Text("child_comm"));
   }
 
   void OnRename(const Record& record) {

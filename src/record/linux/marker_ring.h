@@ -7,7 +7,7 @@
 #include "formats/tracedat/own_events.h"
 #include "record/linux/posix.h"
 
-struct stallscope_memory_;
+struct stallscope_memory_;  // NOLINT(readability-identifier-naming): from stallscope.h, which is C.
 
 namespace stallscope::record {
 
