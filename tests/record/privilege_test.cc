@@ -18,6 +18,8 @@ class Privilege : public Recording {
   void SetUp() override {
     Recording::SetUp();
     if (IsSkipped()) return;
+    if (STALLSCOPE_IS_SANITIZED)
+      GTEST_SKIP() << "another user may be unable to read the sanitizer's suppressions";
     const passwd* account = getpwnam("nobody");
     if (account == nullptr || !IsInstalled("sudo")) GTEST_SKIP() << "there is no sudo, or no user \"nobody\"";
     uid = account->pw_uid;
