@@ -17,6 +17,7 @@ target_include_directories(stallscope_made_recording PUBLIC ${CMAKE_CURRENT_SOUR
 target_link_libraries(stallscope_made_recording PUBLIC stallscope::formats)
 
 stallscope_test(facts SOURCES etl_facts_test.cc tracedat_facts_test.cc LINK PkgConfig::tracecmd)
+stallscope_test(explain_scenarios SOURCES explain_scenarios_test.cc)
 stallscope_test(bad_input SOURCES bad_input_test.cc LINK stallscope::exercise LibArchive::LibArchive)
 stallscope_test(cli SOURCES cli_test.cc html_report_test.cc LINK pugixml::pugixml)
 add_dependencies(cli_test stallscope)

@@ -3,8 +3,8 @@ find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
 
 add_library(stallscope_builders STATIC
-  compress.cc etl_writer.cc frame_loop.cc graphics_events.cc scenario.cc scenario_etl.cc scenario_tracedat.cc
-  tracedat_writer.cc)
+  compress.cc etl_writer.cc frame_loop.cc game.cc game_plan.cc graphics_events.cc machine.cc machine_gpu.cc
+  scenario.cc scenario_dxgkrnl.cc scenario_etl.cc scenario_tracedat.cc tracedat_writer.cc)
 add_library(stallscope::builders ALIAS stallscope_builders)
 target_include_directories(stallscope_builders PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(stallscope_builders PUBLIC stallscope::base PRIVATE ZLIB::ZLIB zstd::libzstd_shared)

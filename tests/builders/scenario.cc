@@ -24,4 +24,15 @@ std::vector<Step> Scenario::Ordered() const {
   return ordered;
 }
 
+std::set<uint32_t> Scenario::AwaitedJobs() const {
+  std::set<uint32_t> jobs;
+  for (const Step& step : steps_) {
+    if (const auto* job = std::get_if<steps::SubmitJob>(&step.what))
+      jobs.insert(job->awaits.begin(), job->awaits.end());
+    if (const auto* flip = std::get_if<steps::RequestFlip>(&step.what)) jobs.insert(flip->job);
+    if (const auto* picture = std::get_if<steps::OfferPicture>(&step.what)) jobs.insert(picture->job);
+  }
+  return jobs;
+}
+
 }  // namespace stallscope::builders

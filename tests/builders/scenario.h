@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -13,7 +14,7 @@
 namespace stallscope::builders {
 
 enum class System : uint8_t { kWindows, kLinux };
-enum class Leave : uint8_t { kWaits, kSleeps, kPreempted, kExits };
+enum class Leave : uint8_t { kWaits, kSleeps, kPreempted, kExits, kBlocksInKernel };
 enum class Source : uint8_t { kTimer, kDisk, kNetwork, kGpu, kVsync };
 
 struct ScenarioThread {
@@ -48,15 +49,36 @@ struct Interrupt {
   int32_t wakes = 0;
   uint32_t to_cpu = 0;
   uint32_t id = 0;  // Of the disk request, the GPU job or the flip.
+  std::vector<Wake> also_wakes;
 };
 struct ReadDisk {
   uint32_t id;
 };
-// The job reaches the hardware queue at once.
+// The job reaches the hardware queue at once, unless it is held until its StartJob.
 struct SubmitJob {
   uint32_t id;
+  uint32_t queue = 0;
+  std::vector<uint32_t> awaits;
+  bool held = false;
 };
+struct StartJob {
+  uint32_t id;
+  bool by_feeder = false;  // The running thread does it.
+};
+// With a job it is a DXGI present, and reaches the display only at its ReadyFlip.
 struct RequestFlip {
+  uint32_t id;
+  uint32_t job = 0;
+};
+struct ReadyFlip {
+  uint32_t id;
+};
+// A present of a window, once its job has ended; and the compositor putting it into its next flip.
+struct OfferPicture {
+  uint32_t id;
+  uint32_t job;
+};
+struct TakePicture {
   uint32_t id;
 };
 struct Lose {
@@ -67,7 +89,8 @@ struct Lose {
 struct Step {
   using What =
       std::variant<steps::Switch, steps::Wake, steps::Create, steps::Begin, steps::End, steps::Interrupt,
-                   steps::ReadDisk, steps::SubmitJob, steps::RequestFlip, steps::Lose>;
+                   steps::ReadDisk, steps::SubmitJob, steps::StartJob, steps::RequestFlip, steps::ReadyFlip,
+                   steps::OfferPicture, steps::TakePicture, steps::Lose>;
 
   Time ts;
   uint32_t cpu;
@@ -86,12 +109,15 @@ class Scenario {
   void Zone(TimeRange range, uint32_t cpu, const std::string& name, uint32_t end_cpu = UINT32_MAX);
 
   std::vector<Step> Ordered() const;
+  // Those that another job, a flip or a picture waits for.
+  std::set<uint32_t> AwaitedJobs() const;
   std::string Write(System system) const { return system == System::kWindows ? ToEtl({}) : ToTraceDat({}); }
   std::string ToEtl(EtlOptions options, bool compact_switches = false) const;
   std::string ToTraceDat(TraceDatOptions options) const;
 
   uint32_t cpus;
   std::map<int32_t, ScenarioThread> threads;
+  std::vector<std::string> queues{"gfx"};
   bool logs_queueing = true;  // Linux: sched_wakeup as well as sched_waking.
 
  private:

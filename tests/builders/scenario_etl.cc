@@ -2,19 +2,22 @@
 #include <set>
 #include <utility>
 
-#include "builders/scenario.h"
+#include "builders/scenario_dxgkrnl.h"
 
 namespace stallscope::builders {
 namespace {
 
-constexpr uint64_t kAdapter = 0xA000;
 constexpr uint64_t kDriverBase = 0x8010'0000;
 constexpr const char* kDrivers[] = {"ntoskrnl.exe", "storport.sys", "ndis.sys", "dxgkrnl.sys", "dxgkrnl.sys"};
 
 class Recorder {
  public:
   Recorder(const Scenario& scenario, EtlOptions options, bool compact)
-      : scenario_(scenario), writer_(options), compact_(compact), batches_(options.cpus) {}
+      : scenario_(scenario),
+        writer_(options),
+        compact_(compact),
+        batches_(options.cpus),
+        graphics_(scenario, writer_, at_) {}
 
   std::string Record() {
     const std::vector<Step> steps = scenario_.Ordered();
@@ -43,19 +46,9 @@ class Recorder {
     ByteWriter entries;
   };
 
-  // A payload, with pointers of the file's size.
-  struct Payload : ByteWriter {
-    size_t pointer_size;
-    Payload& P(uint64_t value) { return Int(value, pointer_size), *this; }
-    Payload& D(uint64_t value) { return U32(value), *this; }
-    Payload& Q(uint64_t value) { return U64(value), *this; }
-  };
-  Payload New() const { return {ByteWriter(), writer_.options().pointer_size}; }
+  Payload New() const { return Payload(writer_); }
 
   const ScenarioThread& Thread(int32_t tid) const { return scenario_.threads.at(tid); }
-  void Dxg(uint16_t id, uint8_t version, std::string_view payload) {
-    writer_.Event(at_, {kDxgKrnlGuid, id, version}, payload);
-  }
 
   void WriteThread(int32_t tid, uint8_t opcode) {
     writer_.Kernel(at_, EtlWriter::kSystem, 5, opcode, 3,
@@ -77,12 +70,8 @@ class Recorder {
 
   void WriteRundown(const std::vector<Step>& steps) {
     std::set<int32_t> created;
-    std::set<int32_t> gpu_users;
     for (const Step& step : steps) {
       if (const auto* create = std::get_if<steps::Create>(&step.what)) created.insert(create->child);
-      if (std::holds_alternative<steps::SubmitJob>(step.what) ||
-          std::holds_alternative<steps::RequestFlip>(step.what))
-        gpu_users.insert(Thread(step.tid).pid);
     }
     std::set<int32_t> pids;
     for (const auto& [tid, thread] : scenario_.threads) {
@@ -116,17 +105,14 @@ class Recorder {
                          .Zeros(16)
                          .Wide(std::string("\\SystemRoot\\") + kDrivers[i]));
     }
-    if (!gpu_users.empty()) Dxg(250, 0, New().P(kAdapter).D(0).D(1).Wide(""));
-    for (const int32_t pid : gpu_users) {
-      Dxg(29, 1, New().P(pid).P(kAdapter).D(0).P(0xD0000 + pid).D(0).D(0));
-      Dxg(32, 0, New().P(0xD0000 + pid).D(0).D(1).D(0).D(0).D(0).D(0).D(0).D(0).P(0xC0000 + pid).P(0).P(0));
-    }
+    graphics_.WriteRundown(steps);
   }
 
   void Write(const steps::Switch& change) {
-    constexpr uint8_t kStates[] = {5, 5, 1, 4};
+    constexpr uint8_t kStates[] = {5, 5, 1, 4, 5};
+    constexpr uint8_t kReasons[] = {6, 4, 32, 6, 0};
     const uint8_t state = at_.tid == 0 ? 2 : kStates[static_cast<int>(change.leave)];
-    const uint8_t reason = change.leave == Leave::kSleeps ? 4 : (change.leave == Leave::kPreempted ? 32 : 6);
+    const uint8_t reason = kReasons[static_cast<int>(change.leave)];
     if (!change.recorded) return;
     if (compact_)
       return AddToBatch(state == 5 ? reason : state + 40);  // The builder's Windows has 40 wait reasons.
@@ -211,27 +197,7 @@ class Recorder {
   void Write(const steps::End& /*end*/) { AddPixEntry(0, {}); }
 
   void Write(const steps::ReadDisk& read) { reads_[read.id] = at_; }
-  void StartPacket(uint32_t id, uint32_t type) {
-    contexts_[id] = 0xC0000 + at_.pid;
-    Dxg(178, 1, New().P(contexts_[id]).D(type).D(id).Q(0).D(0).D(0).D(type == 3 ? 1 : 0).P(0).P(0).Q(0));
-  }
-  void Write(const steps::SubmitJob& job) {
-    StartPacket(job.id, 0);
-    writer_.Event({at_.ts, at_.cpu, 8, 4}, {kDxgKrnlGuid, 175, 1},
-                  New()
-                      .P(contexts_[job.id])
-                      .P(0)
-                      .D(0)
-                      .Q(submissions_[job.id] = ++last_submission_)
-                      .D(job.id)
-                      .P(0)
-                      .D(0));
-  }
-  void Write(const steps::RequestFlip& flip) {
-    Dxg(168, 0, New().P(0).D(0).P(0x5000 + flip.id % 2 * 0x1000).D(1).D(0).D(1));
-    StartPacket(flip.id, 3);
-    Dxg(116, 0, New().P(kAdapter).D(0).D(flip.id).P(0).Q(0).D(0).D(0).D(0).D(4));
-  }
+  void Write(const auto& graphics_step) { graphics_.Write(graphics_step); }
   void Write(const steps::Lose& loss) {
     FlushBatch();
     writer_.Flush(at_.cpu, loss.count);
@@ -252,13 +218,10 @@ class Recorder {
                          .Q(writer_.TicksOf(at_.ts) - writer_.TicksOf(issued.ts))
                          .D(issued.tid));
     } else if (source == Source::kGpu) {
-      Dxg(177, 1, New().P(contexts_[id]).D(0).Q(submissions_[id]).D(id).D(1).D(0).Q(0).D(0).P(0));
-      Dxg(176, 0, New().P(contexts_[id]).D(0).Q(submissions_[id]).D(id).D(0));
+      graphics_.EndJob(id);
     } else if (source == Source::kVsync) {
-      Dxg(17, 0, New().P(kAdapter).D(1).Q(0).D(0).D(0).Q(0).P(0).D(0).Q(uint64_t{id} << 32));
+      graphics_.Vsync(id);
     }
-    if (source >= Source::kGpu && id != 0)
-      Dxg(180, 1, New().P(contexts_[id]).D(source == Source::kGpu ? 0 : 3).D(id).D(0).D(0).P(0));
   }
 
   void Write(const steps::Interrupt& interrupt) {
@@ -266,6 +229,7 @@ class Recorder {
     at_.ts += interrupt.length / 2;
     Deliver(interrupt.source, interrupt.id);
     if (interrupt.wakes != 0) Ready(interrupt.wakes, 1);
+    for (const steps::Wake& wake : interrupt.also_wakes) Ready(wake.target, 1);
     at_.ts = start + interrupt.length;
     const uint64_t routine =
         kDriverBase + std::min(static_cast<uint64_t>(interrupt.source), uint64_t{3}) * 0x10000 + 0x40;
@@ -281,9 +245,7 @@ class Recorder {
   std::vector<Batch> batches_;
   std::map<int32_t, PixBlock> pix_blocks_;
   std::map<uint32_t, At> reads_;
-  std::map<uint32_t, uint64_t> contexts_;
-  std::map<uint32_t, uint64_t> submissions_;
-  uint64_t last_submission_ = 1000;
+  DxgKrnlRecorder graphics_;
 };
 
 }  // namespace

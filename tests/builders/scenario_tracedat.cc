@@ -12,7 +12,7 @@ constexpr int64_t kDisk = 259 << 20;
 class Recorder {
  public:
   Recorder(const Scenario& scenario, TraceDatOptions options)
-      : scenario_(scenario), writer_(std::move(options)) {}
+      : scenario_(scenario), writer_(std::move(options)), awaited_(scenario.AwaitedJobs()) {}
 
   std::string Record() {
     writer_.kernel_symbols = fmt::format("{:x} t hrtimer_wakeup\n0 A fixed_percpu_data\n", kTimerFunction);
@@ -22,6 +22,7 @@ class Recorder {
         writer_.thread_names += fmt::format("{} {}\n", thread.pid, thread.process);
       writer_.thread_names += fmt::format("{} {}\n", tid, thread.name);
     }
+    writer_.Define("gpu_scheduler", "drm_sched_job_wait_dep", "name:str id:u64 fence:ptr ctx:u64 seqno:u32");
     for (const Step& step : scenario_.Ordered()) {
       at_ = {step.ts, step.cpu, step.tid};
       std::visit([this](const auto& what) { Write(what); }, step.what);
@@ -30,6 +31,12 @@ class Recorder {
   }
 
  private:
+  struct Job {
+    int64_t entity;
+    uint32_t queue;
+    int32_t submitter;
+  };
+
   const ScenarioThread& Thread(int32_t tid) const { return scenario_.threads.at(tid); }
   int64_t Priority(int32_t tid) const { return tid == 0 ? 120 : 128 - Thread(tid).priority; }
   void Wakeup(const char* event, int32_t tid, uint32_t cpu) {
@@ -37,7 +44,7 @@ class Recorder {
   }
 
   void Write(const steps::Switch& change) {
-    constexpr int64_t kStates[] = {1, 1, 0x100, 0x10};
+    constexpr int64_t kStates[] = {1, 1, 0x100, 0x10, 2};
     if (!change.recorded) return;
     writer_.Add(at_, "sched_switch",
                 {Thread(at_.tid).name, at_.tid, Priority(at_.tid),
@@ -63,11 +70,35 @@ class Recorder {
   void Write(const steps::ReadDisk& read) {
     writer_.Add(at_, "block_rq_issue", {kDisk, read.id * 8, 8, "R"});
   }
-  void Write(const steps::SubmitJob& job) {
-    for (const char* event : {"drm_sched_job", "drm_run_job"})
-      writer_.Add(at_, event, {Thread(at_.tid).pid, 0x1000 + job.id, "gfx", job.id});
+  // A process has an entity on each queue, which is also the context of its fences.
+  void JobEvent(const char* event, uint32_t id) {
+    const Job& job = jobs_.at(id);
+    writer_.Add(at_, event, {job.entity, 0x1000 + id, scenario_.queues[job.queue], id});
   }
-  void Write(const steps::RequestFlip& /*flip*/) {}  // No event records it.
+  void Write(const steps::SubmitJob& job) {
+    jobs_[job.id] = {Thread(at_.tid).pid + (int64_t{job.queue} << 24), job.queue, at_.tid};
+    JobEvent("drm_sched_job", job.id);
+    for (const uint32_t other : job.awaits) {
+      writer_.Add(at_, "drm_sched_job_wait_dep",
+                  {scenario_.queues[job.queue], job.id, 0x1000 + other, jobs_.at(other).entity, other});
+    }
+    if (!job.held) JobEvent("drm_run_job", job.id);
+  }
+  void Write(const steps::StartJob& job) {
+    if (!job.by_feeder && at_.tid != jobs_.at(job.id).submitter) at_.tid = 0;
+    JobEvent("drm_run_job", job.id);
+  }
+  void EndJob(uint32_t id) {
+    writer_.Add(at_, "drm_sched_process_job", {0x1000 + id});
+    if (!awaited_.contains(id)) return;
+    const Job& job = jobs_.at(id);
+    writer_.Add(at_, "dma_fence_signaled", {"drm_sched", scenario_.queues[job.queue], job.entity, id});
+  }
+  // No event records these.
+  void Write(const steps::RequestFlip& /*flip*/) {}
+  void Write(const steps::ReadyFlip& /*flip*/) {}
+  void Write(const steps::OfferPicture& /*picture*/) {}
+  void Write(const steps::TakePicture& /*picture*/) {}
   void Write(const steps::Lose& loss) { writer_.Lose(at_.cpu, loss.count); }
 
   void Write(const steps::Interrupt& interrupt) {
@@ -81,11 +112,12 @@ class Recorder {
     at_.ts += interrupt.length / 2;
     if (interrupt.source == Source::kDisk)
       writer_.Add(at_, "block_rq_complete", {kDisk, interrupt.id * 8, 8, "R"});
-    if (interrupt.source == Source::kGpu) writer_.Add(at_, "drm_sched_process_job", {0x1000 + interrupt.id});
+    if (interrupt.source == Source::kGpu) EndJob(interrupt.id);
     if (interrupt.source == Source::kVsync) writer_.Add(at_, "drm_vblank_event", {0, 0, 0, 0});
     if (interrupt.source == Source::kVsync && interrupt.id != 0)
       writer_.Add(at_, "drm_vblank_event_delivered", {1, 0, 0});
     if (interrupt.wakes != 0) Write(steps::Wake{interrupt.wakes, interrupt.to_cpu});
+    for (const steps::Wake& wake : interrupt.also_wakes) Write(wake);
     at_.ts = end;
     is_timer ? writer_.Add(at_, "hrtimer_expire_exit", {1})
              : writer_.Add(at_, "irq_handler_exit", {30 + line, 1});
@@ -94,6 +126,8 @@ class Recorder {
   const Scenario& scenario_;
   TraceDatWriter writer_;
   Context at_;
+  std::set<uint32_t> awaited_;
+  std::map<uint32_t, Job> jobs_;
 };
 
 }  // namespace
