@@ -43,6 +43,7 @@ th, td { padding: 5px 10px; text-align: left; vertical-align: top; border-bottom
 th { color: #667080; font-weight: 600; }
 .wide { overflow-x: auto; }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
+.number + :not(.number) { padding-left: 32px; }
 .faint, figcaption { color: #667080; font-size: 13px; font-weight: 400; }
 figcaption { margin-top: 6px; }
 h3 .faint { margin-left: 10px; }

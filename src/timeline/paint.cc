@@ -115,8 +115,9 @@ class LanePainter {
       canvas_.Add({box, WithAlpha(color, 0.4F), Fill::kDiagonal});
       if (box.width() > 90) canvas_.Label({left + 4, box.middle()}, box.width(), text, color, Font::kSmall);
     };
+    const bool is_lost = OverlapsAny(cpu.gaps, {view_.range().start, cpu.covered.start});  // Labelled below.
     mark(place_.box.left, cpu.switches.empty() ? place_.box.right : XOf(cpu.covered.start), theme_.faint_text,
-         "not recorded");
+         is_lost ? "" : "not recorded");
     for (auto gap = FirstEndingAfter(cpu.gaps, view_.range().start);
          gap != cpu.gaps.end() && gap->start < view_.range().end;) {
       const float right = std::min(std::max(XOf(gap->end), XOf(gap->start) + 2), place_.box.right);

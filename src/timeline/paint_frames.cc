@@ -98,7 +98,7 @@ class ChartPainter {
 
   // At the foot of the bar, or above it if the bar is too low. Either way clear of the line.
   void PaintLabel(uint32_t number, Box bar) {
-    constexpr float kLineHeight = 12;
+    constexpr float kLineHeight = 14;
     const Frame& frame = chart_.frames.all[number];
     const float line = series_.line > 0 ? YOf(series_.line) : bar.top;
     float y = bar.bottom - kLineHeight / 2;
@@ -107,8 +107,12 @@ class ChartPainter {
     const Color color = y > bar.top ? ReadableOn(ColorOf(frame.status, theme_)) : theme_.faint_text;
     const std::string length = FormatDuration(frame.range.length());
     const std::string whole = fmt::format("Frame {} · {}", number, length);
-    const bool fits = canvas_.metrics().WidthOf(whole, Font::kSmall) < bar.width() - 6;
-    canvas_.Label({bar.left + 4, y}, bar.width() - 6, fits ? whole : length, color, Font::kSmall);
+    const bool is_beside_marker = frame.is_late() && y < bar.top;
+    const float room = is_beside_marker ? bar.width() / 2 - 10 : bar.width() - 6;
+    for (const std::string& text : {whole, length}) {
+      if (canvas_.metrics().WidthOf(text, Font::kSmall) <= room)
+        return canvas_.Label({bar.left + 4, y}, room, text, color, Font::kSmall);
+    }
   }
 
   const View& view_;

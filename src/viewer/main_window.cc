@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <QScrollBar>
 #include <QVBoxLayout>
 
 #include "base/text.h"
@@ -194,6 +195,7 @@ void MainWindow::Refresh() {
   const int most = height() / (is_frame ? 5 : 3);
   const int wanted = std::min(static_cast<int>(story_->document()->size().height()) + 4, most);
   splitter_->setSizes({pages_->height() - wanted, wanted});
+  story_->verticalScrollBar()->setValue(0);  // Qt scrolls a browser that is first shown small.
 }
 
 void MainWindow::ApplyOptions() {
