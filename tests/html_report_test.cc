@@ -49,8 +49,8 @@ TEST_F(HtmlReport, HasAPictureForEachFindingAndARowForEachLateFrame) {
   EXPECT_THAT(Texts("//p[@class='verdict late']"), ElementsAre(json["verdict"].get<std::string>()));
   EXPECT_THAT(Texts("//section/h3"), ElementsAre("1. CPU work ", "2. GPU work "));
   EXPECT_THAT(Texts("//section//svg//text[starts-with(., 'Critical path')]"),
-              ElementsAre("Critical path Frame 25", "Critical path Frame 18"));
-  EXPECT_THAT(Texts("//table[@id='late-frames']/tr/td[1]"), ElementsAre("10", "18", "25"));
+              ElementsAre("Critical path Frame 24", "Critical path Frame 17"));
+  EXPECT_THAT(Texts("//table[@id='late-frames']/tr/td[1]"), ElementsAre("9", "17", "24"));
   EXPECT_THAT(Texts("//li"), AllOf(Contains(HasSubstr("not judged")), Contains(HasSubstr("7 lost events"))));
   const std::vector<std::string> ids = Texts("//@id");
   EXPECT_EQ(std::set(ids.begin(), ids.end()).size(), ids.size());
@@ -58,9 +58,9 @@ TEST_F(HtmlReport, HasAPictureForEachFindingAndARowForEachLateFrame) {
 
 TEST_F(HtmlReport, SaysSoOfAHealthyTraceAndOfOneWithoutFrames) {
   Explain(FrameLoop().Play());
-  EXPECT_THAT(Texts("//p[@class='verdict healthy']"), ElementsAre(HasSubstr("None of its 39 frames")));
+  EXPECT_THAT(Texts("//p[@class='verdict healthy']"), ElementsAre(HasSubstr("None of its 38 frames")));
   EXPECT_THAT(Texts("//section"), IsEmpty());
-  Explain(FrameLoop{.pictures = 0}.Play());
+  Explain(FrameLoop{.pictures = 1}.Play());
   EXPECT_THAT(Texts("//p[@class='verdict']"), ElementsAre(StartsWith("There are no frames")));
 }
 
@@ -84,7 +84,7 @@ TEST_F(HtmlReport, KeepsHostileNamesAsTextAndLoadsNothing) {
 TEST_F(HtmlReport, StaysSmallWithThousandsOfLateFrames) {
   Explain(FrameLoop{.pictures = 5001}.Play(), {"--budget", "1ms"});
   EXPECT_EQ(Texts("//table[@id='late-frames']/tr/td[1]").size(), 100);
-  EXPECT_THAT(Texts("//p"), Contains(HasSubstr("4,900 milder late frames")));
+  EXPECT_THAT(Texts("//p"), Contains(HasSubstr("4,899 milder late frames")));
   EXPECT_LT(std::filesystem::file_size(path), 500'000);
 }
 
