@@ -200,13 +200,13 @@ TEST(Simulator, BothFormatsHoldTheSameRun) {
   const Scenario scenario = SimulateGame({.shape = Shape::kInFlight}).scenario;
   const TracePtr etl = Import(scenario.Write(System::kWindows));
   const TracePtr dat = Import(scenario.Write(System::kLinux));
+  constexpr const char* kDependencies =
+      "SELECT a.submit_ts, b.submit_ts FROM gpu_dependencies AS d JOIN gpu_jobs AS a USING (job_id) "
+      "JOIN gpu_jobs AS b ON b.job_id = d.awaited_job_id ORDER BY 1, 2";
   for (const char* sql :
        {"SELECT ts, cpu, tid FROM sched ORDER BY 1, 2", "SELECT ts, dur, tid, name FROM zones ORDER BY 1, 3",
         "SELECT tid, submit_ts, queue_ts, start_ts, end_ts FROM gpu_jobs ORDER BY 2, 1",
-        "SELECT ts FROM flips",
-        "SELECT a.submit_ts, b.submit_ts FROM gpu_dependencies AS d JOIN gpu_jobs AS a USING (job_id) "
-        "JOIN gpu_jobs AS b ON b.job_id = d.awaited_job_id ORDER BY 1, 2",
-        "SELECT ts, dur, tid FROM disk_io ORDER BY 1"}) {
+        "SELECT ts FROM flips", kDependencies, "SELECT ts, dur, tid FROM disk_io ORDER BY 1"}) {
     EXPECT_NE(Query(*etl, sql), "");
     EXPECT_TRUE(Query(*etl, sql) == Query(*dat, sql)) << sql;
   }

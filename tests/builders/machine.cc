@@ -93,7 +93,8 @@ void Machine::Wake(Thread& thread, uint32_t from_core) {
   });
 }
 
-void Machine::Interrupt(uint32_t number, Source source, Duration length, std::function<uint32_t()> effect) {
+void Machine::Interrupt(uint32_t number, Source source, Duration length,
+                        const std::function<uint32_t()>& effect) {
   Core& core = cores_[number];
   if (now_ < core.since) return At(core.since, [=, this] { Interrupt(number, source, length, effect); });
   if (core.running != nullptr) core.running->work_left -= now_ - core.since;

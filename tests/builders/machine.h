@@ -163,7 +163,7 @@ class Machine {
   void SwitchToBest(uint32_t number, Leave leave);
   void Wake(Thread& thread, uint32_t from_core);
   // `effect` happens halfway through, and gives the id of what was delivered.
-  void Interrupt(uint32_t number, Source source, Duration length, std::function<uint32_t()> effect);
+  void Interrupt(uint32_t number, Source source, Duration length, const std::function<uint32_t()>& effect);
   void WakeAfter(Duration length, Thread& thread, Source source, uint32_t id);
   void Deliver(ops::Post post, uint32_t from_core);
   Blocked Do(Thread& thread, const ops::Work& work);
