@@ -5,8 +5,10 @@
 #include <QApplication>
 #include <QPainter>
 
+#include "analysis/explain.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "builders/game.h"
 #include "import/load.h"
 #include "measure.h"
 #include "timeline/paint.h"
@@ -27,8 +29,11 @@ constexpr Shape kShapes[] = {{"ping-pong", 2, 4}, {"migrating", 16, 400}};
 void MeasureLoading(const std::string& dat, const std::string& etl, uint64_t events) {
   const std::string stallscope = FolderOfThisProgram() / "stallscope";
   const std::string peer = FolderOfThisProgram() / "bench-peer";
-  const std::vector<Command> commands{
-      {peer, "sum", dat}, {peer, "tracecmd", dat}, {stallscope, "info", dat}, {stallscope, "info", etl}};
+  const std::vector<Command> commands{{peer, "sum", dat},
+                                      {peer, "tracecmd", dat},
+                                      {stallscope, "info", dat},
+                                      {stallscope, "info", etl},
+                                      {stallscope, "explain", dat}};
   const std::vector<double> time = BestMilliseconds(commands);
   Row("limit: sum of the trace.dat's words", time[0], "ms");
   Row("peer: libtracecmd loop", time[1], "ms");
@@ -38,6 +43,7 @@ void MeasureLoading(const std::string& dat, const std::string& etl, uint64_t eve
   Row("info, ETL", time[3], "ms",
       fmt::format("{:.2f} times the trace.dat; at most 1.5: {}", time[3] / time[2],
                   Verdict(time[3] <= 1.5 * time[2])));
+  Row("explain, trace.dat", time[4], "ms", fmt::format("{:.2f} times the load", time[4] / time[2]));
   for (const auto& [index, name] : {std::pair(1, "peer"), {2, "trace.dat"}, {3, "ETL"}}) {
     const double bytes = PeakAnonymousBytes(commands[index]) / static_cast<double>(events);
     Row(fmt::format("memory an event, {}", name), bytes, "bytes",
@@ -101,14 +107,44 @@ void MeasurePaths(const Trace& trace) {
                   Verdict(Percentile(times, 1) < 50)));
 }
 
+void Write(const std::string& path, const std::string& content) {
+  if (const Status written = WriteWholeFile(path, content); !written)
+    throw std::runtime_error(written.error().message);
+}
+
+// A simulated game, of which one frame in twelve is late.
+void MeasureExplaining(builders::Shape shape, const std::filesystem::path& folder) {
+  const builders::Game game = builders::SimulateGame({.shape = shape, .frames = 10'000});
+  const std::string stallscope = FolderOfThisProgram() / "stallscope";
+  for (const auto& [system, extension] :
+       {std::pair(builders::System::kLinux, "dat"), {builders::System::kWindows, "etl"}}) {
+    const std::string file = folder / fmt::format("{}.{}", NameOf(shape), extension);
+    Write(file, game.scenario.Write(system));
+    sync();
+    const LoadResult trace = LoadTrace({file});
+    if (!trace) throw std::runtime_error(trace.error().message);
+    fmt::print("{}.{}: {} frames, {} events\n", NameOf(shape), extension, FormatCount(game.frames.size()),
+               FormatCount((*trace)->info.events));
+    const std::vector<double> time =
+        BestMilliseconds({{stallscope, "info", file}, {stallscope, "explain", file, "--json"}});
+    Row("peer: info, which only loads", time[0], "ms");
+    Row("explain", time[1], "ms",
+        fmt::format("{:.2f} times the load; at most 2: {}", time[1] / time[0],
+                    Verdict(time[1] <= 2 * time[0])));
+    double slowest = 0;
+    for (const LateFrame& late : Explain(**trace, *FindFrames(**trace, {})).late_frames)
+      slowest = std::max(slowest,
+                         MillisecondsOf([&] { TellStory(**trace, FindCriticalPath(**trace, late.target)); }));
+    Row("a late frame's path, slowest", slowest, "ms", fmt::format("under 50: {}", Verdict(slowest < 50)));
+  }
+}
+
 void Measure(const Shape& shape, const std::filesystem::path& folder, uint64_t events) {
   const std::string stem = folder / fmt::format("{}-{}", shape.name, events);
   {
     const builders::Scenario workload = MakeWorkload(shape.cpus, shape.threads, events);
-    for (const Status& written : {WriteWholeFile(stem + ".dat", workload.ToTraceDat({})),
-                                  WriteWholeFile(stem + ".etl", workload.ToEtl({.buffer_size = 65536}))}) {
-      if (!written) throw std::runtime_error(written.error().message);
-    }
+    Write(stem + ".dat", workload.ToTraceDat({}));
+    Write(stem + ".etl", workload.ToEtl({.buffer_size = 65536}));
   }
   sync();  // So that writing the files back does not run beside the measurements.
   fmt::print("{}: {} events, {} CPUs, {} threads; trace.dat {} MB, ETL {} MB\n", shape.name,
@@ -134,5 +170,7 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a ben
   const QApplication application(count, words);
   viewer::SetUpAppearance();
   for (const bench::Shape& shape : bench::kShapes) bench::Measure(shape, words[1], *events);
+  for (const builders::Shape shape : {builders::Shape::kPool, builders::Shape::kInFlight})
+    bench::MeasureExplaining(shape, words[1]);
   return 0;
 }

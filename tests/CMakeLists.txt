@@ -18,8 +18,10 @@ target_link_libraries(stallscope_made_recording PUBLIC stallscope::formats)
 
 stallscope_test(facts SOURCES etl_facts_test.cc tracedat_facts_test.cc LINK PkgConfig::tracecmd)
 stallscope_test(explain_scenarios SOURCES explain_scenarios_test.cc)
+stallscope_test(lab SOURCES lab_test.cc)
+target_compile_definitions(lab_test PRIVATE STALLSCOPE_LAB_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/lab")
 stallscope_test(bad_input SOURCES bad_input_test.cc LINK stallscope::exercise LibArchive::LibArchive)
-stallscope_test(cli SOURCES cli_test.cc html_report_test.cc LINK pugixml::pugixml)
+stallscope_test(cli SOURCES cli_test.cc frame_commands_test.cc html_report_test.cc LINK pugixml::pugixml)
 add_dependencies(cli_test stallscope)
 target_compile_definitions(cli_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>"
   STALLSCOPE_HAS_VIEWER=$<BOOL:${STALLSCOPE_VIEWER}>)

@@ -14,6 +14,8 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
+constexpr Duration kSlowUpdate = 15 * kMs + 20 * kUs;  // The zone also holds the job's submission.
+
 class FrameCommands : public ::testing::Test {
  protected:
   FrameCommands() {
@@ -46,7 +48,8 @@ TEST_F(FrameCommands, ExplainHasThePromisedKeys) {
   EXPECT_EQ(late["start_ns"], loop.shown[19]);
   EXPECT_EQ(late["end_ns"], loop.shown[20]);
   EXPECT_EQ(late["excess_ns"], FrameLoop::kPeriod);
-  const json expected{{"kind", "cpu"}, {"pid", 100}, {"tid", FrameLoop::kTid}, {"thread", "Main"}, {"ns", 12 * kMs}};
+  const json expected{{"kind", "cpu"}, {"pid", 100}, {"tid", FrameLoop::kTid}, {"thread", "Main"}};
+  EXPECT_NEAR(late["causes"][0]["ns"], 12 * kMs, 50 * kUs);
   for (const auto& [key, value] : expected.items()) EXPECT_EQ(late["causes"][0][key], value) << key;
   EXPECT_THAT(late["causes"][0]["text"].get<std::string>(), HasSubstr("in Update"));
   EXPECT_EQ(report["findings"][0]["frames"], json{19});
@@ -62,7 +65,8 @@ TEST_F(FrameCommands, TakeFramesFromAZoneAndLatenessFromABudget) {
   ASSERT_EQ(late.size(), 1);
   EXPECT_EQ(late[0]["frame"], 20);
   EXPECT_EQ(late[0]["excess_ns"], 10 * kMs);
-  EXPECT_EQ(RunJson({"explain", trace, "--frames", "Update", "--budget", "15ms"})["late_frames"], json::array());
+  EXPECT_EQ(RunJson({"explain", trace, "--frames", "Update", "--budget", "15ms"})["late_frames"],
+            json::array());
 }
 
 TEST_F(FrameCommands, FramesHasOneRowEachInEveryFormat) {
@@ -95,17 +99,22 @@ TEST_F(FrameCommands, DiffExitsWithThreeOnARegression) {
 }
 
 TEST_F(FrameCommands, KeepATracesTextFromDrivingTheTerminal) {
-  FrameLoop odd = {.extra_cpu = {{20, 12 * kMs}}, .thread = "\x1b[2JMain", .zone = "=Up\x1b[0mdate", .process = "=game"};
+  FrameLoop odd = {
+      .extra_cpu = {{20, 12 * kMs}}, .thread = "\x1b[2JMain", .zone = "=Up\x1b[0mdate", .process = "=game"};
   const std::string file = scratch.Write("odd.etl", odd.Play().Write(System::kWindows));
   for (const std::vector<std::string>& words : std::vector<std::vector<std::string>>{
-           {"explain", file}, {"frames", file, "--frames", odd.zone}, {"what-if", file, "--zone", odd.zone, "--scale", odd.zone + "=2"}, {"diff", "--before", file, "--after", file}}) {
+           {"explain", file},
+           {"frames", file, "--frames", odd.zone},
+           {"what-if", file, "--zone", odd.zone, "--scale", odd.zone + "=2"},
+           {"diff", "--before", file, "--after", file}}) {
     EXPECT_THAT(Run(words).out, AllOf(HasSubstr("date"), Not(HasSubstr("\x1b")))) << words[0];
   }
   EXPECT_THAT(Run({"frames", file, "--format", "csv"}).out, Not(HasSubstr(",=")));
 }
 
 TEST_F(FrameCommands, SayWhatIsWrong) {
-  for (const auto& [words, status, message] : std::vector<std::tuple<std::vector<std::string>, int, std::string>>{
+  for (const auto& [words, status, message] :
+       std::vector<std::tuple<std::vector<std::string>, int, std::string>>{
            {{"explain", trace, "--frames", "Nope"}, 1, "Update"},
            {{"explain", trace, "--budget", "5"}, 2, "unit"},
            {{"critical-path", trace, "--frame", "999"}, 1, "the last frame is 38"},

@@ -14,7 +14,9 @@ using nlohmann::json;
 class LabRun {
  public:
   LabRun(const std::filesystem::path& path, const FrameOptions& options)
-      : trace_(Open({path})), truth_(json::parse(ReadFile(std::filesystem::path(path).replace_extension(".truth.json")))), explanation_(Explain(*trace_, *FindFrames(*trace_, options))),
+      : trace_(Open({path})),
+        truth_(json::parse(ReadFile(std::filesystem::path(path).replace_extension(".truth.json")))),
+        explanation_(Explain(*trace_, *FindFrames(*trace_, options))),
         from_flips_(!options.zone) {}
 
   size_t Check() {
@@ -31,7 +33,8 @@ class LabRun {
     for (const LateFrame& late : explanation_.late_frames) {
       const Cause& first = late.causes.front();
       EXPECT_TRUE(claimed_.contains(late.frame) || IsWarmUp(late)) << late.frame << ": " << first.text;
-      for (const json& decoy : truth_["decoys"]) EXPECT_NE(trace_->TidOf(first.thread), decoy["tid"]) << first.text;
+      for (const json& decoy : truth_["decoys"])
+        EXPECT_NE(trace_->TidOf(first.thread), decoy["tid"]) << first.text;
     }
     return truth_["planted"].size();
   }
@@ -43,10 +46,14 @@ class LabRun {
   const LateFrame* Claim(const json& frame) {
     const Duration period = truth_["period_ns"];
     const Time end = frame["end_ns"];
-    const TimeRange range = from_flips_ ? TimeRange{frame["begin_ns"].get<Time>() - period / 2, end + 5 * period / 2} : TimeRange{end - 1, end};
+    const TimeRange range = from_flips_
+                                ? TimeRange{frame["begin_ns"].get<Time>() - period / 2, end + 5 * period / 2}
+                                : TimeRange{end - 1, end};
     const LateFrame* nearest = nullptr;
     for (const LateFrame& late : explanation_.late_frames) {
-      if (RangeOf(late).Overlaps(range) && (nearest == nullptr || std::abs(RangeOf(late).end - end) < std::abs(RangeOf(*nearest).end - end))) nearest = &late;
+      if (RangeOf(late).Overlaps(range) &&
+          (nearest == nullptr || std::abs(RangeOf(late).end - end) < std::abs(RangeOf(*nearest).end - end)))
+        nearest = &late;
     }
     if (nearest != nullptr) claimed_.insert(nearest->frame);
     return nearest;
@@ -97,9 +104,12 @@ TEST(Lab, MeasuresACauseByHowMuchItGrew) {
     const Explanation explanation = Explain(*trace, *FindFrames(*trace, {.zone = "frame"}));
     const json truth = json::parse(ReadFile(SharedPath("lab/traces/" + run + ".truth.json")));
     for (const json& plant : truth["planted"]) {
-      const auto late = std::ranges::find(explanation.late_frames, plant["frame"].get<size_t>(), &LateFrame::frame);
+      const auto late =
+          std::ranges::find(explanation.late_frames, plant["frame"].get<size_t>(), &LateFrame::frame);
       ASSERT_NE(late, explanation.late_frames.end());
-      EXPECT_NEAR(late->causes.front().excess, plant["measured_ns"].get<double>(), plant["measured_ns"].get<double>() / 10) << plant;
+      EXPECT_NEAR(late->causes.front().excess, plant["measured_ns"].get<double>(),
+                  plant["measured_ns"].get<double>() / 10)
+          << plant;
     }
     EXPECT_EQ(explanation.streams.front().bound, Bound::kCap);
   }
@@ -111,7 +121,8 @@ TEST(SteamVr, OnLinuxIsHealthyOnceEveryRingHasBegun) {
   const TracePtr trace = Open({SharedPath("traces/tracedat/amdgpu-steamvr-sched.dat")});
   const Explanation explanation = Explain(*trace, *FindFrames(*trace, {}));
   constexpr Time kLastRingBegins = 630660288800428;  // From its facts file.
-  for (const Frame& frame : explanation.frames.all) EXPECT_EQ(frame.is_judged(), frame.range.start >= kLastRingBegins);
+  for (const Frame& frame : explanation.frames.all)
+    EXPECT_EQ(frame.is_judged(), frame.range.start >= kLastRingBegins);
   EXPECT_THAT(explanation.late_frames, ::testing::IsEmpty());
   EXPECT_EQ(explanation.streams.front().bound, Bound::kCap);
 }

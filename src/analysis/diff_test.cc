@@ -26,7 +26,9 @@ class Diff : public ::testing::Test {
     return runs;
   }
 
-  static GameOptions Clean(Shape shape, Pacing pacing) { return {.shape = shape, .frames = 40, .pacing = pacing, .plant_every = 0}; }
+  static GameOptions Clean(Shape shape, Pacing pacing) {
+    return {.shape = shape, .frames = 40, .pacing = pacing, .plant_every = 0};
+  }
   static GameOptions With(GameOptions options, const std::string& zone, Duration extra = kMs) {
     options.zone_extras[zone] = extra;
     return options;
@@ -40,7 +42,8 @@ TEST_F(Diff, OfABuildAgainstItselfStaysQuiet) {
   for (const size_t count : {1, 3}) {
     int alarms = 0;
     for (int attempt = 0; attempt < 20; ++attempt) {
-      const GameOptions options = Clean(attempt % 2 == 0 ? Shape::kPool : Shape::kPipelined, attempt % 4 < 2 ? Pacing::kFree : Pacing::kVsync);
+      const GameOptions options = Clean(attempt % 2 == 0 ? Shape::kPool : Shape::kPipelined,
+                                        attempt % 4 < 2 ? Pacing::kFree : Pacing::kVsync);
       alarms += CompareRuns(Runs(options, count), Runs(options, count)).is_regression ? 1 : 0;
     }
     EXPECT_LE(alarms, 1) << count << " runs a side";
@@ -51,10 +54,12 @@ TEST_F(Diff, CatchesAndNamesAMillisecondOnThePathEvenUnderACap) {
   for (const System system : {System::kLinux, System::kWindows}) {
     for (const Pacing pacing : {Pacing::kFree, Pacing::kVsync, Pacing::kLimiter}) {
       const GameOptions options = Clean(Shape::kSerial, pacing);
-      const Comparison comparison = CompareRuns(Runs(options, 3, system), Runs(With(options, "record"), 3, system));
+      const Comparison comparison =
+          CompareRuns(Runs(options, 3, system), Runs(With(options, "record"), 3, system));
       EXPECT_TRUE(comparison.is_regression) << comparison.verdict;
       EXPECT_THAT(comparison.verdict, HasSubstr("On the path, CPU work in record grew"));
-      EXPECT_EQ(comparison.p50.verdict, pacing == Pacing::kFree ? Change::Verdict::kWorse : Change::Verdict::kSame);
+      EXPECT_EQ(comparison.p50.verdict,
+                pacing == Pacing::kFree ? Change::Verdict::kWorse : Change::Verdict::kSame);
       EXPECT_LT(comparison.busy.low, kMs);
       EXPECT_GT(comparison.busy.high, kMs);
     }
@@ -67,7 +72,8 @@ TEST_F(Diff, CallsAMillisecondOffThePathHarmless) {
   EXPECT_FALSE(comparison.is_regression);
   ASSERT_EQ(comparison.off_path.size(), 1);
   EXPECT_NEAR(comparison.off_path[0].size(), kMs, 150 * kUs);
-  EXPECT_THAT(comparison.verdict, ::testing::AllOf(HasSubstr("CPU work in simulate grew"), HasSubstr("harmless")));
+  EXPECT_THAT(comparison.verdict,
+              ::testing::AllOf(HasSubstr("CPU work in simulate grew"), HasSubstr("harmless")));
 }
 
 TEST_F(Diff, DoesNotFailAnImprovement) {

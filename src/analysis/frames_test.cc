@@ -56,7 +56,8 @@ TEST(Lateness, FollowsAChangeOfRate) {
 TEST(Lateness, IsNotNoise) {
   std::mt19937 random(1);
   std::vector<Duration> lengths(3000);
-  for (Duration& length : lengths) length = 7 * kMs + static_cast<Duration>(random() % 3000 + random() % 3000) * kUs;
+  for (Duration& length : lengths)
+    length = 7 * kMs + static_cast<Duration>(random() % 3000 + random() % 3000) * kUs;
   lengths[1500] = 25 * kMs;
   EXPECT_THAT(LateOf(Zones(lengths)), ElementsAre(1500));
 }
@@ -85,7 +86,8 @@ TEST(Lateness, IsNotJudgedOverALoss) {
 }
 
 TEST(Frames, AreGuessedFromAZoneThatRepeatsOrElseAreNone) {
-  const Result<Frames> guessed = FindFrames(*Import(Zones(std::vector(12, kMs), "Tick").Write(System::kLinux)), {});
+  const Result<Frames> guessed =
+      FindFrames(*Import(Zones(std::vector(12, kMs), "Tick").Write(System::kLinux)), {});
   EXPECT_TRUE(guessed->guessed);
   EXPECT_EQ(guessed->all.size(), 12);
   const TracePtr once = Import(Zones({kMs}, "Load").Write(System::kLinux));
@@ -97,7 +99,8 @@ TEST(Frames, OfEachDisplayHaveTheirOwnRhythm) {
   TraceDatWriter writer({.cpus = 2});
   for (const auto& [display, period] : {std::pair(0U, 7 * kMs), {1U, 20 * kMs}}) {
     for (int64_t flip = 1; flip <= 30; ++flip) {
-      if (display == 1 || flip != 12) writer.Add({flip * period, display}, "drm_vblank_event_delivered", {1, display, flip});
+      if (display == 1 || flip != 12)
+        writer.Add({flip * period, display}, "drm_vblank_event_delivered", {1, display, flip});
     }
   }
   const TracePtr trace = Import(writer.Finish());
@@ -119,7 +122,8 @@ class OnBothSystems : public ::testing::TestWithParam<System> {
 
   TracePtr trace;
 };
-INSTANTIATE_TEST_SUITE_P(Frames, OnBothSystems, ::testing::Values(System::kLinux, System::kWindows), [](const auto& test) { return test.param == System::kLinux ? "Linux" : "Windows"; });
+INSTANTIATE_TEST_SUITE_P(Frames, OnBothSystems, ::testing::Values(System::kLinux, System::kWindows),
+                         [](const auto& test) { return test.param == System::kLinux ? "Linux" : "Windows"; });
 
 TEST_P(OnBothSystems, APathLeadsFromTheScreenThroughTheGpuToTheWork) {
   FrameLoop loop;
@@ -130,7 +134,9 @@ TEST_P(OnBothSystems, APathLeadsFromTheScreenThroughTheGpuToTheWork) {
   ASSERT_NE(late, frames.all.end());
   EXPECT_EQ(late->range, (TimeRange{loop.shown[19], loop.shown[20]}));
   std::map<PathState, Duration> times;
-  for (const PathSegment& segment : FindCriticalPath(*trace, TargetOf(frames, late - frames.all.begin())).segments) times[segment.state] += segment.range.length();
+  for (const PathSegment& segment :
+       FindCriticalPath(*trace, TargetOf(frames, late - frames.all.begin())).segments)
+    times[segment.state] += segment.range.length();
   EXPECT_EQ(times[PathState::kUnknown], 0);
   EXPECT_NEAR(times[PathState::kGpu], FrameLoop::kGpuTime + 15 * kMs, 200 * kUs);
   EXPECT_NEAR(times[PathState::kRunning], FrameLoop::kCpuTime, 500 * kUs);
@@ -142,11 +148,12 @@ TEST_P(OnBothSystems, InputLatencyIsSplitIntoStagesThatAddUp) {
   trace = Import(loop.Play().Write(GetParam()));
   Trace& with_input = const_cast<Trace&>(*trace);
   const Time key = loop.updates[9].start;  // Too late for the picture that is being made.
-  with_input.input = {{key, with_input.strings.Intern("key down")}, {key + kMs, with_input.strings.Intern("button down")}};
+  with_input.input = {{key, with_input.strings.Intern("key down")},
+                      {key + kMs, with_input.strings.Intern("button down")}};
   const std::vector<FrameFigures> all = MeasureFrames(*trace, *FindFrames(*trace, {}));
   EXPECT_EQ(std::ranges::count(all, kNoTime, &FrameFigures::input), std::ssize(all) - 1);
   const FrameFigures& figures = *std::ranges::find(all, loop.shown[10], &FrameFigures::shown);
-  EXPECT_EQ(figures.input, key);
+  ASSERT_EQ(figures.input, key);
   EXPECT_EQ(figures.click, key + kMs);
   const auto [wait, cpu, gpu, display] = *figures.InputStages();
   EXPECT_EQ(wait + cpu + gpu + display, loop.shown[10] - key);
@@ -159,14 +166,18 @@ TEST_P(OnBothSystems, InputLatencyIsSplitIntoStagesThatAddUp) {
 TEST_P(OnBothSystems, TheVerdictNamesWhatLimitsTheFrames) {
   for (const Shape shape : {Shape::kSerial, Shape::kPipelined, Shape::kInFlight}) {
     SCOPED_TRACE(NameOf(shape));
-    const auto bound = [&](Pacing pacing, double simulate, double gfx) {
-      return ExplainGame({.shape = shape, .pacing = pacing, .zone_factors = {{"simulate", simulate}}, .queue_factors = {{"gfx", gfx}}}).streams.front().bound;
+    const auto verdict = [&](Pacing pacing, double simulate, double gfx) {
+      return ExplainGame({.shape = shape,
+                          .pacing = pacing,
+                          .zone_factors = {{"simulate", simulate}},
+                          .queue_factors = {{"gfx", gfx}}})
+          .verdict;
     };
-    EXPECT_EQ(bound(Pacing::kVsync, 1, 1), Bound::kCap);
-    EXPECT_EQ(bound(Pacing::kLimiter, 1, 1), Bound::kCap);
+    EXPECT_THAT(verdict(Pacing::kVsync, 1, 1), HasSubstr("bound by a cap"));
+    EXPECT_THAT(verdict(Pacing::kLimiter, 1, 1), HasSubstr("bound by a cap"));
     for (const Pacing pacing : {Pacing::kFree, Pacing::kVsync}) {
-      EXPECT_EQ(bound(pacing, 10, 1), Bound::kCpu);
-      EXPECT_EQ(bound(pacing, 1, 8), Bound::kGpu);
+      EXPECT_THAT(verdict(pacing, 10, 1), HasSubstr("bound by the CPU"));
+      EXPECT_THAT(verdict(pacing, 1, 8), HasSubstr("bound by the GPU"));
     }
   }
 }
@@ -182,7 +193,8 @@ TEST_P(OnBothSystems, TheVerdictSaysHowMuchThereIsToSpare) {
 }
 
 TEST_P(OnBothSystems, WithEveryFrameOverTheBudgetTheLongestWorkIsNamed) {
-  const Explanation explanation = ExplainGame({.pacing = Pacing::kFree, .zone_factors = {{"simulate", 10}}}, {"frame", 5 * kMs});
+  const Explanation explanation =
+      ExplainGame({.pacing = Pacing::kFree, .zone_factors = {{"simulate", 10}}}, {"frame", 5 * kMs});
   ASSERT_EQ(explanation.findings.size(), 1);
   EXPECT_EQ(explanation.findings[0].late.size(), 40);
   EXPECT_THAT(explanation.findings[0].text, HasSubstr("in simulate"));
@@ -220,10 +232,17 @@ TEST(Causes, NameTheFunctionsThatTheSamplesFellIn) {
   const TracePtr trace = Import(Zones(lengths).Write(System::kLinux));
   Trace& sampled = const_cast<Trace&>(*trace);
   const ThreadId main = *trace->FindThread(kMain, 0);
-  const SymbolTableId symbols = sampled.symbol_tables.Add({{0, 0x100, sampled.strings.Intern("Draw")}, {0x100, 0x100, sampled.strings.Intern("Compile")}});
-  sampled.images.push_back({.process = trace->threads[main].process, .base = 0x1000, .size = 0x200, .path = sampled.strings.Intern("game"), .symbols = symbols});
-  for (Time ts = kMs / 2; ts < 76 * kMs; ts += kMs) sampled.samples.push_back({ts, ts > 33 * kMs && ts < 48 * kMs ? 0x1110U + ts / kMs : 0x1010U, main});
-  EXPECT_THAT(Explain(*trace, *FindFrames(*trace, {.zone = "frame"})).findings.at(0).text, HasSubstr("75% in game!Compile, 25% in game!Draw"));
+  const SymbolTableId symbols = sampled.symbol_tables.Add(
+      {{0, 0x100, sampled.strings.Intern("Draw")}, {0x100, 0x100, sampled.strings.Intern("Compile")}});
+  sampled.images.push_back({.process = trace->threads[main].process,
+                            .base = 0x1000,
+                            .size = 0x200,
+                            .path = sampled.strings.Intern("game"),
+                            .symbols = symbols});
+  for (Time ts = kMs / 2; ts < 76 * kMs; ts += kMs)
+    sampled.samples.push_back({ts, ts > 33 * kMs && ts < 48 * kMs ? 0x1110U + ts / kMs : 0x1010U, main});
+  EXPECT_THAT(Explain(*trace, *FindFrames(*trace, {.zone = "frame"})).findings.at(0).text,
+              HasSubstr("75% in game!Compile, 25% in game!Draw"));
 }
 
 }  // namespace

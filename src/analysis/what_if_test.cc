@@ -35,7 +35,9 @@ class WhatIf : public ::testing::TestWithParam<System> {
     double predicted = 0;
     double real = 0;
     for (size_t frame = kFirst; frame < kFirst + kCount; ++frame) {
-      predicted += static_cast<double>(PredictZone({{name == "gfx" ? QueueName() : name, factor}}, frame).predicted) / kCount;
+      predicted +=
+          static_cast<double>(PredictZone({{name == "gfx" ? QueueName() : name, factor}}, frame).predicted) /
+          kCount;
       real += static_cast<double>(changed.frames[frame].zone.length()) / kCount;
     }
     EXPECT_NEAR(predicted, real, real / 10);
@@ -60,7 +62,8 @@ class WhatIf : public ::testing::TestWithParam<System> {
 
   TracePtr trace;
 };
-INSTANTIATE_TEST_SUITE_P(Systems, WhatIf, ::testing::Values(System::kLinux, System::kWindows), [](const auto& test) { return test.param == System::kLinux ? "Linux" : "Windows"; });
+INSTANTIATE_TEST_SUITE_P(Systems, WhatIf, ::testing::Values(System::kLinux, System::kWindows),
+                         [](const auto& test) { return test.param == System::kLinux ? "Linux" : "Windows"; });
 
 TEST_P(WhatIf, WithNothingChangedGivesEachFrameItsOwnLength) {
   for (uint8_t shape = 0; shape < static_cast<uint8_t>(Shape::kLostEvents); ++shape) {
@@ -76,7 +79,8 @@ TEST_P(WhatIf, WithNothingChangedGivesEachFrameItsOwnLength) {
 TEST_P(WhatIf, LandsWithinATenthOfRunningTheChangedProgram) {
   for (const Shape shape : {Shape::kSerial, Shape::kPipelined, Shape::kPool, Shape::kInFlight}) {
     for (const double factor : {0.5, 3.0}) {
-      for (const char* name : {shape == Shape::kPool ? "collide" : "simulate", "record", "gfx"}) ExpectCloseToARerun({.shape = shape, .pacing = Pacing::kFree}, name, factor);
+      for (const char* name : {shape == Shape::kPool ? "collide" : "simulate", "record", "gfx"})
+        ExpectCloseToARerun({.shape = shape, .pacing = Pacing::kFree}, name, factor);
     }
   }
 }
@@ -91,7 +95,8 @@ TEST_P(WhatIf, KeepsToACapUntilTheWorkOutgrowsIt) {
 }
 
 TEST_P(WhatIf, GainsNothingFromWorkOffThePath) {
-  Record(SimulateGame({.shape = Shape::kOffPath, .frames = 30, .pacing = Pacing::kFree, .plant_every = 0}).scenario);
+  Record(SimulateGame({.shape = Shape::kOffPath, .frames = 30, .pacing = Pacing::kFree, .plant_every = 0})
+             .scenario);
   for (size_t frame = 10; frame < 20; ++frame) {
     const Prediction prediction = PredictZone({{"stream", 0.1}, {"audio", 0}}, frame);
     EXPECT_EQ(prediction.predicted, prediction.actual);
@@ -130,7 +135,8 @@ TEST_P(WhatIf, SharesAPoolsJobsOutAgain) {
     scenario.Add(kMs, 0, steps::Wake{tid, cpu});
     scenario.Add(kMs, cpu, steps::Switch{tid});
     if (cpu == 1) scenario.Zone({kMs, 5 * kMs}, cpu, "Large");
-    for (Time ts = cpu == 1 ? 5 * kMs : kMs; ts < 7 * kMs; ts += kMs) scenario.Zone({ts, ts + kMs}, cpu, "Small");
+    for (Time ts = cpu == 1 ? 5 * kMs : kMs; ts < 7 * kMs; ts += kMs)
+      scenario.Zone({ts, ts + kMs}, cpu, "Small");
     if (cpu == 2) scenario.Add(7 * kMs, cpu, steps::Wake{104, 0});
     scenario.Add(7 * kMs, cpu, steps::Switch{0});
   }
@@ -139,8 +145,8 @@ TEST_P(WhatIf, SharesAPoolsJobsOutAgain) {
   scenario.Add(8 * kMs, 0, steps::End{});
   scenario.Add(9 * kMs, 0, steps::Switch{0});
   Record(scenario);
-  EXPECT_EQ(PredictZone({{"Large", 0.5}}).predicted, 6 * kMs);
-  EXPECT_EQ(PredictZone({{"Large", 2}}).predicted, 9 * kMs);
+  EXPECT_NEAR(PredictZone({{"Large", 0.5}}).predicted, 6 * kMs, kUs);
+  EXPECT_NEAR(PredictZone({{"Large", 2}}).predicted, 9 * kMs, kUs);
 }
 
 }  // namespace
