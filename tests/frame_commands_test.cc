@@ -16,6 +16,8 @@ using ::testing::Not;
 
 constexpr Duration kSlowUpdate = 15 * kMs + 20 * kUs;  // The zone also holds the job's submission.
 
+constexpr Duration kSlowUpdate = 15 * kMs + 20 * kUs;  // The zone also holds the job's submission.
+
 class FrameCommands : public ::testing::Test {
  protected:
   FrameCommands() {
@@ -82,8 +84,8 @@ TEST_F(FrameCommands, FramesHasOneRowEachInEveryFormat) {
 
 TEST_F(FrameCommands, WhatIfHasThePromisedKeys) {
   const json report = RunJson({"what-if", trace, "--zone", "Update", "--scale", "Update=0.5", "gfx=2"});
-  EXPECT_EQ(report["actual_ns"], 15 * kMs);
-  EXPECT_EQ(report["predicted_ns"], 7500 * kUs);
+  EXPECT_EQ(report["actual_ns"], kSlowUpdate);
+  EXPECT_EQ(report["predicted_ns"], kSlowUpdate / 2);
   EXPECT_EQ(report["bottleneck"]["what"], "CPU work in Update");
 }
 

@@ -92,7 +92,8 @@ Duration Caps::PeriodOf(const PathSegment& sleep, bool may_set_rhythm) const {
   std::unique_lock lock(mutex_);
   const auto [entry, is_new] = rhythms_.try_emplace({sleep.walked, zone});
   if (is_new) entry->second = FindRhythm(sleep.walked, zone);
-  const auto [period, tolerance] = entry->second;
+  const Duration period = entry->second.period;
+  const Duration tolerance = entry->second.tolerance;
   lock.unlock();
   if (period <= 0) return 0;
 
@@ -101,7 +102,7 @@ Duration Caps::PeriodOf(const PathSegment& sleep, bool may_set_rhythm) const {
   const size_t number = trace_.scheduling.RunsThrough(sleep.walked, sleep.range.start);
   const std::vector<TimeRange> later = all.From(number, 1, may_set_rhythm ? 2 : 1, kMostWaits);
   const Time end = later.empty() ? sleep.range.end : later.front().end;
-  const auto keeps_time = [&, period = period, tolerance = tolerance](TimeRange other) {
+  const auto keeps_time = [&](TimeRange other) {
     const Duration apart = std::abs(other.end - end);
     return apart > period / 2 && std::min(apart % period, period - apart % period) <= tolerance;
   };

@@ -63,7 +63,8 @@ class Measurer {
 
   void Measure() {
     FrameFigures last;
-    FrameFigures last_shown;
+    if (stream_.opening) AddMoments(*stream_.opening, last);
+    FrameFigures last_shown = last;
     for (const uint32_t number : stream_.frames) {
       FrameFigures& figures = all_[number];
       AddMoments(frames_.all[number], figures);

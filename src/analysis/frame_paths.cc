@@ -22,8 +22,8 @@ class BatchWalker {
 
   FramePath Walk(size_t index) {
     const Frame& frame = FrameAt(index);
-    const Time floor =
-        std::min(frame.range.start, FrameAt(index - std::min(index, kFramesInFlight)).range.start);
+    const Time floor = index >= kFramesInFlight ? FrameAt(index - kFramesInFlight).range.start
+                                                : std::max(-kMaxTime, FrameAt(0).range.start - frame.typical);
     ReachStartOf(index, floor);
     const bool can_meet = !latest_.empty();
     PathTarget target = TargetOf(frames_, stream_.frames[index]);
@@ -97,9 +97,9 @@ class BatchWalker {
       size_t before = index;
       while (before > 0 && index - before < kFramesInBatch && FrameAt(before).range.end != frame.range.start)
         --before;
-      if (FrameAt(before).range.end != frame.range.start) return latest_.clear();
-      start = TargetOf(frames_, stream_.frames[before]);
-      start.range.start = floor;
+      const Frame& last = FrameAt(before).range.end == frame.range.start ? FrameAt(before) : *stream_.opening;
+      if (last.range.end != frame.range.start) return latest_.clear();
+      start = {.thread = last.thread, .range = start.range, .present = last.present, .flip = last.flip};
     }
     Extend(WalkToLatest(start), start.range, [](const PathSegment&) {});
   }

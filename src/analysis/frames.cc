@@ -68,6 +68,7 @@ class Finder {
     std::map<ProcessId, int> chains_of_process;
     for (const auto& [key, presents] : chains) ++chains_of_process[key.first];
     for (const auto& [key, presents] : chains) {
+      if (presents.size() < 2) continue;
       std::string name = OwnerName(presents.front()->thread, presents.front()->call.start);
       if (chains_of_process[key.first] > 1) name += fmt::format(" (swap chain {:#x})", key.second);
       AddSwapChain(presents, AddStream(Source::kPresents, name, key.first));
@@ -144,7 +145,8 @@ class Finder {
       // One whose fate is not known may have been shown, and then the next frame is shorter than it looks.
       if (!present->dropped) is_last_known = has_end;
       if (has_end) last = end;
-      frames_.all.push_back(frame);
+      if (stream.opening) frames_.all.push_back(frame);
+      if (!stream.opening) stream.opening = frame;
     }
     if (stream.display != kNone<DisplayId>)
       stream.name += fmt::format(" on display {}", gpu_.displays[stream.display].number);
@@ -163,6 +165,11 @@ class Finder {
       if (thread != kNone<ThreadId>) ++requests[thread];
     }
     FrameStream& stream = frames_.streams[number];
+    const FlipId first = gpu_.flips.IdOf(*flips.front());
+    stream.opening = {.range = {flips.front()->shown, flips.front()->shown},
+                      .thread = SourceOf(trace_, first).thread,
+                      .flip = first,
+                      .status = Frame::Status::kPartial};
     stream.display = flips.front()->display;
     stream.name = fmt::format("display {}", gpu_.displays[stream.display].number);
     if (requests.empty()) return;

@@ -14,17 +14,6 @@ struct FrameOptions {
   std::optional<Duration> budget;   // Without it, a frame is late against its neighbours.
 };
 
-// Frames that follow one another: those of one swap chain, one display, or one process's zone.
-struct FrameStream {
-  enum class Source : uint8_t { kPresents, kFlips, kZones, kMarks };
-
-  Source source = Source::kZones;
-  std::string name;  // "game.exe on display 0", "Frame in game".
-  ProcessId process = kNone<ProcessId>;
-  DisplayId display = kNone<DisplayId>;
-  std::vector<uint32_t> frames;  // Into Frames::all, in order.
-};
-
 struct Frame {
   enum class Status : uint8_t {
     kOnTime,
@@ -50,6 +39,19 @@ struct Frame {
 
 // "on time", "late", "dropped" or "partial".
 std::string_view NameOf(Frame::Status status);
+
+// Frames that follow one another: those of one swap chain, one display, or one process's zone.
+struct FrameStream {
+  enum class Source : uint8_t { kPresents, kFlips, kZones, kMarks };
+
+  Source source = Source::kZones;
+  std::string name;  // "game.exe on display 0", "Frame in game".
+  ProcessId process = kNone<ProcessId>;
+  DisplayId display = kNone<DisplayId>;
+  std::vector<uint32_t> frames;  // Into Frames::all, in order.
+  // The first present or flip is no frame: it only starts one.
+  std::optional<Frame> opening;
+};
 
 struct Frames {
   std::vector<FrameStream> streams;  // The one that matters most comes first.

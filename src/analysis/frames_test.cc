@@ -240,7 +240,8 @@ TEST(Causes, NameTheFunctionsThatTheSamplesFellIn) {
                             .path = sampled.strings.Intern("game"),
                             .symbols = symbols});
   for (Time ts = kMs / 2; ts < 76 * kMs; ts += kMs)
-    sampled.samples.push_back({ts, ts > 33 * kMs && ts < 48 * kMs ? 0x1110U + ts / kMs : 0x1010U, main});
+    sampled.samples.push_back(
+        {ts, static_cast<uint64_t>(ts > 33 * kMs && ts < 48 * kMs ? 0x1110 + ts / kMs : 0x1010), main});
   EXPECT_THAT(Explain(*trace, *FindFrames(*trace, {.zone = "frame"})).findings.at(0).text,
               HasSubstr("75% in game!Compile, 25% in game!Draw"));
 }
