@@ -18,7 +18,8 @@ constexpr int kRefreshes = 24;
 constexpr Duration kUs = kMicrosecond;
 constexpr Duration kInterruptLength = 40 * kUs;
 
-// Three jobs, which pile up in the hardware queue. Gives when the last is done.
+// Three jobs, which pile up in the hardware queue, and a word to the compositor. Gives when the last job is
+// done.
 Time Render(Scenario& demo, Time start, uint32_t& next_id) {
   demo.Zone({start, start + 1500 * kUs}, kMainCpu, "Render");
   Time done = start + 200 * kUs;
@@ -27,6 +28,9 @@ Time Render(Scenario& demo, Time start, uint32_t& next_id) {
     done += (job == 1 ? 2600 : 1400) * kUs;
     demo.Add(done, 0, steps::Interrupt{.source = Source::kGpu, .length = kInterruptLength, .id = next_id++});
   }
+  demo.Add(start + 1400 * kUs, kMainCpu, steps::Wake{kCompositor, kCompositorCpu});
+  demo.Run({start + 1400 * kUs + kLatency, start + 1500 * kUs}, kCompositorCpu, kCompositor, {},
+           Leave::kSleeps);
   return done;
 }
 
@@ -97,7 +101,7 @@ Scenario MakeDemo() {
           ends_stall ? StalledFrame(demo, next_id) : OrdinaryFrame(demo, start, refresh, next_id);
       const Time composes = std::max(rendered + 200 * kUs, vsync - 3000 * kUs);
       WakeByTimer(demo, composes, kCompositorCpu, kCompositor);
-      demo.Run({composes, composes + 700 * kUs}, kCompositorCpu, kCompositor, "Compose", Leave::kSleeps);
+      demo.Run({composes, composes + 700 * kUs}, kCompositorCpu, kCompositor, "Compose");
       demo.Add(composes + 200 * kUs, kCompositorCpu, steps::SubmitJob{next_id});
       demo.Add(composes + 800 * kUs, 0,
                steps::Interrupt{.source = Source::kGpu, .length = kInterruptLength, .id = next_id++});

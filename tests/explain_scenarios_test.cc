@@ -56,30 +56,6 @@ std::vector<Case> AllCases() {
   return cases;
 }
 
-// Cases that `explain` still gets wrong, and how.
-constexpr const char* kLockHidesWait =
-    "a brief wait for a lock leads into its holder's sleep, past the frame's long wait";
-constexpr const char* kLockHidesWork =
-    "an inversion leads into the holder's sleep, past the larger cause before it";
-constexpr const char* kWrongJob = "on Linux, a missed refresh is put down to a job that nothing waited for";
-const std::map<std::string, const char*> kKnownWrong = {
-    {"in_flight_2_zone", kLockHidesWait},
-    {"in_flight_free_2_zone", kLockHidesWait},
-    {"in_flight_limited_2_zone", kLockHidesWait},
-    {"in_flight_free_4_zone", kLockHidesWait},
-    {"in_flight_limited_4_zone", kLockHidesWait},
-    {"in_flight_free_6_zone", kLockHidesWait},
-    {"in_flight_limited_6_zone", kLockHidesWait},
-    {"two_causes_2_zone", kLockHidesWork},
-    {"two_causes_2_screen", kLockHidesWork},
-    {"two_causes_5_zone", kLockHidesWork},
-    {"two_causes_5_screen", kLockHidesWork},
-    {"off_path_1_zone", kWrongJob},
-    {"off_path_1_screen", kWrongJob},
-    {"off_path_4_zone", kWrongJob},
-    {"off_path_4_screen", kWrongJob},
-};
-
 TimeRange RangeOf(const Game& game, size_t frame, FramesFrom from) {
   if (from == FramesFrom::kZone) return game.frames[frame].zone;
   return {game.frames[std::max<size_t>(frame, 1) - 1].shown, game.frames[frame].shown};
@@ -165,9 +141,6 @@ class Games : public ::testing::TestWithParam<Case> {};
 
 TEST_P(Games, EachPlantIsTheFirstCauseOfItsFrameInBothFormats) {
   const Case& c = GetParam();
-  const auto known = kKnownWrong.find(c.Name());
-  if (known != kKnownWrong.end() && std::getenv("STALLSCOPE_KEEP_GAMES") == nullptr)
-    GTEST_SKIP() << known->second;
   const Game game = SimulateGame(c.Options());
   ASSERT_GE(game.plants.size(), 10);
   std::vector<std::vector<std::string>> summaries;

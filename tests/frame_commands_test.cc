@@ -16,8 +16,6 @@ using ::testing::Not;
 
 constexpr Duration kSlowUpdate = 15 * kMs + 20 * kUs;  // The zone also holds the job's submission.
 
-constexpr Duration kSlowUpdate = 15 * kMs + 20 * kUs;  // The zone also holds the job's submission.
-
 class FrameCommands : public ::testing::Test {
  protected:
   FrameCommands() {
@@ -51,7 +49,7 @@ TEST_F(FrameCommands, ExplainHasThePromisedKeys) {
   EXPECT_EQ(late["end_ns"], loop.shown[20]);
   EXPECT_EQ(late["excess_ns"], FrameLoop::kPeriod);
   const json expected{{"kind", "cpu"}, {"pid", 100}, {"tid", FrameLoop::kTid}, {"thread", "Main"}};
-  EXPECT_NEAR(late["causes"][0]["ns"], 12 * kMs, 50 * kUs);
+  EXPECT_NEAR(late["causes"][0]["ns"].get<double>(), 12 * kMs, 50 * kUs);
   for (const auto& [key, value] : expected.items()) EXPECT_EQ(late["causes"][0][key], value) << key;
   EXPECT_THAT(late["causes"][0]["text"].get<std::string>(), HasSubstr("in Update"));
   EXPECT_EQ(report["findings"][0]["frames"], json{19});
@@ -66,8 +64,8 @@ TEST_F(FrameCommands, TakeFramesFromAZoneAndLatenessFromABudget) {
   const json late = RunJson({"explain", trace, "--frames", "Update", "--budget", "5ms"})["late_frames"];
   ASSERT_EQ(late.size(), 1);
   EXPECT_EQ(late[0]["frame"], 20);
-  EXPECT_EQ(late[0]["excess_ns"], 10 * kMs);
-  EXPECT_EQ(RunJson({"explain", trace, "--frames", "Update", "--budget", "15ms"})["late_frames"],
+  EXPECT_EQ(late[0]["excess_ns"], kSlowUpdate - 5 * kMs);
+  EXPECT_EQ(RunJson({"explain", trace, "--frames", "Update", "--budget", "16ms"})["late_frames"],
             json::array());
 }
 

@@ -58,7 +58,7 @@ TEST_F(HtmlReport, HasAPictureForEachFindingAndARowForEachLateFrame) {
 
 TEST_F(HtmlReport, SaysSoOfAHealthyTraceAndOfOneWithoutFrames) {
   Explain(FrameLoop().Play());
-  EXPECT_THAT(Texts("//p[@class='verdict healthy']"), ElementsAre(HasSubstr("None of its 38 frames")));
+  EXPECT_THAT(Texts("//p[@class='verdict healthy']"), ElementsAre(HasSubstr("None of its 39 frames")));
   EXPECT_THAT(Texts("//section"), IsEmpty());
   Explain(FrameLoop{.pictures = 1}.Play());
   EXPECT_THAT(Texts("//p[@class='verdict']"), ElementsAre(StartsWith("There are no frames")));
@@ -84,7 +84,7 @@ TEST_F(HtmlReport, KeepsHostileNamesAsTextAndLoadsNothing) {
 TEST_F(HtmlReport, StaysSmallWithThousandsOfLateFrames) {
   Explain(FrameLoop{.pictures = 5001}.Play(), {"--budget", "1ms"});
   EXPECT_EQ(Texts("//table[@id='late-frames']/tr/td[1]").size(), 100);
-  EXPECT_THAT(Texts("//p"), Contains(HasSubstr("4,899 milder late frames")));
+  EXPECT_THAT(Texts("//p"), Contains(HasSubstr("4,900 milder late frames")));
   EXPECT_LT(std::filesystem::file_size(path), 500'000);
 }
 

@@ -34,6 +34,8 @@ class Writer {
     if (growth_.kind == kGpu || growth_.kind == kGpuRival) WriteGpu();
     if (growth_.kind == kDisplay) WriteDisplay();
     if (growth_.kind == kUnknown) WriteUnknown();
+    for (const PathSegment& segment : growth_.segments) cause_.stretches.push_back(segment.range);
+    std::ranges::sort(cause_.stretches, {}, &TimeRange::start);
     return std::move(cause_);
   }
 

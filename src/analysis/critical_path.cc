@@ -196,8 +196,18 @@ void Walker::WalkWait(const Wait& wait) {
   if (wait.wake->ts < wait.since) WalkRun(*wait.before, wait.wake->ts);
   const bool is_new = wait.wake->wake.kind == WakeKind::kCreated ||
                       (!wait.before && trace_.threads[thread_].creator == cause.waker);
-  if (!PassTo(cause.waker, is_new ? PathLink::Kind::kCreated : PathLink::Kind::kReadied, wait))
-    WalkUnexplainedWait(wait);
+  const auto pass = [&] {
+    if (!PassTo(cause.waker, is_new ? PathLink::Kind::kCreated : PathLink::Kind::kReadied, wait))
+      WalkUnexplainedWait(wait);
+  };
+  const std::vector<ThreadId>& self_timed = path_.target.self_timed;
+  if (!wait.before || wait.wake->ts <= wait.since || is_on_detour_ ||
+      std::ranges::find(self_timed, cause.waker) == self_timed.end())
+    return pass();
+  Detour(wait.since, [&] {
+    pass();
+    WalkThreads();
+  });
 }
 
 void Walker::WalkUnexplainedWait(const Wait& wait) {

@@ -99,6 +99,8 @@ struct PathTarget {
   std::optional<size_t> frame;
   PresentId present = kNone<PresentId>;
   FlipId flip = kNone<FlipId>;
+  // The walk goes to these only for as long as they are waited for, and then returns to the waiter.
+  std::vector<ThreadId> self_timed;
 
   bool operator==(const PathTarget&) const = default;
 };

@@ -21,10 +21,11 @@ Explained ExplainFrame(const StreamStudy& study, size_t index) {
                  TargetOf(study.frames, number)};
   const FrameGrowth growth = FindGrowth(study, index, late.excess);
   late.target.range.start = growth.start;
+  late.target.self_timed = study.paths.frames[index].self_timed;
   for (const Growth& grown : growth.grown) late.causes.push_back(DescribeGrowth(study, grown));
   if (late.causes.empty()) {
     late.causes.push_back({CauseKind::kUnknown, frame.thread, late.excess, "",
-                           "Nothing on the frame's path took longer than usual",
+                           "Nothing on the frame's path took much longer than usual",
                            "The frames may have so little slack that ordinary work misses its turn. Shorten "
                            "the largest part of a typical frame's path."});
   }

@@ -32,9 +32,10 @@ struct Cause {
   CauseKind kind = CauseKind::kUnknown;
   ThreadId thread = kNone<ThreadId>;  // Who did most of it.
   Duration excess = 0;
-  std::string subject;  // The zone, queue, device or display; may be empty.
-  std::string text;     // One sentence, without its full stop.
-  std::string advice;   // Whole sentences.
+  std::string subject;               // The zone, queue, device or display; may be empty.
+  std::string text;                  // One sentence, without its full stop.
+  std::string advice;                // Whole sentences.
+  std::vector<TimeRange> stretches;  // Of the path, in order: all that went to this, the usual part included.
 };
 
 struct LateFrame {

@@ -50,8 +50,11 @@ void FindWaiters(const Trace& trace, FlipId id, FlipSource& source) {
 }
 
 // With no worker to tell, a refresh that the flip let pass is put down to a job of the thread's only if
-// this is the first vsync after that job's end.
+// this is the first vsync after that job's end, and the thread had not itself just waited for its picture.
 GpuJobId InferJob(const Trace& trace, const Flip& flip, const Wait& wait) {
+  const size_t runs = trace.scheduling.RunsThrough(wait.thread, wait.since);
+  if (runs > 0 && CauseOf(trace, WaitBefore(trace, wait.thread, runs - 1)).state == PathState::kGpu)
+    return kNone<GpuJobId>;
   const Duration missed = WholeRefreshesWithin(trace.gpu.displays[flip.display], {wait.since, flip.shown});
   GpuJobId last = kNone<GpuJobId>;
   Time last_end = wait.since;

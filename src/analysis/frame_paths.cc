@@ -1,5 +1,6 @@
 #include "analysis/frame_paths.h"
 
+#include "analysis/idlers.h"
 #include "analysis/walker.h"
 #include "base/parallel.h"
 
@@ -18,35 +19,37 @@ class BatchWalker {
         trace_(trace),
         frames_(frames),
         stream_(stream),
-        activities_(activities) {}
+        activities_(activities),
+        idlers_(trace) {}
 
   FramePath Walk(size_t index) {
     const Frame& frame = FrameAt(index);
     const Time floor = index >= kFramesInFlight ? FrameAt(index - kFramesInFlight).range.start
                                                 : std::max(-kMaxTime, FrameAt(0).range.start - frame.typical);
+    spending_.clear();
     ReachStartOf(index, floor);
     const bool can_meet = !latest_.empty();
     PathTarget target = TargetOf(frames_, stream_.frames[index]);
     if (can_meet) target.range.start = floor;
-    Walked walked = WalkToLatest(target);
+    Walked walked = WalkPastSelfTimed(target);
 
-    FramePath path{.is_stray = can_meet && !walked.has_met};
+    FramePath path{.self_timed = target.self_timed};
     const auto first = walked.has_met
                            ? walked.segments.begin()
                            : std::ranges::upper_bound(walked.segments, frame.range.start, {}, EndOf);
-    spending_.clear();
     for (auto segment = first; segment != walked.segments.end(); ++segment) {
       PathSegment own = *segment;
       if (!walked.has_met) own.range.start = std::max(own.range.start, frame.range.start);
       activities_.Split(own, stream_.process,
-                        [this](Activity activity, Duration time) { Spend(activity, time, time); });
+                        [this](Activity activity, Duration time) { SpendingOn(activity).Add(time); });
       if (own.walked != kNone<ThreadId>) was_walked[Index(own.walked)] = true;
+      if (frame.is_late()) path.segments.push_back(own);
     }
     Extend(walked, target.range, [this](const PathSegment& overtaken) {
       activities_.Split(overtaken, stream_.process,
-                        [this](Activity activity, Duration time) { Spend(activity, 0, -time); });
+                        [this](Activity activity, Duration time) { SpendingOn(activity).net -= time; });
     });
-    if (frame.is_late()) path.segments = std::move(walked.segments);
+
     path.spending = spending_;
     return path;
   }
@@ -67,6 +70,40 @@ class BatchWalker {
     walker.other_path = latest_;
     walker.wants_links = false;
     return {walker.Walk().segments, walker.has_met_other};
+  }
+
+  // The latest thread on the path that slept by its own clock while nobody waited for it; or the earliest, if
+  // the path never met the other.
+  ThreadId FindSelfTimed(const Walked& walked, const PathTarget& target) {
+    const auto is_new = [&](ThreadId thread) {
+      return thread != target.thread && thread != kNone<ThreadId> &&
+             std::ranges::count(target.self_timed, thread) == 0;
+    };
+    for (auto segment = walked.segments.rbegin(); segment != walked.segments.rend(); ++segment) {
+      const bool is_passive = segment->state == PathState::kSleep || segment->state == PathState::kIo ||
+                              segment->state == PathState::kUnknown;
+      if (!is_passive || segment->awaited_since <= segment->range.start || !is_new(segment->walked) ||
+          !idlers_.Has(segment->walked))
+        continue;
+      // A limiter that is waited for paces the frames, and the work before it may have missed its deadline.
+      const bool paces = segment->state == PathState::kSleep && segment->awaited_since < segment->range.end &&
+                         activities_.caps().PeriodOf(*segment) > 0;
+      if (!paces) return segment->walked;
+    }
+    if (walked.has_met || latest_.empty() || walked.segments.empty()) return kNone<ThreadId>;
+    const PathSegment& first = walked.segments.front();
+    return first.awaited_since > first.range.start && is_new(first.walked) ? first.walked : kNone<ThreadId>;
+  }
+
+  // A moment's wait for a lock that such a thread holds must not hide all that the frame did before.
+  Walked WalkPastSelfTimed(PathTarget& target) {
+    constexpr size_t kMostSelfTimed = 4;
+    while (true) {
+      Walked walked = WalkToLatest(target);
+      const ThreadId thread = FindSelfTimed(walked, target);
+      if (thread == kNone<ThreadId> || target.self_timed.size() == kMostSelfTimed) return walked;
+      target.self_timed.push_back(thread);
+    }
   }
 
   // Makes `walked` the latest path, with what it shares with the one before.
@@ -101,20 +138,30 @@ class BatchWalker {
       if (last.range.end != frame.range.start) return latest_.clear();
       start = {.thread = last.thread, .range = start.range, .present = last.present, .flip = last.flip};
     }
-    Extend(WalkToLatest(start), start.range, [](const PathSegment&) {});
+    const bool follows_last =
+        index > 0 && !latest_.empty() && latest_.back().range.end == FrameAt(index - 1).range.end;
+    const Walked walked = WalkPastSelfTimed(start);
+    const auto spend = [&](const PathSegment& segment, int sign) {
+      if (follows_last && walked.has_met)
+        activities_.Split(segment, stream_.process, [&](Activity activity, Duration time) {
+          SpendingOn(activity).before += sign * time;
+        });
+    };
+    for (const PathSegment& segment : walked.segments) spend(segment, 1);
+    Extend(walked, start.range, [&](const PathSegment& overtaken) { spend(overtaken, -1); });
   }
 
-  void Spend(Activity activity, Duration own, Duration net) {
+  Spending& SpendingOn(Activity activity) {
     auto entry = std::ranges::lower_bound(spending_, activity, {}, &Spending::activity);
     if (entry == spending_.end() || entry->activity != activity) entry = spending_.insert(entry, {activity});
-    entry->own += own;
-    entry->net += net;
+    return *entry;
   }
 
   const Trace& trace_;
   const Frames& frames_;
   const FrameStream& stream_;
   const Activities& activities_;
+  Idlers idlers_;
   std::vector<PathSegment> latest_;
   std::vector<Spending> spending_;
 };

@@ -52,7 +52,7 @@ class Comparer {
     std::ranges::stable_sort(each, std::greater(), &Growth::excess);
     FrameGrowth result{start_};
     for (Growth& growth : each) {
-      if (growth.excess < std::max(each.front().excess / 50, frame_.typical / 500)) break;
+      if (growth.excess < each.front().excess / 50) break;
       if (growth.kind == CauseKind::kContention) LookBehindSiblings(growth);
       const auto same = std::ranges::find_if(result.grown, [&](const Growth& other) {
         return other.kind == growth.kind && other.thread == growth.thread;
@@ -68,6 +68,9 @@ class Comparer {
       std::erase_if(result.grown, [least = result.grown.front().excess / 20](const Growth& growth) {
         return growth.excess < least;
       });
+    // Less than this is the noise of any frame.
+    if (!result.grown.empty() && result.grown.front().excess < std::min(excess / 4, frame_.typical / 50))
+      result.grown.clear();
     for (Growth& growth : result.grown) {
       growth.is_habitual = neighbours_.empty();
       if (growth.is_habitual) growth.excess = Scaled(growth.excess, Ratio(excess, frame_.range.end - start_));
@@ -86,30 +89,21 @@ class Comparer {
     return Median(std::move(times));
   }
 
-  // A helper that sleeps between its tasks held nobody up by that, unless somebody was waiting for it.
+  // As a helper does between its tasks.
   bool IsIdling(Activity activity) const {
     const Usual::Amount amount = usual_.Of(activity);
     return activity.is_passive() && amount.time > usual_.period * amount.instances / 2 &&
            TypicalOnPath(activity) < usual_.period / 4;
   }
 
-  // Going back from the end: a loss, or where a thread that keeps its own time was not yet waited for.
+  // A path stops at a loss.
   Time FindStart() const {
-    const std::vector<PathSegment>& segments = path_.segments;
-    if (segments.empty()) return frame_.range.start;
-    const auto first_thread_end = std::ranges::find_if(
-        segments, [&](const PathSegment& segment) { return segment.walked != segments.front().walked; });
-    for (auto segment = segments.end(); segment != segments.begin();) {
-      --segment;
-      if (segment->evidence == Evidence::kLostEvents && segment->range.end <= frame_.range.start)
-        return segment->range.end;
-      if (segment->awaited_since > segment->range.start && segment->walked != frame_.thread &&
-          ((path_.is_stray && segment < first_thread_end) ||
-           IsIdling(study_.activities.Of(*segment, study_.stream.process)))) {
-        return std::min(segment->awaited_since, segment->range.end);
-      }
+    Time start = path_.segments.empty() ? frame_.range.start : path_.segments.front().range.start;
+    for (const PathSegment& segment : path_.segments) {
+      if (segment.evidence == Evidence::kLostEvents && segment.range.end <= frame_.range.start)
+        start = segment.range.end;
     }
-    return path_.is_stray ? frame_.range.start : segments.front().range.start;
+    return start;
   }
 
   void AddUp() {

@@ -18,7 +18,12 @@ inline Duration Quantile(std::vector<Duration> values, double share) {
   return *chosen;
 }
 
-inline Duration Median(std::vector<Duration> values) { return Quantile(std::move(values), 0.5); }
+// Of an even number, the greater of the two in the middle.
+inline Duration Median(std::vector<Duration> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return values.empty() ? 0 : *middle;
+}
 
 // How far they typically lie from their median.
 inline Duration Spread(std::vector<Duration> values) {

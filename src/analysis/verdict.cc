@@ -48,7 +48,7 @@ class Judge {
       summary_.partial += frame.status == Frame::Status::kPartial ? 1 : 0;
     }
     summary_.judged = lengths.size();
-    summary_.p50 = Median(lengths);
+    summary_.p50 = Quantile(lengths, 0.5);
     summary_.p99 = Quantile(lengths, 0.99);
     summary_.longest = Quantile(lengths, 1);
   }
@@ -58,7 +58,7 @@ class Judge {
     const std::vector<size_t> ordinary = study_.OrdinaryFrames();
     for (const size_t index : ordinary) {
       for (const Spending& spent : study_.paths.frames[index].spending)
-        by_activity_[spent.activity] += spent.net;
+        by_activity_[spent.activity] += spent.net + spent.before;
     }
     for (auto& [activity, time] : by_activity_) {
       time = std::max<Duration>(0, time / std::ssize(ordinary));
@@ -152,7 +152,11 @@ class Judge {
       if (summary_.path[i] > total_ / 100)
         parts.push_back(fmt::format("{} {}", FormatDuration(summary_.path[i]), kNames[i]));
     }
-    return parts.empty() ? "" : fmt::format("; its path is {}", fmt::join(parts, ", "));
+    return parts.empty() ? ""
+                         : fmt::format("; {} is {}",
+                                       total_ > Scaled(summary_.p50, 1.1) ? "the path from one to the next"
+                                                                          : "its path",
+                                       fmt::join(parts, ", "));
   }
 
   std::string Load() const {

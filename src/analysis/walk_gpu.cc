@@ -27,16 +27,6 @@ bool AreOfOneProgram(const GpuJob& a, const GpuJob& b) {
          (a.process == b.process && a.process != kNone<ProcessId>);
 }
 
-template <typename WalkElsewhere>
-void Walker::Detour(Time floor, WalkElsewhere walk) {
-  const Time start = std::exchange(start_, std::max(start_, floor));
-  const auto place = std::tuple(thread_, runs_before_, in_run_, awaited_since_, waiters_);
-  if (now_ > start_) walk();
-  std::tie(thread_, runs_before_, in_run_, awaited_since_, waiters_) = place;
-  passed_on_ = {};
-  if (!has_met_other) start_ = start;
-}
-
 // From the job's hand-over back to where the kernel thread that made it was woken.
 void Walker::WalkFeeder(const GpuJob& job, const Wait& wait) {
   const size_t runs = scheduling_.RunsThrough(job.feeder, now_);

@@ -2,6 +2,8 @@
 // GPU and the display.
 #pragma once
 
+#include <tuple>
+
 #include "analysis/flips.h"
 
 namespace stallscope {
@@ -74,6 +76,7 @@ class Walker {
   ThreadId thread_ = kNone<ThreadId>;
   size_t runs_before_ = 0;  // The thread's runs that the walk has yet to pass.
   bool in_run_ = false;
+  bool is_on_detour_ = false;  // They do not nest, so that a chain of waits cannot exhaust the stack.
   Time awaited_since_ = kNoTime;
   int steps_in_place_ = 0;
   WakeCause passed_on_;  // What this thread delivered to the one it woke, and so was itself woken for.
@@ -82,5 +85,16 @@ class Walker {
   std::vector<Cpu::InterruptPiece> pieces_;
   std::vector<QueueStay> stays_;
 };
+
+template <typename WalkElsewhere>
+void Walker::Detour(Time floor, WalkElsewhere walk) {
+  const Time start = std::exchange(start_, std::max(start_, floor));
+  const auto place = std::tuple(thread_, runs_before_, in_run_, is_on_detour_, awaited_since_, waiters_);
+  is_on_detour_ = true;
+  if (now_ > start_) walk();
+  std::tie(thread_, runs_before_, in_run_, is_on_detour_, awaited_since_, waiters_) = place;
+  passed_on_ = {};
+  if (!has_met_other) start_ = start;
+}
 
 }  // namespace stallscope

@@ -41,9 +41,8 @@ std::optional<Duration> ParseDuration(std::string_view text) {
 std::string FormatDuration(Duration duration) {
   for (const Unit& unit : kUnits) {
     if (unit.length == 1 || std::abs(duration) < unit.length) continue;
-    const Duration whole = std::abs(duration) / unit.length;
-    const int decimals = whole >= 100 ? 1 : (whole >= 10 ? 2 : 3);
     const double value = static_cast<double>(duration) / static_cast<double>(unit.length);
+    const int decimals = std::abs(value) >= 99.995 ? 1 : (std::abs(value) >= 9.9995 ? 2 : 3);
     return fmt::format("{:.{}f} {}", value, decimals, unit.name);
   }
   return fmt::format("{} ns", duration);

@@ -64,7 +64,8 @@ struct FocusChange {
 
 struct InputEvent {
   Time ts = 0;
-  StringId action{};  // "key down", "key up", "button down", "button up", "move" or "wheel".
+  StringId action{};  // "key down", "key up", "button down", "button up", "move", "wheel", or "read" if that
+                      // is all that is known.
   StringId name{};    // Of the key or button.
   int32_t x = 0;      // How far it moved.
   int32_t y = 0;

@@ -12,48 +12,6 @@ bool IsOfJob(const PathSegment& segment) {
          segment.detail != Index(kNone<GpuJobId>);
 }
 
-bool IsOfKind(const PathSegment& segment, CauseKind kind) {
-  using enum PathState;
-  switch (kind) {
-    case CauseKind::kCpu:
-      return segment.state == kRunning || segment.state == kContention;
-    case CauseKind::kSleep:
-      return segment.state == kSleep;
-    case CauseKind::kIo:
-      return segment.state == kIo;
-    case CauseKind::kContention:
-    case CauseKind::kInversion:
-      return segment.state == kContention;
-    case CauseKind::kInterrupt:
-      return segment.state == kInterrupt;
-    case CauseKind::kGpu:
-      return IsOfJob(segment) && segment.evidence != Evidence::kLaunch;
-    case CauseKind::kGpuRival:
-      return segment.evidence == Evidence::kGpuJobAhead;
-    case CauseKind::kDisplay:
-      return segment.state == kVsync && segment.evidence != Evidence::kHandOver;
-    default:
-      return segment.state == kUnknown || segment.state == kReady || segment.evidence == Evidence::kLaunch ||
-             segment.evidence == Evidence::kHandOver;
-  }
-}
-
-// The segments of the cause's kind; of those, its thread's and its zone's, if there are any.
-std::vector<uint32_t> FindSuspects(const Trace& trace, const CriticalPath& path, const Cause& cause) {
-  std::vector<uint32_t> suspects;
-  for (uint32_t index = 0; index < path.segments.size(); ++index) {
-    if (IsOfKind(path.segments[index], cause.kind)) suspects.push_back(index);
-  }
-  const auto narrow = [&](const auto& fits) {
-    const auto is_fit = [&](uint32_t index) { return fits(path.segments[index]); };
-    if (std::ranges::any_of(suspects, is_fit)) std::erase_if(suspects, std::not_fn(is_fit));
-  };
-  narrow([&](const PathSegment& segment) { return segment.thread == cause.thread; });
-  if (cause.kind == CauseKind::kCpu || cause.kind == CauseKind::kSleep || cause.kind == CauseKind::kIo)
-    narrow([&](const PathSegment& segment) { return trace.ZoneName(segment.zone) == cause.subject; });
-  return suspects;
-}
-
 // The longest stretches that make up the cause's excess. The rest is the same work at its usual length.
 Track FindCulprit(const Trace& trace, const CriticalPath& path, const Cause& cause) {
   struct Stretch {
@@ -62,8 +20,9 @@ Track FindCulprit(const Trace& trace, const CriticalPath& path, const Cause& cau
   };
   std::vector<Stretch> stretches;
   const Duration bridged = path.target.range.length() / 200;  // A timer tick does not part a stretch.
-  for (const uint32_t index : FindSuspects(trace, path, cause)) {
+  for (uint32_t index = 0; index < path.segments.size(); ++index) {
     const PathSegment& segment = path.segments[index];
+    if (!OverlapsAny(cause.stretches, segment.range)) continue;
     if (stretches.empty() || segment.range.start - stretches.back().range.end > bridged ||
         LaneOf(trace, segment) != LaneOf(trace, path.segments[stretches.back().first]))
       stretches.push_back({segment.range, index});

@@ -18,10 +18,7 @@ Scenario FrameLoop::Play() {
     const Time done = jobs.emplace_back(TimeRange{submitted, submitted + kGpuTime + extra_gpu[picture]}).end;
     scenario.Add(done, 0, steps::Interrupt{Source::kGpu, kStep, kTid, 1, id});
     scenario.Run({done + 2 * kStep, done + 10 * kStep}, 1, kTid);
-    // Without its request the first flip is no present, and so both systems number the frames alike.
-    scenario.Add(done + 9 * kStep, 1,
-                 picture == 0 ? Step::What(steps::ReadyFlip{id + 1}) : steps::RequestFlip{id + 1});
-    ++id;
+    scenario.Add(done + 9 * kStep, 1, steps::RequestFlip{++id});
     for (vsync += kPeriod; vsync < done + 11 * kStep; vsync += kPeriod)
       scenario.Add(vsync, 0, steps::Interrupt{Source::kVsync, kStep});
     scenario.Add(vsync, 0, steps::Interrupt{Source::kVsync, kStep, kTid, 1, id});

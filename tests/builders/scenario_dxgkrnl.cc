@@ -93,13 +93,13 @@ void DxgKrnlRecorder::Write(const steps::RequestFlip& flip) {
 }
 
 void DxgKrnlRecorder::Write(const steps::ReadyFlip& flip) {
-  if (work_.contains(flip.id)) RetireWaits(work_.at(flip.id));
+  RetireWaits(work_.at(flip.id));
   events_.HandOver(0, flip.id);
 }
 
 void DxgKrnlRecorder::Vsync(uint32_t flip) {
   events_.Vsync(0, flip);
-  if (work_.contains(flip)) events_.Retire(work_.at(flip).packet, G::kFlip);
+  if (flip != 0) events_.Retire(work_[flip].packet, G::kFlip);
 }
 
 void DxgKrnlRecorder::Write(const steps::OfferPicture& picture) {
