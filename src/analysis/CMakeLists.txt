@@ -1,7 +1,7 @@
 stallscope_layer(analysis
   SOURCES
     activities.cc caps.cc cause_text.cc critical_path.cc diff.cc event_cursor.cc explain.cc flips.cc frame_figures.cc
-    frame_paths.cc frames.cc growth.cc idlers.cc lateness.cc overview.cc path_story.cc path_target.cc path_text.cc
+    frame_paths.cc frames.cc growth.cc  lateness.cc overview.cc pacing.cc path_story.cc path_target.cc path_text.cc
     pools.cc presumed_joins.cc replay.cc replay_graph.cc run_profile.cc scaling.cc usual.cc verdict.cc waits.cc walk_gpu.cc
     what_if.cc
   USES model)

@@ -1,6 +1,6 @@
 #include "analysis/frame_paths.h"
 
-#include "analysis/idlers.h"
+#include "analysis/pacing.h"
 #include "analysis/walker.h"
 #include "base/parallel.h"
 
@@ -20,7 +20,7 @@ class BatchWalker {
         frames_(frames),
         stream_(stream),
         activities_(activities),
-        idlers_(trace) {}
+        paces_(trace) {}
 
   FramePath Walk(size_t index) {
     const Frame& frame = FrameAt(index);
@@ -31,7 +31,7 @@ class BatchWalker {
     const bool can_meet = !latest_.empty();
     PathTarget target = TargetOf(frames_, stream_.frames[index]);
     if (can_meet) target.range.start = floor;
-    Walked walked = WalkPastSelfTimed(target);
+    Walked walked = WalkPastSelfTimed(target, frame.typical);
 
     FramePath path{.self_timed = target.self_timed};
     const auto first = walked.has_met
@@ -72,23 +72,41 @@ class BatchWalker {
     return {walker.Walk().segments, walker.has_met_other};
   }
 
-  // The latest thread on the path that slept by its own clock while nobody waited for it; or the earliest, if
-  // the path never met the other.
-  ThreadId FindSelfTimed(const Walked& walked, const PathTarget& target) {
+  // As the slowest stage of a pipeline is.
+  bool HasMostOfLatest(ThreadId thread, Duration length) const {
+    Duration time = 0;
+    for (auto segment = latest_.rbegin();
+         segment != latest_.rend() && latest_.back().range.end - segment->range.end < length; ++segment)
+      time += segment->walked == thread ? segment->range.length() : 0;
+    return time > length / 2;
+  }
+
+  bool KeepsOwnTime(const PathSegment& segment, Duration typical) {
+    const Pace pace = paces_.Of(segment.walked);
+    if (pace == Pace::kBusy)
+      return !latest_.empty() && !HasMostOfLatest(segment.walked, std::min(typical, kMaxTime / 4) * 4);
+    const bool is_passive = segment.state == PathState::kSleep || segment.state == PathState::kIo ||
+                            segment.state == PathState::kUnknown;
+    if (pace != Pace::kIdle || !is_passive) return false;
+    // A limiter that is waited for paces the frames, and the work before it may have missed its deadline.
+    return segment.state != PathState::kSleep || segment.awaited_since >= segment.range.end ||
+           activities_.caps().PeriodOf(segment) == 0;
+  }
+
+  // The latest thread on the path that kept its own time while nobody waited for it; or the earliest, if the
+  // path never met the other.
+  ThreadId FindSelfTimed(const Walked& walked, const PathTarget& target, Duration typical) {
     const auto is_new = [&](ThreadId thread) {
       return thread != target.thread && thread != kNone<ThreadId> &&
              std::ranges::count(target.self_timed, thread) == 0;
     };
+    ThreadId judged_busy = kNone<ThreadId>;
     for (auto segment = walked.segments.rbegin(); segment != walked.segments.rend(); ++segment) {
-      const bool is_passive = segment->state == PathState::kSleep || segment->state == PathState::kIo ||
-                              segment->state == PathState::kUnknown;
-      if (!is_passive || segment->awaited_since <= segment->range.start || !is_new(segment->walked) ||
-          !idlers_.Has(segment->walked))
+      if (segment->awaited_since <= segment->range.start || segment->walked == judged_busy ||
+          !is_new(segment->walked))
         continue;
-      // A limiter that is waited for paces the frames, and the work before it may have missed its deadline.
-      const bool paces = segment->state == PathState::kSleep && segment->awaited_since < segment->range.end &&
-                         activities_.caps().PeriodOf(*segment) > 0;
-      if (!paces) return segment->walked;
+      if (KeepsOwnTime(*segment, typical)) return segment->walked;
+      if (paces_.Of(segment->walked) == Pace::kBusy) judged_busy = segment->walked;
     }
     if (walked.has_met || latest_.empty() || walked.segments.empty()) return kNone<ThreadId>;
     const PathSegment& first = walked.segments.front();
@@ -96,11 +114,11 @@ class BatchWalker {
   }
 
   // A moment's wait for a lock that such a thread holds must not hide all that the frame did before.
-  Walked WalkPastSelfTimed(PathTarget& target) {
+  Walked WalkPastSelfTimed(PathTarget& target, Duration typical) {
     constexpr size_t kMostSelfTimed = 4;
     while (true) {
       Walked walked = WalkToLatest(target);
-      const ThreadId thread = FindSelfTimed(walked, target);
+      const ThreadId thread = FindSelfTimed(walked, target, typical);
       if (thread == kNone<ThreadId> || target.self_timed.size() == kMostSelfTimed) return walked;
       target.self_timed.push_back(thread);
     }
@@ -140,7 +158,7 @@ class BatchWalker {
     }
     const bool follows_last =
         index > 0 && !latest_.empty() && latest_.back().range.end == FrameAt(index - 1).range.end;
-    const Walked walked = WalkPastSelfTimed(start);
+    const Walked walked = WalkPastSelfTimed(start, frame.typical);
     const auto spend = [&](const PathSegment& segment, int sign) {
       if (follows_last && walked.has_met)
         activities_.Split(segment, stream_.process, [&](Activity activity, Duration time) {
@@ -161,7 +179,7 @@ class BatchWalker {
   const Frames& frames_;
   const FrameStream& stream_;
   const Activities& activities_;
-  Idlers idlers_;
+  Paces paces_;
   std::vector<PathSegment> latest_;
   std::vector<Spending> spending_;
 };

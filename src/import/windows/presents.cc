@@ -89,6 +89,11 @@ void Presents::OnReturn(const Record& record) {
   std::erase(unclaimed_calls_[record.raw.pid], call.mapped());
 }
 
+PresentDraft* Presents::OpenDraftOf(const Record& record) {
+  const auto open = in_kernel_.find(record.raw.tid);
+  return open == in_kernel_.end() ? nullptr : &drafts_[open->second];
+}
+
 PresentDraft* Presents::InKernel(const Record& record) {
   const auto open = in_kernel_.find(record.raw.tid);
   if (open == in_kernel_.end()) return nullptr;
@@ -133,7 +138,7 @@ PresentDraft& Presents::EnterKernel(const Record& record, PresentMode mode) {
 void Presents::OnFlip(const Record& record) {
   display_.OnRequest(record);
   // Each plane has an event of its own.
-  const PresentDraft* open = InKernel(record);
+  const PresentDraft* open = OpenDraftOf(record);
   if (open != nullptr && open->row.mode == kLegacyFlip && open->packet == kNone<GpuPacketId>) return;
   Present& present = EnterKernel(record, kLegacyFlip).row;
   if (present.runtime == PresentRuntime::kOther) present.swapchain = record.Number("VidPnSourceId");
@@ -156,7 +161,7 @@ void Presents::OnSurfaceToken(const Record& record) {
 
 void Presents::OnToken(const Record& record) {
   made_token_.insert(record.raw.tid);
-  PresentDraft* draft = InKernel(record);
+  PresentDraft* draft = OpenDraftOf(record);
   const bool is_copying = draft != nullptr && !draft->has_token &&
                           (draft->row.mode == kLegacyCopy || draft->row.mode == kComposedCpuCopy);
   PresentMode mode = ModeOfModel(record.Number("Model"));
@@ -166,7 +171,7 @@ void Presents::OnToken(const Record& record) {
   if (mode == kUnknown) return compositor_.OnToken(record, std::nullopt);
   const bool continues =
       mode == kComposedFlip ? draft != nullptr && !draft->has_token && draft->row.mode == mode : is_copying;
-  if (!continues) draft = &EnterKernel(record, mode);
+  draft = continues ? InKernel(record) : &EnterKernel(record, mode);
   draft->row.mode = mode;
   draft->has_token = true;
   compositor_.OnToken(record, NumberOf(*draft));

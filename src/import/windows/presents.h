@@ -76,6 +76,8 @@ class Presents {
   void OnKernelReturn(const Record& record);
 
   PresentDraft* InKernel(const Record& record);
+  // The same, for a record that may instead begin the next present.
+  PresentDraft* OpenDraftOf(const Record& record);
   std::optional<size_t> ClaimCall(const Record& record);
   PresentDraft& EnterKernel(const Record& record, PresentMode mode);
   size_t NumberOf(const PresentDraft& draft) const { return &draft - drafts_.data(); }

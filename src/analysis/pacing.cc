@@ -1,4 +1,4 @@
-#include "analysis/idlers.h"
+#include "analysis/pacing.h"
 
 #include "analysis/waits.h"
 
@@ -6,31 +6,35 @@ namespace stallscope {
 namespace {
 
 // By the waits around the middle of its life.
-bool IsIdler(const Trace& trace, ThreadId thread) {
+Pace FindPace(const Trace& trace, ThreadId thread) {
   constexpr size_t kWaitsLookedAt = 512;
   const size_t runs = trace.scheduling.RunCount(thread);
-  if (runs == 0) return false;
+  if (runs == 0) return Pace::kByOthers;
   const size_t first = runs > kWaitsLookedAt ? (runs - kWaitsLookedAt) / 2 : 0;
   const size_t end = std::min(runs, first + kWaitsLookedAt);
   const Time born = std::max(trace.threads[thread].start, trace.info.range.start);
   const TimeRange span{first == 0 ? born : trace.scheduling.RunOf(thread, first - 1).range.end,
                        trace.scheduling.RunOf(thread, end - 1).range.end};
   Duration idle = 0;
-  for (size_t number = first; number < end && idle <= span.length() / 2; ++number) {
+  Duration paced = 0;
+  for (size_t number = first; number < end; ++number) {
     const Wait wait = WaitBefore(trace, thread, number);
-    if (!wait.wake) continue;
+    if (wait.preempted) continue;
     const WakeCause cause = CauseOf(trace, wait);
-    if (cause.waker == kNone<ThreadId> && cause.state != PathState::kGpu && cause.state != PathState::kVsync)
-      idle += std::max<Duration>(0, wait.runnable - std::max(wait.since, span.start));
+    const bool is_idle = wait.wake && cause.waker == kNone<ThreadId> && cause.state != PathState::kGpu &&
+                         cause.state != PathState::kVsync;
+    (is_idle ? idle : paced) +=
+        std::max<Duration>(0, wait.after->range.start - std::max(wait.since, span.start));
   }
-  return idle > span.length() / 2;
+  if (idle > span.length() / 2) return Pace::kIdle;
+  return paced < span.length() / 12 ? Pace::kBusy : Pace::kByOthers;
 }
 
 }  // namespace
 
-bool Idlers::Has(ThreadId thread) {
+Pace Paces::Of(ThreadId thread) {
   const auto [entry, is_new] = known_.try_emplace(thread);
-  if (is_new) entry->second = IsIdler(trace_, thread);
+  if (is_new) entry->second = FindPace(trace_, thread);
   return entry->second;
 }
 
