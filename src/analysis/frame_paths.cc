@@ -14,13 +14,13 @@ constexpr size_t kFramesInBatch = 256;  // Fixed, so that the result is the same
 class BatchWalker {
  public:
   BatchWalker(const Trace& trace, const Frames& frames, const FrameStream& stream,
-              const Activities& activities)
+              const Activities& activities, const Paces& paces)
       : was_walked(trace.threads.size()),
         trace_(trace),
         frames_(frames),
         stream_(stream),
         activities_(activities),
-        paces_(trace) {}
+        paces_(paces) {}
 
   FramePath Walk(size_t index) {
     const Frame& frame = FrameAt(index);
@@ -179,7 +179,7 @@ class BatchWalker {
   const Frames& frames_;
   const FrameStream& stream_;
   const Activities& activities_;
-  Paces paces_;
+  const Paces& paces_;
   std::vector<PathSegment> latest_;
   std::vector<Spending> spending_;
 };
@@ -195,8 +195,9 @@ StreamPaths WalkFrames(const Trace& trace, const Frames& frames, const FrameStre
                        const Activities& activities, const std::function<bool()>& is_cancelled) {
   StreamPaths paths{std::vector<FramePath>(stream.frames.size())};
   std::vector<std::vector<bool>> was_walked((stream.frames.size() + kFramesInBatch - 1) / kFramesInBatch);
+  const Paces paces(trace);
   ParallelFor(was_walked.size(), [&](size_t batch) {
-    BatchWalker walker(trace, frames, stream, activities);
+    BatchWalker walker(trace, frames, stream, activities, paces);
     const size_t end =
         is_cancelled && is_cancelled() ? 0 : std::min(stream.frames.size(), (batch + 1) * kFramesInBatch);
     for (size_t index = batch * kFramesInBatch; index < end; ++index) {

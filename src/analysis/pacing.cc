@@ -32,10 +32,10 @@ Pace FindPace(const Trace& trace, ThreadId thread) {
 
 }  // namespace
 
-Pace Paces::Of(ThreadId thread) {
-  const auto [entry, is_new] = known_.try_emplace(thread);
-  if (is_new) entry->second = FindPace(trace_, thread);
-  return entry->second;
+Pace Paces::Of(ThreadId thread) const {
+  std::atomic<Pace>& pace = known_[Index(thread)];
+  if (pace == Pace::kNotLookedAt) pace = FindPace(trace_, thread);
+  return pace;
 }
 
 }  // namespace stallscope

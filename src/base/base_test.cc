@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "base/printf.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "base/time.h"
 
@@ -26,6 +29,21 @@ TEST(Durations, AreWrittenInTheUnitThatFits) {
 TEST(Text, KeepsWhatIsValidAndCannotDriveATerminal) {
   EXPECT_EQ(ValidUtf8("é\xff渲"), "é\uFFFD渲");
   EXPECT_EQ(Printable("a\n\x1b\xc2\x9b渲"), "a\\n\\x1b\\x9b渲");
+}
+
+TEST(Search, GivesTheSameAnswerWhereverTheLastOneEnded) {
+  std::mt19937 random(1);
+  std::vector<uint32_t> rows;
+  for (int round = 0; round < 2000; ++round) {
+    rows.resize(random() % (round % 2 == 0 ? 4 : 600));
+    for (uint32_t& row : rows) row = random() % 400;
+    std::ranges::sort(rows);
+    for (int search = 0; search < 8; ++search) {
+      const uint32_t wanted = random() % 402;
+      ASSERT_EQ(CountNearLast(&rows, rows.size(), [&](size_t row) { return rows.at(row) < wanted; }),
+                std::ranges::lower_bound(rows, wanted) - rows.begin());
+    }
+  }
 }
 
 class AllOnes : public PrintfArguments {

@@ -1,25 +1,6 @@
 #include "model/scheduling.h"
 
 namespace stallscope {
-namespace {
-
-// How many of `count` entries, whose times rise, are at or before `ts`.
-template <typename TimeOf>
-size_t CountThrough(size_t count, Time ts, TimeOf time_of) {
-  size_t low = 0;
-  while (count > 0) {
-    const size_t half = count / 2;
-    if (time_of(low + half) <= ts) {
-      low += half + 1;
-      count -= half + 1;
-    } else {
-      count = half;
-    }
-  }
-  return low;
-}
-
-}  // namespace
 
 Run Cpu::RunAt(size_t number) const {
   Run run{.range = covered, .cpu = index};
@@ -90,7 +71,8 @@ Run Scheduling::RunOf(ThreadId thread, size_t number) const {
 }
 
 size_t Scheduling::RunsThrough(ThreadId thread, Time ts) const {
-  return CountThrough(RunCount(thread), ts, [&](size_t number) { return RunOf(thread, number).range.start; });
+  return CountNearLast(&runs_by_thread.first[Index(thread)], RunCount(thread),
+                       [&](size_t number) { return RunOf(thread, number).range.start <= ts; });
 }
 
 WakeAt Scheduling::WakeOf(ThreadId thread, size_t number) const {
@@ -101,7 +83,10 @@ WakeAt Scheduling::WakeOf(ThreadId thread, size_t number) const {
 }
 
 size_t Scheduling::WakesThrough(ThreadId thread, Time ts) const {
-  return CountThrough(WakeCount(thread), ts, [&](size_t number) { return WakeOf(thread, number).ts; });
+  const size_t& first = wakes_by_thread.first[Index(thread)];
+  return CountNearLast(&first, WakeCount(thread), [&](size_t number) {
+    return cpus[wakes_by_thread.cpus[first + number]].wakes.ts[wakes_by_thread.rows[first + number]] <= ts;
+  });
 }
 
 uint64_t Scheduling::SwitchCount() const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/column.h"
+#include "base/search.h"
 #include "base/time.h"
 
 namespace stallscope {
@@ -23,8 +24,10 @@ struct TimedRows {
   }
 
   // How many rows are at or before `time`, and how many before it.
-  size_t CountThrough(Time time) const { return std::upper_bound(ts.begin(), ts.end(), time) - ts.begin(); }
-  size_t CountBefore(Time time) const { return std::lower_bound(ts.begin(), ts.end(), time) - ts.begin(); }
+  size_t CountThrough(Time time) const {
+    return CountNearLast(this, size(), [&](size_t row) { return ts[row] <= time; });
+  }
+  size_t CountBefore(Time time) const { return time == kNoTime ? 0 : CountThrough(time - 1); }
 
   // Stable. One pass if they are in order already.
   void SortByTime() {
