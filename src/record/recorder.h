@@ -31,6 +31,7 @@ struct Options {
   std::vector<std::string> command;
   std::optional<int32_t> pid;
   std::optional<Duration> duration;
+  bool ends_command = true;  // If the recording ends first.
 
   std::optional<uint64_t> ring_bytes;  // Of compressed events. Nothing: record to the file.
   std::vector<ZoneLimit> save_when;

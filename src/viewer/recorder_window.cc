@@ -162,6 +162,7 @@ void RecorderWindow::Start(std::optional<int32_t> pid, const QString& process) {
   options.output = record::DefaultOutput(QFile::encodeName(folder_).toStdString());
   options.hotkey = false;
   options.elevation = record::Elevation::kPkexec;
+  options.ends_command = false;  // Saving a trace must not cost the user their game.
   options.programs = programs;
   options.pid = pid;
   if (pid) options.command.clear();

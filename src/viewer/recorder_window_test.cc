@@ -330,6 +330,18 @@ TEST_F(Recording, SaysThatTheLaunchedCommandFailed) {
   EXPECT_THAT(opened, IsEmpty());
 }
 
+TEST_F(Recording, SavingLeavesTheLaunchedProgramRunning) {
+  const QString go = QString::fromStdString(scratch.PathOf("go"));
+  Find<QLineEdit>("command")->setText(
+      QString("sh -c \"for i in $(seq 600); do rm $0 2>/dev/null && exit; sleep 0.1; done\" %1").arg(go));
+  Start();
+  Button("Save Trace Buffers")->click();
+  WaitForEnd();
+  EXPECT_THAT(opened, SizeIs(1));
+  scratch.Write("go", "");
+  EXPECT_TRUE(QTest::qWaitFor([&] { return !QFile::exists(go); }, 30'000));
+}
+
 TEST_F(Recording, ClosingTheWindowOrQuittingStopsAndSaves) {
   Start();
   window->close();

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <thread>
 
 #include "base/text.h"
 
@@ -86,6 +87,11 @@ std::optional<int> Child::WaitForStatus(int milliseconds) {
 std::optional<int> Child::Terminate() {
   if (!WaitForStatus()) kill(pid_, SIGTERM);
   return WaitForStatus(2000);
+}
+
+std::optional<int> Child::Release() {
+  if (!WaitForStatus()) std::thread([pid = pid_] { waitpid(pid, nullptr, 0); }).detach();
+  return status_;
 }
 
 }  // namespace stallscope::record

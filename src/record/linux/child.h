@@ -25,6 +25,8 @@ class Child {
   std::optional<int> WaitForStatus(int milliseconds = 0);
   // Asks it to end, and waits two seconds.
   std::optional<int> Terminate();
+  // Lets it run on; it is reaped when it ends.
+  std::optional<int> Release();
 
  private:
   int32_t pid_ = 0;

@@ -61,8 +61,9 @@ class Session {
       status = store_->Finish();
     }
     helper_.reset();
-    const std::optional<int> command_status = child_ ? child_->Terminate() : std::nullopt;
-    if (child_ && !command_status)
+    std::optional<int> command_status;
+    if (child_) command_status = options_.ends_command ? child_->Terminate() : child_->Release();
+    if (child_ && !command_status && options_.ends_command)
       observer_.on_warning(fmt::format("{} (pid {}) was asked to end and is still running",
                                        options_.command.front(), child_->pid()));
     if (status && helper_died_)
