@@ -107,7 +107,11 @@ Scenario MakeDemo() {
                steps::Interrupt{.source = Source::kGpu, .length = kInterruptLength, .id = next_id++});
       demo.Add(composes + 600 * kUs, kCompositorCpu, steps::RequestFlip{flip = next_id++});
     }
-    demo.Add(vsync, 0, steps::Interrupt{.source = Source::kVsync, .length = kInterruptLength, .id = flip});
+    demo.Add(vsync, 0,
+             steps::Interrupt{Source::kVsync, kInterruptLength, flip == 0 ? 0 : kCompositor, kCompositorCpu,
+                              flip});
+    const Time told = vsync + kInterruptLength + kLatency;
+    if (flip != 0) demo.Run({told, told + 50 * kUs}, kCompositorCpu, kCompositor, {}, Leave::kSleeps);
   }
   for (Time start = 4 * kMillisecond; start < kRefreshes * kPeriod; start += 10 * kMillisecond) {
     WakeByTimer(demo, start, kMixerCpu, kMixer);

@@ -233,6 +233,10 @@ class Writer {
         steps.push_back(fmt::format("For {}, {}.", missing->what, missing->fix));
     }
     if (!steps.empty()) return fmt::format("{}", fmt::join(steps, " "));
+    if (longest_.evidence == Evidence::kUntracedFlip)
+      return "The flip woke no thread, so nothing leads from it to the program. Mark the program's frames, "
+             "and "
+             "name that zone with --frames.";
     if (longest_.evidence == Evidence::kLostEvents || longest_.evidence == Evidence::kBrokenSwitches)
       return "Record with larger buffers.";
     if (longest_.state == PathState::kReady)
