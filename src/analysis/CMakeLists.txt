@@ -7,3 +7,7 @@ stallscope_layer(analysis
   USES model)
 
 stallscope_test(analysis SOURCES critical_path_test.cc diff_test.cc frames_test.cc what_if_test.cc)
+
+foreach(part concurrency listing objects stacks)
+  add_subdirectory(${part})
+endforeach()

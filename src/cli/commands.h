@@ -20,10 +20,6 @@ struct Arguments {
   std::optional<Duration> to;
   std::optional<int32_t> tid;
 
-  std::vector<std::string> names;
-  std::vector<std::string> conditions;
-  std::optional<uint64_t> limit;
-
   std::string query;
   std::string format = "table";
 
@@ -50,7 +46,7 @@ struct Arguments {
 Status RunRecord(const Arguments& arguments);
 Status RunSave(const Arguments& arguments);
 Status RunInfo(const Arguments& arguments);
-Status RunEvents(const Arguments& arguments);
+
 Status RunSqlCommand(const Arguments& arguments);
 Status RunCriticalPath(const Arguments& arguments);
 Status RunExplain(const Arguments& arguments);

@@ -6,7 +6,7 @@
 
 #include "analysis/event_cursor.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/command_set.h"
 #include "cli/report.h"
 
 namespace stallscope::cli {
@@ -45,29 +45,36 @@ bool Satisfies(const Fields& fields, std::string_view name, std::string_view val
   });
 }
 
+struct EventOptions {
+  std::vector<std::string> names;
+  std::vector<std::string> conditions;
+  std::optional<int64_t> tid;
+  std::optional<int64_t> limit;
+};
+
 class EventFilter {
  public:
-  explicit EventFilter(const Arguments& arguments) : arguments_(arguments) {}
+  explicit EventFilter(const EventOptions& options) : options_(options) {}
 
   bool AcceptsHeader(const Event& event) {
-    if (arguments_.tid && event.tid != arguments_.tid) return false;
-    if (arguments_.names.empty()) return true;
+    if (options_.tid && event.tid != options_.tid) return false;
+    if (options_.names.empty()) return true;
     const auto [entry, is_new] = type_accepted_.try_emplace(event.type);
     if (is_new)
       entry->second = std::ranges::any_of(
-          arguments_.names, [&](const std::string& name) { return HasName(*event.type, name); });
+          options_.names, [&](const std::string& name) { return HasName(*event.type, name); });
     return entry->second;
   }
 
   bool AcceptsFields(const Fields& fields) const {
-    return std::ranges::all_of(arguments_.conditions, [&](const std::string& condition) {
+    return std::ranges::all_of(options_.conditions, [&](const std::string& condition) {
       const auto [name, value] = SplitOnce(condition, '=');
       return Satisfies(fields, name, value);
     });
   }
 
  private:
-  const Arguments& arguments_;
+  const EventOptions& options_;
   std::unordered_map<const EventType*, bool> type_accepted_;
 };
 
@@ -95,9 +102,7 @@ Json EventToJson(const Event& event, const Fields& fields) {
   return json;
 }
 
-}  // namespace
-
-Status RunEvents(const Arguments& arguments) {
+Status RunEvents(const Arguments& arguments, const EventOptions& options) {
   const auto opened = OpenTrace(arguments);
   if (!opened) return opened.error();
   const Trace& trace = **opened;
@@ -113,9 +118,9 @@ Status RunEvents(const Arguments& arguments) {
   const Time start = trace.info.range.start;
   EventCursor cursor(
       trace, {start + arguments.from.value_or(0), arguments.to ? start + *arguments.to + 1 : kMaxTime});
-  EventFilter filter(arguments);
-  uint64_t listed = 0;
-  for (const Event* event = cursor.Next(); event != nullptr && listed != arguments.limit;
+  EventFilter filter(options);
+  int64_t listed = 0;
+  for (const Event* event = cursor.Next(); event != nullptr && listed != options.limit;
        event = cursor.Next()) {
     if (!filter.AcceptsHeader(*event)) continue;
     const Fields fields = DecodeEvent(trace, *event);
@@ -128,12 +133,32 @@ Status RunEvents(const Arguments& arguments) {
     ++listed;
   }
   if (list) list->Close();
-  if (listed == 0 && arguments.limit != 0) {
+  if (listed == 0 && options.limit != 0) {
     fmt::print(stderr,
                "No event matches. To see what there is: stallscope sql FILE \"SELECT provider, name, "
                "count(*) FROM events GROUP BY 1, 2\"\n");
   }
   return Done{};
+}
+
+}  // namespace
+
+void AddEventCommands(CommandSet& commands) {
+  const auto options = std::make_shared<EventOptions>();
+  CommandOptions command = commands.Add(
+      "events", [options](const Arguments& arguments) { return RunEvents(arguments, *options); },
+      "List decoded events", "trace.dat --name sched_switch --where next_pid=1234 --to 50ms");
+  command.Texts("--name", "NAME", options->names,
+                "Only this event, provider, PROVIDER/EVENT or GUID; may be repeated");
+  command.Count("--tid", options->tid, "Only those logged by this thread");
+  command.Range();
+  command.Texts("--where", "FIELD=VALUE", options->conditions,
+                "Only those whose field has this value; may be repeated");
+  command.Count("--limit", options->limit, "Stop after this many");
+  command.Check([options] {
+    const auto is_condition = [](const std::string& text) { return text.find('=') != std::string::npos; };
+    return std::ranges::all_of(options->conditions, is_condition) ? "" : "--where: write it as FIELD=VALUE";
+  });
 }
 
 }  // namespace stallscope::cli

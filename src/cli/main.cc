@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/command_set.h"
 #include "cli/options.h"
 
 namespace stallscope::cli {
@@ -18,7 +18,7 @@ constexpr int kRegression = 3;
 constexpr int kSmallestPicture = 64;
 constexpr int kLargestPicture = 16384;
 
-class CommandLine {
+class CommandLine : public CommandSet {
  public:
   explicit CommandLine(const std::vector<std::string>& words) {
     app_.set_version_flag("--version", kVersion);
@@ -29,15 +29,24 @@ class CommandLine {
     app_.require_subcommand(1);
     AddRecord(words);
     AddInfo();
-    AddEvents();
+    AddEventCommands(*this);
     AddSql();
     AddExplain();
     AddFrames();
     AddCriticalPath();
     AddWhatIf();
     AddDiff();
+    AddTableCommands(*this);
+    AddConcurrencyCommands(*this);
+    AddStackCommands(*this);
+    AddObjectCommands(*this);
     AddRender();
     AddView();
+  }
+
+  CommandOptions Add(const char* name, const Runner& run, const char* description,
+                     const char* example) override {
+    return {AddCommand(name, run, kOneFile, description, example), arguments_};
   }
 
   int Run(std::vector<std::string> words) {
@@ -81,13 +90,13 @@ class CommandLine {
     return kWrongUsage;
   }
 
-  CLI::App& AddCommand(const char* name, Status (*run)(const Arguments&), Files files,
-                       const char* description, const char* example) {
+  CLI::App& AddCommand(const char* name, const Runner& run, Files files, const char* description,
+                       const char* example) {
     commands_[name] = run;
     CLI::App& command = *app_.add_subcommand(name, description);
     command.footer(fmt::format("Example:\n  stallscope {} {}", name, example));
     command.set_version_flag("--version", kVersion);
-    if (run != RunView) command.add_flag("--json", arguments_.json, "Print one JSON document");
+    if (files != kAnyFiles) command.add_flag("--json", arguments_.json, "Print one JSON document");
     if (files == kNoFile) return command;
     CLI::Option* positional =
         files == kOneFile
@@ -102,11 +111,8 @@ class CommandLine {
     return command;
   }
 
-  void AddRange(CLI::App& command) {
-    AddTime(command, "--from", arguments_.from,
-            "Start here, counted from the start of the trace: 1.5s, 20ms");
-    AddTime(command, "--to", arguments_.to, "End here");
-  }
+  void AddRange(CLI::App& command) { CommandOptions(command, arguments_).Range(); }
+  void AddRowFormat(CLI::App& command) { CommandOptions(command, arguments_).RowFormat(); }
 
   CLI::Option* AddZone(CLI::App& command, const char* description) {
     CLI::Option* zone = command.add_option_function<std::string>(
@@ -160,33 +166,6 @@ class CommandLine {
   void AddInfo() {
     AddCommand("info", RunInfo, kSomeFiles, "Summarise a trace, with its problems and what it lacks",
                "kernel.etl user.etl");
-  }
-
-  void AddEvents() {
-    CLI::App& command = AddCommand("events", RunEvents, kOneFile, "List decoded events",
-                                   "trace.dat --name sched_switch --where next_pid=1234 --to 50ms");
-    command
-        .add_option("--name", arguments_.names,
-                    "Only this event, provider, PROVIDER/EVENT or GUID; may be repeated")
-        ->type_name("NAME")
-        ->allow_extra_args(false);
-    AddCount(command, "--tid", arguments_.tid, "Only those logged by this thread");
-    AddRange(command);
-    command
-        .add_option("--where", arguments_.conditions,
-                    "Only those whose field has this value; may be repeated")
-        ->type_name("FIELD=VALUE")
-        ->allow_extra_args(false)
-        ->check([](const std::string& text) {
-          return text.find('=') == std::string::npos ? "write it as FIELD=VALUE" : "";
-        });
-    AddCount(command, "--limit", arguments_.limit, "Stop after this many");
-  }
-
-  void AddRowFormat(CLI::App& command) {
-    command.add_option("--format", arguments_.format, "How to print the rows (default: table)")
-        ->check(CLI::IsMember({"table", "csv", "json"}))
-        ->type_name("");
   }
 
   void AddSql() {
@@ -328,10 +307,56 @@ class CommandLine {
   bool found_regression_ = false;
   Arguments arguments_{.found_regression = &found_regression_};
   std::vector<std::string> merged_files_;
-  std::map<std::string, Status (*)(const Arguments&)> commands_;
+  std::map<std::string, Runner> commands_;
 };
 
 }  // namespace
+
+void CommandOptions::Flag(const char* name, bool& value, const char* description) {
+  command_.add_flag(name, value, description);
+}
+
+void CommandOptions::Text(const char* name, const char* type, std::optional<std::string>& value,
+                          const char* description) {
+  command_
+      .add_option_function<std::string>(
+          name, [&value](const std::string& text) { value = text; }, description)
+      ->type_name(type);
+}
+
+void CommandOptions::Texts(const char* name, const char* type, std::vector<std::string>& values,
+                           const char* description) {
+  command_.add_option(name, values, description)->type_name(type)->allow_extra_args(false);
+}
+
+void CommandOptions::Choice(const char* name, std::string& value, const std::vector<std::string>& choices,
+                            const char* description) {
+  command_.add_option(name, value, description)->check(CLI::IsMember(choices))->type_name("");
+}
+
+void CommandOptions::Count(const char* name, std::optional<int64_t>& value, const char* description) {
+  AddCount(command_, name, value, description);
+}
+
+void CommandOptions::Time(const char* name, std::optional<Duration>& value, const char* description) {
+  AddTime(command_, name, value, description);
+}
+
+void CommandOptions::Check(const std::function<std::string()>& check) {
+  command_.callback([check] {
+    if (const std::string message = check(); !message.empty()) throw CLI::ValidationError(message);
+  });
+}
+
+void CommandOptions::Range() {
+  Time("--from", arguments_.from, "Start here, counted from the start of the trace: 1.5s, 20ms");
+  Time("--to", arguments_.to, "End here");
+}
+
+void CommandOptions::RowFormat() {
+  Choice("--format", arguments_.format, {"table", "csv", "json"}, "How to print the rows (default: table)");
+}
+
 }  // namespace stallscope::cli
 
 int main(int count, char** words) {

@@ -5,37 +5,16 @@
 #include <nlohmann/json.hpp>
 
 #include "base/process.h"
-#include "base/text.h"
 #include "cli/report.h"
+#include "query/csv.h"
 
 namespace stallscope::cli {
 namespace {
 
-std::string TextOf(const SqlValue& value, const char* null) {
-  if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  if (const auto* integer = std::get_if<int64_t>(&value)) return std::to_string(*integer);
-  const auto* real = std::get_if<double>(&value);
-  return real == nullptr ? null : fmt::format("{}", *real);
-}
-
-// RFC 4180. A spreadsheet would run text that starts like a formula, so that gets an apostrophe.
-std::string CsvCell(const SqlValue& value, bool on_terminal) {
-  std::string text = TextOf(value, "");
-  if (!std::holds_alternative<std::string>(value)) return text;
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-  if (on_terminal) text = Printable(text);
-  if (!text.empty() && text.find_first_of(",\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + "\"";
-}
-
 Status PrintCsv(const RowSource& send) {
   const bool on_terminal = IsTerminal(stdout);
   const auto print = [&](const auto& row) {
-    std::vector<std::string> cells(row.size());
-    for (size_t i = 0; i < row.size(); ++i) cells[i] = CsvCell(row[i], on_terminal);
-    fmt::print("{}\n", fmt::join(cells, ","));
+    fmt::print("{}", CsvLine({row.begin(), row.end()}, on_terminal));
   };
   return send({print, print});
 }

@@ -19,6 +19,9 @@
 
 namespace stallscope {
 
+class FoundSymbols;
+struct Objects;
+
 // A kind of data that a trace can lack.
 enum class Data : uint8_t { kSwitches, kWakeUps, kInterrupts, kZones, kGpuJobs, kVsyncs, kOther };
 
@@ -78,6 +81,9 @@ struct Trace {
   StackTree stacks;
   Table<DiskRequestId, DiskRequest> disk_requests;
   Gpu gpu;
+  std::shared_ptr<const Objects> objects;  // Null if the trace describes none.
+  // The one part that changes: names that are found after the load. It has a lock of its own.
+  std::shared_ptr<FoundSymbols> found_symbols;
 
   std::vector<std::unique_ptr<const EventSource>> event_sources;
 

@@ -1,7 +1,9 @@
 stallscope_layer(timeline
   SOURCES
-    canvas.cc figures.cc frame_chart.cc gpu_lanes.cc item_style.cc lanes.cc layout.cc overlay.cc paint.cc
+    axis.cc canvas.cc figures.cc frame_chart.cc gpu_lanes.cc item_style.cc lanes.cc layout.cc overlay.cc paint.cc
     paint_frames.cc paint_route.cc picture.cc route.cc ruler.cc staircase.cc svg.cc theme.cc tooltip.cc track.cc view.cc
   USES analysis)
 
 stallscope_test(timeline SOURCES frames_test.cc timeline_test.cc LINK stallscope::timeline)
+
+add_subdirectory(concurrency)

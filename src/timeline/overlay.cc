@@ -16,13 +16,7 @@ class OverlayPainter {
 
   void Paint() {
     for (const DisplayId display : view_.vsync_lines) PaintVsyncs(view_.trace().gpu.displays[display]);
-    if (view_.selected_range) {
-      const float left = view_.XOf(view_.selected_range->start);
-      const float right = view_.XOf(view_.selected_range->end);
-      canvas_.Add({{left, 0, right, plot_.bottom}, WithAlpha(theme_.selection, 0.14F)});
-      for (const float x : {left, right}) canvas_.VerticalLine(x, 0, plot_.bottom, theme_.selection);
-    }
-    if (view_.tracked) canvas_.VerticalLine(view_.XOf(*view_.tracked), 0, plot_.bottom, theme_.faint_text);
+    PaintSelection(view_, AxisOf(view_), canvas_);
     const std::optional<Hit>& selected = view_.selected();
     if (selected && selected->item == Item::kLink) PaintLink(selected->place.path->path.links[selected->id]);
     if (selected && selected->item == Item::kMark) PaintEventLine(view_.trace().marks[selected->id]);

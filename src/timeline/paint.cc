@@ -279,7 +279,7 @@ DrawList Paint(const View& view, const FontMetrics& metrics) {
   Canvas frame(list.layers.emplace_back(Layer{{0, 0, view.width(), view.height()}}), metrics, view.scale());
   frame.Add({{0, bottom, view.width(), view.height()}, theme.background});
   frame.HorizontalLine(0, view.width(), layout.scroll_top, Mix(theme.line, theme.faint_text, 0.6F));
-  PaintRuler(view, frame);
+  PaintRuler(view, AxisOf(view), frame);
   Canvas overlay(list.layers.emplace_back(Layer{{view.plot().left, 0, view.plot().right, view.height()}}),
                  metrics, view.scale());
   PaintRoute(view, layout, overlay);

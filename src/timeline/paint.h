@@ -1,15 +1,14 @@
 // A view as a draw list. The cost follows the pixels, not the events.
 #pragma once
 
-#include "timeline/canvas.h"
-#include "timeline/view.h"
+#include "timeline/axis.h"
 
 namespace stallscope::timeline {
 
 DrawList Paint(const View& view, const FontMetrics& metrics = {});
 
 // The parts that have files of their own.
-void PaintRuler(const View& view, Canvas& canvas);
+
 // What is drawn across the lanes: vsyncs, the selection, the tracker, arrows.
 void PaintOverlay(const View& view, const Layout& layout, Canvas& canvas);
 void PaintRoute(const View& view, const Layout& layout, Canvas& canvas);

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "timeline/axis.h"
+
 namespace stallscope::timeline {
 namespace {
 
@@ -31,14 +33,17 @@ Box View::plot() const {
   return {labels, kRulerHeight, std::max(labels + 1, width_ - figures), height_};
 }
 
-float View::XOf(Time ts) const {
-  const double share = static_cast<double>(ts - range_.start) / static_cast<double>(range_.length());
-  return plot().left + static_cast<float>(std::clamp(share, -1.0, 2.0) * plot().width());
+float View::XOf(Time ts) const { return AxisOf(*this).XOf(ts); }
+Time View::TimeAt(float x) const { return AxisOf(*this).TimeAt(x); }
+
+void View::SelectBetween(Time one, Time other) {
+  selected_range = TimeRange{std::min(one, other), std::max(one, other)};
+  if (selected_range->empty()) selected_range.reset();
 }
 
-Time View::TimeAt(float x) const {
-  const double share = std::clamp((x - plot().left) / plot().width(), 0.0F, 1.0F);
-  return range_.start + static_cast<Duration>(share * static_cast<double>(range_.length()));
+std::optional<TimeRange> View::SelectedSpan() const {
+  if (selected_range || !highlight || highlight->ranges.empty()) return selected_range;
+  return TimeRange{highlight->ranges.front().start, highlight->ranges.back().end};
 }
 
 void View::Show(TimeRange range) {

@@ -42,6 +42,21 @@ struct Hit {
   bool on_label = false;
 };
 
+// What was chosen in a table or a legend. Every picture marks its times, and may bring out its tasks.
+struct Highlight {
+  std::vector<TimeRange> ranges;     // Sorted, disjoint and not empty.
+  std::vector<ProcessId> processes;  // Both sorted.
+  std::vector<ThreadId> threads;
+};
+
+// An event of the Event Listing, as a line down the timeline.
+struct EventLine {
+  enum class Kind : uint8_t { kWarning, kError, kMarked, kMarkedAndSelected, kSelected };
+  Time ts;
+  ThreadId thread;
+  Kind kind;
+};
+
 // The choices that do not depend on the trace.
 struct Options {
   bool dark = false;
@@ -74,6 +89,11 @@ class View {
   void Zoom(double factor) { Zoom(factor, range_.start + range_.length() / 2); }
   void Pan(double share_of_range);
   void CenterOn(Time ts);
+  void ShowSelection() { Show(SelectedSpan().value_or(range_)); }
+
+  void SelectBetween(Time one, Time other);
+  // The selected range, or else all that is highlighted.
+  std::optional<TimeRange> SelectedSpan() const;
 
   float scroll() const { return scroll_; }
   void ScrollTo(float position);
@@ -114,6 +134,8 @@ class View {
 
   Options options;
   std::optional<TimeRange> selected_range;
+  std::shared_ptr<const Highlight> highlight;
+  std::vector<std::shared_ptr<const std::vector<EventLine>>> event_lines;  // Each sorted by time.
   std::optional<Time> tracked;  // The mouse's time, when it is tracked.
   std::set<DisplayId> vsync_lines;
   float chart_height = 62;  // Of the first stream.

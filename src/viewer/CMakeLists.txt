@@ -2,9 +2,10 @@ find_package(Qt6 REQUIRED COMPONENTS Widgets)
 
 stallscope_layer(viewer
   SOURCES
-    appearance.cc attach_dialog.cc explaining.cc finding_card.cc findings_panel.cc main_window.cc menus.cc
-    rasterizer.cc recorder_options.cc recorder_window.cc rich_text.cc status_bar.cc timeline_widget.cc trace_list.cc
-  USES import record timeline)
+    appearance.cc attach_dialog.cc explaining.cc finding_card.cc findings_panel.cc job_indicator.cc main_window.cc
+    menus.cc rasterizer.cc recorder_options.cc recorder_window.cc rich_text.cc sidecar.cc status_bar.cc time_input.cc
+    time_plot.cc timeline_widget.cc trace_list.cc workspace.cc
+  USES import query record symbols tables timeline)
 target_link_libraries(stallscope_viewer PUBLIC Qt6::Widgets)
 target_compile_definitions(stallscope_viewer PUBLIC STALLSCOPE_VERSION="${PROJECT_VERSION}" QT_NO_KEYWORDS)
 
@@ -15,7 +16,14 @@ install(TARGETS stallscope-viewer)
 
 if(STALLSCOPE_TESTS)
   find_package(Qt6 REQUIRED COMPONENTS Test)
-  stallscope_test(viewer SOURCES viewer_test.cc LINK stallscope::viewer Qt6::Test)
+  add_library(stallscope_window_test STATIC ${PROJECT_SOURCE_DIR}/tests/support/window.cc)
+  add_library(stallscope::window_test ALIAS stallscope_window_test)
+  target_link_libraries(stallscope_window_test PUBLIC stallscope::viewer stallscope::test_support Qt6::Test)
+  stallscope_test(viewer SOURCES viewer_test.cc LINK stallscope::window_test)
   stallscope_test(recorder_window SOURCES recorder_window_test.cc LINK stallscope::viewer Qt6::Test)
   add_dependencies(recorder_window_test stallscope-helper VkLayer_stallscope)
 endif()
+
+foreach(part concurrency listing objects stacks tabs)
+  add_subdirectory(${part})
+endforeach()

@@ -91,11 +91,16 @@ void ApplyTheme(bool dark) {
       QLabel#message, QLabel#hint, QLabel#empty, QLabel#light { color: %2; }
       QLabel#message[alert="true"], QLabel#hint[alert="true"], QLabel#light[alert="true"], QLabel#warning { color: %3; }
       QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
-      QTreeWidget::item { padding: 3px 5px; border: none; }
-      QTreeWidget::item:selected { background: palette(highlight); color: palette(highlighted-text); }
-      QTreeWidget QHeaderView::section { padding: 4px 8px; border: none; border-bottom: 1px solid %1; background: %6; color: %2; }
+      QTreeView::item { padding: 3px 5px; border: none; }
+      QTreeView::item:selected { background: palette(highlight); color: palette(highlighted-text); }
+      QHeaderView::section { padding: 4px 8px; border: none; border-bottom: 1px solid %1; background: %6; color: %2; }
       QToolTip { border: 1px solid %1; padding: 5px; background: %4; color: %5; }
       QTextBrowser { border: none; }
+      QTabWidget::pane { border: none; }
+      QTabBar { background: %6; qproperty-drawBase: 0; }
+      QTabBar::tab { padding: 6px 14px; border: none; border-bottom: 2px solid transparent; color: %2; background: %6; }
+      QTabBar::tab:hover, QTabBar::tab:selected { color: %5; }
+      QTabBar::tab:selected { border-bottom-color: palette(highlight); }
       #findings QScrollArea { border: none; border-bottom: 1px solid %1; }
       #findings QLabel#headline { font-size: 18px; font-weight: 600; }
       #findings QLabel#headline[mood="late"], #findings QLabel#excess { color: %3; }

@@ -16,27 +16,49 @@ class BackgroundJob {
    public:
     explicit Handle(QObject* context) : context_(context) {}
 
-    bool cancelled() const { return *cancelled_; }
+    bool cancelled() const { return state_->cancelled; }
+    void Cancel() const { state_->cancelled = true; }
+    // The work has returned, and all that it posted has run.
+    bool finished() const { return state_->finished; }
+    // From 0 to 1; negative until the work reports one.
+    double progress() const { return state_->progress; }
+    // False if the work should stop.
+    bool Report(double share) const {
+      state_->progress = share;
+      return !cancelled();
+    }
     // Runs `function` on the UI thread, unless the job is cancelled by then.
     void Post(const std::function<void()>& function) const {
       QMetaObject::invokeMethod(
-          context_, [=, flag = cancelled_] { return *flag ? void() : function(); }, Qt::QueuedConnection);
+          context_, [=, state = state_] { return state->cancelled ? void() : function(); },
+          Qt::QueuedConnection);
     }
 
    private:
     friend BackgroundJob;
+    struct State {
+      std::atomic<bool> cancelled = false;
+      std::atomic<bool> finished = false;
+      std::atomic<double> progress = -1;
+    };
+
     QObject* context_;
-    std::shared_ptr<std::atomic<bool>> cancelled_ = std::make_shared<std::atomic<bool>>(false);
+    std::shared_ptr<State> state_ = std::make_shared<State>();
   };
+  using Work = std::function<void(const Handle&)>;
 
   ~BackgroundJob() { Cancel(); }
 
-  void Start(const std::function<void(const Handle&)>& work) {
+  Handle Start(const Work& work) {
     Cancel();
     current_ = Handle(&context_);
-    pool_.start([work, handle = current_] { work(handle); });
+    pool_.start([work, handle = current_] {
+      if (!handle.cancelled()) work(handle);
+      handle.Post([state = handle.state_] { state->finished = true; });
+    });
+    return current_;
   }
-  void Cancel() { *current_.cancelled_ = true; }
+  void Cancel() { current_.Cancel(); }
 
  private:
   QObject context_;

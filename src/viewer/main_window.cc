@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <QFile>
 #include <QScrollBar>
 #include <QVBoxLayout>
 
@@ -39,10 +40,18 @@ MainWindow::MainWindow(std::optional<bool> dark) : status_(new StatusBar([this] 
   trace_page_->setStretchFactor(0, 1);
   trace_page_->setChildrenCollapsible(false);
   pages_->addWidget(MakeMessagePage());
-  pages_->addWidget(trace_page_);
+  tabs_->setObjectName("tabs");
+  tabs_->setDocumentMode(true);
+  tabs_->addTab(trace_page_, "Timeline");
+  pages_->addWidget(tabs_);
   setCentralWidget(pages_);
   setStatusBar(status_);
+  workspace_.emplace(*this, *tabs_, *timeline_);
+  workspace_->calculate_path = [this](const PathTarget& target) { CalculatePath(target); };
   AddMenus();
+  for (const auto add :
+       {AddAnalysisTabs, AddConcurrencyViews, AddStackViews, AddEventListing, AddObjectWindows})
+    add(*workspace_);
   if (dark) {
     const QSignalBlocker for_this_run_only(dark_);
     dark_->setChecked(*dark);
@@ -55,6 +64,16 @@ MainWindow::MainWindow(std::optional<bool> dark) : status_(new StatusBar([this] 
   trace_page_->setSizes({340, 1160});
   ApplyOptions();
   ShowMessage(kWelcome, false);
+}
+
+// The parts go while the workspace that they use is still there.
+MainWindow::~MainWindow() {
+  timeline_->on_changed = nullptr;
+  for (BackgroundJob* job : {&loading_, &walking_, &explaining_, &finding_frame_}) job->Cancel();
+  workspace_->sidecar().Flush();
+  qDeleteAll(findChildren<QDockWidget*>(Qt::FindDirectChildrenOnly));
+  tabs_->blockSignals(true);
+  while (tabs_->count() > 1) delete tabs_->widget(tabs_->count() - 1);
 }
 
 QWidget* MainWindow::MakeMessagePage() {
@@ -100,6 +119,7 @@ void MainWindow::Open(const std::vector<std::string>& paths, const timeline::Vie
   for (BackgroundJob* job : {&walking_, &explaining_, &finding_frame_}) job->Cancel();
   findings_->ShowMessage({});
   timeline_->SetView({});
+  workspace_->SetTracePath(QFile::decodeName(paths.front().c_str()));
   ShowMessage("<h3>Loading " + Html(BaseName(paths.front())) + "</h3>", true);
   loading_.Start([=, this](const BackgroundJob::Handle& job) {
     const auto fail = [&](const std::string& message) {
@@ -141,7 +161,8 @@ RecorderWindow& MainWindow::ShowRecorder() {
 }
 
 void MainWindow::OnLoaded(View view, const timeline::ViewRequest& request, const Status& request_status) {
-  pages_->setCurrentWidget(trace_page_);
+  pages_->setCurrentWidget(tabs_);
+  workspace_->ShowTimeline();
   timeline_->SetView(std::move(view));
   timeline_->setFocus();
   told_.reset();  // So that it is told again in the theme's colours.
@@ -152,21 +173,21 @@ void MainWindow::OnLoaded(View view, const timeline::ViewRequest& request, const
 }
 
 void MainWindow::CalculatePath(const PathTarget& target) {
-  timeline_->setCursor(Qt::BusyCursor);
-  walking_.Start([=, this, trace = timeline_->view()->timeline().trace](const BackgroundJob::Handle& job) {
-    job.Post([this, path = timeline::BuildPathArea(*trace, target)] {
-      timeline_->unsetCursor();
-      timeline_->Change([&](View& view) { view.AddPath(path); });
-    });
-  });
+  workspace_->ShowTimeline();
+  workspace_->Run(walking_, "Finding the critical path",
+                  [=, this, trace = timeline_->view()->timeline().trace](const BackgroundJob::Handle& job) {
+                    job.Post([this, path = timeline::BuildPathArea(*trace, target)] {
+                      timeline_->Change([&](View& view) { view.AddPath(path); });
+                    });
+                  });
 }
 
 void MainWindow::Refresh() {
+  workspace_->NoticeChanges();
   const View* view = timeline_->view();
   status_->Show(view);
   if (view == nullptr) {
     told_.reset();
-    timeline_->unsetCursor();
     return setWindowTitle("Stallscope");
   }
   const std::string title =
@@ -194,7 +215,7 @@ void MainWindow::Refresh() {
   story_->document()->setTextWidth(splitter_->width() - 16);
   const int most = height() / (is_frame ? 5 : 3);
   const int wanted = std::min(static_cast<int>(story_->document()->size().height()) + 4, most);
-  splitter_->setSizes({pages_->height() - wanted, wanted});
+  splitter_->setSizes({trace_page_->height() - wanted, wanted});
   story_->verticalScrollBar()->setValue(0);  // Qt scrolls a browser that is first shown small.
 }
 

@@ -13,7 +13,7 @@
 #include "viewer/background_job.h"
 #include "viewer/findings_panel.h"
 #include "viewer/status_bar.h"
-#include "viewer/timeline_widget.h"
+#include "viewer/workspace.h"
 
 namespace stallscope::viewer {
 
@@ -23,6 +23,7 @@ class MainWindow : public QMainWindow {
  public:
   // Without `dark`, the theme is the one last chosen, or else the system's.
   explicit MainWindow(std::optional<bool> dark = {});
+  ~MainWindow() override;
 
   // Returns at once; the window shows the progress.
   void Open(const std::vector<std::string>& paths, const timeline::ViewRequest& request = {});
@@ -30,6 +31,7 @@ class MainWindow : public QMainWindow {
   RecorderWindow& ShowRecorder();
 
   TimelineWidget& timeline() { return *timeline_; }
+  Workspace& workspace() { return *workspace_; }
   FindingsPanel& findings() { return *findings_; }
 
  private:
@@ -60,6 +62,7 @@ class MainWindow : public QMainWindow {
 
   QSettings settings_;
   QStackedWidget* pages_ = new QStackedWidget;
+  QTabWidget* tabs_ = new QTabWidget;
   QSplitter* trace_page_ = new QSplitter(Qt::Horizontal);
   FindingsPanel* findings_ = new FindingsPanel;
   QSplitter* splitter_ = new QSplitter(Qt::Vertical);
@@ -71,6 +74,7 @@ class MainWindow : public QMainWindow {
   QPushButton* record_ = new QPushButton("Record…");
   RecorderWindow* recorder_ = nullptr;
   StatusBar* status_;
+  std::optional<Workspace> workspace_;
   QAction* dark_ = nullptr;
   QAction* vsync_ = nullptr;
   QAction* fit_heights_ = nullptr;

@@ -21,6 +21,8 @@ void MainWindow::AddMenus() {
   file->addSeparator();
   file->addAction("E&xit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
   AddViewMenu();
+  menuBar()->addMenu("&Tools");
+  menuBar()->addMenu("&Charts");
   AddOptionsMenu();
   QMenu* help = menuBar()->addMenu("&Help");
   help->addAction("&Keys and Mouse", QKeySequence(Qt::Key_F1), this,
@@ -65,8 +67,7 @@ void MainWindow::AddViewMenu() {
   AddViewAction(zoom, "Zoom &Out", {Qt::Key_Z}, [](View& view) { view.Zoom(1.0 / 2); });
   AddViewAction(zoom, "Zoom Out 10×", {Qt::Key_X}, [](View& view) { view.Zoom(1.0 / 20); });
   AddViewAction(zoom, "Zoom &Home", {{"Ctrl+H"}}, &View::ShowAll);
-  AddViewAction(zoom, "Zoom to &Selection", {{"Ctrl+Z"}},
-                [](View& view) { view.Show(view.selected_range.value_or(view.range())); });
+  AddViewAction(zoom, "Zoom to &Selection", {{"Ctrl+Z"}}, &View::ShowSelection);
   AddViewAction(zoom, "&Fix (Centre the Selection)", {}, [](View& view) {
     const TimeRange range = view.selected_range.value_or(view.range());
     view.CenterOn(range.start + range.length() / 2);

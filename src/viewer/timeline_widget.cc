@@ -5,12 +5,12 @@
 #include <QMouseEvent>
 #include <QPainter>
 #include <QScrollBar>
-#include <QToolTip>
+
 #include <cmath>
 
 #include "base/text.h"
 #include "timeline/paint.h"
-#include "viewer/rich_text.h"
+#include "viewer/time_input.h"
 
 namespace stallscope::viewer {
 namespace {
@@ -21,10 +21,6 @@ using timeline::View;
 
 constexpr int kTimeSteps = 1 << 28;  // Of the horizontal scroll bar, which counts in ints.
 constexpr float kLineStep = 28;
-
-timeline::Point PointOf(QPointF position) {
-  return {static_cast<float>(position.x()), static_cast<float>(position.y())};
-}
 
 bool IsClickable(const Hit& hit) {
   return hit.place.lane == nullptr || hit.item == Item::kJob || hit.item == Item::kPacket ||
@@ -116,38 +112,26 @@ void TimelineWidget::keyPressEvent(QKeyEvent* event) {
   const bool control = event->modifiers().testFlag(Qt::ControlModifier);
   Change([&](View& view) {
     const float page = view.height() - view.Arrange().scroll_top - kLineStep;
-    if (key == Qt::Key_Left || key == Qt::Key_Right) {
-      view.Pan((key == Qt::Key_Left ? -1 : 1) * (control ? 0.5 : 0.1));
-    } else if (key == Qt::Key_Up || key == Qt::Key_Down) {
+    if (key == Qt::Key_Up || key == Qt::Key_Down) {
       view.ScrollTo(view.scroll() + (key == Qt::Key_Up ? -1.0F : 1.0F) * (control ? page : kLineStep));
     } else if (key == Qt::Key_PageUp || key == Qt::Key_PageDown) {
       view.ScrollTo(view.scroll() + (key == Qt::Key_PageUp ? -page : page));
-    } else if (key == Qt::Key_Escape) {
-      if (!view.selected_range && !view.selected()) {
-        if (const timeline::PathArea* path = view.frame_path()) view.RemovePath(*path);
-        view.ShowAll();
-      }
-      view.selected_range.reset();
-      view.Select({});
-    } else {
+    } else if (!ApplyTimeKey(*event, view)) {
       event->ignore();
     }
   });
 }
 
 void TimelineWidget::wheelEvent(QWheelEvent* event) {
-  constexpr double kNotch = 120;
-  const QPointF notches = QPointF(event->angleDelta()) / kNotch;
+  const QPointF notches = QPointF(event->angleDelta()) / QWheelEvent::DefaultDeltasPerStep;
   const timeline::Point point = PointOf(event->position());
   Change([&](View& view) {
     const bool shift = event->modifiers().testFlag(Qt::ShiftModifier);
     if (shift || point.x < view.plot().left || point.x > view.plot().right) {
       view.ScrollTo(view.scroll() -
                     static_cast<float>(notches.y() + (shift ? notches.x() : 0)) * 3 * kLineStep);
-    } else if (std::abs(notches.x()) > std::abs(notches.y())) {
-      view.Pan(-notches.x() / 10);
     } else {
-      view.Zoom(std::pow(1.4, notches.y()), view.TimeAt(point.x));
+      ApplyTimeWheel(*event, view.TimeAt(point.x), view);
     }
   });
 }
@@ -170,8 +154,7 @@ void TimelineWidget::mouseMoveEvent(QMouseEvent* event) {
   Change([&](View& view) {
     const Time ts = view.TimeAt(point.x);
     if (drag_ && drag_->moved && drag_->button == Qt::LeftButton && drag_->from.y >= timeline::kRulerHeight) {
-      view.selected_range = TimeRange{std::min(ts, drag_->anchor), std::max(ts, drag_->anchor)};
-      if (view.selected_range->empty()) view.selected_range.reset();
+      view.SelectBetween(drag_->anchor, ts);
     } else if (drag_ && drag_->moved) {
       viewport()->setCursor(Qt::ClosedHandCursor);
       view.CenterOn(view.range().start + view.range().length() / 2 + (drag_->anchor - ts));
@@ -246,11 +229,8 @@ bool TimelineWidget::viewportEvent(QEvent* event) {
   if (event->type() != QEvent::ToolTip || !view_) return QAbstractScrollArea::viewportEvent(event);
   const auto* help = static_cast<QHelpEvent*>(event);
   const std::optional<Hit> hit = view_->HitTest(PointOf(help->pos()));
-  const timeline::Tooltip tooltip = hit ? timeline::TooltipOf(*view_, *hit) : timeline::Tooltip{};
-  QToolTip::showText(
-      help->globalPos(),
-      tooltip.title.empty() ? "" : TooltipHtml(tooltip, timeline::ThemeFor(view_->options.dark)), viewport(),
-      QRect(help->pos() - QPoint(4, 4), QSize(8, 8)));
+  ShowTooltip(hit ? timeline::TooltipOf(*view_, *hit) : timeline::Tooltip{}, view_->options.dark, *help,
+              *viewport());
   return true;
 }
 

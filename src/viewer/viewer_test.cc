@@ -6,9 +6,7 @@
 
 #include "builders/frame_loop.h"
 #include "demo.h"
-#include "support/traces.h"
-#include "viewer/appearance.h"
-#include "viewer/main_window.h"
+#include "support/window.h"
 
 namespace stallscope::viewer {
 namespace {
@@ -20,30 +18,10 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using timeline::Item;
 
-class Viewer : public ::testing::Test {
+class Viewer : public WindowTest {
  protected:
-  Viewer() {
-    static const QApplication* const application = [] {
-      qputenv("QT_QPA_PLATFORM", "offscreen");
-      static int count = 1;
-      static char name[] = "viewer_test";
-      static char* words[] = {name};
-      return new QApplication(count, words);
-    }();
-    application->setOrganizationName("stallscope-test");
-    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope,
-                       QString::fromStdString(scratch.PathOf("settings")));
-    SetUpAppearance();
-    window.emplace();
-  }
-
   void Open(const builders::Scenario& scenario, const timeline::ViewRequest& request = {}) {
-    window->show();
-    window->Open({scratch.Write("demo.etl", scenario.ToEtl({}))}, request);
-    ASSERT_TRUE(QTest::qWaitFor([&] { return window->timeline().view() != nullptr; }, 60'000));
-    AwaitFindings();
-    window->activateWindow();
-    ASSERT_TRUE(QTest::qWaitForWindowActive(&*window));
+    OpenFile(scratch.Write("demo.etl", scenario.ToEtl({})), request);
   }
 
   void AwaitFindings() {
@@ -74,7 +52,6 @@ class Viewer : public ::testing::Test {
     QTest::keyClick(budget, Qt::Key_Return);
   }
 
-  timeline::View& View() { return *window->timeline().view(); }
   QWidget* Canvas() { return window->timeline().viewport(); }
   void Press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
     QTest::keyClick(&window->timeline(), key, modifiers);
@@ -105,9 +82,6 @@ class Viewer : public ::testing::Test {
     document.setHtml(QToolTip::text());
     return document.toPlainText().toStdString();
   }
-
-  ScratchFolder scratch;
-  std::optional<MainWindow> window;
 };
 
 TEST_F(Viewer, ShowsTheTitleAndTheEightStatusFields) {

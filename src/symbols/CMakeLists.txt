@@ -1,0 +1,2 @@
+add_library(stallscope_symbols INTERFACE)
+add_library(stallscope::symbols ALIAS stallscope_symbols)

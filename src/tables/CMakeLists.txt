@@ -1,0 +1,2 @@
+add_library(stallscope_tables INTERFACE)
+add_library(stallscope::tables ALIAS stallscope_tables)

@@ -1,0 +1,1 @@
+target_sources(stallscope_viewer PRIVATE part.cc)
