@@ -1,20 +1,21 @@
 #include <fmt/core.h>
 
-#include <cctype>
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
 #include "analysis/event_cursor.h"
+#include "analysis/listing/condition.h"
+#include "analysis/listing/event_text.h"
+#include "analysis/listing/glitches.h"
 #include "base/text.h"
 #include "cli/command_set.h"
 #include "cli/report.h"
+#include "cli/rows.h"
 
 namespace stallscope::cli {
 namespace {
 
-bool EqualIgnoringCase(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, [](uint8_t x, uint8_t y) { return std::tolower(x) == std::tolower(y); });
-}
+using listing::EqualIgnoringCase;
 
 bool HasName(const EventType& type, std::string_view name) {
   for (const std::string& candidate : {type.name, type.provider, type.guid, type.provider + "/" + type.name,
@@ -24,53 +25,37 @@ bool HasName(const EventType& type, std::string_view name) {
   return false;
 }
 
-// A number matches however it is written, and also by the name that a value map gives it.
-bool HasValue(const Field& field, std::string_view value) {
-  if (const auto* group = std::get_if<Field::Group>(&field.value); group != nullptr && group->is_array) {
-    return std::ranges::any_of(group->items, [&](const Field& item) { return HasValue(item, value); });
-  }
-  const bool is_whole =
-      !std::holds_alternative<std::string>(field.value) && !std::holds_alternative<double>(field.value);
-  return field.Text() == value || (!field.meaning.empty() && field.meaning == value) ||
-         (is_whole && ParseNumber<uint64_t>(value) == field.Number());
-}
-
-// "outer.inner" looks inside a structure.
-bool Satisfies(const Fields& fields, std::string_view name, std::string_view value) {
-  return std::ranges::any_of(fields, [&](const Field& field) {
-    if (EqualIgnoringCase(field.name, name)) return HasValue(field, value);
-    const auto* group = std::get_if<Field::Group>(&field.value);
-    const auto [outer, inner] = SplitOnce(name, '.');
-    return group != nullptr && EqualIgnoringCase(field.name, outer) && Satisfies(group->items, inner, value);
-  });
-}
-
 struct EventOptions {
   std::vector<std::string> names;
-  std::vector<std::string> conditions;
+  std::vector<std::string> hidden;
+  std::vector<std::string> condition_texts;
+  std::vector<listing::Condition> conditions;
+  std::optional<int64_t> pid;
   std::optional<int64_t> tid;
   std::optional<int64_t> limit;
 };
 
-class EventFilter {
+// Judges events as they stream by, so that listing needs no index.
+class StreamFilter {
  public:
-  explicit EventFilter(const EventOptions& options) : options_(options) {}
+  explicit StreamFilter(const EventOptions& options) : options_(options) {}
 
   bool AcceptsHeader(const Event& event) {
-    if (options_.tid && event.tid != options_.tid) return false;
-    if (options_.names.empty()) return true;
+    if ((options_.tid && event.tid != options_.tid) || (options_.pid && event.pid != options_.pid))
+      return false;
     const auto [entry, is_new] = type_accepted_.try_emplace(event.type);
-    if (is_new)
-      entry->second = std::ranges::any_of(
-          options_.names, [&](const std::string& name) { return HasName(*event.type, name); });
+    if (is_new) {
+      const auto names_it = [&](const std::string& name) { return HasName(*event.type, name); };
+      entry->second = (options_.names.empty() || std::ranges::any_of(options_.names, names_it)) &&
+                      std::ranges::none_of(options_.hidden, names_it);
+    }
     return entry->second;
   }
 
-  bool AcceptsFields(const Fields& fields) const {
-    return std::ranges::all_of(options_.conditions, [&](const std::string& condition) {
-      const auto [name, value] = SplitOnce(condition, '=');
-      return Satisfies(fields, name, value);
-    });
+  bool AcceptsPayload(const Fields& fields, const std::string& function) const {
+    const auto names_it = [&](const std::string& name) { return EqualIgnoringCase(name, function); };
+    return (function.empty() || std::ranges::none_of(options_.hidden, names_it)) &&
+           listing::AllHold(options_.conditions, fields);
   }
 
  private:
@@ -78,18 +63,21 @@ class EventFilter {
   std::unordered_map<const EventType*, bool> type_accepted_;
 };
 
+// Both ends are included.
+TimeRange RangeOf(const Arguments& arguments, const Trace& trace) {
+  const Time start = trace.info.range.start;
+  return {start + arguments.from.value_or(0), arguments.to ? start + *arguments.to + 1 : kMaxTime};
+}
+
 void PrintEvent(const Trace& trace, const Event& event, const Fields& fields) {
   const auto id = [](int32_t number) { return number == kUnknownId ? "-" : std::to_string(number); };
-  std::string text = fmt::format("{:28} ", event.type->provider + "/" + event.type->name);
-  for (const Field& field : fields) {
-    text += fmt::format(" {}={}", field.name, field.Text());
-    if (!field.meaning.empty()) text += fmt::format(" ({})", field.meaning);
-  }
+  const std::string text =
+      fmt::format("{:28}  {}", listing::FullNameOf(*event.type), listing::FieldsText(fields));
   fmt::print("{:>14} {:>4} {:>7} {:>7}  {}\n", FormatSeconds(event.ts - trace.info.range.start), event.cpu,
              id(event.pid), id(event.tid), Printable(Trim(text)));
 }
 
-Json EventToJson(const Event& event, const Fields& fields) {
+Json EventToJson(const Event& event, const Fields& fields, const std::string& function) {
   Json json{{"ts", event.ts},
             {"cpu", event.cpu},
             {"pid", SystemIdToJson(event.pid)},
@@ -98,6 +86,7 @@ Json EventToJson(const Event& event, const Fields& fields) {
             {"name", event.type->name}};
   if (!event.type->guid.empty()) json["guid"] = event.type->guid;
   json["event_id"] = event.type->id;
+  if (!function.empty()) json["function"] = function;
   json["fields"] = FieldsToJson(fields);
   return json;
 }
@@ -115,50 +104,131 @@ Status RunEvents(const Arguments& arguments, const EventOptions& options) {
   } else {
     fmt::print("{:>14} {:>4} {:>7} {:>7}  {}\n", "Time (s)", "CPU", "PID", "TID", "Event");
   }
-  const Time start = trace.info.range.start;
-  EventCursor cursor(
-      trace, {start + arguments.from.value_or(0), arguments.to ? start + *arguments.to + 1 : kMaxTime});
-  EventFilter filter(options);
+  EventCursor cursor(trace, RangeOf(arguments, trace));
+  StreamFilter filter(options);
   int64_t listed = 0;
   for (const Event* event = cursor.Next(); event != nullptr && listed != options.limit;
        event = cursor.Next()) {
     if (!filter.AcceptsHeader(*event)) continue;
     const Fields fields = DecodeEvent(trace, *event);
-    if (!filter.AcceptsFields(fields)) continue;
+    const std::string function = listing::FunctionOf(*event->type, fields);
+    if (!filter.AcceptsPayload(fields, function)) continue;
     if (list) {
-      list->Add(EventToJson(*event, fields));
+      list->Add(EventToJson(*event, fields, function));
     } else {
       PrintEvent(trace, *event, fields);
     }
     ++listed;
   }
   if (list) list->Close();
-  if (listed == 0 && options.limit != 0) {
-    fmt::print(stderr,
-               "No event matches. To see what there is: stallscope sql FILE \"SELECT provider, name, "
-               "count(*) FROM events GROUP BY 1, 2\"\n");
-  }
+  if (listed == 0 && options.limit != 0)
+    fmt::print(stderr, "No event matches. To see what there is: stallscope event-stats FILE\n");
   return Done{};
 }
 
-}  // namespace
+Status RunEventStats(const Arguments& arguments) {
+  const auto opened = OpenTrace(arguments);
+  if (!opened) return opened.error();
+  WarnOfProblems(**opened);
+  const listing::TypeStatistics table = listing::StatisticsOf(*listing::BuildEventIndex(*opened));
+  return PrintRows(arguments, [&](const SqlSink& sink) -> Status {
+    sink.on_columns(table.columns);
+    for (const SqlRow& row : table.rows) sink.on_row(row);
+    return Done{};
+  });
+}
 
-void AddEventCommands(CommandSet& commands) {
+SqlRow RowOf(const Trace& trace, const listing::Glitch& glitch) {
+  const auto id = [](int32_t number) { return number == kUnknownId ? SqlValue() : int64_t{number}; };
+  return {glitch.ts,
+          std::string(glitch.severity()),
+          std::string(NameOf(glitch.kind)),
+          glitch.length ? SqlValue(*glitch.length) : SqlValue(),
+          id(trace.PidOf(glitch.thread)),
+          id(trace.TidOf(glitch.thread)),
+          glitch.text};
+}
+
+void PrintGlitches(const Trace& trace, const std::vector<listing::Glitch>& glitches) {
+  if (glitches.empty()) return fmt::print("No errors or warnings.\n");
+  TextTable table;
+  table.Add({"Time (s)", "Severity", "Kind", "What"});
+  for (const listing::Glitch& glitch : glitches) {
+    table.Add({FormatSeconds(glitch.ts - trace.info.range.start), glitch.severity(),
+               std::string(NameOf(glitch.kind)), glitch.text});
+  }
+  table.Print("r");
+}
+
+Status RunWarnings(const Arguments& arguments, const FrameOptions& options) {
+  const auto opened = OpenTrace(arguments);
+  if (!opened) return opened.error();
+  const Trace& trace = **opened;
+  const Result<Frames> frames = FindFrames(trace, options);
+  if (!frames) return FailOn(trace, frames.error());
+  WarnOfProblems(trace);
+  std::vector<listing::Glitch> glitches = listing::FindGlitches(trace, *frames);
+  TimeRange range = RangeOf(arguments, trace);
+  if (!arguments.from) range.start = -kMaxTime;  // A request may have begun before the first event.
+  std::erase_if(glitches, [&](const listing::Glitch& glitch) { return !range.Contains(glitch.ts); });
+  if (!arguments.json && arguments.format == "table") return PrintGlitches(trace, glitches), Done{};
+  return PrintRows(arguments, [&](const SqlSink& sink) -> Status {
+    sink.on_columns({"ts", "severity", "kind", "dur", "pid", "tid", "text"});
+    for (const listing::Glitch& glitch : glitches) sink.on_row(RowOf(trace, glitch));
+    return Done{};
+  });
+}
+
+void AddEvents(CommandSet& commands) {
   const auto options = std::make_shared<EventOptions>();
   CommandOptions command = commands.Add(
       "events", [options](const Arguments& arguments) { return RunEvents(arguments, *options); },
       "List decoded events", "trace.dat --name sched_switch --where next_pid=1234 --to 50ms");
   command.Texts("--name", "NAME", options->names,
                 "Only this event, provider, PROVIDER/EVENT or GUID; may be repeated");
+  command.Texts("--hide", "NAME", options->hidden,
+                "Leave out this profiled function, or what --name would keep; may be repeated");
+  command.Count("--pid", options->pid, "Only those logged by this process");
   command.Count("--tid", options->tid, "Only those logged by this thread");
   command.Range();
-  command.Texts("--where", "FIELD=VALUE", options->conditions,
-                "Only those whose field has this value; may be repeated");
+  command.Texts("--where", "FIELD=VALUE", options->condition_texts,
+                "Only those whose field has this value; also != < <= > >= ~ (contains) and !~, and * for any "
+                "field; may be repeated");
   command.Count("--limit", options->limit, "Stop after this many");
-  command.Check([options] {
-    const auto is_condition = [](const std::string& text) { return text.find('=') != std::string::npos; };
-    return std::ranges::all_of(options->conditions, is_condition) ? "" : "--where: write it as FIELD=VALUE";
+  command.Check([options]() -> std::string {
+    for (const std::string& text : options->condition_texts) {
+      const Result<listing::Condition> condition = listing::ParseCondition(text);
+      if (!condition) return "--where: " + condition.error().message;
+      options->conditions.push_back(*condition);
+    }
+    return {};
   });
+}
+
+void AddWarnings(CommandSet& commands) {
+  const auto options = std::make_shared<FrameOptions>();
+  CommandOptions command = commands.Add(
+      "warnings", [options](const Arguments& arguments) { return RunWarnings(arguments, *options); },
+      "List errors and warnings: late frames, lost events, GPU faults, long DPCs and the like",
+      "game.etl --from 2s");
+  command.Range();
+  command.Text("--frames", "ZONE", options->zone,
+               "Each zone of this name is a frame (default: presents and flips)");
+  command.Time("--budget", options->budget,
+               "A frame is late if it takes longer (default: if it stands out from its neighbours)");
+  command.RowFormat();
+  command.Check([options] { return options->budget.value_or(1) > 0 ? "" : "--budget must be more than 0"; });
+}
+
+}  // namespace
+
+void AddEventCommands(CommandSet& commands) {
+  AddEvents(commands);
+  commands
+      .Add("event-stats", RunEventStats, "Count the events of each type, as GPUView's GuidStats does",
+           "game.etl --format csv")
+      .RowFormat();
+  AddWarnings(commands);
 }
 
 }  // namespace stallscope::cli

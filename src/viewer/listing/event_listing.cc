@@ -1,0 +1,247 @@
+#include "viewer/listing/event_listing.h"
+
+#include <fmt/core.h>
+
+#include <QKeyEvent>
+#include <QScopedValueRollback>
+#include <algorithm>
+
+#include "analysis/listing/event_text.h"
+#include "base/text.h"
+#include "viewer/rich_text.h"
+#include "viewer/time_input.h"
+
+namespace stallscope::viewer {
+namespace {
+
+using listing::EventFilter;
+using listing::RowSet;
+
+std::string TextIn(const QLineEdit& edit) { return edit.text().trimmed().toStdString(); }
+
+QString WhyNoneMatch(const listing::EventIndex& index, const EventFilter& filter) {
+  if (filter.kinds->empty()) return "Choose event types in the GUID List. Hold Ctrl or Shift for several.";
+  const auto has_pid = [](const listing::EventTag& tag) { return tag.pid > 0; };
+  if (filter.pid && std::ranges::none_of(index.tags, has_pid))
+    return "This trace does not say which process a thread belongs to. Filter by thread instead.";
+  QStringList others;
+  if (filter.pid || filter.tid) others << "the process and thread filter";
+  if (!filter.hidden.empty()) others << "the filter bag";
+  if (!filter.conditions.empty()) others << "the advanced filters";
+  if (others.isEmpty()) return "No event of these types lies between the two times. Try All Times.";
+  return "No event of these types between the two times passes " + others.join(" and ") + ".";
+}
+
+}  // namespace
+
+EventListing::EventListing(Workspace& workspace) : workspace_(workspace) {
+  LayOut();
+  OnNewTrace();
+  workspace.Listen(this, Workspace::kTrace, [this](unsigned) { OnNewTrace(); });
+}
+
+// A field that loses the focus as it is destroyed would call back.
+EventListing::~EventListing() {
+  for (const QObject* child : findChildren<QLineEdit*>()) child->disconnect(SIGNAL(editingFinished()));
+  guids_->disconnect(this);
+  data_->disconnect(this);
+}
+
+void EventListing::OnNewTrace() {
+  index_.reset();
+  to_locate_.reset();
+  applied_.reset();
+  has_opened_ = is_indexing_ = false;
+  ResetControls();
+  guids_->clear();
+  export_->setEnabled(false);
+  ShowRows(nullptr, {}, "No trace is open.");
+  setEnabled(workspace_.view() != nullptr);
+  marked_.Load(workspace_.view() != nullptr);
+  ShowMarks();
+  if (isVisible()) Start();
+}
+
+void EventListing::showEvent(QShowEvent* /*event*/) {
+  Start();
+  glitches_.SetWindowOpen(true);
+  DrawSelected();
+  DrawMarks();
+}
+
+// Nothing could clear the red lines of a closed window.
+void EventListing::hideEvent(QHideEvent* event) {
+  if (event->spontaneous()) return;
+  glitches_.SetWindowOpen(false);
+  DrawSelected();
+  DrawMarks();
+}
+
+void EventListing::keyPressEvent(QKeyEvent* event) {
+  event->ignore();
+  workspace_.Change([&](timeline::View& view) { event->setAccepted(ApplyTimeKey(*event, view)); });
+}
+
+void EventListing::Start() {
+  if (workspace_.view() == nullptr) return;
+  if (!std::exchange(has_opened_, true)) SetTimes(workspace_.view()->range());
+  if (index_ || std::exchange(is_indexing_, true)) return;
+  events_->SetEmptyText("Reading the events…");
+  const auto work = [this, trace = workspace_.trace()](const BackgroundJob::Handle& job) {
+    const auto index = listing::BuildEventIndex(trace, [&](double share) { return job.Report(share); });
+    if (index) job.Post([=, this] { OnIndexed(index); });
+  };
+  workspace_.Run(indexing_, "Reading the events", work, this, [this] {
+    is_indexing_ = false;
+    to_locate_.reset();
+    events_->SetEmptyText("Reading the events was stopped. Press Update to start again.");
+  });
+}
+
+void EventListing::OnIndexed(std::shared_ptr<const listing::EventIndex> index) {
+  index_ = std::move(index);
+  is_indexing_ = false;
+  for (const listing::EventKind& kind : index_->kinds) {
+    const EventType& type = *kind.type;
+    auto* item = new QListWidgetItem(
+        OneLine(fmt::format("{} ({})", listing::FriendlyNameOf(type), FormatCount(kind.count))));
+    item->setToolTip("<p style='white-space: pre'>" + Html(listing::FullNameOf(type)) + "<br>" +
+                     Html(fmt::format("{}{}event {}", type.guid, type.guid.empty() ? "" : ", ", type.id)) +
+                     "</p>");
+    guids_->addItem(item);
+  }
+  NarrowGuids();
+  export_->setEnabled(true);
+  Refresh();
+  if (const std::optional<Event> event = std::exchange(to_locate_, std::nullopt)) Locate(*event);
+}
+
+// What is selected stays in sight, since it decides what is listed.
+void EventListing::NarrowGuids() {
+  const QString part = guid_search_->text().trimmed();
+  for (int row = 0; row < guids_->count(); ++row) {
+    QListWidgetItem& item = *guids_->item(row);
+    item.setHidden(!item.isSelected() && !item.text().contains(part, Qt::CaseInsensitive));
+  }
+}
+
+void EventListing::SetTimes(TimeRange range) {
+  const Time origin = workspace_.trace()->info.range.start;
+  start_->setText(QString::fromStdString(FormatSeconds(std::max<Duration>(0, range.start - origin)) + " s"));
+  end_->setText(QString::fromStdString(FormatSeconds(std::max<Duration>(0, range.end - origin)) + " s"));
+}
+
+void EventListing::ResetControls() {
+  const QScopedValueRollback quiet(is_setting_controls_, true);
+  guids_->clearSelection();
+  for (QLineEdit* edit : {start_, end_, pid_, tid_, guid_search_}) edit->clear();
+  if (workspace_.view() != nullptr) SetTimes(workspace_.view()->range());
+  advanced_->setChecked(false);
+  conditions_->Clear();
+  bag_.clear();
+  ShowBag();
+}
+
+Result<EventFilter> EventListing::ReadFilter() const {
+  EventFilter filter{.kinds = std::vector<uint32_t>(), .hidden = bag_};
+  for (const QModelIndex& chosen : guids_->selectionModel()->selectedIndexes())
+    filter.kinds->push_back(static_cast<uint32_t>(chosen.row()));
+  std::ranges::sort(*filter.kinds);
+  const std::optional<Duration> start = ParseDuration(TextIn(*start_));
+  const std::optional<Duration> end = ParseDuration(TextIn(*end_));
+  if (!start || !end)
+    return Error{
+        fmt::format("{} Time needs a number and a unit, as in 1.5 s or 20 ms.", start ? "End" : "Start")};
+  if (*end < *start) return Error{"End Time is before Start Time."};
+  const Time origin = index_->trace->info.range.start;
+  filter.range = {origin + *start, origin + *end + 1};
+  for (const auto& [edit, id] : {std::pair(pid_, &filter.pid), std::pair(tid_, &filter.tid)}) {
+    *id = ParseNumber<int32_t>(TextIn(*edit));
+    if (!TextIn(*edit).empty() && id->value_or(-1) < 0)
+      return Error{"The Proc|ThreadID Filter takes numbers: those before the names in the timeline."};
+  }
+  if (!advanced_->isChecked()) return filter;
+  const auto conditions = conditions_->Read();
+  if (!conditions) return Error{"In the advanced filters: " + conditions.error().message + "."};
+  filter.conditions = *conditions;
+  return filter;
+}
+
+void EventListing::Refresh(bool anyway, std::optional<uint32_t> wanted_row) {
+  if (!index_ || is_setting_controls_) return;
+  const auto give_up = [this](const QString& why) {
+    filtering_.Cancel();
+    applied_.reset();
+    ShowRows(nullptr, {}, why);
+  };
+  const Result<EventFilter> filter = ReadFilter();
+  if (!filter) return give_up(OneLine(filter.error().message));
+  if (applied_ == *filter && !anyway) return;
+  applied_ = *filter;
+  OfferFields();
+  count_->setText("Searching…");
+  const Rows before = wanted_row ? std::make_shared<const std::vector<uint32_t>>(1, *wanted_row) : rows_;
+  const auto work = [this, index = index_, filter = *filter, before,
+                     chosen =
+                         wanted_row ? RowSet(0, 1) : events_->selection()](const BackgroundJob::Handle& job) {
+    auto found = FilterEvents(*index, filter, [&](double share) { return job.Report(share); });
+    if (!found) return;
+    const Rows rows = std::make_shared<const std::vector<uint32_t>>(std::move(*found));
+    job.Post([this, rows, selection = before ? CarryOver(chosen, *before, *rows) : RowSet(),
+              why = WhyNoneMatch(*index, filter)] { ShowRows(rows, selection, why); });
+  };
+  workspace_.Run(filtering_, "Filtering the events", work, this,
+                 [=] { give_up("The search was stopped. Press Update to start it again."); });
+}
+
+void EventListing::ShowRows(Rows rows, RowSet selection, const QString& why_empty) {
+  rows_ = std::move(rows);
+  events_->SetEmptyText(why_empty);
+  events_->Show(rows_ ? static_cast<uint32_t>(rows_->size()) : 0, std::move(selection));
+}
+
+// A type's first and last event stand for all of it.
+void EventListing::OfferFields() {
+  constexpr size_t kMostKinds = 300;
+  if (!advanced_->isChecked()) return;
+  QStringList names;
+  for (size_t i = 0; i < std::min(applied_->kinds->size(), kMostKinds); ++i) {
+    const listing::EventKind& kind = index_->kinds[(*applied_->kinds)[i]];
+    for (const uint32_t row : {kind.first_row, kind.last_row}) {
+      for (const std::string& name : listing::FieldNamesOf(index_->Decode(row))) names << OneLine(name);
+    }
+  }
+  names.removeDuplicates();
+  names.sort(Qt::CaseInsensitive);
+  conditions_->OfferFields(names);
+}
+
+void EventListing::Locate(const Event& event) {
+  if (!index_) {
+    to_locate_ = event;
+    return Start();
+  }
+  const std::optional<uint32_t> row = index_->Find(event);
+  if (!row) return workspace_.Tell("That event is not in this trace's files.");
+  {
+    const QScopedValueRollback quiet(is_setting_controls_, true);
+    if (!ReadFilter()) ResetControls();
+    const EventFilter filter = *ReadFilter();
+    const listing::EventTag& tag = index_->TagOf(*row);
+    QListWidgetItem& kind = *guids_->item(static_cast<int>(tag.kind));
+    kind.setHidden(false);
+    kind.setSelected(true);
+    guids_->scrollToItem(&kind, QAbstractItemView::PositionAtCenter);
+    SetTimes({std::min(filter.range.start, event.ts), std::max(filter.range.end - 1, event.ts)});
+    if (filter.pid != tag.pid) pid_->clear();
+    if (filter.tid != tag.tid) tid_->clear();
+    for (const std::string& name : {BagNameOf(*index_, tag), listing::FullNameOf(*tag.type)})
+      bag_.erase(name);
+    ShowBag();
+    if (!AllHold(filter.conditions, index_->Decode(*row))) advanced_->setChecked(false);
+  }
+  Refresh(true, row);
+  events_->setFocus();
+}
+
+}  // namespace stallscope::viewer
