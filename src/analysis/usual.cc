@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/statistics.h"
+#include "base/parallel.h"
 
 namespace stallscope {
 namespace {
@@ -27,98 +28,85 @@ std::vector<TimeRange> SampleFrames(const Frames& frames, const FrameStream& str
   return sample;
 }
 
-// One value for each sampled frame.
+// What was done in one frame.
+struct Tally {
+  std::map<Activity, Duration> times;
+  std::map<Activity, Duration> instances;
+  std::map<ThreadId, Duration> running;
+  std::map<GpuQueueId, Duration> gpu_busy;
+  std::map<std::pair<Activity, CpuIndex>, Duration> on_core;
+};
+
+void AddThread(const Trace& trace, const Activities& activities, ProcessId process, ThreadId thread,
+               TimeRange range, Tally& tally) {
+  std::set<std::pair<Activity, uint32_t>> seen;
+  for (const PathSegment& segment : FindOwnStates(trace, thread, range)) {
+    if (segment.state == PathState::kGpu || segment.evidence == Evidence::kOtherThread) continue;
+    if (segment.state == PathState::kRunning) {
+      tally.running[thread] += segment.range.length();
+      ++tally.on_core[{activities.Of(segment, process), segment.cpu}];
+    }
+    // A zone that straddles two frames is one instance, of the first.
+    const auto zone = static_cast<ZoneId>(InstanceOf(segment).second);
+    const bool is_counted = zone == kNone<ZoneId> || trace.zones.all[zone].range.start >= range.start;
+    activities.Split(segment, process, [&](Activity activity, Duration time) {
+      tally.times[activity] += time;
+      if (is_counted && seen.emplace(activity, Index(zone)).second) ++tally.instances[activity];
+    });
+  }
+}
+
+void AddJobs(const Trace& trace, const Activities& activities, const std::vector<ThreadId>& threads,
+             TimeRange range, Tally& tally) {
+  const auto ended = [&](GpuJobId job) { return trace.gpu.jobs[job].ended; };
+  for (const GpuQueue& queue : trace.gpu.queues) {
+    const auto end = std::ranges::upper_bound(queue.jobs, range.end, {}, ended);
+    for (auto id = std::ranges::upper_bound(queue.jobs, range.start, {}, ended); id < end; ++id) {
+      const GpuJob& job = trace.gpu.jobs[*id];
+      if (!std::ranges::binary_search(threads, job.thread)) continue;
+      tally.times[activities.Of(job)] += job.ended - job.started;
+      ++tally.instances[activities.Of(job)];
+      tally.gpu_busy[job.queue] += job.ended - job.started;
+    }
+  }
+}
+
+// For each key, its value in each frame.
 template <typename Key>
-class Series {
- public:
-  explicit Series(size_t frames) : frames_(frames) {}
-
-  Duration& At(const Key& key, size_t frame) {
-    return values_.try_emplace(key, frames_).first->second[frame];
+std::map<Key, std::vector<Duration>> SeriesOf(const std::vector<Tally>& frames,
+                                              std::map<Key, Duration> Tally::* part) {
+  std::map<Key, std::vector<Duration>> series;
+  for (size_t frame = 0; frame < frames.size(); ++frame) {
+    for (const auto& [key, value] : frames[frame].*part)
+      series.try_emplace(key, frames.size()).first->second[frame] = value;
   }
+  return series;
+}
 
-  // Of a median, for normal noise: 1.25 deviations, each 1.48 spreads, over the root of the count.
-  Duration ErrorOf(const Key& key) const {
-    return Scaled(Spread(values_.at(key)), 1.85 / std::sqrt(frames_));
+// Those that are not zero.
+template <typename Key>
+std::map<Key, Duration> Medians(const std::map<Key, std::vector<Duration>>& series) {
+  std::map<Key, Duration> medians;
+  for (const auto& [key, values] : series) {
+    if (const Duration median = Median(values); median > 0) medians[key] = median;
   }
+  return medians;
+}
 
-  // Those that are not zero.
-  std::map<Key, Duration> Medians() const {
-    std::map<Key, Duration> medians;
-    for (const auto& [key, values] : values_) {
-      if (const Duration median = Median(values); median > 0) medians[key] = median;
-    }
-    return medians;
+Usual UsualOf(const std::vector<Tally>& frames) {
+  Usual usual{.running = Medians(SeriesOf(frames, &Tally::running)),
+              .gpu_busy = Medians(SeriesOf(frames, &Tally::gpu_busy))};
+  std::map<Activity, Duration> instances = Medians(SeriesOf(frames, &Tally::instances));
+  const std::map<Activity, std::vector<Duration>> times = SeriesOf(frames, &Tally::times);
+  for (const auto& [activity, time] : Medians(times)) {
+    // Of a median, for normal noise: 1.25 deviations, each 1.48 spreads, over the root of the count.
+    const Duration error = Scaled(Spread(times.at(activity)), 1.85 / std::sqrt(frames.size()));
+    usual.amounts[activity] = {time, std::max<int64_t>(1, instances[activity]), error};
   }
-
- private:
-  size_t frames_;
-  std::map<Key, std::vector<Duration>> values_;
-};
-
-class Sampler {
- public:
-  Sampler(const Trace& trace, const Activities& activities, ProcessId process, size_t frames)
-      : trace_(trace),
-        activities_(activities),
-        process_(process),
-        times_(frames),
-        instances_(frames),
-        running_(frames),
-        gpu_busy_(frames),
-        on_core_(frames) {}
-
-  void AddThread(ThreadId thread, size_t frame, TimeRange range) {
-    std::set<std::pair<Activity, uint32_t>> seen;
-    for (const PathSegment& segment : FindOwnStates(trace_, thread, range)) {
-      if (segment.state == PathState::kGpu || segment.evidence == Evidence::kOtherThread) continue;
-      if (segment.state == PathState::kRunning) {
-        running_.At(thread, frame) += segment.range.length();
-        ++on_core_.At({activities_.Of(segment, process_), segment.cpu}, frame);
-      }
-      // A zone that straddles two frames is one instance, of the first.
-      const auto zone = static_cast<ZoneId>(InstanceOf(segment).second);
-      const bool is_counted = zone == kNone<ZoneId> || trace_.zones.all[zone].range.start >= range.start;
-      activities_.Split(segment, process_, [&](Activity activity, Duration time) {
-        times_.At(activity, frame) += time;
-        if (is_counted && seen.emplace(activity, Index(zone)).second) ++instances_.At(activity, frame);
-      });
-    }
-  }
-
-  void AddJobs(const std::vector<ThreadId>& threads, size_t frame, TimeRange range) {
-    const auto ended = [&](GpuJobId job) { return trace_.gpu.jobs[job].ended; };
-    for (const GpuQueue& queue : trace_.gpu.queues) {
-      const auto end = std::ranges::upper_bound(queue.jobs, range.end, {}, ended);
-      for (auto id = std::ranges::upper_bound(queue.jobs, range.start, {}, ended); id < end; ++id) {
-        const GpuJob& job = trace_.gpu.jobs[*id];
-        if (!std::ranges::binary_search(threads, job.thread)) continue;
-        times_.At(activities_.Of(job), frame) += job.ended - job.started;
-        ++instances_.At(activities_.Of(job), frame);
-        gpu_busy_.At(job.queue, frame) += job.ended - job.started;
-      }
-    }
-  }
-
-  Usual Finish() const {
-    Usual usual{.running = running_.Medians(), .gpu_busy = gpu_busy_.Medians()};
-    std::map<Activity, Duration> instances = instances_.Medians();
-    for (const auto& [activity, time] : times_.Medians())
-      usual.amounts[activity] = {time, std::max<int64_t>(1, instances[activity]), times_.ErrorOf(activity)};
-    for (const auto& [place, count] : on_core_.Medians()) usual.cores[place.first].push_back(place.second);
-    return usual;
-  }
-
- private:
-  const Trace& trace_;
-  const Activities& activities_;
-  ProcessId process_;
-  Series<Activity> times_;
-  Series<Activity> instances_;
-  Series<ThreadId> running_;
-  Series<GpuQueueId> gpu_busy_;
-  Series<std::pair<Activity, CpuIndex>> on_core_;
-};
+  for (const auto& [place, count] : Medians(SeriesOf(frames, &Tally::on_core)))
+    usual.cores[place.first].push_back(place.second);
+  return usual;
+}
 
 }  // namespace
 
@@ -138,18 +126,19 @@ Usual FindUsual(const Trace& trace, const Frames& frames, const FrameStream& str
   std::ranges::sort(threads);
   threads.erase(std::unique(threads.begin(), threads.end()), threads.end());
   const std::vector<TimeRange> sample = SampleFrames(frames, stream);
-  Sampler sampler(trace, activities, stream.process, sample.size());
-  std::vector<Duration> periods;
-  for (const TimeRange range : sample) {
+  std::vector<Tally> tallies(sample.size());
+  std::vector<Duration> periods(sample.size());
+  ParallelFor(sample.size(), [&](size_t frame) {
+    const TimeRange range = sample[frame];
     for (const ThreadId thread : threads) {
       const Thread& row = trace.threads[thread];
       if (row.start < range.end && (row.end == kNoTime || row.end > range.start))
-        sampler.AddThread(thread, periods.size(), range);
+        AddThread(trace, activities, stream.process, thread, range, tallies[frame]);
     }
-    sampler.AddJobs(threads, periods.size(), range);
-    periods.push_back(range.length());
-  }
-  Usual usual = sampler.Finish();
+    AddJobs(trace, activities, threads, range, tallies[frame]);
+    periods[frame] = range.length();
+  });
+  Usual usual = UsualOf(tallies);
   usual.period = Median(periods);
   return usual;
 }
