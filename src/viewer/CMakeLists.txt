@@ -2,9 +2,10 @@ find_package(Qt6 REQUIRED COMPONENTS Widgets)
 
 stallscope_layer(viewer
   SOURCES
-    appearance.cc attach_dialog.cc explaining.cc finding_card.cc findings_panel.cc job_indicator.cc main_window.cc
-    menus.cc rasterizer.cc recorder_options.cc recorder_window.cc rich_text.cc sidecar.cc status_bar.cc time_input.cc
-    time_plot.cc timeline_widget.cc trace_list.cc workspace.cc
+    appearance.cc attach_dialog.cc command_search.cc explaining.cc finding_card.cc findings_panel.cc job_indicator.cc
+    key_list.cc main_window.cc menus.cc notes.cc opening.cc rasterizer.cc recent_files.cc recorder_options.cc
+    recorder_window.cc rich_text.cc sidecar.cc status_bar.cc time_input.cc time_plot.cc timeline_widget.cc trace_list.cc
+    workspace.cc zoom_history.cc
   USES import query record symbols tables timeline)
 target_link_libraries(stallscope_viewer PUBLIC Qt6::Widgets)
 target_compile_definitions(stallscope_viewer PUBLIC STALLSCOPE_VERSION="${PROJECT_VERSION}" QT_NO_KEYWORDS)
@@ -19,7 +20,7 @@ if(STALLSCOPE_TESTS)
   add_library(stallscope_window_test STATIC ${PROJECT_SOURCE_DIR}/tests/support/window.cc)
   add_library(stallscope::window_test ALIAS stallscope_window_test)
   target_link_libraries(stallscope_window_test PUBLIC stallscope::viewer stallscope::test_support Qt6::Test)
-  stallscope_test(viewer SOURCES viewer_test.cc LINK stallscope::window_test)
+  stallscope_test(viewer SOURCES viewer_test.cc workspace_test.cc LINK stallscope::window_test)
   stallscope_test(recorder_window SOURCES recorder_window_test.cc LINK stallscope::viewer Qt6::Test)
   add_dependencies(recorder_window_test stallscope-helper VkLayer_stallscope)
 endif()

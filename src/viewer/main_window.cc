@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "import/load.h"
 #include "viewer/appearance.h"
+#include "viewer/recent_files.h"
 #include "viewer/recorder_window.h"
 #include "viewer/rich_text.h"
 
@@ -19,8 +20,7 @@ using timeline::View;
 
 constexpr const char* kWelcome =
     "<h2>Why was this late?</h2><p>Record this machine, or open a Windows ETL or Linux trace.dat "
-    "file.<br>Choose several to merge "
-    "the files of one capture.</p>";
+    "file.<br>You can also drop one here; several files of one capture are merged.</p>";
 
 }  // namespace
 
@@ -52,6 +52,8 @@ MainWindow::MainWindow(std::optional<bool> dark) : status_(new StatusBar([this] 
   for (const auto add :
        {AddAnalysisTabs, AddConcurrencyViews, AddStackViews, AddEventListing, AddObjectWindows})
     add(*workspace_);
+  AddNotesWindow();
+  setAcceptDrops(true);
   if (dark) {
     const QSignalBlocker for_this_run_only(dark_);
     dark_->setChecked(*dark);
@@ -117,6 +119,7 @@ void MainWindow::ShowMessage(const QString& html, bool loading) {
 
 void MainWindow::Open(const std::vector<std::string>& paths, const timeline::ViewRequest& request) {
   for (BackgroundJob* job : {&walking_, &explaining_, &finding_frame_}) job->Cancel();
+  opens_for_analysis_ = false;
   findings_->ShowMessage({});
   timeline_->SetView({});
   workspace_->SetTracePath(QFile::decodeName(paths.front().c_str()));
@@ -137,7 +140,12 @@ void MainWindow::Open(const std::vector<std::string>& paths, const timeline::Vie
     try {
       View view(timeline::BuildTimeline(*trace));
       const Status status = timeline::ApplyRequest(request, view);
-      job.Post([=, this] { OnLoaded(view, request, status); });
+      job.Post([=, this] {
+        QStringList files;
+        for (const std::string& path : paths) files += QFile::decodeName(path.c_str());
+        AddRecentCapture(files);
+        OnLoaded(view, request, status);
+      });
     } catch (const std::bad_alloc&) {
       fail("There is not enough memory to draw it.");
     }
@@ -148,8 +156,9 @@ RecorderWindow& MainWindow::ShowRecorder() {
   if (recorder_ == nullptr) {
     recorder_ = new RecorderWindow(this, [this](const QString& path, OpenAs open_as) {
       constexpr int kBusyThreadsAndThoseWithZones = 4;
-      Open({QFile::encodeName(path).toStdString()},
-           {.level = open_as == OpenAs::kGpuQueues ? timeline::kLowestLevel : kBusyThreadsAndThoseWithZones});
+      OpenFiles({path}, {.level = open_as == OpenAs::kGpuQueues ? timeline::kLowestLevel
+                                                                : kBusyThreadsAndThoseWithZones});
+      opens_for_analysis_ = open_as == OpenAs::kAnalysis;
       raise();
       activateWindow();
     });
@@ -169,6 +178,7 @@ void MainWindow::OnLoaded(View view, const timeline::ViewRequest& request, const
   ApplyOptions();
   findings_->SetOptions(request.frames);
   ExplainFrames(request);
+  if (opens_for_analysis_ && workspace_->show_analysis) workspace_->show_analysis();
   if (!request_status) ShowText("Stallscope", "<p>" + Html(request_status.error().message) + "</p>");
 }
 

@@ -34,6 +34,10 @@ class MainWindow : public QMainWindow {
   Workspace& workspace() { return *workspace_; }
   FindingsPanel& findings() { return *findings_; }
 
+ protected:
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
+
  private:
   QWidget* MakeMessagePage();
   void ShowMessage(const QString& html, bool loading);
@@ -48,6 +52,11 @@ class MainWindow : public QMainWindow {
                    const timeline::ViewRequest& request);
   void ShowFrame(size_t number, const timeline::ViewRequest& request = {});
 
+  // In opening.cc.
+  void OpenFiles(const QStringList& files, const timeline::ViewRequest& request = {});
+  void ChooseFiles();
+  void FillRecentMenu(QMenu* menu);
+
   // In menus.cc.
   void AddMenus();
   void AddViewMenu();
@@ -56,7 +65,7 @@ class MainWindow : public QMainWindow {
                      const std::function<void(timeline::View&)>& act);
   QAction* AddOption(QMenu* menu, const QString& text, const char* setting, bool initially);
   void FillVsyncMenu(QMenu* menu);
-  void ChooseFiles();
+  void AddNotesWindow();
   void ShowText(const QString& title, const QString& html);
   void ShowProblems();
 
@@ -84,6 +93,7 @@ class MainWindow : public QMainWindow {
   QAction* show_story_ = nullptr;
   QAction* show_findings_ = nullptr;
   bool has_frame_path_ = false;
+  bool opens_for_analysis_ = false;
   std::shared_ptr<const timeline::PathArea> told_;
   std::optional<bool> applied_dark_;
   BackgroundJob loading_;

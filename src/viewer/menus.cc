@@ -1,12 +1,15 @@
 // The main window's menus, with GPUView's names and keys.
-#include <QFile>
-#include <QFileDialog>
+
 #include <QMenuBar>
 #include <QMessageBox>
 
 #include "viewer/appearance.h"
+#include "viewer/command_search.h"
+#include "viewer/key_list.h"
 #include "viewer/main_window.h"
+#include "viewer/notes.h"
 #include "viewer/rich_text.h"
+#include "viewer/zoom_history.h"
 
 namespace stallscope::viewer {
 
@@ -16,6 +19,8 @@ void MainWindow::AddMenus() {
   QMenu* file = menuBar()->addMenu("&File");
   file->addAction("&Open…", QKeySequence("Ctrl+Shift+O"), this,
                   &MainWindow::ChooseFiles);  // Ctrl+O is GPUView's Object Viewer.
+  QMenu* recent = file->addMenu("Open Re&cent");
+  connect(recent, &QMenu::aboutToShow, this, [=, this] { FillRecentMenu(recent); });
   file->addAction("&Record…", QKeySequence("Ctrl+R"), this, [this] { ShowRecorder(); });
   file->addAction("&Problems in This Trace", this, &MainWindow::ShowProblems);
   file->addSeparator();
@@ -25,8 +30,10 @@ void MainWindow::AddMenus() {
   menuBar()->addMenu("&Charts");
   AddOptionsMenu();
   QMenu* help = menuBar()->addMenu("&Help");
+  help->addAction("&Search Commands…", QKeySequence("Ctrl+K"), this,
+                  [this] { (new CommandSearch(*this, ListCommands(*menuBar())))->open(); });
   help->addAction("&Keys and Mouse", QKeySequence(Qt::Key_F1), this,
-                  [this] { ShowText("Keys and Mouse", KeysHtml()); });
+                  [this] { ShowKeyList(*this, ListCommands(*menuBar())); });
   help->addAction("&About", this, [this] {
     ShowText("About Stallscope",
              "<h3>Stallscope " STALLSCOPE_VERSION
@@ -71,6 +78,18 @@ void MainWindow::AddViewMenu() {
   AddViewAction(zoom, "&Fix (Centre the Selection)", {}, [](View& view) {
     const TimeRange range = view.selected_range.value_or(view.range());
     view.CenterOn(range.start + range.length() / 2);
+  });
+  zoom->addSeparator();
+  AddZoomHistory(*workspace_, *zoom);
+}
+
+void MainWindow::AddNotesWindow() {
+  auto* notes = new NotesEdit;
+  notes->on_trouble = [this](const QString& message) { workspace_->Tell(message); };
+  QDockWidget* dock = workspace_->AddWindow("Notes", notes, {420, 260});
+  workspace_->AddCommand("Tools", "&Notes", {{"Ctrl+Shift+N"}}, [dock] { Workspace::ShowWindow(*dock); });
+  workspace_->Listen(notes, Workspace::kTrace, [=, this](unsigned) {
+    notes->SetTrace(workspace_->view() != nullptr ? workspace_->trace_path() : QString());
   });
 }
 
@@ -120,15 +139,6 @@ void MainWindow::FillVsyncMenu(QMenu* menu) {
     }
   }
   if (menu->isEmpty()) menu->addAction("The trace has no other display")->setEnabled(false);
-}
-
-void MainWindow::ChooseFiles() {
-  std::vector<std::string> paths;
-  for (const QString& path : QFileDialog::getOpenFileNames(
-           this, "Open Trace", {}, "Traces (*.etl *.dat *.gz *.zst *.zip);;All files (*)")) {
-    paths.push_back(QFile::encodeName(path).toStdString());
-  }
-  if (!paths.empty()) Open(paths);
 }
 
 void MainWindow::ShowText(const QString& title, const QString& html) {

@@ -168,7 +168,7 @@ TEST_F(Recorder, ANewTraceDoesNotTakeTheNotesThatAreBeingTyped) {
 }
 
 TEST_F(Recorder, RenamesATraceWithItsNotesAndNeverOverAnother) {
-  AddTraces({"a.dat", "b.dat"});
+  AddTraces({"a.dat", "a.dat.stallscope.json", "b.dat"});
   Select("a");
   QTest::keyClicks(Find<QPlainTextEdit>(), "note");
   Rename("b");
@@ -176,18 +176,19 @@ TEST_F(Recorder, RenamesATraceWithItsNotesAndNeverOverAnother) {
   Rename("../c");
   EXPECT_THAT(Label("message"), HasSubstr("slash"));
   Rename("menu v1.2");
-  EXPECT_THAT(Files(), UnorderedElementsAre("b.dat", "menu v1.2.dat", "menu v1.2.txt"));
+  EXPECT_THAT(Files(), UnorderedElementsAre("b.dat", "menu v1.2.dat", "menu v1.2.txt",
+                                            "menu v1.2.dat.stallscope.json"));
   EXPECT_EQ(Find<QPlainTextEdit>()->toPlainText().toStdString(), "note");
   EXPECT_THAT(opened, IsEmpty());
 }
 
 TEST_F(Recorder, DeletesATraceAndItsNotesOnlyWhenConfirmed) {
-  AddTraces({"a.dat", "a.txt", "b.dat"});
+  AddTraces({"a.dat", "a.txt", "a.dat.stallscope.json", "b.dat"});
   Select("a");
   QTest::keyClick(List(), Qt::Key_Delete);
   Find<QMessageBox>()->button(QMessageBox::Cancel)->click();
   ASSERT_TRUE(Eventually([&] { return window->findChild<QMessageBox*>() == nullptr; }));
-  EXPECT_THAT(Files(), SizeIs(3));
+  EXPECT_THAT(Files(), SizeIs(4));
   Focus(List());
   QTest::keyClicks(Find<QPlainTextEdit>(), "not yet saved");
   QTest::keyClick(List(), Qt::Key_Delete);

@@ -65,31 +65,4 @@ QString ProblemsHtml(const Trace& trace) {
   return lacking.empty() ? html : html + "<p><b>Not in this trace</b></p>" + List("ul", lacking);
 }
 
-QString KeysHtml() {
-  constexpr std::pair<const char*, const char*> kKeys[] = {
-      {"A, Z", "Zoom in, out"},
-      {"S, X", "The same, ten times stronger"},
-      {"Wheel", "Zoom about the mouse; over the labels or with Shift, scroll"},
-      {"Left, Right", "Pan; faster with Ctrl"},
-      {"Middle or right drag", "Pan and scroll; so does a left drag on the ruler"},
-      {"Up, Down", "Scroll; by the page with Ctrl, or with Page Up and Page Down"},
-      {"Left drag", "Select a range; a click clears it"},
-      {"Ctrl+Z", "Zoom to the selection"},
-      {"Ctrl+H", "Show the whole file; so does Esc when nothing is selected"},
-      {"1 to 6, +, -", "Set, raise, lower the display level; Ctrl+P cycles"},
-      {"F8", "Vsync lines of the first display"},
-      {"N, Shift+N", "Show the next late frame's path, or the one before; Esc leaves it"},
-      {"F9", "Show or hide the findings"},
-      {"Click on a frame", "Show its path"},
-      {"Right click on a zone", "Calculate its critical path"},
-      {"Click on a path's upright line", "Draw the dependency arrow"},
-      {"Click on a heading", "Fold or unfold the area"}};
-  QString html = "<table cellpadding=3>";
-  for (const auto& [keys, effect] : kKeys)
-    html +=
-        QString("<tr><td style='white-space: pre'><b>%1</b></td><td style='white-space: pre'>%2</td></tr>")
-            .arg(keys, effect);
-  return html + "</table>";
-}
-
 }  // namespace stallscope::viewer

@@ -13,6 +13,5 @@ QString TooltipHtml(const timeline::Tooltip& tooltip, const timeline::Theme& the
 QString StoryHtml(const PathStory& story, const Trace& trace, const timeline::Theme& theme);
 // What is damaged in the trace, and what it lacks.
 QString ProblemsHtml(const Trace& trace);
-QString KeysHtml();
 
 }  // namespace stallscope::viewer

@@ -8,21 +8,17 @@
 #include <QLabel>
 #include <QMessageBox>
 #include <QPushButton>
-#include <QSaveFile>
+
 #include <QStyledItemDelegate>
 #include <QVBoxLayout>
 
 #include "base/text.h"
+#include "viewer/sidecar.h"
 
 namespace stallscope::viewer {
 namespace {
 
 constexpr int kPath = Qt::UserRole;
-
-QString NotesPath(const QString& trace) {
-  const QFileInfo file(trace);
-  return file.dir().filePath(file.completeBaseName() + ".txt");
-}
 
 class ReadOnlyColumn : public QStyledItemDelegate {
  public:
@@ -49,24 +45,18 @@ TraceList::TraceList(const QString& folder) : folder_(folder) {
     list_->header()->setSectionResizeMode(column, QHeaderView::ResizeToContents);
     list_->setItemDelegateForColumn(column, new ReadOnlyColumn(this));
   }
-  notes_->setObjectName("notes");
-  notes_->setTabChangesFocus(true);
-  unsaved_.setSingleShot(true);
-  unsaved_.setInterval(500);
+  notes_->on_trouble = [this](const QString& message) { on_trouble(message); };
   LayOut();
   AddActions();
   connect(list_, &QTreeWidget::currentItemChanged, this, &TraceList::OnSelected);
   connect(list_, &QTreeWidget::itemChanged, this, &TraceList::Rename);
   connect(list_, &QTreeWidget::itemDoubleClicked, this, [this] { on_open(Selected(), OpenAs::kAnalysis); });
-  connect(notes_, &QPlainTextEdit::textChanged, &unsaved_, qOverload<>(&QTimer::start));
-  connect(&unsaved_, &QTimer::timeout, this, &TraceList::SaveNotes);
   connect(&watcher_, &QFileSystemWatcher::directoryChanged, this, &TraceList::Refresh);
   Refresh();
 }
 
 TraceList::~TraceList() {
-  on_trouble = [](const QString&) {};  // Its window is gone.
-  if (unsaved_.isActive()) SaveNotes();
+  notes_->on_trouble = [](const QString&) {};  // Its window is gone.
   list_->disconnect(this);
 }
 
@@ -165,26 +155,7 @@ void TraceList::Refresh() {
 void TraceList::OnSelected() {
   for (QAction* action : list_->actions())
     action->setEnabled(action == list_->actions().back() ? folder_.exists() : !Selected().isEmpty());
-  notes_->setEnabled(!Selected().isEmpty());
-  notes_->setPlaceholderText(notes_->isEnabled() ? "What happened, and what to look for"
-                                                 : "Select a trace to write notes on it");
-  if (notes_of_ == Selected()) return;
-  if (unsaved_.isActive()) SaveNotes();
-  notes_of_ = Selected();
-  QFile file(NotesPath(notes_of_));
-  const QSignalBlocker not_an_edit(notes_);
-  notes_->setPlainText(!notes_of_.isEmpty() && file.open(QFile::ReadOnly) ? QTextStream(&file).readAll()
-                                                                          : QString());
-}
-
-void TraceList::SaveNotes() {
-  unsaved_.stop();
-  if (notes_->document()->isEmpty()) return QFile::remove(NotesPath(notes_of_)), void();
-  QSaveFile file(NotesPath(notes_of_));
-  if (!file.open(QFile::WriteOnly) || !file.setPermissions(QFile::ReadOwner | QFile::WriteOwner) ||
-      file.write(notes_->toPlainText().toUtf8()) < 0 || !file.commit()) {
-    on_trouble("The notes cannot be saved: " + file.errorString());
-  }
+  notes_->SetTrace(Selected());
 }
 
 void TraceList::Rename(QTreeWidgetItem* item) {
@@ -198,10 +169,11 @@ void TraceList::Rename(QTreeWidgetItem* item) {
     return on_trouble("A trace's name cannot hold a slash or start with a dot.");
   if (QFile::exists(path) || QFile::exists(NotesPath(path)))
     return on_trouble("The name “" + name + "” is taken.");
-  if (unsaved_.isActive()) SaveNotes();
+  notes_->Flush();
   if (QFile trace(old.filePath()); !trace.rename(path))
     return on_trouble("The trace cannot be renamed: " + trace.errorString());
   QFile::rename(NotesPath(old.filePath()), NotesPath(path));
+  QFile::rename(Sidecar::PathFor(old.filePath()), Sidecar::PathFor(path));
   item->setText(0, name);
   item->setData(0, kPath, path);
   OnSelected();
@@ -218,8 +190,8 @@ void TraceList::Delete() {
   connect(box->addButton("Delete", QMessageBox::DestructiveRole), &QPushButton::clicked, this, [=, this] {
     if (QFile trace(path); !trace.remove())
       return on_trouble("The trace cannot be deleted: " + trace.errorString());
-    if (path == notes_of_) unsaved_.stop();
-    QFile::remove(NotesPath(path));
+    notes_->Flush();
+    for (const QString& beside : {NotesPath(path), Sidecar::PathFor(path)}) QFile::remove(beside);
     Refresh();
   });
   box->setDefaultButton(QMessageBox::Cancel);

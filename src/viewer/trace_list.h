@@ -4,10 +4,11 @@
 #include <QDir>
 #include <QFileSystemWatcher>
 #include <QLabel>
-#include <QPlainTextEdit>
-#include <QTimer>
+
 #include <QTreeWidget>
 #include <functional>
+
+#include "viewer/notes.h"
 
 namespace stallscope::viewer {
 
@@ -32,7 +33,7 @@ class TraceList : public QWidget {
   void Refresh();
   QString Selected() const;
   void OnSelected();
-  void SaveNotes();
+
   void Rename(QTreeWidgetItem* item);
   void Delete();
 
@@ -41,9 +42,7 @@ class TraceList : public QWidget {
   QFileSystemWatcher watcher_;
   QTreeWidget* list_ = new QTreeWidget;
   QLabel* empty_ = new QLabel("No traces yet. Start Tracing makes one.");
-  QPlainTextEdit* notes_ = new QPlainTextEdit;
-  QTimer unsaved_;  // Runs while the notes have changes, since a save waits for the disk.
-  QString notes_of_;
+  NotesEdit* notes_ = new NotesEdit;
 };
 
 }  // namespace stallscope::viewer
