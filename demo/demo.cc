@@ -111,7 +111,7 @@ Scenario MakeDemo() {
              steps::Interrupt{Source::kVsync, kInterruptLength, flip == 0 ? 0 : kCompositor, kCompositorCpu,
                               flip});
     const Time told = vsync + kInterruptLength + kLatency;
-    if (flip != 0) demo.Run({told, told + 50 * kUs}, kCompositorCpu, kCompositor, {}, Leave::kSleeps);
+    if (flip != 0) demo.Run({told, told + 50 * kUs}, kCompositorCpu, kCompositor);
   }
   for (Time start = 4 * kMillisecond; start < kRefreshes * kPeriod; start += 10 * kMillisecond) {
     WakeByTimer(demo, start, kMixerCpu, kMixer);

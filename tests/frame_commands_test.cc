@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "builders/frame_loop.h"
+#include "demo.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {
@@ -38,6 +39,16 @@ class FrameCommands : public ::testing::Test {
   FrameLoop loop;
   std::string trace;
 };
+
+TEST_F(FrameCommands, ExplainFollowsTheDemosFlipThroughTheCompositorToTheStall) {
+  for (const System system : {System::kLinux, System::kWindows}) {
+    const json late =
+        RunJson({"explain", scratch.Write("demo", demo::MakeDemo().Write(system))})["late_frames"];
+    ASSERT_EQ(late.size(), 1);
+    EXPECT_EQ(late[0]["causes"][0]["kind"], "contention");
+    EXPECT_EQ(late[0]["causes"][0]["thread"], "WorkerH1");
+  }
+}
 
 TEST_F(FrameCommands, ExplainHasThePromisedKeys) {
   const json report = RunJson({"explain", trace});
