@@ -23,7 +23,12 @@ Explained ExplainFrame(const StreamStudy& study, size_t index) {
   late.target.range.start = growth.start;
   late.target.self_timed = study.paths.frames[index].self_timed;
   for (const Growth& grown : growth.grown) late.causes.push_back(DescribeGrowth(study, grown));
-  if (late.causes.empty()) {
+  if (const Missing* switches = study.trace.FindMissing(Data::kSwitches);
+      switches != nullptr && late.causes.empty()) {
+    late.causes.push_back({CauseKind::kUnknown, frame.thread, late.excess, "",
+                           "Nothing that the trace shows of the frame's path took much longer than usual",
+                           fmt::format("For {}, {}.", switches->what, switches->fix)});
+  } else if (late.causes.empty()) {
     late.causes.push_back({CauseKind::kUnknown, frame.thread, late.excess, "",
                            "Nothing on the frame's path took much longer than usual",
                            "The frames may have so little slack that ordinary work misses its turn. Shorten "

@@ -121,7 +121,10 @@ void PrintText(const Trace& trace, const Explanation& explanation, const Argumen
                    : "");
   for (size_t i = 0; i < shown; ++i) {
     PrintParagraph(fmt::format("{:>3}. ", i + 1), explanation.findings[i].text);
-    PrintParagraph("     ", explanation.findings[i].advice);
+    const std::string& advice = explanation.findings[i].advice;
+    const size_t first =
+        std::ranges::find(explanation.findings, advice, &Finding::advice) - explanation.findings.begin();
+    PrintParagraph("     ", first == i ? advice : fmt::format("What to try: as for {}.", first + 1));
   }
   if (shown > 0) PrintLateFrames(trace, explanation, arguments);
   PrintList("Caveats", explanation.caveats);
