@@ -8,6 +8,7 @@ stallscope_layer(import
     linux/own_markers.cc linux/recording_notes.cc linux/samples.cc linux/scheduler.cc linux/tasks.cc
     linux/vblanks.cc linux/vulkan.cc
     windows/compositor.cc windows/disk_io.cc windows/dxgkrnl_display.cc windows/dxgkrnl_fences.cc
+    windows/dxgkrnl_calls.cc windows/dxgkrnl_inventory.cc
     windows/dxgkrnl_objects.cc windows/dxgkrnl_packets.cc windows/event_source.cc windows/images.cc
     windows/import.cc windows/input.cc windows/pix.cc windows/presents.cc windows/samples.cc
     windows/scheduler.cc windows/tasks.cc windows/tracelogging_zones.cc windows/uiforetw.cc

@@ -1,3 +1,3 @@
 stallscope_layer(model
-  SOURCES scheduling.cc stacks.cc string_pool.cc trace.cc zones.cc
+  SOURCES objects.cc scheduling.cc stacks.cc string_pool.cc trace.cc zones.cc
   USES base)

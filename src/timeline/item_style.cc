@@ -1,6 +1,7 @@
 // How each kind of item looks.
 #include <fmt/core.h>
 
+#include "model/objects.h"
 #include "timeline/paint.h"
 
 namespace stallscope::timeline {
@@ -93,6 +94,9 @@ ItemStyle StyleOf(const View& view, const Placed& place, Item item, uint32_t id)
       return {kDeferredInterruptColor, Fill::kCrossHatch};
     case Item::kZone:
       return {ZoneColor(trace.ZoneName(static_cast<ZoneId>(id)), theme)};
+    case Item::kCall:  // GPUView's blue, in two shades so that a call stands out from its caller.
+      return {Mix(theme.AccentOf(Tint::kHardware), theme.background,
+                  ObjectsOf(trace).calls[id].depth % 2 == 0 ? 0.1F : 0.4F)};
     case Item::kJob:
     case Item::kQuantum: {
       const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(id)];
@@ -136,6 +140,8 @@ std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t i
       return std::string(trace.ZoneName(static_cast<ZoneId>(id)).substr(0, 256)) +
              (zone.end_missing ? " (unfinished)" : "");
     }
+    case Item::kCall:
+      return ProfiledFunctionName(trace, ObjectsOf(trace).calls[id].function);
     case Item::kJob: {
       const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(id)];
       if (job.work != GpuWork::kRender) return NameOf(job.work);

@@ -6,6 +6,7 @@
 
 #include "analysis/path_text.h"
 #include "base/parallel.h"
+#include "model/objects.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -82,6 +83,19 @@ void AddInstants(const std::vector<Row>& rows, Item item, std::vector<Lane>& by_
   for (auto& [thread, track] : tracks) by_thread[Index(thread)].Add(item, 0, std::move(track));
 }
 
+// Below a thread's zones. An idle CPU's lane has room only for the outermost.
+void AddCalls(const Trace& trace, std::vector<Lane>& lanes, bool of_idle_cpus) {
+  const std::vector<ProfiledCall>& calls = ObjectsOf(trace).calls;
+  std::map<std::pair<uint32_t, size_t>, Track> tracks;
+  for (uint32_t index = 0; index < calls.size(); ++index) {
+    const ProfiledCall& call = calls[index];
+    if ((call.thread == ThreadId::kIdle) != of_idle_cpus || (of_idle_cpus && call.depth > 0)) continue;
+    const size_t row = of_idle_cpus ? 0 : trace.zones.LevelsOf(call.thread).size() + call.depth;
+    tracks[{of_idle_cpus ? call.cpu : Index(call.thread), row}].Add(call.range, index);
+  }
+  for (auto& [place, track] : tracks) lanes[place.first].Add(Item::kCall, place.second, std::move(track));
+}
+
 Area IdleArea(const Trace& trace) {
   Area area{"(0) Idle"};
   if (const Missing* missing = trace.FindMissing(Data::kSwitches)) {
@@ -90,6 +104,7 @@ Area IdleArea(const Trace& trace) {
   }
   area.lanes.resize(trace.scheduling.cpus.size());
   ParallelFor(area.lanes.size(), [&](size_t cpu) { area.lanes[cpu] = IdleLane(trace.scheduling.cpus[cpu]); });
+  AddCalls(trace, area.lanes, true);
   return area;
 }
 
@@ -99,6 +114,7 @@ void AddProcessAreas(const Trace& trace, std::vector<Area>& areas) {
   ParallelFor(threads.size() - 1, [&](size_t index) {
     threads[index + 1] = ThreadLane(trace, static_cast<ThreadId>(index + 1));
   });
+  AddCalls(trace, threads, false);
   AddInstants(trace.stack_walks, Item::kStackWalk, threads, [](const StackWalk&) { return true; });
   AddInstants(trace.samples, Item::kSample, threads,
               [](const Sample& sample) { return sample.stack == kNone<StackId>; });

@@ -34,6 +34,7 @@ enum class Item : uint8_t {
   kLink,           // Into the path's links.
   kCulprit,        // The first segment of a stretch that made a frame late.
   kFrame,          // Into Frames::all.
+  kCall,           // Into Objects::calls.
 };
 
 constexpr bool IsInstant(Item item) {
@@ -55,7 +56,7 @@ struct Lane {
   using Kind = LaneKind;
 
   Kind kind;
-  uint32_t id = 0;  // Of the queue, display, CPU, context, thread or chart series.
+  uint32_t id = 0;  // Of the queue, display, CPU, context, thread, stream of frames or chart.
   std::string label;
   std::string detail;       // For a note, why there is nothing to draw.
   std::vector<Band> bands;  // In the order that they are painted.
@@ -75,10 +76,13 @@ struct Area {
   std::vector<Lane> lanes;
 };
 
+class ChartLine;
+
 struct Timeline {
   std::shared_ptr<const Trace> trace;
   std::vector<Area> areas;
   std::unordered_map<GpuPacketId, FlipId> flip_of_packet;
+  std::vector<std::shared_ptr<const ChartLine>> charts;
 };
 
 std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace);

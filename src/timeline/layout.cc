@@ -18,7 +18,8 @@ constexpr size_t kMostFocusedZoneRows = 4;
 constexpr float kMostFixedShare = 0.62F;
 
 bool IsStacked(Item item) {
-  return item == Item::kZone || item == Item::kJob || item == Item::kPacket || item == Item::kFlip;
+  return item == Item::kZone || item == Item::kCall || item == Item::kJob || item == Item::kPacket ||
+         item == Item::kFlip;
 }
 
 float HeightOf(const View& view, const Lane& lane, size_t rows) {
@@ -55,6 +56,7 @@ Box Placed::BoxOf(const Band& band) const {
     case Item::kSample:
       return strip(box.top + 8 + kRunHeight, 2);
     case Item::kZone:
+    case Item::kCall:
       return strip(box.top + kThreadHeight - 2 + row * kZoneHeight, kZoneHeight - 1);
     case Item::kQuantum:
       return strip(box.bottom - kPadding - kQuantumHeight, kQuantumHeight);

@@ -7,7 +7,17 @@
 
 namespace stallscope::timeline {
 
-enum class LaneKind : uint8_t { kHardwareQueue, kFlipQueue, kIdle, kContext, kThread, kPath, kFrames, kNote };
+enum class LaneKind : uint8_t {
+  kHardwareQueue,
+  kFlipQueue,
+  kIdle,
+  kContext,
+  kThread,
+  kPath,
+  kFrames,
+  kNote,
+  kChart
+};
 
 using LaneKey = std::pair<LaneKind, uint32_t>;  // With the id of the queue, display or thread.
 

@@ -4,6 +4,7 @@
 
 #include "analysis/path_text.h"
 #include "analysis/waits.h"
+#include "model/objects.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -27,6 +28,7 @@ class TooltipWriter {
       case Item::kSample: WriteSample(trace_.samples[id_]); break;
       case Item::kMark: WriteMark(trace_.marks[id_]); break;
       case Item::kZone: WriteZone(); break;
+      case Item::kCall: WriteCall(ObjectsOf(trace_).calls[id_]); break;
       case Item::kJob: case Item::kQuantum: WriteJob(trace_.gpu.jobs[static_cast<GpuJobId>(id_)]); break;
       case Item::kPacket: WritePacket(trace_.gpu.packets[static_cast<GpuPacketId>(id_)]); break;
       case Item::kFlip: WriteFlip(trace_.gpu.flips[static_cast<FlipId>(id_)]); break;
@@ -120,6 +122,15 @@ class TooltipWriter {
       Between("Stalled for", runs.BusyWithin(zone.range), zone.range.length());
     Who("Thread", zone.thread, zone.range.start);
     Row("Note", zone.spans_loss ? "events were lost inside it" : "");
+  }
+
+  void WriteCall(const ProfiledCall& call) {
+    tip_.title = ProfiledFunctionName(trace_, call.function);
+    At(call.partial ? "Time" : "Start", call.range.start);
+    if (!call.partial) Between("Length", call.range.start, call.range.end);
+    Who("Thread", call.thread, call.range.start);
+    Row("Note",
+        call.partial ? "the trace lacks part of this call" : "a call in the graphics kernel or its driver");
   }
 
   void WriteJob(const GpuJob& job) {

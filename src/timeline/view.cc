@@ -83,13 +83,13 @@ void View::ScrollTo(float position) {
       std::clamp(position, 0.0F, std::max(0.0F, layout.scroll_height - (height_ - layout.scroll_top))));
 }
 
-// GPUView's levels, with zones for its profiled calls. A sample or a mark proves run time too.
+// GPUView's levels, where zones count as profiled calls. A sample or a mark proves run time too.
 int View::LevelOf(const Lane& thread) const {
   size_t zones = 0;
   bool ran = false;
   for (const Band& band : thread.bands) {
     const size_t count = band.track.Within(range_).count();
-    zones += band.item == Item::kZone ? count : 0;
+    zones += band.item == Item::kZone || band.item == Item::kCall ? count : 0;
     ran = ran || count > 0;
   }
   if (zones >= 100) return 2;
@@ -147,6 +147,25 @@ bool View::IsShown(const Lane& lane) const {
 void View::ToggleFold(const Area& area) {
   if (folded_.erase(&area) == 0) folded_.insert(&area);
   ScrollTo(scroll_);
+}
+
+void View::BringIntoView(const Area& area, const Lane* lane) {
+  const auto find = [&](const Layout& layout) {
+    return std::ranges::find_if(
+        layout.placed, [&](const Placed& place) { return place.area == &area && place.lane == lane; });
+  };
+  if (lane != nullptr) folded_.erase(&area);
+  Layout layout = Arrange();
+  for (int level = level_; find(layout) == layout.placed.end(); ++level) {
+    if (level > kHighestLevel) return;
+    SetLevel(level);
+    layout = Arrange();
+  }
+  const Placed& place = *find(layout);
+  if (!place.scrolls) return;
+  const float above = place.box.top - (lane == nullptr ? 0 : kHeadingHeight) - layout.scroll_top;
+  const float below = place.box.bottom - height_;
+  if (above < 0 || below > 0) ScrollTo(scroll_ + above);
 }
 
 void View::AddPath(std::shared_ptr<const PathArea> path) {

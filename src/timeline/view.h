@@ -107,6 +107,8 @@ class View {
 
   bool IsFolded(const Area& area) const { return folded_.contains(&area); }
   void ToggleFold(const Area& area);
+  // Raises the level, unfolds and scrolls as far as it takes to show a lane, or with none the area's heading.
+  void BringIntoView(const Area& area, const Lane* lane);
 
   // A path's threads are shown at every level.
   void AddPath(std::shared_ptr<const PathArea> path);
@@ -138,7 +140,9 @@ class View {
   std::vector<std::shared_ptr<const std::vector<EventLine>>> event_lines;  // Each sorted by time.
   std::optional<Time> tracked;  // The mouse's time, when it is tracked.
   std::set<DisplayId> vsync_lines;
-  float chart_height = 62;  // Of the first stream.
+  unsigned shown_charts = 0;                           // A bit for each ChartKind.
+  std::pair<const Area*, const Lane*> search_match{};  // Whose label a search matched last.
+  float chart_height = 62;                             // Of the first stream.
 
  private:
   TimeRange Whole() const;

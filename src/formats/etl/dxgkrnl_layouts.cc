@@ -69,8 +69,17 @@ constexpr BuiltinEvent kEvents[] = {
         "DmaBufferPrivateDataSize:u32 AllocationListSize:u32 PatchLocationListSize:u32 Flags:x32 hContext:ptr "
         "ContextHandle:ptr ParentDxgContext:ptr"},
     {31, 0, "Context/Stop", "=30"}, {32, 0, "Context/DCStart", "=30"},
-    {33, 3, "AdapterAllocation/Start", "hProcessId:ptr hDevice:ptr pDxgAdapter:ptr Flags:x32 allocSize:u64 ulAlignment:u32"},
+    {33, 3, "AdapterAllocation/Start", "hProcessId:ptr hDevice:ptr pDxgAdapter:ptr Flags:x32 allocSize:u64 ulAlignment:u32 "
+        "dwReadSegment:x32 dwWriteSegment:x32 PreferredSegment:x32 HintedBank:x32 dwEvictionSegment:x32 Priority:x32 "
+        "hVidMmGlobalAlloc:ptr hDxgGlobalAlloc:ptr hDxgSharedResource:ptr UsageVersion:u32 UsageFlags:x32 Format:u32 "
+        "SwizzledFormat:u32 ByteOffset:u32 Width:u32 Height:u32 Pitch:u32 Depth:u32 SlicePitch:u32 BackingStoreWasPinned:bool "
+        "pSectionObject:ptr PhysicalAdapterIndex:u16 PageTableOrDirectory:bool"},
     {34, 3, "AdapterAllocation/Stop", "=33"}, {35, 3, "AdapterAllocation/DCStart", "=33"},
+    {36, 0, "DeviceAllocation/Start", ""},
+    {36, 1, "DeviceAllocation/Start", "hProcessId:ptr hDevice:ptr pDxgAdapter:ptr hVidMmAlloc:ptr hVidMmGlobalAlloc:ptr "
+        "hDxgResource:ptr hDxgSharedResource:ptr hThunkAllocation:ptr hThunkResource:ptr PrivateRuntimeResourceHandle:ptr "
+        "pVirtualAddress:ptr hProcessAllocDetails:ptr"},
+    {37, 0, "DeviceAllocation/Stop", "=36"}, {38, 0, "DeviceAllocation/DCStart", "=36"},
     {422, 0, "HwQueue/Start", "hContext:ptr hHwQueue:ptr ParentDxgHwQueue:ptr"},
     {423, 0, "HwQueue/Stop", "=422"}, {424, 0, "HwQueue/DCStart", "=422"},
     {110, 1, "DpiReportAdapter", "pDxgAdapter:ptr ConfigSpaceSize:u32 ConfigSpace:bin(ConfigSpaceSize) ChainUid:u32 "
@@ -78,15 +87,34 @@ constexpr BuiltinEvent kEvents[] = {
         "RevisionID:u32 AdapterLuid:x64"},
     {250, 0, "NodeMetadata", "pDxgAdapter:ptr NodeOrdinal:u32 EngineType:u32 FriendlyName:wstr"},
     {105, 0, "Profiler/Start", "Function:u32"}, {106, 0, "Profiler/Stop", "=105"},
+    // Memory.
+    {39, 0, "TerminateAllocation", "hVidMmAlloc:ptr"},
+    {43, 0, "ReferenceAllocations", "hContext:ptr pDmaBuffer:ptr uiNbAllocations:u32 Allocations:ptr[uiNbAllocations] "
+        "Write:bool[uiNbAllocations]"},
+    {50, 0, "MemoryTransfer", "hProcessId:ptr hAllocationGlobalHandle:ptr pDmaBuffer:ptr offset:x64 size:u64 uiType:u32"},
+    {53, 0, "PagingOpTransfer", "pDxgAdapter:ptr hDmaBuffer:ptr ContinueNextBuffer:bool hAllocationGlobalHandle:ptr "
+        "TransferOffset:u32 TransferSize:u64 SourceSegmentId:u32 SourceSegmentOffset:x64 DestinationSegmentId:u32 "
+        "DestinationSegmentOffset:x64 Flags:x32"},
+    {54, 0, "PagingOpFill", "pDxgAdapter:ptr hDmaBuffer:ptr ContinueNextBuffer:bool hAllocationGlobalHandle:ptr FillSize:u64 "
+        "FillPattern:x32 SegmentId:u32 SegmentOffset:x64"},
+    {55, 0, "PagingOpDiscard", "pDxgAdapter:ptr hDmaBuffer:ptr ContinueNextBuffer:bool hAllocationGlobalHandle:ptr Flags:x32 "
+        "SegmentId:u32 SegmentOffset:x64"},
+    {71, 0, "AllocationFault", "hAllocationHandle:ptr Reason:u32 Write:bool"},
+    {72, 0, "MarkAllocation", "hAllocationHandle:ptr"},
+    {73, 0, "PageInAllocation", "hAllocationHandle:ptr uiSegmentId:u32 uliOffset:x64"},
+    {74, 0, "EvictAllocation", "hGlobalAllocationHandle:ptr"},
+    {78, 1, "ReportSegment", "ulSegmentId:u32 pDxgAdapter:ptr BaseAddress:x64 CpuTranslatedAddress:x64 Size:u64 NbOfBanks:u32 "
+        "Flags:x32 CommitLimit:u64 SystemMemoryEndAddress:ptr MemorySegmentGroup:u8"},
+    {274, 0, "TotalBytesResidentInSegment", "DxgAdapter:ptr SegmentId:u32 TotalBytesResident:u64"},
+    {367, 0, "VidMmProcessUsageChange", "NewUsage:u64 OldUsage:u64 pDxgAdapter:ptr ProcessId:u32 PhysicalAdapterIndex:u16 "
+        "MemorySegmentGroup:u8"},
     // Known by name alone.
     {18, 0, "WorkerThread/Start", ""}, {19, 0, "WorkerThread/Stop", ""}, {20, 0, "UpdateContextStatus", ""},
-    {22, 0, "AttemptPreemption", ""}, {23, 0, "SelectContext", ""}, {36, 0, "DeviceAllocation/Start", ""},
-    {37, 0, "DeviceAllocation/Stop", ""}, {39, 0, "TerminateAllocation", ""}, {43, 0, "ReferenceAllocations", ""},
-    {50, 0, "MemoryTransfer", ""}, {71, 0, "AllocationFault", ""}, {73, 0, "PageInAllocation", ""},
-    {74, 0, "EvictAllocation", ""}, {107, 0, "ExtendedProfiler/Start", ""}, {108, 0, "ExtendedProfiler/Stop", ""},
+    {22, 0, "AttemptPreemption", ""}, {23, 0, "SelectContext", ""},
+    {107, 0, "ExtendedProfiler/Start", ""}, {108, 0, "ExtendedProfiler/Stop", ""},
     {113, 0, "UpdateContextRunningTime", ""}, {167, 0, "BlitRect", ""}, {169, 0, "Render", ""},
     {182, 0, "GetDeviceState", ""}, {230, 0, "SignalSynchronizationObject", ""}, {231, 0, "WaitForSynchronizationObject", ""},
-    {274, 0, "TotalBytesResidentInSegment", ""}, {294, 0, "SignalSynchronizationObjectFromGpu", ""},
+    {294, 0, "SignalSynchronizationObjectFromGpu", ""},
     {295, 0, "WaitForSynchronizationObjectFromGpu", ""}, {344, 0, "ExtendedProfiler", ""},
 };
 // clang-format on

@@ -6,14 +6,14 @@
 #include <optional>
 #include <set>
 
-#include "import/windows/families.h"
+#include "import/windows/dxgkrnl_inventory.h"
 
 namespace stallscope::windows_import {
 
 // Adapters, engines, devices, contexts and hardware queues.
 class DxgObjects {
  public:
-  explicit DxgObjects(Importer& importer);
+  DxgObjects(Importer& importer, DxgInventory& inventory);
 
   // `handle` may also be a hardware-scheduled queue's.
   GpuContextId ContextOf(uint64_t handle);
@@ -50,6 +50,7 @@ class DxgObjects {
   std::string EngineName(uint64_t adapter, uint32_t node) const;
 
   TraceBuilder& builder_;
+  DxgInventory& inventory_;
   std::map<uint64_t, uint32_t> adapters_;
   std::map<std::pair<uint64_t, uint32_t>, std::string> engine_names_;
   std::map<uint64_t, Device> devices_;
@@ -135,6 +136,7 @@ class DxgDisplay {
   void OnVsync(const Record& record);
   void Show(DisplayId display, uint64_t sequence, const Record& record, bool has_overlays);
   void FinishVsyncs();
+  FlipFacts& FactsOf(FlipId flip);
 
   Importer& importer_;
   DxgObjects& objects_;

@@ -32,6 +32,11 @@ DisplayId DxgDisplay::DisplayOf(const Record& record) {
                                          static_cast<uint32_t>(record.Number("VidPnSourceId")));
 }
 
+FlipFacts& DxgDisplay::FactsOf(FlipId flip) {
+  importer_.objects->flips.resize(gpu_.flips.size());
+  return importer_.objects->flips[Index(flip)];
+}
+
 void DxgDisplay::OnRequest(const Record& record) {
   Details details{.source = static_cast<uint32_t>(record.Number("VidPnSourceId")),
                   .by_packet = record.Has("MMIOFlip") && record.Number("MMIOFlip") == 0};
@@ -111,7 +116,12 @@ void DxgDisplay::OnHandedOver(const Record& record) {
   const FlipId id = FlipOf(record, sequence);
   Flip& flip = gpu_.flips[id];
   flip.display = display;
-  if (flip.ready == kNoTime) flip.ready = record.ts;  // Each plane has an event of its own.
+  if (flip.ready == kNoTime) {  // Each plane has an event of its own.
+    flip.ready = record.ts;
+    FactsOf(id) = {record.Number("FlipToPhysicalAddress"),
+                   static_cast<uint32_t>(record.Id("FlipToSegmentId")),
+                   static_cast<uint32_t>(record.Id("FlipPresentId"))};
+  }
   const uint64_t status = record.Number("FlipEntryStatusAfterFlip");
   const bool immediate =
       record.raw.id == kMmioFlip ? (record.Number("Flags") & kImmediateFlag) != 0 : status == kStatusComplete;
@@ -129,6 +139,7 @@ void DxgDisplay::Show(DisplayId display, uint64_t sequence, const Record& record
   flip.display = display;
   flip.shown = record.ts;
   flip.cpu = record.cpu;
+  FactsOf(pending->second).frame_number = static_cast<uint32_t>(record.Id("FrameNumber"));
   importer_.builder.Deliver(record.cpu, record.ts, {Delivery::Kind::kFlip, Index(pending->second)});
 }
 

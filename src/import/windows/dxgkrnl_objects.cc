@@ -10,7 +10,8 @@ constexpr uint16_t kHardwareQueueCreated = 422;
 
 }  // namespace
 
-DxgObjects::DxgObjects(Importer& importer) : builder_(importer.builder) {
+DxgObjects::DxgObjects(Importer& importer, DxgInventory& inventory)
+    : builder_(importer.builder), inventory_(inventory) {
   importer.On(etl::kDxgKrnl, {27, 28, 29}, this, &DxgObjects::OnDevice);
   importer.On(etl::kDxgKrnl, {kContextCreated, 31, 32}, this, &DxgObjects::OnContext);
   importer.On(etl::kDxgKrnl, {kHardwareQueueCreated, 423, 424}, this, &DxgObjects::OnHardwareQueue);
@@ -34,13 +35,16 @@ uint32_t DxgObjects::AdapterOf(uint64_t handle) {
 
 void DxgObjects::OnDevice(const Record& record) {
   devices_[record.Number("hDevice")] = {record.Id("hProcessId"), record.ts, record.Number("pDxgAdapter")};
+  inventory_.OnDevice(record);
 }
 
 void DxgObjects::OnContext(const Record& record) {
   if (!record.Has("hContext")) return;
   if (record.raw.id == kContextCreated)
     context_ids_.erase(record.Number("hContext"));  // Addresses are reused.
-  Context& context = contexts_[Index(ContextOf(record.Number("hContext")))];
+  const GpuContextId id = ContextOf(record.Number("hContext"));
+  inventory_.OnContext(record, id);
+  Context& context = contexts_[Index(id)];
   context.device_handle = record.Number("hDevice");
   context.node = static_cast<uint32_t>(record.Number("NodeOrdinal"));
   const auto device = devices_.find(*context.device_handle);
@@ -53,6 +57,7 @@ void DxgObjects::OnHardwareQueue(const Record& record) {
   if (record.raw.id == kHardwareQueueCreated) context_ids_.erase(queue);
   const GpuContextId id = ContextOf(queue);
   contexts_[Index(id)].parent = parent;
+  inventory_.OnHardwareQueue(record, id);
   // Submissions may name the queue by its other handle.
   if (const uint64_t alias = record.Number("hHwQueue"); alias != 0) context_ids_[alias] = id;
 }
@@ -123,6 +128,7 @@ void DxgObjects::Finish(const std::vector<bool>& hardware_scheduled) {
         builder_.gpu.QueueOf(named_adapters == 1 ? 0 : builder_.gpu.AdapterOf("Adapter not named"), name);
     gpu.queues[row.queue].inferred = true;
   }
+  inventory_.Finish(adapters_);
 }
 
 }  // namespace stallscope::windows_import

@@ -28,7 +28,8 @@ class DxgKrnl : public Family {
   explicit DxgKrnl(Importer& importer)
       : importer_(importer),
         gpu_(importer.builder.trace.gpu),
-        objects_(importer),
+        inventory_(importer),
+        objects_(importer, inventory_),
         fences_(importer),
         display_(importer, objects_),
         presents_(importer, display_) {
@@ -74,6 +75,7 @@ class DxgKrnl : public Family {
       packet.work = record.raw.id == kWaitPacketStart ? GpuWork::kWait : GpuWork::kSignal;
     }
     packets_[key] = gpu_.packets.Add(packet);
+    inventory_.OnPacket(record, id);
     GpuContext& context = gpu_.contexts[key.first];
     if (context.first_submitter == kNone<ThreadId>) context.first_submitter = packet.thread;
     if (record.raw.id != kQueuePacketStart) return fences_.OnWaitOrSignal(record, id);
@@ -111,8 +113,11 @@ class DxgKrnl : public Family {
     const GpuWork work = WorkOfDmaPacket(record.Number("PacketType"));
     const uint64_t sequence = record.Number("ulQueueSubmitSequence");
     const auto packet = work == GpuWork::kPreemption ? packets_.end() : packets_.find({key.first, sequence});
-    return jobs_[key] = AddJob({.sequence = sequence, .context = key.first, .work = work},
-                               packet == packets_.end() ? kNone<GpuPacketId> : packet->second);
+    const GpuJobId job = jobs_[key] = AddJob({.sequence = sequence, .context = key.first, .work = work},
+                                             packet == packets_.end() ? kNone<GpuPacketId> : packet->second);
+    importer_.objects->jobs.resize(gpu_.jobs.size());
+    importer_.objects->jobs.back().submission = key.second;
+    return job;
   }
 
   void OnDmaStart(const Record& record) {
@@ -139,6 +144,7 @@ class DxgKrnl : public Family {
     const auto known = jobs_.extract(KeyOf(record, "hContext", "uliCompletionId"));
     if (!known) return;
     GpuJob& job = gpu_.jobs[known.mapped()];
+    importer_.objects->jobs[Index(known.mapped())].cleaned_up = record.ts;
     if (record.Has("bPreempted")) job.preempted = record.Number("bPreempted") != 0;
     if (!job.preempted && job.work != GpuWork::kPreemption) {
       importer_.builder.Deliver(record.cpu, record.ts, {Delivery::Kind::kGpuJob, Index(known.mapped())});
@@ -200,6 +206,7 @@ class DxgKrnl : public Family {
 
   Importer& importer_;
   Gpu& gpu_;
+  DxgInventory inventory_;
   DxgObjects objects_;
   DxgFences fences_;
   DxgDisplay display_;

@@ -7,6 +7,7 @@
 
 #include "import/common/trace_builder.h"
 #include "import/windows/event_source.h"
+#include "model/objects.h"
 
 namespace stallscope::windows_import {
 
@@ -63,6 +64,7 @@ struct Importer {
   TraceBuilder& builder;
   std::vector<Handler> handlers = std::vector<Handler>(1);
   std::map<std::pair<etl::Guid, uint16_t>, uint16_t> routes;
+  std::shared_ptr<Objects> objects = std::make_shared<Objects>();
 };
 
 // The opcodes that processes, threads and images share.
@@ -73,6 +75,7 @@ std::unique_ptr<Family> MakeImages(Importer& importer);
 std::unique_ptr<Family> MakeSamples(Importer& importer);
 std::unique_ptr<Family> MakeDiskIo(Importer& importer);
 std::unique_ptr<Family> MakeDxgKrnl(Importer& importer);
+std::unique_ptr<Family> MakeProfiledCalls(Importer& importer);
 std::unique_ptr<Family> MakeInput(Importer& importer);
 std::unique_ptr<Family> MakePix(Importer& importer);
 std::unique_ptr<Family> MakeUiForEtw(Importer& importer);

@@ -1,4 +1,4 @@
-// Loaded images and their debug files, and with them the names of DPCs and ISRs.
+// Loaded images, their versions and debug files, and with them the names of DPCs and ISRs.
 #include <fmt/core.h>
 
 #include <cctype>
@@ -11,25 +11,28 @@ namespace {
 
 class Images : public Family {
  public:
-  explicit Images(Importer& importer) : trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
+  explicit Images(Importer& importer)
+      : trace_(importer.builder.trace), tasks_(importer.builder.tasks), objects_(*importer.objects) {
     importer.On(etl::kGuidOfGroup[etl::kImageGroup], {kEnd, kAliveAtStart, kAliveAtEnd, kLoad}, this,
                 &Images::OnImage);
     importer.On(etl::kGuidOfGroup[etl::kProcessGroup], {kLoad}, this, &Images::OnImage);
     importer.On(etl::kKernelProcess, {5, 6}, this, &Images::OnImage);
     importer.On(etl::kImageIdClass, {36}, this, &Images::OnDebugId);
+    importer.On(etl::kImageIdClass, {0}, this, &Images::OnBuild);
+    importer.On(etl::kImageIdClass, {64}, this, &Images::OnVersion);
   }
 
   void Finish() override {
-    // An identity has its image's time, and may be replayed on either side of it.
-    for (DebugId& identity : debug_ids_) {
-      const auto [first, last] =
-          rows_.equal_range({tasks_.ProcessAt(identity.pid, identity.ts), identity.base});
-      const auto match =
-          std::find_if(std::reverse_iterator(last), std::reverse_iterator(first),
-                       [&](const auto& row) { return trace_.images[row.second].loaded <= identity.ts; });
-      if (match.base() == first) continue;
-      trace_.images[match->second].debug_file = identity.file;
-      trace_.images[match->second].debug_id = identity.id;
+    for (const DebugId& identity : debug_ids_) {
+      if (Image* image = ImageAt(identity.place)) {
+        image->debug_file = identity.file;
+        image->debug_id = identity.id;
+      }
+    }
+    for (const auto& [place, build] : builds_) {
+      const auto version = versions_.find(build);
+      if (const Image* image = ImageAt(place); image != nullptr && version != versions_.end())
+        objects_.module_versions[{image->process, image->base, image->loaded}] = version->second;
     }
     std::ranges::stable_sort(trace_.images, {},
                              [](const Image& image) { return std::pair(image.process, image.base); });
@@ -45,13 +48,33 @@ class Images : public Family {
  private:
   static constexpr uint16_t kLoad = 10;
 
-  struct DebugId {
+  struct Place {
     Time ts;
     int32_t pid;
     uint64_t base;
+  };
+  struct DebugId {
+    Place place;
     StringId file;
     StringId id;
   };
+  using Build = std::pair<uint64_t, uint64_t>;  // An image's size and the time of its linking.
+
+  static Place PlaceOf(const Record& record) {
+    return {record.ts, record.Id("ProcessId"), record.Number("ImageBase")};
+  }
+  static Build BuildOf(const Record& record) {
+    return {static_cast<uint32_t>(record.Number("ImageSize")), record.Number("TimeDateStamp")};
+  }
+
+  // An identity has its image's time, and may be replayed on either side of it.
+  Image* ImageAt(const Place& place) {
+    const auto [first, last] = rows_.equal_range({tasks_.ProcessAt(place.pid, place.ts), place.base});
+    const auto match =
+        std::find_if(std::reverse_iterator(last), std::reverse_iterator(first),
+                     [&](const auto& row) { return trace_.images[row.second].loaded <= place.ts; });
+    return match.base() == first ? nullptr : &trace_.images[match->second];
+  }
 
   void OnImage(const Record& record) {
     const bool is_manifest = record.raw.provider == etl::kKernelProcess;
@@ -79,14 +102,24 @@ class Images : public Family {
     std::string id = record.Text("GuidSig") + fmt::format("{:x}", record.Number("Age"));
     std::erase(id, '-');
     std::ranges::transform(id, id.begin(), [](uint8_t c) { return static_cast<char>(std::toupper(c)); });
-    debug_ids_.push_back({record.ts, record.Id("ProcessId"), record.Number("ImageBase"),
-                          trace_.strings.Intern(record.Text("PdbFileName")), trace_.strings.Intern(id)});
+    debug_ids_.push_back(
+        {PlaceOf(record), trace_.strings.Intern(record.Text("PdbFileName")), trace_.strings.Intern(id)});
+  }
+
+  void OnBuild(const Record& record) { builds_.emplace_back(PlaceOf(record), BuildOf(record)); }
+
+  void OnVersion(const Record& record) {
+    const auto text = [&](std::string_view name) { return trace_.strings.Intern(Trim(record.Text(name))); };
+    versions_[BuildOf(record)] = {text("FileVersion"), text("FileDescription"), text("CompanyName")};
   }
 
   Trace& trace_;
   TaskRegistry& tasks_;
+  Objects& objects_;
   std::multimap<std::pair<ProcessId, uint64_t>, size_t> rows_;
   std::vector<DebugId> debug_ids_;
+  std::vector<std::pair<Place, Build>> builds_;
+  std::map<Build, ModuleVersion> versions_;
 };
 
 }  // namespace

@@ -12,8 +12,9 @@ namespace stallscope {
 namespace windows_import {
 namespace {
 
-constexpr std::array kFamilyMakers{MakeTasks, MakeImages, MakeSamples,  MakeDiskIo,           MakeDxgKrnl,
-                                   MakeInput, MakePix,    MakeUiForEtw, MakeTraceLoggingZones};
+constexpr std::array kFamilyMakers{MakeTasks,    MakeImages,           MakeSamples, MakeDiskIo,
+                                   MakeDxgKrnl,  MakeProfiledCalls,    MakeInput,   MakePix,
+                                   MakeUiForEtw, MakeTraceLoggingZones};
 
 constexpr SystemAdvice kAdvice{{
     {"CSwitch events", "record the kernel flags PROC_THREAD+CSWITCH (xperf), or the CPU profile (wpr)"},
@@ -260,6 +261,7 @@ Status ImportEtl(const std::vector<InputFile>& files, TraceBuilder& builder) {
   });
   builder.ApplySightings();
   for (const auto& family : families) family->Finish();
+  trace.objects = importer.objects;
   return Done{};
 }
 
