@@ -1,6 +1,8 @@
 #include "analysis/listing/event_filter.h"
 
 #include <atomic>
+#include <chrono>
+#include <mutex>
 
 #include "analysis/listing/event_text.h"
 #include "analysis/listing/field_cache.h"
@@ -39,6 +41,46 @@ std::vector<uint32_t> RowsThatPass(const EventIndex& index, const std::vector<ui
   return rows;
 }
 
+// Puts together the chunks' rows, which are found in nearly their order.
+class Gatherer {
+ public:
+  Gatherer(size_t chunks, RowsSoFar on_rows_so_far)
+      : parts_(chunks), on_rows_so_far_(std::move(on_rows_so_far)) {}
+
+  // Gives the share that is done.
+  double Add(size_t chunk, const std::vector<uint32_t>& rows) {
+    std::vector<uint32_t> part = rows;  // Of just their size.
+    const std::lock_guard lock(mutex_);
+    parts_[chunk] = std::move(part);
+    for (; joined_ < parts_.size() && parts_[joined_]; ++joined_) count_ += parts_[joined_]->size();
+    if (on_rows_so_far_ && count_ > told_ && joined_ < parts_.size() && Clock::now() >= due_) {
+      told_ = count_;
+      on_rows_so_far_(Join());
+      due_ = Clock::now() + std::chrono::seconds(1);
+    }
+    return static_cast<double>(joined_) / static_cast<double>(parts_.size());
+  }
+
+  std::vector<uint32_t> Join() const {
+    std::vector<uint32_t> rows;
+    rows.reserve(count_);
+    for (size_t chunk = 0; chunk < joined_; ++chunk)
+      rows.insert(rows.end(), parts_[chunk]->begin(), parts_[chunk]->end());
+    return rows;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::mutex mutex_;
+  std::vector<std::optional<std::vector<uint32_t>>> parts_;
+  RowsSoFar on_rows_so_far_;
+  size_t joined_ = 0;  // Chunks, with none missing before them.
+  size_t count_ = 0;   // Their rows.
+  size_t told_ = 0;
+  Clock::time_point due_ = Clock::now();
+};
+
 }  // namespace
 
 std::string BagNameOf(const EventIndex& index, const EventTag& tag) {
@@ -46,7 +88,7 @@ std::string BagNameOf(const EventIndex& index, const EventTag& tag) {
 }
 
 std::optional<std::vector<uint32_t>> FilterEvents(const EventIndex& index, const EventFilter& filter,
-                                                  const Progress& progress) {
+                                                  const Progress& progress, const RowsSoFar& on_rows_so_far) {
   const uint32_t begin = index.CountBefore(filter.range.start);
   const uint32_t end = index.CountBefore(filter.range.end);
   if (end <= begin) return std::vector<uint32_t>();
@@ -61,29 +103,22 @@ std::optional<std::vector<uint32_t>> FilterEvents(const EventIndex& index, const
     }
   }
   const uint32_t first_chunk = begin / kChunkRows;
-  std::vector<std::vector<uint32_t>> parts((end - 1) / kChunkRows + 1 - first_chunk);
-  std::atomic<size_t> done = 0;
-  std::atomic<size_t> count = 0;
+  const size_t parts = (end - 1) / kChunkRows + 1 - first_chunk;
+  Gatherer gatherer(parts, filter.conditions.empty() ? RowsSoFar() : on_rows_so_far);
   std::atomic<bool> cancelled = false;
-  ParallelFor(parts.size(), [&](size_t part) {
+  ParallelFor(parts, [&](size_t part) {
     if (cancelled) return;
     const uint32_t chunk = first_chunk + static_cast<uint32_t>(part);
-    std::vector<uint32_t>& rows = parts[part];
-    rows = RowsThatPass(index, passes, std::max(begin, chunk * kChunkRows),
-                        std::min(end, (chunk + 1) * kChunkRows));
+    std::vector<uint32_t> rows = RowsThatPass(index, passes, std::max(begin, chunk * kChunkRows),
+                                              std::min(end, (chunk + 1) * kChunkRows));
     for (const auto& [condition, chunks] : named) (*chunks)[chunk].Filter(index, *condition, rows);
     if (!on_any_field.empty())
       std::erase_if(rows, [&](uint32_t row) { return !AllHold(on_any_field, index.Decode(row)); });
-    rows.shrink_to_fit();
-    count += rows.size();
-    if (progress && !progress(static_cast<double>(++done) / static_cast<double>(parts.size())))
-      cancelled = true;
+    const double share = gatherer.Add(part, rows);
+    if (progress && !progress(share)) cancelled = true;
   });
   if (cancelled) return std::nullopt;
-  std::vector<uint32_t> rows;
-  rows.reserve(count);
-  for (const std::vector<uint32_t>& part : parts) rows.insert(rows.end(), part.begin(), part.end());
-  return rows;
+  return gatherer.Join();
 }
 
 }  // namespace stallscope::listing

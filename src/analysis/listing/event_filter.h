@@ -26,8 +26,12 @@ struct EventFilter {
 // What puts events of this tag in the filter bag: their function, or else their type.
 std::string BagNameOf(const EventIndex& index, const EventTag& tag);
 
+// While payloads are being decoded, gets the start of the answer every so often, one call at a time.
+using RowsSoFar = std::function<void(std::vector<uint32_t>)>;
+
 // The rows, in order. Nothing if it was cancelled.
 std::optional<std::vector<uint32_t>> FilterEvents(const EventIndex& index, const EventFilter& filter,
-                                                  const Progress& progress = {});
+                                                  const Progress& progress = {},
+                                                  const RowsSoFar& on_rows_so_far = {});
 
 }  // namespace stallscope::listing

@@ -117,10 +117,14 @@ void Join(std::vector<Slice>& slices, EventIndex& index) {
 }
 
 void CountKinds(EventIndex& index) {
-  using Name = std::tuple<std::string_view, std::string_view, std::string_view, uint32_t>;
+  using Name = std::tuple<std::string_view, uint64_t, std::string_view, std::string_view, uint32_t>;
   std::map<Name, std::vector<EventTag*>> by_name;
-  for (EventTag& tag : index.tags)
-    by_name[{tag.type->provider, tag.type->name, tag.type->guid, tag.type->id}].push_back(&tag);
+  for (EventTag& tag : index.tags) {
+    const EventType& type = *tag.type;
+    const bool is_numbered = type.name.ends_with(" " + std::to_string(type.id));
+    by_name[{type.provider, is_numbered ? uint64_t{type.id} + 1 : 0, type.name, type.guid, type.id}]
+        .push_back(&tag);
+  }
   for (const auto& [name, tags] : by_name) {
     for (EventTag* tag : tags) tag->kind = static_cast<uint32_t>(index.kinds.size());
     index.kinds.push_back({tags.front()->type});

@@ -59,7 +59,7 @@ struct EventIndex {
   };
 
   std::shared_ptr<const Trace> trace;
-  std::vector<EventKind> kinds;        // By provider and name.
+  std::vector<EventKind> kinds;        // By provider and name; those known only by number last.
   std::vector<std::string> functions;  // Those that profile events name. The first is empty: none.
   std::vector<EventTag> tags;
   Column<Time> times;  // These three are by row.

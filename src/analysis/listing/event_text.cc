@@ -35,7 +35,9 @@ std::string FunctionOf(const EventType& type, const Fields& fields) {
   const Field* field = IsProfileEvent(type) ? FindField(fields, FunctionFieldOf(type)) : nullptr;
   if (field == nullptr) return {};
   if (!field->meaning.empty()) return field->meaning;
-  return std::holds_alternative<std::string>(field->value) ? field->Text() : "Function " + field->Text();
+  if (std::holds_alternative<std::string>(field->value)) return field->Text();
+  const bool is_address = field->name != "Function";
+  return is_address ? fmt::format("Function {:#x}", field->Number()) : "Function " + field->Text();
 }
 
 std::string ListedNameOf(const EventIndex& index, uint32_t row) {

@@ -7,7 +7,7 @@ namespace {
 
 // These bound the memory. Values beyond them are decoded again each time.
 constexpr size_t kMostFields = 4;
-constexpr size_t kMostDistinct = 2048;
+constexpr size_t kMostDistinct = 1024;
 constexpr size_t kMostItems = 4;
 constexpr size_t kLongestText = 200;
 
@@ -41,17 +41,21 @@ void FieldChunk::Filter(const EventIndex& index, const Condition& condition, std
     }
   };
   judge_new_values();
-  std::erase_if(rows, [&](uint32_t row) {
-    uint16_t& code = codes_[row % kChunkRows];
-    if (code == kNotKept) {
-      const Fields fields = index.Decode(row);
-      const FieldValues values = ValuesOf(fields, condition.field);
-      code = Keep(values);
-      if (code == kNotKept) return !Holds(condition, values);
-      judge_new_values();
-    }
-    return holds[code] == 0;
-  });
+  const auto decode_and_judge = [&](uint32_t row) -> uint8_t {
+    const Fields fields = index.Decode(row);
+    const FieldValues values = ValuesOf(fields, condition.field);
+    const uint16_t code = codes_[row % kChunkRows] = Keep(values);
+    if (code == kNotKept) return Holds(condition, values) ? 1 : 0;
+    judge_new_values();
+    return holds[code];
+  };
+  size_t kept = 0;
+  for (const uint32_t row : rows) {  // Whether a row stays is no branch, so nothing is mispredicted.
+    const uint16_t code = codes_[row % kChunkRows];
+    rows[kept] = row;
+    kept += code == kNotKept ? decode_and_judge(row) : holds[code];
+  }
+  rows.resize(kept);
 }
 
 std::shared_ptr<FieldCache::Chunks> FieldCache::ChunksOf(const std::string& field) {

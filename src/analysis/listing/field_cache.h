@@ -15,7 +15,7 @@
 namespace stallscope::listing {
 
 // Rows are filtered, and their values kept, in chunks of this many.
-inline constexpr uint32_t kChunkRows = 1 << 16;
+inline constexpr uint32_t kChunkRows = 1 << 15;
 
 // One field's values in one chunk.
 class FieldChunk {

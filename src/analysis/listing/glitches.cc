@@ -11,6 +11,7 @@ constexpr Duration kLongInterrupt = kMillisecond;
 constexpr Duration kLongGpuJob = 100 * kMillisecond;
 constexpr Duration kGpuHang = 2 * kSecond;  // When Windows, by default, resets the GPU.
 constexpr Duration kSlowDisk = 100 * kMillisecond;
+constexpr Duration kLateStart = 100 * kMillisecond;
 
 void AddFrames(const Frames& frames, std::vector<Glitch>& glitches) {
   for (size_t number = 0; number < frames.all.size(); ++number) {
@@ -98,9 +99,9 @@ void AddDiskRequests(const Trace& trace, std::vector<Glitch>& glitches) {
 }  // namespace
 
 std::string_view NameOf(Glitch::Kind kind) {
-  constexpr std::string_view kNames[] = {"late_frame",    "gpu_fault",     "gpu_hang", "lost_events",
-                                         "broken_switch", "dropped_frame", "long_dpc", "long_interrupt",
-                                         "long_gpu_job",  "slow_disk"};
+  constexpr std::string_view kNames[] = {"late_frame",    "gpu_fault",     "gpu_hang",   "lost_events",
+                                         "broken_switch", "dropped_frame", "long_dpc",   "long_interrupt",
+                                         "long_gpu_job",  "slow_disk",     "overwritten"};
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -113,6 +114,13 @@ std::vector<Glitch> FindGlitches(const Trace& trace, const Frames& frames) {
     AddInterrupts(cpu, glitches);
   }
   AddDiskRequests(trace, glitches);
+  // Nothing marks a ring that has wrapped, and CPUs never begin quite together.
+  if (const Time whole_from = trace.scheduling.rings_whole_from;
+      whole_from >= trace.info.range.start + kLateStart) {
+    glitches.push_back(
+        {Kind::kOverwritten, whole_from, std::nullopt, kNone<ThreadId>,
+         "A busy CPU's events begin only here, so its ring buffer may have dropped earlier ones"});
+  }
   std::ranges::stable_sort(glitches, {}, &Glitch::ts);
   return glitches;
 }

@@ -21,6 +21,7 @@ struct Glitch {
     kLongInterrupt,
     kLongGpuJob,
     kSlowDisk,
+    kOverwritten,
   };
 
   Kind kind = Kind::kLateFrame;

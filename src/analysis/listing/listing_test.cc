@@ -104,7 +104,7 @@ TEST(RowSet, AgreesWithAPlainSet) {
 
 // Event n is at n µs, on CPU n % 2, by thread 100 + n % 3, with the fields irq = n % 7 and ret = n.
 TEST(EventFilter, FindsTheRowsOfSeveralChunksWithAndWithoutKeptValues) {
-  constexpr uint32_t kEvents = 2 * kChunkRows + 500;
+  constexpr uint32_t kEvents = 66'000;
   builders::TraceDatWriter writer({.cpus = 2});
   for (const char* name : {"tick", "tock"}) writer.Define("test", name, "irq:s32 ret:s32");
   for (uint32_t n = 0; n < kEvents; ++n)
@@ -119,6 +119,7 @@ TEST(EventFilter, FindsTheRowsOfSeveralChunksWithAndWithoutKeptValues) {
     }
     return rows;
   };
+  static_assert(kEvents > 2 * kChunkRows);
   ASSERT_EQ(index->size(), kEvents);
   EXPECT_EQ(Rows(*index, {.kinds = {{1}}, .tid = 101}), those([](uint32_t n) { return n % 15 == 10; }));
   EXPECT_EQ(Rows(*index, {.hidden = {"test/tick"}}), those([](uint32_t n) { return n % 5 == 0; }));
@@ -130,8 +131,15 @@ TEST(EventFilter, FindsTheRowsOfSeveralChunksWithAndWithoutKeptValues) {
   EXPECT_EQ(Rows(*index, {}, {"irq>4"}), those([](uint32_t n) { return n % 7 > 4; }));
   EXPECT_EQ(Rows(*index, {}, {"IRQ!=0"}), those([](uint32_t n) { return n % 7 != 0; }));
   // This field has more values than are kept.
-  EXPECT_THAT(Rows(*index, {}, {"ret>=70000", "ret<70002"}), ElementsAre(70'000, 70'001));
-  EXPECT_THAT(Rows(*index, {}, {"*=131100"}), ElementsAre(131'100));
+  EXPECT_THAT(Rows(*index, {}, {"ret>=40000", "ret<40002"}), ElementsAre(40'000, 40'001));
+  EXPECT_THAT(Rows(*index, {}, {"*=65900"}), ElementsAre(65'900));
+
+  const std::vector<uint32_t> all = those([](uint32_t n) { return n % 7 == 1; });
+  FilterEvents(*index, {.conditions = {*ParseCondition("irq=1")}}, {},
+               [&](const std::vector<uint32_t>& so_far) {
+                 ASSERT_LT(so_far.size(), all.size());
+                 EXPECT_TRUE(std::equal(so_far.begin(), so_far.end(), all.begin()));
+               });
 
   const auto stop = [](double) { return false; };
   EXPECT_EQ(BuildEventIndex(trace, stop), nullptr);
@@ -160,6 +168,18 @@ TEST(EventIndex, TellsFunctionsAndEventsOfOneTimeApart) {
       StatisticsOf(*index).rows[1],
       ElementsAre(Cell("Microsoft-Windows-DxgKrnl"), Cell("Profiler/Start"), Cell(builders::kDxgKrnlGuid),
                   Cell(int64_t{105}), Cell(int64_t{3}), Cell(int64_t{3 * 84}), Cell(kMs), Cell(kMs)));
+}
+
+TEST(EventIndex, NamesFtracesFunctionsByTheKernelsSymbols) {
+  builders::TraceDatWriter writer;
+  writer.kernel_symbols = "71000000 t schedule\n";
+  writer.Define("ftrace", "function", "ip:long parent_ip:long");
+  writer.Define("ftrace", "funcgraph_entry", "func:long depth:s32");
+  writer.Add({kMs}, "function", {0x7100'0004, 0});
+  writer.Add({2 * kMs}, "funcgraph_entry", {0x7100'0004, 0});
+  const auto index = BuildEventIndex(Import(writer.Finish()));
+  EXPECT_EQ(ListedNameOf(*index, 0), "schedule (function)");
+  EXPECT_EQ(ListedNameOf(*index, 1), "Function 0x71000004 (funcgraph_entry)");
 }
 
 TEST(EventIndex, HasTheEventsOfRealTracesInTheCursorsOrder) {
@@ -219,8 +239,8 @@ TEST_P(Glitches, AreWhatWasPlantedAndNotWhatStaysUnderTheLimits) {
               ElementsAre(GetParam() == System::kWindows ? "warning long_dpc 20000 2000"
                                                          : "warning long_interrupt 20000 2000",
                           "warning slow_disk 200000 150000", "warning long_gpu_job 500000 120000",
-                          "error gpu_hang 700000 2500000", "error broken_switch 3410000 0",
-                          StartsWith("error lost_events 3410000")));
+                          "error gpu_hang 700000 2500000", "error lost_events 3410000 190000",
+                          "error broken_switch 3410000 0"));
 }
 
 TEST_P(Glitches, ALateFrameIsAnErrorWhereItWasShown) {

@@ -179,25 +179,53 @@ void EventListing::Refresh(bool anyway, std::optional<uint32_t> wanted_row) {
   if (applied_ == *filter && !anyway) return;
   applied_ = *filter;
   OfferFields();
-  count_->setText("Searching…");
+  search_ = Search::kBegun;
+  ShowCount();
   const Rows before = wanted_row ? std::make_shared<const std::vector<uint32_t>>(1, *wanted_row) : rows_;
   const auto work = [this, index = index_, filter = *filter, before,
                      chosen =
                          wanted_row ? RowSet(0, 1) : events_->selection()](const BackgroundJob::Handle& job) {
-    auto found = FilterEvents(*index, filter, [&](double share) { return job.Report(share); });
-    if (!found) return;
-    const Rows rows = std::make_shared<const std::vector<uint32_t>>(std::move(*found));
-    job.Post([this, rows, selection = before ? CarryOver(chosen, *before, *rows) : RowSet(),
-              why = WhyNoneMatch(*index, filter)] { ShowRows(rows, selection, why); });
+    const auto post = [&](std::vector<uint32_t> found, Search search) {
+      const Rows rows = std::make_shared<const std::vector<uint32_t>>(std::move(found));
+      const bool carries = before && search == Search::kDone;
+      job.Post([this, rows, search, selection = carries ? CarryOver(chosen, *before, *rows) : RowSet(),
+                why = WhyNoneMatch(*index, filter)] { ShowRows(rows, selection, why, search); });
+    };
+    auto found = FilterEvents(
+        *index, filter, [&](double share) { return job.Report(share); },
+        [&](std::vector<uint32_t> so_far) { post(std::move(so_far), Search::kShowingSome); });
+    if (found) post(std::move(*found), Search::kDone);
   };
-  workspace_.Run(filtering_, "Filtering the events", work, this,
-                 [=] { give_up("The search was stopped. Press Update to start it again."); });
+  workspace_.Run(filtering_, "Filtering the events", work, this, [=, this] {
+    if (search_ != Search::kShowingSome)
+      return give_up("The search was stopped. Press Update to start it again.");
+    applied_.reset();
+    search_ = Search::kStopped;
+    ShowCount();
+  });
 }
 
-void EventListing::ShowRows(Rows rows, RowSet selection, const QString& why_empty) {
+void EventListing::ShowRows(Rows rows, RowSet selection, const QString& why_empty, Search search) {
+  // Rows that were shown early keep their places, and what the user has selected among them.
+  const bool goes_on = std::exchange(search_, search) == Search::kShowingSome && rows != nullptr;
   rows_ = std::move(rows);
+  const auto count = static_cast<uint32_t>(rows_ ? rows_->size() : 0);
   events_->SetEmptyText(why_empty);
-  events_->Show(rows_ ? static_cast<uint32_t>(rows_->size()) : 0, std::move(selection));
+  if (goes_on && (selection.empty() || !events_->selection().empty())) {
+    events_->Grow(count);
+  } else {
+    events_->Show(count, std::move(selection));
+  }
+  ShowCount();
+}
+
+void EventListing::ShowCount() {
+  std::string text = FormatCount(events_->count()) + (events_->count() == 1 ? " event" : " events");
+  if (const uint32_t selected = events_->selection().size(); selected > 1)
+    text = FormatCount(selected) + " of " + text;
+  if (search_ == Search::kShowingSome) text += " so far…";
+  if (search_ == Search::kStopped) text += " before it was stopped";
+  count_->setText(search_ == Search::kBegun ? "Searching…" : QString::fromStdString(rows_ ? text : ""));
 }
 
 // A type's first and last event stand for all of it.

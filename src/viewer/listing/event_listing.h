@@ -31,6 +31,7 @@ class EventListing : public QWidget {
 
  private:
   using Rows = std::shared_ptr<const std::vector<uint32_t>>;
+  enum class Search : uint8_t { kBegun, kShowingSome, kStopped, kDone };
 
   // In listing_layout.cc.
   void LayOut();
@@ -53,7 +54,9 @@ class EventListing : public QWidget {
   Result<listing::EventFilter> ReadFilter() const;
   // Does nothing if the filter is as it was, unless `anyway`.
   void Refresh(bool anyway = false, std::optional<uint32_t> wanted_row = {});
-  void ShowRows(Rows rows, listing::RowSet selection, const QString& why_empty);
+  void ShowRows(Rows rows, listing::RowSet selection, const QString& why_empty,
+                Search search = Search::kDone);
+  void ShowCount();
   void OfferFields();
 
   // In listing_actions.cc: what is done with the selected events.
@@ -78,6 +81,7 @@ class EventListing : public QWidget {
   std::shared_ptr<const listing::EventIndex> index_;
   Rows rows_;                                    // The Event List, as rows of the index.
   std::optional<listing::EventFilter> applied_;  // What gave, or is about to give, `rows_`.
+  Search search_ = Search::kDone;
   std::set<std::string> bag_;
   std::optional<Event> to_locate_;  // Once there is an index.
   bool has_opened_ = false;         // With this trace.

@@ -9,7 +9,7 @@ namespace stallscope::viewer {
 using listing::Glitch;
 
 GlitchPane::GlitchPane(Workspace& workspace, TimelineLink& link)
-    : list(new ListingRows("glitches", {{"Time (s)", 11, true}, {"Severity", 7}, {"What", 20}},
+    : list(new ListingRows("glitches", {kTimeHeading, {"Severity", 7}, {"What", 20}},
                            [this](uint32_t row) -> std::vector<std::string> {
                              const Glitch& glitch = (*glitches_)[row];
                              return {FormatSeconds(glitch.ts - workspace_.trace()->info.range.start),
@@ -21,7 +21,8 @@ GlitchPane::GlitchPane(Workspace& workspace, TimelineLink& link)
   errors->setToolTip("Red and white lines: late frames, GPU faults and hangs, and lost events");
   warnings->setObjectName("warnings");
   warnings->setToolTip(
-      "Yellow and white lines: dropped frames, and long DPCs, interrupts, GPU jobs and disk requests");
+      "Yellow and white lines: dropped frames, full rings, and long DPCs, interrupts, GPU jobs and disk "
+      "requests");
   for (QCheckBox* box : {errors, warnings}) connect(box, &QCheckBox::toggled, this, &GlitchPane::DrawLines);
   list->on_activated = [this](uint32_t row) {
     const Glitch& glitch = (*glitches_)[row];

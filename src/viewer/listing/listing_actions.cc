@@ -54,9 +54,7 @@ std::vector<std::string> EventListing::CellsOfMark(uint32_t place) const {
 void EventListing::OnEventsSelected() {
   const listing::RowSet& selection = events_->selection();
   for (QPushButton* button : need_selection_) button->setEnabled(!selection.empty());
-  std::string count = FormatCount(events_->count()) + (events_->count() == 1 ? " event" : " events");
-  if (selection.size() > 1) count = FormatCount(selection.size()) + " of " + count;
-  count_->setText(rows_ ? QString::fromStdString(count) : "");
+  ShowCount();
   if (selection.empty()) {
     data_->ShowNothing("Click an event to decode it.");
   } else {

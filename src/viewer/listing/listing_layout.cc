@@ -45,6 +45,7 @@ QPushButton* EventListing::AddButton(QBoxLayout& row, const char* text, const ch
   auto* button = new QPushButton(text);
   button->setObjectName(text);
   button->setToolTip(tip);
+  button->setMinimumWidth(fontMetrics().horizontalAdvance(text) + 20);
   connect(button, &QPushButton::clicked, this, act);
   row.addWidget(button);
   return button;
@@ -123,8 +124,7 @@ QLayout* EventListing::MakeFilterRow() {
 }
 
 QWidget* EventListing::MakeEventPane() {
-  events_ = new ListingRows("event list",
-                            {{"Time (s)", 11, true}, {"Event", 27}, {"Thread", 6, true}, {"Details", 12}},
+  events_ = new ListingRows("event list", {kTimeHeading, {"Event", 30}, {"Thread", 6, true}, {"Details", 12}},
                             [this](uint32_t place) { return CellsOfEvent(place); });
   events_->on_selected = [this] { OnEventsSelected(); };
   events_->on_activated = [this](uint32_t place) { link_.CenterOn(index_->times[(*rows_)[place]]); };
@@ -207,7 +207,7 @@ QWidget* EventListing::MakeDataPane() {
 }
 
 QWidget* EventListing::MakeMarkPane() {
-  marks_ = new ListingRows("marked events", {{"Time (s)", 11, true}, {"Thread", 6, true}, {"Event", 12}},
+  marks_ = new ListingRows("marked events", {kTimeHeading, {"Thread", 6, true}, {"Event", 12}},
                            [this](uint32_t place) { return CellsOfMark(place); });
   marks_->SetEmptyText("Select events and press Mark Selected. Marks are saved beside the trace.");
   marks_->on_selected = [this] { OnMarksSelected(); };

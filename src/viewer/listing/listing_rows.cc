@@ -50,6 +50,11 @@ void ListingRows::Show(uint32_t count, RowSet selection) {
   Select(std::move(selection));
 }
 
+void ListingRows::Grow(uint32_t count) {
+  count_ = count;
+  FitScrollBars();
+}
+
 void ListingRows::SetEmptyText(const QString& text) {
   empty_text_ = text;
   viewport()->update();

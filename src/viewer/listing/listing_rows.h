@@ -28,6 +28,8 @@ class ListingRows : public QAbstractScrollArea {
 
   // Scrolls to the selection, or to the top. Calls on_selected.
   void Show(uint32_t count, listing::RowSet selection = {});
+  // More rows at the end. Nothing moves.
+  void Grow(uint32_t count);
   void SetEmptyText(const QString& text);
   void Select(listing::RowSet selection);
   void SelectAll() { Select({0, count_}); }
@@ -69,5 +71,7 @@ class ListingRows : public QAbstractScrollArea {
   uint32_t current_ = 0;
   uint32_t anchor_ = 0;  // Where a selection with Shift starts.
 };
+
+inline constexpr ListingRows::Heading kTimeHeading{"Time (s)", 13, true};
 
 }  // namespace stallscope::viewer

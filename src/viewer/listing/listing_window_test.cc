@@ -290,6 +290,7 @@ TEST_F(EventListingSeed, WorksOnALinuxTrace) {
   Choose("Dark Theme");
   Press("errors");
   Press("warnings");
+  EXPECT_THAT(Lines(Kind::kWarning), ElementsAre(630'660'288'800'428));  // The last CPU's first event.
   Part<QTabWidget>("marks and glitches").setCurrentIndex(1);
   ClickRow(Events(), 1);
   Screenshot("event-listing-filters");
