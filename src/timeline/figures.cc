@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "timeline/chart_lanes.h"
 #include "timeline/paint.h"
 
 namespace stallscope::timeline {
@@ -28,13 +29,19 @@ std::array<std::string, 2> FiguresOf(const View& view, const Placed& place) {
     case Lane::Kind::kIdle:
       return {"idle " + busy(lane.TrackOf(Item::kIdle))};
     case Lane::Kind::kThread: {
-      if (lane.TrackOf(Item::kRun).empty()) return {};
+      if (lane.TrackOf(Item::kRun).empty()) {
+        const auto calls = std::ranges::find(lane.bands, Item::kCall, &Band::item);
+        if (calls == lane.bands.end()) return {};
+        return {"in calls " + busy(calls->track)};
+      }
       const Duration deferred = lane.TrackOf(Item::kDeferredInterrupt).BusyWithin(range);
       return {busy(lane.TrackOf(Item::kRun)),
               count(Item::kRun, "run") + (deferred > 0 ? " · iTime " + FormatDuration(deferred) : "")};
     }
     case Lane::Kind::kPath:
       return {FormatDuration(place.path->path.target.range.length()), count(Item::kSegment, "segment")};
+    case Lane::Kind::kChart:
+      return FiguresOfChart(view, lane);
     case Lane::Kind::kFrames:
       return FiguresOfFrames(view, lane);
     default:

@@ -7,6 +7,7 @@
 #include "analysis/path_text.h"
 #include "base/parallel.h"
 #include "model/objects.h"
+#include "timeline/chart_lanes.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -109,7 +110,8 @@ Area IdleArea(const Trace& trace) {
 }
 
 // Those with the most zones come first, since they are what the user measures; then the busiest.
-void AddProcessAreas(const Trace& trace, std::vector<Area>& areas) {
+void AddProcessAreas(const Trace& trace, std::vector<std::pair<ProcessId, Lane>> charts,
+                     std::vector<Area>& areas) {
   std::vector<Lane> threads(trace.threads.size());
   ParallelFor(threads.size() - 1, [&](size_t index) {
     threads[index + 1] = ThreadLane(trace, static_cast<ThreadId>(index + 1));
@@ -136,6 +138,9 @@ void AddProcessAreas(const Trace& trace, std::vector<Area>& areas) {
   for (Lane& lane : BuildContextLanes(trace)) {
     const ProcessId process = trace.gpu.contexts[static_cast<GpuContextId>(lane.id)].process;
     add(process, std::move(lane));
+  }
+  for (auto& [process, lane] : charts) {
+    if (process != kNone<ProcessId>) add(process, std::move(lane));
   }
   for (const auto& [tid, thread] : trace.threads_by_tid) {
     if (thread != ThreadId::kIdle) add(trace.threads[thread].process, std::move(threads[Index(thread)]));
@@ -180,8 +185,15 @@ Lane NoteLane(const Missing& missing) {
 std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace) {
   auto timeline = std::make_shared<Timeline>();
   timeline->areas = BuildAdapterAreas(*trace);
+  std::vector<std::pair<ProcessId, Lane>> charts = BuildChartLanes(*trace, *timeline);
+  Area of_machine{"Charts", Tint::kHardware, true};
+  for (const auto& [process, lane] : charts) {
+    if (process == kNone<ProcessId>)
+      of_machine.lanes.push_back({lane.kind, lane.id, lane.label, lane.detail});
+  }
+  timeline->areas.push_back(std::move(of_machine));
   timeline->areas.push_back(IdleArea(*trace));
-  AddProcessAreas(*trace, timeline->areas);
+  AddProcessAreas(*trace, std::move(charts), timeline->areas);
   for (const Flip& flip : trace->gpu.flips) {
     if (flip.packet != kNone<GpuPacketId>)
       timeline->flip_of_packet[flip.packet] = trace->gpu.flips.IdOf(flip);

@@ -14,6 +14,7 @@ constexpr float kQuantumHeight = 4;
 constexpr float kPathHeight = 48;
 constexpr float kCulpritHeight = 19;
 constexpr float kOtherChartHeight = 44;
+constexpr float kSeriesHeight = 36;
 constexpr size_t kMostFocusedZoneRows = 4;
 constexpr float kMostFixedShare = 0.62F;
 
@@ -36,6 +37,8 @@ float HeightOf(const View& view, const Lane& lane, size_t rows) {
       return kThreadHeight + (rows == 0 ? 0 : stacked * kZoneHeight + 1);
     case Lane::Kind::kPath:
       return kPathHeight + (lane.TrackOf(Item::kCulprit).empty() ? 0 : kCulpritHeight);
+    case Lane::Kind::kChart:
+      return kSeriesHeight;
     case Lane::Kind::kFrames:
       return lane.id == 0 && !view.is_focused() ? view.chart_height : kOtherChartHeight;
     default:
@@ -94,7 +97,8 @@ const Placed* Layout::Find(LaneKey key) const {
 // Adds the area's heading and lanes, each with only its height.
 void View::Place(const Area& area, const PathArea* path, std::vector<Placed>& placed) const {
   const auto is_shown = [this](const Lane& lane) { return IsShown(lane); };
-  if ((level_ < kHighestLevel || is_focused_) && std::ranges::none_of(area.lanes, is_shown)) return;
+  const bool shows_empty = level_ == kHighestLevel && !is_focused_ && !area.is_fixed;
+  if (!shows_empty && std::ranges::none_of(area.lanes, is_shown)) return;
   placed.push_back(
       {.area = &area, .path = path, .box = {.bottom = kHeadingHeight}, .scrolls = !area.is_fixed});
   if (IsFolded(area)) return;

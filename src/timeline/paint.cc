@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/parallel.h"
+#include "timeline/chart_lanes.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -28,12 +29,14 @@ class LanePainter {
     canvas_.Add({{0, box.top, box.left, box.bottom}, theme_.panel});
     canvas_.Add({box, background_});
     canvas_.Add({{box.right, box.top, view_.width(), box.bottom}, theme_.panel});
+    MarkIfFound({0, box.top, box.left, box.bottom});
     PaintLabels();
     if (lane.kind == Lane::Kind::kNote)
       canvas_.Label({box.left + 8, box.middle()}, box.width() - 16, lane.detail, theme_.faint_text,
                     Font::kSmall);
     if (lane.kind == Lane::Kind::kThread) PaintLifetime(trace_.threads[static_cast<ThreadId>(lane.id)]);
     if (lane.kind == Lane::Kind::kFrames) PaintFrames(view_, place_, canvas_);
+    if (lane.kind == Lane::Kind::kChart) PaintChart(view_, place_, canvas_);
     for (const Band& band : lane.bands) {
       if (band.item == Item::kFrame) continue;
       const Box strip = place_.BoxOf(band);
@@ -53,9 +56,15 @@ class LanePainter {
   }
   float XOf(Time ts) const { return std::clamp(view_.XOf(ts), place_.box.left, place_.box.right); }
 
+  void MarkIfFound(Box box) {
+    if (view_.search_match == std::pair(place_.area, place_.lane))
+      canvas_.Add({box, Mix(theme_.panel, theme_.selection, 0.3F)});
+  }
+
   void PaintHeading() {
     const Box box{0, place_.box.top, view_.width(), place_.box.bottom};
     canvas_.Add({box, theme_.HeadingBackground(place_.area->tint)});
+    MarkIfFound(box);
     canvas_.Add({{0, box.top, 3, box.bottom}, theme_.AccentOf(place_.area->tint)});
     const float y = box.middle();
     canvas_.AddPolygon(view_.IsFolded(*place_.area)
@@ -79,6 +88,9 @@ class LanePainter {
     const float first_line = box.top + std::min(box.height() / 2, detail.empty() ? 14.0F : 9.0F);
     if (lane.kind == Lane::Kind::kContext)
       canvas_.Add({{8, box.top + 4, 18, box.bottom - 5}, SeriesColor(lane.id)});
+    if (lane.kind == Lane::Kind::kChart && !view_.timeline().charts[lane.id]->series().ts.empty())
+      canvas_.Add({{8, first_line - 1.5F, 18, first_line + 1.5F},
+                   ColorOfChart(view_.timeline().charts[lane.id]->series(), theme_)});
     if (is_thin)
       canvas_.Add({{11, first_line - 3, 17, first_line + 3}, theme_.cpus[lane.id % theme_.cpus.size()]});
     for (const auto& path : view_.paths()) {

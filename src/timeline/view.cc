@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "timeline/axis.h"
+#include "timeline/chart_lanes.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -139,6 +140,8 @@ bool View::IsShown(const Lane& lane) const {
       return std::ranges::count(path.route.lanes, LaneKey{lane.kind, lane.id}) > 0;
     return chart_->series[lane.id].stream == chart_->frames.all[path.path.target.frame.value_or(0)].stream;
   }
+  if (lane.kind == Lane::Kind::kChart)
+    return (shown_charts & BitOf(timeline_->charts[lane.id]->series().kind)) != 0;
   if (lane.kind != Lane::Kind::kThread || thread_shown_[lane.id]) return true;
   return std::ranges::any_of(
       paths_, [&](const auto& path) { return path->thread_colors.contains(static_cast<ThreadId>(lane.id)); });

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "timeline/chart_lanes.h"
 #include "timeline/paint.h"
 #include "viewer/time_input.h"
 
@@ -26,6 +27,15 @@ bool IsClickable(const Hit& hit) {
   return hit.place.lane == nullptr || hit.item == Item::kJob || hit.item == Item::kPacket ||
          hit.item == Item::kFlip || hit.item == Item::kLink || hit.item == Item::kMark ||
          hit.item == Item::kFrame;
+}
+
+timeline::Tooltip TooltipAt(const View& view, timeline::Point point) {
+  const std::optional<Hit> hit = view.HitTest(point);
+  if (!hit) return {};
+  const timeline::Lane* lane = hit->place.lane;
+  const bool is_on_chart =
+      lane != nullptr && lane->kind == timeline::Lane::Kind::kChart && hit->place.box.Contains(point);
+  return is_on_chart ? timeline::TooltipOfChart(view, *lane, point.x) : timeline::TooltipOf(view, *hit);
 }
 
 // A menu takes '&' as the mark of a shortcut.
@@ -178,7 +188,13 @@ void TimelineWidget::Click(timeline::Point point) {
     const std::optional<Hit> hit = view.HitTest(point);
     if (hit && hit->place.lane == nullptr) return view.ToggleFold(*hit->place.area);
     view.selected_range.reset();
+    view.search_match = {};
     if (hit && hit->item == Item::kFrame) return on_frame_wanted(hit->id);
+    if (hit && hit->item && view.selected() && view.selected()->id == hit->id) {
+      // Clicking it again is news too: it brings back a window of details that was closed.
+      view.Select({});
+      if (on_changed) on_changed();
+    }
     view.Select(hit);
   });
 }
@@ -228,9 +244,7 @@ bool TimelineWidget::viewportEvent(QEvent* event) {
     Change([](View& view) { view.tracked.reset(); });
   if (event->type() != QEvent::ToolTip || !view_) return QAbstractScrollArea::viewportEvent(event);
   const auto* help = static_cast<QHelpEvent*>(event);
-  const std::optional<Hit> hit = view_->HitTest(PointOf(help->pos()));
-  ShowTooltip(hit ? timeline::TooltipOf(*view_, *hit) : timeline::Tooltip{}, view_->options.dark, *help,
-              *viewport());
+  ShowTooltip(TooltipAt(*view_, PointOf(help->pos())), view_->options.dark, *help, *viewport());
   return true;
 }
 
