@@ -56,7 +56,8 @@ bool HoldsNoStatement(sqlite3* database, const char* text) {
 
 }  // namespace
 
-Status RunSql(const Trace& trace, const std::string& statements, const SqlSink& sink) {
+Status RunSql(const Trace& trace, const std::string& statements, const SqlSink& sink,
+              const std::function<bool()>& is_cancelled) {
   const std::vector<SqlTable> tables = MakeSqlTables(trace);
   sqlite3* opened = nullptr;
   const int open_status = sqlite3_open(":memory:", &opened);
@@ -71,6 +72,14 @@ Status RunSql(const Trace& trace, const std::string& statements, const SqlSink& 
   };
   if (open_status != SQLITE_OK) return failure();
   sqlite3_limit(opened, SQLITE_LIMIT_ATTACHED, 0);
+  if (is_cancelled) {
+    constexpr int kInstructionsBetweenAsking = 1000;
+    using Question = std::function<bool()>;
+    sqlite3_progress_handler(
+        opened, kInstructionsBetweenAsking,
+        [](void* ask) { return (*static_cast<const Question*>(ask))() ? 1 : 0; },
+        const_cast<Question*>(&is_cancelled));
+  }
   for (const SqlTable& table : tables) {
     if (!AddTable(opened, table)) return failure();
   }

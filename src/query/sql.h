@@ -21,6 +21,8 @@ struct SqlSink {
 };
 
 // Runs the statements in order and hands over the last one's result. They cannot open or write a file.
-Status RunSql(const Trace& trace, const std::string& statements, const SqlSink& sink);
+// `is_cancelled` is asked many times a second, and once it is true the result is an error.
+Status RunSql(const Trace& trace, const std::string& statements, const SqlSink& sink,
+              const std::function<bool()>& is_cancelled = {});
 
 }  // namespace stallscope
