@@ -1,0 +1,229 @@
+#include "timeline/concurrency/details.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace stallscope::concurrency {
+namespace {
+
+using timeline::Tooltip;
+
+constexpr float kReach = 3;  // Pixels.
+constexpr const char* kHowToGetStacks =
+    "Record with \"stallscope record --switch-stacks\", or on Windows with xperf's \"-stackwalk "
+    "CSwitch+ReadyThread\".";
+
+// Leaves out what is not known.
+class Facts {
+ public:
+  Facts(const Trace& trace, std::string title) : trace_(trace), tooltip_{std::move(title)} {}
+
+  void Text(const char* label, std::string_view value) {
+    if (!value.empty()) tooltip_.rows.emplace_back(label, value);
+  }
+  void At(const char* label, Time ts) {
+    if (ts != kNoTime) Text(label, FormatSeconds(ts - trace_.info.range.start) + " s");
+  }
+  void Length(const char* label, std::optional<Duration> time, const char* note = "") {
+    if (time) Text(label, FormatDuration(*time) + note);
+  }
+  void Who(const char* label, ThreadId thread, Time at) {
+    if (thread == kNone<ThreadId>) return;
+    const ProcessId process = trace_.ProcessOf(thread, at);
+    Text(label, ThreadLabel(trace_, thread) +
+                    (process == kNone<ProcessId> ? "" : " in " + trace_.ProcessName(process)));
+  }
+  Tooltip Take() { return std::move(tooltip_); }
+
+ private:
+  const Trace& trace_;
+  Tooltip tooltip_;
+};
+
+Tooltip FactsOfJob(const Activity& activity, const GpuJob& job) {
+  const Trace& trace = *activity.trace;
+  Facts facts(trace, fmt::format("GPU {} job on {}", NameOf(job.work), trace.gpu.queues[job.queue].name));
+  if (job.thread != kNone<ThreadId>) {
+    facts.Who("Submitted by", job.thread, job.started);
+  } else {
+    facts.Text("Submitted by", trace.ProcessName(job.process));
+  }
+  facts.Text("Label", trace.strings[job.label]);
+  facts.At("Start", job.started);
+  const JobTimes times = TimesOf(job);
+  const char* inferred = job.inferred ? " (inferred)" : "";
+  facts.Length("Before the hardware queue", times.before_hardware);
+  facts.Length("Total time in the hardware queue", times.in_hardware);
+  if (!times.in_hardware) facts.Text("Total time in the hardware queue", "not recorded");
+  facts.Length("Waiting behind other work", times.waiting, inferred);
+  facts.Length("Processing", times.processing, inferred);
+  if (job.preempted || job.faulted) facts.Text("Ended", job.faulted ? "with a fault" : "preempted");
+  return facts.Take();
+}
+
+Tooltip FactsOfRequest(const Trace& trace, const DiskRequest& request) {
+  Facts facts(trace, fmt::format("Disk {} on {}", NameOf(request.kind), trace.strings[request.disk]));
+  facts.Who("Issued by", request.thread, request.issued);
+  facts.At("Start", request.issued);
+  facts.Length("Length", request.completed - request.issued);
+  if (request.bytes > 0) facts.Text("Size", FormatBytes(request.bytes));
+  facts.Text("File", trace.strings[request.file]);
+  return facts.Take();
+}
+
+Tooltip FactsOfSegment(const Trace& trace, const Segment& segment) {
+  Facts facts(trace, fmt::format("{}: {}", TitleOf(segment.state), ThreadLabel(trace, segment.thread)));
+  const bool runs = segment.state == State::kExecution;
+  facts.At("Start", segment.range.start);
+  facts.Length(runs ? "Length" : "Delay", segment.range.length());
+  facts.Text(runs ? "Where" : "Why", segment.why);
+  facts.Text("Blocking call", segment.call);
+  facts.Text("Wait reason", segment.wait_reason);
+  facts.Who("Unblocked by", segment.waker, segment.woken);
+  facts.Who("Core taken by", segment.preemptor, segment.range.start);
+  if (segment.state != State::kReady && segment.woken != kNoTime && segment.resumed != kNoTime)
+    facts.Length("Then ready for", segment.resumed - segment.range.end);
+  return facts.Take();
+}
+
+Tooltip FactsOf(const Board& board, const Pick& pick) {
+  const Activity& activity = *board.channels().activity;
+  const Trace& trace = *activity.trace;
+  if (pick.segment) return FactsOfSegment(trace, *pick.segment);
+  const Channel& channel = board[pick.lane];
+  const uint32_t id = channel.device->ids[pick.index];
+  return channel.kind == Channel::Kind::kEngine
+             ? FactsOfJob(activity, trace.gpu.jobs[static_cast<GpuJobId>(id)])
+             : FactsOfRequest(trace, trace.disk_requests[static_cast<DiskRequestId>(id)]);
+}
+
+// Idle segments never follow one another, so their neighbours are work.
+std::optional<size_t> NearestWork(const Strip& users, size_t index, Time ts, Duration reach) {
+  if (static_cast<User>(users.KindOf(index)) != User::kIdle) return index;
+  const TimeRange idle = users.RangeOf(index);
+  const Duration back = index > 0 ? ts - idle.start : kMaxTime;
+  const Duration forward = index + 1 < users.size() ? idle.end - ts : kMaxTime;
+  if (std::min(back, forward) > reach) return std::nullopt;
+  return back < forward ? index - 1 : index + 1;
+}
+
+Duration ReachOf(const timeline::Axis& axis) { return axis.TimeAt(axis.left + kReach) - axis.range.start; }
+
+Tooltip MarkerTooltip(const Trace& trace, const Channel& channel, size_t row, Time ts, Duration reach) {
+  if (const std::optional<size_t> index = row == 0 ? channel.marks.Find(ts, reach) : std::nullopt) {
+    const Mark& mark = trace.marks[channel.marks.IdOf(*index)];
+    Facts facts(trace, mark.name == StringId::kEmpty ? "Mark" : trace.strings[mark.name]);
+    facts.At("Time", mark.ts);
+    return facts.Take();
+  }
+  const std::optional<size_t> index =
+      row < channel.zones.size() ? channel.zones[row].Find(ts, reach) : std::nullopt;
+  if (!index) return {};
+  const auto id = static_cast<ZoneId>(channel.zones[row].IdOf(*index));
+  const Zone& zone = trace.zones.all[id];
+  Facts facts(trace, std::string(trace.ZoneName(id)));
+  facts.At("Start", zone.range.start);
+  facts.Length("Length", zone.range.length(), zone.partial() ? " (cut off)" : "");
+  return facts.Take();
+}
+
+std::vector<std::string> NamesOf(const Trace& trace, const StackWalk& walk) {
+  return NameFrames(trace, walk.thread, AddressesOf(trace, walk.stack), walk.ts);
+}
+
+}  // namespace
+
+std::optional<Pick> PickAt(const Board& board, const BoardLayout& layout, const timeline::Axis& axis,
+                           timeline::Point point) {
+  const BoardLayout::Row* row = layout.At(point.y);
+  if (row == nullptr || point.y >= row->top + kStripHeight || point.x < axis.left || point.x > axis.right)
+    return std::nullopt;
+  const Channel& channel = board[row->lane];
+  const Strip* strip = channel.strip();
+  const Time ts = axis.TimeAt(point.x);
+  std::optional<size_t> index = strip == nullptr ? std::nullopt : strip->Find(ts);
+  if (index && channel.device != nullptr) index = NearestWork(*strip, *index, ts, ReachOf(axis));
+  if (!index) return std::nullopt;
+  Pick pick{row->lane, *index, strip->RangeOf(*index)};
+  if (channel.thread == nullptr) return pick;
+  const Trace& trace = *board.channels().activity->trace;
+  BlockingReader reader(trace);
+  pick.segment = ReadSegment(trace, *channel.thread, *index, reader);
+  if (pick.segment->state == State::kExecution)
+    pick.sample = NearestSample(trace, channel.thread->thread, pick.range, ts);
+  return pick;
+}
+
+Details CurrentDetails(const Board& board, const Pick& pick) {
+  const Trace& trace = *board.channels().activity->trace;
+  Details details{FactsOf(board, pick)};
+  if (!pick.segment) return details;
+  if (const Sample* sample = pick.sample) {
+    details.facts.rows.emplace_back("Nearest sample",
+                                    FormatSeconds(sample->ts - trace.info.range.start) + " s");
+    details.stack = NameFrames(
+        trace, sample->thread,
+        sample->stack == kNone<StackId> ? std::vector{sample->address} : AddressesOf(trace, sample->stack),
+        sample->ts);
+  } else if (pick.segment->state == State::kExecution) {
+    details.note = trace.samples.empty() ? "No stack: the trace has no CPU samples."
+                                         : "No stack: no sample fell in this segment. Click a longer one.";
+  } else if (pick.segment->walk != nullptr) {
+    details.stack = NamesOf(trace, *pick.segment->walk);
+  } else {
+    details.note = fmt::format("No stack was taken at this switch. {}", kHowToGetStacks);
+  }
+  return details;
+}
+
+Details UnblockingDetails(const Board& board, const Pick& pick) {
+  const Trace& trace = *board.channels().activity->trace;
+  if (!pick.segment || pick.segment->state == State::kExecution)
+    return {.note = "This is not a wait. Click a blocked segment to see what ended it."};
+  const Segment& segment = *pick.segment;
+  if (segment.preemptor != kNone<ThreadId> || segment.state == State::kPreemption)
+    return {.note = "Nothing had to unblock it: it could have run all along."};
+  if (segment.waker == kNone<ThreadId>) {
+    const Missing* missing = trace.FindMissing(Data::kWakeUps);
+    return {.note = missing != nullptr
+                        ? fmt::format("Not known, because {}. To see who unblocks a thread, {}.",
+                                      missing->why, missing->fix)
+                        : fmt::format("The trace shows no thread that unblocked it: {}.", segment.why)};
+  }
+  Facts facts(trace, fmt::format("{} was unblocked by {}", ThreadLabel(trace, segment.thread),
+                                 ThreadLabel(trace, segment.waker)));
+  facts.Who("Unblocking thread", segment.waker, segment.woken);
+  facts.At("At", segment.woken);
+  facts.Text("In zone", trace.ZoneName(trace.zones.InnermostBefore(segment.waker, segment.woken).zone));
+  if (segment.resumed != kNoTime) facts.Length("Running again after", segment.resumed - segment.woken);
+  if (segment.unblocking_walk != nullptr) return {facts.Take(), NamesOf(trace, *segment.unblocking_walk)};
+  return {facts.Take(), {}, fmt::format("No stack was taken at this wake-up. {}", kHowToGetStacks)};
+}
+
+Tooltip ThreadsTooltip(const Board& board, const BoardLayout& layout, const timeline::Axis& axis,
+                       timeline::Point point) {
+  const BoardLayout::Row* row = layout.At(point.y);
+  if (row == nullptr || point.x > axis.right) return {};
+  const Activity& activity = *board.channels().activity;
+  const Trace& trace = *activity.trace;
+  const Channel& channel = board[row->lane];
+  if (channel.kind == Channel::Kind::kNoEngine) return {WhyNoGpuActivity(activity, axis.range)};
+  if (point.x < axis.left) {
+    Facts facts(trace, channel.label);
+    const Thread* thread = channel.thread == nullptr ? nullptr : &trace.threads[channel.thread->thread];
+    if (thread != nullptr && thread->start_address != 0) {
+      facts.Text("Starts in",
+                 trace.DescribeAddress(thread->process, thread->start_address,
+                                       thread->end == kNoTime ? trace.info.range.end : thread->end));
+    }
+    return facts.Take();
+  }
+  if (const float below = point.y - row->top - kStripHeight; below >= 0)
+    return MarkerTooltip(trace, channel, static_cast<size_t>(below / kMarkerHeight), axis.TimeAt(point.x),
+                         ReachOf(axis));
+  const std::optional<Pick> pick = PickAt(board, layout, axis, point);
+  return pick ? FactsOf(board, *pick) : Tooltip{};
+}
+
+}  // namespace stallscope::concurrency

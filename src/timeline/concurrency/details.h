@@ -1,0 +1,40 @@
+// What the Threads view says of the segment under the mouse, and of the one that was clicked.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/concurrency/segment.h"
+#include "timeline/axis.h"
+#include "timeline/concurrency/board.h"
+#include "timeline/tooltip.h"
+
+namespace stallscope::concurrency {
+
+struct Pick {
+  size_t lane = 0;
+  size_t index = 0;  // In the lane's strip.
+  TimeRange range;
+  std::optional<Segment> segment;  // Of a thread.
+  const Sample* sample = nullptr;  // Of an execution: the nearest.
+};
+
+// On a GPU or disk lane, work that is a few pixels away counts too.
+std::optional<Pick> PickAt(const Board& board, const BoardLayout& layout, const timeline::Axis& axis,
+                           timeline::Point point);
+
+// Plain text, with names from the trace as they are.
+struct Details {
+  timeline::Tooltip facts;
+  std::vector<std::string> stack;  // Innermost first.
+  std::string note;                // Why there is no stack, or no facts.
+};
+
+Details CurrentDetails(const Board& board, const Pick& pick);
+Details UnblockingDetails(const Board& board, const Pick& pick);
+
+timeline::Tooltip ThreadsTooltip(const Board& board, const BoardLayout& layout, const timeline::Axis& axis,
+                                 timeline::Point point);
+
+}  // namespace stallscope::concurrency
