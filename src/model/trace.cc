@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "model/found_symbols.h"
 
 namespace stallscope {
 
@@ -83,13 +84,9 @@ std::string Trace::DescribeAddress(ProcessId process, uint64_t address, Time at)
   const Image* image = FindImage(process, address, at);
   if (image == nullptr) return fmt::format("{:#x}", address);
   const std::string_view module = BaseName(strings[image->path]);
-  const uint64_t offset = address - image->base + image->file_offset;
-  if (image->symbols != kNone<SymbolTableId>) {
-    const std::vector<Symbol>& symbols = symbol_tables[image->symbols];
-    const auto after = std::ranges::upper_bound(symbols, offset, {}, &Symbol::file_offset);
-    if (after != symbols.begin() && offset - std::prev(after)->file_offset < std::prev(after)->size)
-      return fmt::format("{}!{}", module, strings[std::prev(after)->name]);
-  }
+  const uint64_t offset = OffsetIn(*image, address);
+  const SourceFrames frames = FramesAt(*this, {image, offset});
+  if (!frames.empty()) return fmt::format("{}!{}", module, frames.front().function);
   return fmt::format("{}+{:#x}", module, offset);
 }
 

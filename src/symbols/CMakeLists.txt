@@ -1,2 +1,19 @@
-add_library(stallscope_symbols INTERFACE)
-add_library(stallscope::symbols ALIAS stallscope_symbols)
+find_package(CURL REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
+
+# LLVM's demangler is a small static library that needs no other part of LLVM.
+file(GLOB llvm_folders /usr/lib/llvm-*/lib)
+find_library(LLVM_DEMANGLE_LIBRARY LLVMDemangle HINTS ${llvm_folders} REQUIRED)
+cmake_path(GET LLVM_DEMANGLE_LIBRARY PARENT_PATH llvm_folder)
+find_path(LLVM_DEMANGLE_HEADERS llvm/Demangle/Demangle.h HINTS ${llvm_folder}/../include REQUIRED)
+
+stallscope_layer(symbols
+  SOURCES
+    cabinet.cc demangle.cc http.cc locator.cc resolve.cc symbol_path.cc
+    elf/dwarf.cc elf/elf_file.cc elf/elf_names.cc
+    pdb/ids.cc pdb/module.cc pdb/msf.cc pdb/pdb.cc
+  USES model
+  PRIVATE CURL::libcurl LibArchive::LibArchive PkgConfig::elfutils ${LLVM_DEMANGLE_LIBRARY})
+target_include_directories(stallscope_symbols SYSTEM PRIVATE ${LLVM_DEMANGLE_HEADERS})

@@ -61,7 +61,8 @@ class Images : public Family {
   using Build = std::pair<uint64_t, uint64_t>;  // An image's size and the time of its linking.
 
   static Place PlaceOf(const Record& record) {
-    return {record.ts, record.Id("ProcessId"), record.Number("ImageBase")};
+    const uint64_t base = record.Number("ImageBase");
+    return {record.ts, OwnerOf(base, record.Id("ProcessId")), base};
   }
   static Build BuildOf(const Record& record) {
     return {static_cast<uint32_t>(record.Number("ImageSize")), record.Number("TimeDateStamp")};
@@ -76,15 +77,16 @@ class Images : public Family {
     return match.base() == first ? nullptr : &trace_.images[match->second];
   }
 
+  // Drivers are loaded by whichever process asked, but belong to all.
+  static int32_t OwnerOf(uint64_t base, int32_t pid) { return (base >> 63) != 0 ? 0 : pid; }
+
   void OnImage(const Record& record) {
     const bool is_manifest = record.raw.provider == etl::kKernelProcess;
     const bool loads = record.raw.id == (is_manifest ? 5 : kLoad);
     const bool unloads = record.raw.id == (is_manifest ? 6 : kEnd);
     const uint64_t base = record.Number("ImageBase");
-    // Drivers are loaded by whichever process asked, but belong to all.
-    const bool in_kernel = (base >> 63) != 0;
     const ProcessId process =
-        tasks_.ProcessAt(in_kernel ? 0 : record.Id(is_manifest ? "ProcessID" : "ProcessId"), record.ts);
+        tasks_.ProcessAt(OwnerOf(base, record.Id(is_manifest ? "ProcessID" : "ProcessId")), record.ts);
     if (process == kNone<ProcessId> || !record.Has("ImageSize")) return;
     const auto [first, last] = rows_.equal_range({process, base});
     size_t row = first == last ? trace_.images.size() : std::prev(last)->second;

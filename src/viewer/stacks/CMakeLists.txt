@@ -1,1 +1,3 @@
-target_sources(stallscope_viewer PRIVATE part.cc)
+target_sources(stallscope_viewer PRIVATE
+  callers_pane.cc flame_graph.cc part.cc sample_plot.cc stack_controls.cc stack_pane.cc stacks_tab.cc
+  symbol_search.cc symbols_dialog.cc tree_pane.cc)

@@ -1,7 +1,15 @@
+#include "viewer/stacks/stacks_tab.h"
 #include "viewer/workspace.h"
 
 namespace stallscope::viewer {
 
-void AddStackViews(Workspace& /*workspace*/) {}
+void AddStackViews(Workspace& workspace) {
+  auto* tab = new StacksTab(workspace);
+  workspace.tabs().addTab(tab, "Stacks");
+  workspace.AddCommand("Tools", "Stac&ks and Flame Graph", {},
+                       [&workspace, tab] { workspace.tabs().setCurrentWidget(tab); });
+  workspace.AddCommand("Tools", "Export Folded Stacks…", {}, [tab] { tab->ExportFolded(); });
+  workspace.Menu("Options").addAction("Symbol &Path…", tab, [tab] { tab->ShowSymbols(); });
+}
 
 }  // namespace stallscope::viewer

@@ -1,0 +1,308 @@
+#include "analysis/stacks/stack_index.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "analysis/waits.h"
+
+namespace stallscope::stacks {
+namespace {
+
+using Pair = std::pair<uint64_t, uint64_t>;
+struct HashOfPair {
+  size_t operator()(const Pair& pair) const { return pair.first * 0x9E3779B97F4A7C15ULL + pair.second; }
+};
+using PairMap = std::unordered_map<Pair, uint32_t, HashOfPair>;
+
+// The median gap between a CPU's samples. A sleeping CPU may take none, so the gaps within one thread's run
+// are preferred.
+Duration MeasurePeriod(const Trace& trace) {
+  constexpr size_t kEnough = 20'000;
+  constexpr size_t kFewest = 8;
+  std::unordered_map<CpuIndex, const Sample*> latest;
+  std::vector<Duration> all;
+  std::vector<Duration> busy;
+  for (const Sample& sample : trace.samples) {
+    const Sample* before = std::exchange(latest[sample.cpu], &sample);
+    if (before == nullptr || before->ts == sample.ts) continue;
+    all.push_back(sample.ts - before->ts);
+    if (sample.thread != before->thread || sample.thread == ThreadId::kIdle) continue;
+    const std::vector<Cpu>& cpus = trace.scheduling.cpus;
+    if (sample.cpu >= cpus.size() ||
+        cpus[sample.cpu].RunNumberAt(before->ts) == cpus[sample.cpu].RunNumberAt(sample.ts))
+      busy.push_back(all.back());
+    if (busy.size() == kEnough) break;
+  }
+  std::vector<Duration>& gaps = busy.size() >= kFewest ? busy : all;
+  if (gaps.empty()) return 0;
+  const auto middle = gaps.begin() + std::ssize(gaps) / 2;
+  std::ranges::nth_element(gaps, middle);
+  return *middle;
+}
+
+template <typename Id>
+std::vector<Id> Ranked(const std::vector<size_t>& counts) {
+  std::vector<Id> ids;
+  for (uint32_t id = 0; id < counts.size(); ++id) {
+    if (counts[id] > 0) ids.push_back(static_cast<Id>(id));
+  }
+  std::ranges::stable_sort(ids, std::greater(), [&](Id id) { return counts[Index(id)]; });
+  return ids;
+}
+
+class Indexer {
+ public:
+  Indexer(StackIndex& index, const std::function<bool(double)>& progress)
+      : index_(index), trace_(*index.trace), progress_(progress), changes_(trace_.processes.size() + 1) {}
+
+  bool Run() {
+    index_.nodes.push_back({.site = SiteOf("all")});
+    for (const Process& process : trace_.processes) {
+      const ProcessId id = trace_.processes.IdOf(process);
+      AddProcess(id, fmt::format("{} ({})", trace_.ProcessName(id), process.pid));
+    }
+    AddProcess(kNone<ProcessId>, "[unknown process]");
+    for (const Image& image : trace_.images) {
+      if (image.loaded != kNoTime) ChangesOf(image.process).push_back(image.loaded);
+      if (image.unloaded != kNoTime) ChangesOf(image.process).push_back(image.unloaded + 1);
+    }
+    for (std::vector<Time>& times : changes_) std::ranges::sort(times);
+    index_.sample_period = MeasurePeriod(trace_);
+    AddOtherSites();
+    return AddSamples() && AddAbsences();
+  }
+
+ private:
+  std::vector<Time>& ChangesOf(ProcessId process) {
+    return changes_[std::min<size_t>(Index(process), changes_.size() - 1)];
+  }
+
+  // While this stays the same, so does what a process's addresses mean.
+  uint64_t EpochAt(ProcessId process, Time ts) {
+    uint64_t epoch = 0;
+    for (const ProcessId owner : {process, ProcessId::kIdle})
+      epoch += std::ranges::upper_bound(ChangesOf(owner), ts) - ChangesOf(owner).begin();
+    return epoch;
+  }
+
+  uint32_t SiteOf(const std::string& label) {
+    const auto [entry, is_new] = labels_.try_emplace(label, index_.sites.size());
+    if (is_new) index_.sites.push_back({{}, label});
+    return entry->second;
+  }
+
+  uint32_t SiteOf(ProcessId process, uint64_t address, Time ts, bool is_caller) {
+    CodeSite code{trace_.FindImage(process, address, ts), address};
+    uint64_t module = UINT64_MAX;
+    if (code.image != nullptr) {
+      code.offset = OffsetIn(*code.image, address);
+      // Where images have PDBs, stacks hold return addresses. A recording has already taken one off.
+      code.follows_call = is_caller && code.offset > 0 && code.image->debug_file != StringId::kEmpty;
+      module = uint64_t{Index(code.image->path)} << 32 | Index(code.image->debug_id);
+    }
+    const auto [entry, is_new] =
+        sites_[code.follows_call ? 1 : 0].try_emplace({module, code.offset}, index_.sites.size());
+    if (is_new) index_.sites.push_back({code});
+    return entry->second;
+  }
+
+  uint32_t Child(uint32_t parent, uint32_t site) {
+    const auto [entry, is_new] = children_.try_emplace({parent, site}, index_.nodes.size());
+    if (is_new) index_.nodes.push_back({parent, site, index_.nodes[parent].process});
+    return entry->second;
+  }
+
+  void AddProcess(ProcessId process, const std::string& label) {
+    index_.process_nodes.push_back(static_cast<uint32_t>(index_.nodes.size()));
+    index_.nodes.push_back({0, SiteOf(label), process});
+  }
+
+  bool IsKernel(uint64_t address) const {
+    return (address >> (trace_.info.pointer_size == 4 ? 31 : 63)) != 0;
+  }
+
+  uint32_t AddStack(uint32_t root, StackId stack, Time ts) {
+    const ProcessId process = index_.nodes[root].process;
+    const uint64_t context = EpochAt(process, ts) << 32 | root;
+    const auto key = [&](StackId frame, bool is_caller) {
+      return Pair(context, uint64_t{Index(frame)} * 2 + (is_caller ? 1 : 0));
+    };
+    const Table<StackId, StackFrame>& frames = trace_.stacks.frames();
+    uint32_t node = root;
+    unseen_.clear();
+    for (bool is_caller = false; stack != kNone<StackId>; stack = frames[stack].caller) {
+      // Where the kernel was entered there need not have been a call.
+      if (!unseen_.empty())
+        is_caller = IsKernel(frames[stack].address) == IsKernel(frames[unseen_.back().first].address);
+      if (const auto known = stacks_.find(key(stack, is_caller)); known != stacks_.end()) {
+        node = known->second;
+        break;
+      }
+      unseen_.emplace_back(stack, is_caller);
+    }
+    for (; !unseen_.empty(); unseen_.pop_back()) {
+      const auto [frame, is_caller] = unseen_.back();
+      node = Child(node, SiteOf(process, frames[frame].address, ts, is_caller));
+      stacks_[key(frame, is_caller)] = node;
+    }
+    return node;
+  }
+
+  void AddOtherSites() {
+    for (const Thread& thread : trace_.threads) {
+      if (thread.start_address != 0)
+        SiteOf(thread.process, thread.start_address, std::max(thread.start, trace_.info.range.start), false);
+    }
+    for (const Cpu& cpu : trace_.scheduling.cpus) {
+      for (const InterruptSource& source : cpu.interrupt_sources) {
+        if (source.routine != 0) SiteOf(ProcessId::kIdle, source.routine, trace_.info.range.end, false);
+      }
+    }
+  }
+
+  bool Report(size_t done, size_t count, double from) const {
+    return done % 4096 != 0 || progress_(from + static_cast<double>(done) / static_cast<double>(count) / 3);
+  }
+
+  bool AddSamples() {
+    const uint32_t interrupt = SiteOf("[interrupt]");
+    index_.sample_nodes.resize(trace_.samples.size());
+    for (size_t i = 0; i < trace_.samples.size(); ++i) {
+      if (!Report(i, trace_.samples.size(), 0)) return false;
+      const Sample& sample = trace_.samples[i];
+      if (sample.thread == ThreadId::kIdle && !sample.in_interrupt) continue;
+      const ProcessId process = trace_.ProcessOf(sample.thread, sample.ts);
+      const uint32_t root =
+          sample.in_interrupt ? Child(index_.NodeOf(process), interrupt) : index_.NodeOf(process);
+      index_.sample_nodes[i] =
+          sample.stack != kNone<StackId>
+              ? AddStack(root, sample.stack, sample.ts)
+              : Child(Child(root, no_stack_), SiteOf(process, sample.address, sample.ts, false));
+    }
+    return true;
+  }
+
+  // Which of its thread's waits a stack belongs to: the one before the run of this number. A stack is taken
+  // as the thread leaves the CPU or, at the very time of the switch, as it comes back.
+  std::optional<size_t> WaitOf(const StackWalk& walk) const {
+    using Taken = StackWalk::Taken;
+    if (walk.thread == kNone<ThreadId> || walk.thread == ThreadId::kIdle ||
+        (walk.taken != Taken::kAtSwitchOut && walk.taken != Taken::kUnsaid))
+      return std::nullopt;
+    const size_t runs = trace_.scheduling.RunsThrough(walk.thread, walk.ts);
+    if (runs == 0) return std::nullopt;
+    if (walk.taken == Taken::kAtSwitchOut) return runs;
+    const stallscope::Run run = trace_.scheduling.RunOf(walk.thread, runs - 1);
+    if (!run.switched_in || run.range.start != walk.ts) return std::nullopt;
+    const auto is_its_sample = [&](const Sample& sample) { return sample.thread == walk.thread; };
+    if (std::ranges::any_of(std::ranges::equal_range(trace_.samples, walk.ts, {}, &Sample::ts),
+                            is_its_sample))
+      return std::nullopt;
+    return runs - 1;
+  }
+
+  bool AddAbsences() {
+    std::vector<std::vector<uint32_t>> stacks;  // By thread and wait.
+    for (size_t i = 0; i < trace_.stack_walks.size(); ++i) {
+      if (!Report(i, trace_.stack_walks.size(), 1.0 / 3)) return false;
+      const StackWalk& walk = trace_.stack_walks[i];
+      const std::optional<size_t> wait = WaitOf(walk);
+      if (!wait) continue;
+      stacks.resize(trace_.threads.size());
+      stacks[Index(walk.thread)].resize(trace_.scheduling.RunCount(walk.thread) + 1);
+      stacks[Index(walk.thread)][*wait] =
+          AddStack(index_.NodeOf(trace_.ProcessOf(walk.thread, walk.ts)), walk.stack, walk.ts);
+    }
+    if (stacks.empty()) return true;
+    for (const WaitReason& reason : trace_.scheduling.wait_reasons)
+      reasons_.push_back(SiteOf(fmt::format("[waiting: {}]", reason.name)));
+    index_.absences.resize(stacks.size());
+    size_t done = 0;
+    for (uint32_t thread = 1; thread < stacks.size(); ++thread) {
+      const size_t runs = trace_.scheduling.RunCount(static_cast<ThreadId>(thread));
+      stacks[thread].resize(runs == 0 ? 0 : runs + 1);
+      for (size_t number = 0; number < stacks[thread].size(); ++number) {
+        if (!Report(done++, trace_.scheduling.runs_by_thread.rows.size() + stacks.size(), 2.0 / 3))
+          return false;
+        AddAbsence(WaitBefore(trace_, static_cast<ThreadId>(thread), number), stacks[thread][number]);
+      }
+    }
+    return true;
+  }
+
+  // Where events are missing, the thread may have run, so such a wait is left out.
+  void AddAbsence(const Wait& wait, uint32_t stack) {
+    if (wait.after && !wait.after->switched_in) return;
+    if (wait.before && (wait.before->broken || wait.before->closing == nullptr ||
+                        wait.before->closing->prev_state == LeaveState::kExited))
+      return;
+    const Thread& thread = trace_.threads[wait.thread];
+    const TimeRange range{
+        wait.before ? wait.since
+                    : std::max({thread.start, trace_.scheduling.all_cpus_from, trace_.info.range.start}),
+        wait.after ? wait.after->range.start : (thread.end == kNoTime ? trace_.info.range.end : thread.end)};
+    if (range.empty() || OverlapsAny(trace_.scheduling.gaps, range)) return;
+    const Time runnable =
+        wait.runnable == kNoTime ? range.end : std::clamp(wait.runnable, range.start, range.end);
+    const uint32_t under =
+        stack != 0 ? stack : Child(index_.NodeOf(trace_.ProcessOf(wait.thread, range.start)), no_stack_);
+    index_.absences[Index(wait.thread)].push_back(
+        {range, runnable, stack,
+         runnable == range.start ? 0 : Child(under, wait.reason ? reasons_[*wait.reason] : waiting_),
+         runnable == range.end ? 0 : Child(under, wait.preempted ? preempted_ : ready_)});
+  }
+
+  StackIndex& index_;
+  const Trace& trace_;
+  const std::function<bool(double)>& progress_;
+  std::vector<std::vector<Time>> changes_;  // When each process's images came and went.
+  std::map<std::string, uint32_t> labels_;
+  PairMap sites_[2];
+  PairMap children_;
+  PairMap stacks_;
+  std::vector<std::pair<StackId, bool>> unseen_;
+  std::vector<uint32_t> reasons_;
+  uint32_t no_stack_ = SiteOf("[no stack]");
+  uint32_t waiting_ = SiteOf("[waiting]");
+  uint32_t ready_ = SiteOf("[ready]");
+  uint32_t preempted_ = SiteOf("[preempted]");
+};
+
+}  // namespace
+
+std::pair<std::vector<ProcessId>, std::vector<ThreadId>> StackIndex::Tasks() const {
+  std::vector<size_t> of_process(trace->processes.size());
+  std::vector<size_t> of_thread(trace->threads.size());
+  const auto count = [&](uint32_t node, ThreadId thread) {
+    if (nodes[node].process != kNone<ProcessId>) ++of_process[Index(nodes[node].process)];
+    if (thread != kNone<ThreadId>) ++of_thread[Index(thread)];
+  };
+  for (size_t i = 0; i < sample_nodes.size(); ++i) {
+    if (sample_nodes[i] != 0) count(sample_nodes[i], trace->samples[i].thread);
+  }
+  for (uint32_t thread = 0; thread < absences.size(); ++thread) {
+    if (!absences[thread].empty())
+      count(std::max(absences[thread].back().blocked, absences[thread].back().ready),
+            static_cast<ThreadId>(thread));
+  }
+  return {Ranked<ProcessId>(of_process), Ranked<ThreadId>(of_thread)};
+}
+
+std::vector<CodeSite> StackIndex::CodeSites() const {
+  std::vector<CodeSite> code;
+  for (const Site& site : sites) {
+    if (site.code.image != nullptr) code.push_back(site.code);
+  }
+  return code;
+}
+
+std::shared_ptr<const StackIndex> IndexStacks(std::shared_ptr<const Trace> trace,
+                                              const std::function<bool(double)>& progress) {
+  const auto index = std::make_shared<StackIndex>(StackIndex{std::move(trace)});
+  return Indexer(*index, progress).Run() ? index : nullptr;
+}
+
+}  // namespace stallscope::stacks

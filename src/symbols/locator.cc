@@ -1,0 +1,208 @@
+#include "symbols/locator.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <random>
+
+#include "base/text.h"
+#include "symbols/cabinet.h"
+#include "symbols/http.h"
+
+namespace stallscope::symbols {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = WantedFile::Kind;
+
+constexpr const char* kNotThere = "not there";
+
+std::string LowerCase(std::string text) {
+  std::ranges::transform(text, text.begin(), [](uint8_t c) { return static_cast<char>(std::tolower(c)); });
+  return text;
+}
+
+bool IsBuildId(std::string_view id) {
+  return id.size() >= 4 && id.size() <= 128 &&
+         std::ranges::all_of(id, [](uint8_t c) { return std::isxdigit(c) != 0; });
+}
+
+// On Windows "nul.pdb" is a device in every folder.
+bool IsDeviceName(std::string_view name) {
+  const std::string stem = LowerCase(std::string(Trim(SplitOnce(name, '.').first)));
+  if (stem.size() == 4 && std::isdigit(static_cast<uint8_t>(stem[3])) != 0)
+    return stem.starts_with("com") || stem.starts_with("lpt");
+  return stem == "con" || stem == "prn" || stem == "aux" || stem == "nul";
+}
+
+bool IsFile(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+std::string Packed(std::string name) {
+  name.back() = '_';
+  return name;
+}
+
+class PartFile {
+ public:
+  explicit PartFile(const fs::path& folder) {
+    std::random_device random;
+    path_ = folder / fmt::format("{:08x}{:08x}.part", random(), random());
+  }
+  PartFile(const PartFile&) = delete;
+  ~PartFile() {
+    std::error_code ignored;
+    fs::remove(path_, ignored);
+  }
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace
+
+std::string SafeFileName(std::string_view path) {
+  constexpr std::string_view kForbidden = "/\\:*?\"<>|";
+  const std::string_view name = BaseName(path);
+  const auto is_forbidden = [&](char c) {
+    return static_cast<uint8_t>(c) < ' ' || kForbidden.find(c) != std::string_view::npos;
+  };
+  // A store with two tiers makes a folder of a name's first two characters.
+  if (name.empty() || name.size() > 240 || name.starts_with("..") || name.ends_with('.') ||
+      name.ends_with(' ') || std::ranges::any_of(name, is_forbidden) || IsDeviceName(name))
+    return {};
+  return std::string(name);
+}
+
+struct Locator::Request {
+  Kind kind;
+  std::string name;  // May be empty for ELF.
+  std::string id;
+  const Judge& judge;
+
+  // Where a cache keeps it. These are the layouts of symstore and of debuginfod's client.
+  fs::path InStore() const {
+    if (kind == Kind::kPdb) return fs::path(name) / id / name;
+    return fs::path(id) / (kind == Kind::kDebugInfo ? "debuginfo" : "executable");
+  }
+
+  std::vector<fs::path> CandidatesIn(const fs::path& folder) const {
+    std::vector<fs::path> files{folder / InStore()};
+    if (kind == Kind::kPdb) {
+      if (IsFile(folder / "index2.txt")) files.push_back(folder / name.substr(0, 2) / InStore());
+      files.push_back(folder / name);
+      if (const std::string lower = LowerCase(name); lower != name)
+        files.insert(files.end(), {folder / lower / id / lower, folder / lower});
+      return files;
+    }
+    const std::string suffix = kind == Kind::kDebugInfo ? ".debug" : "";
+    files.push_back(folder / ".build-id" / id.substr(0, 2) / (id.substr(2) + suffix));
+    if (name.empty()) return files;
+    if (kind == Kind::kDebugInfo)
+      files.insert(files.end(), {folder / (name + suffix), folder / ".debug" / (name + suffix)});
+    files.push_back(folder / name);
+    return files;
+  }
+};
+
+void Locator::Search(const WantedFile& wanted, const Judge& judge) {
+  const Request request{wanted.kind, SafeFileName(wanted.path), wanted.id, judge};
+  const bool is_pdb = wanted.kind == Kind::kPdb;
+  if (!IsBuildId(request.id) || (is_pdb && request.name.empty())) {
+    log.trouble = "the trace gives a name or an id that no debug file can have";
+    return;
+  }
+  for (const Place& place : places_) {
+    if (!keep_going_()) return;
+    if (place.kind == Place::Kind::kFolder) {
+      if (!(is_pdb && place.location == kSystemDebugFolder) && SearchFolder(place.location, request)) return;
+    } else if (is_pdb == (place.kind == Place::Kind::kSymbolServer) && SearchServer(place, request)) {
+      return;
+    }
+  }
+}
+
+bool Locator::SearchFolder(const fs::path& folder, const Request& request) {
+  bool has_any = false;
+  for (const fs::path& file : request.CandidatesIn(folder)) {
+    if (!IsFile(file)) continue;
+    has_any = true;
+    if (Note(file.string(), request.judge(file))) return true;
+  }
+  if (const fs::path packed = Packed((folder / request.InStore()).string());
+      request.kind == Kind::kPdb && IsFile(packed)) {
+    const auto unpack = [&](const fs::path& file) { return UnpackCabinet(packed, file, keep_going_); };
+    return Note(packed.string(), Keep(DefaultCache(), request.InStore(), request, unpack));
+  }
+  if (!has_any) Note({folder.string(), kNotThere});
+  return false;
+}
+
+bool Locator::SearchServer(const Place& server, const Request& request) {
+  if (!may_download_) {
+    log.skipped_server = true;
+    Note({WithoutCredentials(server.location), "not asked"});
+    return false;
+  }
+  if (const auto known = unreachable_.find(server.location); known != unreachable_.end())
+    return Note(WithoutCredentials(server.location), Error{known->second});
+  const auto url_of = [&](const std::string& file) {
+    if (request.kind != Kind::kPdb) return server.location + "/buildid/" + request.InStore().generic_string();
+    return fmt::format("{}/{}/{}/{}", server.location, EscapeForUrl(request.name), request.id,
+                       EscapeForUrl(file));
+  };
+  Download download;
+  const auto fetch = [&](const fs::path& file) -> Status {
+    download = DownloadTo(file, url_of(request.name), keep_going_);
+    if (download.outcome == Download::Outcome::kNotThere && request.kind == Kind::kPdb) {
+      const PartFile packed(server.cache);
+      download = DownloadTo(packed.path(), url_of(Packed(request.name)), keep_going_);
+      if (download.outcome == Download::Outcome::kDone)
+        return UnpackCabinet(packed.path(), file, keep_going_);
+    }
+    if (download.outcome != Download::Outcome::kDone) return Error{download.why};
+    return Done{};
+  };
+  const Result<bool> verdict = Keep(server.cache, request.InStore(), request, fetch);
+  const std::string where = WithoutCredentials(url_of(request.name));
+  if (download.outcome == Download::Outcome::kUnreachable) unreachable_[server.location] = download.why;
+  if (download.outcome != Download::Outcome::kNotThere) return Note(where, verdict);
+  Note({where, kNotThere});
+  return false;
+}
+
+Result<bool> Locator::Keep(const fs::path& cache, const fs::path& kept, const Request& request,
+                           const std::function<Status(const fs::path&)>& make) {
+  if (cache.empty()) return Error{"there is no cache; name one with cache*FOLDER"};
+  std::error_code error;
+  fs::create_directories(cache, error);
+  if (error) return Error{fmt::format("cannot make {}: {}", cache.string(), error.message())};
+  const PartFile part(cache);
+  if (const Status made = make(part.path()); !made) return made.error();
+  Result<bool> verdict = request.judge(part.path());
+  if (!verdict) return verdict;
+  // The judge has it open, so if this fails it is only fetched again next time.
+  fs::create_directories((cache / kept).parent_path(), error);
+  fs::rename(part.path(), cache / kept, error);
+  return verdict;
+}
+
+bool Locator::Note(const std::string& where, const Result<bool>& verdict) {
+  if (verdict) {
+    Note({where, "the right build"});
+    return *verdict;
+  }
+  Note({where, verdict.error().message});
+  if (log.trouble.empty()) log.trouble = fmt::format("{}: {}", where, verdict.error().message);
+  return false;
+}
+
+void Locator::Note(const Attempt& attempt) {
+  if (std::ranges::find(log.attempts, attempt) == log.attempts.end()) log.attempts.push_back(attempt);
+}
+
+}  // namespace stallscope::symbols
