@@ -17,3 +17,16 @@ stallscope_layer(symbols
   USES model
   PRIVATE CURL::libcurl LibArchive::LibArchive PkgConfig::elfutils ${LLVM_DEMANGLE_LIBRARY})
 target_include_directories(stallscope_symbols SYSTEM PRIVATE ${LLVM_DEMANGLE_HEADERS})
+
+if(STALLSCOPE_TESTS)
+  add_library(stallscope_symbol_fixtures INTERFACE)
+  target_compile_definitions(stallscope_symbol_fixtures INTERFACE
+    STALLSCOPE_SYMBOL_FIXTURES="${PROJECT_SOURCE_DIR}/tests/debug_files")
+
+  add_library(symbols_game MODULE ${PROJECT_SOURCE_DIR}/tests/debug_files/game.cpp)
+  target_compile_options(symbols_game PRIVATE -O2 -g -gdwarf-4 -fno-sanitize=all)
+  target_link_options(symbols_game PRIVATE LINKER:--build-id)
+  stallscope_test(symbols SOURCES symbols_test.cc LINK stallscope::symbols stallscope_symbol_fixtures)
+  add_dependencies(symbols_test symbols_game)
+  target_compile_definitions(symbols_test PRIVATE STALLSCOPE_ELF_FIXTURE="$<TARGET_FILE:symbols_game>")
+endif()

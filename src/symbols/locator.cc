@@ -148,6 +148,7 @@ bool Locator::SearchServer(const Place& server, const Request& request) {
     Note({WithoutCredentials(server.location), "not asked"});
     return false;
   }
+  log.asked_server = true;
   if (const auto known = unreachable_.find(server.location); known != unreachable_.end())
     return Note(WithoutCredentials(server.location), Error{known->second});
   const auto url_of = [&](const std::string& file) {

@@ -44,6 +44,7 @@ class Locator {
     std::vector<Attempt> attempts;
     std::string trouble;  // The first thing that went wrong, other than that a file was not there.
     bool skipped_server = false;
+    bool asked_server = false;
   };
   Log log;
 

@@ -85,9 +85,10 @@ FoundSymbols::ByOffset Tidy(const std::vector<uint64_t>& offsets, std::vector<So
 std::string WhyNoFile(const ModuleReport& report, const Locator::Log& log) {
   if (!log.trouble.empty()) return log.trouble;
   if (report.debug_id.empty()) return "the trace does not say which build this is";
-  return fmt::format("{} is in no folder of the symbol path{}",
-                     report.debug_file.empty() ? "its debug file" : BaseName(report.debug_file),
-                     log.skipped_server ? "; no server was asked" : "");
+  return fmt::format(
+      "{} is in no folder of the symbol path{}",
+      report.debug_file.empty() ? "its debug file" : BaseName(report.debug_file),
+      log.skipped_server ? "; no server was asked" : (log.asked_server ? ", and on no server" : ""));
 }
 
 // Sets the report's source and status if there is a file.

@@ -1,0 +1,433 @@
+// Expected names come from LLVM's tools for PDB, and from binutils for ELF.
+#include <fmt/format.h>
+
+#include <regex>
+
+#include "base/text.h"
+#include "debug_files/fixtures.h"
+#include "debug_files/local_server.h"
+#include "symbols/demangle.h"
+#include "symbols/http.h"
+#include "symbols/pdb/pdb.h"
+#include "symbols/resolve.h"
+
+namespace stallscope::symbols {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace stallscope::testing;
+using builders::ByteWriter;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using Source = ModuleReport::Source;
+
+std::string Chain(const SourceFrames& frames) {
+  std::vector<std::string> parts;
+  for (const SourceFrame& frame : frames)
+    parts.insert(parts.begin(),
+                 frame.line == 0 ? frame.function : fmt::format("{}:{}", frame.function, frame.line));
+  return fmt::format("{}", fmt::join(parts, " "));
+}
+
+std::string ChainAt(const std::string& bytes, uint64_t offset) {
+  const Result<Pdb> pdb = Pdb::Open(AsBytes(bytes));
+  return pdb ? Chain(pdb->Find({offset}, [] { return true; }).front()) : pdb.error().message;
+}
+
+std::vector<std::string> StreamsOf(const std::string& pdb) {
+  const Result<Msf> msf = Msf::Open(AsBytes(pdb));
+  std::vector<std::string> streams(32);
+  for (size_t i = 0; i < streams.size(); ++i) streams[i] = msf->Read(i);
+  return streams;
+}
+
+// With the smallest blocks, each stream's in falling order.
+std::string WriteMsf(const std::vector<std::string>& streams) {
+  constexpr size_t kBlock = 512;
+  ByteWriter file;
+  file.Zeros(kBlock);
+  const auto add = [&](const std::string& content) {
+    const size_t count = (content.size() + kBlock - 1) / kBlock;
+    for (size_t i = count; i-- > 0;) file.Raw(content.substr(i * kBlock, kBlock)).AlignTo(kBlock);
+    ByteWriter blocks;
+    for (size_t i = 1; i <= count; ++i) blocks.U32(file.size() / kBlock - i);
+    return blocks.bytes;
+  };
+  ByteWriter directory;
+  directory.U32(streams.size());
+  for (const std::string& stream : streams) directory.U32(stream.size());
+  for (const std::string& stream : streams) directory.Raw(add(stream));
+  const std::string map = add(add(directory.bytes));
+  ByteWriter header;
+  header.Raw("Microsoft C/C++ MSF 7.00\r\n\032DS").Zeros(3).U32(kBlock).U32(1).U32(file.size() / kBlock);
+  header.U32(directory.size()).U32(0).Raw(map);
+  return file.bytes.replace(0, header.size(), header.bytes);
+}
+
+TEST(Pdb, EveryByteOfCodeHasTheFramesThatLlvmSymbolizerGives) {
+  for (const char* name : {"game", "game32"}) {
+    const PdbFixture fixture(name);
+    const Result<Pdb> pdb = Pdb::Open(AsBytes(fixture.bytes));
+    ASSERT_TRUE(pdb);
+    EXPECT_EQ(pdb->id(), fixture.id);
+    std::vector<uint64_t> offsets;
+    offsets.reserve(fixture.frames.size());
+    for (const auto& entry : fixture.frames) offsets.push_back(entry.first);
+    ASSERT_GT(offsets.size(), 150);
+    const std::vector<SourceFrames> found = pdb->Find(offsets, [] { return true; });
+    for (size_t i = 0; i < offsets.size(); ++i) {
+      EXPECT_EQ(Chain(found[i]), fixture.frames.at(offsets[i])) << name << " at " << offsets[i];
+      for (const SourceFrame& frame : found[i]) EXPECT_EQ(frame.file, "C:\\game\\game.cpp");
+    }
+  }
+}
+
+TEST(Pdb, APublicSymbolNamesItsOwnCodeAndNotTheStaticFunctionAfterIt) {
+  for (const char* name : {"game", "game32"}) {
+    const PdbFixture fixture(name);
+    EXPECT_EQ(Demangle(ChainAt(fixture.bytes, fixture.StartOf("Play") + 2)),
+              "Mixer::Play(char const *, float)");
+    EXPECT_EQ(ChainAt(fixture.bytes, fixture.StartOf("Plain") + 2), "Plain");
+    EXPECT_EQ(ChainAt(fixture.bytes, fixture.StartOf("Unlisted") + 2), "");
+    EXPECT_EQ(ChainAt(fixture.bytes, fixture.StartOf("Draw") - 1), "") << "the padding between functions";
+    for (const uint64_t outside : {uint64_t{0}, uint64_t{0x3000}, UINT64_MAX})
+      EXPECT_EQ(ChainAt(fixture.bytes, outside), "");
+  }
+}
+
+TEST(Pdb, TheAgeIsTheLinkersAndARearrangedImageIsMappedBack) {
+  const PdbFixture fixture;
+  std::vector<std::string> streams = StreamsOf(fixture.bytes);
+  streams[1][8] = 9;  // As source indexing leaves it.
+  streams[3][8] = 0x1A;
+  // The list of extra streams ends the DBI stream.
+  char* extra = streams[3].data() + streams[3].size() - Load<uint32_t>(AsBytes(streams[3]).data() + 48);
+  std::copy_n(extra + 10, 2, extra + 20);
+  extra[6] = 31;
+  extra[7] = 0;
+  streams[31] =
+      ByteWriter().U32(0x1000).U32(fixture.StartOf("Draw")).U32(0x1008).U32(0).U32(0x9000).U32(0x1000).bytes;
+  const std::string moved = WriteMsf(streams);
+  EXPECT_EQ(Pdb::Open(AsBytes(moved))->id(), fixture.id.substr(0, 32) + "1A");
+  EXPECT_EQ(ChainAt(moved, 0x1002), "game::Draw:29");
+  EXPECT_EQ(ChainAt(moved, 0x1009), "");
+  EXPECT_EQ(ChainAt(moved, 0x9036), fixture.frames.at(0x1036));
+}
+
+TEST(Pdb, DamageGivesAnErrorOrFewerNames) {
+  const PdbFixture fixture;
+  EXPECT_EQ(ChainAt("", 0x1000), "it is not a PDB");
+  EXPECT_THAT(ChainAt("BSJB\1\0", 0x1000), HasSubstr("portable"));
+  const std::string small = WriteMsf(StreamsOf(fixture.bytes));
+  for (size_t size = 32; size < small.size(); size += 499)
+    EXPECT_EQ(ChainAt(small.substr(0, size), 0x1000), "the PDB is cut or damaged");
+  size_t unharmed = 0;
+  for (size_t at = 0; at < small.size(); at += 3) {
+    std::string damaged = small;
+    damaged[at] = static_cast<char>(~damaged[at]);
+    unharmed += ChainAt(damaged, 0x1036) == fixture.frames.at(0x1036) ? 1 : 0;
+  }
+  EXPECT_GT(unharmed, small.size() / 6);
+}
+
+TEST(Demangle, KnowsBothFamiliesAndLeavesTheRest) {
+  EXPECT_EQ(Demangle("_ZN4game4DrawEi"), "game::Draw(int)");
+  EXPECT_EQ(Demangle("?Draw@game@@YAXH@Z"), "game::Draw(int)");
+  EXPECT_EQ(Demangle("??1Mixer@@UEAA@XZ"), "Mixer::~Mixer(void)");
+  for (const char* name : {"f", "_Znonsense", "?", "_RTC_Check", ""}) EXPECT_EQ(Demangle(name), name);
+}
+
+TEST(SymbolPath, HasTheFormsOfWindows) {
+  const auto parse = [](const char* text) {
+    std::vector<std::string> places;
+    for (const Place& place : ParseSymbolPath(text, "default")) {
+      const char* kinds[] = {"", "srv ", "debuginfod "};
+      places.push_back(kinds[static_cast<int>(place.kind)] + place.location +
+                       (place.cache.empty() ? "" : " in " + place.cache.string()));
+    }
+    return places;
+  };
+  EXPECT_THAT(parse(" a ;;b;a"), ElementsAre("a", "b"));
+  EXPECT_THAT(parse("SRV*near*far*https://s/"), ElementsAre("near", "far", "srv https://s in near"));
+  EXPECT_THAT(parse("srv*http://s;srv**http://t"),
+              ElementsAre("default", "srv http://s in default", "srv http://t in default"));
+  EXPECT_THAT(parse("cache*c;symsrv*symsrv.dll*http://s;debuginfod*http://d"),
+              ElementsAre("c", "srv http://s in c", "debuginfod http://d in c"));
+  EXPECT_THAT(parse("srv*C:\\symbols*http://s"), ElementsAre("default", "srv http://s in default"));
+  EXPECT_EQ(WithoutCredentials("https://me:secret@s/a@b"), "https://s/a@b");
+}
+
+class Search : public ::testing::Test {
+ protected:
+  Search() { IsolateSymbolSearch(scratch.PathOf("home")); }
+
+  std::string Put(const std::string& name, const std::string& content) const {
+    fs::create_directories(fs::path(scratch.PathOf(name)).parent_path());
+    return scratch.Write(name, content);
+  }
+  std::vector<std::string> FilesIn(const char* folder) const {
+    std::vector<std::string> files;
+    for (const auto& entry : fs::recursive_directory_iterator(scratch.PathOf(folder))) {
+      if (!entry.is_directory()) files.push_back(fs::relative(entry, scratch.PathOf(folder)));
+    }
+    return files;
+  }
+  // "$" in the path is the scratch folder.
+  std::vector<ModuleReport> RunAll(const std::string& path, bool download = false) {
+    std::vector<CodeSite> sites;
+    for (const Image& image : trace.images) {
+      for (const uint64_t offset : offsets) sites.push_back({&image, offset});
+    }
+    const std::string full = std::regex_replace(path, std::regex("\\$"), scratch.PathOf(""));
+    return Resolve(trace, sites, {PlacesToSearch(full, scratch.PathOf("traces/t")), download, [&](double) {
+                                    return !cancelled;
+                                  }});
+  }
+  ModuleReport Run(const std::string& path, bool download = false) { return RunAll(path, download).at(0); }
+  std::string FirstName() const {
+    const Image& image = trace.images.front();
+    return trace.DescribeAddress(image.process, image.base + offsets.front() - image.file_offset, 0);
+  }
+
+  ScratchFolder scratch;
+  LocalServer server;
+  Trace trace;
+  std::vector<uint64_t> offsets;
+  bool cancelled = false;
+};
+
+class PdbSearch : public Search {
+ protected:
+  PdbSearch() {
+    Name("C:\\game\\Game.pdb", pdb.id);
+    offsets = {pdb.StartOf("Draw")};
+  }
+  void Name(const std::string& file, const std::string& id) {
+    trace.images = {{.base = 0x400000,
+                     .size = 0x4000,
+                     .path = trace.strings.Intern("C:\\game.exe"),
+                     .debug_file = trace.strings.Intern(file),
+                     .debug_id = trace.strings.Intern(id)}};
+  }
+
+  PdbFixture pdb;
+  std::string in_store = "Game.pdb/" + pdb.id + "/Game.pdb";
+  std::string served = "srv*$cache*" + server.url();
+};
+
+TEST_F(PdbSearch, FindsItInEachLayoutOfFolder) {
+  EXPECT_EQ(Run("$flat").status, "Game.pdb is in no folder of the symbol path");
+  EXPECT_EQ(FirstName(), "game.exe+0x10b0");
+  Put("tiers/index2.txt", "");
+  for (const std::string& name : {std::string("flat/Game.pdb"), std::string("lower/game.pdb"),
+                                  "store/" + in_store, "tiers/Ga/" + in_store}) {
+    const std::string file = Put(name, pdb.bytes);
+    const ModuleReport report = Run("$absent;srv*$" + name.substr(0, name.find('/')));
+    EXPECT_EQ(report.status, file);
+    EXPECT_EQ(report.source, Source::kPdb);
+    EXPECT_EQ(FirstName(), "game.exe!game::Draw");
+  }
+  setenv("_NT_SYMBOL_PATH", scratch.PathOf("flat").c_str(), 1);
+  EXPECT_EQ(Run("").named, 1);
+  unsetenv("_NT_SYMBOL_PATH");
+  Put("traces/Game.pdb", pdb.bytes);
+  EXPECT_EQ(Run("").named, 1);
+}
+
+TEST_F(PdbSearch, AnotherGuidOrAgeIsNeverUsed) {
+  const PdbFixture other("game32");
+  Put("old/Game.pdb", other.bytes);
+  const std::string right = Put("new/Game.pdb", pdb.bytes);
+  EXPECT_THAT(Run("$old").status, HasSubstr("old/Game.pdb: another build, " + other.id));
+  EXPECT_EQ(FirstName(), "game.exe+0x10b0");
+  EXPECT_EQ(Run("$old;$new").status, right);
+  Name("Game.pdb", pdb.id.substr(0, 32) + "2");
+  EXPECT_EQ(Run("$new").named, 0);
+}
+
+TEST_F(PdbSearch, AServerIsAskedOnlyOnRequestAndOnlyOnce) {
+  server.ServeRaw("/" + in_store, LocalServer::Reply("302 Found\r\nLocation: /blob"));
+  server.Serve("/blob", pdb.bytes);
+  EXPECT_THAT(Run(served).status, HasSubstr("no server was asked"));
+  EXPECT_THAT(server.TakeRequests(), IsEmpty());
+  EXPECT_EQ(Run(served, true).status, server.url() + "/" + in_store);
+  EXPECT_THAT(server.TakeRequests(), ElementsAre("/" + in_store, "/blob"));
+  EXPECT_THAT(FilesIn("cache"), ElementsAre(in_store));
+  for (const bool download : {false, true}) EXPECT_EQ(Run(served, download).named, 1);
+  EXPECT_THAT(server.TakeRequests(), IsEmpty());
+}
+
+TEST_F(PdbSearch, ABadAnswerIsReportedAndNotKept) {
+  const std::string local = Put("elsewhere.pdb", pdb.bytes);
+  for (const auto& [reply, why] : std::vector<std::pair<std::string, std::string>>{
+           {LocalServer::Reply("200 OK", PdbFixture("game32").bytes), "another build"},
+           {LocalServer::Reply("200 OK", "<html>Sign in</html>"), "it is not a PDB"},
+           {LocalServer::Reply("200 OK", pdb.bytes).substr(0, 9000), "partial file"},
+           {LocalServer::Reply("500 Oops"), "HTTP status 500"},
+           {LocalServer::Reply("302 Found\r\nLocation: file://" + local), "Unsupported protocol"},
+           {LocalServer::Reply("404 Not Found"), "in no folder of the symbol path, and on no server"}}) {
+    server.ServeRaw("/" + in_store, reply);
+    const ModuleReport report = Run(served, true);
+    EXPECT_THAT(report.status, HasSubstr(why));
+    EXPECT_EQ(report.named, 0);
+    EXPECT_THAT(FilesIn("cache"), IsEmpty());
+  }
+}
+
+TEST_F(PdbSearch, AServerThatDoesNotAnswerIsNotAskedAgainAndCancellingAsksNone) {
+  trace.images.push_back(trace.images.front());
+  trace.images.back().debug_id = trace.strings.Intern(PdbFixture("game32").id);
+  server.ServeRaw("/" + in_store, "");
+  EXPECT_EQ(RunAll(served, true).size(), 2);
+  EXPECT_EQ(server.TakeRequests().size(), 1);
+  cancelled = true;
+  EXPECT_THAT(RunAll(served, true), IsEmpty());
+  EXPECT_THAT(server.TakeRequests(), IsEmpty());
+}
+
+TEST_F(PdbSearch, ACabinetIsUnpackedUnderOurNameAndNotItsOwn) {
+  const std::string content = WriteMsf(StreamsOf(pdb.bytes));
+  ASSERT_LE(content.size(), 32768) << "one block of a cabinet";
+  const std::string member = ByteWriter().U32(content.size()).Zeros(12).Text("../outside.pdb").bytes;
+  ByteWriter cabinet;
+  cabinet.Raw("MSCF").U32(0).U32(44 + member.size() + 8 + content.size()).U32(0).U32(44).U32(0).U16(0x103);
+  cabinet.U16(1).U16(1).Zeros(6).U32(44 + member.size()).U16(1).U16(0).Raw(member);
+  cabinet.U32(0).U16(content.size()).U16(content.size()).Raw(content);
+  const std::string packed = in_store.substr(0, in_store.size() - 1) + "_";
+  server.Serve("/" + packed, cabinet.bytes);
+  EXPECT_EQ(Run(served, true).named, 1);
+  EXPECT_THAT(FilesIn(""), ElementsAre("cache/" + in_store));
+  Put("share/" + packed, cabinet.bytes);
+  EXPECT_EQ(Run("srv*$share").named, 1);
+}
+
+TEST_F(PdbSearch, TheTraceCannotLeadOutOfAFolderOrAServersPath) {
+  const std::string outside = Put("outside/Game.pdb", pdb.bytes);
+  Put("path/index2.txt", "");
+  Put("..x.pdb/" + pdb.id + "/..x.pdb", pdb.bytes);
+  for (const std::string& name :
+       {outside, std::string("../outside/Game.pdb"), std::string("..\\outside\\Game.pdb")}) {
+    Name(name, pdb.id);
+    EXPECT_EQ(Run("$path;" + served, true).named, 0);
+    EXPECT_EQ(server.TakeRequests().at(0), "/" + in_store);
+  }
+  for (const char* name : {"..", "..x.pdb", "a/", "C:Game.pdb", "a?b.pdb", "a\r\nb", "NUL.pdb", "com1"}) {
+    Name(name, pdb.id);
+    EXPECT_THAT(Run("$path;" + served, true).status, HasSubstr("no debug file can have")) << name;
+  }
+  Name("Game.pdb", "../../outside");
+  EXPECT_EQ(Run("$path;" + served, true).named, 0);
+  EXPECT_THAT(server.TakeRequests(), IsEmpty());
+  Name("%2e%2e #.pdb", pdb.id);
+  Run(served, true);
+  EXPECT_THAT(server.TakeRequests().at(0), HasSubstr("/%252e%252e%20%23.pdb/"));
+}
+
+class ElfSearch : public Search {
+ protected:
+  ElfSearch() {
+    id = Match({"readelf", "--notes", library}, "Build ID: (\\w+)").at(1);
+    const std::vector<std::string> code =
+        Match({"readelf", "-lW", library}, "LOAD +(\\w+) (\\w+) \\w+ \\w+ (\\w+) R E");
+    const uint64_t offset = Number(code.at(1));
+    const uint64_t lead = offset % 4096;
+    shift = Number(code.at(2)) - offset;
+    trace.images = {{.base = 0x7000000,
+                     .size = (lead + Number(code.at(3)) + 4095) / 4096 * 4096,
+                     .path = trace.strings.Intern("/opt/libgame.so"),
+                     .debug_id = trace.strings.Intern(id),
+                     .file_offset = offset - lead}};
+    const std::vector<std::string> physics = Match({"nm", "-S", library}, "(\\w+) (\\w+) T \\w+Physics");
+    for (uint64_t i = 0; i < Number(physics.at(2)); ++i) offsets.push_back(Number(physics.at(1)) + i - shift);
+  }
+
+  static uint64_t Number(const std::string& hex) { return std::stoull(hex, nullptr, 16); }
+  static std::vector<std::string> Match(const std::vector<std::string>& command, const char* pattern) {
+    const std::string out = RunProgram(command).out;
+    std::smatch match;
+    std::regex_search(out, match, std::regex(pattern));
+    return {match.begin(), match.end()};
+  }
+  std::string Copy(const char* option) const {
+    EXPECT_EQ(RunProgram({"objcopy", option, library, scratch.PathOf("copy")}).status, 0);
+    return ReadFile(scratch.PathOf("copy"));
+  }
+  void ExpectFramesOfAddr2line() const {
+    std::vector<std::string> command{"addr2line", "-Cfips", "-e", library};
+    std::string ours;
+    for (const uint64_t offset : offsets) {
+      command.push_back(fmt::format("{:#x}", offset + shift));
+      const SourceFrames frames = FramesAt(trace, {&trace.images.front(), offset});
+      for (size_t i = frames.size(); i-- > 0;)
+        ours += fmt::format("{}{} at {}:{}\n", i + 1 == frames.size() ? "" : " (inlined by) ",
+                            frames[i].function, BaseName(frames[i].file), frames[i].line);
+    }
+    EXPECT_EQ(ours, std::regex_replace(RunProgram(command).out, std::regex(" \\(discriminator \\d+\\)"), ""));
+    EXPECT_THAT(ours, HasSubstr("game::Body::Touch(int) at game.cpp:9\n (inlined by) game::Collide("));
+  }
+
+  const std::string library = STALLSCOPE_ELF_FIXTURE;
+  const std::string physics_name = "libgame.so!game::Physics(game::Body&, int)";
+  std::string id;
+  uint64_t shift = 0;  // From offsets to addresses.
+};
+
+TEST_F(ElfSearch, GivesLinesAndInlinedCallsFromTheFileOrItsDebugFile) {
+  Put("whole/libgame.so", ReadFile(library));
+  Put("packed/libgame.so", Copy("--compress-debug-sections"));
+  Put("split/libgame.so.debug", Copy("--only-keep-debug"));
+  Put("by-id/.build-id/" + id.substr(0, 2) + "/" + id.substr(2) + ".debug", Copy("--only-keep-debug"));
+  Put("stripped/libgame.so", Copy("--strip-all"));
+  for (const char* path : {"$whole", "$packed", "$split", "$stripped;$by-id"}) {
+    EXPECT_EQ(Run(path).source, Source::kDwarf) << path;
+    ExpectFramesOfAddr2line();
+  }
+  EXPECT_EQ(Run("$stripped").source, Source::kElf);
+  EXPECT_EQ(FirstName(), physics_name);
+}
+
+TEST_F(ElfSearch, WithPartOfTheCodeMappedADebugFileNeedsItsExecutable) {
+  trace.images.front().size -= 16;
+  Put("split/libgame.so.debug", Copy("--only-keep-debug"));
+  Put("stripped/libgame.so", Copy("--strip-all"));
+  EXPECT_THAT(Run("$split").status, HasSubstr("the executable is needed too"));
+  EXPECT_EQ(Run("$split;$stripped").source, Source::kDwarf);
+  ExpectFramesOfAddr2line();
+}
+
+TEST_F(ElfSearch, AnotherBuildACutFileAndTheRecordedPathAreNotUsed) {
+  Put("cut/libgame.so", ReadFile(library).substr(0, 40));
+  EXPECT_EQ(Run("$cut").named, 0);
+  trace.images.front().path = trace.strings.Intern(Put("whole/libgame.so", ReadFile(library)));
+  EXPECT_EQ(Run("").named, 0);
+  trace.images.front().debug_id = trace.strings.Intern("c0ffee");
+  EXPECT_THAT(Run("$whole").status, HasSubstr("another build, " + id));
+  EXPECT_THAT(FirstName(), HasSubstr("libgame.so+0x"));
+}
+
+TEST_F(ElfSearch, DebuginfodIsAskedOnlyOnRequest) {
+  setenv("DEBUGINFOD_URLS", (server.url() + "/").c_str(), 1);
+  server.Serve("/buildid/" + id + "/debuginfo", Copy("--only-keep-debug"));
+  Put("stripped/libgame.so", Copy("--strip-all"));
+  EXPECT_EQ(Run("$stripped").source, Source::kElf);
+  EXPECT_THAT(server.TakeRequests(), IsEmpty());
+  EXPECT_EQ(Run("", true).status, server.url() + "/buildid/" + id + "/debuginfo");
+  ExpectFramesOfAddr2line();
+  EXPECT_THAT(FilesIn("home"), ElementsAre("stallscope/symbols/" + id + "/debuginfo"));
+  EXPECT_EQ(Run("").source, Source::kDwarf);
+  EXPECT_EQ(server.TakeRequests().size(), 1);
+}
+
+TEST_F(ElfSearch, WhatDwzMovedToASharedFileIsFoundByItsBuildId) {
+  const std::string one = Put("path/libgame.so", ReadFile(library));
+  const std::string shared = Put("shared/common.debug", "");
+  ASSERT_EQ(RunProgram({"dwz", "-m", shared, one, Put("twin.so", ReadFile(library))}).status, 0);
+  EXPECT_THAT(Run("$path").status, HasSubstr(".gnu_debugaltlink"));
+  EXPECT_EQ(FirstName(), physics_name);
+  EXPECT_EQ(Run("$path;$shared").source, Source::kDwarf);
+  ExpectFramesOfAddr2line();
+}
+
+}  // namespace
+}  // namespace stallscope::symbols
