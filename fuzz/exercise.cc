@@ -5,6 +5,7 @@
 #include "analysis/event_cursor.h"
 #include "analysis/overview.h"
 #include "analysis/path_text.h"
+#include "analysis/stacks/call_tree.h"
 #include "timeline/picture.h"
 #include "timeline/tooltip.h"
 
@@ -73,6 +74,20 @@ void ExplainAndDraw(const FrameOptions& options, timeline::View view) {
   }
 }
 
+void AddUpStacks(const timeline::View& view) {
+  using namespace stacks;
+  const auto names = NameStacks(IndexStacks(view.timeline().trace), Detail::kFunction);
+  std::vector<StackQuery> queries{{Measure::kRunning}, {Measure::kWaiting}};
+  for (const auto& area : view.paths())
+    queries.push_back({.measure = Measure::kPath, .path = {area, &area->path}});
+  for (const StackQuery& query : queries) {
+    const auto profile = MakeProfile(names, query);
+    Summarize(*profile);
+    for (const Shape shape : {Shape::kTopDown, Shape::kBottomUp, Shape::kFunctions})
+      CallTree(profile, shape).Walk(0, 4, [](uint32_t /*row*/) {});
+  }
+}
+
 }  // namespace
 
 LoadResult Exercise(Bytes bytes) {
@@ -90,6 +105,7 @@ LoadResult Exercise(Bytes bytes) {
     Walk(TargetOf(trace, static_cast<ZoneId>(zone)), view);
   for (size_t thread = 1; thread < std::min(trace.threads.size(), kMostPaths); ++thread)
     Walk({static_cast<ThreadId>(thread), trace.info.range}, view);
+  AddUpStacks(view);
   view.Resize(1000, 2000);
   view.SetLevel(timeline::kHighestLevel);
   timeline::Paint(view);
