@@ -8,7 +8,7 @@ target_link_libraries(bench-peer PRIVATE stallscope::base PkgConfig::tracecmd)
 add_library(bench-measure STATIC measure.cc)
 target_link_libraries(bench-measure PUBLIC stallscope::base)
 
-add_executable(stallscope-bench main.cc workload.cc)
+add_executable(stallscope-bench filtering.cc main.cc workload.cc)
 target_link_libraries(stallscope-bench PRIVATE bench-measure stallscope::builders stallscope::viewer)
 add_dependencies(stallscope-bench bench-peer stallscope)
 

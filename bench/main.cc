@@ -1,4 +1,4 @@
-// stallscope-bench FOLDER [EVENTS]. docs/performance.md has the method and the latest figures.
+// stallscope-bench FOLDER PART [EVENTS]. docs/performance.md has the method and the latest figures.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "builders/game.h"
+#include "filtering.h"
 #include "import/load.h"
 #include "measure.h"
 #include "timeline/paint.h"
@@ -139,6 +140,16 @@ void MeasureExplaining(builders::Shape shape, const std::filesystem::path& folde
   }
 }
 
+void MeasureTables(const Shape& shape, const std::filesystem::path& folder, uint64_t events) {
+  const std::string file = folder / fmt::format("{}-{}.dat", shape.name, events);
+  Write(file, MakeWorkload(shape.cpus, shape.threads, events).ToTraceDat({}));
+  sync();
+  const LoadResult trace = LoadTrace({file});
+  if (!trace) throw std::runtime_error(trace.error().message);
+  fmt::print("{}: {} events\n", shape.name, FormatCount(events));
+  MeasureFiltering(*trace);
+}
+
 void Measure(const Shape& shape, const std::filesystem::path& folder, uint64_t events) {
   const std::string stem = folder / fmt::format("{}-{}", shape.name, events);
   {
@@ -163,14 +174,22 @@ void Measure(const Shape& shape, const std::filesystem::path& folder, uint64_t e
 
 int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a benchmark may simply abort.
   using namespace stallscope;
-  const std::optional<uint64_t> events = count > 2 ? ParseNumber<uint64_t>(words[2]) : 5'000'000;
-  if (count < 2 || !events) return std::fputs("usage: stallscope-bench FOLDER [EVENTS]\n", stderr), 2;
+  const std::string_view part = count > 2 ? words[2] : "";
+  const std::optional<uint64_t> events =
+      count > 3 ? ParseNumber<uint64_t>(words[3]) : (part == "filter" ? 10'000'000 : 5'000'000);
+  if (!events || (part != "analyse" && part != "explain" && part != "filter"))
+    return std::fputs("usage: stallscope-bench FOLDER analyse|explain|filter [EVENTS]\n", stderr), 2;
   std::filesystem::create_directories(words[1]);
   qputenv("QT_QPA_PLATFORM", "offscreen");
   const QApplication application(count, words);
   viewer::SetUpAppearance();
-  for (const bench::Shape& shape : bench::kShapes) bench::Measure(shape, words[1], *events);
-  for (const builders::Shape shape : {builders::Shape::kPool, builders::Shape::kInFlight})
-    bench::MeasureExplaining(shape, words[1]);
+  if (part == "analyse") {
+    for (const bench::Shape& shape : bench::kShapes) bench::Measure(shape, words[1], *events);
+  } else if (part == "explain") {
+    for (const builders::Shape shape : {builders::Shape::kPool, builders::Shape::kInFlight})
+      bench::MeasureExplaining(shape, words[1]);
+  } else {
+    bench::MeasureTables(bench::kShapes[1], words[1], *events);
+  }
   return 0;
 }

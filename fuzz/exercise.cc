@@ -106,6 +106,7 @@ LoadResult Exercise(Bytes bytes) {
   for (size_t thread = 1; thread < std::min(trace.threads.size(), kMostPaths); ++thread)
     Walk({static_cast<ThreadId>(thread), trace.info.range}, view);
   AddUpStacks(view);
+  ExerciseViews(*loaded);
   view.Resize(1000, 2000);
   view.SetLevel(timeline::kHighestLevel);
   timeline::Paint(view);

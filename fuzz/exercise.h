@@ -10,6 +10,8 @@ namespace stallscope::fuzz {
 // Loads `bytes`, and if that works decodes, walks and draws what it gave. Aborts if a promise of the model
 // is broken; sanitizers catch the rest.
 LoadResult Exercise(Bytes bytes);
+// A part of that.
+void ExerciseViews(const std::shared_ptr<const Trace>& trace);
 
 // Small files of our own that use every part of their format.
 std::vector<std::string> EtlSeeds();

@@ -26,6 +26,7 @@ constexpr const char* kWelcome =
 
 MainWindow::MainWindow(std::optional<bool> dark) : status_(new StatusBar([this] { ShowProblems(); })) {
   story_->setOpenLinks(false);
+  story_->setObjectName("story");
   story_->setFocusPolicy(Qt::ClickFocus);
   story_->document()->setDocumentMargin(12);
   splitter_->addWidget(timeline_);

@@ -6,6 +6,7 @@
 
 #include "builders/frame_loop.h"
 #include "demo.h"
+#include "support/made_recording.h"
 #include "support/window.h"
 
 namespace stallscope::viewer {
@@ -155,7 +156,7 @@ TEST_F(Viewer, FollowsThePixExampleFromRightClickToArrowAndTooltip) {
   ASSERT_TRUE(QTest::qWaitFor([&] { return !View().paths().empty(); }, 60'000));
   QApplication::processEvents();
   EXPECT_EQ(View().paths().front()->area.title, "Critical path MainLoop");
-  EXPECT_THAT(window->findChild<QTextBrowser*>()->toPlainText().toStdString(),
+  EXPECT_THAT(Find<QTextBrowser>("story").toPlainText().toStdString(),
               HasSubstr("separate cores would help"));
   EXPECT_THAT(TooltipAt(PointAt(demo::kStallStart + 10 * kMs, Item::kSegment)),
               AllOf(HasSubstr("CPU 4"), HasSubstr("Worker (priority 8)"), HasSubstr("WorkerH1 (priority 8)"),
@@ -173,13 +174,50 @@ TEST_F(Viewer, FollowsThePixExampleFromRightClickToArrowAndTooltip) {
   EXPECT_THAT(TooltipAt(PointAt(readied, Item::kLink)), HasSubstr("AppMain readied Loader"));
 }
 
+using PixCriticalPathSeed = Viewer;
+
+// A real kernel ran Stall of tests/record/workload.cc, which gives the lengths.
+TEST_F(PixCriticalPathSeed, FillsTheStallAndSaysWhyEachThreadRan) {
+  OpenFile(scratch.Write("stall.dat", FrozenRecording("v1-stall.dat")));
+  const TimeRange loop = FindZoneTarget(View().trace(), "MainLoop", 2)->range;
+  Press(Qt::Key_F9);
+  workspace().Change([&](timeline::View& view) { view.Show({loop.start - kMs, loop.end + kMs}); });
+  Press(Qt::Key_4);
+  QTest::mouseClick(Canvas(), Qt::RightButton, {}, PointAt(loop.start + 10 * kMs, Item::kZone, "AppMain"));
+  Choose("Calculate Critical Path for MainLoop");
+  ASSERT_EQ(View().paths().size(), 1);
+  EXPECT_EQ(View().paths().front()->area.title, "Critical path MainLoop");
+
+  const auto at = [&](int milliseconds) {
+    return TooltipAt(PointAt(loop.start + milliseconds * kMs, Item::kSegment));
+  };
+  EXPECT_THAT(at(1), AllOf(HasSubstr("Update"), HasSubstr("AppMain")));
+  EXPECT_THAT(at(4), AllOf(HasSubstr("Load"), HasSubstr("Loader")));
+  EXPECT_THAT(at(12), AllOf(HasSubstr("TaskWrapper"), HasSubstr("CPU 1"), HasSubstr("Worker (priority 89)"),
+                            HasSubstr("WorkerH1 (priority 89)"), HasSubstr("Loader had readied")));
+  EXPECT_THAT(at(22), AllOf(HasSubstr("DoneWorking"), HasSubstr("Worker")));
+  EXPECT_THAT(at(28), AllOf(HasSubstr("Render"), HasSubstr("AppMain")));
+
+  const std::vector<PathSegment>& segments = View().paths().front()->path.segments;
+  const auto loader = std::ranges::find(segments, "Loader", [&](const PathSegment& segment) {
+    return View().trace().ThreadName(segment.thread);
+  });
+  ASSERT_NE(loader, segments.end());
+  const QPoint link = PointAt(loader->range.start, Item::kLink);
+  QTest::mouseClick(Canvas(), Qt::LeftButton, {}, link);
+  Screenshot("stall");
+  EXPECT_THAT(TooltipAt(link), HasSubstr("AppMain readied Loader"));
+  EXPECT_THAT(Find<QTextBrowser>("story").toPlainText().toStdString(),
+              ::testing::ContainsRegex("separate cores would help, by at most (11\\.9|12\\.)"));
+}
+
 TEST_F(Viewer, KeepsMarkupInNamesAsTextAndShowsLoss) {
   builders::Scenario scenario = demo::MakeDemo();
   scenario.threads[demo::kLoader].name = "<b>&amp;</b>";
   scenario.Add(50 * kMs, 0, builders::steps::Lose{3});
   Open(scenario, {.zone = "MainLoop"});
   EXPECT_THAT(TooltipAt(PointAt(demo::kStallStart + 5 * kMs, Item::kSegment)), HasSubstr("<b>&amp;</b>"));
-  EXPECT_THAT(window->findChild<QTextBrowser*>()->toPlainText().toStdString(),
+  EXPECT_THAT(Find<QTextBrowser>("story").toPlainText().toStdString(),
               AllOf(HasSubstr("<b>&amp;</b>"), HasSubstr("3 lost events")));
   EXPECT_EQ(StatusFields()[2], "Lost events: 3");
 }

@@ -1,5 +1,6 @@
 #include "viewer/zoom_history.h"
 
+#include <QMenu>
 #include <chrono>
 
 #include "viewer/workspace.h"

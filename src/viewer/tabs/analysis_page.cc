@@ -84,7 +84,7 @@ void AnalysisPage::AddGraph(const PanelState& state, bool in_new_window) {
   auto* window = in_new_window ? AddWindow(QString::fromStdString(state.preset->title))
                                : static_cast<AnalysisWindow*>(windows_->currentWidget());
   if (window == nullptr) return;
-  Panel* panel = window->Add(state);
+  auto* panel = window->Add(state);
   if (panel == nullptr)
     return session_.workspace.Tell("This analysis window is full. Add the graph to a new one");
   window->Reveal(*panel);

@@ -120,16 +120,16 @@ const std::vector<Line>& LinesView::lines() const { return model_->lines; }
 void LinesView::Show(std::vector<Heading> headings, size_t groups, std::vector<Line> lines) {
   std::vector<tables::LineId> selected;
   for (const Line* line : SelectedLines()) selected.push_back(line->id);
-  const std::optional<tables::LineId> current =
-      currentIndex().isValid() ? std::optional(model_->lines[currentIndex().row()].id) : std::nullopt;
+  const bool has_current = currentIndex().isValid();
+  const tables::LineId current = has_current ? model_->lines[currentIndex().row()].id : 0;
   const bool is_alike = headings == model_->headings && !model_->lines.empty();
   const int scrolled = verticalScrollBar()->value();
   groups_ = groups;
   is_quiet_ = true;
   model_->Replace(std::move(headings), std::move(lines));
   if (!is_alike) FitColumns();
-  const auto found =
-      std::ranges::find_if(model_->lines, [&](const Line& line) { return line.id == current; });
+  const auto found = std::ranges::find_if(
+      model_->lines, [&](const Line& line) { return has_current && line.id == current; });
   selectionModel()->setCurrentIndex(model_->index(static_cast<int>(found - model_->lines.begin()), 0),
                                     QItemSelectionModel::NoUpdate);
   Select(selected);
