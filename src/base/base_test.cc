@@ -21,6 +21,8 @@ TEST(Durations, AreReadExactlyAndNeedAUnit) {
 
 TEST(Durations, AreWrittenInTheUnitThatFits) {
   EXPECT_EQ(FormatDuration(999), "999 ns");
+  EXPECT_EQ(FormatDuration(999'949), "999.9 us");
+  EXPECT_EQ(FormatDuration(999'950), "1.000 ms");
   EXPECT_EQ(FormatDuration(16'666'667), "16.67 ms");
   EXPECT_EQ(FormatDuration(-1'500), "-1.500 us");
   EXPECT_EQ(FormatSeconds(-5), "-0.000000005");

@@ -40,7 +40,8 @@ std::optional<Duration> ParseDuration(std::string_view text) {
 
 std::string FormatDuration(Duration duration) {
   for (const Unit& unit : kUnits) {
-    if (unit.length == 1 || std::abs(duration) < unit.length) continue;
+    // What rounds up to 1000.0 of the next unit is one of this.
+    if (unit.length == 1 || std::abs(duration) < unit.length - unit.length / 20'000) continue;
     const double value = static_cast<double>(duration) / static_cast<double>(unit.length);
     const int decimals = std::abs(value) >= 99.995 ? 1 : (std::abs(value) >= 9.9995 ? 2 : 3);
     return fmt::format("{:.{}f} {}", value, decimals, unit.name);

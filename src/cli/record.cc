@@ -70,10 +70,10 @@ std::string Greeting(const record::Options& options) {
         " or the end of " + (options.pid ? fmt::format("process {}", *options.pid) : options.command.front());
   if (!options.ring_bytes) return fmt::format("Recording to {} until {}.", options.output.string(), end);
   return fmt::format(
-      "Recording to a ring of {} until {}. To save it: \"stallscope save\"{} or kill -USR1 {}.",
+      "Recording to a ring of {} until {}. To save it: \"stallscope save\"{} or {}kill -USR1 {}.",
       FormatBytes(*options.ring_bytes), end,
       options.hotkey && std::getenv("DISPLAY") != nullptr ? fmt::format(", {}", record::kHotkey) : "",
-      getpid());
+      std::getenv("SUDO_UID") != nullptr ? "sudo " : "", getpid());
 }
 
 void PrintOutcome(const record::Options& options, const record::Outcome& outcome,
@@ -85,9 +85,10 @@ void PrintOutcome(const record::Options& options, const record::Outcome& outcome
   }
   table.Add({"Length", FormatDuration(outcome.totals.elapsed)});
   table.Add({"Events", FormatCount(outcome.totals.events)});
-  table.Add({"Lost", outcome.totals.lost == 0 ? "none"
-                                              : fmt::format("{}; give a larger --buffer, or record less",
-                                                            FormatCount(outcome.totals.lost))});
+  table.Add({"Lost", outcome.totals.lost == 0
+                         ? "none"
+                         : fmt::format("{}; record or mark less, or give the kernel a larger --buffer",
+                                       FormatCount(outcome.totals.lost))});
   if (outcome.command_status)
     table.Add({"Command",
                fmt::format("{} ended with status {}", options.command.front(), *outcome.command_status)});

@@ -81,7 +81,7 @@ void AddRecordOptions(CLI::App& command, const std::vector<std::string>& words, 
       ->type_name("FILE");
   AddCount(command, "--pid", options.pid, "Record until this process ends")
       ->type_name("PID")
-      ->check(CLI::PositiveNumber.description(""))
+      ->check(CLI::Range(1, INT32_MAX).description(""))
       ->excludes(launched);
   AddTime(command, "--duration", options.duration, "Stop after this long");
   AddRingOptions(command, options);

@@ -17,10 +17,12 @@ Time Axis::TimeAt(float x) const {
 void PaintSelection(const View& view, const Axis& axis, Canvas& canvas) {
   const Theme& theme = ThemeFor(view.options.dark);
   const float bottom = canvas.clip().bottom;
+  // A tint over all that is in view would set nothing apart.
+  const auto fills_view = [&](TimeRange range) { return range.ClippedTo(axis.range) == axis.range; };
   if (view.highlight) {
     const std::vector<TimeRange>& ranges = view.highlight->ranges;
     for (auto range = FirstEndingAfter(ranges, axis.range.start);
-         range != ranges.end() && range->start < axis.range.end;) {
+         range != ranges.end() && range->start < axis.range.end && !fills_view(*range);) {
       const float left = std::floor(std::max(axis.left, axis.XOf(range->start)));
       const float right = std::max(left + 1, std::floor(std::min(axis.right, axis.XOf(range->end))));
       canvas.Add({{left, 0, right, bottom}, WithAlpha(theme.selection, 0.16F)});
@@ -30,8 +32,9 @@ void PaintSelection(const View& view, const Axis& axis, Canvas& canvas) {
   if (view.selected_range && view.selected_range->Overlaps(axis.range)) {
     const float left = axis.XOf(view.selected_range->start);
     const float right = axis.XOf(view.selected_range->end);
-    canvas.Add({{std::max(left, axis.left), 0, std::min(right, axis.right), bottom},
-                WithAlpha(theme.selection, 0.14F)});
+    if (!fills_view(*view.selected_range))
+      canvas.Add({{std::max(left, axis.left), 0, std::min(right, axis.right), bottom},
+                  WithAlpha(theme.selection, 0.14F)});
     for (const float x : {left, right}) {
       if (axis.left <= x && x <= axis.right) canvas.VerticalLine(x, 0, bottom, theme.selection);
     }

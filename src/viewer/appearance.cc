@@ -33,6 +33,12 @@ class OutlinedFusion : public QProxyStyle {
     if (control == CC_SpinBox && !option->state.testFlag(State_HasFocus)) Outline(*option, *painter, 0.18F);
   }
 
+  // Above the title, which it would cover in a column of numbers.
+  QRect subElementRect(SubElement element, const QStyleOption* option, const QWidget* widget) const override {
+    if (element != SE_HeaderArrow) return QProxyStyle::subElementRect(element, option, widget);
+    return {option->rect.center().x() - 6, option->rect.top() - 2, 12, 10};
+  }
+
  private:
   static void Outline(const QStyleOption& option, QPainter& painter, float strength) {
     const QColor window = QApplication::palette().window().color();

@@ -112,7 +112,7 @@ TEST_F(Privilege, WithoutPermissionItSaysExactlyWhatToRun) {
                 AllOf(HasSubstr("recording needs root"),
                       HasSubstr(fmt::format(R"(Run: sudo {} record --elevate {} -o {} -- echo 'it'\''s')",
                                             program, way, file))));
-    EXPECT_FALSE(fs::exists(file) || fs::exists(file + ".part"));
+    EXPECT_FALSE(fs::exists(file) || fs::exists(file + ".stallscope.part"));
   }
 }
 

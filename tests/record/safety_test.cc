@@ -107,6 +107,32 @@ TEST_F(Safety, AFullDiskStopsTheRecordingAndWhatWasWrittenOpens) {
   }
 }
 
+TEST_F(Safety, ARingThatOutgrowsTheDiskLeavesItsNewestEvents) {
+  const std::string disk = scratch.PathOf("disk");
+  std::filesystem::create_directory(disk);
+  Puppet program;
+  Running recorder({"unshare", "--mount", "sh", "-ec",
+                    R"(mount -t tmpfs -o size=3M tmpfs "$0"; "$@" || echo failed; cp "$0"/* "$0/..")", disk,
+                    STALLSCOPE_PROGRAM, "record", "-o", disk + "/recording.dat", "--ring", "64M",
+                    "--sample-rate", "0"});
+  recorder.AwaitOutput("kill -USR1 ");
+  program.Do("old");
+  for (int flood = 0; flood < 60; ++flood) program.Do("flood");  // Over 70 KB each.
+  program.Do("new");
+  const std::string greeting = recorder.Output();
+  kill(std::stoi(greeting.substr(greeting.find("-USR1 ") + 6)), SIGINT);
+  WaitUntil("the recorder's end", [&] { return recorder.HasEnded(); });
+  EXPECT_THAT(recorder.Output(), AllOf(HasSubstr("No space left on device"), HasSubstr("newest events")));
+  EXPECT_EQ(MarksOf(*Open({file}), program.pid()), "new");
+}
+
+TEST_F(Safety, ARingsFileIsTakenBeforeItIsWritten) {
+  Recorder ring({"-o", file, "--ring", "16M"});
+  EXPECT_THAT(RunProgram({STALLSCOPE_PROGRAM, "record", "-o", file, "--ring", "16M", "--", "true"}).err,
+              HasSubstr("another recorder is writing it"));
+  EXPECT_EQ(ring.Stop(), 0) << ring.Output();
+}
+
 TEST_F(Safety, AnOlderFileOutlivesARecordingThatFails) {
   scratch.Write("recording.dat", "older");
   const std::pair<Words, const char*> failures[] = {

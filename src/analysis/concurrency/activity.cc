@@ -98,17 +98,24 @@ struct Use {
   bool is_own;
 };
 
-Device MakeDevice(std::string name, std::vector<Use> uses, TimeRange whole) {
+Device MakeDevice(std::string name, std::vector<Use> uses, const Trace& trace) {
+  const TimeRange whole = trace.info.range;
   std::ranges::stable_sort(uses, {}, [](const Use& use) { return use.range.start; });
   Device device{std::move(name), Strip(whole.start)};
   const auto add = [&](Time until, User user, uint32_t id) {
     if (device.users.Add(until, user)) device.ids.push_back(id);
   };
+  // Where events are missing, so may work be.
+  const auto add_pause = [&](Time until) {
+    add(std::min(trace.scheduling.rings_whole_from, until), User::kUnknown, 0);
+    SplitByGaps(trace.scheduling.gaps, {device.users.range().end, until},
+                [&](Time end, bool is_lost) { add(end, is_lost ? User::kUnknown : User::kIdle, 0); });
+  };
   for (const Use& use : uses) {
-    add(use.range.start, User::kIdle, 0);
+    add_pause(use.range.start);
     add(use.range.end, use.is_own ? User::kSubject : User::kOther, use.id);
   }
-  add(whole.end, User::kIdle, 0);
+  add_pause(whole.end);
   return device;
 }
 
@@ -120,7 +127,7 @@ std::vector<Device> ReadEngines(const Trace& trace, const Subject& subject) {
       const GpuJob& job = trace.gpu.jobs[id];
       uses.push_back({{job.started, job.ended}, Index(id), subject.Owns(job)});
     }
-    if (!uses.empty()) engines.push_back(MakeDevice(queue.name, std::move(uses), trace.info.range));
+    if (!uses.empty()) engines.push_back(MakeDevice(queue.name, std::move(uses), trace));
   }
   std::ranges::stable_sort(engines, {}, &Device::name);
   return engines;
@@ -139,7 +146,7 @@ std::vector<Device> ReadDisks(const Trace& trace, const Subject& subject) {
   disks.reserve(uses.size());
   for (auto& [key, requests] : uses) {
     disks.push_back(MakeDevice(fmt::format("{} {}", key.first, key.second ? "writes" : "reads"),
-                               std::move(requests), trace.info.range));
+                               std::move(requests), trace));
   }
   return disks;
 }
@@ -218,23 +225,23 @@ std::string WhyNoGpuActivity(const Activity& activity, TimeRange range) {
   if (const Missing* missing = activity.trace->FindMissing(Data::kGpuJobs)) {
     return WhyMissing(*missing) +
            " If you did, then either nothing used the GPU, or its driver does not report its work and a "
-           "newer "
-           "one may.";
+           "newer one may.";
   }
   const Strip::Totals in_range = activity.EnginesWithin(range);
   if (in_range[User::kSubject] > 0) return {};
   if (activity.jobs_submitted == 0) {
     return "This process submitted nothing to the GPU. It may draw on the CPU, or through another process, "
-           "as "
-           "browsers do. The process list gives each one's GPU time.";
+           "as browsers do. The process list gives each one's GPU time.";
   }
   if (activity.EnginesWithin(kAllTime)[User::kSubject] == 0) {
     return fmt::format(
         "The trace does not show when this process's GPU jobs ran ({} submitted). Record for longer, and "
-        "with "
-        "the events that end a job.",
+        "with the events that end a job.",
         FormatCount(activity.jobs_submitted));
   }
+  if (in_range[User::kUnknown] > 0)
+    return "Events of this range were lost or overwritten, and its GPU work with them. Record with larger "
+           "buffers.";
   return fmt::format("{} ran on the GPU in this range. Zoom out to find this process's work.",
                      in_range[User::kOther] > 0 ? "Only other processes" : "Nothing");
 }

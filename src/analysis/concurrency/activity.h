@@ -27,7 +27,12 @@ struct ThreadActivity {
 struct Device {
   std::string name;
   Strip users;
-  std::vector<uint32_t> ids;  // Each segment's GpuJobId or DiskRequestId; nothing for an idle one.
+  std::vector<uint32_t> ids;  // Each segment's GpuJobId or DiskRequestId; nothing unless it is work.
+
+  bool IsWork(size_t segment) const {
+    const auto user = static_cast<User>(users.KindOf(segment));
+    return user == User::kSubject || user == User::kOther;
+  }
 };
 
 struct Activity {

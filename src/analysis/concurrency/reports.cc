@@ -76,6 +76,7 @@ Report ReportUtilization(const Scope& scope, size_t buckets) {
                  {"idle_cores", "Idle", kAverage},
                  {"process_engines", "This process's engines", kAverage},
                  {"other_engines", "Others' engines", kAverage},
+                 {"unknown_engines", "Engines not recorded", kAverage},
                  {"idle_engines", "Unused engines", kAverage}},
                 {},
                 "The range has no length."};
@@ -94,7 +95,7 @@ Report ReportUtilization(const Scope& scope, size_t buckets) {
     };
     add(activity.CoresWithin(range),
         {User::kSubject, User::kSystem, User::kOther, User::kUnknown, User::kIdle}, !activity.cores.empty());
-    add(activity.EnginesWithin(range), {User::kSubject, User::kOther, User::kIdle},
+    add(activity.EnginesWithin(range), {User::kSubject, User::kOther, User::kUnknown, User::kIdle},
         !activity.engines.empty());
     report.rows.push_back({std::move(cells)});
   }

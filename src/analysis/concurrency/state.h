@@ -41,7 +41,7 @@ inline constexpr std::array<StateName, 10> kStates{{
 constexpr const char* TitleOf(State state) { return kStates[static_cast<uint8_t>(state)].title; }
 constexpr const char* KeyOf(State state) { return kStates[static_cast<uint8_t>(state)].key; }
 
-// Who has a core, a GPU engine or a disk. Only a core can be the system's or unknown.
+// Who has a core, a GPU engine or a disk. Only a core can be the system's.
 enum class User : uint8_t { kSubject, kSystem, kOther, kUnknown, kIdle };
 
 }  // namespace stallscope::concurrency

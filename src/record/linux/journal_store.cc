@@ -66,7 +66,8 @@ class JournalStore : public Store {
       if (status) status = named;
     }
     if (status || !is_named_) return status;
-    return Error{status.error().message + ". The recording stopped there; Stallscope opens what was written"};
+    return Error{status.error().message +
+                 ". The recording stopped there; Stallscope opens it if any events fit"};
   }
 
   const Options& options_;

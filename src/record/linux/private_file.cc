@@ -12,7 +12,7 @@
 namespace stallscope::record {
 namespace {
 
-std::string PartName(const std::filesystem::path& path) { return path.string() + ".part"; }
+std::string PartName(const std::filesystem::path& path) { return path.string() + ".stallscope.part"; }
 
 Error CannotWrite(const std::filesystem::path& path) { return SystemError("cannot write " + path.string()); }
 

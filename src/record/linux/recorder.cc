@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -42,6 +43,15 @@ void OccupyStandardStreams() {
 bool IsClockShifted() {
   const std::string offsets = ReadText("/proc/self/timens_offsets");
   return SplitOnce(offsets, '\n').first.find_first_of("123456789") != std::string_view::npos;
+}
+
+// A ring writes its file only at the end. Until then a socket stands for the file, as it leaves nothing
+// behind.
+std::string ClaimOf(const std::filesystem::path& output) {
+  struct stat folder{};
+  stat((output.parent_path() / ".").c_str(), &folder);
+  return fmt::format("stallscope-output-{:x}-{:x}-{:x}", folder.st_dev, folder.st_ino,
+                     hash_value(output.filename()));
 }
 
 class Session {
@@ -85,6 +95,9 @@ class Session {
             fmt::format("cannot attach to {}: it is a thread's number; give its process's", *options_.pid)};
       if (!attached_) return SystemError(fmt::format("cannot attach to process {}", *options_.pid));
     }
+    claim_ = Listen(ClaimOf(options_.output));
+    if (!claim_ && errno == EADDRINUSE)
+      return Error{fmt::format("cannot write {}: another recorder is writing it", options_.output.string())};
     auto store = (options_.ring_bytes ? MakeRingStore : MakeJournalStore)(options_, collector_, observer_);
     if (!store) return store.error();
     store_ = std::move(*store);
@@ -167,8 +180,14 @@ class Session {
            (child_ && child_->WaitForStatus()) || IsReadable(attached_.get());
   }
 
-  void CloseRound(Time horizon) {
+  void DrainMarkers() {
+    drained_ = Now();
     marker_rings_.Drain(collector_.markers);
+  }
+
+  void CloseRound(Time horizon) {
+    // Reading new markers for each round of a backlog would let a flood of them lengthen it.
+    if (drained_ < horizon || Now() - drained_ > kSecond) DrainMarkers();
     for (const Desktop::FocusChange& change : desktop_->TakeFocusChanges())
       collector_.TakeFocus(change.ts, change.pid);
     if (desktop_->TakeHotkeyPress()) controls_.save = true;
@@ -183,7 +202,7 @@ class Session {
     while (true) {
       if (!helper_->HasMessage(2 * kRoundPeriod / kMillisecond)) {
         // The helper is kept off its core. Programs must still hear from us.
-        marker_rings_.Drain(collector_.markers);
+        DrainMarkers();
         if (ShouldStop()) helper_->Stop();
         continue;
       }
@@ -212,6 +231,8 @@ class Session {
   std::unique_ptr<HelperLink> helper_;
   std::optional<Child> child_;
   Descriptor attached_;
+  Descriptor claim_;
+  Time drained_ = 0;
   Progress progress_;
   bool helper_died_ = false;
 };

@@ -56,7 +56,11 @@ class RingStore : public Store {
     Seal(Now());
     DropOldest();
     const Result<Saved> saved = PrepareSave(options_.output)();
-    if (!saved) return saved.error();
+    if (!saved)
+      return Error{saved.error().message +
+                   (SaveWhatFits()
+                        ? ". The newest events that fit are there as a journal, which only Stallscope opens"
+                        : "")};
     observer_.on_saved(*saved);
     return Done{};
   }
@@ -109,17 +113,37 @@ class RingStore : public Store {
     collector_.notes.ForgetThoseEndedBefore(segments_.front().start);
   }
 
+  std::string NamesEntries(const std::string& notes, const std::string& kernel_symbols) {
+    collector_.user_symbols.Resolve();
+    return tracedat::NotesEntry(notes + collector_.user_symbols.NotesFrom(0)) +
+           tracedat::KernelSymbolsEntry(kernel_symbols);
+  }
+
   // The result may run on another thread while the ring moves on.
   std::function<Result<Saved>()> PrepareSave(const std::filesystem::path& path) {
     return [this, path, segments = segments_, notes = collector_.notes.All(),
             kernel_symbols = collector_.kernel_symbols.lines()] {
-      collector_.user_symbols.Resolve();
-      const std::string names = tracedat::NotesEntry(notes + collector_.user_symbols.NotesFrom(0)) +
-                                tracedat::KernelSymbolsEntry(kernel_symbols);
+      const std::string names = NamesEntries(notes, kernel_symbols);
       std::vector<Bytes> journal{AsBytes(head_), AsBytes(names)};
       for (const Segment& segment : segments) journal.push_back(AsBytes(*segment.entries));
       return SaveAsTraceDat(journal, path);
     };
+  }
+
+  // For a full disk. A journal opens even if it is cut, but then it replaces no older file.
+  bool SaveWhatFits() {
+    const auto file = PrivateFile::Create(options_.output);
+    if (!file ||
+        !(*file)->Write(head_ + NamesEntries(collector_.notes.All(), collector_.kernel_symbols.lines())))
+      return false;
+    std::error_code ignored;
+    const uint64_t room = space(options_.output.parent_path() / ".", ignored).available;
+    for (; segments_.size() > 1 && bytes_ > room; segments_.pop_front())
+      bytes_ -= segments_.front().entries->size();
+    const bool is_whole = std::ranges::all_of(segments_, [&](const Segment& segment) {
+      return static_cast<bool>((*file)->Write(*segment.entries));
+    });
+    return (is_whole || !exists(options_.output, ignored)) && (*file)->TakeName();
   }
 
   // "game-1.dat", "game-2.dat": never a file that exists.

@@ -47,8 +47,8 @@ std::filesystem::path DefaultOutput(const std::filesystem::path& folder) {
                                        UserOf(OwnerOfRecordings()).name);
   std::filesystem::path path = folder / (stem + ".dat");
   std::error_code ignored;
-  for (int number = 2; exists(path, ignored) || exists(std::filesystem::path(path) += ".part", ignored);
-       ++number)
+  for (int number = 2;
+       exists(path, ignored) || exists(std::filesystem::path(path) += ".stallscope.part", ignored); ++number)
     path = folder / fmt::format("{}_{}.dat", stem, number);
   return path;
 }

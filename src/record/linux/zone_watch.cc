@@ -11,17 +11,17 @@ const ZoneLimit* ZoneWatch::LimitOf(std::string_view zone) const {
   return found == limits_.end() ? nullptr : &*found;
 }
 
-void ZoneWatch::Judge(const ZoneLimit& limit, Duration length) {
+void ZoneWatch::Judge(const ZoneLimit& limit, Duration length, int32_t pid) {
   if (length > limit.limit && !overrun_)
-    overrun_ = fmt::format("{} took {}", limit.zone, FormatDuration(length));
+    overrun_ = fmt::format("{} took {} in process {}", limit.zone, FormatDuration(length), pid);
 }
 
 void ZoneWatch::Add(const tracedat::OwnRecord& record) {
   if (record.event == OwnEvent::kLost && record.texts == "markers") return ForgetAll();
   const ZoneLimit* limit = LimitOf(record.texts);
   if (record.event == OwnEvent::kFrame && limit != nullptr) {
-    Time& last = last_frames_.try_emplace({record.tid, limit}, record.ts).first->second;
-    return Judge(*limit, record.ts - std::exchange(last, record.ts));
+    Time& last = last_frames_.try_emplace({record.pid, record.tid, limit}, record.ts).first->second;
+    return Judge(*limit, record.ts - std::exchange(last, record.ts), record.pid);
   }
   if (record.event == OwnEvent::kZoneBegin && limit != nullptr) {
     Thread& thread = threads_[record.tid];
@@ -33,7 +33,7 @@ void ZoneWatch::Add(const tracedat::OwnRecord& record) {
   Thread& thread = found->second;
   if (record.event == OwnEvent::kZoneBegin) ++thread.depth;
   if (record.event != OwnEvent::kZoneEnd || --thread.depth != thread.watched.back().depth) return;
-  Judge(*thread.watched.back().limit, record.ts - thread.watched.back().since);
+  Judge(*thread.watched.back().limit, record.ts - thread.watched.back().since, record.pid);
   thread.watched.pop_back();
   if (thread.watched.empty()) threads_.erase(found);
 }
@@ -44,15 +44,21 @@ void ZoneWatch::ForgetAll() {
 }
 
 void ZoneWatch::LookForHangs(Time now, const std::function<bool(int32_t, int32_t)>& is_alive) {
+  const auto hangs = [&](int32_t pid, int32_t tid, const ZoneLimit& limit, Time since) {
+    if (now - since <= limit.limit + kPatience) return false;
+    if (!overrun_ && is_alive(pid, tid))
+      overrun_ = fmt::format("{} has not ended after {} in process {}", limit.zone,
+                             FormatDuration(now - since), pid);
+    return true;
+  };
   std::erase_if(threads_, [&](const auto& entry) {
-    for (const Open& open : entry.second.watched) {
-      if (now - open.since <= open.limit->limit + kPatience) continue;
-      if (!overrun_ && is_alive(entry.second.pid, entry.first))
-        overrun_ =
-            fmt::format("{} has not ended after {}", open.limit->zone, FormatDuration(now - open.since));
-      return true;
-    }
-    return false;
+    return std::ranges::any_of(entry.second.watched, [&](const Open& open) {
+      return hangs(entry.second.pid, entry.first, *open.limit, open.since);
+    });
+  });
+  std::erase_if(last_frames_, [&](const auto& entry) {
+    const auto& [pid, tid, limit] = entry.first;
+    return hangs(pid, tid, *limit, entry.second);
   });
 }
 

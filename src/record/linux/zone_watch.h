@@ -11,7 +11,7 @@ namespace stallscope::record {
 
 class ZoneWatch {
  public:
-  // A zone that has not ended this long after its limit is taken to hang.
+  // A zone or frame that has not ended this long after its limit is taken to hang.
   static constexpr Duration kPatience = 5 * kSecond;
 
   explicit ZoneWatch(std::vector<ZoneLimit> limits) : limits_(std::move(limits)) {}
@@ -22,7 +22,7 @@ class ZoneWatch {
   void ForgetAll();
   void LookForHangs(Time now, const std::function<bool(int32_t pid, int32_t tid)>& is_alive);
 
-  // "Frame took 41.20 ms", for the first since the last call.
+  // "Frame took 41.20 ms in process 1234", for the first since the last call.
   std::optional<std::string> TakeOverrun() { return std::exchange(overrun_, {}); }
 
  private:
@@ -38,11 +38,11 @@ class ZoneWatch {
   };
 
   const ZoneLimit* LimitOf(std::string_view zone) const;
-  void Judge(const ZoneLimit& limit, Duration length);
+  void Judge(const ZoneLimit& limit, Duration length, int32_t pid);
 
   std::vector<ZoneLimit> limits_;
   std::unordered_map<int32_t, Thread> threads_;  // Only while in a watched zone.
-  std::map<std::pair<int32_t, const ZoneLimit*>, Time> last_frames_;
+  std::map<std::tuple<int32_t, int32_t, const ZoneLimit*>, Time> last_frames_;  // By process and thread.
   std::optional<std::string> overrun_;
 };
 

@@ -33,7 +33,7 @@ TEST_F(ZoneWatchTest, OnlyMoreThanTheLimitCountsAndIsToldOnce) {
   EXPECT_EQ(Overrun(), "none");
   Begin(1000, "Frame");
   End(1021);
-  EXPECT_EQ(Overrun(), "Frame took 21.00 ms");
+  EXPECT_EQ(Overrun(), "Frame took 21.00 ms in process 1");
   EXPECT_EQ(Overrun(), "none");
 }
 
@@ -54,14 +54,23 @@ TEST_F(ZoneWatchTest, AnEndBelongsToTheInnermostZoneOfItsThread) {
   Begin(601, "Unwatched");
   End(602);
   End(650);
-  EXPECT_EQ(Overrun(), "Frame took 50.00 ms");
+  EXPECT_EQ(Overrun(), "Frame took 50.00 ms in process 1");
 }
 
 TEST_F(ZoneWatchTest, AFrameLastsFromOneCallToTheNext) {
   for (const Duration at : {500, 516, 532}) Add(OwnEvent::kFrame, at, "Frame");
   EXPECT_EQ(Overrun(), "none");
   Add(OwnEvent::kFrame, 572, "Frame");
-  EXPECT_EQ(Overrun(), "Frame took 40.00 ms");
+  EXPECT_EQ(Overrun(), "Frame took 40.00 ms in process 1");
+}
+
+TEST_F(ZoneWatchTest, AFrameWithNoNextIsAHangUnlessItsThreadIsGone) {
+  Add(OwnEvent::kFrame, 0, "Frame");
+  EXPECT_EQ(Hang(5020, true), "none");
+  EXPECT_EQ(Hang(6000, true), "Frame has not ended after 6.000 s in process 1");
+  EXPECT_EQ(Hang(7000, true), "none");
+  Add(OwnEvent::kFrame, 8000, "Frame");
+  EXPECT_EQ(Hang(20'000, false), "none");
 }
 
 TEST_F(ZoneWatchTest, NothingIsJudgedAcrossLostMarkers) {

@@ -353,11 +353,11 @@ TEST(RealConcurrency, AgreesWithOtherReaders) {
   EXPECT_EQ(switch_ins, 1021);
 
   const auto render =
-      ActivityOf(Open({SharedPath("traces/tracedat/amdgpu-steamvr-sched.dat")}), "thread:25155");
+      ActivityOf(Open({SharedPath("traces/tracedat/amdgpu-steamvr-sched.dat")}), "process:25118");
   EXPECT_EQ(render->EnginesWithin(kAllTime)[User::kSubject], 1084214850);
   EXPECT_EQ(ReportGpuJobs({render, kAllTime}).rows.size(), 426);
   // With no wake-ups, nothing tells why it waited.
-  const Strip::Totals states = render->threads.at(0).states.Within(kAllTime);
+  const Strip::Totals states = render->Of(*render->trace->FindThread(25155, 0)).states.Within(kAllTime);
   EXPECT_EQ(states[State::kExecution] + states[State::kPreemption] + states[State::kUnknown], states.Sum());
 }
 

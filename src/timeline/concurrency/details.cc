@@ -98,12 +98,12 @@ Tooltip FactsOf(const Board& board, const Pick& pick) {
              : FactsOfRequest(trace, trace.disk_requests[static_cast<DiskRequestId>(id)]);
 }
 
-// Idle segments never follow one another, so their neighbours are work.
-std::optional<size_t> NearestWork(const Strip& users, size_t index, Time ts, Duration reach) {
-  if (static_cast<User>(users.KindOf(index)) != User::kIdle) return index;
-  const TimeRange idle = users.RangeOf(index);
-  const Duration back = index > 0 ? ts - idle.start : kMaxTime;
-  const Duration forward = index + 1 < users.size() ? idle.end - ts : kMaxTime;
+std::optional<size_t> NearestWork(const Device& device, size_t index, Time ts, Duration reach) {
+  if (device.IsWork(index)) return index;
+  const TimeRange idle = device.users.RangeOf(index);
+  const Duration back = index > 0 && device.IsWork(index - 1) ? ts - idle.start : kMaxTime;
+  const Duration forward =
+      index + 1 < device.users.size() && device.IsWork(index + 1) ? idle.end - ts : kMaxTime;
   if (std::min(back, forward) > reach) return std::nullopt;
   return back < forward ? index - 1 : index + 1;
 }
@@ -143,7 +143,7 @@ std::optional<Pick> PickAt(const Board& board, const BoardLayout& layout, const 
   const Strip* strip = channel.strip();
   const Time ts = axis.TimeAt(point.x);
   std::optional<size_t> index = strip == nullptr ? std::nullopt : strip->Find(ts);
-  if (index && channel.device != nullptr) index = NearestWork(*strip, *index, ts, ReachOf(axis));
+  if (index && channel.device != nullptr) index = NearestWork(*channel.device, *index, ts, ReachOf(axis));
   if (!index) return std::nullopt;
   Pick pick{row->lane, *index, strip->RangeOf(*index)};
   if (channel.thread == nullptr) return pick;

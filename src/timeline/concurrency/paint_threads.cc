@@ -126,6 +126,7 @@ class ThreadsPainter {
     StripLook look = LookOfUsers(theme_);
     if (channel.kind == Channel::Kind::kEngine) {
       look.label = [&](size_t index) {
+        if (!device.IsWork(index)) return std::string("Not recorded");
         const GpuJob& job = trace_.gpu.jobs[static_cast<GpuJobId>(device.ids[index])];
         if (job.label != StringId::kEmpty) return trace_.strings[job.label];
         if (job.thread != kNone<ThreadId>) return trace_.ThreadName(job.thread, job.started);
@@ -134,7 +135,7 @@ class ThreadsPainter {
     }
     PaintStrip(device.users, look, axis_, top + kInset, top + kStripHeight - kInset, canvas_);
     const Strip::Totals totals = device.users.Within(axis_.range);
-    if (totals[User::kSubject] + totals[User::kOther] == 0) Note(top, "Nothing in this range");
+    if (totals[User::kIdle] == totals.Sum()) Note(top, "Nothing in this range");
   }
 
   std::optional<float> MiddleOf(ThreadId thread) const {

@@ -18,7 +18,10 @@ struct Layer {
 // From the bottom up.
 std::vector<Layer> LayersOf(Resource resource) {
   if (resource == Resource::kEngines)
-    return {{User::kSubject, "This process"}, {User::kOther, "Other or unknown"}, {User::kIdle, "Unused"}};
+    return {{User::kSubject, "This process"},
+            {User::kOther, "Other or unknown"},
+            {User::kIdle, "Unused"},
+            {User::kUnknown, "Not recorded"}};
   return {{User::kSubject, "This process"},
           {User::kSystem, "System"},
           {User::kOther, "Other processes"},

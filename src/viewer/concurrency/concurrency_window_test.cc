@@ -167,7 +167,7 @@ TEST_F(ConcurrencyVisualizerSeed, FollowsAThreadAndTheGpuOnLinux) {
 
   ShowView("Utilization");
   ShowRange({View().trace().info.range.start, View().trace().info.range.start + 100 * kMs});
-  EXPECT_THAT(Note("gpu_note"), HasSubstr("Nothing ran on the GPU in this range"));
+  EXPECT_THAT(Note("gpu_note"), HasSubstr("lost or overwritten"));  // The rings had wrapped.
   Pick("concurrency_process", "vrserver");
   EXPECT_THAT(Note("gpu_note"), HasSubstr("submitted nothing to the GPU"));
   EXPECT_EQ(GreenIn("gpu_activity"), 0);

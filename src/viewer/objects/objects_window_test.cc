@@ -71,7 +71,8 @@ class GpuViewMainWindowSeed : public WindowTest {
     Settle();
   }
   QModelIndex RowWith(const QAbstractItemView& view, int column, const char* text) {
-    const QModelIndexList rows = view.model()->match(view.model()->index(0, 0), Qt::DisplayRole, "*", -1, Qt::MatchWildcard | Qt::MatchRecursive);
+    const QModelIndexList rows = view.model()->match(view.model()->index(0, 0), Qt::DisplayRole, "*", -1,
+                                                     Qt::MatchWildcard | Qt::MatchRecursive);
     for (const QModelIndex& row : rows) {
       if (row.siblingAtColumn(column).data().toString().contains(text)) return row.siblingAtColumn(column);
     }
@@ -89,17 +90,21 @@ class GpuViewMainWindowSeed : public WindowTest {
       cells.removeAll("");
       rows.push_back(cells.join(" | ").toStdString());
       const auto* tree = qobject_cast<const QTreeView*>(&view);
-      if (const QModelIndex index = view.model()->index(row, 0, parent); tree != nullptr && tree->isExpanded(index))
+      if (const QModelIndex index = view.model()->index(row, 0, parent);
+          tree != nullptr && tree->isExpanded(index))
         std::ranges::copy(Rows(name, index), std::back_inserter(rows));
     }
     return rows;
   }
-  std::string ChosenObject() { return Find<QTreeView>("object tree").currentIndex().data().toString().toStdString(); }
+  std::string ChosenObject() {
+    return Find<QTreeView>("object tree").currentIndex().data().toString().toStdString();
+  }
   std::string Text(const char* label) { return Find<QLabel>(label).text().toStdString(); }
 
   Lines StatusFields() {
     Lines texts;
-    for (const QLabel* label : window->findChildren<QLabel*>("field")) texts.push_back(label->text().toStdString());
+    for (const QLabel* label : window->findChildren<QLabel*>("field"))
+      texts.push_back(label->text().toStdString());
     return texts;
   }
   // Every text that the timeline draws.
@@ -112,7 +117,8 @@ class GpuViewMainWindowSeed : public WindowTest {
   }
   std::vector<Placed> Lanes(LaneKind kind) {
     std::vector<Placed> lanes = View().Arrange().placed;
-    std::erase_if(lanes, [&](const Placed& place) { return place.lane == nullptr || place.lane->kind != kind; });
+    std::erase_if(lanes,
+                  [&](const Placed& place) { return place.lane == nullptr || place.lane->kind != kind; });
     return lanes;
   }
   Placed LaneWith(LaneKind kind, std::string_view text) {
@@ -121,8 +127,9 @@ class GpuViewMainWindowSeed : public WindowTest {
     }
     throw std::runtime_error("no lane is labelled " + std::string(text));
   }
-  QPoint PointAt(const Placed& place, Item item, Duration since_start) {
-    return {qRound(View().XOf(View().trace().info.range.start + since_start)), qRound(place.BoxOf({item}).middle())};
+  QPoint PointAt(const Placed& place, Item item, Duration since_start, size_t row = 0) {
+    return {qRound(View().XOf(View().trace().info.range.start + since_start)),
+            qRound(place.BoxOf({item, row}).middle())};
   }
   void ClickAt(QPoint point) {
     QTest::mouseClick(Canvas(), Qt::LeftButton, {}, point);
@@ -139,30 +146,36 @@ class GpuViewMainWindowSeed : public WindowTest {
 
 TEST_F(GpuViewMainWindowSeed, ShowsItsPartsFromTopToBottom) {
   OpenShared(kSteamVr);
-  EXPECT_EQ(window->windowTitle().toStdString(), "steamvr-gpu-win10.etl — start 0.000000000 s, length 2.171 s — Stallscope");
+  EXPECT_EQ(window->windowTitle().toStdString(),
+            "steamvr-gpu-win10.etl — start 0.000000000 s, length 2.171 s — Stallscope");
   Lines menus;
-  for (const QAction* menu : window->menuBar()->actions()) menus.push_back(menu->text().remove('&').toStdString());
+  for (const QAction* menu : window->menuBar()->actions())
+    menus.push_back(menu->text().remove('&').toStdString());
   EXPECT_THAT(menus, IsSupersetOf({"File", "View", "Tools", "Charts", "Options", "Help"}));
 
   std::vector<std::tuple<std::string, timeline::Tint, bool>> areas;
   for (const Placed& place : View().Arrange().placed) {
-    if (place.lane == nullptr && place.area->tint != timeline::Tint::kFrames) areas.emplace_back(place.area->title, place.area->tint, place.scrolls);
+    if (place.lane == nullptr && place.area->tint != timeline::Tint::kFrames)
+      areas.emplace_back(place.area->title, place.area->tint, place.scrolls);
   }
   ASSERT_GT(areas.size(), 6);
   EXPECT_EQ(areas[0], std::tuple("GPU Hardware Queue: Adapter 0", timeline::Tint::kHardware, false));
   EXPECT_EQ(areas[1], std::tuple("Flip Queue", timeline::Tint::kFlips, false));
   EXPECT_EQ(areas[2], std::tuple("(0) Idle", timeline::Tint::kProcess, true));
   EXPECT_THAT(areas, Contains(std::tuple("(15524) name not recorded", timeline::Tint::kProcess, true)));
-  EXPECT_THAT(timeline::FiguresOf(View(), LaneWith(LaneKind::kFlipQueue, "Display 0")), ElementsAre("257 flips", "309 vsyncs"));
-  EXPECT_THAT(timeline::FiguresOf(View(), LaneWith(LaneKind::kFlipQueue, "Display 1")), ElementsAre("75 flips", "129 vsyncs"));
+  EXPECT_THAT(timeline::FiguresOf(View(), LaneWith(LaneKind::kFlipQueue, "Display 0")),
+              ElementsAre("257 flips", "309 vsyncs"));
+  EXPECT_THAT(timeline::FiguresOf(View(), LaneWith(LaneKind::kFlipQueue, "Display 1")),
+              ElementsAre("75 flips", "129 vsyncs"));
 
-  const auto tops = [&] { return std::pair(Lanes(LaneKind::kFlipQueue).back().box.top, Lanes(LaneKind::kContext).front().box.top); };
+  const auto tops = [&] {
+    return std::pair(Lanes(LaneKind::kFlipQueue).back().box.top, Lanes(LaneKind::kContext).front().box.top);
+  };
   const auto [flips, context] = tops();
   window->timeline().verticalScrollBar()->setValue(100);
   EXPECT_EQ(tops(), std::pair(flips, context - 100));
   window->timeline().verticalScrollBar()->setValue(0);
 
-  
   Goto("1 s", "64 ms");
   EXPECT_THAT(window->windowTitle().toStdString(), HasSubstr("start 1.000000000 s, length 64.00 ms"));
   Choose("Track Mouse Cursor");
@@ -170,8 +183,9 @@ TEST_F(GpuViewMainWindowSeed, ShowsItsPartsFromTopToBottom) {
   QTest::mousePress(Canvas(), Qt::LeftButton, {}, PointAt(lane, Item::kJob, 1010 * kMs));
   QTest::mouseMove(Canvas(), PointAt(lane, Item::kJob, 1030 * kMs + 500 * kUs));
   QTest::mouseRelease(Canvas(), Qt::LeftButton, {}, PointAt(lane, Item::kJob, 1030 * kMs + 500 * kUs));
-  EXPECT_THAT(StatusFields(), ElementsAre("Windows build 17134", "CPUs: 8", "Lost events: 0", "Lost buffers: 0", "Pointer size: 4",
-                                          "Level: 2", StartsWith("Mouse: 1.030"), StartsWith("Selection: 20.")));
+  EXPECT_THAT(StatusFields(), ElementsAre("Windows build 17134", "CPUs: 8", "Lost events: 0",
+                                          "Lost buffers: 0", "Pointer size: 4", "Level: 2",
+                                          StartsWith("Mouse: 1.030"), StartsWith("Selection: 20.")));
   EXPECT_THAT(Drawn(), Contains(AllOf(StartsWith("1.0"), HasSubstr("ms)"))));
   Goto("23.5 ms", "0.1 ms");
   EXPECT_THAT(Drawn(), Contains(AllOf(StartsWith("0.0235"), HasSubstr("us)"))));
@@ -186,17 +200,25 @@ TEST_F(GpuViewMainWindowSeed, AClickShowsAPacketsWayThroughTheQueues) {
   const QPoint flip = PointAt(LaneWith(LaneKind::kFlipQueue, "Display 0"), Item::kFlip, 26 * kMs);
   ClickAt(flip);
   EXPECT_TRUE(details.isVisible() && details.isFloating());
-  EXPECT_THAT(Rows("details"), IsSupersetOf({"Segment | 2", "Physical address | 0xf421b40000", "Present id | 2539590",
-                                             "Frame number | 34037079", "Queue packet 4151009 (flip)"}));
+  EXPECT_THAT(Rows("details"),
+              IsSupersetOf({"Segment | 2", "Physical address | 0xf421b40000", "Present id | 2539590",
+                            "Frame number | 34037079", "Queue packet 4151009 (flip)"}));
   details.close();
   ClickAt(flip);
   EXPECT_TRUE(details.isVisible());
 
-  ClickAt(PointAt(LaneWith(LaneKind::kContext, "0xffffd68808e8d8f0"), Item::kPacket, 24500 * kUs));
+  // Until 24.8 ms the present waits in the second row, above a render packet.
+  const Placed out_of_sight = LaneWith(LaneKind::kContext, "0xffffd68808e8d8f0");
+  workspace().Change(
+      [&](timeline::View& view) { view.BringIntoView(*out_of_sight.area, out_of_sight.lane); });
+  ClickAt(PointAt(LaneWith(LaneKind::kContext, "0xffffd68808e8d8f0"), Item::kPacket, 24500 * kUs, 1));
   EXPECT_EQ(Rows("details").front(), "Queue packet 12739 (present)");
-  EXPECT_THAT(Rows("details"), IsSupersetOf({"Process | (15524) name not recorded", "Time in the software queue | 1.201 ms",
-                                             "DMA size | 1,472 bytes", "DMA packet 37408 (present)", "Time in the hardware queue | 1.135 ms",
-                                             "Read | Device allocation 0xffff84058eb82d30", "Write | Device allocation 0xffff84058f23fde0"}));
+  EXPECT_THAT(
+      Rows("details"),
+      IsSupersetOf({"Process | (15524) name not recorded", "Time in the software queue | 1.201 ms",
+                    "DMA size | 1,472 bytes", "DMA packet 37408 (present)",
+                    "Time in the hardware queue | 1.135 ms", "Read | Device allocation 0xffff84058eb82d30",
+                    "Write | Device allocation 0xffff84058f23fde0"}));
   Screenshot("object-details");
 
   auto& rows = Find<QTreeWidget>("details");
@@ -205,7 +227,8 @@ TEST_F(GpuViewMainWindowSeed, AClickShowsAPacketsWayThroughTheQueues) {
   EXPECT_EQ(Rows("details").front(), "DMA packet 37408 (present)");
   ClickRow(rows, RowWith(rows, 1, "0xffff84058f23fde0"));
   QTest::keyClick(&rows, Qt::Key_C, Qt::ControlModifier);
-  EXPECT_THAT(QApplication::clipboard()->text().toStdString(), StartsWith("Write\tDevice allocation 0xffff84058f23fde0"));
+  EXPECT_THAT(QApplication::clipboard()->text().toStdString(),
+              StartsWith("Write\tDevice allocation 0xffff84058f23fde0"));
   Click("details: locate object");
   EXPECT_EQ(ChosenObject(), "Device allocation 0xffff84058f23fde0");
 }
@@ -215,7 +238,8 @@ TEST_F(GpuViewMainWindowSeed, TheObjectViewerLocatesObjectsAndTheirEvents) {
   Press(Qt::Key_O, Qt::ControlModifier);
   auto& viewer = Find<QDockWidget>("Object Viewer");
   EXPECT_TRUE(viewer.isVisible() && viewer.isFloating());
-  EXPECT_THAT(Rows("object tree"), IsSupersetOf({"Adapter 0", "Display 0", "Display 1", "Segments (2)", "(14196) name not recorded"}));
+  EXPECT_THAT(Rows("object tree"), IsSupersetOf({"Adapter 0", "Display 0", "Display 1", "Segments (2)",
+                                                 "(14196) name not recorded"}));
 
   // One allocation had this address until 24 ms, and another from 197 ms.
   Goto("190 ms", "7 ms");
@@ -224,9 +248,12 @@ TEST_F(GpuViewMainWindowSeed, TheObjectViewerLocatesObjectsAndTheirEvents) {
   EXPECT_THAT(Rows("object details"), Contains(StartsWith("Destroyed | 0.024046")));
   Click("objects: Locate");
   EXPECT_EQ(ChosenObject(), "Allocation 0xffffd687edac07b0 (292 KiB)");
-  EXPECT_THAT(Rows("object details"), IsSupersetOf({"Process | (14196) name not recorded", "Width and height | 616 × 113"}));
-  EXPECT_THAT(Rows("object history"), Contains(AllOf(StartsWith("* | 0.196553"), HasSubstr("19236 | created"))));
-  EXPECT_THAT(Rows("object history"), Contains(AllOf(StartsWith("0.197095"), HasSubstr("paged in, segment 2 at 0xab40000"))));
+  EXPECT_THAT(Rows("object details"),
+              IsSupersetOf({"Process | (14196) name not recorded", "Width and height | 616 × 113"}));
+  EXPECT_THAT(Rows("object history"),
+              Contains(AllOf(StartsWith("* | 0.196553"), HasSubstr("19236 | created"))));
+  EXPECT_THAT(Rows("object history"),
+              Contains(AllOf(StartsWith("0.197095"), HasSubstr("paged in, segment 2 at 0xab40000"))));
   Screenshot("object-viewer");
 
   std::optional<Event> located;
@@ -250,7 +277,8 @@ TEST_F(GpuViewMainWindowSeed, TheObjectViewerLocatesObjectsAndTheirEvents) {
   viewer.setFloating(false);
   OpenShared(kPowerPoint);
   EXPECT_THAT(Rows("object tree"), IsEmpty());
-  EXPECT_THAT(Find<QTreeView>("object tree").accessibleDescription().toStdString(), HasSubstr("record the provider"));
+  EXPECT_THAT(Find<QTreeView>("object tree").accessibleDescription().toStdString(),
+              HasSubstr("record the provider"));
 }
 
 TEST_F(GpuViewMainWindowSeed, ThreadsShowTheirProfiledCallsAndProcessesTheirCharts) {
@@ -314,7 +342,8 @@ TEST_F(GpuViewMainWindowSeed, ShowsIdleProcessorsAndFindsHiddenThreadsAndModules
 
   Press(Qt::Key_M, Qt::ControlModifier);
   const Lines kernel = Rows("modules");
-  EXPECT_THAT(kernel, Contains(StartsWith("dxgkrnl.sys | 6.1.7601.17514 (win7sp1_rtm.101119-1850) | DirectX Graphics Kernel | Microsoft Corporation | kernel")));
+  EXPECT_THAT(kernel, Contains(StartsWith("dxgkrnl.sys | 6.1.7601.17514 (win7sp1_rtm.101119-1850) | DirectX "
+                                          "Graphics Kernel | Microsoft Corporation | kernel")));
   EXPECT_THAT(kernel.front(), Not(StartsWith("dxgkrnl")));
   Screenshot("module-info");
   Type("modules: filter", "powerpnt");
@@ -329,8 +358,9 @@ TEST_F(GpuViewMainWindowSeed, ALinuxTraceHasTheSameTreeAndDetails) {
   Press(Qt::Key_O, Qt::ControlModifier);
   EXPECT_THAT(Rows("object tree"), IsSupersetOf({"gfx", "sdma1", "Display 1"}));
   Type("objects: Object to locate", "3731", true);  // The longest job's sequence.
-  EXPECT_THAT(Rows("object details"), IsSupersetOf({"Queue packet 3731 (render)", "Submitted by | (25155) RenderThread",
-                                                    "Execution time | 5.159 ms (inferred)"}));
+  EXPECT_THAT(Rows("object details"),
+              IsSupersetOf({"Queue packet 3731 (render)", "Submitted by | (25155) RenderThread",
+                            "Execution time | 5.159 ms (inferred)"}));
   auto& tree = Find<QTreeView>("object tree");
   ClickRow(tree, tree.currentIndex(), true);
   EXPECT_TRUE(View().range().Contains(630662100262843) && View().range().length() < 100 * kMs);

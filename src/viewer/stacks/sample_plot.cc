@@ -9,9 +9,9 @@
 
 namespace stallscope::viewer {
 
-SamplePlot::SamplePlot(Workspace& workspace) : TimePlot(workspace, kMargin, kMargin) {
+SamplePlot::SamplePlot(Workspace& workspace) : TimePlot(workspace, kLeftMargin, kRightMargin) {
   setObjectName("sample_plot");
-  setFixedHeight(64);
+  setFixedHeight(52);
 }
 
 void SamplePlot::Show(std::shared_ptr<const std::vector<Time>> times, Duration period) {
@@ -21,9 +21,11 @@ void SamplePlot::Show(std::shared_ptr<const std::vector<Time>> times, Duration p
 }
 
 void SamplePlot::Paint(const timeline::View& view, const timeline::Axis& axis, timeline::Canvas& canvas) {
-  constexpr float kCaptionHeight = 17;
+  constexpr float kHeadroom = 6;
   const timeline::Theme& theme = timeline::ThemeFor(view.options.dark);
   const float bottom = canvas.clip().bottom;
+  canvas.Add({{0, 0, axis.left, bottom}, theme.panel});
+  canvas.Label({10, 16}, axis.left - 20, "Busy CPUs", theme.text, timeline::Font::kBold);
   canvas.HorizontalLine(0, canvas.clip().right, bottom, theme.line);
   if (!times_) return;
   // A column spans whole periods, or it would hold now one sample more and now one less.
@@ -42,16 +44,14 @@ void SamplePlot::Paint(const timeline::View& view, const timeline::Axis& axis, t
   const timeline::Color color =
       timeline::Mix(theme.AccentOf(timeline::Tint::kProcess), theme.background, 0.25F);
   for (const auto& [ts, cpus] : columns) {
-    const float height = std::max(1.0F, std::min(cpus / most, 1.0F) * (bottom - kCaptionHeight));
+    const float height = std::max(1.0F, std::min(cpus / most, 1.0F) * (bottom - kHeadroom));
     canvas.Add({{std::max(axis.left, axis.XOf(ts)), bottom - height,
                  std::min(axis.right, axis.XOf(ts + step)), bottom},
                 color});
   }
-  canvas.Label({axis.left, kCaptionHeight / 2}, axis.width(),
-               times_->empty()
-                   ? "No samples. Drag to select a range."
-                   : fmt::format("Busy CPUs by samples, 0 to {:.0f}. Drag to select a range.", most),
-               theme.faint_text, timeline::Font::kSmall);
+  canvas.Label({10, 34}, axis.left - 20,
+               times_->empty() ? "no samples" : fmt::format("by samples, 0 to {:.0f}", most),
+               theme.faint_text);
 }
 
 }  // namespace stallscope::viewer

@@ -10,7 +10,8 @@ namespace stallscope::viewer {
 
 class SamplePlot : public TimePlot {
  public:
-  static constexpr float kMargin = 8;
+  static constexpr float kLeftMargin = 210;
+  static constexpr float kRightMargin = 8;
 
   explicit SamplePlot(Workspace& workspace);
 

@@ -131,6 +131,9 @@ stacks::StackQuery StackControls::Query(const timeline::View& view) const {
       if (query.threads.empty()) query.processes = view.highlight->processes;
     }
   }
+  // The last event lies at the trace's end itself.
+  if (!query.ranges.empty() && query.ranges.back().end == view.trace().info.range.end)
+    ++query.ranges.back().end;
   if (const auto current = static_cast<size_t>(path_->currentIndex()); current < paths_.size())
     query.path = {paths_[current], &paths_[current]->path};
   if (only_matches_->isChecked()) query.containing = search();

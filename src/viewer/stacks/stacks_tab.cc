@@ -67,7 +67,7 @@ StacksTab::StacksTab(Workspace& workspace)
   layout->setContentsMargins({});
   layout->setSpacing(0);
   layout->addWidget(controls_);
-  layout->addWidget(new Ruler(workspace, SamplePlot::kMargin, SamplePlot::kMargin));
+  layout->addWidget(new Ruler(workspace, SamplePlot::kLeftMargin, SamplePlot::kRightMargin));
   layout->addWidget(plot_);
   layout->addLayout(heading);
   layout->addWidget(pages_, 1);

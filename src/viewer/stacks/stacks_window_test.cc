@@ -5,6 +5,7 @@
 #include <QTextDocument>
 #include <QToolTip>
 
+#include "base/text.h"
 #include "debug_files/fixtures.h"
 #include "debug_files/local_server.h"
 #include "support/made_recording.h"
@@ -37,12 +38,15 @@ class StacksSeed : public WindowTest {
     QTest::mouseClick(&widget, Qt::LeftButton, {}, point);
     Settle();
   }
-  void ShowView(int number) { Click(Find<QTabBar>("stack_views"), Find<QTabBar>("stack_views").tabRect(number).center()); }
+  void ShowView(int number) {
+    Click(Find<QTabBar>("stack_views"), Find<QTabBar>("stack_views").tabRect(number).center());
+  }
   void Pick(const char* name, const QString& text) {
     auto& box = Find<QComboBox>(name);
     const int wanted = box.findText(text, Qt::MatchStartsWith);
     ASSERT_GE(wanted, 0) << text.toStdString();
-    while (box.currentIndex() != wanted) QTest::keyClick(&box, box.currentIndex() < wanted ? Qt::Key_Down : Qt::Key_Up);
+    while (box.currentIndex() != wanted)
+      QTest::keyClick(&box, box.currentIndex() < wanted ? Qt::Key_Down : Qt::Key_Up);
     Settle();
   }
   void Type(const char* name, const QString& text) {
@@ -57,11 +61,14 @@ class StacksSeed : public WindowTest {
     const auto& tree = Find<QTreeView>(name);
     std::vector<std::string> rows;
     for (QModelIndex row = tree.model()->index(0, 0); row.isValid(); row = tree.indexBelow(row))
-      rows.push_back((row.data().toString() + " " + row.siblingAtColumn(TreePane::kCount).data().toString()).toStdString());
+      rows.push_back((row.data().toString() + " " + row.siblingAtColumn(TreePane::kCount).data().toString())
+                         .toStdString());
     return rows;
   }
   QPoint PointOf(const char* label) { return Flame().PlaceOf(label).center().toPoint(); }
-  double ShareOfWidth(const char* label) { return Flame().PlaceOf(label).width() / Flame().PlaceOf("all").width(); }
+  double ShareOfWidth(const char* label) {
+    return Flame().PlaceOf(label).width() / Flame().PlaceOf("all").width();
+  }
 };
 
 // The counts of samples are those of the trace's .facts.json.
@@ -70,8 +77,11 @@ TEST_F(StacksSeed, FindsWherePowerPointSpentItsTime) {
   OpenShared("traces/etl/powerpoint-cswitch-win7.etl");
   EXPECT_EQ(Summary(), "") << "a hidden tab does no work";
   Choose("Stacks and Flame Graph");
-  EXPECT_THAT(Summary(), HasSubstr("10,497 samples, one every 1.000 ms"));  // 136,370 less 125,873 idle.
-  EXPECT_NEAR(ShareOfWidth("POWERPNT.EXE (5100)"), 8754.0 / 10497, 0.002);
+  // 136,370 less the idle process's 125,873, of which those in an interrupt count.
+  const int busy =
+      10497 + std::stoi(Query(View().trace(), "SELECT count(*) FROM samples WHERE tid = 0 AND in_interrupt"));
+  EXPECT_THAT(Summary(), HasSubstr(FormatCount(busy) + " samples, one every 1.000 ms"));
+  EXPECT_NEAR(ShareOfWidth("POWERPNT.EXE (5100)"), 8754.0 / busy, 0.002);
   Pick("stack_detail", "By module");
   Screenshot("stacks-modules");
   ShowView(1);
@@ -86,10 +96,12 @@ TEST_F(StacksSeed, FindsWherePowerPointSpentItsTime) {
   QTest::mouseRelease(&plot, Qt::LeftButton, {}, {700, 30});
   Settle();
   ASSERT_TRUE(View().selected_range);
-  const std::string in_range = Query(View().trace(), "SELECT format('%,d', count(*)) FROM samples WHERE pid = 5100 AND ts >= " +
-                                         std::to_string(View().selected_range->start) + " AND ts < " +
-                                         std::to_string(View().selected_range->end));
-  EXPECT_THAT(Summary(), ::testing::AllOf(StartsWith("Selection: "), HasSubstr(": " + in_range + " samples")));
+  const std::string in_range =
+      Query(View().trace(), "SELECT format('%,d', count(*)) FROM samples WHERE pid = 5100 AND ts >= " +
+                                std::to_string(View().selected_range->start) + " AND ts < " +
+                                std::to_string(View().selected_range->end));
+  EXPECT_THAT(Summary(),
+              ::testing::AllOf(StartsWith("Selection: "), HasSubstr(": " + in_range + " samples")));
   Screenshot("stacks-top-down");
 
   Pick("stack_measure", "Waiting time");
@@ -184,14 +196,17 @@ TEST_F(StacksSeed, FiltersCopiesAndExports) {
   QContextMenuEvent menu(QContextMenuEvent::Mouse, point, Flame().viewport()->mapToGlobal(point));
   QApplication::sendEvent(Flame().viewport(), &menu);
   Choose("Show Callers and Callees");
-  EXPECT_THAT(Rows("stack_callers"), ElementsAre("game.exe!game::Physics 6", "game.exe!Start 6", "process 100 (100) 6"));
+  EXPECT_THAT(Rows("stack_callers"),
+              ElementsAre("game.exe!game::Physics 6", "game.exe!Start 6", "process 100 (100) 6"));
   EXPECT_THAT(Rows("stack_callees"), ElementsAre("game.exe!game::Body::Touch 6"));
   QTest::keyClick(&Find<QWidget>("stack_functions"), Qt::Key_C, Qt::ControlModifier);
-  EXPECT_THAT(QApplication::clipboard()->text().toStdString(), HasSubstr("0\tgame.exe!game::Collide\t6000000\t0\t6"));
+  EXPECT_THAT(QApplication::clipboard()->text().toStdString(),
+              HasSubstr("0\tgame.exe!game::Collide\t6000000\t0\t6"));
 
   ShowView(2);
   workspace().Change([](timeline::View& view) {
-    view.highlight = std::make_shared<timeline::Highlight>(timeline::Highlight{{{0, 2 * kMs}, {8 * kMs, 10 * kMs}}});
+    view.highlight =
+        std::make_shared<timeline::Highlight>(timeline::Highlight{{{0, 2 * kMs}, {8 * kMs, 10 * kMs}}});
   });
   Settle();
   EXPECT_THAT(Rows("stack_bottom_up"), ElementsAre("game.exe!game::Draw 2", "game.exe!game::Body::Touch 1"));

@@ -124,7 +124,7 @@ void Marks::PaintLines(const timeline::Axis& axis, const timeline::Theme& theme,
 
 MarkStrip::MarkStrip(Workspace& workspace, Marks& marks, float left_margin, float right_margin)
     : TimePlot(workspace, left_margin, right_margin), marks_(marks) {
-  setObjectName("marks");
+  setObjectName("mark_strip");
   setFixedHeight(22);
   marks.ShowIn(this, true);
 }

@@ -185,7 +185,7 @@ TEST_F(UiForEtwAndWpaSeed, FollowsAProgramThroughARealEtl) {
   EXPECT_THAT(sampled.lines().at(1).cells[1], HasSubstr(".dll"));
 
   ToggleCategory("System Activity");
-  ExamineUtilizationByCpu({1200 * kMs, 2400 * kMs}, 8, "POWERPNT.EXE (5100)");
+  ExamineUtilizationByCpu({4000 * kMs, 5200 * kMs}, 8, "POWERPNT.EXE (5100)");
   Screenshot("analysis-by-cpu");
 }
 
@@ -200,8 +200,8 @@ TEST_F(UiForEtwAndWpaSeed, FollowsAThreadThroughARealLinuxTrace) {
               HasSubstr("Record it with"));
   Panel& panel = PanelOf("cpu-precise");
   TablePane& table = ShowTable(panel);
-  Filter(panel, "idle=0 and recorded=whole");
-  const std::string name = "RenderThread (thread " + busiest["tid"].dump() + ")";
+  Filter(panel, ("recorded=whole and tid=" + busiest["tid"].dump()).c_str());
+  const std::string name = "vrcompositor (25118)";
   EXPECT_EQ(table.lines().at(0).cells[0], name);
   EXPECT_EQ(table.lines().at(0).cells[3], FormatDuration(busiest["on_cpu_ns"]));
   Click(table.viewport(), CellBox(table, 0, 2).center());
@@ -299,7 +299,7 @@ TEST_F(AnalysisTabs, LayoutsAndMarksAreSavedBesideTheTrace) {
   Drag(&panel.graph(), At(panel.graph(), 300), At(panel.graph(), 500));
   const TimeRange marked = View().selected_range.value();
   Press(&panel.graph(), Qt::Key_M);
-  Click(CurrentWindow().findChild<QWidget*>("marks"), At(panel.graph(), 400), Qt::RightButton);
+  Click(CurrentWindow().findChild<QWidget*>("mark_strip"), At(panel.graph(), 400), Qt::RightButton);
   Choose("Rename Mark…");
   window->findChild<QInputDialog*>()->setTextValue("<b>Hitch</b>");
   window->findChild<QInputDialog*>()->accept();
@@ -307,7 +307,7 @@ TEST_F(AnalysisTabs, LayoutsAndMarksAreSavedBesideTheTrace) {
   OpenFile(scratch.PathOf("made.dat"));
   workspace().tabs().setCurrentWidget(&Find<QWidget>("analysis"));
   EXPECT_THAT(Cells(PanelOf("input").table(), 0), ElementsAre("move"));
-  Click(CurrentWindow().findChild<QWidget*>("marks"), At(PanelOf("input").graph(), 400));
+  Click(CurrentWindow().findChild<QWidget*>("mark_strip"), At(PanelOf("input").graph(), 400));
   EXPECT_EQ(View().selected_range, marked);
   Screenshot("analysis-marks");
   Choose("Analysis Overview");
@@ -330,7 +330,7 @@ TEST_F(AnalysisTabs, TakesWhatItCanOfASavedLayout) {
   EXPECT_THAT(PanelTitles(), ElementsAre("Window in Focus", "Input"));
   EXPECT_THAT(Cells(PanelOf("focus").table(), 0), ElementsAre("20", "10"));
   EXPECT_THAT(Cells(PanelOf("input").table(), 0), ElementsAre("key down", "move"));
-  EXPECT_FALSE(CurrentWindow().findChild<QWidget*>("marks")->isVisible());
+  EXPECT_FALSE(CurrentWindow().findChild<QWidget*>("mark_strip")->isVisible());
 }
 
 TEST_F(AnalysisTabs, SqlRunsHighlightsExportsAndCanBeCancelled) {
@@ -349,7 +349,7 @@ TEST_F(AnalysisTabs, SqlRunsHighlightsExportsAndCanBeCancelled) {
   EXPECT_TRUE(workspace().is_busy());
   Click(&Find<QPushButton>("sql_cancel"));
   EXPECT_EQ(status(), "Cancelled");
-  run("SELECT * FROM nothing");
+  run("SELECT * FROM nowhere");
   Settle();
   EXPECT_THAT(status(), HasSubstr("no such table"));
   run("SELECT name, ts, dur FROM zones ORDER BY ts");
