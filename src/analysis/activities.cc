@@ -20,7 +20,7 @@ std::string WithoutDigits(std::string_view name) {
 
 }  // namespace
 
-Activities::Activities(const Trace& trace) : trace_(trace), caps_(trace) {
+Activities::Activities(const Trace& trace, Duration turn) : trace_(trace), caps_(trace, turn) {
   NameZones();
   for (const Thread& thread : trace.threads) {
     const std::string name = trace.ThreadName(trace.threads.IdOf(thread));
@@ -114,8 +114,9 @@ Duration Activities::RoundingIn(const PathSegment& segment, Activity activity) c
   if (activity.kind == Kind::kDisplay)
     return whole -
            WholeRefreshesWithin(trace_.gpu.displays[static_cast<DisplayId>(activity.place)], segment.range);
-  const Duration period = activity.kind == Kind::kSleep ? caps_.PeriodOf(segment) : 0;
-  return period == 0 ? 0 : whole % period;
+  if (activity.kind != Kind::kSleep) return 0;
+  if (const Duration period = caps_.PeriodOf(segment); period > 0) return whole % period;
+  return caps_.MissedDeadlineOf(segment).value_or(segment.range.start) - segment.range.start;
 }
 
 std::string Activities::SubjectOf(Activity activity) const {

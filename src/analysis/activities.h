@@ -35,7 +35,8 @@ struct Activity {
 
 class Activities {
  public:
-  explicit Activities(const Trace& trace);
+  // `turn` is as for Caps.
+  Activities(const Trace& trace, Duration turn);
 
   // Calls `visit(activity, time)` once, or twice for a wait that is in part rounding. `process` is the
   // frame's.

@@ -33,6 +33,7 @@ class Writer {
     if (growth_.kind == kInterrupt) WriteInterrupt();
     if (growth_.kind == kGpu || growth_.kind == kGpuRival) WriteGpu();
     if (growth_.kind == kDisplay) WriteDisplay();
+    if (growth_.activity.is_rounding()) WriteCap();
     if (growth_.kind == kUnknown) WriteUnknown();
     for (const PathSegment& segment : growth_.segments) cause_.stretches.push_back(segment.range);
     std::ranges::sort(cause_.stretches, {}, &TimeRange::start);
@@ -107,6 +108,15 @@ class Writer {
   }
 
   void WriteWait() {
+    const Caps& caps = study_.activities.caps();
+    if (growth_.kind == CauseKind::kSleep && caps.PeriodOf(longest_) == 0 &&
+        caps.MissedDeadlineOf(longest_)) {
+      cause_.text = fmt::format("{} slept {} past the deadline of its frame limiter{}", Name(growth_.thread),
+                                time_, InZone());
+      cause_.advice =
+          "Look for timer slack, a deep idle state or a hypervisor, or end the sleep a little early.";
+      return;
+    }
     if (growth_.kind == CauseKind::kSleep) {
       cause_.text = fmt::format("{} slept for {}{}{}", NameWithOthers(), time_, InZone(), Comparison());
       cause_.advice = "Remove the sleep or the timeout, or wake the thread on an event.";
@@ -130,9 +140,16 @@ class Writer {
     }
     cause_.text = fmt::format("{} was runnable for {} behind {} on CPU {}{}", delayed, time_,
                               NameWithOthers(), longest_.cpu, Comparison());
-    cause_.advice = fmt::format("Put {} ({}) above {} ({}), or keep them on separate cores.", delayed,
-                                DescribePriority(trace_, longest_.walked_priority), cause_.subject,
-                                DescribePriority(trace_, longest_.priority));
+    const std::string own = DescribePriority(trace_, longest_.walked_priority);
+    const std::string holders = DescribePriority(trace_, longest_.priority);
+    cause_.advice =
+        longest_.walked_priority != kNoPriority && longest_.walked_priority > longest_.priority
+            ? fmt::format(
+                  "Keep them on separate cores. {} ({}) is above {} ({}) already, so look for real-time "
+                  "throttling, a CPU quota or a scheduler that shares cores out.",
+                  delayed, own, cause_.subject, holders)
+            : fmt::format("Put {} ({}) above {} ({}), or keep them on separate cores.", delayed, own,
+                          cause_.subject, holders);
     if (const std::optional<CpuIndex> idle = FindIdleCpu(trace_, longest_.range, longest_.cpu))
       cause_.advice += fmt::format(" CPU {} was idle meanwhile.", *idle);
   }
@@ -218,6 +235,12 @@ class Writer {
           " No event records the flip's request or its fence, so that the picture was ready is inferred.";
   }
 
+  void WriteCap() {
+    cause_.text = fmt::format("The frame's work fits the budget, but then {} went to {}", time_,
+                              study_.activities.Describe(growth_.activity));
+    cause_.advice = "The cap is slower than the budget. Change one of them.";
+  }
+
   std::string WhatToRecord() const {
     std::vector<Data> wanted;
     if (longest_.evidence == Evidence::kNotCovered || longest_.evidence == Evidence::kNoWaker)
@@ -235,8 +258,7 @@ class Writer {
     if (!steps.empty()) return fmt::format("{}", fmt::join(steps, " "));
     if (longest_.evidence == Evidence::kUntracedFlip)
       return "The flip woke no thread, so nothing leads from it to the program. Mark the program's frames, "
-             "and "
-             "name that zone with --frames.";
+             "and name that zone with --frames.";
     if (longest_.evidence == Evidence::kLostEvents || longest_.evidence == Evidence::kBrokenSwitches)
       return "Record with larger buffers.";
     if (longest_.state == PathState::kReady)

@@ -52,8 +52,8 @@ class Comparer {
     result_.p99 = ChangeOf("p99", &RunProfile::p99, SideOf(before_, &RunProfile::p99).mean / 10);
     result_.late_share = ChangeOf("late frames", &RunProfile::late_share, 0.002);
     result_.busy = ChangeOf("path without the cap", &RunProfile::busy, least_);
-    result_.is_regression = Any(Verdict::kWorse);
     CompareCauses();
+    result_.is_regression = Any(Verdict::kWorse);
     result_.verdict = Headline() + Harmless();
     AddCaveats();
     return std::move(result_);
@@ -92,7 +92,8 @@ class Comparer {
 
   bool Any(Verdict verdict) const {
     return result_.p50.verdict == verdict || result_.p99.verdict == verdict ||
-           result_.late_share.verdict == verdict || result_.busy.verdict == verdict;
+           result_.late_share.verdict == verdict || result_.busy.verdict == verdict ||
+           (verdict == Verdict::kWorse && has_grown_work_);
   }
 
   Change ChangeOfActivity(const std::string& name, const std::string& kind,
@@ -116,6 +117,10 @@ class Comparer {
       const Change on_path = ChangeOfActivity(name, kind, &RunProfile::on_path);
       const Change work = ChangeOfActivity(name, kind, &RunProfile::work);
       if (std::max(on_path.before, on_path.after) >= least_ / 2) result_.on_path.push_back(on_path);
+      // Others' noise on the path must not hide work that surely grew there.
+      has_grown_work_ =
+          has_grown_work_ || (on_path.verdict == Verdict::kWorse && work.verdict == Verdict::kWorse &&
+                              result_.busy.size() > on_path.size() / 2);
       if (work.verdict != Verdict::kSame && std::abs(on_path.size()) < std::abs(work.size()) / 5)
         result_.off_path.push_back(work);
     }
@@ -169,6 +174,8 @@ class Comparer {
       parts.push_back("a typical frame went " + from_to(result_.p50));
     } else if (result_.busy.verdict == verdict) {
       parts.push_back("frames keep to their cap, but the path before it went " + from_to(result_.busy));
+    } else if (result_.is_regression && has_grown_work_) {
+      parts.emplace_back("the frames vary too much to show it, but their work grew");
     }
     const bool is_every_frame = !parts.empty();
     if (result_.p99.verdict == verdict) parts.push_back("the 99th percentile went " + from_to(result_.p99));
@@ -207,6 +214,7 @@ class Comparer {
   const Runs& before_;
   const Runs& after_;
   double least_ = 0;  // A smaller change is not worth failing a build for.
+  bool has_grown_work_ = false;
   Comparison result_;
 };
 

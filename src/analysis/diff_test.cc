@@ -94,6 +94,23 @@ TEST_F(Diff, CatchesNewHitchesThatLeaveTheTypicalFrameAlone) {
 }
 
 // Worked by hand: the pooled variance is 1, so the margin is 4.604 times the root of 2/3.
+TEST(DiffInterval, NoiseElsewhereOnThePathHidesNoWorkThatSurelyGrew) {
+  const auto runs = [](double work) {
+    std::vector<RunProfile> all;
+    for (const double noise : {0.0, 2.0, 1.0}) {
+      RunProfile& run = all.emplace_back(RunProfile{.frames = 100, .p50 = {8.0 * kMs}});
+      run.busy = {(work + noise) * kMs};
+      run.on_path["CPU work in Sim"] = run.work["CPU work in Sim"] = {(work + noise / 100) * kMs};
+      run.kinds["CPU work in Sim"] = "cpu";
+    }
+    return all;
+  };
+  const Comparison comparison = CompareRuns(runs(1), runs(2));
+  EXPECT_EQ(comparison.busy.verdict, Change::Verdict::kSame);
+  EXPECT_TRUE(comparison.is_regression);
+  EXPECT_THAT(comparison.verdict, ::testing::HasSubstr("CPU work in Sim grew by 1.000 ms"));
+}
+
 TEST(DiffInterval, IsStudentsOverTheRuns) {
   const auto runs = [](std::initializer_list<double> medians) {
     std::vector<RunProfile> all;

@@ -131,9 +131,9 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
     explanation.verdict = "There are no frames to judge. " + AdviseOnMissingFrames(trace);
     return explanation;
   }
-  const Activities activities(trace);
   std::vector<Explained> explained;
   for (const FrameStream& stream : explanation.frames.streams) {
+    const Activities activities(trace, TurnOf(explanation.frames, stream));
     const StreamStudy study = StudyStream(trace, explanation.frames, stream, activities, is_cancelled);
     if (is_cancelled && is_cancelled()) return {};
     explanation.streams.push_back(Summarise(study));

@@ -31,7 +31,7 @@ class BatchWalker {
     const bool can_meet = !latest_.empty();
     PathTarget target = TargetOf(frames_, stream_.frames[index]);
     if (can_meet) target.range.start = floor;
-    Walked walked = WalkPastSelfTimed(target, frame.typical);
+    Walked walked = WalkPastSelfTimed(target, frame);
 
     FramePath path{.self_timed = target.self_timed};
     const auto first = walked.has_met
@@ -72,19 +72,53 @@ class BatchWalker {
     return {walker.Walk().segments, walker.has_met_other};
   }
 
-  // As the slowest stage of a pipeline is.
-  bool HasMostOfLatest(ThreadId thread, Duration length) const {
-    Duration time = 0;
-    for (auto segment = latest_.rbegin();
-         segment != latest_.rend() && latest_.back().range.end - segment->range.end < length; ++segment)
-      time += segment->walked == thread ? segment->range.length() : 0;
-    return time > length / 2;
+  // How often the thread began the outermost zone that it began last.
+  int CountTurns(ThreadId thread, TimeRange range) const {
+    const auto levels = trace_.zones.LevelsOf(thread);
+    if (levels.empty()) return 0;
+    const auto from = [&](Time ts) {
+      return std::ranges::lower_bound(levels[0], ts, {}, [](const Zone& zone) { return zone.range.start; });
+    };
+    const std::span zones(from(range.start), from(range.end));
+    return zones.empty() ? 0 : static_cast<int>(std::ranges::count(zones, zones.back().name, &Zone::name));
   }
 
-  bool KeepsOwnTime(const PathSegment& segment, Duration typical) {
+  // As the slowest stage of a pipeline does: it has most of the latest path, or a fair part of each frame's.
+  bool SetsThePace(ThreadId thread, Duration typical) const {
+    constexpr int kFrames = 4;
+    const Duration length = std::min(typical, kMaxTime / kFrames) * kFrames;
+    Duration time = 0;
+    int stays = 0;
+    ThreadId later = kNone<ThreadId>;
+    for (auto segment = latest_.rbegin();
+         segment != latest_.rend() && latest_.back().range.end - segment->range.end < length; ++segment) {
+      time += segment->walked == thread ? segment->range.length() : 0;
+      stays += std::exchange(later, segment->walked) != thread && segment->walked == thread ? 1 : 0;
+    }
+    if (time > length / 2) return true;
+    if (stays < kFrames - 1 || time < length / 50) return false;
+    const Time end = latest_.back().range.end;
+    return time > length / 5 || std::abs(CountTurns(thread, {end - length, end}) - kFrames) <= 1;
+  }
+
+  static Duration AwaitedTime(const Walked& walked, ThreadId thread, TimeRange range) {
+    Duration time = 0;
+    for (const PathSegment& segment : walked.segments) {
+      const TimeRange awaited =
+          segment.range.ClippedTo({std::max(range.start, segment.awaited_since), range.end});
+      if (segment.walked == thread && !awaited.empty()) time += awaited.length();
+    }
+    return time;
+  }
+
+  bool KeepsOwnTime(const PathSegment& segment, const Frame& frame, const Walked& walked) {
     const Pace pace = paces_.Of(segment.walked);
-    if (pace == Pace::kBusy)
-      return !latest_.empty() && !HasMostOfLatest(segment.walked, std::min(typical, kMaxTime / 4) * 4);
+    if (pace == Pace::kBusy) {
+      // Whatever it usually does, a short wait for it did not make this frame late.
+      const bool is_bystander = frame.is_late() && AwaitedTime(walked, segment.walked, frame.range) <
+                                                       (frame.range.length() - frame.typical) / 4;
+      return !latest_.empty() && (is_bystander || !SetsThePace(segment.walked, frame.typical));
+    }
     const bool is_passive = segment.state == PathState::kSleep || segment.state == PathState::kIo ||
                             segment.state == PathState::kUnknown;
     if (pace != Pace::kIdle || !is_passive) return false;
@@ -95,7 +129,7 @@ class BatchWalker {
 
   // The latest thread on the path that kept its own time while nobody waited for it; or the earliest, if the
   // path never met the other.
-  ThreadId FindSelfTimed(const Walked& walked, const PathTarget& target, Duration typical) {
+  ThreadId FindSelfTimed(const Walked& walked, const PathTarget& target, const Frame& frame) {
     const auto is_new = [&](ThreadId thread) {
       return thread != target.thread && thread != kNone<ThreadId> &&
              std::ranges::count(target.self_timed, thread) == 0;
@@ -105,7 +139,7 @@ class BatchWalker {
       if (segment->awaited_since <= segment->range.start || segment->walked == judged_busy ||
           !is_new(segment->walked))
         continue;
-      if (KeepsOwnTime(*segment, typical)) return segment->walked;
+      if (KeepsOwnTime(*segment, frame, walked)) return segment->walked;
       if (paces_.Of(segment->walked) == Pace::kBusy) judged_busy = segment->walked;
     }
     if (walked.has_met || latest_.empty() || walked.segments.empty()) return kNone<ThreadId>;
@@ -114,11 +148,11 @@ class BatchWalker {
   }
 
   // A moment's wait for a lock that such a thread holds must not hide all that the frame did before.
-  Walked WalkPastSelfTimed(PathTarget& target, Duration typical) {
+  Walked WalkPastSelfTimed(PathTarget& target, const Frame& frame) {
     constexpr size_t kMostSelfTimed = 4;
     while (true) {
       Walked walked = WalkToLatest(target);
-      const ThreadId thread = FindSelfTimed(walked, target, typical);
+      const ThreadId thread = FindSelfTimed(walked, target, frame);
       if (thread == kNone<ThreadId> || target.self_timed.size() == kMostSelfTimed) return walked;
       target.self_timed.push_back(thread);
     }
@@ -158,7 +192,7 @@ class BatchWalker {
     }
     const bool follows_last =
         index > 0 && !latest_.empty() && latest_.back().range.end == FrameAt(index - 1).range.end;
-    const Walked walked = WalkPastSelfTimed(start, frame.typical);
+    const Walked walked = WalkPastSelfTimed(start, Frame{.typical = frame.typical});
     const auto spend = [&](const PathSegment& segment, int sign) {
       if (follows_last && walked.has_met)
         activities_.Split(segment, stream_.process, [&](Activity activity, Duration time) {

@@ -44,6 +44,7 @@ class Comparer {
 
   FrameGrowth Compare(Duration excess) {
     AddUp();
+    KeepWorkOrRounding(excess);
     std::vector<Growth> each;
     for (auto& [activity, tally] : tallies_) {
       const Duration baseline = neighbours_.empty() ? 0 : BaselineOf(activity, tally);
@@ -73,7 +74,10 @@ class Comparer {
       result.grown.clear();
     for (Growth& growth : result.grown) {
       growth.is_habitual = neighbours_.empty();
-      if (growth.is_habitual) growth.excess = Scaled(growth.excess, Ratio(excess, frame_.range.end - start_));
+      if (growth.is_habitual)
+        growth.excess = growth.activity.is_rounding()
+                            ? std::min(growth.excess, excess)
+                            : Scaled(growth.excess, Ratio(excess, frame_.range.end - start_));
     }
     return result;
   }
@@ -120,7 +124,6 @@ class Comparer {
 
   void Add(const PathSegment& segment) {
     study_.activities.Split(segment, study_.stream.process, [&](Activity activity, Duration time) {
-      if (activity.is_rounding()) return;
       Tally& tally = tallies_[activity];
       tally.time += time;
       tally.inverted += segment.inverted_waiter == kNone<ThreadId> ? 0 : time;
@@ -128,6 +131,16 @@ class Comparer {
       tally.by_thread[segment.thread] += time;
       tally.segments.push_back(segment);
     });
+  }
+
+  // Rounding up is no cause, unless the cap itself is slower than the budget that the work would fit.
+  void KeepWorkOrRounding(Duration excess) {
+    Duration rounding = 0;
+    for (const auto& [activity, tally] : tallies_) rounding += activity.is_rounding() ? tally.time : 0;
+    const Duration work = frame_.range.end - start_ - rounding;
+    const bool is_capped =
+        neighbours_.empty() && study_.frames.budget && rounding > 0 && work <= frame_.range.length() - excess;
+    std::erase_if(tallies_, [&](const auto& entry) { return entry.first.is_rounding() != is_capped; });
   }
 
   Duration TimeSpent(Activity activity, ThreadId thread, TimeRange range) const {
@@ -255,8 +268,8 @@ class Comparer {
 
 CauseKind CauseKindOf(Activity activity) {
   using enum CauseKind;
-  constexpr CauseKind kKinds[] = {kCpu,     kContention, kInterrupt, kUnknown, kGpu,     kGpuRival,
-                                  kUnknown, kSleep,      kIo,        kDisplay, kUnknown, kUnknown};
+  constexpr CauseKind kKinds[] = {kCpu,   kContention, kInterrupt, kUnknown, kGpu,     kGpuRival, kUnknown,
+                                  kSleep, kIo,         kDisplay,   kUnknown, kUnknown, kDisplay,  kSleep};
   return kKinds[static_cast<size_t>(activity.kind)];
 }
 
@@ -267,6 +280,18 @@ std::vector<size_t> StreamStudy::OrdinaryFrames() const {
     if (FrameAt(index).is_judged()) judged.push_back(index);
   }
   return judged;
+}
+
+Duration TurnOf(const Frames& frames, const FrameStream& stream) {
+  std::vector<Duration> turns;
+  for (size_t i = 0; i < stream.frames.size(); ++i) {
+    const Frame& frame = frames.all[stream.frames[i]];
+    const bool has_next = frame.zone != kNone<ZoneId> && i + 1 < stream.frames.size();
+    if (frame.is_judged())
+      turns.push_back((has_next ? frames.all[stream.frames[i + 1]].range.start : frame.range.end) -
+                      frame.range.start);
+  }
+  return Quantile(std::move(turns), 0.5);
 }
 
 StreamStudy StudyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,

@@ -143,8 +143,12 @@ std::string DescribeLink(const Trace& trace, const PathLink& link) {
     case PathLink::Kind::kRequested:
       return fmt::format("{} made the request that {} waited for", from, to);
     default:
-      return fmt::format("{} got the core from {}", to, from);
+      break;
   }
+  const Wait wait = WaitBefore(trace, link.to, trace.scheduling.RunsThrough(link.to, link.ts - 1));
+  const bool was_readied = !wait.preempted && wait.wake && CauseOf(trace, wait).waker == link.from;
+  return was_readied ? fmt::format("{} readied {}, and then left it the core", from, to)
+                     : fmt::format("{} got the core from {}", to, from);
 }
 
 std::string DescribeTarget(const Trace& trace, const PathTarget& target) {

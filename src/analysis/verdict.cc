@@ -29,9 +29,9 @@ class Judge {
     }
     AddUpPaths();
     ChooseBound();
-    summary_.verdict =
-        fmt::format("{} A typical frame takes {} ({:.1f} a second){}.{}", Limit(),
-                    FormatDuration(summary_.p50), Ratio(kSecond, study_.usual.period), Shares(), Load());
+    summary_.verdict = fmt::format("{} A typical frame takes {} ({:.1f} a second){}.{}", Limit(),
+                                   FormatDuration(summary_.p50),
+                                   Ratio(kSecond, TurnOf(study_.frames, study_.stream)), Shares(), Load());
     return summary_;
   }
 

@@ -53,6 +53,31 @@ void Compare(const Activities& activities, const Replayed& before, const Replaye
   }
 }
 
+// A zone that overran its limiter's deadline has no sleep, but the zones before it show how long it would be.
+void RestoreLimiter(const Trace& trace, const Activities& activities, const Graph& graph,
+                    const PathTarget& target, Prediction& prediction) {
+  const Zone& own = trace.zones.all[target.zone];
+  const std::span<const Zone> level = trace.zones.LevelsOf(own.thread)[own.depth];
+  std::vector<Duration> lengths;
+  Activity limiter;
+  for (const Graph::Node& node : graph.nodes) {
+    if (node.activity.kind != Activity::Kind::kCap || node.thread != own.thread) continue;
+    const auto zone = std::ranges::upper_bound(level, node.range.start, {},
+                                               [](const Zone& each) { return each.range.end; });
+    if (zone == level.end() || zone->name != own.name || zone->range.start > node.range.start) continue;
+    if (&*zone == &own) return;
+    lengths.push_back(zone->range.length());
+    limiter = node.activity;
+  }
+  const Duration least = std::min(Median(lengths), prediction.actual);
+  prediction.without_presumed = std::max(prediction.without_presumed, least);
+  if (prediction.predicted >= least) return;
+  prediction.bottleneck = {activities.Describe(limiter), own.thread, 0, least - prediction.predicted};
+  prediction.path.push_back(*prediction.bottleneck);
+  std::ranges::stable_sort(prediction.path, std::greater(), &Prediction::Part::predicted);
+  prediction.predicted = least;
+}
+
 void ListAssumptions(const Trace& trace, const Replayed& after, Prediction& prediction) {
   if (prediction.predicted - prediction.without_presumed > prediction.actual / 100) {
     std::set<std::string> waits;
@@ -93,11 +118,13 @@ Result<Prediction> Predict(const Trace& trace, const PathTarget& target, const s
     if (const Status added = scaling.Add(scale); !added) return added.error();
   }
 
-  const Activities activities(trace);
-  const Graph graph = BuildGraph(trace, activities, scaling, target, StartsOfTurns(trace, target));
+  const std::vector<Time> turns = StartsOfTurns(trace, target);
+  const Activities activities(trace, turns.size() > 2 ? Median(Gaps(turns)) : kMaxTime);
+  const Graph graph = BuildGraph(trace, activities, scaling, target, turns);
   const Replayed after = Replay(graph, {});
   Prediction prediction{target.range.length(), after.length, Replay(graph, {.presumes = false}).length};
   Compare(activities, Replay(graph, {.scales = false}), after, prediction);
+  RestoreLimiter(trace, activities, graph, target, prediction);
   ListAssumptions(trace, after, prediction);
   if (graph.rebalances_pool)
     prediction.assumptions.emplace_back(

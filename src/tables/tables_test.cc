@@ -263,7 +263,8 @@ TEST_P(EitherSystem, ARunHasTheStacksOfItsWaitAndOfItsWaker) {
   using enum StackWalk::Taken;
   Trace& model = *std::const_pointer_cast<Trace>(trace);
   const auto add = [&](Time ts, int32_t tid, uint64_t address, CpuIndex cpu, StackWalk::Taken taken) {
-    model.stack_walks.push_back({ts, model.FindThread(tid, ts).value(), model.stacks.Intern({address, 0x1}), cpu, taken});
+    model.stack_walks.push_back(
+        {ts, model.FindThread(tid, ts).value(), model.stacks.Intern({address, 0x1}), cpu, taken});
   };
   if (GetParam() == System::kWindows) {
     add(10 * kUs, 100, 0xb, 0, kUnsaid);

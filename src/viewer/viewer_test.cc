@@ -196,7 +196,7 @@ TEST_F(PixCriticalPathSeed, FillsTheStallAndSaysWhyEachThreadRan) {
   EXPECT_THAT(at(12), AllOf(HasSubstr("TaskWrapper"), HasSubstr("CPU 1"), HasSubstr("Worker (priority 89)"),
                             HasSubstr("WorkerH1 (priority 89)"), HasSubstr("Loader had readied")));
   EXPECT_THAT(at(22), AllOf(HasSubstr("DoneWorking"), HasSubstr("Worker")));
-  EXPECT_THAT(at(28), AllOf(HasSubstr("Render"), HasSubstr("AppMain")));
+  EXPECT_THAT(at(29), AllOf(HasSubstr("Render"), HasSubstr("AppMain")));
 
   const std::vector<PathSegment>& segments = View().paths().front()->path.segments;
   const auto loader = std::ranges::find(segments, "Loader", [&](const PathSegment& segment) {

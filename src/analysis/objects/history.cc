@@ -126,7 +126,10 @@ class HistoryWriter {
     AddStep({job.queued, "put in the hardware queue", ref, job.feeder});
     AddStep({.ts = job.started, .what = "started", .subject = ref, .inferred = job.inferred});
     AddStep({job.ended, job.faulted ? "faulted" : (job.preempted ? "preempted" : "ended"), ref});
-    AddStep({.ts = FactsAt(objects_.jobs, ref.id).cleaned_up, .what = "cleaned up in a DPC", .subject = ref, .follows = true});
+    AddStep({.ts = FactsAt(objects_.jobs, ref.id).cleaned_up,
+             .what = "cleaned up in a DPC",
+             .subject = ref,
+             .follows = true});
   }
 
   void AddFlip(const Flip& flip) {
@@ -201,8 +204,8 @@ std::string DescribeEntry(const Trace& trace, const History& history, const Hist
   return entry.subject == history.object ? text : NameOf(trace, entry.subject) + " " + text;
 }
 
-// Several events may share a tick of the clock. The one that names most of the subject is taken; of equals, the
-// first, unless the step is one that follows another.
+// Several events may share a tick of the clock. The one that names most of the subject is taken; of equals,
+// the first, unless the step is one that follows another.
 std::optional<Event> FindEventOf(const Trace& trace, const HistoryEntry& entry) {
   if (entry.inferred) return std::nullopt;
   const std::vector<uint64_t> numbers = NumbersOf(trace, entry.subject);

@@ -12,7 +12,7 @@ struct HistoryEntry {
   ThreadId thread = kNone<ThreadId>;
   uint32_t change = kNoNumber;  // Into Objects::changes.
   bool inferred = false;        // No event gives this time.
-  bool follows = false;  // The step before it has an event with the same fields.
+  bool follows = false;         // The step before it has an event with the same fields.
 };
 
 struct History {

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <random>
 
-
 #include "analysis/objects/details.h"
 #include "analysis/objects/history.h"
 #include "analysis/objects/modules.h"
@@ -64,7 +63,8 @@ Lines HistoryLines(const Trace& trace, ObjectRef ref, bool verbose) {
   const History history = HistoryOf(trace, ref, verbose);
   for (const HistoryEntry& entry : history.entries) {
     const std::optional<Event> event = FindEventOf(trace, entry);
-    lines.push_back(fmt::format("{} {} ({})", entry.ts / kUs, DescribeEntry(trace, history, entry), event ? event->type->id : 0));
+    lines.push_back(fmt::format("{} {} ({})", entry.ts / kUs, DescribeEntry(trace, history, entry),
+                                event ? event->type->id : 0));
   }
   return lines;
 }
@@ -75,7 +75,8 @@ Lines ChartLines(const Trace& trace, ChartKind kind) {
   for (const ChartSeries& series : BuildCharts(trace)) {
     if (series.kind != kind) continue;
     std::string& line = lines.emplace_back(series.name + ":");
-    for (size_t i = 0; i < series.ts.size(); ++i) line += fmt::format(" {}={}", series.ts[i] / kUs, series.values[i]);
+    for (size_t i = 0; i < series.ts.size(); ++i)
+      line += fmt::format(" {}={}", series.ts[i] / kUs, series.values[i]);
   }
   return lines;
 }
@@ -150,14 +151,17 @@ TEST_F(MadeObjects, CallsNestOnTheirThreadAndAreNoZones) {
   }
   Lines calls;
   for (const ProfiledCall& call : ObjectsOf(Load()).calls) {
-    calls.push_back(fmt::format("{} {}-{} depth {}{}", ProfiledFunctionName(*trace, call.function), call.range.start / kUs,
-                                call.range.end / kUs, call.depth, call.partial ? " partial" : ""));
+    calls.push_back(fmt::format("{} {}-{} depth {}{}", ProfiledFunctionName(*trace, call.function),
+                                call.range.start / kUs, call.range.end / kUs, call.depth,
+                                call.partial ? " partial" : ""));
   }
-  EXPECT_THAT(calls, ElementsAre("Function 9 1-1 depth 0 partial", "Function 4013 2-8 depth 0", "Function 5 3-3 depth 1 partial",
-                                 "Function 6 4-6 depth 1", "Function 1 10-20 depth 0", "Function 1 11-21 depth 0"));
+  EXPECT_THAT(calls, ElementsAre("Function 9 1-1 depth 0 partial", "Function 4013 2-8 depth 0",
+                                 "Function 5 3-3 depth 1 partial", "Function 6 4-6 depth 1",
+                                 "Function 1 10-20 depth 0", "Function 1 11-21 depth 0"));
   EXPECT_TRUE(trace->zones.all.empty());
   const FunctionTotal most = TotalProfiledCalls(*trace, kAllTime).front();
-  EXPECT_EQ(std::tuple(most.function, most.calls, most.total, most.longest), std::tuple(1U, 2U, 20 * kUs, 10 * kUs));
+  EXPECT_EQ(std::tuple(most.function, most.calls, most.total, most.longest),
+            std::tuple(1U, 2U, 20 * kUs, 10 * kUs));
   EXPECT_EQ(TotalProfiledCalls(*trace, {3 * kUs, kMaxTime}, 12).size(), 2);
 }
 
@@ -174,13 +178,15 @@ TEST_F(MadeObjects, EachLiesUnderItsOwnerWithEitherSizeOfPointer) {
   for (const uint32_t pointer_size : {4, 8}) {
     writer = EtlWriter({.pointer_size = pointer_size});
     TellOfOnePacket();
-  EXPECT_THAT(TreeOf(Load()),
-              ElementsAre("Adapter 0", " Node 0", "  DMA packets (1)", "   DMA packet 90 (render)", " Segments (1)", "  Segment 2",
-                          " Allocations (2)", "  Allocation 0x600 (4.0 MiB)", "  Allocation 0x600 (1.0 MiB)",
-                          "(8) name not recorded", " Device 0xd0", "  Context 0xc0 on Node 0", "   Queue packets (1)",
-                          "    Queue packet 5 (render)", "  Device allocations (1)", "   Device allocation 0x700 (4.0 MiB)",
-                          " Device allocations (1)", "  Device allocation 0x800"));
-}
+    EXPECT_THAT(
+        TreeOf(Load()),
+        ElementsAre("Adapter 0", " Node 0", "  DMA packets (1)", "   DMA packet 90 (render)", " Segments (1)",
+                    "  Segment 2", " Allocations (2)", "  Allocation 0x600 (4.0 MiB)",
+                    "  Allocation 0x600 (1.0 MiB)", "(8) name not recorded", " Device 0xd0",
+                    "  Context 0xc0 on Node 0", "   Queue packets (1)", "    Queue packet 5 (render)",
+                    "  Device allocations (1)", "   Device allocation 0x700 (4.0 MiB)",
+                    " Device allocations (1)", "  Device allocation 0x800"));
+  }
 }
 
 TEST_F(MadeObjects, DetailsFollowAPacketThroughItsQueues) {
@@ -188,28 +194,34 @@ TEST_F(MadeObjects, DetailsFollowAPacketThroughItsQueues) {
   Load();
   const Lines details = DetailLines(*trace, RefOf(GpuJobId{0}));
   EXPECT_EQ(details.front(), "DMA packet 90 (render)");
-  EXPECT_THAT(details, IsSupersetOf({"Status: Completed", "GPU start: 0.000022000 s (inferred)", "Queue packet 5 (render)",
-                                     "Submitted: 0.000021000 s", "DMA size: 512 bytes", "Patch locations: 1",
-                                     "Allocations used (2)", "Read: Device allocation 0x800"}));
-  EXPECT_THAT(details, Contains("Write: Device allocation 0x700 (4.0 MiB), global 0x600; last paged in, segment 2 at 0x5000"));
-  EXPECT_THAT(DetailLines(*trace, Only(kGlobal, 20)),
-              IsSupersetOf({"Process: (8) name not recorded", "Device: Device 0xd0", "Width and height: 64 × 32",
-                            "Destroyed: 0.000041000 s", "Fields of AdapterAllocation/Start", "allocSize: 4194304"}));
+  EXPECT_THAT(details,
+              IsSupersetOf({"Status: Completed", "GPU start: 0.000022000 s (inferred)",
+                            "Queue packet 5 (render)", "Submitted: 0.000021000 s", "DMA size: 512 bytes",
+                            "Patch locations: 1", "Allocations used (2)", "Read: Device allocation 0x800"}));
+  EXPECT_THAT(
+      details,
+      Contains("Write: Device allocation 0x700 (4.0 MiB), global 0x600; last paged in, segment 2 at 0x5000"));
+  EXPECT_THAT(
+      DetailLines(*trace, Only(kGlobal, 20)),
+      IsSupersetOf({"Process: (8) name not recorded", "Device: Device 0xd0", "Width and height: 64 × 32",
+                    "Destroyed: 0.000041000 s", "Fields of AdapterAllocation/Start", "allocSize: 4194304"}));
 }
 
 TEST_F(MadeObjects, HistoryLeadsBackToEachEvent) {
   TellOfOnePacket();
   Load();
-  EXPECT_THAT(HistoryLines(*trace, Only(kGlobal, 20), true),
-              ElementsAre("10 created (33)", "11 Device allocation 0x700 (4.0 MiB) created (36)",
-                          "12 Device allocation 0x700 (4.0 MiB) paged in, segment 2 at 0x5000 (73)",
-                          "20 Queue packet 5 (render) will write it (43)", "40 evicted (74)", "41 destroyed (34)"));
+  EXPECT_THAT(
+      HistoryLines(*trace, Only(kGlobal, 20), true),
+      ElementsAre("10 created (33)", "11 Device allocation 0x700 (4.0 MiB) created (36)",
+                  "12 Device allocation 0x700 (4.0 MiB) paged in, segment 2 at 0x5000 (73)",
+                  "20 Queue packet 5 (render) will write it (43)", "40 evicted (74)", "41 destroyed (34)"));
   EXPECT_EQ(HistoryOf(*trace, Only(kGlobal, 20), false).left_out, 1);
   EXPECT_THAT(HistoryLines(*trace, Only(kGlobal, 60), true), ElementsAre("50 created (33)"));
-  EXPECT_THAT(HistoryLines(*trace, Only(0xE0, 25), false),
-              ElementsAre("21 submitted (178)", "22 DMA packet 90 (render) put in the hardware queue (175)",
-                          "22 DMA packet 90 (render) started (inferred) (0)", "30 DMA packet 90 (render) ended (177)",
-                          "30 DMA packet 90 (render) cleaned up in a DPC (176)", "31 completed (180)"));
+  EXPECT_THAT(
+      HistoryLines(*trace, Only(0xE0, 25), false),
+      ElementsAre("21 submitted (178)", "22 DMA packet 90 (render) put in the hardware queue (175)",
+                  "22 DMA packet 90 (render) started (inferred) (0)", "30 DMA packet 90 (render) ended (177)",
+                  "30 DMA packet 90 (render) cleaned up in a DPC (176)", "31 completed (180)"));
   EXPECT_THAT(HistoryLines(*trace, Only(kContext, 25), false), ElementsAre("4 created (30)"));
 
   EXPECT_FALSE(LocateObjects(*trace, kGlobal, {44 * kUs, 45 * kUs}).is_within);
@@ -219,9 +231,11 @@ TEST_F(MadeObjects, HistoryLeadsBackToEachEvent) {
 
 TEST_F(MadeObjects, APagingPacketNamesWhatWasWrittenToItsBuffer) {
   Dxg(1, 55, New().P(kAdapter).P(kBuffer).D(0).P(kGlobal).D(1).D(2).Q(0x9000));
-  for (const uint32_t sequence : {5, 6}) Dxg(sequence, 178, New().P(kContext).D(8).D(sequence).Q(0).Q(0).D(0).P(kBuffer).P(0).Q(0), 1);
+  for (const uint32_t sequence : {5, 6})
+    Dxg(sequence, 178, New().P(kContext).D(8).D(sequence).Q(0).Q(0).D(0).P(kBuffer).P(0).Q(0), 1);
   Load();
-  EXPECT_THAT(DetailLines(*trace, RefOf(GpuPacketId{0})), Contains("Operation: Allocation 0x600 discarded, segment 2 at 0x9000"));
+  EXPECT_THAT(DetailLines(*trace, RefOf(GpuPacketId{0})),
+              Contains("Operation: Allocation 0x600 discarded, segment 2 at 0x9000"));
   EXPECT_THAT(DetailLines(*trace, RefOf(GpuPacketId{1})), Not(Contains("Paging operations")));
 }
 
@@ -235,19 +249,22 @@ TEST_F(MadeObjects, ChartsHoldEachValueUntilTheNext) {
     When(us + 1).DxgiReturn();
   }
   Load();
-  EXPECT_THAT(ChartLines(*trace, ChartKind::kPresent), ElementsAre("Present rate: 100=1000 1100=500 3100=nan"));
+  EXPECT_THAT(ChartLines(*trace, ChartKind::kPresent),
+              ElementsAre("Present rate: 100=1000 1100=500 3100=nan"));
   EXPECT_THAT(ChartLines(*trace, ChartKind::kMemory),
               ElementsAre("System memory: 14=100 3101=nan", "Resident in segment 2: 13=4096 3101=nan",
                           "DMA buffers queued: 21=512 31=0 3101=nan"));
-  EXPECT_THAT(ChartLines(*trace, ChartKind::kReference), ElementsAre("Allocations referenced: 21=2 31=0 3101=nan"));
+  EXPECT_THAT(ChartLines(*trace, ChartKind::kReference),
+              ElementsAre("Allocations referenced: 21=2 31=0 3101=nan"));
   EXPECT_THAT(ChartLines(*trace, ChartKind::kPower), ElementsAre("Package: 51=35.5 60=12 3101=nan"));
   EXPECT_THAT(ChartLines(*trace, ChartKind::kHeat), ElementsAre("Core: 52=61 3101=nan"));
 }
 
 // Events that stop anywhere, in any order, with handles that clash.
 TEST_F(MadeObjects, NonsenseTripsNothing) {
-  constexpr uint16_t kIds[] = {17,  24,  25,  26,  27,  28,  29,  30,  31,  32,  33,  34,  35,  36,  37,  38,  39,  43,  53,  54, 55,
-                               71,  73,  74,  78,  105, 106, 116, 168, 175, 176, 177, 178, 180, 244, 245, 274, 367, 422, 423, 450, 451};
+  constexpr uint16_t kIds[] = {17,  24,  25,  26,  27,  28,  29,  30,  31,  32,  33,  34,  35,  36,
+                               37,  38,  39,  43,  53,  54,  55,  71,  73,  74,  78,  105, 106, 116,
+                               168, 175, 176, 177, 178, 180, 244, 245, 274, 367, 422, 423, 450, 451};
   std::mt19937 random(1);
   for (Time us = 1; us < 1500; ++us) {
     Payload payload = New();
@@ -283,16 +300,21 @@ TEST_F(MadeObjects, CommandsGiveTheSameAnswers) {
     return RunProgram(words);
   };
   EXPECT_THAT(run("objects", {"--format", "csv"}).out,
-              AllOf(HasSubstr("id,parent,type,name,handle,pid,start_ns,end_ns"), HasSubstr("device,Device 0xd0,0xd0,8,3000,"),
-                    Not(HasSubstr("packet"))));
-  EXPECT_THAT(run("objects", {"--packets", "--json"}).out, HasSubstr(R"("id":"packet:0","parent":"context:0")"));
-  EXPECT_THAT(run("objects", {"--handle", "0x600", "--from", "45us"}).out, AllOf(HasSubstr("1.0 MiB"), Not(HasSubstr("4.0 MiB"))));
-  EXPECT_THAT(run("objects", {"--id", "job:0", "--json"}).out, HasSubstr(R"("label":"DMA size","value":"512 bytes")"));
-  EXPECT_THAT(run("objects", {"--id", "packet:0", "--history", "--format", "csv"}).out, HasSubstr("21000,packet:0,12,submitted"));
+              AllOf(HasSubstr("id,parent,type,name,handle,pid,start_ns,end_ns"),
+                    HasSubstr("device,Device 0xd0,0xd0,8,3000,"), Not(HasSubstr("packet"))));
+  EXPECT_THAT(run("objects", {"--packets", "--json"}).out,
+              HasSubstr(R"("id":"packet:0","parent":"context:0")"));
+  EXPECT_THAT(run("objects", {"--handle", "0x600", "--from", "45us"}).out,
+              AllOf(HasSubstr("1.0 MiB"), Not(HasSubstr("4.0 MiB"))));
+  EXPECT_THAT(run("objects", {"--id", "job:0", "--json"}).out,
+              HasSubstr(R"("label":"DMA size","value":"512 bytes")"));
+  EXPECT_THAT(run("objects", {"--id", "packet:0", "--history", "--format", "csv"}).out,
+              HasSubstr("21000,packet:0,12,submitted"));
   EXPECT_EQ(run("objects", {"--id", "packet:1"}).status, 1);
   EXPECT_EQ(run("objects", {"--history"}).status, 2);
   EXPECT_THAT(run("calls", {"--format", "csv"}).out, HasSubstr("7,Function 7,1,1,0,0"));
-  EXPECT_THAT(run("charts", {"--chart", "reference", "--format", "csv"}).out, HasSubstr("reference,Allocations referenced,,8,21000,31000,2"));
+  EXPECT_THAT(run("charts", {"--chart", "reference", "--format", "csv"}).out,
+              HasSubstr("reference,Allocations referenced,,8,21000,31000,2"));
   EXPECT_THAT(run("charts", {"--chart", "heat"}).err, HasSubstr("no counter in (°C)"));
   EXPECT_THAT(run("modules", {"--json"}).err, HasSubstr("lists no modules"));
 }
@@ -310,8 +332,10 @@ TEST(ChartLine, GivesTheExtremesThatASearchOfEveryValueDoes) {
     const TimeRange range{start, start + 1 + static_cast<Time>(random() % (i % 2 == 0 ? 50 : 50'000))};
     timeline::Extremes expected;
     for (size_t point = 0; point < series.ts.size(); ++point) {
-      if (std::isnan(series.values[point]) || !range.Overlaps({series.ts[point], series.ts[point] + 10})) continue;
-      expected = {std::min(expected.lowest, series.values[point]), std::max(expected.highest, series.values[point])};
+      if (std::isnan(series.values[point]) || !range.Overlaps({series.ts[point], series.ts[point] + 10}))
+        continue;
+      expected = {std::min(expected.lowest, series.values[point]),
+                  std::max(expected.highest, series.values[point])};
     }
     EXPECT_EQ(line.Within(range).lowest, expected.lowest);
     EXPECT_EQ(line.Within(range).highest, expected.highest);
@@ -340,8 +364,10 @@ TEST(RealObjects, ModulesHaveTheirVersions) {
   const TracePtr trace = Open({SharedPath("traces/etl/powerpoint-cswitch-win7.etl")});
   Lines modules;
   for (const Module& module : ListModules(*trace, true))
-    modules.push_back(fmt::format("{}, {}, {}, {}", module.name, module.version, module.description, module.company));
-  EXPECT_THAT(modules, Contains("dxgkrnl.sys, 6.1.7601.17514 (win7sp1_rtm.101119-1850), DirectX Graphics Kernel, Microsoft Corporation"));
+    modules.push_back(
+        fmt::format("{}, {}, {}, {}", module.name, module.version, module.description, module.company));
+  EXPECT_THAT(modules, Contains("dxgkrnl.sys, 6.1.7601.17514 (win7sp1_rtm.101119-1850), DirectX Graphics "
+                                "Kernel, Microsoft Corporation"));
   EXPECT_GT(ListModules(*trace, false).size(), modules.size());
 }
 

@@ -43,7 +43,8 @@ std::vector<std::string> Rows(CallTree tree) {
   std::vector<std::string> rows;
   tree.Walk(0, UINT32_MAX, [&](uint32_t row) {
     const std::string& label = tree.FunctionAt(row).label;
-    rows.push_back(fmt::format("{} {} {}/{}", tree[row].depth, label.starts_with("game+") ? label.substr(7) : "process",
+    rows.push_back(fmt::format("{} {} {}/{}", tree[row].depth,
+                               label.starts_with("game+") ? label.substr(7) : "process",
                                tree[row].total.time / kMs, tree[row].self / kMs));
   });
   return rows;
@@ -75,19 +76,23 @@ class Handover : public ::testing::TestWithParam<System> {
 
     etl_.LoadImage(0, kBase, "game");
     made_.AddNote(tracedat::MappingNote{0, kMs, 100, kBase, 0x1000, 0, 0, "game"});
-    for (const int32_t tid : {kMain, kWorker}) made_.AddNote(tracedat::ThreadNote{0, tid, 100, false, "game"});
+    for (const int32_t tid : {kMain, kWorker})
+      made_.AddNote(tracedat::ThreadNote{0, tid, 100, false, "game"});
     for (Time ms = 1; ms < 20; ++ms) {
       const Time ts = ms * kMs + kMs / 2;
       if (ms < 5 || ms >= 16) AddSample(ts, kMain, {kBase + (ms < 5 ? 0x10 : 0x20), kBase + 1});
-      if (ms >= 6 && ms != 12 && ms != 13) AddSample(ts, kWorker, {kBase + (ms < 16 ? 0x30 : 0x40), kBase + 2});
+      if (ms >= 6 && ms != 12 && ms != 13)
+        AddSample(ts, kWorker, {kBase + (ms < 16 ? 0x30 : 0x40), kBase + 2});
       // Linux takes the stack a moment before or after it logs the switch away; Windows at the switch back.
-      if (ms == 4) AddToRecording(5 * kMs + kUs, tracedat::OwnEvent::kSwitchStack, kMain, {kBase + 0x50, kBase + 1});
+      if (ms == 4)
+        AddToRecording(5 * kMs + kUs, tracedat::OwnEvent::kSwitchStack, kMain, {kBase + 0x50, kBase + 1});
       if (ms == 11)
         AddToRecording(12 * kMs - kUs, tracedat::OwnEvent::kSwitchStack, kWorker, {kBase + 0x60, kBase + 2});
       if (ms == 13) etl_.Stack(14 * kMs, 1, kWorker, {kBase + 0x60, kBase + 2});
       if (ms == 15) etl_.Stack(16 * kMs, 0, kMain, {kBase + 0x50, kBase + 1});
     }
-    trace = *TryImport({scenario.Write(GetParam()), GetParam() == System::kWindows ? etl_.Finish() : made_.Flush()});
+    trace = *TryImport(
+        {scenario.Write(GetParam()), GetParam() == System::kWindows ? etl_.Finish() : made_.Flush()});
   }
 
   ThreadId Thread(int32_t tid) const { return *trace->FindThread(tid, 10 * kMs); }
@@ -113,7 +118,8 @@ TEST_P(Handover, RunningTimeFollowsRangesThreadsAndTheSearch) {
   EXPECT_EQ(Summarize(*ProfileOf(trace)), "20.00 ms running: 20 samples, one every 1.000 ms");
   EXPECT_THAT(Folded(*ProfileOf(trace, {.ranges = {{2 * kMs, 7 * kMs}, {19 * kMs, 20 * kMs}}})),
               UnorderedElementsAre("1;10 3", "1;20 1", "2;30 1", "2;40 1"));
-  EXPECT_THAT(Folded(*ProfileOf(trace, {.threads = {Thread(kWorker)}})), UnorderedElementsAre("2;30 8", "2;40 4"));
+  EXPECT_THAT(Folded(*ProfileOf(trace, {.threads = {Thread(kWorker)}})),
+              UnorderedElementsAre("2;30 8", "2;40 4"));
   EXPECT_THAT(Folded(*ProfileOf(trace, {.containing = "GAME+0x4"})), ElementsAre("2;40 4"));
   EXPECT_THAT(Folded(*ProfileOf(trace, {}, Detail::kModule)), ElementsAre("game 20"));
   const auto other = ProfileOf(trace, {.processes = {ProcessId::kIdle}});
@@ -157,9 +163,10 @@ TEST(CallTrees, CountRecursionOnce) {
   EXPECT_THAT(Rows({profile, Shape::kTopDown}),
               ElementsAre("1 process 7/0", "2 a 7/0", "3 b 6/2", "4 b 4/0", "5 c 4/4", "3 c 1/1"));
   EXPECT_THAT(Rows({profile, Shape::kBottomUp}),
-              ElementsAre("1 c 5/0", "2 b 4/0", "3 b 4/0", "4 a 4/0", "5 process 4/0", "2 a 1/0", "3 process 1/0",
-                          "1 b 2/0", "2 a 2/0", "3 process 2/0"));
-  EXPECT_THAT(Rows({profile, Shape::kFunctions}), ElementsAre("1 a 7/0", "1 process 7/0", "1 b 6/2", "1 c 5/5"));
+              ElementsAre("1 c 5/0", "2 b 4/0", "3 b 4/0", "4 a 4/0", "5 process 4/0", "2 a 1/0",
+                          "3 process 1/0", "1 b 2/0", "2 a 2/0", "3 process 2/0"));
+  EXPECT_THAT(Rows({profile, Shape::kFunctions}),
+              ElementsAre("1 a 7/0", "1 process 7/0", "1 b 6/2", "1 c 5/5"));
   const FunctionId b = *FindFunction(profile, "0xb");
   EXPECT_THAT(Rows({profile, Shape::kCallers, b}), ElementsAre("1 a 6/0", "2 process 6/0"));
   EXPECT_THAT(Rows({profile, Shape::kCallees, b}), ElementsAre("1 b 4/0", "2 c 4/4"));
@@ -195,15 +202,17 @@ TEST(StackIndex, AnAddressBelongsToWhatWasLoadedThenAndIdleTimeToNothing) {
 TEST(Shortened, KeepsNamesOperatorsAndLines) {
   EXPECT_EQ(Shortened("m!Map<std::string, std::vector<int>, Hash>::Find(std::string const&, Options const&)"),
             "m!Map<…>::Find(…)");
-  for (const char* label : {"m!(anonymous namespace)::Draw(int) (a_source_file_with_a_long_name.cc:12)",
-                            "m!operator<(Key, Key) and then a long tail of text>", "m!Ptr<T>::operator->()", "))>("})
+  for (const char* label :
+       {"m!(anonymous namespace)::Draw(int) (a_source_file_with_a_long_name.cc:12)",
+        "m!operator<(Key, Key) and then a long tail of text>", "m!Ptr<T>::operator->()", "))>("})
     EXPECT_EQ(Shortened(label), label);
 }
 
 // The figures are those of the .facts.json and of PerfView's baseline.
 TEST(RealStacks, AgreeWithOtherReaders) {
   SKIP_WITHOUT_SHARED_FILES();
-  CallTree processes(ProfileOf(Open({SharedPath("traces/etl/powerpoint-cswitch-win7.etl")})), Shape::kTopDown);
+  CallTree processes(ProfileOf(Open({SharedPath("traces/etl/powerpoint-cswitch-win7.etl")})),
+                     Shape::kTopDown);
   const Weight powerpoint = processes[processes.Follow({"POWERPNT.EXE (5100)"})].total;
   EXPECT_EQ(powerpoint.count, 8754);
   EXPECT_NEAR(static_cast<double>(powerpoint.time) / kMs, 8752.107, 9) << "its running time by the switches";
@@ -239,7 +248,8 @@ TEST_F(StacksCommand, DownloadsOnlyWhenAskedAndThenNamesLinesAndInlinedCalls) {
   EXPECT_THAT(before.err, HasSubstr("No names for 1 of 1 modules"));
   EXPECT_THAT(Run("symbols", {"--symbol-path", path}).out, HasSubstr("no server was asked"));
   EXPECT_THAT(server.TakeRequests(), IsEmpty());
-  EXPECT_THAT(Run("symbols", {"--symbol-path", path, "--download", "--json"}).out, HasSubstr(R"("source":"pdb")"));
+  EXPECT_THAT(Run("symbols", {"--symbol-path", path, "--download", "--json"}).out,
+              HasSubstr(R"("source":"pdb")"));
   EXPECT_EQ(Run("stacks", {"--view", "folded", "--by", "line"}).out,
             "process 100 (100);game.exe!Start (game.cpp:35);game.exe!game::Physics (game.cpp:25);"
             "game.exe!game::Collide (game.cpp:16);game.exe!game::Body::Touch (game.cpp:9) 6000000\n"
@@ -249,12 +259,15 @@ TEST_F(StacksCommand, DownloadsOnlyWhenAskedAndThenNamesLinesAndInlinedCalls) {
 
 TEST_F(StacksCommand, PrintsEachViewAndRefusesWhatMakesNoSense) {
   scratch.Write("game.pdb", pdb.bytes);
-  EXPECT_THAT(Run("stacks", {}).out, ::testing::ContainsRegex("10.00 ms +100.0% +1.000 ms +10 +game.exe!Start\n"));
+  EXPECT_THAT(Run("stacks", {}).out,
+              ::testing::ContainsRegex("10.00 ms +100.0% +1.000 ms +10 +game.exe!Start\n"));
   EXPECT_THAT(Run("stacks", {"--view", "bottom-up", "--depth", "1", "--format", "csv", "--to", "6500us"}).out,
-              ::testing::MatchesRegex("id,parent,depth,function,module,total_ns,self_ns,share,count,file,line\r?\n"
-                                      "1,,0,game.exe!game::Body::Touch,game.exe,6000000,,1(.0)?,6,C:.game.game.cpp,\r?\n"));
-  EXPECT_THAT(Run("stacks", {"--view", "callers", "--function", "Collide", "--json"}).out,
-              HasSubstr(R"("depth":0,"function":"game.exe!game::Physics","module":"game.exe","total_ns":6000000)"));
+              ::testing::MatchesRegex(
+                  "id,parent,depth,function,module,total_ns,self_ns,share,count,file,line\r?\n"
+                  "1,,0,game.exe!game::Body::Touch,game.exe,6000000,,1(.0)?,6,C:.game.game.cpp,\r?\n"));
+  EXPECT_THAT(
+      Run("stacks", {"--view", "callers", "--function", "Collide", "--json"}).out,
+      HasSubstr(R"("depth":0,"function":"game.exe!game::Physics","module":"game.exe","total_ns":6000000)"));
   EXPECT_THAT(Run("stacks", {"--view", "folded", "--search", "draw", "--json"}).out,
               HasSubstr(R"(game.exe!Start;game.exe!game::Draw","self_ns":3000000})"));
   const ProgramRun waiting = Run("stacks", {"--measure", "waiting", "--json"});

@@ -82,7 +82,8 @@ class FindDialog : public QDialog {
         QApplication::beep();
         return message_->setText("No label holds that.");
       }
-      message_->setText(view.level() == level ? "" : QString("Raised the level to %1 to show it.").arg(view.level()));
+      message_->setText(
+          view.level() == level ? "" : QString("Raised the level to %1 to show it.").arg(view.level()));
     });
   }
 

@@ -37,10 +37,12 @@ class GotoDialog : public QDialog {
     grid->addWidget(start_, 0, 1, 1, 2);
     grid->addWidget(by_duration_, 1, 0);
     grid->addWidget(duration_, 1, 1, 1, 2);
-    grid->addWidget(Button("64 ms", [this] {
- duration_->setText("64 ms");
- by_duration_->setChecked(true);
- }), 1, 3);
+    grid->addWidget(Button("64 ms",
+                           [this] {
+                             duration_->setText("64 ms");
+                             by_duration_->setChecked(true);
+                           }),
+                    1, 3);
     grid->addWidget(by_end_, 2, 0);
     grid->addWidget(end_, 2, 1, 1, 2);
     grid->addWidget(message_, 3, 0, 1, 4);
@@ -61,7 +63,9 @@ class GotoDialog : public QDialog {
 
   void Open() {
     const TimeRange range = workspace_.view()->range();
-    const auto write = [](QLineEdit* edit, Duration time) { edit->setText(QString::fromStdString(FormatSeconds(time) + " s")); };
+    const auto write = [](QLineEdit* edit, Duration time) {
+      edit->setText(QString::fromStdString(FormatSeconds(time) + " s"));
+    };
     write(start_, range.start - Origin());
     write(duration_, range.length());
     write(end_, range.end - Origin());

@@ -13,8 +13,8 @@
 namespace stallscope::viewer {
 namespace {
 
-constexpr std::pair<const char*, int> kColumns[] = {{"Module", 150}, {"Version", 150}, {"Description", 220},
-                                                    {"Company", 160}, {"Process", 130}, {"Base", 150},
+constexpr std::pair<const char*, int> kColumns[] = {{"Module", 150},  {"Version", 150},  {"Description", 220},
+                                                    {"Company", 160}, {"Process", 130},  {"Base", 150},
                                                     {"Size", 80},     {"Build id", 120}, {"Path", 360}};
 
 class ModuleModel : public QAbstractTableModel {
@@ -41,11 +41,19 @@ class ModuleModel : public QAbstractTableModel {
     if (!index.isValid() || role != Qt::DisplayRole) return {};
     const Module& module = modules_[index.row()];
     const Image& image = *module.image;
-    const std::string process = image.process == ProcessId::kIdle ? "kernel" : NameOf(*trace_, RefOf(image.process));
+    const std::string process =
+        image.process == ProcessId::kIdle ? "kernel" : NameOf(*trace_, RefOf(image.process));
     const std::string base = fmt::format("{:#x}", image.base);
     const std::string size = FormatBytes(image.size);
-    const std::string_view cells[] = {module.name, module.version, module.description, module.company, process, base, size,
-                                      trace_->strings[image.debug_id], trace_->strings[image.path]};
+    const std::string_view cells[] = {module.name,
+                                      module.version,
+                                      module.description,
+                                      module.company,
+                                      process,
+                                      base,
+                                      size,
+                                      trace_->strings[image.debug_id],
+                                      trace_->strings[image.path]};
     return CellText(cells[index.column()]);
   }
 
@@ -90,9 +98,12 @@ class ModuleWindow : public QWidget {
                        text = filter_->text()](const BackgroundJob::Handle& job) {
       std::vector<Module> modules = ListModules(*trace, kernel_only);
       const char* hint = modules.empty() ? WhyNoModules(*trace) : "No module matches the filter.";
-      const auto holds = [&](std::string_view cell) { return CellText(cell).contains(text, Qt::CaseInsensitive); };
+      const auto holds = [&](std::string_view cell) {
+        return CellText(cell).contains(text, Qt::CaseInsensitive);
+      };
       std::erase_if(modules, [&](const Module& module) {
-        return !holds(trace->strings[module.image->path]) && !holds(module.description) && !holds(module.company);
+        return !holds(trace->strings[module.image->path]) && !holds(module.description) &&
+               !holds(module.company);
       });
       job.Post([=, this] {
         model_->Set(trace, modules);

@@ -114,11 +114,13 @@ class ObjectViewer : public QWidget {
   void Connect() {
     connect(tree_->selectionModel(), &QItemSelectionModel::currentChanged, this, [this] { ShowChosen(); });
     connect(tree_, &QTreeView::activated, this, [this] {
-      if (const std::optional<ObjectRef> ref = Chosen(); ref && ref->is_queued()) ShowInTimeline(workspace_, *ref);
+      if (const std::optional<ObjectRef> ref = Chosen(); ref && ref->is_queued())
+        ShowInTimeline(workspace_, *ref);
     });
-    connect(history_->selectionModel(), &QItemSelectionModel::currentChanged, this, [this](const QModelIndex& row) {
-      locate_event_->setEnabled(row.isValid() && workspace_.locate_event);
-    });
+    connect(history_->selectionModel(), &QItemSelectionModel::currentChanged, this,
+            [this](const QModelIndex& row) {
+              locate_event_->setEnabled(row.isValid() && workspace_.locate_event);
+            });
     connect(history_, &QTableView::activated, this, [this](const QModelIndex& row) {
       const HistoryEntry entry = history_model_->EntryAt(row.row());
       if (entry.subject.is_queued()) ShowInTimeline(workspace_, entry.subject);
@@ -155,18 +157,21 @@ class ObjectViewer : public QWidget {
     const auto work = [=, this, trace = workspace_.trace(), built = tree_model_->tree()](const Handle& job) {
       const auto owned = built ? built : std::make_shared<const OwnedTree>(OwnedTree{trace});
       const Answer answer = question && !job.cancelled() ? question(*trace) : Answer{};
-      const std::optional<ObjectTree::Node> node = answer.object ? owned->tree.Find(*answer.object) : std::nullopt;
+      const std::optional<ObjectTree::Node> node =
+          answer.object ? owned->tree.Find(*answer.object) : std::nullopt;
       job.Post([=, this] {
         if (!tree_model_->tree()) ShowTree(owned);
         const bool is_left_out = answer.object && !node;
-        message_->setText(CellText(is_left_out ? NameOf(*trace, *answer.object) + " owns no GPU object." : answer.message));
+        message_->setText(
+            CellText(is_left_out ? NameOf(*trace, *answer.object) + " owns no GPU object." : answer.message));
         if (!node) return;
         tree_->setCurrentIndex(tree_model_->IndexOf(*node));
         tree_->scrollTo(tree_->currentIndex(), QAbstractItemView::PositionAtCenter);
       });
     };
-    workspace_.Run(finding_, "Listing the objects", work, this,
-                   [this] { tree_->SetHint("Cancelled. Close this window and open it again to list the objects."); });
+    workspace_.Run(finding_, "Listing the objects", work, this, [this] {
+      tree_->SetHint("Cancelled. Close this window and open it again to list the objects.");
+    });
   }
 
   void ShowTree(const std::shared_ptr<const OwnedTree>& owned) {
@@ -180,13 +185,15 @@ class ObjectViewer : public QWidget {
 
   void LocateTyped() {
     if (workspace_.view() == nullptr) return;
-    const std::string typed = handle_->text().trimmed().remove('`').toStdString();  // As debuggers write them.
+    const std::string typed =
+        handle_->text().trimmed().remove('`').toStdString();  // As debuggers write them.
     std::optional<uint64_t> handle = ParseNumber<uint64_t>(typed);
     if (!handle) handle = ParseNumber<uint64_t>("0x" + typed);
     const std::optional<Duration> start = ParseDuration(Trim(start_->text().toStdString()));
     const std::optional<Duration> end = ParseDuration(Trim(end_->text().toStdString()));
     if (!handle) return message_->setText("Write the handle as 0xffff8000, or in decimal.");
-    if (!start || !end || *end < *start) return message_->setText("Write the times with a unit, such as 1.5 s, the earlier first.");
+    if (!start || !end || *end < *start)
+      return message_->setText("Write the times with a unit, such as 1.5 s, the earlier first.");
     const Time origin = workspace_.trace()->info.range.start;
     Search(*handle, {origin + *start, origin + *end}, Chosen());
   }
@@ -198,9 +205,11 @@ class ObjectViewer : public QWidget {
       if (objects.empty()) return {{}, fmt::format("No object has the handle {:#x}.", handle)};
       if (!is_within) return {objects.front(), "None had it between those times; this is the nearest."};
       const auto shown = std::ranges::find_if(objects, [&](ObjectRef ref) { return ref == current; });
-      const size_t next = shown == objects.end() ? 0 : static_cast<size_t>(shown - objects.begin() + 1) % objects.size();
+      const size_t next =
+          shown == objects.end() ? 0 : static_cast<size_t>(shown - objects.begin() + 1) % objects.size();
       if (objects.size() == 1) return {objects.front()};
-      return {objects[next], fmt::format("Match {} of {}. Locate goes to the next.", next + 1, FormatCount(objects.size()))};
+      return {objects[next],
+              fmt::format("Match {} of {}. Locate goes to the next.", next + 1, FormatCount(objects.size()))};
     });
   }
 
@@ -213,28 +222,32 @@ class ObjectViewer : public QWidget {
     details_->SetHint(ref ? "" : "Choose an object in the tree.");
     history_->SetHint({});
     if (!ref) return;
-    const auto work = [=, this, trace = workspace_.trace(), verbose = verbose_->isChecked()](const Handle& job) {
+    const auto work = [=, this, trace = workspace_.trace(),
+                       verbose = verbose_->isChecked()](const Handle& job) {
       job.Post([this, sections = DetailsOf(*trace, *ref)] { details_->Show(sections); });
       if (job.cancelled()) return;
       job.Post([=, this, history = std::make_shared<const History>(HistoryOf(*trace, *ref, verbose))] {
         history_model_->SetHistory(trace, history);
-        history_->SetHint(history->left_out == 0 ? "The trace tells nothing of its history."
-                                                 : CellText(fmt::format("Verbose History has {} steps of its packets.",
-                                                                        FormatCount(history->left_out))));
+        history_->SetHint(history->left_out == 0
+                              ? "The trace tells nothing of its history."
+                              : CellText(fmt::format("Verbose History has {} steps of its packets.",
+                                                     FormatCount(history->left_out))));
       });
     };
-    workspace_.Run(describing_, "Reading the object's history", work, this, [this] { history_->SetHint("Cancelled."); });
+    workspace_.Run(describing_, "Reading the object's history", work, this,
+                   [this] { history_->SetHint("Cancelled."); });
   }
 
   void LocateEvent() {
     if (!history_->currentIndex().isValid()) return;
     const HistoryEntry entry = history_model_->EntryAt(history_->currentIndex().row());
-    workspace_.Run(finding_event_, "Finding the event", [=, this, trace = workspace_.trace()](const Handle& job) {
-      job.Post([this, event = FindEventOf(*trace, entry)] {
-        message_->setText(event ? "" : "No event was logged for this step.");
-        if (event) workspace_.locate_event(*event);
-      });
-    });
+    workspace_.Run(finding_event_, "Finding the event",
+                   [=, this, trace = workspace_.trace()](const Handle& job) {
+                     job.Post([this, event = FindEventOf(*trace, entry)] {
+                       message_->setText(event ? "" : "No event was logged for this step.");
+                       if (event) workspace_.locate_event(*event);
+                     });
+                   });
   }
 
   Workspace& workspace_;

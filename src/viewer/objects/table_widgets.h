@@ -30,7 +30,8 @@ class ListWithHint : public Base {
     if (this->model() != nullptr && this->model()->rowCount() > 0) return;
     QPainter painter(this->viewport());
     painter.setPen(this->palette().placeholderText().color());
-    painter.drawText(this->viewport()->rect().adjusted(16, 8, -16, -8), Qt::AlignCenter | Qt::TextWordWrap, hint_);
+    painter.drawText(this->viewport()->rect().adjusted(16, 8, -16, -8), Qt::AlignCenter | Qt::TextWordWrap,
+                     hint_);
   }
 
   void keyPressEvent(QKeyEvent* event) override {

@@ -124,6 +124,8 @@ stacks::StackQuery StackControls::Query(const timeline::View& view) const {
                            {view.selected_range.value_or(view.range())},
                            ChosenIn<ProcessId>(*process_),
                            ChosenIn<ThreadId>(*thread_)};
+  // The last event lies at the trace's end itself.
+  if (query.ranges.back().end == view.trace().info.range.end) ++query.ranges.back().end;
   if (!view.selected_range && view.highlight) {
     query.ranges = view.highlight->ranges;
     if (query.processes.empty() && query.threads.empty()) {
@@ -131,9 +133,6 @@ stacks::StackQuery StackControls::Query(const timeline::View& view) const {
       if (query.threads.empty()) query.processes = view.highlight->processes;
     }
   }
-  // The last event lies at the trace's end itself.
-  if (!query.ranges.empty() && query.ranges.back().end == view.trace().info.range.end)
-    ++query.ranges.back().end;
   if (const auto current = static_cast<size_t>(path_->currentIndex()); current < paths_.size())
     query.path = {paths_[current], &paths_[current]->path};
   if (only_matches_->isChecked()) query.containing = search();

@@ -139,7 +139,13 @@ class AnalysisTabs : public WindowTest {
     EXPECT_NEAR(View().range().end, wanted.end, pixel);
     EXPECT_EQ(panel.graph().graph()->range(), View().range());
     EXPECT_EQ(panel.table().pivot()->query().range, View().range());
-    EXPECT_GT(CountPixels(panel.graph(), kChosenColor), 1000);
+    // The highlight tints the bars.
+    const auto is_light_green = [](QRgb pixel) {
+      return qGreen(pixel) > qRed(pixel) + 60 && qGreen(pixel) > qBlue(pixel) + 60;
+    };
+    const QImage bars = panel.graph().grab().toImage().convertToFormat(QImage::Format_RGB32);
+    const auto* pixels = reinterpret_cast<const QRgb*>(bars.constBits());
+    EXPECT_GT(std::count_if(pixels, pixels + bars.sizeInBytes() / 4, is_light_green), 10'000);
     OpenLine(panel.table(), 0);
     EXPECT_EQ(panel.table().lines().at(1).cells[1], program);
     OpenLine(panel.table(), 1);
