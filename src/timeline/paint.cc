@@ -150,6 +150,29 @@ class LanePainter {
       if (band.item == Item::kRun && piece.share >= 0.5F) NoteRunning(box);
     });
     if (band.item == Item::kZone) HatchStalls(band, strip);
+    if (band.item == Item::kSegment) LabelSegments(band, strip);
+  }
+
+  // Timer interrupts cut a zone's work into many segments, which get one label between them.
+  void LabelSegments(const Band& band, Box strip) {
+    const std::vector<PathSegment>& segments = place_.path->path.segments;
+    std::optional<std::pair<uint32_t, Box>> open;
+    ForEachPiece(band.track, columns_, [&](const Piece& piece) {
+      const Box box{XOfColumn(piece.left), strip.top, XOfColumn(piece.right), strip.bottom};
+      const uint32_t id = band.track.IdOf(band.track.Longest(piece.span));
+      const PathSegment& segment = segments[id];
+      const bool is_tick = segment.state == PathState::kInterrupt && box.width() < kLeastLabelWidth;
+      if (open && segments[open->first].state == PathState::kRunning &&
+          (is_tick || segment.state == PathState::kRunning) && segments[open->first].zone == segment.zone &&
+          segments[open->first].thread == segment.thread) {
+        open->second.right = box.right;
+        return;
+      }
+      if (open) LabelItem(band.item, open->first, open->second);
+      open.reset();
+      if (piece.span.count() == 1) open = {id, box};
+    });
+    if (open) LabelItem(band.item, open->first, open->second);
   }
 
   void PaintInstants(const Band& band, Box strip) {
@@ -214,13 +237,17 @@ class LanePainter {
                    style.pattern});
     }
     if (IsSelected(view_, place_, band.item, id)) outlines_.push_back(box);
+    if (band.item != Item::kSegment) LabelItem(band.item, id, box);
+  }
+
+  void LabelItem(Item item, uint32_t id, Box box) {
     if (box.width() < kLeastLabelWidth || box.height() < 11) return;
     const Font font = box.height() >= 20 ? Font::kNormal : Font::kSmall;
     // On a dark theme the stalled part of a zone is dark, and its label must read on both parts.
     const bool is_dimmed =
-        band.item == Item::kZone && theme_.dark && IsStalledAt(box.left + std::min(24.0F, box.width() / 2));
-    canvas_.Label({box.left + 3, box.middle()}, box.width() - 4, LabelOf(view_, place_, band.item, id),
-                  is_dimmed ? theme_.text : ReadableOn(style.color), font);
+        item == Item::kZone && theme_.dark && IsStalledAt(box.left + std::min(24.0F, box.width() / 2));
+    canvas_.Label({box.left + 3, box.middle()}, box.width() - 4, LabelOf(view_, place_, item, id),
+                  is_dimmed ? theme_.text : ReadableOn(StyleOf(view_, place_, item, id).color), font);
   }
 
   void NoteRunning(Box box) {

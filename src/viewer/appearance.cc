@@ -36,7 +36,7 @@ class OutlinedFusion : public QProxyStyle {
   // Above the title, which it would cover in a column of numbers.
   QRect subElementRect(SubElement element, const QStyleOption* option, const QWidget* widget) const override {
     if (element != SE_HeaderArrow) return QProxyStyle::subElementRect(element, option, widget);
-    return {option->rect.center().x() - 6, option->rect.top() - 2, 12, 10};
+    return {option->rect.center().x() - 6, option->rect.top(), 12, 10};
   }
 
  private:

@@ -8,6 +8,7 @@
 #include "demo.h"
 #include "support/made_recording.h"
 #include "support/window.h"
+#include "timeline/paint.h"
 
 namespace stallscope::viewer {
 namespace {
@@ -197,6 +198,11 @@ TEST_F(PixCriticalPathSeed, FillsTheStallAndSaysWhyEachThreadRan) {
                             HasSubstr("WorkerH1 (priority 89)"), HasSubstr("Loader had readied")));
   EXPECT_THAT(at(22), AllOf(HasSubstr("DoneWorking"), HasSubstr("Worker")));
   EXPECT_THAT(at(29), AllOf(HasSubstr("Render"), HasSubstr("AppMain")));
+
+  int labels = 0;  // On its thread and on the path, although sampling interrupts it each millisecond.
+  for (const timeline::Layer& layer : timeline::Paint(View()).layers)
+    labels += static_cast<int>(std::ranges::count(layer.texts, "DoneWorking", &timeline::Text::text));
+  EXPECT_EQ(labels, 2);
 
   const std::vector<PathSegment>& segments = View().paths().front()->path.segments;
   const auto loader = std::ranges::find(segments, "Loader", [&](const PathSegment& segment) {

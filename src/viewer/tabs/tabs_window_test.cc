@@ -140,8 +140,8 @@ class AnalysisTabs : public WindowTest {
     EXPECT_EQ(panel.graph().graph()->range(), View().range());
     EXPECT_EQ(panel.table().pivot()->query().range, View().range());
     // The highlight tints the bars.
-    const auto is_light_green = [](QRgb pixel) {
-      return qGreen(pixel) > qRed(pixel) + 60 && qGreen(pixel) > qBlue(pixel) + 60;
+    const auto is_light_green = [](QRgb dot) {
+      return qGreen(dot) > qRed(dot) + 60 && qGreen(dot) > qBlue(dot) + 60;
     };
     const QImage bars = panel.graph().grab().toImage().convertToFormat(QImage::Format_RGB32);
     const auto* pixels = reinterpret_cast<const QRgb*>(bars.constBits());
