@@ -32,7 +32,7 @@ struct RunProfile {
 
 // Of the stream with this name if there is one, or else of the first.
 Result<RunProfile> ProfileRun(const Trace& trace, const FrameOptions& options,
-                              const std::string& stream = {});
+                              const std::string& wanted = {});
 
 struct Change {
   enum class Verdict : uint8_t { kSame, kWorse, kBetter };

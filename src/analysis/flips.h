@@ -17,7 +17,7 @@ struct FlipSource {
   bool inferred = false;              // The request is where `waiter` blocked.
 };
 
-FlipSource SourceOf(const Trace& trace, FlipId flip);
+FlipSource SourceOf(const Trace& trace, FlipId id);
 
 // The part of a wait for `display` that whole refreshes took. The rest only rounds up to a vsync.
 Duration WholeRefreshesWithin(const Display& display, TimeRange wait);

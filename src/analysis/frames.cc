@@ -267,9 +267,9 @@ Result<Frames> FindFrames(const Trace& trace, const FrameOptions& options) {
 }
 
 std::string AdviseOnMissingFrames(const Trace& trace) {
-  std::string advice = "The trace has no presents or flips, and no zone that repeats.";
+  std::string advice = "The trace has no presents or flips, and no zone that repeats ten times.";
   if (!trace.zones.all.empty() || !trace.marks.empty())
-    advice += " Name the zone or mark that makes a frame with --frames.";
+    advice += " Name the zone or mark that makes a frame with --frames, or in the viewer under Frames.";
   for (const Data data : {Data::kVsyncs, Data::kZones}) {
     if (const Missing* missing = trace.FindMissing(data))
       advice += fmt::format(" For {}, {}.", missing->what, missing->fix);

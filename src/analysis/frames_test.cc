@@ -28,7 +28,7 @@ Scenario Zones(const std::vector<Duration>& lengths, const std::string& name = "
   return scenario;
 }
 
-std::vector<size_t> LateOf(const Scenario& scenario, FrameOptions options = {.zone = "frame"}) {
+std::vector<size_t> LateOf(const Scenario& scenario, const FrameOptions& options = {.zone = "frame"}) {
   const Result<Frames> frames = FindFrames(*Import(scenario.Write(System::kLinux)), options);
   std::vector<size_t> late;
   for (size_t number = 0; number < frames->all.size(); ++number) {
@@ -113,7 +113,7 @@ TEST(Frames, OfEachDisplayHaveTheirOwnRhythm) {
 
 class OnBothSystems : public ::testing::TestWithParam<System> {
  protected:
-  Explanation ExplainGame(GameOptions options, FrameOptions frames = {.zone = "frame"}) {
+  Explanation ExplainGame(GameOptions options, const FrameOptions& frames = {.zone = "frame"}) {
     options.plant_every = 0;
     options.frames = 40;
     trace = Import(SimulateGame(options).scenario.Write(GetParam()));

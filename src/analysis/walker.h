@@ -61,7 +61,7 @@ class Walker {
   // These are in walk_gpu.cc. Those that give false have not reached a thread, since the trace lacks the way.
   void StartAtScreen();
   bool WalkPresent(const Present& present);
-  bool WalkFlip(const Wait& wait, FlipId flip);
+  bool WalkFlip(const Wait& wait, FlipId id);
   bool WalkGpuJob(const Wait& wait, PathSegment& segment);
   GpuJobId WalkGpuQueue(const GpuJob& job, Time ready, PathSegment launch, const Wait& wait);
   void WalkFeeder(const GpuJob& job, const Wait& wait);

@@ -118,7 +118,7 @@ TEST(Pdb, TheAgeIsTheLinkersAndARearrangedImageIsMappedBack) {
 TEST(Pdb, DamageGivesAnErrorOrFewerNames) {
   const PdbFixture fixture;
   EXPECT_EQ(ChainAt("", 0x1000), "it is not a PDB");
-  EXPECT_THAT(ChainAt("BSJB\1\0", 0x1000), HasSubstr("portable"));
+  EXPECT_THAT(ChainAt("BSJB\1", 0x1000), HasSubstr("portable"));
   const std::string small = WriteMsf(StreamsOf(fixture.bytes));
   for (size_t size = 32; size < small.size(); size += 499)
     EXPECT_EQ(ChainAt(small.substr(0, size), 0x1000), "the PDB is cut or damaged");

@@ -10,18 +10,19 @@ namespace stallscope::tables {
 using Reader = std::function<void(const Batch&, Code*)>;
 
 template <typename CodeOf>
-Reader Each(CodeOf code_of) {
+Reader Each(const CodeOf& code_of) {
   return [code_of](const Batch& batch, Code* codes) {
-    const CodeOf local = code_of;  // The compiler then knows that writing a code does not change it.
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): writing a code cannot change a local copy.
+    const CodeOf local = code_of;
     const uint32_t part = batch.part;
     for (const uint32_t row : batch.rows) *codes++ = static_cast<Code>(local(part, row));
   };
 }
 
 template <typename SpanOf>
-void SetSpans(DataTable& table, SpanOf span_of) {
+void SetSpans(DataTable& table, const SpanOf& span_of) {
   table.read_spans = [span_of](uint32_t part, std::span<const uint32_t> rows, TimeRange* spans) {
-    const SpanOf local = span_of;
+    const SpanOf local = span_of;  // NOLINT(performance-unnecessary-copy-initialization): as above.
     for (const uint32_t row : rows) *spans++ = local(part, row);
   };
 }

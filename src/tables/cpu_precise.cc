@@ -182,9 +182,14 @@ class PreciseColumns {
     const auto causes = [all = &waits->causes](const std::function<Code(const WaitCause&)>& get) {
       return Each([=](uint32_t cpu, uint32_t run) { return get((*all)[cpu][run]); });
     };
-    add_.Add("ready", "Ready", Unit::kDuration, times([](const WaitTimes& wait) { return wait.ready; }));
-    add_.Add("waits", "Waits", Unit::kDuration, times([](const WaitTimes& wait) {
-               return wait.ready == kNull || wait.since_last == kNull ? kNull : wait.since_last - wait.ready;
+    // Without wake-ups only preempted runs could be split, and their sum would pass for that of all.
+    const bool can_split = trace_.FindMissing(Data::kWakeUps) == nullptr;
+    add_.Add("ready", "Ready", Unit::kDuration,
+             times([=](const WaitTimes& wait) { return can_split ? wait.ready : kNull; }));
+    add_.Add("waits", "Waits", Unit::kDuration, times([=](const WaitTimes& wait) {
+               return !can_split || wait.ready == kNull || wait.since_last == kNull
+                          ? kNull
+                          : wait.since_last - wait.ready;
              }));
     add_.Add("since_last", "Time Since Last", Unit::kDuration,
              times([](const WaitTimes& wait) { return wait.since_last; }));

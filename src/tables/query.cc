@@ -41,8 +41,13 @@ Result<std::string> TakeValue(std::string_view& rest) {
   std::string value;
   size_t end = std::min(rest.find(kAnd), rest.size());
   if (rest.starts_with('"')) {
-    for (end = 1; end < rest.size() && (rest[end] != '"' || rest.substr(++end).starts_with('"')); ++end)
+    for (end = 1; end < rest.size(); ++end) {
+      if (rest[end] == '"') {
+        ++end;
+        if (!rest.substr(end).starts_with('"')) break;  // Two stand for one.
+      }
       value += rest[end];
+    }
     if (end < rest.size() ? !rest.substr(end).starts_with(kAnd) : std::ranges::count(rest, '"') % 2 != 0)
       return Error{"a value in quotes must end with a quote, before the next \"and\""};
   } else {

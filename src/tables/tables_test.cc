@@ -320,6 +320,8 @@ TEST_F(Tables, AgreesWithTraceCmdOnARealLinuxTrace) {
       {"tid"}, {"cpu_usage", "count"}, "cpu_usage", true, "idle=0 and recorded=whole"};
   EXPECT_EQ(Text("cpu-precise", by_thread, {.limit = busiest.size()}),
             fmt::format("{}", fmt::join(busiest, " | ")));
+  // It has no wake-ups.
+  EXPECT_EQ(Text("cpu-precise", {{"tid"}, {"count"}, "", false, "waits!=null"}), "");
   const auto graph = BuildGraph(Ask("cpu-by-cpu", {{"cpu"}, {}, "", false, by_thread.filter}),
                                 {GraphKind::kStackedLanes, 333, 4});
   for (size_t cpu = 0; cpu < 4; ++cpu) {

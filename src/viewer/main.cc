@@ -7,6 +7,7 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QLoggingCategory>
+#include <QScreen>
 
 #include "base/process.h"
 #include "base/text.h"
@@ -103,6 +104,7 @@ int Run(int count, char** words) {
   SetUpAppearance();
   if (parser.isSet("render")) return Render(parser, files);
   MainWindow window(parser.isSet("theme") ? std::optional(parser.value("theme") == "dark") : std::nullopt);
+  window.resize(window.size().boundedTo(window.screen()->availableSize()));
   window.show();
   if (!files.empty()) window.Open(files, RequestOf(parser));
   return QApplication::exec();

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "timeline/event_lines.h"
 #include "viewer/time_input.h"
 
 namespace stallscope::viewer {
@@ -37,6 +38,9 @@ void TimePlot::paintEvent(QPaintEvent* /*event*/) {
   Paint(*view, axis(), below);
   timeline::Canvas above(list.layers[1], rasterizer_.metrics(), scale);
   timeline::PaintSelection(*view, axis(), above);
+  const float lines_top = dynamic_cast<Ruler*>(this) != nullptr ? whole.bottom : 0;
+  for (const auto& lines : view->event_lines)
+    timeline::PaintEventLines(*lines, axis(), lines_top, timeline::ThemeFor(view->options.dark), above);
   painter.drawImage(0, 0, rasterizer_.Paint(list, scale));
 }
 

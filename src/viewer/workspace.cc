@@ -1,9 +1,27 @@
 #include "viewer/workspace.h"
 
+#include <QGuiApplication>
 #include <QMenuBar>
 #include <QStatusBar>
 
 namespace stallscope::viewer {
+
+namespace {
+
+// In the main window's lower right corner, which leaves most of the timeline in sight; or in the opposite
+// one, if another window floats.
+void Place(QDockWidget& dock) {
+  const QRect room = dock.parentWidget()->geometry().adjusted(24, 64, -24, -48);
+  const auto docks = dock.parentWidget()->findChildren<QDockWidget*>();
+  const bool is_taken = std::ranges::any_of(docks, [&](const QDockWidget* other) {
+    return other != &dock && other->isVisible() && other->isFloating() &&
+           other->geometry().contains(room.bottomRight() - QPoint(60, 60));
+  });
+  dock.resize(dock.property("floating size").toSize().boundedTo(room.size()));
+  dock.move(is_taken ? room.topLeft() : room.bottomRight() - dock.rect().bottomRight());
+}
+
+}  // namespace
 
 // The view as the listeners last heard of it.
 struct Workspace::Seen {
@@ -11,7 +29,7 @@ struct Workspace::Seen {
     if (view == nullptr) return;
     timeline = &view->timeline();
     range = view->range();
-    selection = {view->selected_range, view->highlight, view->tracked};
+    selection = {view->selected_range, view->highlight, view->tracked, view->event_lines};
     if (view->selected()) item = {view->selected()->item, view->selected()->id};
     paths = {view->paths(), view->chart()};
     dark = view->options.dark;
@@ -26,7 +44,8 @@ struct Workspace::Seen {
 
   const timeline::Timeline* timeline = nullptr;
   TimeRange range;
-  std::tuple<std::optional<TimeRange>, std::shared_ptr<const timeline::Highlight>, std::optional<Time>>
+  std::tuple<std::optional<TimeRange>, std::shared_ptr<const timeline::Highlight>, std::optional<Time>,
+             decltype(timeline::View::event_lines)>
       selection;
   std::pair<std::optional<timeline::Item>, uint32_t> item;
   std::pair<std::vector<std::shared_ptr<const timeline::PathArea>>,
@@ -103,18 +122,24 @@ QDockWidget* Workspace::AddWindow(const QString& title, QWidget* content, QSize 
   auto* dock = new QDockWidget(title, &window_);
   dock->setObjectName(title);
   dock->setWidget(content);
-  window_.addDockWidget(Qt::RightDockWidgetArea, dock);
+  const bool is_wide = size.width() > size.height() * 3 / 2 && size.width() > 600;
+  window_.addDockWidget(is_wide ? Qt::BottomDockWidgetArea : Qt::RightDockWidgetArea, dock);
   dock->setFloating(true);
+  dock->setProperty("floating size", size);
   dock->resize(size);
+  // Its button, and not a drag, makes it float.
+  QObject::connect(
+      dock, &QDockWidget::topLevelChanged, dock,
+      [dock](bool floats) {
+        if (floats && QGuiApplication::mouseButtons() == Qt::NoButton) Place(*dock);
+      },
+      Qt::QueuedConnection);
   dock->hide();
   return dock;
 }
 
 void Workspace::ShowWindow(QDockWidget& window) {
-  // At first in the main window's lower right corner, which leaves most of the timeline in sight.
-  if (window.isFloating() && !window.property("placed").toBool())
-    window.move(window.parentWidget()->geometry().bottomRight() - window.rect().bottomRight() -
-                QPoint(24, 48));
+  if (window.isFloating() && !window.property("placed").toBool()) Place(window);
   window.setProperty("placed", true);
   window.show();
   window.raise();

@@ -208,7 +208,7 @@ TEST_F(Recording, CountsWhatTheKernelLostWhileTheHelperWasHeldUp) {
   RunProgram({"dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=100000"});
   kill(recorder.helper_pid(), SIGCONT);
   ASSERT_EQ(recorder.Stop(), 0) << recorder.Output();
-  EXPECT_THAT(recorder.Output(), HasSubstr("give a larger --buffer"));
+  EXPECT_THAT(recorder.Output(), HasSubstr("a larger --buffer"));
   EXPECT_THAT(ProblemsOf(*Open({file})), HasSubstr("lost_events"));
 }
 

@@ -122,12 +122,16 @@ class Adder {
       if (!filter_.Accepts(segment.walked)) continue;
       const ProcessId process = trace_.ProcessOf(segment.walked, segment.range.start);
       ForEachOverlap(query_.ranges, segment.range, [&](TimeRange part) {
-        if (segment.state == PathState::kRunning) {
+        // A sample of the thread's own code is taken by an interrupt, and has that one's time.
+        if (segment.state == PathState::kRunning || segment.state == PathState::kInterrupt) {
           Running& running = threads[{segment.walked, process}];
-          running.time += part.length();
-          return ForEachSample(part, [&](const Sample& sample, uint32_t node) {
+          ForEachSample(part, [&](const Sample& sample, uint32_t node) {
             if (sample.thread == segment.walked && !sample.in_interrupt) running.samples.push_back(node);
           });
+          if (segment.state == PathState::kRunning) {
+            running.time += part.length();
+            return;
+          }
         }
         // During a GPU job or a flip the walk may be on a thread that waits for something else.
         const bool is_own_wait = segment.state != PathState::kGpu && segment.state != PathState::kGpuQueue &&

@@ -149,6 +149,17 @@ TEST_P(Handover, ThePathHasOnlyItsOwnStacksAndAddsUpToItsLength) {
   EXPECT_THAT(Folded(*ProfileOf(trace, query)), ElementsAre("[running, not sampled] 0.2"));
 }
 
+// The threads on its path work for 2, 4, 8 and 2 ms, and a real kernel samples them once a millisecond.
+TEST(PathStacks, HaveTheSamplesThatATimerInterruptTook) {
+  const TracePtr trace = Import(FrozenRecording("v1-stall.dat"));
+  const auto path =
+      std::make_shared<CriticalPath>(FindCriticalPath(*trace, *FindZoneTarget(*trace, "MainLoop", 2)));
+  const auto profile = ProfileOf(trace, {.measure = Measure::kPath, .path = path});
+  EXPECT_EQ(profile->total().time, path->target.range.length());
+  EXPECT_EQ(profile->TimeIn(profile->names->Matching("not sampled")), 0);
+  EXPECT_NEAR(profile->TimeIn(profile->names->Matching("workload!")), 16 * kMs, 2 * kMs);
+}
+
 TEST(CallTrees, CountRecursionOnce) {
   SampledEtl etl;
   etl.LoadImage(0, kBase, "game");

@@ -8,6 +8,7 @@
 #include "support/window.h"
 #include "timeline/paint.h"
 #include "viewer/listing/event_listing.h"
+#include "viewer/time_plot.h"
 
 namespace stallscope::viewer {
 namespace {
@@ -320,6 +321,11 @@ TEST_F(EventListingTest, DrawsErrorsAndWarningsAsDashedLines) {
   EXPECT_NEAR(PixelAt(dpc, 2).hslHue(), 45, 10);
   EXPECT_EQ(PixelAt(loop.shown[20], 12), Qt::white);
   EXPECT_EQ(PixelAt(dpc, 6), Qt::white);
+
+  Choose("Concurrency: Utilization");
+  auto& plot = dynamic_cast<TimePlot&>(Find<QWidget>("cpu_utilization"));
+  EXPECT_NEAR(plot.grab().toImage().pixelColor(qRound(plot.axis().XOf(loop.shown[20])), 2).hslHue(), 355, 5);
+  workspace().ShowTimeline();
 
   // What is late follows the budget of the findings.
   Type(Find<QLineEdit>("budget"), "40 ms");

@@ -41,7 +41,7 @@ class FindDialog : public QDialog {
     workspace.Listen(this, Workspace::kTrace, [this](unsigned) { reject(); });
   }
 
-  void Open() {
+  void Present() {
     if (!isVisible()) {
       text_->setText(QString::fromStdString(kept_.text));
       processes_->setChecked(kept_.in_processes);
@@ -101,7 +101,7 @@ class FindDialog : public QDialog {
 
 void AddFind(Workspace& workspace) {
   auto* dialog = new FindDialog(workspace);
-  workspace.AddCommand("View", "F&ind…", {{"Ctrl+F"}}, [dialog] { dialog->Open(); });
+  workspace.AddCommand("View", "F&ind…", {{"Ctrl+F"}}, [dialog] { dialog->Present(); });
 }
 
 }  // namespace stallscope::viewer

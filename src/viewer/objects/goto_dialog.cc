@@ -61,7 +61,7 @@ class GotoDialog : public QDialog {
     });
   }
 
-  void Open() {
+  void Present() {
     const TimeRange range = workspace_.view()->range();
     const auto write = [](QLineEdit* edit, Duration time) {
       edit->setText(QString::fromStdString(FormatSeconds(time) + " s"));
@@ -134,7 +134,7 @@ class GotoDialog : public QDialog {
 
 void AddGoto(Workspace& workspace) {
   auto* dialog = new GotoDialog(workspace);
-  workspace.AddCommand("View", "&Goto…", {{"Ctrl+G"}}, [dialog] { dialog->Open(); });
+  workspace.AddCommand("View", "&Goto…", {{"Ctrl+G"}}, [dialog] { dialog->Present(); });
 }
 
 }  // namespace stallscope::viewer

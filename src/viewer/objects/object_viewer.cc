@@ -61,6 +61,7 @@ class ObjectViewer : public QWidget {
       edit->setObjectName(QString("objects: ") + title);
       auto* label = new QLabel(title);
       label->setBuddy(edit);
+      edit->setMinimumWidth(fontMetrics().horizontalAdvance("0000.000000000 s") + 8);
       row->addWidget(label);
       row->addWidget(edit, edit == handle_ ? 3 : 2);
       connect(edit, &QLineEdit::returnPressed, this, [this] { LocateTyped(); });
