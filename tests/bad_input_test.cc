@@ -124,10 +124,10 @@ TEST(BadInput, ACutPublicTraceOfVersion7KeepsTheCpusBeforeTheCut) {
 TEST(BadInput, AnythingElseIsRefusedByNameWithItsCause) {
   const std::pair<std::string, const char*> cases[] = {
       {"{\"traceEvents\": []}", "looks like JSON"},
-      {std::string(5000, '\0'), "not a Windows ETL or Linux trace.dat"},
+      {std::string(5000, '\0'), "not a trace in a known format"},
       {ByteWriter().Raw("\x17\x08\x44tracing").Text("9").Zeros(99).bytes, "version \"9\""},
       {TraceDatWriter().Finish(), "holds no events"},
-      {Pack("gzip", {"words"}), "holds no Windows ETL"},
+      {Pack("gzip", {"words"}), "holds no trace"},
       {Pack("zip", {Pack("zip", {Pack("zip", {Pack("zip", {EtlWriter().Finish()})})})}),
        "nested more than 3"}};
   for (const auto& [content, cause] : cases)

@@ -5,7 +5,8 @@ find_package(zstd REQUIRED)
 
 stallscope_layer(formats
   SOURCES
-    archive/unpack.cc
+    archive/spool.cc archive/unpack.cc
+    ftrace/document.cc ftrace/fields.cc ftrace/line.cc perf/file.cc perf/records.cc
     etl/builtin_layouts.cc etl/catalog.cc etl/decode.cc etl/decompress.cc etl/dxgkrnl_layouts.cc
     etl/event_info.cc etl/file.cc etl/guid.cc etl/kernel_layouts.cc etl/manifest.cc etl/pix_block.cc
     etl/record.cc etl/tracelogging.cc

@@ -2,11 +2,13 @@ stallscope_layer(import
   SOURCES
     load.cc
     common/cpu_scan.cc common/gpu_tables.cc common/marker_text.cc common/missing.cc common/task_registry.cc
+    common/clocks.cc common/merge_checks.cc
     common/thread_index.cc common/trace_builder.cc common/zone_builder.cc
-    linux/amdgpu.cc linux/block_io.cc linux/drm_scheduler.cc linux/event_source.cc linux/fences.cc
+    linux/amdgpu.cc linux/block_io.cc linux/drm_scheduler.cc linux/fed_source.cc linux/fences.cc
     linux/gpu_jobs.cc linux/i915.cc linux/import.cc linux/interrupts.cc linux/markers.cc linux/msm.cc
+    linux/perf_profile.cc linux/perf_source.cc linux/text_source.cc
     linux/own_markers.cc linux/recording_notes.cc linux/samples.cc linux/scheduler.cc linux/tasks.cc
-    linux/vblanks.cc linux/vulkan.cc
+    linux/record_reader.cc linux/tracedat_source.cc linux/vblanks.cc linux/vulkan.cc
     windows/compositor.cc windows/disk_io.cc windows/dxgkrnl_display.cc windows/dxgkrnl_fences.cc
     windows/dxgkrnl_calls.cc windows/dxgkrnl_inventory.cc
     windows/dxgkrnl_objects.cc windows/dxgkrnl_packets.cc windows/event_source.cc windows/images.cc

@@ -8,7 +8,10 @@
 
 #include "formats/archive/unpack.h"
 #include "formats/etl/file.h"
+#include "formats/ftrace/document.h"
+#include "formats/perf/file.h"
 #include "formats/tracedat/file.h"
+#include "import/common/merge_checks.h"
 #include "import/common/trace_builder.h"
 #include "import/linux/import.h"
 #include "import/windows/import.h"
@@ -19,12 +22,27 @@ namespace {
 struct Format {
   const char* name;
   bool (*matches)(Bytes);
-  Status (*import)(const std::vector<InputFile>&, TraceBuilder&);
+  // One of these two. A format with Linux kernel events is opened, and imported together with the others.
+  Status (*import)(const std::vector<InputFile>&, TraceBuilder&) = nullptr;
+  linux_import::OpenedSource (*open)(const InputFile&, TraceBuilder&) = nullptr;
+  // With this, a format that has `import` can be merged with others. It is imported after the kernel's
+  // events, and adds TraceBuilder::shifts to its times.
+  FileClock (*clock)(const InputFile&) = nullptr;
 };
 
 constexpr Format kFormats[] = {
-    {"trace.dat", tracedat::IsTraceDat, ImportTraceDat},
+    {"trace.dat", tracedat::IsTraceDat, nullptr, OpenTraceDat},
     {"etl", etl::IsEtl, ImportEtl},
+    {"perf.data", perf::IsPerfData, nullptr, OpenPerfData},
+    {"atrace", ftrace::IsAtrace, nullptr, OpenFtraceText},
+    {"systrace", ftrace::IsSystrace, nullptr, OpenFtraceText},
+    // Last, since it has no signature.
+    {"ftrace", ftrace::IsText, nullptr, OpenFtraceText},
+};
+
+struct FoundTrace {
+  InputFile file;
+  const Format* format;
 };
 
 constexpr size_t kMaxFiles = 4096;
@@ -36,28 +54,37 @@ const Format* FormatOf(Bytes bytes) {
   return found == std::end(kFormats) ? nullptr : found;
 }
 
+std::string FormatNames() {
+  std::string names;
+  for (const Format& format : kFormats) names += fmt::format("{}{}", names.empty() ? "" : ", ", format.name);
+  return names;
+}
+
 Error Refusal(const InputFile& file) {
   constexpr std::pair<std::string_view, std::string_view> kLookalikes[] = {
-      {"PERFILE2", "a perf.data file"},
       {"SQLite format 3", "a SQLite database"},
-      {"# tracer:", "ftrace text"},
-      {"TRACE:", "atrace output"},
       {"{", "JSON"},
       {"[", "JSON"},
       {"<", "HTML or XML"},
       {"\177ELF", "a program"},
+      {"BZh", "bzip2 data; unpack it first"},
+      {"\3757zXZ", "xz data; unpack it first"},
+      {"7z\274\257", "a 7-Zip archive; unpack it first"},
+      {"\4\"M\30", "LZ4 data; unpack it first"},
+      {"SIMPLEPERF", "a report of simpleperf's; open its perf.data"},
       {"version https://git-lfs", "a Git LFS pointer"}};
   std::string what = fmt::format("its {} bytes start like no trace", file.bytes.size());
   for (const auto& [start, name] : kLookalikes) {
     if (AsText(file.bytes).starts_with(start)) what = fmt::format("it looks like {}", name);
   }
-  return {fmt::format("{}: not a Windows ETL or Linux trace.dat file: {}", file.name, what)};
+  return {fmt::format("{}: not a trace in a known format ({}): {}", file.name, FormatNames(), what)};
 }
 
-Status AddTraces(const InputFile& file, int depth, std::vector<InputFile>& traces, Problems& problems) {
-  if (FormatOf(file.bytes) != nullptr) {
+Status AddTraces(const InputFile& file, int depth, std::vector<FoundTrace>& traces, Problems& problems) {
+  // An archive that stores a text without compressing it would pass for that text.
+  if (const Format* format = archive::IsPacked(file.bytes) ? nullptr : FormatOf(file.bytes)) {
     if (traces.size() == kMaxFiles) return Error{fmt::format("{}: more than {} files", file.name, kMaxFiles)};
-    traces.push_back(file);
+    traces.push_back({file, format});
     return Done{};
   }
   if (!archive::IsPacked(file.bytes)) return Refusal(file);
@@ -68,28 +95,117 @@ Status AddTraces(const InputFile& file, int depth, std::vector<InputFile>& trace
   const auto members = archive::Unpack(file, is_wanted, problems);
   if (!members) return Error{file.name + ": " + members.error().message};
   if (members->empty())
-    return Error{file.name + ": the archive holds no Windows ETL or Linux trace.dat file"};
+    return Error{
+        fmt::format("{}: the archive holds no trace in a known format ({})", file.name, FormatNames())};
   for (const InputFile& member : *members) {
     if (Status added = AddTraces(member, depth + 1, traces, problems); !added) return added;
   }
   return Done{};
 }
 
+Status CheckMergeable(const std::vector<FoundTrace>& traces) {
+  const FoundTrace& first = traces.front();
+  for (const FoundTrace& trace : traces) {
+    if (trace.format == first.format) continue;
+    for (const auto& [one, other] : {std::pair(first.format, trace.format), {trace.format, first.format}}) {
+      if (one->open != nullptr || one->clock != nullptr) continue;
+      return Error{
+          fmt::format("{}: it cannot be merged with {}: {}", trace.file.name, first.file.name,
+                      one->import == ImportEtl && other->open != nullptr
+                          ? "one is from Windows and one from Linux"
+                          : fmt::format("files of the format {} merge only with one another", one->name))};
+    }
+  }
+  return Done{};
+}
+
+// Opens the files that hold kernel events, and finds every file's shift to the first one's clock.
+Status OpenAndAlign(const std::vector<FoundTrace>& traces,
+                    std::vector<std::unique_ptr<linux_import::Source>>& sources, TraceBuilder& builder) {
+  ClockAligner clocks;
+  for (const auto& [file, format] : traces) {
+    FileClock clock = format->clock != nullptr && traces.size() > 1 ? format->clock(file) : FileClock();
+    if (format->open != nullptr) {
+      linux_import::OpenedSource source = format->open(file, builder);
+      if (!source) return Error{file.name + ": " + source.error().message};
+      clock = sources.emplace_back(std::move(*source))->clock;
+    }
+    const Result<Duration> shift = clocks.ShiftOf(file.name, clock, builder.trace.problems);
+    if (!shift) return shift.error();
+    builder.shifts[file.bytes.data()] = *shift;
+    if (format->open != nullptr) sources.back()->shift = *shift;
+  }
+  return Done{};
+}
+
+Status ImportAll(const std::vector<FoundTrace>& traces, TraceBuilder& builder) {
+  std::vector<std::unique_ptr<linux_import::Source>> sources;
+  if (Status opened = OpenAndAlign(traces, sources, builder); !opened) return opened;
+  const bool has_kernel_events = !sources.empty();
+  if (has_kernel_events) ImportLinux(std::move(sources), builder);
+  const size_t kernel_zones = builder.zones.count();
+  for (const Format& format : kFormats) {
+    std::vector<InputFile> files;
+    for (const FoundTrace& trace : traces) {
+      if (trace.format == &format && format.import != nullptr) files.push_back(trace.file);
+    }
+    if (Status imported = files.empty() ? Done{} : format.import(files, builder); !imported) return imported;
+  }
+  if (has_kernel_events) builder.merged_zones = builder.zones.SampleAfter(kernel_zones);
+  return Done{};
+}
+
 LoadResult Import(const std::vector<InputFile>& files, const ProgressCallback& progress) {
   TraceBuilder builder(progress);
-  std::vector<InputFile> traces;
+  std::vector<FoundTrace> traces;
   for (const InputFile& file : files) {
     if (const Status added = AddTraces(file, 0, traces, builder.trace.problems); !added) return added.error();
   }
-  const Format* format = FormatOf(traces.front().bytes);
-  for (const InputFile& trace : traces) {
-    if (FormatOf(trace.bytes) == format) continue;
-    return Error{fmt::format("{}: it cannot be merged with {}: one is from Windows and one from Linux",
-                             trace.name, traces.front().name)};
-  }
-  builder.trace.info.format = format->name;
-  if (const Status imported = format->import(traces, builder); !imported) return imported.error();
+  if (const Status mergeable = CheckMergeable(traces); !mergeable) return mergeable.error();
+  TraceInfo& info = builder.trace.info;
+  info.format = traces.front().format->name;
+  if (const Status imported = ImportAll(traces, builder); !imported) return imported.error();
+  // They were imported format by format, and are listed as they were given.
+  std::map<std::string_view, size_t> places;
+  for (const FoundTrace& trace : traces) places.try_emplace(trace.file.name, places.size());
+  std::ranges::stable_sort(info.files, {}, [&](const SourceFile& file) {
+    const auto place = places.find(file.name);
+    return place == places.end() ? places.size() : place->second;
+  });
+  // Files of one format may be the parts of a long capture.
+  if (std::ranges::any_of(traces,
+                          [&](const FoundTrace& trace) { return trace.format != traces.front().format; }))
+    CheckFilesOverlap(builder.trace);
   return builder.Finish();
+}
+
+// A shell's pipe always has its writer. Any other might never get one, and is refused.
+bool IsShellPipe(const std::string& path) {
+  std::error_code ignored;
+  return (path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/")) &&
+         std::filesystem::is_fifo(path, ignored);
+}
+
+Result<InputFile> OpenInput(const std::string& name) {
+  const std::string path = name == "-" ? "/dev/stdin" : name;
+  if (!IsShellPipe(path)) {
+    const auto mapped = MappedFile::Open(path);
+    if (!mapped) return mapped.error();
+    return InputFile{name, (*mapped)->bytes(), *mapped};
+  }
+  // Opening standard input again could wait for a writer that has already finished.
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(
+      path == "/dev/stdin" ? nullptr : std::fopen(path.c_str(), "rb"), std::fclose);
+  std::FILE* const pipe = path == "/dev/stdin" ? stdin : opened.get();
+  if (pipe == nullptr) return Error{"the pipe cannot be opened"};
+  archive::Spool spool;
+  std::vector<uint8_t> piece(1 << 16);
+  while (const size_t size = std::fread(piece.data(), 1, piece.size(), pipe)) {
+    if (const Status written = spool.Write(Bytes(piece).first(size)); !written) return written.error();
+  }
+  Result<InputFile> file = spool.Finish(name);
+  if (file && file->bytes.empty()) return Error{"the pipe is empty"};
+  return file;
 }
 
 }  // namespace
@@ -112,9 +228,9 @@ LoadResult LoadTrace(const std::vector<std::string>& paths, const ProgressCallba
       return std::filesystem::equivalent(file.name, path, ignored);
     };
     if (std::ranges::any_of(files, is_same)) continue;
-    const auto mapped = MappedFile::Open(path);
-    if (!mapped) return Error{path + ": " + mapped.error().message};
-    files.push_back({path, (*mapped)->bytes(), *mapped});
+    Result<InputFile> file = OpenInput(path);
+    if (!file) return Error{path + ": " + file.error().message};
+    files.push_back(std::move(*file));
   }
   return ImportTrace(files, progress);
 }

@@ -297,7 +297,7 @@ TEST_F(Viewer, SaysWhyThereAreNoFrames) {
 TEST_F(Viewer, SaysWhyAFileCannotBeOpened) {
   window->Open({scratch.Write("notes.txt", "some notes")});
   EXPECT_TRUE(QTest::qWaitFor(
-      [&] { return window->findChild<QLabel*>("message")->text().contains("notes.txt: not a Windows ETL"); },
+      [&] { return window->findChild<QLabel*>("message")->text().contains("notes.txt: not a trace"); },
       60'000));
 }
 

@@ -120,6 +120,7 @@ void TraceDatWriter::Add(Context context, std::string_view event, const std::vec
     }
   }
   payload.Raw(located).AlignTo(4);
+  if (options_.observer) options_.observer(context, event, values, payload);
 
   Stream& stream = StreamOf(context.instance, context.cpu);
   constexpr size_t kMostOverhead = 16 + 8 + 16;  // The page's header and loss count, and this event's heads.
@@ -144,6 +145,7 @@ void TraceDatWriter::AddPadding(uint32_t cpu) {
 }
 
 void TraceDatWriter::Lose(uint32_t cpu, uint64_t count) {
+  if (options_.observer) options_.observer({.cpu = cpu}, "lost", {static_cast<int64_t>(count)}, {});
   ClosePage(StreamOf("", cpu));
   StreamOf("", cpu).lost = count;
 }

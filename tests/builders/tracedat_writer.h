@@ -1,6 +1,7 @@
 // Writes trace.dat files event by event. trace-cmd reads what it writes.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <variant>
@@ -11,6 +12,9 @@
 
 namespace stallscope::builders {
 
+struct Context;
+using EventValue = std::variant<int64_t, std::string_view>;
+
 struct TraceDatOptions {
   uint32_t cpus = 4;
   int version = 6;
@@ -18,6 +22,10 @@ struct TraceDatOptions {
   bool big_endian = false;
   uint32_t long_size = 8;
   std::string clock = "mono";
+  // Sees each event, to write it in another container too. A loss is the event "lost", with its count.
+  std::function<void(const Context&, std::string_view event, const std::vector<EventValue>&,
+                     std::string_view payload)>
+      observer;
 };
 
 // Where and when an event is logged, and in what context.
@@ -34,7 +42,7 @@ struct Context {
 
 class TraceDatWriter {
  public:
-  using Value = std::variant<int64_t, std::string_view>;
+  using Value = EventValue;
 
   // Defines the usual scheduler, interrupt, block, marker, fence and DRM events, as Linux 6.1 has them.
   explicit TraceDatWriter(TraceDatOptions options = {});

@@ -4,30 +4,22 @@
 #include <archive_entry.h>
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <system_error>
-
 #include "base/text.h"
 
 namespace stallscope::archive {
 namespace {
 
 using Reader = std::unique_ptr<::archive, int (*)(::archive*)>;
-using TemporaryFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 std::string LastError(const Reader& reader) {
   const char* message = archive_error_string(reader.get());
   return std::string(message == nullptr ? "damaged data" : Trim(message));
 }
 
-Error CannotWrite() {
-  return {"cannot unpack it to a temporary file: " + std::generic_category().message(errno)};
-}
-
 class Unpacker {
  public:
   Unpacker(const InputFile& packed, bool (*wanted)(Bytes), Problems& problems, uint64_t max_bytes)
-      : packed_(packed), wanted_(wanted), problems_(problems), max_bytes_(max_bytes) {}
+      : packed_(packed), wanted_(wanted), problems_(problems), spool_(max_bytes) {}
 
   Result<std::vector<InputFile>> Run() {
     archive_read_support_filter_gzip(reader_.get());
@@ -69,30 +61,23 @@ class Unpacker {
     if (piece.empty() || !wanted_(piece)) return Done{};
     if (members_.size() == kMaxMembers)
       return Error{fmt::format("it holds more than {} traces", kMaxMembers)};
-    const TemporaryFile file(std::tmpfile(), std::fclose);
-    if (!file) return CannotWrite();
     for (; !piece.empty(); piece = ReadSome()) {
-      written_ += piece.size();
-      if (written_ > max_bytes_) {
-        return Error{fmt::format("it unpacks to more than the limit of {} bytes; unpack it yourself first",
-                                 FormatCount(max_bytes_))};
-      }
-      if (std::fwrite(piece.data(), 1, piece.size(), file.get()) != piece.size()) return CannotWrite();
+      if (Status written = spool_.Write(piece); !written) return written;
     }
-    const auto mapped = MappedFile::Map(file.get());
-    if (!mapped) return mapped.error();
-    members_.push_back({std::move(name), (*mapped)->bytes(), *mapped});
+    Result<InputFile> member = spool_.Finish(std::move(name));
+    if (!member) return member.error();
+    members_.push_back(std::move(*member));
     return Done{};
   }
 
   const InputFile& packed_;
   bool (*wanted_)(Bytes);
   Problems& problems_;
-  uint64_t max_bytes_;
+  Spool spool_;
   Reader reader_{archive_read_new(), archive_read_free};
   std::vector<uint8_t> piece_ = std::vector<uint8_t>(16384);
   std::vector<InputFile> members_;
-  uint64_t written_ = 0;
+
   std::string damage_;
 };
 

@@ -6,10 +6,10 @@
 #include "base/mapped_file.h"
 #include "base/problems.h"
 #include "base/result.h"
+#include "formats/archive/spool.h"
 
 namespace stallscope::archive {
 
-inline constexpr uint64_t kMaxUnpackedBytes = uint64_t{64} << 30;
 inline constexpr size_t kMaxMembers = 1024;
 
 bool IsPacked(Bytes bytes);

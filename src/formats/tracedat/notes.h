@@ -94,6 +94,16 @@ struct TargetNote {
   auto Fields() { return std::tie(pid); }
 };
 
+// What another clock read at `since`, so that other programs' traces can be merged with the recording.
+struct ClockNote {
+  static constexpr uint8_t kKind = 10;
+  Time since = 0;
+  Time reading = 0;
+  Duration error = 0;
+  std::string clock;
+  auto Fields() { return std::tie(since, reading, error, clock); }
+};
+
 template <typename Note>
 std::string EncodeNote(Note note) {
   std::string fields;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "import/common/clocks.h"
 
 namespace stallscope {
 namespace {
@@ -92,11 +93,14 @@ void ImportGpuvis(std::string_view text, ThreadId thread, Time ts, TraceBuilder&
   if (!length && !begin && !end && !shared_begin && !shared_end) return zones.AddMark(thread, ts, text);
   ts = TakeToken<Time>(label, "ltime=").value_or(ts);
   ts += TakeToken<Duration>(label, "dtime=").value_or(0) + TakeToken<Duration>(label, "offset=").value_or(0);
-  ts = std::clamp(ts, -kMaxTime / 2, kMaxTime / 4 * 3);
+  ts = Shifted(ts, 0);
   if (const auto tid = TakeToken<int64_t>(label, "tid="))
     thread = builder.tasks.ThreadAt(static_cast<int32_t>(*tid), ts);
   const std::string_view name = Trim(label);
-  if (length) return zones.Add(thread, {std::min(ts, ts + *length), std::max(ts, ts + *length)}, name);
+  if (length) {
+    const Time other_end = Shifted(ts, *length);
+    return zones.Add(thread, {std::min(ts, other_end), std::max(ts, other_end)}, name);
+  }
   const std::string key = begin || end ? fmt::format("gpuvis {} {}", Index(thread), begin ? *begin : *end)
                                        : fmt::format("gpuvis {}", shared_begin ? *shared_begin : *shared_end);
   if (begin || shared_begin) return zones.BeginKeyed(key, thread, ts, name);

@@ -5,12 +5,14 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "import/common/merge.h"
+#include "import/common/merge_checks.h"
 #include "import/common/thread_index.h"
 
 namespace stallscope {
 namespace {
 
 // How far along the load is when each step ends.
+constexpr double kOpened = 0.45;
 constexpr double kScanned = 0.6;
 constexpr double kReplayed = 0.85;
 
@@ -24,8 +26,16 @@ bool TraceBuilder::Report(double share) {
   return !cancelled_;
 }
 
+bool TraceBuilder::AdvanceOpening(uint64_t bytes, uint64_t file_size) {
+  const double step =
+      kOpened * static_cast<double>(bytes) / static_cast<double>(std::max<uint64_t>(file_size, 1));
+  return Report(std::min(opened_ += step, kOpened));
+}
+
 bool TraceBuilder::Advance(uint64_t bytes) {
-  return Report(kScanned * static_cast<double>(bytes_done_ += bytes) / static_cast<double>(bytes_in_all_));
+  const double opened = std::min<double>(opened_, kOpened);
+  const double share = static_cast<double>(bytes_done_ += bytes) / static_cast<double>(bytes_in_all_);
+  return Report(opened + (kScanned - opened) * share);
 }
 
 void TraceBuilder::ScanCpus(size_t cpu_count, uint64_t bytes, const std::function<void(CpuScan&)>& scan) {
@@ -187,6 +197,7 @@ LoadResult TraceBuilder::Finish() {
   JoinRanges(scheduling.gaps);
   ReportLosses();
   BuildThreadIndexes(scheduling, trace.threads.size());
+  MeasureSkew(merged_zones, trace);
   zones.Finish();
   gpu.Finish();
   ListMissingData(*advice, noted_missing, trace);

@@ -31,6 +31,9 @@ class TraceBuilder {
  public:
   explicit TraceBuilder(const ProgressCallback& progress) : progress_(progress) {}
 
+  // For a format that reads its whole file before the scan. Any thread may call. False once the load is
+  // cancelled.
+  bool AdvanceOpening(uint64_t bytes, uint64_t file_size);
   // Runs `scan` for each CPU, on all cores. `bytes` is what the scans will report to Advance in all.
   void ScanCpus(size_t cpu_count, uint64_t bytes, const std::function<void(CpuScan&)>& scan);
   // Any thread may call. False once the load is cancelled.
@@ -55,6 +58,10 @@ class TraceBuilder {
   GpuTables gpu{trace};
   const SystemAdvice* advice = nullptr;
   std::vector<Missing> noted_missing;  // By the recorder.
+  // What an importer must add to each file's times, by where its bytes start. Zero for a capture's first
+  // file.
+  std::map<const uint8_t*, Duration> shifts;
+  std::vector<Zone> merged_zones;  // Some of those from other files than the kernel's, to measure skew by.
 
  private:
   bool Report(double share);
@@ -66,6 +73,7 @@ class TraceBuilder {
   std::mutex progress_mutex_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<uint64_t> bytes_done_ = 0;
+  std::atomic<double> opened_ = 0;
   uint64_t bytes_in_all_ = 1;
   std::deque<CpuScan> scans_;
 };

@@ -83,6 +83,17 @@ void ZoneBuilder::LoseTrack(ProcessId process, TimeRange lost) {
   });
 }
 
+std::vector<Zone> ZoneBuilder::SampleAfter(size_t count) const {
+  constexpr size_t kMostSampled = 2000;
+  std::vector<Zone> sample;
+  std::vector<size_t> async = async_;
+  std::ranges::sort(async);
+  for (size_t zone = count; zone < zones_.size(); zone += (zones_.size() - count) / kMostSampled + 1) {
+    if (!std::ranges::binary_search(async, zone)) sample.push_back(zones_[zone]);
+  }
+  return sample;
+}
+
 // A thread cannot have logged on a CPU that lost events while it was running on another.
 bool ZoneBuilder::MayHaveLostEvents(const Zone& zone) const {
   const Scheduling& scheduling = trace_.scheduling;

@@ -29,6 +29,10 @@ class ZoneBuilder {
   // The process's begins and ends in `lost` are missing, so none before it can be paired with one after.
   void LoseTrack(ProcessId process, TimeRange lost);
 
+  // Before Finish: how many there are so far, and an even sample of those that came after `count`.
+  size_t count() const { return zones_.size(); }
+  std::vector<Zone> SampleAfter(size_t count) const;
+
   // Needs the scheduling index.
   void Finish();
 

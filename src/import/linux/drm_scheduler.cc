@@ -22,11 +22,10 @@ class DrmScheduler : public Family {
       importer.On(event, this, &DrmScheduler::OnDependency);
     }
     importer.On("dma_fence_signaled", this, &DrmScheduler::OnFenceSignaled);
-    for (const TraceDatSource* source : importer.sources) {
-      for (const tracedat::EventFormat& format : source->file.formats) {
-        if (format.system == "gpu_scheduler" && !importer.handlers.contains(format.name)) {
-          importer.On(format.name, this, &DrmScheduler::OnUnknown);
-        }
+    for (const Source* source : importer.sources) {
+      for (const tracedat::EventFormat* format : source->formats) {
+        if (format->system == "gpu_scheduler" && !importer.handlers.contains(format->name))
+          importer.On(format->name, this, &DrmScheduler::OnUnknown);
       }
     }
   }

@@ -8,14 +8,14 @@
 #include "formats/tracedat/notes.h"
 #include "formats/tracedat/own_events.h"
 #include "import/common/trace_builder.h"
-#include "import/linux/event_source.h"
+#include "import/linux/source.h"
 
 namespace stallscope::linux_import {
 
 struct Record {
   Time ts;
   CpuIndex cpu;
-  const TraceDatSource& source;
+  const Source& source;
   const tracedat::EventFormat& format;
   tracedat::Payload payload;
 
@@ -25,9 +25,10 @@ struct Record {
     return static_cast<uint64_t>(payload.Int(format.Find(field)));
   }
   int32_t Id(std::string_view field) const { return static_cast<int32_t>(Number(field)); }
-  Time TimeIn(std::string_view field) const {
+  Duration DurationIn(std::string_view field) const {
     return std::clamp(payload.Int(format.Find(field)), -kMaxTime / 2, kMaxTime / 2);
   }
+  Time TimeIn(std::string_view field) const { return source.OnTraceClock(DurationIn(field)); }
   std::string_view Text(std::string_view field) const { return payload.Text(format.Find(field)); }
 };
 
@@ -46,7 +47,7 @@ struct Importer {
   // The record's time is corrected for having been logged late.
   void On(tracedat::OwnEvent event, const Handler& handler) {
     On(tracedat::LayoutOf(event).name, [handler](Record record) {
-      record.ts = std::clamp(record.ts - record.TimeIn("earlier_by"), -kMaxTime / 2, kMaxTime / 2);
+      record.ts = Shifted(record.ts, -record.DurationIn("earlier_by"));
       if (record.tid() >= 0 || record.Has("ip")) handler(record);
     });
   }
@@ -64,15 +65,20 @@ struct Importer {
   }
   template <typename Note>
   std::vector<Note> Notes() const {
-    std::vector<Bytes> lists;
-    for (const TraceDatSource* source : sources)
-      lists.insert(lists.end(), source->file.notes.begin(), source->file.notes.end());
-    return tracedat::DecodeNotes<Note>(lists);
+    std::vector<Note> all;
+    for (const Source* source : sources) {
+      for (Note& note : tracedat::DecodeNotes<Note>(source->file.notes)) {
+        if constexpr (requires { note.since; })
+          note.since = source->OnTraceClock(std::clamp(note.since, -kMaxTime, kMaxTime));
+        all.push_back(std::move(note));
+      }
+    }
+    return all;
   }
 
   TraceBuilder& builder;
   GpuJobs& jobs;
-  std::vector<const TraceDatSource*> sources;
+  std::vector<const Source*> sources;
   std::map<std::string_view, std::vector<Handler>> handlers;
   std::map<std::string_view, std::atomic<bool>> recorded;
 };

@@ -1,9 +1,15 @@
 #pragma once
 
-#include "import/common/trace_builder.h"
+#include "import/linux/source.h"
 
 namespace stallscope {
 
-Status ImportTraceDat(const std::vector<InputFile>& files, TraceBuilder& builder);
+linux_import::OpenedSource OpenTraceDat(const InputFile& input, TraceBuilder& builder);
+// Plain, in a systrace page, or from atrace.
+linux_import::OpenedSource OpenFtraceText(const InputFile& input, TraceBuilder& builder);
+linux_import::OpenedSource OpenPerfData(const InputFile& input, TraceBuilder& builder);
+
+// The kernel events of all the files of one capture, in whichever containers.
+void ImportLinux(std::vector<std::unique_ptr<linux_import::Source>> opened, TraceBuilder& builder);
 
 }  // namespace stallscope

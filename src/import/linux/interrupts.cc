@@ -44,8 +44,10 @@ InterruptSource InterruptTracker::Describe(const InterruptEvent& event, const tr
             fmt::format("the {} softirq", kSoftirqs[number].first)};
   }
   if (event.kind == Kind::kHrtimer || event.kind == Kind::kWheelTimer) {
-    const std::string_view function = decoder_.SymbolAt(number);
-    return {level, Origin::kTimer, number,
+    // Text gives the function's name in place of its address.
+    const bool is_named = event.number.shape != tracedat::FieldFormat::Shape::kScalar;
+    const std::string_view function = is_named ? payload.Text(event.number) : decoder_.SymbolAt(number);
+    return {level, Origin::kTimer, is_named ? 0 : number,
             function.empty() ? "a timer" : fmt::format("a timer ({})", ValidUtf8(function))};
   }
   // On Arm the timer and the interrupts between cores are ordinary lines.
@@ -55,6 +57,14 @@ InterruptSource InterruptTracker::Describe(const InterruptEvent& event, const tr
   return {Level::kHardware, origin, 0,
           event.kind == Kind::kIrq ? fmt::format("IRQ {} ({})", number, name)
                                    : fmt::format("the {} interrupt", name)};
+}
+
+Level InterruptTracker::PresumedLevel(const InterruptEvent& event) const {
+  if (event.kind == Kind::kSoftirq || event.kind == Kind::kWheelTimer) return Level::kDeferred;
+  if (event.kind != Kind::kHrtimer || open_.empty()) return Level::kHardware;
+  const Open& inner = open_.back();
+  const InterruptSource& source = scan_.cpu.interrupt_sources[scan_.cpu.interrupts.rows[inner.row].source];
+  return inner.kind == Kind::kSoftirq && source.origin == Origin::kTimer ? Level::kDeferred : Level::kHardware;
 }
 
 void InterruptTracker::ExtendOpen(Time ts) {
@@ -87,6 +97,9 @@ void InterruptTracker::Read(const InterruptEvent& event, Time ts, const tracedat
   // Shared lines have one number and several names.
   auto key = static_cast<uint64_t>(payload.Int(event.number));
   if (event.kind == Kind::kIrq) key ^= std::hash<std::string_view>()(payload.Text(event.name)) << 16;
+  if (event.number.shape != tracedat::FieldFormat::Shape::kScalar) [[unlikely]] {
+    key = std::hash<std::string_view>()(payload.Text(event.number));
+  }
   const auto kind = static_cast<uint8_t>(static_cast<int>(event.kind) * 4 + static_cast<int>(level));
   const uint32_t source = scan_.InterruptSourceOf(kind, key, [&] { return Describe(event, payload, level); });
   open_.push_back({event.kind, level, scan_.cpu.interrupts.size()});

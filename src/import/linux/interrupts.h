@@ -35,6 +35,9 @@ class InterruptTracker {
       PassWhileOpen(ts, level);
     }
   }
+  // For a record without flags: the level of whatever is in progress, or that this entry or exit implies.
+  Level PresumedLevel() const { return open_.empty() ? Level::kThread : open_.back().level; }
+  Level PresumedLevel(const InterruptEvent& event) const;
   void Forget() { open_.clear(); }
 
  private:

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "import/linux/families.h"
+#include "import/linux/mappings.h"
 
 namespace stallscope::linux_import {
 namespace {
@@ -25,7 +26,7 @@ class Samples : public Family {
     std::ranges::stable_sort(trace_.samples, {}, &Sample::ts);
     std::ranges::stable_sort(trace_.stack_walks, {}, &StackWalk::ts);
     AddKernel();
-    for (const TraceDatSource* source : importer_.sources) AddMappings(source->file.notes);
+    for (const Source* source : importer_.sources) AddMappings(*source);
     std::ranges::stable_sort(trace_.images, {},
                              [](const Image& image) { return std::pair(image.process, image.base); });
   }
@@ -47,7 +48,7 @@ class Samples : public Family {
     for (const StackFrame& frame : trace_.stacks.frames()) {
       if (frame.address >= kUpperHalf) addresses.insert(frame.address);
     }
-    if (addresses.empty()) return;
+    if (addresses.empty() || importer_.sources.front()->file.recording_version == 0) return;
     std::vector<Symbol> symbols;
     for (const uint64_t address : addresses) {
       const std::string_view name = importer_.sources.front()->decoder.SymbolAt(address);
@@ -60,7 +61,9 @@ class Samples : public Family {
                              .symbols = trace_.symbol_tables.Add(std::move(symbols))});
   }
 
-  void AddMappings(const std::vector<Bytes>& notes) {
+  void AddMappings(const Source& source) {
+    const std::vector<Bytes>& notes = source.file.notes;
+    const auto on_clock = [&](Time ts) { return source.OnTraceClock(std::clamp(ts, -kMaxTime, kMaxTime)); };
     std::map<uint32_t, std::pair<StringId, SymbolTableId>> modules;
     for (const ModuleNote& note : DecodeNotes<ModuleNote>(notes))
       modules[note.module] = {trace_.strings.Intern(note.build_id), trace_.symbol_tables.Add({})};
@@ -71,26 +74,19 @@ class Samples : public Family {
     }
     for (const auto& [number, module] : modules)
       std::ranges::sort(trace_.symbol_tables[module.second], {}, &Symbol::file_offset);
-    std::map<std::pair<ProcessId, uint64_t>, size_t> mapped;  // By where each ends.
+    Mappings mappings(trace_.images);
     for (const MappingNote& note : DecodeNotes<MappingNote>(notes)) {
       if (note.pid <= 0) continue;
       // The kernel maps a new program before it logs the exec, so the process is the one that ran the code.
-      Image image{.process = importer_.builder.tasks.ProcessAt(note.pid, note.seen),
+      Image image{.process = importer_.builder.tasks.ProcessAt(note.pid, on_clock(note.seen)),
                   .base = note.start,
                   .size = note.size,
                   .path = trace_.strings.Intern(note.path),
-                  .loaded = note.since <= 0 ? kNoTime : note.since,
+                  .loaded = note.since <= 0 ? kNoTime : on_clock(note.since),
                   .file_offset = note.file_offset};
       if (const auto module = modules.find(note.module); module != modules.end())
         std::tie(image.debug_id, image.symbols) = module->second;
-      for (auto old = mapped.upper_bound({image.process, image.base});
-           old != mapped.end() && old->first.first == image.process &&
-           trace_.images[old->second].base < image.base + image.size;
-           old = mapped.erase(old)) {
-        trace_.images[old->second].unloaded = image.loaded;
-      }
-      mapped[{image.process, image.base + image.size}] = trace_.images.size();
-      trace_.images.push_back(image);
+      mappings.Add(image);
     }
   }
 

@@ -38,7 +38,7 @@ class Tasks : public Family {
   void Finish() override {
     std::unordered_map<int32_t, std::string_view> saved_names;
     std::unordered_map<int32_t, int32_t> saved_pids;
-    for (const TraceDatSource* source : importer_.sources) {
+    for (const Source* source : importer_.sources) {
       ForEachNumberedLine(source->file.thread_names,
                           [&](int32_t tid, std::string_view name) { saved_names[tid] = name; });
       ForEachNumberedLine(source->file.thread_processes, [&](int32_t tid, std::string_view pid) {

@@ -29,9 +29,8 @@ class Vblanks : public Family {
   // The driver's own time is free of interrupt latency, but it is on the monotonic clock.
   static Time TimeOf(const Record& record) {
     constexpr Duration kFurthestPlausible = 20 * kMillisecond;
-    const tracedat::File& file = record.source.file;
-    const bool same_clock = file.time_offset == 0 && file.streams.front().clock == "mono";
-    const auto precise = static_cast<Time>(record.Number("time") % kMaxTime);
+    const bool same_clock = record.source.clock.name == "mono";
+    const Time precise = record.TimeIn("time");
     const bool usable =
         same_clock && record.Number("high_prec") != 0 && std::abs(precise - record.ts) < kFurthestPlausible;
     return usable ? precise : record.ts;

@@ -86,7 +86,7 @@ class Vulkan : public Family {
     job.started = std::max({record.TimeIn("start"), job.submitted, queue_free});
     job.ended = gpu_.packets[job.packet].completed = queue_free = std::max(record.TimeIn("end"), job.started);
     Duration& error = gpu_.queues[job.queue].clock_error;
-    error = std::max({error, record.TimeIn("deviation"), job.submitted - record.TimeIn("start")});
+    error = std::max({error, record.DurationIn("deviation"), job.submitted - record.TimeIn("start")});
   }
 
   // One record for each job that the call waited for.

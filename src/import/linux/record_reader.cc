@@ -1,0 +1,76 @@
+#include "import/linux/record_reader.h"
+
+#include <fmt/core.h>
+
+namespace stallscope::linux_import {
+
+Routes::Routes(const Source& source, Importer& importer) : by_type(UINT16_MAX + 1) {
+  for (const tracedat::EventFormat* format : source.formats) {
+    if (by_type[format->id].to == To::kUndescribed)
+      by_type[format->id] = RouteOf(*format, source.file.big_endian, importer);
+  }
+}
+
+Routes::Route Routes::RouteOf(const tracedat::EventFormat& format, bool big_endian, Importer& importer) {
+  const auto add = [](To to, auto& readers, auto reader) {
+    readers.push_back(std::move(reader));
+    return Route{to, static_cast<uint16_t>(readers.size() - 1)};
+  };
+  if (format.name == "sched_switch") return add(To::kSwitches, switches, SwitchReader(format, big_endian));
+  if (const auto kind = WakeKindOf(format.name))
+    return add(To::kWakes, wakes, WakeReader(format, *kind, big_endian));
+  if (const auto event = InterruptEventOf(format)) return add(To::kInterrupts, interrupts, *event);
+  const auto handlers = importer.handlers.find(format.name);
+  if (handlers == importer.handlers.end()) return {To::kNowhere};
+  return add(To::kFamilies, wanted, Wanted{&format, &handlers->second, &importer.recorded[format.name]});
+}
+
+RecordReader::RecordReader(const Source& source, uint16_t file, const Routes& routes, CpuScan& scan)
+    : source_(source),
+      file_(file),
+      routes_(routes),
+      scan_(scan),
+      interrupts_(scan, source.decoder),
+      switches_before_(scan.cpu.switches.size()) {}
+
+void RecordReader::OpenGap() {
+  in_gap_ = true;
+  interrupts_.Forget();
+}
+
+void RecordReader::OnLoss(uint64_t count) {
+  constexpr uint64_t kPlausible = uint64_t{1} << 40;
+  if (count == 0 || count > kPlausible) {
+    scan_.problems.Add("uncounted_loss",
+                       "the kernel marked a loss without its size; each counts as one lost event");
+    count = 1;
+  }
+  scan_.lost_events += count;
+  OpenGap();
+}
+
+void RecordReader::OnDamage() {
+  scan_.problems.Add("damaged_page", fmt::format("{}: a page of CPU {} cannot be read to its end",
+                                                 source_.input.name, scan_.cpu.index));
+  OpenGap();
+}
+
+TimeRange RecordReader::EndBlock(uint64_t bytes) {
+  if (block_range_.start <= last_) block_range_.Include(last_);
+  totals_.range.Include(block_range_);
+  totals_.bytes += bytes;
+  return std::exchange(block_range_, kNoRange);
+}
+
+StreamTotals RecordReader::Finish() {
+  if (in_gap_) scan_.cpu.gaps.push_back({last_, kMaxTime});
+  // Each ring wraps on its own, so a CPU is known only from its own first event.
+  if (scan_.cpu.switches.size() > switches_before_) scan_.NoteSwitchStream(totals_.range, file_);
+  scan_.problems.Add("out_of_order", "time goes backward within a CPU's buffer; the events are sorted",
+                     inversions_);
+  scan_.problems.Add("undescribed_events",
+                     "the file lacks the format of some events; they are listed as bytes", undescribed_);
+  return totals_;
+}
+
+}  // namespace stallscope::linux_import
