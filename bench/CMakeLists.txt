@@ -12,6 +12,10 @@ add_executable(stallscope-bench filtering.cc main.cc workload.cc)
 target_link_libraries(stallscope-bench PRIVATE bench-measure stallscope::builders stallscope::viewer)
 add_dependencies(stallscope-bench bench-peer stallscope)
 
+add_executable(bench-kernel-formats kernel_formats.cc workload.cc)
+target_link_libraries(bench-kernel-formats PRIVATE bench-measure stallscope::builders)
+add_dependencies(bench-kernel-formats stallscope)
+
 add_executable(bench-subject subject.cc)
 target_link_libraries(bench-subject PRIVATE Stallscope::markers Threads::Threads)
 

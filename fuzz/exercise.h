@@ -16,6 +16,8 @@ void ExerciseViews(const std::shared_ptr<const Trace>& trace);
 // Small files of our own that use every part of their format.
 std::vector<std::string> EtlSeeds();
 std::vector<std::string> TraceDatSeeds();
+std::vector<std::string> FtraceTextSeeds();
+std::vector<std::string> PerfSeeds();
 std::vector<std::string> RecordingSeeds();  // Those of TraceDatSeeds with the journal, notes and own events.
 
 }  // namespace stallscope::fuzz

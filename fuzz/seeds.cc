@@ -1,4 +1,6 @@
+#include "builders/ftrace_text.h"
 #include "builders/graphics_events.h"
+#include "builders/perf_writer.h"
 #include "builders/scenario.h"
 #include "exercise.h"
 
@@ -204,6 +206,44 @@ std::vector<std::string> TraceDatSeeds() {
       scenario.ToTraceDat({}), scenario.ToTraceDat({.version = 7, .big_endian = true, .long_size = 4}),
       scenario.ToTraceDat({.version = 7, .compression = "zstd"}), TraceDatWithDrivers()};
   for (std::string& seed : RecordingSeeds()) seeds.push_back(std::move(seed));
+  return seeds;
+}
+
+std::vector<std::string> FtraceTextSeeds() {
+  const std::string text = ToFtraceText(OneOfEverything());
+  const std::string report =
+      "cpus=2\n"
+      "second:              sh-5 [000] 1.000001: sched_switch: sh:5 [120] S ==> a:b:6 [100]\n"
+      "a:b-6 0d.h1. 1.000002: sched_wakeup: sh:5 [120] success=1 CPU:001\n"
+      "a:b-6 [000] 1.000003: print: tracing_mark_write: trace_event_clock_sync: realtime_ts=1500000000000\n"
+      "CPU:1 [3 EVENTS DROPPED]\n"
+      "a:b-6 [001] 1.000004: softirq_entry: vec=1 [action=TIMER]\n"
+      "a:b-6 [001] 1.000005: i915_request_in: dev=0, engine=0:0, ctx=1, seqno=2\n"
+      "a:b-6 [001] 1.000006: i915_request_out: dev=0, engine=0:0, ctx=1, seqno=2, completed?=1\n"
+      "a:b-6 [001] 1.000007: drm_sched_job_queue: dev=0000:03:00.0, fence=1:2, ring=gfx, job count:0\n"
+      "a:b-6 [001] 1.000008: drm_sched_job_add_dep: fence=1:2 depends on fence=3:4\n"
+      "a:b-6 [001] 1.000009: msm_gpu_submit_retired: id=1 pid=6 ring=0:3 elapsed=500 ns mhz=1\n"
+      "a:b-6 [001] 1.000010: sched_process_exec: filename=/bin/x pid=6 old_pid=6\n";
+  return {text, report, AsSystracePage(text), AsOldSystracePage(report), AsCompressedAtrace(text)};
+}
+
+std::vector<std::string> PerfSeeds() {
+  std::vector<std::string> seeds{ToPerfData(OneOfEverything(), {.pipe = true}),
+                                 ToPerfData(OneOfEverything())};
+  for (const PerfOptions options : {PerfOptions{.wall_ahead = kSecond}, {.pipe = true, .compressed = true}}) {
+    PerfWriter writer(options);
+    const size_t cycles = writer.AddEvent("cycles", 0, 0);
+    writer.Comm({0, 0, 5, 5}, "shell");
+    writer.Map({0, 0, 5, 5}, 0x1000, 0x1000, "/bin/sh", "build");
+    writer.Switch({10, 0, 5, 5}, false, false, 0);
+    writer.Fork({20, 0, 5, 5}, 6, 6);
+    writer.Switch({30, 0, 5, 5}, true, true, 6);
+    writer.Sample({40, 0, 6, 6}, cycles, {0x1100, 0x1200});
+    writer.Comm({50, 0, 6, 6}, "game", true);
+    writer.Lose({60}, 2);
+    writer.Exit({70, 0, 6, 6});
+    seeds.push_back(writer.Finish());
+  }
   return seeds;
 }
 

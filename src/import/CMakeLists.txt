@@ -19,3 +19,7 @@ stallscope_layer(import
 stallscope_test(import SOURCES common/merge_test.cc linux/linux_test.cc
   windows/presents_test.cc windows/windows_test.cc)
 stallscope_test(import_recording SOURCES linux/recording_test.cc LINK stallscope::made_recording)
+stallscope_test(import_containers SOURCES linux/perf_test.cc linux/text_test.cc LINK stallscope::exercise)
+if(STALLSCOPE_TESTS)
+  target_compile_definitions(import_containers_test PRIVATE STALLSCOPE_LAB_FIXTURES="${PROJECT_SOURCE_DIR}/tests/lab")
+endif()

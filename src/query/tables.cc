@@ -40,7 +40,7 @@ class EventRows : public RowCursor {
   SqlValue Get(size_t column) const override {
     switch (column) {
       case 0: return event_->ts;
-      case 1: return Int(event_->cpu);
+      case 1: return event_->cpu == kNoCpu ? SqlValue() : Int(event_->cpu);
       case 2: return SystemId(event_->pid);
       case 3: return SystemId(event_->tid);
       case 4: return event_->type->provider;
@@ -191,7 +191,7 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("name TEXT", row.source().name)}}));
   tables.push_back(MakeTable("samples", kKeyed, trace.samples, {
       COLUMN("ts INTEGER", row->ts),
-      COLUMN("cpu INTEGER", Int(row->cpu)),
+      COLUMN("cpu INTEGER", row->cpu == kNoCpu ? SqlValue() : Int(row->cpu)),
       THREAD_COLUMNS(row->thread),
       COLUMN("stack_id INTEGER", Ref(row->stack)),
       COLUMN("address TEXT", Address(row->address)),
@@ -200,7 +200,7 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("stack TEXT", StackText(trace, row->thread, row->ts, row->stack))}));
   tables.push_back(MakeTable("stack_walks", kKeyed, trace.stack_walks, {
       COLUMN("ts INTEGER", row->ts),
-      COLUMN("cpu INTEGER", Int(row->cpu)),
+      COLUMN("cpu INTEGER", row->cpu == kNoCpu ? SqlValue() : Int(row->cpu)),
       THREAD_COLUMNS(row->thread),
       COLUMN("event TEXT", row->taken == StackWalk::Taken::kUnsaid ? SqlValue() : kWalkEvents[static_cast<size_t>(row->taken)]),
       COLUMN("stack_id INTEGER", Ref(row->stack)),

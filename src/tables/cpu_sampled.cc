@@ -12,8 +12,12 @@ std::vector<Duration> WeighSamples(const std::vector<Sample>& samples) {
   std::vector<Duration> weights;
   weights.reserve(samples.size());
   std::vector<Time> last(size_t{kNoCpu} + 1, kNoTime);
+  std::unordered_map<ThreadId, Time> last_without_cpu;
   for (const Sample& sample : samples) {
-    const Time before = std::exchange(last[sample.cpu], sample.ts);
+    const Time before = std::exchange(sample.cpu == kNoCpu
+                                          ? last_without_cpu.try_emplace(sample.thread, kNoTime).first->second
+                                          : last[sample.cpu],
+                                      sample.ts);
     weights.push_back(before == kNoTime ? kNull : sample.ts - before);
   }
   std::vector<Duration> known = weights;
@@ -55,7 +59,9 @@ void FillCpuSampled(DataTable& table) {
       1, true, [&trace, weights](size_t) { *weights = WeighSamples(trace.samples); });
   ColumnAdder add(table);
   add.Thread("", "", Each([samples](uint32_t, uint32_t row) { return CodeOfThread(samples[row].thread); }));
-  add.Add("cpu", "CPU", Unit::kId, Each([samples](uint32_t, uint32_t row) { return samples[row].cpu; }));
+  add.Add("cpu", "CPU", Unit::kId, Each([samples](uint32_t, uint32_t row) {
+            return samples[row].cpu == kNoCpu ? kNull : samples[row].cpu;
+          }));
   add.Count();
   add.Add("weight", "Weight", Unit::kDuration,
           Each([all = weights.get()](uint32_t, uint32_t row) { return (*all)[row]; }));

@@ -50,12 +50,12 @@ struct Row {
   int32_t tid;
   uint32_t offset;
   uint32_t size;
+  CpuIndex cpu;
 };
 
 struct Block {
   uint16_t source;
   uint32_t number;
-  CpuIndex cpu = 0;
   std::vector<Row> rows;
 };
 
@@ -92,8 +92,8 @@ struct EventIndex {
       if (is_new) type->second = NumberOf(*event.type);
       if (type->second == kLeftOut) continue;
       const ThreadId thread = trace.FindThread(event.tid, event.ts).value_or(kNone<ThreadId>);
-      block.cpu = event.cpu;
-      block.rows.push_back({event.ts, type->second, thread, event.pid, event.tid, event.offset, event.size});
+      block.rows.push_back(
+          {event.ts, type->second, thread, event.pid, event.tid, event.offset, event.size, event.cpu});
     }
     block.rows.shrink_to_fit();
     const auto is_earlier = [](const Row& a, const Row& b) { return a.ts < b.ts; };
@@ -114,8 +114,8 @@ struct EventIndex {
   std::string FieldsOf(Code code) const {
     const Block& block = blocks[code >> 32];
     const Row& row = block.rows[code & UINT32_MAX];
-    const Event event{row.ts,    types[row.type].type, row.pid, row.tid, block.number, row.offset, row.size,
-                      block.cpu, block.source};
+    const Event event{row.ts,  types[row.type].type, row.pid, row.tid, block.number, row.offset, row.size,
+                      row.cpu, block.source};
     std::string text;
     for (const Field& field : DecodeEvent(trace, event))
       text += fmt::format("{}{}={}", text.empty() ? "" : " ", field.name,
@@ -180,8 +180,9 @@ void FillGenericEvents(DataTable& table) {
   add.Add("tid", "Thread ID", Unit::kId, Each([at](uint32_t part, uint32_t row) {
             return at(part, row).tid == kUnknownId ? kNull : at(part, row).tid;
           }));
-  add.Add("cpu", "CPU", Unit::kId,
-          Each([index](uint32_t part, uint32_t) { return index->blocks[part].cpu; }));
+  add.Add("cpu", "CPU", Unit::kId, Each([at](uint32_t part, uint32_t row) {
+            return at(part, row).cpu == kNoCpu ? kNull : at(part, row).cpu;
+          }));
   add.Count();
   add.Start("time", "Time");
   add.Add("fields", "Fields", Unit::kDetail,

@@ -22,11 +22,12 @@ using PairMap = std::unordered_map<Pair, uint32_t, HashOfPair>;
 Duration MeasurePeriod(const Trace& trace) {
   constexpr size_t kEnough = 20'000;
   constexpr size_t kFewest = 8;
-  std::unordered_map<CpuIndex, const Sample*> latest;
+  std::unordered_map<uint64_t, const Sample*> latest;  // By CPU, or by thread where that is not known.
   std::vector<Duration> all;
   std::vector<Duration> busy;
   for (const Sample& sample : trace.samples) {
-    const Sample* before = std::exchange(latest[sample.cpu], &sample);
+    const uint64_t sampler = sample.cpu == kNoCpu ? uint64_t{kNoCpu} + Index(sample.thread) : sample.cpu;
+    const Sample* before = std::exchange(latest[sampler], &sample);
     if (before == nullptr || before->ts == sample.ts) continue;
     all.push_back(sample.ts - before->ts);
     if (sample.thread != before->thread || sample.thread == ThreadId::kIdle) continue;

@@ -94,9 +94,9 @@ class PerfProfile : public Family {
     const std::string build_id = !mapping.build_id.empty() || listed == source_.perf.build_ids.end()
                                      ? Hex(mapping.build_id)
                                      : listed->second;
-    // Old versions of perf map it from address zero.
-    const uint64_t skipped =
-        is_kernel && mapping.start == 0 ? std::min(mapping.file_offset, mapping.size) : 0;
+    // Old versions of perf map it from a low address, over all of user space.
+    const uint64_t lead = mapping.file_offset - mapping.start;
+    const uint64_t skipped = is_kernel && lead < mapping.size ? lead : 0;
     spaces_[process].images.push_back(
         {.process = process,
          .base = mapping.start + skipped,

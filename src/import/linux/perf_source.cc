@@ -138,8 +138,10 @@ void PerfSource::FeedRecord(const perf::Record& record, RecordBatch& batch, Find
     case perf::kMmap2:
     case perf::kComm:
     case perf::kFork:
-    case perf::kExit:
       return findings.side_band.push_back(record.bytes);
+    case perf::kExit:
+      findings.side_band.push_back(record.bytes);
+      [[fallthrough]];
     case perf::kSwitch:
     case perf::kSwitchCpuWide:
       if (IsPlaced(record) && !has_switch_tracepoint_) findings.switches.push_back(record.bytes);
@@ -166,7 +168,9 @@ void PerfSource::FeedRecord(const perf::Record& record, RecordBatch& batch, Find
   if (IsProfileSample(record) || !record.call_chain.empty()) findings.sampled.push_back(record.bytes);
   if (!HasTracepoint(record)) return;
   const tracedat::Payload payload{record.raw};
-  if (const auto tid = static_cast<int32_t>(payload.Int(tid_field)); record.tid >= 0 && tid != record.tid)
+  // Zero says nothing: so perf numbers every task outside its namespace, and on old kernels one that has
+  // exited.
+  if (const auto tid = static_cast<int32_t>(payload.Int(tid_field)); record.tid > 0 && tid != record.tid)
     findings.other_ids[record.tid] = tid;
   if (replaced_exec_ == nullptr || payload.type() != replaced_exec_->id)
     batch.AddRaw(record.ts, record.cpu, record.raw);
@@ -180,9 +184,7 @@ void PerfSource::Collect(Findings& findings, std::vector<Bytes>& switches) {
   append(sampled, std::move(findings.sampled));
   append(switches, std::move(findings.switches));
   for (const auto& [tid, seen] : findings.members) members.try_emplace({seen.pid, tid}, seen.ts);
-  // Inside a namespace, every task outside it is number zero.
   in_namespace_ = in_namespace_ || !findings.other_ids.empty();
-  findings.other_ids.erase(0);
   kernel_ids_.merge(findings.other_ids);
   times_.push_back(findings.range);
   has_timeless_.push_back(findings.has_timeless);
@@ -228,6 +230,7 @@ void PerfSource::FeedTasks(RecordBatch& batch) {
 void PerfSource::FeedSwitches(const std::vector<Bytes>& switches, RecordBatch& batch) {
   const tracedat::EventFormat& format = DefineSwitch(false);
   std::unordered_map<uint32_t, std::optional<int32_t>> running;
+  bool follows_tasks = false;
   for (const Bytes bytes : switches) {
     const perf::Record record = ReadRecord(perf, bytes);
     std::optional<int32_t>& on_cpu = running[record.cpu];
@@ -237,6 +240,15 @@ void PerfSource::FeedSwitches(const std::vector<Bytes>& switches, RecordBatch& b
       continue;
     }
     const int32_t own = KernelId(record.tid);
+    // A task's own records end with its exit, a moment before it leaves the CPU.
+    follows_tasks = follows_tasks || record.type == perf::kSwitch;
+    if (record.type == perf::kExit) {
+      if (!follows_tasks || on_cpu != own) continue;
+      on_cpu = kUnknownId;
+      batch.Add({record.ts, record.cpu, own}, format,
+                {own, kUnknownId, kUnknownPriority, kUnknownPriority, StateBitOf('X')});
+      continue;
+    }
     const int32_t other = record.type == perf::kSwitchCpuWide ? KernelId(TaskOf(record).tid) : kUnknownId;
     if (!record.is_switch_out() && on_cpu == own) continue;
     int32_t prev = record.is_switch_out() ? own : other;
