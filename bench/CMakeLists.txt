@@ -16,6 +16,11 @@ add_executable(bench-kernel-formats kernel_formats.cc workload.cc)
 target_link_libraries(bench-kernel-formats PRIVATE bench-measure stallscope::builders)
 add_dependencies(bench-kernel-formats stallscope)
 
+find_package(simdjson REQUIRED)
+add_executable(bench-json json.cc)
+target_link_libraries(bench-json PRIVATE bench-measure simdjson::simdjson)
+add_dependencies(bench-json stallscope)
+
 add_executable(bench-subject subject.cc)
 target_link_libraries(bench-subject PRIVATE Stallscope::markers Threads::Threads)
 

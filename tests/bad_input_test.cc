@@ -123,7 +123,7 @@ TEST(BadInput, ACutPublicTraceOfVersion7KeepsTheCpusBeforeTheCut) {
 
 TEST(BadInput, AnythingElseIsRefusedByNameWithItsCause) {
   const std::pair<std::string, const char*> cases[] = {
-      {"{\"traceEvents\": []}", "looks like JSON"},
+      {"{\"settings\": []}", "looks like JSON"},
       {std::string(5000, '\0'), "not a trace in a known format"},
       {ByteWriter().Raw("\x17\x08\x44tracing").Text("9").Zeros(99).bytes, "version \"9\""},
       {TraceDatWriter().Finish(), "holds no events"},

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/flips.h"
+#include "model/handovers.h"
 
 namespace stallscope {
 namespace {
@@ -58,6 +59,12 @@ void Activities::NameZones() {
       zone_names_[Index(name)] =
           name == StringId::kEmpty ? 0 : Intern(names.size() > kMostApart ? pattern : trace_.strings[name]);
   }
+  for (const GpuJob& job : trace_.gpu.jobs) {
+    if (!HandoversOf(trace_).IsOnStream(trace_.gpu.jobs.IdOf(job))) continue;
+    if (Index(job.label) >= zone_names_.size()) zone_names_.resize(Index(job.label) + 1);
+    uint32_t& name = zone_names_[Index(job.label)];
+    if (name == 0) name = Intern(std::string(ShortKernelName(trace_.strings[job.label])));
+  }
   numbers_.clear();  // A thread is not the zone that has its name.
 }
 
@@ -67,6 +74,8 @@ uint32_t Activities::NameOf(ZoneId zone, ThreadId thread) const {
 }
 
 Activity Activities::Of(const GpuJob& job) const {
+  if (HandoversOf(trace_).IsOnStream(trace_.gpu.jobs.IdOf(job)))
+    return {Kind::kGpu, zone_names_[Index(job.label)], Index(job.queue)};
   return {Kind::kGpu, job.thread == kNone<ThreadId> ? 0 : pool_names_[Index(job.thread)], Index(job.queue)};
 }
 

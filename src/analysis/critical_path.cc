@@ -48,10 +48,18 @@ CriticalPath Walker::Walk() {
 
 void Walker::WalkThreads() {
   while (now_ > start_) {
-    if (in_run_) WalkRun(CheckedRun(trace_, thread_, --runs_before_));
-    in_run_ = true;
-    if (now_ > start_) WalkWait(WaitBefore(trace_, thread_, runs_before_));
+    if (const ThreadStalls* stalls = handovers_.StallsOf(thread_)) {
+      StepBetweenStalls(*stalls);
+    } else {
+      StepBySwitches();
+    }
   }
+}
+
+void Walker::StepBySwitches() {
+  if (in_run_) WalkRun(CheckedRun(trace_, thread_, --runs_before_));
+  in_run_ = true;
+  if (now_ > start_) WalkWait(WaitBefore(trace_, thread_, runs_before_));
 }
 
 void Walker::Emit(Time from, PathSegment segment) {
@@ -271,7 +279,6 @@ void Walker::NoteWaiter(const Wait& wait) {
 
 // False if threads have been handing over in a circle at one instant, which only bad data can do.
 bool Walker::PassTo(ThreadId thread, PathLink::Kind kind, const Wait& wait) {
-  constexpr int kMaxStepsInPlace = 256;
   if (now_ <= start_) return true;
   if (++steps_in_place_ > kMaxStepsInPlace) return false;
   if (wants_links && thread != thread_ && thread_ != kNone<ThreadId> && now_ < path_.target.range.end) {
@@ -285,6 +292,13 @@ bool Walker::PassTo(ThreadId thread, PathLink::Kind kind, const Wait& wait) {
 
 void Walker::StandOn(ThreadId thread, bool may_be_waiting) {
   thread_ = thread;
+  is_between_stalls_ = false;
+  may_be_waiting_ = may_be_waiting;
+  if (handovers_.StallsOf(thread) == nullptr) FindRun(may_be_waiting);
+}
+
+void Walker::FindRun(bool may_be_waiting) {
+  const ThreadId thread = thread_;
   runs_before_ = scheduling_.RunsThrough(thread, now_);
   in_run_ = runs_before_ > 0 && scheduling_.RunOf(thread, runs_before_ - 1).range.end >= now_;
   if (in_run_) return;

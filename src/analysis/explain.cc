@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/growth.h"
+#include "analysis/steps.h"
 #include "base/parallel.h"
 #include "base/text.h"
 
@@ -93,10 +94,31 @@ std::string Verdict(const Explanation& explanation) {
   return verdict;
 }
 
+// For a loop on CUDA's streams the verdict is that of its steps.
+void JudgeLoops(const Trace& trace, Explanation& explanation) {
+  const Frames& frames = explanation.frames;
+  std::map<uint32_t, std::vector<Step>> loops;
+  for (const Step& step : FindSteps(trace, frames))
+    loops[step.frame ? frames.all[*step.frame].stream : Index(step.process)].push_back(step);
+  std::string of_whole;
+  for (const auto& [number, steps] : loops) {
+    if (steps.front().frame) {
+      const LoopVerdict verdict = JudgeLoop(trace, frames.streams[number].name, steps);
+      explanation.streams[number].bound = verdict.bound;
+      explanation.streams[number].verdict = verdict.text;
+    } else {
+      const ProcessId process = steps.front().process;
+      const std::string name = fmt::format("{} ({})", trace.ProcessName(process), trace.PidOf(process));
+      of_whole += JudgeLoop(trace, name, steps).text + " ";
+    }
+  }
+  if (!of_whole.empty()) explanation.verdict = of_whole + AdviseOnMissingFrames(trace);
+}
+
 void AddCaveats(const Trace& trace, Explanation& explanation) {
   std::vector<std::string>& caveats = explanation.caveats;
   const Frames& frames = explanation.frames;
-  if (frames.guessed)
+  if (frames.guessed && !frames.streams.front().name.starts_with("ProfilerStep "))
     caveats.push_back(
         fmt::format("The trace has no presents or flips, so {} is taken for a frame. To choose another zone "
                     "or mark, give --frames.",
@@ -120,6 +142,8 @@ void AddCaveats(const Trace& trace, Explanation& explanation) {
     if (const Missing* missing = trace.FindMissing(data))
       caveats.push_back(fmt::format("The trace has no {}, so some causes cannot be told. Next time, {}.",
                                     missing->what, missing->fix));
+    // A program's own trace lacks all three, for one reason.
+    if (trace.scheduling.cpus.empty()) break;
   }
 }
 
@@ -129,6 +153,7 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
   Explanation explanation{std::move(frames)};
   if (explanation.frames.all.empty()) {
     explanation.verdict = "There are no frames to judge. " + AdviseOnMissingFrames(trace);
+    JudgeLoops(trace, explanation);
     return explanation;
   }
   std::vector<Explained> explained;
@@ -146,6 +171,7 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
     ParallelFor(late.size(), [&](size_t i) { explained[first + i] = ExplainFrame(study, late[i]); });
   }
   Group(std::move(explained), explanation);
+  JudgeLoops(trace, explanation);
   explanation.verdict = Verdict(explanation);
   AddCaveats(trace, explanation);
   return explanation;

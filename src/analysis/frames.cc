@@ -10,6 +10,9 @@
 #include "analysis/lateness.h"
 #include "analysis/names.h"
 #include "analysis/statistics.h"
+#include "analysis/steps.h"
+#include "analysis/zone_names.h"
+#include "model/handovers.h"
 
 namespace stallscope {
 namespace {
@@ -22,15 +25,15 @@ class Finder {
  public:
   explicit Finder(const Trace& trace) : trace_(trace), gpu_(trace.gpu) {}
 
-  void AddZones(StringId name) {
+  void AddZones(std::string_view name) {
+    const std::set<StringId> names = ZoneNamesLike(trace_, name);
     std::map<ProcessId, uint32_t> streams;
     for (const Zone& zone : trace_.zones.all) {
-      if (zone.name != name) continue;
+      if (!names.contains(zone.name)) continue;
       const ProcessId process = trace_.ProcessOf(zone.thread, zone.range.start);
       const auto [stream, is_new] = streams.try_emplace(process, frames_.streams.size());
       if (is_new)
-        AddStream(Source::kZones,
-                  fmt::format("{} in {}", trace_.strings[name], OwnerName(zone.thread, zone.range.start)),
+        AddStream(Source::kZones, fmt::format("{} in {}", name, OwnerName(zone.thread, zone.range.start)),
                   process);
       frames_.all.push_back({.range = zone.range,
                              .stream = stream->second,
@@ -250,16 +253,22 @@ Result<Frames> FindFrames(const Trace& trace, const FrameOptions& options) {
   Finder finder(trace);
   if (options.zone) {
     const std::optional<StringId> name = trace.strings.Find(*options.zone);
-    if (name) finder.AddZones(*name);
+    finder.AddZones(*options.zone);
     if (name && finder.empty()) finder.AddMarks(*name);
     if (finder.empty()) return NoSuchZone(trace, *options.zone);
     return finder.Finish(options, false);
+  }
+  // A framework's operators repeat too, and its machine may have a display; neither makes its frames.
+  if (!HandoversOf(trace).jobs.empty() ||
+      (trace.gpu.presents.empty() && !ZoneNamesLike(trace, "ProfilerStep").empty())) {
+    if (const std::optional<std::string> step = GuessStepZone(trace)) finder.AddZones(*step);
+    if (!finder.empty() || trace.gpu.presents.empty()) return finder.Finish(options, true);
   }
   finder.AddPresents();
   finder.AddFlips();
   if (!finder.empty()) return finder.Finish(options, false);
   if (const std::optional<StringId> zone = GuessZone(trace)) {
-    finder.AddZones(*zone);
+    finder.AddZones(trace.strings[*zone]);
   } else if (const std::optional<StringId> mark = GuessMark(trace)) {
     finder.AddMarks(*mark);
   }
@@ -267,6 +276,9 @@ Result<Frames> FindFrames(const Trace& trace, const FrameOptions& options) {
 }
 
 std::string AdviseOnMissingFrames(const Trace& trace) {
+  if (!HandoversOf(trace).jobs.empty())
+    return "No zone looks like a step of a loop. Call the profiler's step() in each, or name its range with "
+           "--frames.";
   std::string advice = "The trace has no presents or flips, and no zone that repeats ten times.";
   if (!trace.zones.all.empty() || !trace.marks.empty())
     advice += " Name the zone or mark that makes a frame with --frames, or in the viewer under Frames.";

@@ -7,6 +7,7 @@
 
 #include "analysis/path_text.h"
 #include "analysis/waits.h"
+#include "model/handovers.h"
 
 namespace stallscope {
 namespace {
@@ -90,6 +91,15 @@ class Teller {
     }
     const std::string thread = Name(segment.walked, segment);
     if (segment.state == PathState::kRunning) return fmt::format("{} ran for {}{}", thread, time, zone);
+    if (const auto id = static_cast<GpuJobId>(segment.detail);
+        (segment.evidence == Evidence::kGpuJob || segment.evidence == Evidence::kOwnJobAhead) &&
+        HandoversOf(trace_).IsOnStream(id)) {
+      const GpuJob& job = trace_.gpu.jobs[id];
+      return fmt::format(
+          "For {} the GPU ran work that {} launched, and that {} waited for{}; the longest is {} on {}", time,
+          Name(job.thread, segment), thread, zone, ShortKernelName(trace_.strings[job.label]),
+          trace_.gpu.queues[job.queue].name);
+    }
     const char* verb = segment.state == PathState::kUnknown ? "is unexplained for" : "lost";
     return fmt::format("{} {} {}{}{}: {}", thread, verb, time, zone, several,
                        DescribeSegment(trace_, segment));
@@ -184,6 +194,15 @@ class Teller {
       if (missing != nullptr && has(evidence))
         story_.advice.push_back(fmt::format("Part of the path is unknown because {}. Next time, {}.",
                                             missing->why, missing->fix));
+    }
+    const Duration presumed =
+        TimeWhere([](const PathSegment& s) { return s.state == PathState::kRunning && s.cpu == kNoCpu; });
+    if (Share(presumed) >= kWorthAdvice) {
+      story_.advice.push_back(fmt::format(
+          "No context switches cover {} of the CPU's part, so a thread may also have slept or lost its core "
+          "there. "
+          "To tell, run the program under \"stallscope record\" as well, and give that file with --with.",
+          FormatDuration(presumed)));
     }
     if (has(Evidence::kLostEvents) || has(Evidence::kBrokenSwitches)) {
       story_.advice.emplace_back(

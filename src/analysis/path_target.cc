@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/critical_path.h"
+#include "analysis/zone_names.h"
 
 namespace stallscope {
 
@@ -29,10 +30,10 @@ PathTarget TargetOf(const Trace& trace, ZoneId zone) {
 }
 
 Result<PathTarget> FindZoneTarget(const Trace& trace, std::string_view name, std::optional<size_t> nth) {
-  const std::optional<StringId> wanted = trace.strings.Find(name);
+  const std::set<StringId> wanted = ZoneNamesLike(trace, name);
   std::vector<const Zone*> zones;
   for (const Zone& zone : trace.zones.all) {
-    if (zone.name == wanted) zones.push_back(&zone);
+    if (wanted.contains(zone.name)) zones.push_back(&zone);
   }
   if (zones.empty()) {
     return Error{NoSuchZone(trace, name).message +

@@ -4,6 +4,7 @@
 
 #include "analysis/waits.h"
 #include "base/text.h"
+#include "model/handovers.h"
 
 namespace stallscope {
 namespace {
@@ -46,8 +47,25 @@ std::string DescribeDiskRequest(const Trace& trace, const DiskRequest& request) 
   return request.file == StringId::kEmpty ? text : fmt::format("{} ({})", text, trace.strings[request.file]);
 }
 
+std::string DescribeStreamSegment(const Trace& trace, const PathSegment& segment, const GpuJob& job) {
+  constexpr Duration kLongestLatency = 100 * kMicrosecond;
+  const std::string& stream = trace.gpu.queues[job.queue].name;
+  const std::string_view name = ShortKernelName(trace.strings[job.label]);
+  if (segment.evidence == Evidence::kLaunch)
+    return fmt::format(
+        "launch latency: {} was free, but {} had not started{}", stream, name,
+        segment.range.length() > kLongestLatency
+            ? "; it may have awaited other work on the device, or an event that the trace lacks"
+            : "");
+  if (segment.state == PathState::kGpuQueue) return fmt::format("queued on {} behind {}", stream, name);
+  return fmt::format("waited for {} on {}{}", name, stream,
+                     segment.link_inferred ? " (that this job was the one awaited is inferred)" : "");
+}
+
 std::string DescribeGpuSegment(const Trace& trace, const PathSegment& segment) {
   const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(segment.detail)];
+  if (HandoversOf(trace).IsOnStream(trace.gpu.jobs.IdOf(job)))
+    return DescribeStreamSegment(trace, segment, job);
   const std::string queue = job.queue == kNone<GpuQueueId> ? "the GPU" : trace.gpu.queues[job.queue].name;
   const std::string submitter = trace.ThreadName(job.thread, segment.range.start);
   if (segment.evidence == Evidence::kLaunch)
@@ -120,6 +138,8 @@ std::string DescribePriority(const Trace& trace, Priority priority) {
 }
 
 std::string DescribeSegment(const Trace& trace, const PathSegment& segment) {
+  if (segment.state == PathState::kRunning && segment.cpu == kNoCpu)
+    return "is taken to have run: it was in no known wait, and no context switches cover this";
   if (segment.state == PathState::kRunning) return "ran on " + Core(segment);
   if (segment.state == PathState::kContention) return DescribeContention(trace, segment);
   if (segment.state == PathState::kReady) return fmt::format("was ready, and {} was idle", Core(segment));

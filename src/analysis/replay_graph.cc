@@ -5,6 +5,7 @@
 #include "analysis/pools.h"
 #include "analysis/replay.h"
 #include "analysis/statistics.h"
+#include "analysis/walker.h"
 
 namespace stallscope {
 namespace {
@@ -17,6 +18,7 @@ class Builder {
   Builder(const Trace& trace, const Activities& activities, const Scaling& scaling, const PathTarget& target,
           const std::vector<Time>& turns)
       : trace_(trace),
+        handovers_(HandoversOf(trace)),
         activities_(activities),
         scaling_(scaling),
         target_(target),
@@ -89,9 +91,13 @@ class Builder {
                       trace_.scheduling.RunsThrough(segment.walked, segment.range.end - 1));
   }
 
+  // A call can wait for several streams, of which only the last holds it up.
   bool IsUnblocked(const FenceWait& wait) const {
-    return wait.job != kNone<GpuJobId> && range_.Contains(wait.range.end) && states_.contains(wait.thread) &&
-           trace_.gpu.jobs[wait.job].ended != kNoTime && trace_.gpu.jobs[wait.job].ended <= wait.range.start;
+    if (wait.job == kNone<GpuJobId> || !states_.contains(wait.thread)) return false;
+    const Time ended = trace_.gpu.jobs[wait.job].ended;
+    if (handovers_.IsOnStream(wait.job))
+      return range_.start < wait.range.end && wait.range.end <= range_.end && ended <= wait.range.end;
+    return range_.Contains(wait.range.end) && ended != kNoTime && ended <= wait.range.start;
   }
 
   // Whoever shares a core in turns takes as long as the other's work allows.
@@ -225,6 +231,18 @@ class Builder {
     return jobs_.contains(job) ? Point{jobs_.at(job), ended} : Point{.ts = ended};
   }
 
+  // Its launch, and the job ahead of it: that one's end, or the moment at which it let this one overlap it.
+  std::vector<Point> AwaitedOnStream(GpuJobId id) const {
+    const GpuJob& job = trace_.gpu.jobs[id];
+    std::vector<Point> awaited{job.queued <= range_.start ? Point{.ts = std::min(range_.start, job.started)}
+                                                          : PointAt(job.thread, job.queued)};
+    if (const GpuJobId ahead = JobAheadOf(trace_.gpu, id, job.started); ahead != kNone<GpuJobId>) {
+      awaited.push_back(EndOf(ahead));
+      awaited.back().ts = std::min(awaited.back().ts, job.started);
+    }
+    return awaited;
+  }
+
   void AddJobs() {
     const Gpu& gpu = trace_.gpu;
     const auto ended = [&](GpuJobId job) { return gpu.jobs[job].ended; };
@@ -235,6 +253,10 @@ class Builder {
         const GpuJob& job = gpu.jobs[*id];
         Node node{
             Node::Kind::kJob, {job.started, job.ended}, activities_.Of(job), job.thread, scaling_.Of(job)};
+        if (handovers_.IsOnStream(*id)) {
+          jobs_[*id] = Add(std::move(node));
+          continue;
+        }
         node.awaited.push_back(PointAt(
             job.thread, job.submitted == kNoTime ? job.started : std::min(job.submitted, job.started)));
         const GpuJobId own = std::exchange(last_of_context.try_emplace(job.context, *id).first->second, *id);
@@ -247,6 +269,7 @@ class Builder {
     }
     for (const auto& [id, node] : jobs_) {
       std::vector<Point>& awaited = graph_.nodes[node].awaited;
+      if (handovers_.IsOnStream(id)) awaited = AwaitedOnStream(id);
       for (const GpuDependency& dependency :
            std::ranges::equal_range(gpu.dependencies, id, {}, &GpuDependency::job)) {
         if (ended(dependency.awaited) != kNoTime && ended(dependency.awaited) <= gpu.jobs[id].started)
@@ -311,6 +334,10 @@ class Builder {
       read.awaited.push_back(PointAt(thread, issued));
       return {Add(std::move(read)), end};
     }
+    if (const ThreadStalls* stalls = handovers_.StallsOf(segment.walked)) {
+      const Stall* stall = StallBefore(stalls->for_threads, end);
+      if (stall != nullptr && stall->range.end == end) return PointAt(stall->waker, end);
+    }
     const Wait wait = WaitOf(segment);
     if (segment.evidence != Evidence::kOtherThread || !wait.wake || wait.wake->ts > end)
       return PointAt(target_.thread, segment.walked == target_.thread ? segment.range.start : end);
@@ -326,6 +353,7 @@ class Builder {
   }
 
   const Trace& trace_;
+  const Handovers& handovers_;
   const Activities& activities_;
   const Scaling& scaling_;
   const PathTarget& target_;

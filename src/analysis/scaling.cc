@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "analysis/zone_names.h"
+#include "model/handovers.h"
+
 namespace stallscope {
 namespace {
 
@@ -29,9 +32,16 @@ Status Scaling::Add(const Scale& scale) {
     factor = scale.factor;
     found = true;
   };
+  std::set<StringId> kernels;
   for (const GpuJob& job : trace_.gpu.jobs) {
-    if (job.label != StringId::kEmpty && HasLabel(trace_.strings[job.label], scale.name))
+    if (HandoversOf(trace_).IsOnStream(trace_.gpu.jobs.IdOf(job))) {
+      kernels.insert(job.label);
+    } else if (job.label != StringId::kEmpty && HasLabel(trace_.strings[job.label], scale.name)) {
       set(labels_[job.label]);
+    }
+  }
+  for (const StringId kernel : kernels) {
+    if (kernel == name || ShortKernelName(trace_.strings[kernel]) == scale.name) set(labels_[kernel]);
   }
   if (found) return Done{};
   std::vector<std::string_view> queues;
@@ -44,6 +54,12 @@ Status Scaling::Add(const Scale& scale) {
   for (const Thread& thread : trace_.threads) {
     if (thread.name == name) set(threads_[trace_.threads.IdOf(thread)]);
   }
+  if (found) return Done{};
+  for (const StringId kernel : kernels) {
+    if (trace_.strings[kernel].find(scale.name) != std::string::npos) set(labels_[kernel]);
+  }
+  if (found) return Done{};
+  for (const StringId zone : ZoneNamesLike(trace_, scale.name)) set(zones_[zone]);
   if (found) return Done{};
   return Error{fmt::format("{}. Nor is any GPU job, GPU queue or thread{}{}",
                            NoSuchZone(trace_, scale.name).message,

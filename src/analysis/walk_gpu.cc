@@ -32,7 +32,8 @@ void Walker::WalkFeeder(const GpuJob& job, const Wait& wait) {
   const size_t runs = scheduling_.RunsThrough(job.feeder, now_);
   if (runs == 0 || scheduling_.RunOf(job.feeder, runs - 1).range.end < now_) return;
   NoteWaiter(wait);
-  StandOn(job.feeder, false);
+  thread_ = job.feeder;
+  FindRun(false);
   for (bool preempted = true; preempted && now_ > start_ && runs_before_ > 0;) {
     WalkRun(CheckedRun(trace_, thread_, --runs_before_));
     const Wait before = WaitBefore(trace_, thread_, runs_before_);

@@ -1,12 +1,16 @@
-// The backward walk itself. critical_path.cc has its steps along threads, and walk_gpu.cc those through the
-// GPU and the display.
+// The backward walk itself. critical_path.cc has its steps along threads, walk_gpu.cc those through the
+// GPU and the display, and walk_calls.cc those that need no scheduler.
 #pragma once
 
 #include <tuple>
 
 #include "analysis/flips.h"
+#include "model/handovers.h"
 
 namespace stallscope {
+
+// On its stream, the job that was still running at `ts`, or else the last that had ended; kNone if none.
+GpuJobId JobAheadOf(const Gpu& gpu, GpuJobId id, Time ts);
 
 // Stands on one thread at one time, `now_`. Each Emit explains the stretch from some earlier time up to
 // `now_` and moves there, so the segments cannot help but tile.
@@ -15,6 +19,7 @@ class Walker {
   Walker(const Trace& trace, const PathTarget& target)
       : trace_(trace),
         scheduling_(trace.scheduling),
+        handovers_(HandoversOf(trace)),
         start_(target.range.start),
         now_(target.range.end),
         path_{target} {}
@@ -29,6 +34,8 @@ class Walker {
   bool wants_links = true;
 
  private:
+  static constexpr int kMaxStepsInPlace = 256;
+
   struct Waiter {
     ThreadId thread;
     Priority priority;
@@ -44,6 +51,7 @@ class Walker {
   Evidence WhyBroken(const Run& run) const;
 
   void WalkThreads();
+  void StepBySwitches();
   void WalkRun(const Run& run, Time no_earlier_than = kNoTime);
   ThreadId FindInvertedWaiter(Priority walked, Priority holder) const;
   void WalkRunnable(const Wait& wait);
@@ -56,6 +64,7 @@ class Walker {
   void NoteWaiter(const Wait& wait);
   bool PassTo(ThreadId thread, PathLink::Kind kind, const Wait& wait);
   void StandOn(ThreadId thread, bool may_be_waiting);
+  void FindRun(bool may_be_waiting);
   void AddCoreLinks();
 
   // These are in walk_gpu.cc. Those that give false have not reached a thread, since the trace lacks the way.
@@ -65,17 +74,28 @@ class Walker {
   bool WalkGpuJob(const Wait& wait, PathSegment& segment);
   GpuJobId WalkGpuQueue(const GpuJob& job, Time ready, PathSegment launch, const Wait& wait);
   void WalkFeeder(const GpuJob& job, const Wait& wait);
+
+  // These are in walk_calls.cc.
+  void StepBetweenStalls(const ThreadStalls& stalls);
+  void WalkWithoutSwitches(Time from, bool works);
+  void WalkStall(const Stall& stall);
+  bool WalkStream(const Wait& wait, PathSegment segment);
+
   // Lets `walk` go where it will, but no further back than `floor`, and then returns to this thread.
   template <typename WalkElsewhere>
   void Detour(Time floor, WalkElsewhere walk);
 
   const Trace& trace_;
   const Scheduling& scheduling_;
+  const Handovers& handovers_;
   Time start_;
   Time now_;
   ThreadId thread_ = kNone<ThreadId>;
   size_t runs_before_ = 0;  // The thread's runs that the walk has yet to pass.
   bool in_run_ = false;
+  // A thread with stalls is placed among its runs anew after each.
+  bool may_be_waiting_ = false;
+  bool is_between_stalls_ = false;
   bool is_on_detour_ = false;  // They do not nest, so that a chain of waits cannot exhaust the stack.
   Time awaited_since_ = kNoTime;
   int steps_in_place_ = 0;

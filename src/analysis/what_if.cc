@@ -6,6 +6,8 @@
 
 #include "analysis/replay.h"
 #include "analysis/statistics.h"
+#include "analysis/zone_names.h"
+#include "model/handovers.h"
 
 namespace stallscope {
 namespace {
@@ -17,11 +19,14 @@ constexpr size_t kEarlierTurns = 8;
 std::vector<Time> StartsOfTurns(const Trace& trace, const PathTarget& target) {
   const Zone& zone = trace.zones.all[target.zone];
   const std::span<const Zone> level = trace.zones.LevelsOf(zone.thread)[zone.depth];
+  const bool is_step = HandoversOf(trace).StallsOf(zone.thread) != nullptr;
   std::vector<Time> starts{zone.range.start};
   for (const Zone* other = &zone; other != level.data() && starts.size() <= kEarlierTurns;) {
     --other;
     if (starts.back() - other->range.end > 4 * zone.range.length() || other->partial()) break;
-    if (other->name == zone.name) starts.push_back(other->range.start);
+    if (other->name == zone.name ||
+        (is_step && StemOf(trace.strings[other->name]) == StemOf(trace.strings[zone.name])))
+      starts.push_back(other->range.start);
   }
   std::ranges::reverse(starts);
   return starts;
@@ -108,6 +113,29 @@ void ListAssumptions(const Trace& trace, const Replayed& after, Prediction& pred
         FormatDuration(contention)));
 }
 
+void ListStreamAssumptions(const Trace& trace, const Scaling& scaling, const PathTarget& target,
+                           Prediction& prediction) {
+  std::set<std::string_view> names;
+  Duration left_over = 0;
+  Duration taken_over = 0;
+  for (const GpuJob& job : trace.gpu.jobs) {
+    if (!HandoversOf(trace).IsOnStream(trace.gpu.jobs.IdOf(job)) || scaling.Of(job) == 1) continue;
+    names.insert(ShortKernelName(trace.strings[job.label]));
+    if (job.submitted >= target.range.end || job.process != trace.threads[target.thread].process) continue;
+    left_over = std::max(left_over, job.ended - target.range.end);
+    if (job.submitted < target.range.start) taken_over = std::max(taken_over, job.ended - target.range.start);
+  }
+  if (names.size() > 1)
+    prediction.assumptions.push_back(fmt::format("GPU jobs of {} names are scaled, from {} to {}.",
+                                                 names.size(), *names.begin(), *names.rbegin()));
+  if (left_over - taken_over > prediction.actual / 20)
+    prediction.assumptions.push_back(
+        fmt::format("Scaled work that this zone launches runs until {} after its end. A later wait has that "
+                    "gain or loss, so "
+                    "choose a step that waits as the steady loop does.",
+                    FormatDuration(left_over)));
+}
+
 }  // namespace
 
 Result<Prediction> Predict(const Trace& trace, const PathTarget& target, const std::vector<Scale>& scales) {
@@ -126,6 +154,7 @@ Result<Prediction> Predict(const Trace& trace, const PathTarget& target, const s
   Compare(activities, Replay(graph, {.scales = false}), after, prediction);
   RestoreLimiter(trace, activities, graph, target, prediction);
   ListAssumptions(trace, after, prediction);
+  ListStreamAssumptions(trace, scaling, target, prediction);
   if (graph.rebalances_pool)
     prediction.assumptions.emplace_back(
         "Threads that run zones of one name back to back are taken for a pool, whose next job goes to the "

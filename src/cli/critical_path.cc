@@ -46,7 +46,7 @@ Json SegmentToJson(const Trace& trace, const PathSegment& segment) {
   json["zone"] = ZoneToJson(trace, segment.zone);
   json["reason"] = DescribeSegment(trace, segment);
   if (segment.state <= PathState::kInterrupt) {
-    json["cpu"] = segment.cpu;
+    json["cpu"] = segment.cpu == kNoCpu ? Json() : Json(segment.cpu);
     json["cpu_inferred"] = segment.core_inferred;
     json["priority"] = PriorityToJson(trace, segment.priority);
   }

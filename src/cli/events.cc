@@ -73,13 +73,14 @@ void PrintEvent(const Trace& trace, const Event& event, const Fields& fields) {
   const auto id = [](int32_t number) { return number == kUnknownId ? "-" : std::to_string(number); };
   const std::string text =
       fmt::format("{:28}  {}", listing::FullNameOf(*event.type), listing::FieldsText(fields));
-  fmt::print("{:>14} {:>4} {:>7} {:>7}  {}\n", FormatSeconds(event.ts - trace.info.range.start), event.cpu,
-             id(event.pid), id(event.tid), Printable(Trim(text)));
+  fmt::print("{:>14} {:>4} {:>7} {:>7}  {}\n", FormatSeconds(event.ts - trace.info.range.start),
+             id(event.cpu == kNoCpu ? kUnknownId : event.cpu), id(event.pid), id(event.tid),
+             Printable(Trim(text)));
 }
 
 Json EventToJson(const Event& event, const Fields& fields, const std::string& function) {
   Json json{{"ts", event.ts},
-            {"cpu", event.cpu},
+            {"cpu", event.cpu == kNoCpu ? Json() : Json(event.cpu)},
             {"pid", SystemIdToJson(event.pid)},
             {"tid", SystemIdToJson(event.tid)},
             {"provider", event.type->provider},

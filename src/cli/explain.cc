@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/statistics.h"
+#include "analysis/steps.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/html_report.h"
@@ -43,6 +45,21 @@ Json LateFrameToJson(const Trace& trace, const Frames& frames, const LateFrame& 
   return json;
 }
 
+Json StepToJson(const Trace& trace, const Step& step) {
+  const TimeRange range = step.target.range;
+  Json json{{"frame", step.frame ? Json(*step.frame) : Json()},
+            {"name", step.target.zone == kNone<ZoneId> ? Json() : Json(trace.ZoneName(step.target.zone))},
+            {"pid", SystemIdToJson(trace.PidOf(step.process))},
+            {"start_ns", range.start},
+            {"end_ns", range.end},
+            {"bound", NameOf(step.bound)}};
+  for (size_t i = 0; i < step.device.size(); ++i) {
+    json["device_ns"][std::string(NameOf(static_cast<DeviceState>(i)))] = step.device[i];
+    json["path_ns"][std::string(NameOf(static_cast<PathPart>(i)))] = step.path[i];
+  }
+  return json;
+}
+
 void PrintJson(const Trace& trace, const Explanation& explanation) {
   Json report{
       {"verdict", explanation.verdict},
@@ -52,6 +69,10 @@ void PrintJson(const Trace& trace, const Explanation& explanation) {
       {"caveats", explanation.caveats}};
   for (size_t i = 0; i < explanation.streams.size(); ++i)
     report["streams"].push_back(StreamToJson(trace, explanation.frames.streams[i], explanation.streams[i]));
+  for (const Step& step : FindSteps(trace, explanation.frames)) {
+    if (!report.contains("steps") && !step.frame) report["bound"] = NameOf(step.bound);
+    report["steps"].push_back(StepToJson(trace, step));
+  }
   for (const Finding& finding : explanation.findings) {
     Json json{{"kind", NameOf(finding.kind)}};
     AddThread(trace, finding.thread, explanation.late_frames[finding.late.front()].target.range.end, json);
@@ -79,6 +100,32 @@ void PrintStreams(const Explanation& explanation) {
   }
   fmt::print("\n");
   table.Print("lrrrrrr", "  ");
+}
+
+void PrintSteps(const Trace& trace, const Frames& frames, bool all) {
+  const std::vector<Step> steps = FindSteps(trace, frames);
+  if (steps.empty()) return;
+  const size_t shown = all ? steps.size() : std::min(steps.size(), kFramesShown);
+  TextTable table;
+  table.Add({"", "", "", "GPU:", "", "", "", "", "Path:"});
+  table.Add({"Step", "Length", "Bound by", "compute", "comm", "copy", "gaps", "starved", "CPU", "off core",
+             "GPU", "launch", "other"});
+  for (const Step& step : std::span(steps).first(shown)) {
+    const Duration length = step.target.range.length();
+    std::string name(trace.ZoneName(step.target.zone));
+    if (name.empty() || frames.streams.size() > 1)
+      name += fmt::format("{}pid {}", name.empty() ? "" : ", ", trace.PidOf(step.process));
+    std::vector<std::string> row{name, FormatDuration(length), std::string(NameOf(step.bound))};
+    for (const auto& times : {step.device, step.path}) {
+      for (const Duration time : times) row.push_back(fmt::format("{:.1f}%", 100 * Ratio(time, length)));
+    }
+    table.Add(std::move(row));
+  }
+  fmt::print("\nWhat the GPU did, and where the critical path was{}\n",
+             shown < steps.size()
+                 ? fmt::format(" (the first {} steps; --all lists all {})", shown, FormatCount(steps.size()))
+                 : "");
+  table.Print("lrlrrrrrrrrrr", "  ");
 }
 
 void PrintLateFrames(const Trace& trace, const Explanation& explanation, const Arguments& arguments) {
@@ -112,6 +159,7 @@ void PrintLateFrames(const Trace& trace, const Explanation& explanation, const A
 void PrintText(const Trace& trace, const Explanation& explanation, const Arguments& arguments) {
   PrintParagraph("", explanation.verdict);
   if (!explanation.streams.empty()) PrintStreams(explanation);
+  PrintSteps(trace, explanation.frames, arguments.all);
   const size_t shown =
       arguments.all ? explanation.findings.size() : std::min(explanation.findings.size(), kFindingsShown);
   if (shown > 0)

@@ -221,7 +221,7 @@ class CommandLine : public CommandSet {
     command
         .add_option_function<std::vector<std::string>>(
             "--scale", parse,
-            "Multiply the length of these zones; or of the GPU jobs with this label or on this queue; or of "
+            "Multiply the length of these zones; or of the GPU jobs with this name or on this queue; or of "
             "this thread's work")
         ->type_name("NAME=FACTOR")
         ->required();

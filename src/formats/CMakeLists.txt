@@ -1,5 +1,7 @@
 find_package(LibArchive REQUIRED)
 find_package(pugixml REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
 
@@ -10,11 +12,12 @@ stallscope_layer(formats
     etl/builtin_layouts.cc etl/catalog.cc etl/decode.cc etl/decompress.cc etl/dxgkrnl_layouts.cc
     etl/event_info.cc etl/file.cc etl/guid.cc etl/kernel_layouts.cc etl/manifest.cc etl/pix_block.cc
     etl/record.cc etl/tracelogging.cc
+    json/events.cc json/file.cc json/scan.cc nsight/database.cc
     tracedat/compression.cc tracedat/decode.cc tracedat/event_format.cc tracedat/file.cc
     tracedat/journal.cc tracedat/metadata.cc tracedat/own_events.cc tracedat/version6.cc tracedat/version7.cc
     tracedat/writer.cc
   USES base
-  PRIVATE LibArchive::LibArchive pugixml::pugixml ZLIB::ZLIB zstd::libzstd_shared)
+  PRIVATE LibArchive::LibArchive pugixml::pugixml simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB zstd::libzstd_shared)
 
 stallscope_test(formats SOURCES etl/decompress_test.cc tracedat/journal_test.cc
   LINK PkgConfig::fwnt stallscope::made_recording)

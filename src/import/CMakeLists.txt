@@ -9,6 +9,8 @@ stallscope_layer(import
     linux/perf_profile.cc linux/perf_source.cc linux/text_source.cc
     linux/own_markers.cc linux/recording_notes.cc linux/samples.cc linux/scheduler.cc linux/tasks.cc
     linux/record_reader.cc linux/tracedat_source.cc linux/vblanks.cc linux/vulkan.cc
+    chrome/event_source.cc chrome/import.cc chrome/pairs.cc common/program_threads.cc common/thread_stalls.cc
+    cuda/launches.cc nsight/import.cc
     windows/compositor.cc windows/disk_io.cc windows/dxgkrnl_display.cc windows/dxgkrnl_fences.cc
     windows/dxgkrnl_calls.cc windows/dxgkrnl_inventory.cc
     windows/dxgkrnl_objects.cc windows/dxgkrnl_packets.cc windows/event_source.cc windows/images.cc
@@ -16,6 +18,7 @@ stallscope_layer(import
     windows/scheduler.cc windows/tasks.cc windows/tracelogging_zones.cc windows/uiforetw.cc
   USES formats model)
 
+stallscope_test(import_json SOURCES chrome/chrome_test.cc cuda/cuda_test.cc LINK stallscope::exercise)
 stallscope_test(import SOURCES common/merge_test.cc linux/linux_test.cc
   windows/presents_test.cc windows/windows_test.cc)
 stallscope_test(import_recording SOURCES linux/recording_test.cc LINK stallscope::made_recording)

@@ -9,11 +9,15 @@
 #include "formats/archive/unpack.h"
 #include "formats/etl/file.h"
 #include "formats/ftrace/document.h"
+#include "formats/json/file.h"
+#include "formats/nsight/database.h"
 #include "formats/perf/file.h"
 #include "formats/tracedat/file.h"
+#include "import/chrome/import.h"
 #include "import/common/merge_checks.h"
 #include "import/common/trace_builder.h"
 #include "import/linux/import.h"
+#include "import/nsight/import.h"
 #include "import/windows/import.h"
 
 namespace stallscope {
@@ -34,6 +38,8 @@ constexpr Format kFormats[] = {
     {"trace.dat", tracedat::IsTraceDat, nullptr, OpenTraceDat},
     {"etl", etl::IsEtl, ImportEtl},
     {"perf.data", perf::IsPerfData, nullptr, OpenPerfData},
+    {"json", json::IsChromeJson, ImportChromeJson, nullptr, ClockOfChromeJson},
+    {"nsight", nsight::IsSqlite, ImportNsight, nullptr, ClockOfNsight},
     {"atrace", ftrace::IsAtrace, nullptr, OpenFtraceText},
     {"systrace", ftrace::IsSystrace, nullptr, OpenFtraceText},
     // Last, since it has no signature.
@@ -62,7 +68,8 @@ std::string FormatNames() {
 
 Error Refusal(const InputFile& file) {
   constexpr std::pair<std::string_view, std::string_view> kLookalikes[] = {
-      {"SQLite format 3", "a SQLite database"},
+      {"NVIDIA Tegra Profiler Report",
+       "a report of Nsight Systems; convert it with \"nsys export --type sqlite\""},
       {"{", "JSON"},
       {"[", "JSON"},
       {"<", "HTML or XML"},
@@ -80,12 +87,30 @@ Error Refusal(const InputFile& file) {
   return {fmt::format("{}: not a trace in a known format ({}): {}", file.name, FormatNames(), what)};
 }
 
+// The kernel's events inside a JSON file count as one more file of the capture.
+Status AddSystemText(const InputFile& file, std::vector<FoundTrace>& traces, Problems& problems) {
+  archive::Spool spool;
+  Status written = Done{};
+  json::ReadSystemText(AsText(file.bytes), [&](std::string_view piece) {
+    if (written) written = spool.Write(AsBytes(piece));
+  });
+  const Result<InputFile> text = written ? spool.Finish(file.name + " (systemTraceEvents)") : written.error();
+  if (!text) return Error{file.name + ": " + text.error().message};
+  if (text->bytes.empty()) return Done{};
+  if (const Format* format = FormatOf(text->bytes); format != nullptr && format->open == OpenFtraceText) {
+    traces.push_back({*text, format});
+  } else {
+    problems.Add("unread_system_events", text->name + " is no ftrace text, and is not read");
+  }
+  return Done{};
+}
+
 Status AddTraces(const InputFile& file, int depth, std::vector<FoundTrace>& traces, Problems& problems) {
   // An archive that stores a text without compressing it would pass for that text.
   if (const Format* format = archive::IsPacked(file.bytes) ? nullptr : FormatOf(file.bytes)) {
-    if (traces.size() == kMaxFiles) return Error{fmt::format("{}: more than {} files", file.name, kMaxFiles)};
+    if (traces.size() >= kMaxFiles) return Error{fmt::format("{}: more than {} files", file.name, kMaxFiles)};
     traces.push_back({file, format});
-    return Done{};
+    return format->import == ImportChromeJson ? AddSystemText(file, traces, problems) : Done{};
   }
   if (!archive::IsPacked(file.bytes)) return Refusal(file);
   if (depth == kMaxArchiveDepth) {

@@ -122,6 +122,8 @@ struct ModuleVersion {
   StringId company{};
 };
 
+struct Handovers;
+
 struct Objects {
   Table<ObjectId, GpuObject> all;
   std::vector<ObjectChange> changes;  // This and the next three are sorted by time.
@@ -136,6 +138,7 @@ struct Objects {
   std::map<ObjectId, bool> segment_is_local;
   // By an image's process, base and time of loading.
   std::map<std::tuple<ProcessId, uint64_t, Time>, ModuleVersion> module_versions;
+  std::shared_ptr<const Handovers> handovers;  // For HandoversOf.
 };
 
 // Empty if the trace describes none.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/event_cursor.h"
+#include "model/handovers.h"
 #include "query/json.h"
 #include "query/table_definition.h"
 
@@ -237,6 +238,14 @@ void AddMarkerTables(const Trace& trace, std::vector<SqlTable>& tables) {
   };
   tables.push_back(MakeTable<const Zone*>("zones", kScanned, {{trace.zones.all.size()}, zone_at, zone_columns, zones_of}, &trace));
   tables.push_back(MakeTable("async_zones", kScanned, trace.async_zones, zone_columns));
+  tables.push_back(MakeTable("flows", kScanned, HandoversOf(trace).flows, {
+      COLUMN("ts INTEGER", row->sent),
+      COLUMN("end_ts INTEGER", row->received),
+      COLUMN("name TEXT", Text(trace, row->name)),
+      COLUMN("from_tid INTEGER", SystemId(trace.TidOf(row->from))),
+      COLUMN("from_thread_id INTEGER", Ref(row->from)),
+      COLUMN("to_tid INTEGER", SystemId(trace.TidOf(row->to))),
+      COLUMN("to_thread_id INTEGER", Ref(row->to))}));
   tables.push_back(MakeTable("marks", kKeyed, trace.marks, {
       COLUMN("ts INTEGER", row->ts),
       THREAD_COLUMNS(row->thread),
@@ -266,7 +275,7 @@ void AddGpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("inferred INTEGER", Int(row->inferred)),
       COLUMN("partial INTEGER", Int(row->queued == kNoTime || row->ended == kNoTime ||
                                     OverlapsAny(trace.scheduling.gaps, {row->queued, row->ended}))),
-      COLUMN("kind TEXT", NameOf(row->work)),
+      COLUMN("kind TEXT", KindOfJob(trace, *row)),
       COLUMN("preempted INTEGER", Int(row->preempted)),
       COLUMN("faulted INTEGER", Int(row->faulted)),
       COLUMN("context TEXT", Address(trace.gpu.contexts[row->context].handle)),

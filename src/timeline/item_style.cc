@@ -1,6 +1,7 @@
 // How each kind of item looks.
 #include <fmt/core.h>
 
+#include "model/handovers.h"
 #include "model/objects.h"
 #include "timeline/paint.h"
 
@@ -145,6 +146,8 @@ std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t i
     case Item::kJob: {
       const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(id)];
       if (job.work != GpuWork::kRender) return NameOf(job.work);
+      if (HandoversOf(trace).IsOnStream(static_cast<GpuJobId>(id)))
+        return std::string(ShortKernelName(trace.strings[job.label]).substr(0, 256));
       if (job.process != kNone<ProcessId>) {
         const Process& process = trace.processes[job.process];
         return process.name == StringId::kEmpty ? std::to_string(process.pid) : trace.strings[process.name];

@@ -4,6 +4,7 @@
 
 #include "analysis/path_text.h"
 #include "analysis/waits.h"
+#include "model/handovers.h"
 #include "model/objects.h"
 
 namespace stallscope::timeline {
@@ -134,8 +135,10 @@ class TooltipWriter {
   }
 
   void WriteJob(const GpuJob& job) {
-    if (job.label != StringId::kEmpty) Row("Labels", trace_.strings[job.label]);
-    tip_.title = fmt::format("GPU job: {}{}", NameOf(job.work),
+    if (job.label != StringId::kEmpty)
+      Row(HandoversOf(trace_).IsOnStream(trace_.gpu.jobs.IdOf(job)) ? "Name" : "Labels",
+          trace_.strings[job.label]);
+    tip_.title = fmt::format("GPU job: {}{}", KindOfJob(trace_, job),
                              job.faulted ? ", faulted" : (job.preempted ? ", preempted" : ""));
     Row("Process", job.process == kNone<ProcessId> ? "" : trace_.ProcessName(job.process));
     Who("Submitted by", job.thread, job.ended);

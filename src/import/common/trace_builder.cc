@@ -7,6 +7,7 @@
 #include "import/common/merge.h"
 #include "import/common/merge_checks.h"
 #include "import/common/thread_index.h"
+#include "import/common/thread_stalls.h"
 
 namespace stallscope {
 namespace {
@@ -200,6 +201,10 @@ LoadResult TraceBuilder::Finish() {
   MeasureSkew(merged_zones, trace);
   zones.Finish();
   gpu.Finish();
+  if (!handovers.flows.empty() || !handovers.threads.empty()) {
+    FindThreadStalls(trace, handovers);
+    SetHandovers(std::move(handovers), trace);
+  }
   ListMissingData(*advice, noted_missing, trace);
   Report(1);
   return std::shared_ptr<const Trace>(std::move(owned_));

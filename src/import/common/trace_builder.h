@@ -12,6 +12,7 @@
 #include "import/common/task_registry.h"
 #include "import/common/zone_builder.h"
 #include "import/load.h"
+#include "model/handovers.h"
 
 namespace stallscope {
 
@@ -56,6 +57,7 @@ class TraceBuilder {
   TaskRegistry tasks{trace};
   ZoneBuilder zones{trace};
   GpuTables gpu{trace};
+  Handovers handovers;
   const SystemAdvice* advice = nullptr;
   std::vector<Missing> noted_missing;  // By the recorder.
   // What an importer must add to each file's times, by where its bytes start. Zero for a capture's first

@@ -2,9 +2,68 @@
 
 #include <fmt/core.h>
 
-#include <tuple>
+#include <atomic>
+#include <numeric>
+
+#include "base/parallel.h"
 
 namespace stallscope {
+namespace {
+
+// A stable sort by a key below `keys`, with four bytes a zone beside them. Gives where each key's zones end.
+template <typename KeyOf>
+std::vector<uint32_t> GroupZones(std::span<Zone> zones, size_t keys, KeyOf key_of) {
+  std::vector<uint32_t> next(keys);
+  for (const Zone& zone : zones) ++next[key_of(zone)];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), uint32_t{0});
+  std::vector<uint32_t> places(zones.size());
+  for (size_t i = 0; i < zones.size(); ++i) places[i] = next[key_of(zones[i])]++;
+  for (uint32_t i = 0; i < zones.size(); ++i) {
+    for (uint32_t place = places[i]; place != i; place = std::exchange(places[place], place))
+      std::swap(zones[i], zones[place]);
+  }
+  return next;
+}
+
+// For a zone that overlaps the innermost without nesting: a level that has come free below whatever holds it.
+// Otherwise a row of zones that each overlap the next would sink without end.
+size_t FindFreeLevel(const std::vector<Time>& level_ends, TimeRange range) {
+  size_t free = level_ends.size();
+  for (size_t level = free; level > 0 && level_ends[level - 1] < range.end; --level) {
+    if (level_ends[level - 1] <= range.start) free = level - 1;
+  }
+  return free;
+}
+
+// Of one thread. Gives how many overlap another.
+size_t LayOutZones(std::span<Zone> zones) {
+  // Outer before inner. A zone whose begin is missing began before any other that starts with it.
+  const auto is_before = [](const Zone& a, const Zone& b) {
+    if (a.range.start != b.range.start) return a.range.start < b.range.start;
+    return std::pair(a.begin_missing, a.range.end) > std::pair(b.begin_missing, b.range.end);
+  };
+  if (!std::ranges::is_sorted(zones, is_before)) std::ranges::stable_sort(zones, is_before);
+  std::vector<Time> level_ends;
+  size_t overlaps = 0;
+  size_t levels = 0;
+  for (Zone& zone : zones) {
+    while (!level_ends.empty() && level_ends.back() <= zone.range.start) level_ends.pop_back();
+    const bool overlaps_one = !level_ends.empty() && level_ends.back() < zone.range.end && !zone.partial();
+    overlaps += overlaps_one ? 1 : 0;
+    zone.depth =
+        static_cast<uint16_t>(overlaps_one ? FindFreeLevel(level_ends, zone.range) : level_ends.size());
+    levels = std::max<size_t>(levels, zone.depth + 1);
+    if (zone.depth < level_ends.size()) {
+      level_ends[zone.depth] = zone.range.end;
+    } else if (zone.depth < kMaxZoneDepth) {
+      level_ends.push_back(zone.range.end);
+    }
+  }
+  GroupZones(zones, levels, [](const Zone& zone) { return zone.depth; });
+  return overlaps;
+}
+
+}  // namespace
 
 size_t ZoneBuilder::Open(ThreadId thread, Time ts, std::string_view name) {
   zones_.push_back(
@@ -63,6 +122,11 @@ void ZoneBuilder::EndKeyed(const std::string& key, ThreadId thread, Time ts, std
 
 void ZoneBuilder::Add(ThreadId thread, TimeRange range, std::string_view name) {
   zones_.push_back({.range = range, .thread = thread, .name = trace_.strings.Intern(name)});
+}
+
+void ZoneBuilder::AddAsync(const Zone& zone) {
+  async_.push_back(zones_.size());
+  zones_.push_back(zone);
 }
 
 void ZoneBuilder::AddMark(ThreadId thread, Time ts, std::string_view name) {
@@ -130,27 +194,18 @@ void ZoneBuilder::CompleteEdges() {
 }
 
 void ZoneBuilder::AssignDepths() {
-  // Outer before inner. A zone whose begin is missing began before any other that starts with it.
-  const auto order = [](const Zone& zone) {
-    return std::tuple(zone.thread, zone.range.start, !zone.begin_missing, -zone.range.end);
-  };
-  std::ranges::stable_sort(zones_, {}, order);
-  std::vector<Time> level_ends;
-  ThreadId thread = kNone<ThreadId>;
-  for (Zone& zone : zones_) {
-    if (std::exchange(thread, zone.thread) != zone.thread) level_ends.clear();
-    while (!level_ends.empty() && level_ends.back() <= zone.range.start) level_ends.pop_back();
-    if (!level_ends.empty() && level_ends.back() < zone.range.end && !zone.partial()) {
-      trace_.problems.Add("overlapping_zones",
-                          "zones of one thread overlap without nesting; each keeps its length");
-    }
-    zone.depth = static_cast<uint16_t>(level_ends.size());
-    if (zone.depth < kMaxZoneDepth) level_ends.push_back(zone.range.end);
-  }
+  const std::vector<uint32_t> ends =
+      GroupZones(zones_, trace_.threads.size(), [](const Zone& zone) { return Index(zone.thread); });
+  std::atomic<size_t> overlaps = 0;
+  ParallelFor(ends.size(), [&](size_t thread) {
+    const size_t first = thread == 0 ? 0 : ends[thread - 1];
+    overlaps += LayOutZones(std::span(zones_).subspan(first, ends[thread] - first));
+  });
+  trace_.problems.Add("overlapping_zones",
+                      "zones of one thread overlap without nesting; each keeps its length", overlaps);
   const size_t too_deep = std::erase_if(zones_, [](const Zone& zone) { return zone.depth == kMaxZoneDepth; });
   trace_.problems.Add("zones_too_deep",
                       fmt::format("zones nested deeper than {} are left out", kMaxZoneDepth), too_deep);
-  std::ranges::stable_sort(zones_, {}, [](const Zone& zone) { return std::pair(zone.thread, zone.depth); });
 }
 
 void ZoneBuilder::Finish() {

@@ -23,6 +23,12 @@ class ZoneBuilder {
   void EndKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name, bool async = false);
 
   void Add(ThreadId thread, TimeRange range, std::string_view name);
+  // A missing edge is kNoTime or kMaxTime, or else as far out as it can be.
+  void Add(const Zone& zone) { zones_.push_back(zone); }
+  void AddAsync(const Zone& zone);
+  // Spares the copy that growing would make, with both in memory.
+  void Reserve(size_t more) { zones_.reserve(zones_.size() + more); }
+
   void AddMark(ThreadId thread, Time ts, std::string_view name);
   void AddCounter(ProcessId process, Time ts, std::string_view name, double value);
 

@@ -1,0 +1,434 @@
+#include "import/cuda/launches.h"
+
+#include <fmt/core.h>
+
+#include <queue>
+#include <set>
+
+#include "base/text.h"
+
+namespace stallscope::cuda {
+namespace {
+
+constexpr GpuJobId kNoJob = kNone<GpuJobId>;
+
+// The driver holds about a thousand launches, and then makes the next call wait.
+constexpr size_t kNearlyFullQueue = 512;
+constexpr Duration kLongestFreeLaunch = 20 * kMicrosecond;
+// A job that starts later than this on a free stream was held back by something.
+constexpr Duration kLongestFreeStart = 10 * kMicrosecond;
+constexpr Duration kLongestEventLatency = 50 * kMicrosecond;
+constexpr Duration kRounding = 2 * kMicrosecond;  // Older files give whole microseconds.
+constexpr int kJobsLookedAt = 64;
+
+enum class CallKind : uint8_t {
+  kOther,
+  kDeviceSync,
+  kStreamSync,
+  kEventSync,
+  kFree,  // May wait for the whole device.
+  kStreamWait,
+  kEventRecord,
+  kLaunch,  // These three give the GPU work.
+  kAsyncCopy,
+  kBlockingCopy,
+};
+
+// CUDA's runtime, its driver and HIP differ only in their prefixes and suffixes.
+CallKind KindOfCall(std::string_view name) {
+  using enum CallKind;
+  constexpr std::pair<std::string_view, CallKind> kParts[] = {{"DeviceSynchronize", kDeviceSync},
+                                                              {"CtxSynchronize", kDeviceSync},
+                                                              {"ThreadSynchronize", kDeviceSync},
+                                                              {"StreamSynchronize", kStreamSync},
+                                                              {"EventSynchronize", kEventSync},
+                                                              {"StreamWaitEvent", kStreamWait},
+                                                              {"EventRecord", kEventRecord},
+                                                              {"LaunchKernel", kLaunch},
+                                                              {"GraphLaunch", kLaunch},
+                                                              {"LaunchCooperative", kLaunch},
+                                                              {"Memset", kAsyncCopy}};
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  for (const auto& [part, kind] : kParts) {
+    if (has(part)) return kind;
+  }
+  if (has("Memcpy")) return has("Async") ? kAsyncCopy : kBlockingCopy;
+  return has("Free") && !has("Async") ? kFree : kOther;
+}
+
+class Joiner {
+ public:
+  Joiner(Launches launches, TraceBuilder& builder, Problems& problems)
+      : in_(std::move(launches)),
+        builder_(builder),
+        trace_(builder.trace),
+        jobs_(builder.trace.gpu.jobs),
+        problems_(problems),
+        first_job_(jobs_.size()) {}
+
+  void Join() {
+    std::ranges::stable_sort(in_.calls, {}, [](const Call& call) { return call.range.start; });
+    std::ranges::stable_sort(in_.work, {},
+                             [](const Work& work) { return std::pair(work.correlation, work.range.start); });
+    std::ranges::stable_sort(in_.details, {}, &WaitDetail::correlation);
+    IndexCalls();
+    AddJobs();
+    builder_.handovers.threads.resize(trace_.threads.size());
+    for (const Call& call : in_.calls) Replay(call);
+    InferDependencies();
+    Report();
+  }
+
+ private:
+  struct Stream {
+    GpuContextId context = kNone<GpuContextId>;
+    // From when each job was the last that the stream had to see done.
+    std::vector<std::pair<Time, GpuJobId>> history;
+    std::vector<GpuJobId> awaited;  // By its next job.
+
+    GpuJobId last() const { return history.empty() ? kNoJob : history.back().second; }
+  };
+  struct Device {
+    GpuJobId last = kNoJob;
+    std::set<GpuContextId> used_since_sync;
+  };
+
+  const Work& WorkOf(GpuJobId job) const { return in_.work[Index(job) - first_job_]; }
+  GpuJobId JobOf(const Work& work) const {
+    return static_cast<GpuJobId>(first_job_ + (&work - in_.work.data()));
+  }
+  Time EndOf(GpuJobId job) const { return job == kNoJob ? kNoTime : jobs_[job].ended; }
+  GpuJobId Later(GpuJobId a, GpuJobId b) const { return EndOf(a) > EndOf(b) ? a : b; }
+  Stream& StreamOf(const Work& work) { return streams_[{work.stream, work.device}]; }
+
+  CallKind KindOf(const Call& call) {
+    const auto [kind, is_new] = kinds_.try_emplace(call.name);
+    if (is_new) kind->second = KindOfCall(trace_.strings[call.name]);
+    return kind->second;
+  }
+
+  void IndexCalls() {
+    for (const Call& call : in_.calls) {
+      if (call.correlation != kNotGiven) by_correlation_.emplace_back(call.correlation, &call);
+    }
+    std::ranges::sort(by_correlation_);
+    // In a file that was pasted together from several, an id tells nothing.
+    for (auto first = by_correlation_.begin(), end = first; first != by_correlation_.end(); first = end) {
+      end = std::find_if(first, by_correlation_.end(),
+                         [&](const auto& each) { return each.first != first->first; });
+      const auto process_of = [&](const auto& each) { return trace_.threads[each.second->thread].process; };
+      if (std::all_of(first, end, [&](const auto& each) { return process_of(each) == process_of(*first); }))
+        continue;
+      first->second = nullptr;
+      problems_.Add("ambiguous_correlation",
+                    "calls of several processes have one correlation id, and are joined to "
+                    "no work; give each process's file on its own, with --with");
+    }
+    if (in_.process == kNone<ProcessId> && !in_.calls.empty())
+      in_.process = trace_.threads[in_.calls.front().thread].process;
+  }
+
+  const Call* FindCall(int64_t correlation) const {
+    const auto found = std::ranges::lower_bound(by_correlation_, correlation, {},
+                                                [](const auto& each) { return each.first; });
+    return found != by_correlation_.end() && found->first == correlation ? found->second : nullptr;
+  }
+
+  GpuContextId AddContext(const Work& work) {
+    Gpu& gpu = trace_.gpu;
+    const uint32_t adapter = builder_.gpu.AdapterOf(fmt::format("GPU {}", work.device));
+    const std::string name = fmt::format("device {} stream {}", work.device, work.stream);
+    const size_t known = gpu.queues.size();
+    GpuQueueId queue = builder_.gpu.QueueOf(adapter, name);
+    if (Index(queue) < known)
+      queue = builder_.gpu.QueueOf(adapter, fmt::format("{} (pid {})", name, trace_.PidOf(in_.process)));
+    return gpu.contexts.Add(
+        {.handle = static_cast<uint64_t>(work.stream), .process = in_.process, .queue = queue});
+  }
+
+  StreamJob::Kind KindOf(const Work& work) const {
+    if (work.is_copy) return StreamJob::Kind::kCopy;
+    const std::string_view name = ShortKernelName(trace_.strings[work.name]);
+    return name.starts_with("nccl") || name.starts_with("rccl") || name.starts_with("hccl")
+               ? StreamJob::Kind::kCollective
+               : StreamJob::Kind::kKernel;
+  }
+
+  void AddJobs() {
+    builder_.handovers.jobs.resize(first_job_);
+    for (const Work& work : in_.work) {
+      Stream& stream = StreamOf(work);
+      if (stream.context == kNone<GpuContextId>) stream.context = AddContext(work);
+      by_end_.push_back(
+          jobs_.Add({.started = work.range.start,
+                     .ended = work.range.end,
+                     .sequence = work.correlation == kNotGiven ? 0 : static_cast<uint64_t>(work.correlation),
+                     .queue = trace_.gpu.contexts[stream.context].queue,
+                     .context = stream.context,
+                     .process = in_.process,
+                     .label = work.name}));
+      builder_.handovers.jobs.push_back({KindOf(work)});
+      devices_[work.device];
+      // Ids rise with time, so this was launched before the recording began.
+      if (work.correlation != kNotGiven && !by_correlation_.empty() &&
+          work.correlation < by_correlation_.front().first) {
+        Enqueue(work, kNoTime);
+        pending_.push(work.range.end);
+      }
+    }
+    std::ranges::stable_sort(by_end_, {}, [this](GpuJobId job) { return EndOf(job); });
+  }
+
+  void Enqueue(const Work& work, Time ts) {
+    const GpuJobId job = JobOf(work);
+    Stream& stream = StreamOf(work);
+    for (const GpuJobId awaited : stream.awaited) trace_.gpu.dependencies.push_back({job, awaited});
+    stream.awaited.clear();
+    stream.history.emplace_back(ts, Later(stream.last(), job));
+    Device& device = devices_[work.device];
+    device.last = Later(device.last, job);
+    device.used_since_sync.insert(stream.context);
+    last_of_context_[stream.context] = job;
+  }
+
+  // Of those launched before the call, the last that ended inside it.
+  GpuJobId LastEndedIn(const Call& call) const {
+    auto job =
+        std::ranges::upper_bound(by_end_, call.range.end, {}, [this](GpuJobId each) { return EndOf(each); });
+    for (int tried = 0; tried < kJobsLookedAt && job != by_end_.begin() && EndOf(*--job) > call.range.start;
+         ++tried) {
+      const Call* launch = FindCall(WorkOf(*job).correlation);
+      if (launch == nullptr || launch->range.start < call.range.start) return *job;
+    }
+    return kNoJob;
+  }
+
+  void Await(const Call& call, GpuJobId job, bool inferred, Time since = kNoTime) {
+    if (job == kNoJob) return;
+    ThreadStalls& thread = builder_.handovers.threads[Index(call.thread)];
+    // A runtime call may hold the driver's call of the same meaning.
+    if (!thread.for_jobs.empty() && thread.for_jobs.back().resumed > call.range.start) return;
+    thread.drives_gpu = true;
+    since = std::max(since, call.range.start);
+    trace_.gpu.fence_waits.push_back({{since, call.range.end}, call.thread, job});
+    const TimeRange blocked{since, std::min(EndOf(job), call.range.end)};
+    if (!blocked.empty())
+      thread.for_jobs.push_back({blocked, call.range.end, job, kNone<ThreadId>, inferred});
+  }
+
+  // `job` is known by ids. If it ends after the call has returned, the two clocks disagree.
+  void AwaitKnown(const Call& call, GpuJobId job) {
+    if (EndOf(job) > call.range.end) {
+      const Call* launch = FindCall(WorkOf(job).correlation);
+      if (launch != nullptr && launch->range.end > call.range.start)
+        return Await(call, LastEndedIn(call), true);
+      if (EndOf(job) - call.range.end > kRounding) NoteSkew(job, EndOf(job) - call.range.end, late_);
+    }
+    Await(call, job, false);
+  }
+
+  struct Skew {
+    size_t count = 0;
+    Duration most = 0;
+  };
+  void NoteSkew(GpuJobId job, Duration by, Skew& skew) {
+    skew = {skew.count + 1, std::max(skew.most, by)};
+    Duration& error = trace_.gpu.queues[jobs_[job].queue].clock_error;
+    error = std::max(error, by);
+  }
+
+  // CUDA numbers a process's streams across its devices.
+  Stream* FindStream(int64_t number, int64_t device) {
+    if (number < 0) return nullptr;
+    auto stream = streams_.find({number, device});
+    if (stream == streams_.end()) stream = streams_.lower_bound({number, kNotGiven});
+    return stream != streams_.end() && stream->first.first == number ? &stream->second
+                                                                     : &streams_[{number, device}];
+  }
+
+  // Nothing if the file does not say; kNoJob if the event stands for no work.
+  std::optional<GpuJobId> JobBehindEvent(const WaitDetail& detail) {
+    const Call* record = detail.event_correlation < 0 ? nullptr : FindCall(detail.event_correlation);
+    const Stream* stream = FindStream(detail.event_stream, detail.device);
+    if (record == nullptr || stream == nullptr) return std::nullopt;
+    const auto after = std::ranges::upper_bound(stream->history, record->range.start, {},
+                                                [](const auto& each) { return each.first; });
+    return after == stream->history.begin() ? kNoJob : std::prev(after)->second;
+  }
+
+  void SynchroniseDevice(const Call& call, const WaitDetail& detail) {
+    const auto device =
+        devices_.size() == 1 && detail.device == kNotGiven ? devices_.begin() : devices_.find(detail.device);
+    if (device == devices_.end()) return Await(call, LastEndedIn(call), true);
+    AwaitKnown(call, device->second.last);
+    // The other streams were done sooner, but need not be in a what-if.
+    for (const GpuContextId context : std::exchange(device->second.used_since_sync, {})) {
+      const GpuJobId job = last_of_context_[context];
+      if (job != device->second.last && EndOf(job) <= call.range.end)
+        trace_.gpu.fence_waits.push_back({call.range, call.thread, job});
+    }
+  }
+
+  void WaitOnStream(const Call& call, const WaitDetail& detail) {
+    const std::optional<GpuJobId> job = JobBehindEvent(detail);
+    Stream* stream = FindStream(detail.stream, detail.device);
+    if (!job || stream == nullptr) return untold_waits_.push_back(call.range.start);
+    if (*job == kNoJob || *job == stream->last()) return;
+    stream->awaited.push_back(*job);
+    stream->history.emplace_back(call.range.start, Later(stream->last(), *job));
+  }
+
+  void Launch(const Call& call, CallKind kind, std::span<const Work> works) {
+    const Work& first = works.front();
+    const GpuJobId ahead = StreamOf(first).last();
+    // The call may return long after the work began, or begin with seconds of loading a module.
+    Time handed_over = std::min(call.range.end, first.range.start);
+    const bool blocks = first.is_copy && (kind == CallKind::kBlockingCopy ||
+                                          trace_.strings[first.name].find("Pageable") != std::string::npos);
+    const bool was_behind = EndOf(ahead) > call.range.start && EndOf(ahead) <= call.range.end;
+    if (blocks && works.back().range.end <= call.range.end) {
+      if (was_behind) handed_over = std::min(handed_over, call.range.start);
+      Await(call, JobOf(works.back()), false, handed_over);
+    } else if (blocks && was_behind && first.range.start < call.range.end) {
+      Await(call, ahead, true);
+    }
+    Time done = kNoTime;
+    for (const Work& work : works) {
+      GpuJob& job = jobs_[JobOf(work)];
+      job.submitted = call.range.start;
+      job.queued = handed_over;
+      job.thread = call.thread;
+      job.process = trace_.threads[call.thread].process;
+      if (job.started < job.submitted) NoteSkew(JobOf(work), job.submitted - job.started, early_);
+      Enqueue(work, call.range.start);
+      done = std::max(done, job.ended);
+    }
+    launched_ += works.size();
+    pending_.push(done);
+    builder_.handovers.threads[Index(call.thread)].drives_gpu = true;
+  }
+
+  void Replay(const Call& call) {
+    using enum CallKind;
+    const CallKind kind = KindOf(call);
+    const bool is_known = FindCall(call.correlation) == &call;
+    WaitDetail detail;
+    bool was_full = false;
+    for (const WaitDetail& each :
+         std::ranges::equal_range(in_.details, call.correlation, {}, &WaitDetail::correlation)) {
+      if (!is_known) break;
+      was_full = was_full || each.queue_was_full;
+      if (!each.queue_was_full) detail = each;
+    }
+    while (!pending_.empty() && pending_.top() <= call.range.start) pending_.pop();
+    const auto works = std::ranges::equal_range(in_.work, call.correlation, {}, &Work::correlation);
+    const bool has_work = is_known && !works.empty();
+    if (has_work) Launch(call, kind, works);
+    if (was_full || ((has_work || kind >= kStreamWait) && pending_.size() > kNearlyFullQueue &&
+                     call.range.length() > kLongestFreeLaunch))
+      Await(call, LastEndedIn(call), !was_full);
+    if (!has_work && kind >= kLaunch) {
+      without_work_ += kind == kLaunch ? 1 : 0;
+      // Its work ran after the recording had stopped.
+      if (!in_.work.empty() && call.correlation > in_.work.back().correlation) pending_.push(kMaxTime);
+    }
+    if (kind == kStreamWait) WaitOnStream(call, detail);
+    if (kind == kDeviceSync) SynchroniseDevice(call, detail);
+    if (kind != kStreamSync && kind != kEventSync && kind != kFree) return;
+    std::optional<GpuJobId> job = kind == kEventSync ? JobBehindEvent(detail) : std::nullopt;
+    if (kind == kStreamSync) {
+      const bool is_alone = streams_.size() == 1 && detail.stream == kNotGiven;
+      const Stream* stream = is_alone ? &streams_.begin()->second : FindStream(detail.stream, detail.device);
+      // Without a record it may as well be a stream that never had work.
+      if (stream != nullptr && (!is_alone || EndOf(stream->last()) <= call.range.end)) job = stream->last();
+    }
+    if (job) return AwaitKnown(call, *job);
+    Await(call, LastEndedIn(call), true);
+  }
+
+  // No file has a graph's edges, and some lack what an event stood for. Where a job was held back on a free
+  // stream, the other end of such an edge is the job that it could have awaited and that ended last before it
+  // began.
+  void InferDependencies() {
+    std::map<GpuContextId, Time> free_since;
+    const auto ended = [this](GpuJobId each) { return EndOf(each); };
+    for (const GpuJobId id : by_end_) {
+      const GpuJob& job = jobs_[id];
+      const Time ready = std::max(
+          job.queued, std::exchange(free_since.try_emplace(job.context, kNoTime).first->second, job.ended));
+      if (job.submitted == kNoTime || ready >= job.started || streams_.size() < 2) continue;
+      auto other = std::ranges::upper_bound(by_end_, job.started, {}, ended);
+      for (int tried = 0; tried < kJobsLookedAt && other != by_end_.begin() && EndOf(*--other) > ready;
+           ++tried) {
+        const auto wait = std::ranges::upper_bound(untold_waits_, jobs_[*other].submitted);
+        const bool may_be_event = wait != untold_waits_.end() && *wait < job.submitted &&
+                                  job.started - ready > kLongestFreeStart &&
+                                  job.started - EndOf(*other) < kLongestEventLatency;
+        if (*other == id || (!may_be_event && WorkOf(*other).correlation != WorkOf(id).correlation)) continue;
+        trace_.gpu.dependencies.push_back({id, *other});
+        builder_.handovers.jobs[Index(id)].dependency_inferred = true;
+        break;
+      }
+    }
+  }
+
+  void Report() {
+    problems_.Add(
+        "unmatched_gpu_jobs",
+        fmt::format("{} of {} GPU jobs have no launch in the file, so a path cannot follow them to a thread",
+                    FormatCount(in_.work.size() - launched_), FormatCount(in_.work.size())),
+        in_.work.size() - launched_);
+    problems_.Add(
+        "unmatched_launches",
+        "a launch has no GPU job: that ran after the recording, was captured into a graph, or was dropped",
+        without_work_);
+    for (const auto& [skew, what, way] :
+         {std::tuple(early_, "jobs start before their launch", "behind"),
+          std::tuple(late_, "jobs end after the call that waited for them has returned", "ahead of")}) {
+      problems_.Add(
+          "clock_skew",
+          fmt::format("{}, so the GPU's clock is at least {} {} the CPU's. They are joined by id, and no "
+                      "time is changed",
+                      what, FormatDuration(skew.most), way),
+          skew.count);
+    }
+    constexpr const char* kWhat = "CUDA events";
+    const bool has_streams = std::ranges::count_if(streams_, [](const auto& each) {
+                               return each.second.context != kNone<GpuContextId>;
+                             }) > 1;
+    if (!untold_waits_.empty() && has_streams &&
+        std::ranges::count(builder_.noted_missing, kWhat, &Missing::what) == 0) {
+      builder_.noted_missing.push_back(
+          {Data::kOther, kWhat, "the file does not say what some streams waited for, so that is inferred",
+           in_.how_to_record_events});
+    }
+  }
+
+  Launches in_;
+  TraceBuilder& builder_;
+  Trace& trace_;
+  Table<GpuJobId, GpuJob>& jobs_;
+  Problems& problems_;
+  size_t first_job_;  // Jobs follow it in the order of the work.
+  std::vector<std::pair<int64_t, const Call*>> by_correlation_;
+  std::vector<GpuJobId> by_end_;
+  std::unordered_map<StringId, CallKind> kinds_;
+  std::map<std::pair<int64_t, int64_t>, Stream> streams_;  // By number and device.
+  std::map<int64_t, Device> devices_;
+  std::unordered_map<GpuContextId, GpuJobId> last_of_context_;
+  std::priority_queue<Time, std::vector<Time>, std::greater<>> pending_;  // When each unfinished launch ends.
+  std::vector<Time> untold_waits_;
+  size_t launched_ = 0;
+  size_t without_work_ = 0;
+  Skew early_;
+  Skew late_;
+};
+
+}  // namespace
+
+void AddLaunches(Launches launches, TraceBuilder& builder, Problems& problems) {
+  if (!launches.work.empty() || !launches.calls.empty())
+    Joiner(std::move(launches), builder, problems).Join();
+}
+
+}  // namespace stallscope::cuda

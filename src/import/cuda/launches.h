@@ -1,0 +1,50 @@
+// One process's CUDA or HIP calls and the work on its streams, whichever profiler recorded them. Joins work
+// to its launch by correlation id, and works out what each stream and each call waited for. docs/cuda.md has
+// the rules.
+#pragma once
+
+#include <vector>
+
+#include "import/common/trace_builder.h"
+
+namespace stallscope::cuda {
+
+inline constexpr int64_t kNotGiven = INT64_MIN;
+
+struct Call {
+  TimeRange range;
+  int64_t correlation = kNotGiven;
+  ThreadId thread = kNone<ThreadId>;
+  StringId name{};
+};
+
+struct Work {
+  TimeRange range;
+  int64_t correlation = kNotGiven;
+  int64_t device = 0;
+  int64_t stream = 0;
+  StringId name{};
+  bool is_copy = false;  // Or a memset.
+};
+
+// What the profiler adds about a call that waited.
+struct WaitDetail {
+  int64_t correlation = kNotGiven;
+  int64_t device = kNotGiven;
+  int64_t stream = kNotGiven;
+  int64_t event_stream = kNotGiven;  // Where the awaited event was recorded, and by which call.
+  int64_t event_correlation = kNotGiven;
+  bool queue_was_full = false;
+};
+
+struct Launches {
+  std::vector<Call> calls;  // These three are in any order.
+  std::vector<Work> work;
+  std::vector<WaitDetail> details;
+  ProcessId process = kNone<ProcessId>;  // Otherwise that of the calls.
+  const char* how_to_record_events = "";
+};
+
+void AddLaunches(Launches launches, TraceBuilder& builder, Problems& problems);
+
+}  // namespace stallscope::cuda
