@@ -32,7 +32,7 @@ if(STALLSCOPE_TESTS)
 endif()
 
 add_subdirectory(include)
-foreach(folder base model formats import symbols analysis query tables timeline record vulkan_layer cli)
+foreach(folder base model formats import symbols analysis query export tables timeline record vulkan_layer cli)
   add_subdirectory(src/${folder})
 endforeach()
 if(STALLSCOPE_VIEWER)

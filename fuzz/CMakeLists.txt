@@ -1,8 +1,8 @@
-add_library(stallscope_exercise STATIC exercise.cc exercise_views.cc recording_seeds.cc seeds.cc)
+add_library(stallscope_exercise STATIC exercise.cc exercise_views.cc perfetto_seeds.cc recording_seeds.cc seeds.cc)
 add_library(stallscope::exercise ALIAS stallscope_exercise)
 target_include_directories(stallscope_exercise PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stallscope_exercise PUBLIC stallscope::import stallscope::timeline stallscope::builders
-  PRIVATE stallscope::made_recording stallscope::tables)
+  PRIVATE stallscope::export stallscope::made_recording stallscope::tables)
 
 add_executable(make-seeds make_seeds.cc)
 target_link_libraries(make-seeds PRIVATE stallscope::exercise)

@@ -1,11 +1,13 @@
 #include "exercise.h"
 
 #include <cassert>
+#include <sstream>
 
 #include "analysis/event_cursor.h"
 #include "analysis/overview.h"
 #include "analysis/path_text.h"
 #include "analysis/stacks/call_tree.h"
+#include "export/export.h"
 #include "timeline/picture.h"
 #include "timeline/tooltip.h"
 
@@ -89,6 +91,21 @@ void AddUpStacks(const timeline::View& view) {
 }
 
 }  // namespace
+
+void ExerciseExports(const std::shared_ptr<const Trace>& trace) {
+  const TimeRange whole = trace->info.range;
+  for (const TimeRange range :
+       {kAllTime, {whole.start + whole.length() / 3, whole.end - whole.length() / 3 + 1}}) {
+    const exporting::Request request{trace, range, exporting::ChoosePaths(*trace, {}, range)};
+    std::ostringstream out;
+    exporting::WritePerfetto(request, out);
+    const std::string bytes = out.str();
+    [[maybe_unused]] const LoadResult again = ImportTrace({{"export", AsBytes(bytes)}});
+    assert(again);
+    exporting::WriteChromeJson(request, out);
+    static_cast<void>(exporting::FoldStacks(request));
+  }
+}
 
 LoadResult Exercise(Bytes bytes) {
   LoadResult loaded = ImportTrace({{"input", bytes}});

@@ -12,8 +12,11 @@ namespace stallscope::fuzz {
 LoadResult Exercise(Bytes bytes);
 // A part of that.
 void ExerciseViews(const std::shared_ptr<const Trace>& trace);
+// Exports the whole trace and its middle. Aborts if a Perfetto export does not load.
+void ExerciseExports(const std::shared_ptr<const Trace>& trace);
 
 // Small files of our own that use every part of their format.
+std::vector<std::string> PerfettoSeeds();
 std::vector<std::string> EtlSeeds();
 std::vector<std::string> TraceDatSeeds();
 std::vector<std::string> FtraceTextSeeds();

@@ -1,6 +1,6 @@
 #include "exercise.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  static_cast<void>(stallscope::fuzz::Exercise({data, size}));
+  if (const auto trace = stallscope::fuzz::Exercise({data, size})) stallscope::fuzz::ExerciseExports(*trace);
   return 0;
 }

@@ -10,6 +10,7 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a bui
         {"tracedat", fuzz::TraceDatSeeds()},
         {"json", {builders::SampleChromeJson(), builders::SampleCudaProgram().ToKineto()}},
         {"nsight", {builders::SampleCudaProgram().ToNsight()}},
+        {"perfetto", fuzz::PerfettoSeeds()},
         {"ftrace", fuzz::FtraceTextSeeds()},
         {"perf", fuzz::PerfSeeds()}}) {
     const std::filesystem::path folder = std::filesystem::path(count > 1 ? words[1] : ".") / format;

@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <fstream>
+
+#include "base/replace_file.h"
 
 namespace stallscope {
 
@@ -36,19 +37,7 @@ Error ReplaceThisProgram(const std::filesystem::path& program, std::vector<std::
 }
 
 Status WriteWholeFile(const std::filesystem::path& path, std::string_view content) {
-  std::error_code error;
-  // A link, a pipe or a device is written through, not replaced.
-  const std::filesystem::file_status status = std::filesystem::symlink_status(path, error);
-  const bool in_place = std::filesystem::exists(status) && !std::filesystem::is_regular_file(status);
-  const std::string written = in_place ? path.string() : fmt::format("{}.{}.part", path.string(), getpid());
-  std::ofstream file(written, std::ios::binary);
-  file << content;
-  file.close();
-  error.assign(file ? 0 : errno, std::generic_category());
-  if (!error && !in_place) std::filesystem::rename(written, path, error);
-  if (!error) return Done{};
-  if (!in_place) std::remove(written.c_str());
-  return Error{fmt::format("cannot write {}: {}", path.string(), error.message())};
+  return ReplaceFileByStream(path, [&](std::ostream& file) { file << content; });
 }
 
 }  // namespace stallscope

@@ -50,5 +50,6 @@ void AddTableCommands(CommandSet& commands);
 void AddConcurrencyCommands(CommandSet& commands);
 void AddStackCommands(CommandSet& commands);
 void AddObjectCommands(CommandSet& commands);
+void AddExportCommand(CommandSet& commands);
 
 }  // namespace stallscope::cli

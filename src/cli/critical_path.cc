@@ -8,7 +8,7 @@
 #include "analysis/path_story.h"
 #include "analysis/path_text.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/path_target.h"
 #include "cli/report.h"
 
 namespace stallscope::cli {
@@ -16,20 +16,6 @@ namespace {
 
 constexpr size_t kSegmentsShown = 24;
 constexpr size_t kTotalsShown = 10;
-
-Result<PathTarget> ChooseTarget(const Trace& trace, const Arguments& arguments) {
-  if (arguments.frame) return FindFrameTarget(trace, arguments.frames, *arguments.frame);
-  if (arguments.zone) return FindZoneTarget(trace, *arguments.zone, arguments.nth);
-  const Result<TimeRange> range = ChooseRange(trace, arguments.from, arguments.to);
-  if (!range) return range.error();
-  const std::optional<ThreadId> thread = trace.FindThread(*arguments.tid, range->end);
-  if (thread == ThreadId::kIdle) return Error{"thread 0 is the idle thread, which waits for nothing"};
-  if (!thread)
-    return Error{
-        fmt::format("the trace has no thread {}; to list them: stallscope sql FILE \"SELECT * FROM threads\"",
-                    *arguments.tid)};
-  return PathTarget{*thread, *range};
-}
 
 Json PriorityToJson(const Trace& trace, Priority priority) {
   return priority == kNoPriority ? Json() : Json(trace.SystemPriority(priority));
@@ -128,10 +114,24 @@ void PrintText(const Trace& trace, const CriticalPath& path, bool all_segments) 
 
 }  // namespace
 
+Result<PathTarget> ChoosePathTarget(const Trace& trace, const Arguments& arguments) {
+  if (arguments.frame) return FindFrameTarget(trace, arguments.frames, *arguments.frame);
+  if (arguments.zone) return FindZoneTarget(trace, *arguments.zone, arguments.nth);
+  const Result<TimeRange> range = ChooseRange(trace, arguments.from, arguments.to);
+  if (!range) return range.error();
+  const std::optional<ThreadId> thread = trace.FindThread(*arguments.tid, range->end);
+  if (thread == ThreadId::kIdle) return Error{"thread 0 is the idle thread, which waits for nothing"};
+  if (!thread)
+    return Error{
+        fmt::format("the trace has no thread {}; to list them: stallscope sql FILE \"SELECT * FROM threads\"",
+                    *arguments.tid)};
+  return PathTarget{*thread, *range};
+}
+
 Status RunCriticalPath(const Arguments& arguments) {
   const auto trace = OpenTrace(arguments);
   if (!trace) return trace.error();
-  const Result<PathTarget> target = ChooseTarget(**trace, arguments);
+  const Result<PathTarget> target = ChoosePathTarget(**trace, arguments);
   if (!target) return FailOn(**trace, target.error());
   const CriticalPath path = FindCriticalPath(**trace, *target);
   if (arguments.json) {

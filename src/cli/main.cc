@@ -40,6 +40,7 @@ class CommandLine : public CommandSet {
     AddConcurrencyCommands(*this);
     AddStackCommands(*this);
     AddObjectCommands(*this);
+    AddExportCommand(*this);
     AddRender();
     AddView();
   }

@@ -11,6 +11,8 @@ stallscope_layer(import
     linux/record_reader.cc linux/tracedat_source.cc linux/vblanks.cc linux/vulkan.cc
     chrome/event_source.cc chrome/import.cc chrome/pairs.cc common/program_threads.cc common/thread_stalls.cc
     cuda/launches.cc nsight/import.cc
+    chrome/exported.cc common/exported_rows.cc perfetto/bundles.cc perfetto/frame_timeline.cc perfetto/gpu.cc
+    perfetto/import.cc perfetto/listing.cc perfetto/samples.cc perfetto/tasks.cc perfetto/track_events.cc
     windows/compositor.cc windows/disk_io.cc windows/dxgkrnl_display.cc windows/dxgkrnl_fences.cc
     windows/dxgkrnl_calls.cc windows/dxgkrnl_inventory.cc
     windows/dxgkrnl_objects.cc windows/dxgkrnl_packets.cc windows/event_source.cc windows/images.cc
@@ -21,6 +23,8 @@ stallscope_layer(import
 stallscope_test(import_json SOURCES chrome/chrome_test.cc cuda/cuda_test.cc LINK stallscope::exercise)
 stallscope_test(import SOURCES common/merge_test.cc linux/linux_test.cc
   windows/presents_test.cc windows/windows_test.cc)
+stallscope_test(perfetto SOURCES perfetto/perfetto_test.cc ${PROJECT_SOURCE_DIR}/tests/perfetto_facts_test.cc
+  LINK stallscope::exercise)
 stallscope_test(import_recording SOURCES linux/recording_test.cc LINK stallscope::made_recording)
 stallscope_test(import_containers SOURCES linux/perf_test.cc linux/text_test.cc LINK stallscope::exercise)
 if(STALLSCOPE_TESTS)

@@ -12,12 +12,14 @@
 #include "formats/json/file.h"
 #include "formats/nsight/database.h"
 #include "formats/perf/file.h"
+#include "formats/perfetto/file.h"
 #include "formats/tracedat/file.h"
 #include "import/chrome/import.h"
 #include "import/common/merge_checks.h"
 #include "import/common/trace_builder.h"
 #include "import/linux/import.h"
 #include "import/nsight/import.h"
+#include "import/perfetto/import.h"
 #include "import/windows/import.h"
 
 namespace stallscope {
@@ -37,6 +39,8 @@ struct Format {
 constexpr Format kFormats[] = {
     {"trace.dat", tracedat::IsTraceDat, nullptr, OpenTraceDat},
     {"etl", etl::IsEtl, ImportEtl},
+    // Before the text formats: its first bytes can be a line break and a bracket.
+    {"perfetto", perfetto::IsPerfetto, nullptr, OpenPerfetto},
     {"perf.data", perf::IsPerfData, nullptr, OpenPerfData},
     {"json", json::IsChromeJson, ImportChromeJson, nullptr, ClockOfChromeJson},
     {"nsight", nsight::IsSqlite, ImportNsight, nullptr, ClockOfNsight},

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/json/file.h"
 #include "import/chrome/event_source.h"
+#include "import/chrome/exported.h"
 #include "import/chrome/pairs.h"
 #include "import/cuda/launches.h"
 
@@ -71,6 +72,7 @@ class JsonImporter {
     problems_.Merge(wrapping->problems);
     for (const auto& [pid, name] : process_names_) threads_.NameProcess(pid, name);
     for (const auto& [ids, name] : thread_names_) threads_.NameThread(ids.first, ids.second, name);
+    if (exported_) exported_->Finish();
     AddPairs(std::move(pairs_), builder_);
     cuda::AddLaunches(std::move(launches_), builder_, problems_);
     NoteUnread(wrapping->keys);
@@ -91,14 +93,15 @@ class JsonImporter {
     TimeRange times = kNoRange;
     bool has_untimed = false;
     for (const Record& record : batch.records) {
-      if (record.phase == 'M') AddName(record);
+      const bool is_exported = AddIfExported(record);
+      if (record.phase == 'M' && !is_exported) AddName(record);
       if (!IsTimed(record)) {
         has_untimed = true;
         continue;
       }
       times.Include(record.ts);
       if (record.phase == 'X' && record.dur > 0) range_.Include(record.ts + record.dur);
-      Add(record, Shifted(record.ts, shift_));
+      if (!is_exported) Add(record, Shifted(record.ts, shift_));
     }
     range_.Include(times);
     events_ += batch.records.size();
@@ -110,6 +113,16 @@ class JsonImporter {
     problems_.Merge(batch.problems);
     source_->AddBlock(batch, times, has_untimed);
     return builder_.AdvanceOpening(batch.end - batch.begin, file_.bytes.size());
+  }
+
+  // An export starts with a row of its own.
+  bool AddIfExported(const Record& record) {
+    if (events_ == 0 && !exported_ && batch_->texts[record.category].starts_with(exported::kCategoryPrefix))
+      exported_.emplace(builder_, threads_);
+    if (!exported_ || record.ts == kNoTime) return false;
+    const size_t end = &record == &batch_->records.back() ? batch_->end - batch_->begin : (&record)[1].offset;
+    return exported_->Add(*batch_, record, Shifted(record.ts, shift_),
+                          AsText(Slice(file_.bytes, batch_->begin + record.offset, end - record.offset)));
   }
 
   StringId StringOf(json::TextId text) {
@@ -266,6 +279,7 @@ class JsonImporter {
   TraceBuilder& builder_;
   Trace& trace_;
   ProgramThreads threads_;
+  std::optional<ExportedEvents> exported_;
   std::unique_ptr<JsonSource> source_;
   Problems problems_;
   Pairs pairs_;

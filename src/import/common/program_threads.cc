@@ -40,6 +40,15 @@ ThreadId ProgramThreads::ThreadOf(ProgramKey pid, ProgramKey tid, Time ts) {
   return entry->second;
 }
 
+ThreadId ProgramThreads::ThreadAt(int32_t pid, int32_t tid, Time ts) {
+  if (tid < 0) return kNone<ThreadId>;
+  if (tid > 0 || pid <= 0) {
+    const ThreadId thread = tasks_.ThreadAt(tid, pid, ts);
+    if (pid <= 0 || trace_.PidOf(thread) == pid) return thread;
+  }
+  return ThreadOf({pid, StringId::kEmpty}, {tid, StringId::kEmpty}, ts);
+}
+
 void ProgramThreads::NameProcess(ProgramKey pid, StringId name) {
   if (const auto known = processes_.find(pid); known != processes_.end() && name != StringId::kEmpty)
     trace_.processes[known->second].name = name;

@@ -1,0 +1,60 @@
+#include "base/replace_file.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+
+namespace stallscope {
+namespace {
+
+// Removes the file unless it has been renamed, also when an exception passes.
+struct UnfinishedFile {
+  std::string name;
+  ~UnfinishedFile() { std::remove(name.c_str()); }
+};
+
+}  // namespace
+
+Status ReplaceFile(const std::filesystem::path& path, const std::function<Status(const std::string&)>& write) {
+  namespace fs = std::filesystem;
+  const auto failure = [&](const std::string& cause) {
+    return Error{fmt::format("cannot write {}: {}", path.string(), cause)};
+  };
+  std::error_code error;
+  const bool exists = fs::exists(fs::symlink_status(path, error));
+  // /dev/stdout may lead to a file that the shell holds open.
+  const bool is_stream = path.string().starts_with("/dev/std") || path.string().starts_with("/dev/fd/");
+  if (exists && (is_stream || !fs::is_regular_file(path, error))) {
+    const Status written = write(path.string());
+    return written ? written : failure(written.error().message);
+  }
+  const fs::path target = exists ? fs::canonical(path, error) : path;
+  if (exists && error) return failure(error.message());
+  const UnfinishedFile part{fmt::format("{}.{}.part", target.string(), getpid())};
+  std::remove(part.name.c_str());
+  if (const Status written = write(part.name); !written) return failure(written.error().message);
+  if (exists) fs::permissions(part.name, fs::status(target, error).permissions(), error);
+  fs::rename(part.name, target, error);
+  if (error) return failure(error.message());
+  return Done{};
+}
+
+Status ReplaceFileByStream(const std::filesystem::path& path,
+                           const std::function<void(std::ostream&)>& write) {
+  return ReplaceFile(path, [&](const std::string& name) -> Status {
+    std::ofstream file;
+    file.exceptions(std::ios::failbit | std::ios::badbit);  // A full disk ends the writing at once.
+    try {
+      file.open(name, std::ios::binary);
+      write(file);
+      file.close();
+    } catch (const std::ios::failure&) {
+      return Error{std::generic_category().message(errno)};
+    }
+    return Done{};
+  });
+}
+
+}  // namespace stallscope

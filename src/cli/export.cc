@@ -1,0 +1,135 @@
+#include "export/export.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/overview.h"
+#include "analysis/path_text.h"
+#include "analysis/stacks/stack_index.h"
+#include "cli/command_set.h"
+#include "cli/path_target.h"
+#include "cli/report.h"
+#include "symbols/resolve.h"
+
+namespace stallscope::cli {
+namespace {
+
+using exporting::Format;
+
+// In the order of their enum.
+const std::vector<std::string> kExportFormats{"perfetto", "json", "sqlite", "folded"};
+
+struct ExportOptions {
+  std::optional<std::string> output;
+  std::string format;
+  std::optional<std::string> zone;
+  std::optional<int64_t> nth;
+  std::optional<int64_t> frame;
+  std::optional<int64_t> tid;
+  FrameOptions frames;
+  std::optional<std::string> symbol_path;
+
+  bool names_path() const { return zone || frame || tid; }
+
+  std::optional<Format> ChosenFormat() const {
+    if (!format.empty())
+      return static_cast<Format>(std::ranges::find(kExportFormats, format) - kExportFormats.begin());
+    static const std::map<std::filesystem::path, Format> by_extension{
+        {".pftrace", Format::kPerfetto}, {".perfetto-trace", Format::kPerfetto}, {".json", Format::kJson},
+        {".sqlite", Format::kSqlite},    {".db", Format::kSqlite},               {".folded", Format::kFolded}};
+    const auto found = by_extension.find(std::filesystem::path(*output).extension());
+    return found == by_extension.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  std::string WhatIsWrong() const {
+    if (output.value_or("").empty()) return "name the file to write with -o";
+    if (!ChosenFormat()) return "give --format perfetto, json, sqlite or folded";
+    if ((zone && frame) || (tid && (zone || frame))) return "give only one of --zone, --frame and --tid";
+    if (nth && !zone) return "--nth needs --zone";
+    if (tid > INT32_MAX) return "--tid is too large";
+    if (frames.budget && *frames.budget <= 0) return "--budget must be more than 0";
+    return {};
+  }
+};
+
+Result<std::vector<CriticalPath>> PathsToExport(const exporting::Request& request, Arguments arguments,
+                                                const ExportOptions& options) {
+  const Trace& trace = *request.trace;
+  if (!options.names_path()) {
+    if (options.ChosenFormat() == Format::kFolded) return std::vector<CriticalPath>();
+    const Result<Frames> frames = FindFrames(trace, options.frames);
+    if (!frames) return frames.error();
+    return exporting::ChoosePaths(trace, *frames, request.range);
+  }
+  arguments.zone = options.zone;
+  arguments.nth = options.nth;
+  arguments.frame = options.frame;
+  arguments.frames = options.frames;
+  arguments.tid = options.tid;
+  const Result<PathTarget> target = ChoosePathTarget(trace, arguments);
+  if (!target) return target.error();
+  if (!request.Holds(target->range)) {
+    return Error{fmt::format("{} lies outside the range, from {} s to {} s", DescribeTarget(trace, *target),
+                             SecondsInto(trace, target->range.start), SecondsInto(trace, target->range.end))};
+  }
+  return std::vector{FindCriticalPath(trace, *target)};
+}
+
+Status RunExport(const Arguments& arguments, const ExportOptions& options) {
+  if (Status apart = CheckOutputIsNoInput(*options.output, arguments.files, "export"); !apart) return apart;
+  const auto loaded = OpenTrace(arguments);
+  if (!loaded) return loaded.error();
+  const Trace& trace = **loaded;
+  const Result<TimeRange> range = ChooseRange(trace, arguments.from, arguments.to);
+  if (!range) return FailOn(trace, range.error());
+  exporting::Request request{*loaded};
+  if (range->start > trace.info.range.start) request.range.start = range->start;
+  if (arguments.to && range->end <= trace.info.range.end) request.range.end = range->end;
+  auto paths = PathsToExport(request, arguments, options);
+  if (!paths) return FailOn(trace, paths.error());
+  request.paths = std::move(*paths);
+  WarnOfProblems(trace);
+  if (!trace.samples.empty()) {
+    symbols::Resolve(trace, stacks::IndexStacks(*loaded)->CodeSites(),
+                     {symbols::PlacesToSearch(options.symbol_path.value_or(""), arguments.files.front())});
+  }
+  const Format format = *options.ChosenFormat();
+  if (Status written = exporting::Export(request, format, *options.output); !written) return written;
+  if (format == Format::kFolded && trace.samples.empty())
+    fmt::print(stderr, "The trace has no CPU samples, so the stacks are its zones, with waiting included.\n");
+  if (!arguments.json) return Done{};
+  Json report{{"output", *options.output},
+              {"format", kExportFormats[static_cast<size_t>(format)]},
+              {"start_ns", request.Edges().start},
+              {"end_ns", request.Edges().end},
+              {"paths", request.paths.size()}};
+  AddProblems(trace, report);
+  fmt::print("{}\n", JsonText(report, 2));
+  return Done{};
+}
+
+}  // namespace
+
+void AddExportCommand(CommandSet& commands) {
+  const auto options = std::make_shared<ExportOptions>();
+  CommandOptions command = commands.Add(
+      "export", [options](const Arguments& arguments) { return RunExport(arguments, *options); },
+      "Write a trace, or a range of it, for Perfetto, Chrome's viewer, SQLite or flame graph tools",
+      "game.etl -o stall.pftrace --from 1.5s --to 2s\n  stallscope export game.dat -o cpu.txt --format folded");
+  command.Text("-o,--output", "OUT", options->output, "The file to write");
+  command.Choice("--format", options->format, kExportFormats,
+                 "Default: by OUT's ending, which is .pftrace, .json, .sqlite or .folded");
+  command.Range();
+  command.Text("--zone", "NAME", options->zone,
+               "With the critical path of this zone (default: of the late frames, or the longest zone)");
+  command.Count("--nth", options->nth, "Which zone of that name, counted from 0 (default: the longest)");
+  command.Count("--frame", options->frame, "With the critical path of this frame, counted from 0");
+  command.Count("--tid", options->tid, "With the critical path of this thread over the range");
+  command.Text("--frames", "ZONE", options->frames.zone, "Each zone of this name is a frame");
+  command.Time("--budget", options->frames.budget, "A frame is late if it takes longer");
+  command.Text("--symbol-path", "PATH", options->symbol_path, "Folders with debug files, parted by semicolons");
+  command.Check([options] { return options->WhatIsWrong(); });
+}
+
+}  // namespace stallscope::cli

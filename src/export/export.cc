@@ -1,0 +1,39 @@
+#include "export/export.h"
+
+#include "base/replace_file.h"
+
+namespace stallscope::exporting {
+
+std::vector<CriticalPath> ChoosePaths(const Trace& trace, const Frames& frames, TimeRange range) {
+  std::vector<CriticalPath> paths;
+  if (trace.scheduling.SwitchCount() == 0 && trace.gpu.jobs.empty()) return paths;  // Nothing to walk.
+  for (size_t number = 0; number < frames.all.size(); ++number) {
+    if (frames.all[number].is_late() && frames.all[number].range.Overlaps(range))
+      paths.push_back(FindCriticalPath(trace, TargetOf(frames, number)));
+  }
+  if (!paths.empty()) return paths;
+  const auto rank = [&](const Zone& zone) {
+    const bool is_inside = zone.range.Overlaps(range) && zone.thread != ThreadId::kIdle;
+    return std::tuple(is_inside, !zone.partial(), zone.range.ClippedTo(range).length());
+  };
+  const auto longest = std::ranges::max_element(trace.zones.all, {}, rank);
+  if (longest != trace.zones.all.end() && std::get<0>(rank(*longest)))
+    paths.push_back(FindCriticalPath(trace, TargetOf(trace, trace.zones.all.IdOf(*longest))));
+  return paths;
+}
+
+Status Export(const Request& request, Format format, const std::filesystem::path& path) {
+  if (format == Format::kSqlite)
+    return ReplaceFile(path, [&](const std::string& name) { return WriteSqlite(request, name); });
+  if (format != Format::kFolded) {
+    const auto write = format == Format::kJson ? WriteChromeJson : WritePerfetto;
+    return ReplaceFileByStream(path, [&](std::ostream& out) { write(request, out); });
+  }
+  const Result<std::vector<std::string>> lines = FoldStacks(request);
+  if (!lines) return Error{request.trace->info.files.front().name + ": " + lines.error().message};
+  return ReplaceFileByStream(path, [&](std::ostream& out) {
+    for (const std::string& line : *lines) out << line << '\n';
+  });
+}
+
+}  // namespace stallscope::exporting

@@ -1,0 +1,272 @@
+#include "export/export.h"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "base/replace_file.h"
+#include "builders/game.h"
+#include "builders/perfetto_writer.h"
+#include "demo.h"
+#include "support/traces.h"
+
+namespace stallscope::testing {
+namespace {
+
+using builders::Proto;
+using builders::Shape;
+using builders::System;
+using exporting::Format;
+using exporting::Request;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::UnorderedElementsAre;
+namespace packets = builders::packets;
+
+std::string Written(const Request& request, Format format) {
+  std::ostringstream out;
+  (format == Format::kJson ? exporting::WriteChromeJson : exporting::WritePerfetto)(request, out);
+  return out.str();
+}
+
+void ExpectSameRows(const Trace& before, const Trace& after) {
+  for (const char* rows :
+       {"ts, dur, cpu, tid, priority, partial, broken, end_state FROM sched",
+        "ts, cpu, tid, kind, level, coalesce(waker_tid, 0), target_cpu FROM wakeups", "* FROM interrupts",
+        "ts, dur, tid, name, depth, partial, end_ts FROM zones", "ts, dur, name, partial FROM async_zones",
+        "ts, name FROM marks", "ts, name, value FROM counters",
+        "tid, pid, name, start_ts, end_ts FROM threads WHERE name IS NOT NULL",
+        "queue, pid, tid, submit_ts, queue_ts, start_ts, end_ts, inferred, kind, label FROM gpu_jobs WHERE "
+        "coalesce(submit_ts, queue_ts, start_ts, end_ts) IS NOT NULL",
+        "count(*) FROM gpu_dependencies", "ts, dur, tid FROM fence_waits", "* FROM vsyncs",
+        "ts, display, request_ts, ready_ts, tid FROM flips",
+        "ts, dur, tid, swapchain, mode, shown_ts, dropped FROM presents",
+        "ts, dur, tid, disk, kind, position, bytes, file FROM disk_io", "* FROM input", "* FROM focus"}) {
+    const auto lines = [&](const Trace& trace) {
+      const std::string text = Query(trace, std::string("SELECT ") + rows) + " | ";
+      std::multiset<std::string> all;
+      for (size_t at = 0, end = 0; (end = text.find(" | ", at)) != std::string::npos; at = end + 3)
+        all.insert(text.substr(at, end - at));
+      return all;
+    };
+    std::vector<std::string> differences;
+    std::ranges::set_symmetric_difference(lines(before), lines(after), std::back_inserter(differences));
+    differences.resize(std::min<size_t>(differences.size(), 6));
+    EXPECT_THAT(differences, ElementsAre()) << rows;
+  }
+  EXPECT_EQ(before.info.lost_events, after.info.lost_events);
+  EXPECT_EQ(before.scheduling.gaps, after.scheduling.gaps);
+}
+
+std::vector<std::vector<std::string>> OutlinesOfFrames(const Trace& trace) {
+  const Result<Frames> frames = FindFrames(trace, {});
+  std::vector<std::vector<std::string>> outlines;
+  for (size_t number = 0; number < frames->all.size(); ++number) {
+    outlines.push_back(Outline(trace, FindCriticalPath(trace, TargetOf(*frames, number))));
+    outlines.back().emplace_back(NameOf(frames->all[number].status));
+  }
+  return outlines;
+}
+
+class RoundTrip : public ::testing::TestWithParam<Format> {
+ protected:
+  static TracePtr Through(const Request& request) { return Import(Written(request, GetParam())); }
+};
+
+TEST_P(RoundTrip, KeepsAGamesRowsAndPaths) {
+  for (const System system : {System::kLinux, System::kWindows}) {
+    for (const Shape shape : {Shape::kInFlight, Shape::kCompositor, Shape::kDisk, Shape::kLostEvents}) {
+      SCOPED_TRACE(fmt::format("{} on system {}", NameOf(shape), static_cast<int>(system)));
+      const TracePtr before =
+          Import(builders::SimulateGame({.shape = shape, .frames = 50}).scenario.Write(system));
+      const TracePtr after =
+          Through({before, kAllTime, exporting::ChoosePaths(*before, *FindFrames(*before, {}), kAllTime)});
+      ExpectSameRows(*before, *after);
+      EXPECT_EQ(after->info.range, before->info.range);
+      EXPECT_EQ(ProblemsOf(*after), ProblemsOf(*before));
+      EXPECT_EQ(OutlinesOfFrames(*after), OutlinesOfFrames(*before));
+    }
+  }
+}
+
+TEST_P(RoundTrip, KeepsAProgramsOwnEvents) {
+  for (const auto& content : {packets::ChromeSequence(), packets::GpuStages(), packets::FrameTimeline()}) {
+    const TracePtr before = Import(packets::FileOf(content));
+    ExpectSameRows(*before, *Through({before}));
+  }
+}
+
+TEST_P(RoundTrip, KeepsOverlapsOddNamesAndEveryDigit) {
+  constexpr Time kLate = 1'700'000'000'123'456'789;
+  const std::string name = "\"quoted\" \\ <b>\n\x01 é";
+  const auto whole = [](Time ts, int64_t microseconds, const std::string& label) {
+    return Proto().Int(8, ts).Sub(
+        11, Proto().Text(23, label).Int(11, 1).Sub(6, Proto().Int(2, 'X').Int(3, microseconds)));
+  };
+  const TracePtr after = Through({Import(packets::FileOf(
+      {packets::ThreadTrack(1, 5, 6, name), whole(kLate, 5, name), whole(kLate + 3000, 4, "second"),
+       packets::TrackEvent(kLate + 9000, 1, 1, "open"), packets::TrackEvent(kLate + 9500, 1, 3, "last")}))});
+  EXPECT_EQ(
+      Query(*after, "SELECT ts, dur, name FROM zones ORDER BY ts"),
+      fmt::format("{},5000,{} | {},4000,second | {},NULL,open", kLate, name, kLate + 3000, kLate + 9000));
+  EXPECT_EQ(Query(*after, "SELECT name FROM threads WHERE tid = 6"), name);
+}
+
+TEST_P(RoundTrip, ARangeKeepsNamesAndOpenState) {
+  using builders::Leave;
+  namespace steps = builders::steps;
+  builders::Scenario scenario(1);
+  scenario.threads[11] = {10, "Main", "game"};
+  scenario.threads[21] = {20, "Hog", "other"};
+  scenario.Add(1 * kMs, 0, steps::Switch{11});
+  scenario.Add(2 * kMs, 0, steps::Begin{"Outer"});
+  scenario.Add(3 * kMs, 0, steps::Begin{"Early"});
+  scenario.Add(4 * kMs, 0, steps::End{});
+  scenario.Add(5 * kMs, 0, steps::Begin{"Across"});
+  scenario.Add(6 * kMs, 0, steps::Switch{21, Leave::kPreempted});
+  scenario.Add(12 * kMs, 0, steps::Switch{11});
+  scenario.Add(14 * kMs, 0, steps::End{});
+  scenario.Add(30 * kMs, 0, steps::End{});
+  const TimeRange range{10 * kMs, 20 * kMs};
+  const TracePtr after = Through({Import(scenario.Write(System::kLinux)), range});
+  EXPECT_EQ(after->info.range, range);
+  EXPECT_EQ(Query(*after, "SELECT name, ts, end_ts, depth, partial FROM zones ORDER BY depth"),
+            "Outer,NULL,NULL,0,1 | Across,NULL,14000000,1,1");
+  EXPECT_THAT(Outline(*after, PathOfZone(*after, "Across")),
+              ElementsAre("contention Hog 2000", "running Main 2000"));
+  EXPECT_EQ(Query(*after, "SELECT name FROM processes WHERE pid = 10"), "game");
+  const TracePtr counters =
+      Through({Import(packets::FileOf(packets::ChromeSequence())), {1'105'000, 1'112'000}});
+  EXPECT_EQ(Query(*counters, "SELECT ts, value FROM counters"), "1105000,20 | 1110000,50");
+}
+
+TEST_P(RoundTrip, KeepsThePublicTraces) {
+  SKIP_WITHOUT_SHARED_FILES();
+  for (const char* name :
+       {"perfetto/android12-startup-compact.perfetto-trace", "perfetto/drm-sched-old.pftrace"}) {
+    SCOPED_TRACE(name);
+    const TracePtr before = Open({SharedPath("traces") / name});
+    ExpectSameRows(*before, *Through({before}));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Export, RoundTrip, ::testing::Values(Format::kPerfetto, Format::kJson),
+                         [](const auto& test) { return test.param == Format::kJson ? "json" : "perfetto"; });
+
+TEST(Export, SamplesKeepTheirStacks) {
+  const TracePtr before = Import(packets::FileOf(packets::Samples()));
+  const char* sql = "SELECT ts, cpu, pid, tid, stack FROM samples";
+  EXPECT_EQ(Query(*Import(Written({before}, Format::kPerfetto)), sql), Query(*before, sql));
+  const auto json = nlohmann::json::parse(Written({before}, Format::kJson));
+  const auto& leaf = json["stackFrames"][json["samples"][0]["sf"].get<std::string>()];
+  EXPECT_EQ(leaf["name"], "libgame.so+0x200");
+  EXPECT_EQ(json["stackFrames"][leaf["parent"].get<std::string>()]["name"], "libgame.so!main");
+  EXPECT_THAT(*exporting::FoldStacks({before, {0, kSecond / 2}}),
+              ElementsAre(::testing::StartsWith("process 40 (40);libgame.so!main;libgame.so+0x200 ")));
+}
+
+TEST(Export, WithoutSamplesZonesAreFolded) {
+  const TracePtr trace = Import(packets::FileOf(packets::CompactScheduling()));
+  EXPECT_THAT(*exporting::FoldStacks({trace, {2550, 9000}}),
+              UnorderedElementsAre("game (10);main;Frame 6350", "game (10);worker;driver 50"));
+  EXPECT_THAT(*exporting::FoldStacks({trace, kAllTime, {PathOfZone(*trace, "Frame")}}),
+              ::testing::Contains("game (10);main;Frame;[io] 1500"));
+  EXPECT_THAT(
+      *exporting::FoldStacks({Import(packets::FileOf(packets::ChromeSequence())), {0, 1'115'000}}),
+      UnorderedElementsAre(::testing::EndsWith(";Task 5000"), ::testing::EndsWith(";Task;Whole 4000")));
+}
+
+TEST(Export, AFailureLeavesTheOldFile) {
+  const ScratchFolder scratch;
+  const std::string path = scratch.Write("old", "old");
+  const std::string link = scratch.PathOf("link");
+  std::filesystem::create_symlink(path, link);
+  const Status failed = ReplaceFileByStream(link, [&](std::ostream& out) {
+    out << "new" << std::flush;
+    EXPECT_EQ(ReadFile(path), "old");
+    out.setstate(std::ios::badbit);
+  });
+  EXPECT_FALSE(failed);
+  EXPECT_EQ(ReadFile(path), "old");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch.PathOf("")), {}), 2);
+  EXPECT_TRUE(ReplaceFileByStream(link, [](std::ostream& out) { out << "new"; }));
+  EXPECT_EQ(ReadFile(path), "new");
+}
+
+class ExportCommand : public ::testing::Test {
+ protected:
+  ProgramRun Run(std::vector<std::string> words) const {
+    words.insert(words.begin(), {STALLSCOPE_PROGRAM, "export", etl});
+    return RunProgram(words);
+  }
+  static std::string Ask(const std::string& file, const std::string& sql) {
+    sqlite3* database = nullptr;
+    sqlite3_open(file.c_str(), &database);
+    std::string answer;
+    const auto add = [](void* text, int /*count*/, char** cells, char** /*names*/) {
+      return *static_cast<std::string*>(text) = cells[0] == nullptr ? "" : cells[0], 0;
+    };
+    EXPECT_EQ(sqlite3_exec(database, sql.c_str(), add, &answer, nullptr), SQLITE_OK)
+        << sqlite3_errmsg(database);
+    sqlite3_close(database);
+    return answer;
+  }
+
+  ScratchFolder scratch;
+  std::string etl = scratch.Write("demo.etl", demo::MakeDemo().ToEtl({}));
+};
+
+TEST_F(ExportCommand, ThePathIsATrackThatTilesItsZone) {
+  const std::string out = scratch.PathOf("an odd 'name' é.json");
+  ASSERT_EQ(Run({"-o", out, "--zone", "MainLoop"}).status, 0);
+  const auto events = nlohmann::json::parse(ReadFile(out))["traceEvents"];
+  nlohmann::json track;
+  double microseconds = 0;
+  std::set<std::string> states;
+  for (const auto& event : events) {
+    if (event["name"] == "thread_name" && event["args"]["name"] == "Critical path") track = event["tid"];
+    if (event.value("tid", -1) != track || event["ph"] != "X") continue;
+    microseconds += event["dur"].get<double>();
+    states.insert(event["args"]["state"]);
+  }
+  EXPECT_NEAR(microseconds * kUs, demo::kStallLength, 0.5);
+  EXPECT_TRUE(states.contains("contention"));
+}
+
+TEST_F(ExportCommand, SqliteHasTheRowsThatReachIntoTheRange) {
+  const std::string out = scratch.Write("out.db", "not a database");
+  const TracePtr trace = Open({etl});
+  ASSERT_EQ(Run({"-o", out, "--format", "sqlite", "--zone", "MainLoop"}).status, 0);
+  for (const char* sql :
+       {"SELECT count(*) FROM events", "SELECT sum(dur) FROM sched", "SELECT max(name) FROM threads"})
+    EXPECT_EQ(Ask(out, sql), Query(*trace, sql));
+  EXPECT_EQ(Ask(out, "SELECT sum(dur) FROM critical_path"), std::to_string(demo::kStallLength));
+  const Duration from = demo::kStallStart + demo::kStallLength / 2 - trace->info.range.start;
+  ASSERT_EQ(
+      Run({"-o", out, "--from", fmt::format("{}ns", from), "--to", fmt::format("{}ns", from + 1)}).status, 0);
+  EXPECT_EQ(Ask(out, "SELECT dur FROM zones WHERE name = 'MainLoop'"), std::to_string(demo::kStallLength));
+  EXPECT_EQ(Ask(out, "SELECT count(*) = count(DISTINCT cpu) FROM sched"), "1");
+  EXPECT_EQ(Ask(out, "SELECT count(*) FROM threads"), Query(*trace, "SELECT count(*) FROM threads"));
+}
+
+TEST_F(ExportCommand, SaysWhatIsWrongAndWritesNothing) {
+  const std::string out = scratch.Write("out.json", "old");
+  const auto expect = [&](const std::vector<std::string>& words, int status, const char* message) {
+    const ProgramRun run = Run(words);
+    EXPECT_EQ(run.status, status) << run.err;
+    EXPECT_THAT(run.err, HasSubstr(message));
+  };
+  expect({"--format", "json"}, 2, "-o");
+  expect({"-o", scratch.PathOf("out.txt")}, 2, "--format");
+  expect({"-o", out, "--zone", "None"}, 1, "no zone is named");
+  expect({"-o", out, "--zone", "MainLoop", "--to", "1ns"}, 1, "outside the range");
+  expect({"-o", etl, "--format", "json"}, 1, "would overwrite the trace");
+  expect({"-o", scratch.PathOf("no/folder.db")}, 1, "cannot write");
+  expect({"-o", "/dev/full", "--format", "perfetto"}, 1, "No space left");
+  EXPECT_EQ(ReadFile(out), "old");
+}
+
+}  // namespace
+}  // namespace stallscope::testing
