@@ -153,22 +153,37 @@ std::string ToPerfData(const Scenario& scenario, PerfOptions options) {
   }
   std::map<std::string, size_t, std::less<>> events;
   std::map<uint32_t, Time> last;
-  uint64_t count = 0;
+  // As perf does, it empties each CPU's buffer in turn, and then ends the round.
+  std::map<uint32_t, std::vector<std::function<void()>>> buffers;
+  const auto end_round = [&] {
+    for (const auto& [cpu, buffer] : std::exchange(buffers, {}))
+      std::ranges::for_each(buffer, [](const auto& write) { write(); });
+    writer.Record(68, 0, {});
+  };
   const auto add = [&](const Context& at, std::string_view event, const std::vector<EventValue>& values,
                        std::string_view payload) {
-    if (event == "lost") return writer.Lose({last[at.cpu], at.cpu}, std::get<int64_t>(values[0]));
+    constexpr size_t kRecordsInHalfABuffer = 2300;
+    const PerfWriter::At logged{event == "lost" ? last[at.cpu] : at.ts, at.cpu,
+                                scenario.threads.at(at.tid).pid, at.tid};
+    last[at.cpu] = logged.ts;
+    if (event == "lost") {
+      buffers[at.cpu].emplace_back(
+          [&writer, logged, count = std::get<int64_t>(values[0])] { writer.Lose(logged, count); });
+      return;
+    }
     auto known = events.find(event);
     if (known == events.end()) {
       const std::string name = (event.starts_with("sched_") ? "sched:" : "other:") + std::string(event);
       known = events.emplace(event, writer.AddEvent(name, 2, Load<uint16_t>(AsBytes(payload).data()))).first;
     }
-    last[at.cpu] = at.ts;
-    writer.Tracepoint({at.ts, at.cpu, scenario.threads.at(at.tid).pid, at.tid}, known->second, payload);
-    // The end of a round lets perf pass on what it has sorted.
-    if (++count % 20'000 == 0) writer.Record(68, 0, {});
+    buffers[at.cpu].emplace_back([&writer, logged, number = known->second, bytes = std::string(payload)] {
+      writer.Tracepoint(logged, number, bytes);
+    });
+    if (buffers[at.cpu].size() == kRecordsInHalfABuffer) end_round();
   };
   // The descriptions are those at the start of a trace.dat, under another version.
   const std::string head = scenario.ToTraceDat({.observer = add});
+  end_round();
   writer.tracing_data = head.substr(0, head.find("options  ") - 4).replace(10, 1, "0.6");
   return writer.Finish();
 }

@@ -66,9 +66,27 @@ std::optional<int64_t> LeadingNumber(std::string_view text, int base = 10) {
   return static_cast<int64_t>(is_negative ? 0 - value : value);
 }
 
+// Their value and their count. Most values are a few digits, and most texts have none in front.
+std::pair<int64_t, size_t> LeadingDigits(std::string_view text) {
+  constexpr size_t kDigitsThatFit = 18;
+  int64_t value = 0;
+  size_t digits = 0;
+  for (; digits < std::min(text.size(), kDigitsThatFit) && text[digits] >= '0' && text[digits] <= '9'; ++digits)
+    value = value * 10 + (text[digits] - '0');
+  return {value, digits};
+}
+
 void AddPrinted(std::string_view name, std::string_view text, PrintedFields& fields) {
-  PrintedField& field = fields.emplace_back(PrintedField{name, text});
-  if (!IsTextField(name)) field.number = LeadingNumber(text);
+  PrintedField& field = fields.emplace_back();
+  field.name = name;
+  field.text = text;
+  const auto [value, digits] = LeadingDigits(text);
+  if ((digits == 0 && !text.starts_with('-')) || IsTextField(name)) return;
+  if (digits == text.size()) {
+    field.number = value;
+  } else {
+    field.number = LeadingNumber(text);
+  }
 }
 
 constexpr auto kKeyCharacters = [] {
@@ -125,6 +143,62 @@ void SplitPairs(std::string_view body, PrintedFields& fields) {
     key = next;
   }
 }
+
+// Nearly all lines are the kernel's switches and wake-ups, whose keys are known and need no search. Each step
+// fails where a line is not as usual, and SplitPairs takes over.
+class UsualPairs {
+ public:
+  UsualPairs(std::string_view body, PrintedFields& fields) : rest_(body), fields_(fields) {}
+
+  bool Switch() {
+    return Name("prev_comm=", " prev_pid=") && Number(" prev_pid=") && Number(" prev_prio=") && State() &&
+           Name("next_comm=", " next_pid=") && Number(" next_pid=") && Number(" next_prio=") && rest_.empty();
+  }
+  bool WakeUp() {
+    return Name("comm=", " pid=") && Number(" pid=") && Number(" prio=") && Number(" target_cpu=") && rest_.empty();
+  }
+
+ private:
+  template <size_t N>
+  bool Take(const char (&label)[N]) {
+    if (rest_.size() < N - 1 || std::memcmp(rest_.data(), label, N - 1) != 0) return false;
+    rest_.remove_prefix(N - 1);
+    return true;
+  }
+  PrintedField& Add(std::string_view name, size_t size) {
+    PrintedField& field = fields_.emplace_back();
+    field.name = name;
+    field.text = {rest_.data(), size};
+    rest_.remove_prefix(size);
+    return field;
+  }
+
+  template <size_t N>
+  bool Number(const char (&label)[N]) {
+    if (!Take(label)) return false;
+    const auto [value, digits] = LeadingDigits(rest_);
+    Add({label + 1, N - 3}, digits).number = value;
+    return digits > 0;
+  }
+  template <size_t N, size_t M>
+  bool Name(const char (&label)[N], const char (&follower)[M]) {
+    if (!Take(label) || rest_.size() < kLongestThreadName + M) return false;
+    for (size_t size = kLongestThreadName + 1; size-- > 0;) {
+      if (rest_[size] != ' ' || std::memcmp(&rest_[size], follower, M - 1) != 0) continue;
+      Add({label, N - 2}, size);
+      return true;
+    }
+    return false;
+  }
+  bool State() {
+    if (!Take(" prev_state=") || rest_.size() < 2 || rest_[0] <= '9') return false;
+    Add("prev_state", rest_[1] == '+' ? 2 : 1);
+    return Take(" ==> ");
+  }
+
+  std::string_view rest_;
+  PrintedFields& fields_;
+};
 
 // "COMM:TID [PRIORITY]", as three fields. Gives what follows.
 std::optional<std::string_view> SplitTask(std::string_view text, const std::array<std::string_view, 3>& names,
@@ -228,7 +302,7 @@ EventSyntax::EventSyntax(std::string_view event) {
   if (event == "tracing_mark_write" || event == "0") form_ = Form::kMessage;
   if (event == "print" || event == "bprint" || event == "bputs") form_ = Form::kMessageAfterCaller;
   if (event == "sched_switch") form_ = Form::kSwitch;
-  if (event == "sched_wakeup" || event == "sched_wakeup_new") form_ = Form::kWakeUp;
+  if (event == "sched_waking" || event == "sched_wakeup" || event == "sched_wakeup_new") form_ = Form::kWakeUp;
   if (system_ == "block") form_ = Form::kBlock;
   if (is_message()) system_ = "ftrace";
 }
@@ -253,8 +327,13 @@ void EventSyntax::Split(std::string_view body, PrintedFields& fields) const {
   fields.clear();
   if (is_message()) return fields.push_back({"buf", form_ == Form::kMessage ? body : WithoutCaller(body)});
   if (form_ == Form::kBlock) return SplitBlockRequest(body, fields);
+  if (form_ == Form::kSwitch || form_ == Form::kWakeUp) {
+    UsualPairs usual(body, fields);
+    if (form_ == Form::kSwitch ? usual.Switch() : usual.WakeUp()) return;
+    fields.clear();
+  }
   if (form_ == Form::kSwitch && body.ends_with(']')) return SplitShortSwitch(body, fields);
-  if (form_ == Form::kWakeUp && !body.starts_with("comm=")) return SplitShortWakeUp(body, fields);
+  if (form_ == Form::kWakeUp && !body.starts_with("comm=") && !body.starts_with("[FAILED")) return SplitShortWakeUp(body, fields);
   SplitPairs(body, fields);
   if (system_ == "gpu_scheduler") SplitJobCounts(fields);
   if (system_ == "timer") {

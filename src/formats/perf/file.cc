@@ -48,6 +48,7 @@ class Opener {
     if (too_many_attributes_)
       return Error{fmt::format("it records more than {} kinds of event", kMaxAttributes)};
     if (is_folder_) return Error{"it is the head of a perf.data folder; record without --threads"};
+    TabulateIds();
     return std::move(file_);
   }
 
@@ -116,6 +117,18 @@ class Opener {
     for (ByteReader reader(ids); reader.remaining() > 0 && ids_left_ > 0; --ids_left_)
       file_.attribute_of_id.emplace(reader.U64(), file_.attributes.size());
     file_.attributes.push_back(std::move(attribute));
+  }
+
+  void TabulateIds() {
+    constexpr uint64_t kLargestTable = 1 << 20;
+    file_.first_id = UINT64_MAX;
+    for (const auto& [id, attribute] : file_.attribute_of_id) file_.first_id = std::min(file_.first_id, id);
+    std::vector<uint32_t>& table = file_.attribute_of_near_id;
+    for (const auto& [id, attribute] : file_.attribute_of_id) {
+      if (id - file_.first_id >= kLargestTable) continue;
+      table.resize(std::max<size_t>(table.size(), id - file_.first_id + 1), UINT32_MAX);
+      table[id - file_.first_id] = attribute;
+    }
   }
 
   // Like the start of a trace.dat of version 6.

@@ -39,6 +39,9 @@ struct File {
   bool is_pipe = false;
   std::vector<Attribute> attributes;
   std::unordered_map<uint64_t, uint32_t> attribute_of_id;
+  // The kernel numbers events in sequence, so this table from `first_id` on answers for nearly all.
+  uint64_t first_id = 0;
+  std::vector<uint32_t> attribute_of_near_id;
   std::vector<Bytes> blocks;                          // Whole records, about a megabyte of them in each.
   std::map<std::string_view, std::string> build_ids;  // By path, in hexadecimal.
   std::optional<WallReading> wall_reading;

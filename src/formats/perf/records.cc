@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "base/text.h"
 
 namespace stallscope::perf {
@@ -23,7 +25,12 @@ enum SampleItem : uint64_t {
   kItemIdentifier = 1 << 16,
 };
 
-size_t SizeOfItems(uint64_t items) { return sizeof(uint64_t) * std::popcount(items); }
+// Without a popcount instruction, this is quicker for the few bits that are set.
+size_t SizeOfItems(uint64_t items) {
+  size_t size = 0;
+  for (; items != 0; items &= items - 1) size += sizeof(uint64_t);
+  return size;
+}
 
 // perf keeps the id at one place in the records of all attributes, so the first tells where.
 const Attribute* AttributeOf(const File& file, const Record& record) {
@@ -39,6 +46,9 @@ const Attribute* AttributeOf(const File& file, const Record& record) {
           ? SizeOfItems(passed & (kItemIp | kItemTid | kItemTime | kItemAddress))
           : record.body.size() - sizeof(uint64_t) - SizeOfItems(passed & (kItemStreamId | kItemCpu));
   const uint64_t id = ByteReader(Slice(record.body, at)).U64();
+  if (const uint64_t near = id - file.first_id;
+      near < file.attribute_of_near_id.size() && file.attribute_of_near_id[near] != UINT32_MAX)
+    return &file.attributes[file.attribute_of_near_id[near]];
   const auto found = file.attribute_of_id.find(id);
   if (found != file.attribute_of_id.end()) return &file.attributes[found->second];
   return id == 0 || record.type != kSample ? &first : nullptr;
@@ -57,23 +67,33 @@ void SkipCounterValues(ByteReader& reader, uint64_t format) {
   TakeWords(reader, count, sizeof(uint64_t) + SizeOfItems(format & kIdAndLost));
 }
 
-// A sample and a sample id have their common items in one order.
-void ReadItems(ByteReader& reader, uint64_t items, Record& record) {
-  if ((items & kItemIp) != 0) record.ip = reader.U64();
-  if ((items & kItemTid) != 0) {
-    record.pid = reader.I32();
-    record.tid = reader.I32();
-  }
-  if ((items & kItemTime) != 0) {
-    if (const Time ts = reader.I64(); ts > 0 && ts < kMaxTime) record.ts = ts;
-  }
-  if ((items & kItemAddress) != 0) record.address = reader.U64();
-  if ((items & kItemId) != 0) reader.U64();
-  if ((items & kItemStreamId) != 0) reader.U64();
-  if ((items & kItemCpu) != 0) {
-    if (const auto cpu = static_cast<uint32_t>(reader.U64()); cpu < tracedat::kMaxCpus) record.cpu = cpu;
-  }
-  if ((items & kItemPeriod) != 0) record.period = reader.U64();
+// A sample and a sample id have their common items in one order. Each of those before the counters is a word.
+void ReadItems(Bytes bytes, uint64_t items, Record& record) {
+  const uint8_t* at = bytes.data();
+  size_t words_left = bytes.size() / sizeof(uint64_t);
+  const auto take = [&](uint64_t item, uint64_t otherwise) {
+    if ((items & item) == 0) return otherwise;
+    if (words_left == 0) [[unlikely]] {
+      record.damaged = true;
+      return otherwise;
+    }
+    --words_left;
+    return Load<uint64_t>(std::exchange(at, at + sizeof(uint64_t)));
+  };
+  if (record.type == kSample) take(kItemIdentifier, 0);
+  record.ip = take(kItemIp, 0);
+  const uint64_t ids = take(kItemTid, UINT64_MAX);
+  record.pid = static_cast<int32_t>(ids);
+  record.tid = static_cast<int32_t>(ids >> 32);
+  if (const auto ts = static_cast<Time>(take(kItemTime, 0)); ts > 0 && ts < kMaxTime) record.ts = ts;
+  record.address = take(kItemAddress, 0);
+  take(kItemId, 0);
+  take(kItemStreamId, 0);
+  if (const auto cpu = static_cast<uint32_t>(take(kItemCpu, UINT64_MAX)); cpu < tracedat::kMaxCpus)
+    record.cpu = cpu;
+  record.period = take(kItemPeriod, 0);
+  if (record.damaged) return;
+  ByteReader reader(bytes.subspan(at - bytes.data()));
   if ((items & kItemRead) != 0) SkipCounterValues(reader, record.attribute->read_format);
   if ((items & kItemCallChain) != 0) record.call_chain = TakeWords(reader, reader.U64());
   if ((items & kItemRaw) != 0) record.raw = reader.Take(reader.U32());
@@ -97,24 +117,30 @@ Fields DecodeSample(const Record& sample) {
 
 }  // namespace
 
-Record ReadRecord(const File& file, Bytes rest) {
-  Record record{Load<uint32_t>(rest.data()), Load<uint16_t>(rest.data() + 4),
-                rest.first(Load<uint16_t>(rest.data() + 6))};
+void ReadRecord(const File& file, Bytes rest, Record& record) {
+  record.type = Load<uint32_t>(rest.data());
+  record.misc = Load<uint16_t>(rest.data() + 4);
+  record.bytes = rest.first(Load<uint16_t>(rest.data() + 6));
   record.body = record.bytes.subspan(kRecordHeaderSize);
-  if (record.type >= kFirstOfTheTool) return record;
-  record.attribute = AttributeOf(file, record);
-  record.damaged = record.attribute == nullptr;
-  if (record.damaged) return record;
-  uint64_t items = record.attribute->sample_type;
+  record.attribute = record.type >= kFirstOfTheTool ? nullptr : AttributeOf(file, record);
+  record.damaged = record.type < kFirstOfTheTool && record.attribute == nullptr;
+  record.ts = kNoTime;
+  record.cpu = Record::kUnknownCpu;
+  record.call_chain = record.raw = {};
+  uint64_t items = record.attribute == nullptr ? 0 : record.attribute->sample_type;
   ByteReader reader(record.body);
-  if (record.type == kSample) {
-    reader.Skip((items & kItemIdentifier) != 0 ? sizeof(uint64_t) : 0);
-  } else {
-    if (!record.attribute->sample_id_all) return record;
-    items &= kItemTid | kItemTime | kItemId | kItemStreamId | kItemCpu | kItemIdentifier;
+  if (record.type != kSample && record.attribute != nullptr) {
+    constexpr uint64_t kOfSampleId =
+        kItemTid | kItemTime | kItemId | kItemStreamId | kItemCpu | kItemIdentifier;
+    items &= record.attribute->sample_id_all ? kOfSampleId : 0;
     record.body = reader.Take(record.body.size() - SizeOfItems(items));
   }
-  ReadItems(reader, items, record);
+  ReadItems(reader.rest(), items, record);
+}
+
+Record ReadRecord(const File& file, Bytes rest) {
+  Record record;
+  ReadRecord(file, rest, record);
   return record;
 }
 

@@ -1,6 +1,8 @@
 // The records of a perf.data. Reading one costs no allocation.
 #pragma once
 
+#include <utility>
+
 #include "base/field.h"
 #include "formats/perf/file.h"
 
@@ -57,14 +59,14 @@ struct Record {
 
 // The record at the start of `rest`, which is part of one of the file's blocks.
 Record ReadRecord(const File& file, Bytes rest);
+void ReadRecord(const File& file, Bytes rest, Record& record);
 
 template <typename Visit>
 void ForEachRecord(const File& file, Bytes block, Visit visit) {
-  while (!block.empty()) {
+  for (Record record; !block.empty(); block = block.subspan(record.bytes.size())) {
     Prefetch(block.data() + std::min(kPrefetchDistance, block.size()));
-    const Record record = ReadRecord(file, block);
-    visit(record);
-    block = block.subspan(record.bytes.size());
+    ReadRecord(file, block, record);
+    visit(std::as_const(record));
   }
 }
 

@@ -12,7 +12,8 @@ using tracedat::EventFormat;
 using tracedat::FieldFormat;
 using tracedat::Payload;
 
-// A stored record is its time, a word with one of these kinds and a size, and that many bytes.
+// A stored record is its time, a word with one of these kinds and a size, and that many bytes or their
+// address.
 enum StoredKind : uint32_t { kPayloadInPlace, kPayloadElsewhere, kLostEvents };
 constexpr size_t kStoredHeadSize = sizeof(Time) + sizeof(uint32_t);
 constexpr int kStoredKindShift = 24;
@@ -23,23 +24,43 @@ constexpr size_t kMostFedFormats = 60'000;
 
 const EventFormat kOtherEvent{.name = "other", .id = UINT16_MAX};
 
+size_t StoredSize(uint32_t kind, size_t size) {
+  return kind == kPayloadElsewhere ? sizeof(const uint8_t*) : size;
+}
+
 struct StoredRecord {
-  explicit StoredRecord(const uint8_t* at)
-      : ts(Load<Time>(at)),
-        kind(Load<uint32_t>(at + sizeof(Time)) >> kStoredKindShift),
-        bytes(at + kStoredHeadSize, Load<uint32_t>(at + sizeof(Time)) % (1U << kStoredKindShift)) {}
+  explicit StoredRecord(const uint8_t* at) : ts(Load<Time>(at)) {
+    const auto word = Load<uint32_t>(at + sizeof(Time));
+    const size_t size = word % (1U << kStoredKindShift);
+    at += kStoredHeadSize;
+    kind = word >> kStoredKindShift;
+    bytes = {kind == kPayloadElsewhere ? Load<const uint8_t*>(at) : at, size};
+    next = at + StoredSize(kind, size);
+  }
 
   Time ts;
   uint32_t kind;
   Bytes bytes;
+  const uint8_t* next;
 };
 
+// Payloads that lie elsewhere are scattered, so they are asked for some records ahead.
 template <typename Visit>
 void ForEachStored(const Column<uint8_t>& bytes, Visit visit) {
+  constexpr int kRecordsAhead = 16;
+  const uint8_t* ahead = bytes.begin();
+  const auto look_ahead = [&] {
+    if (ahead == bytes.end()) return;
+    const StoredRecord coming(ahead);
+    Prefetch(coming.bytes.data());
+    Prefetch(&coming.bytes.back());
+    ahead = coming.next;
+  };
+  for (int i = 0; i < kRecordsAhead; ++i) look_ahead();
   for (const uint8_t* at = bytes.begin(); at != bytes.end();) {
+    look_ahead();
     const StoredRecord record(at);
-    visit(record);
-    at += kStoredHeadSize + record.bytes.size();
+    visit(record, std::exchange(at, record.next));
   }
 }
 
@@ -62,15 +83,21 @@ uint8_t* RecordBatch::Append(uint32_t cpu, Time ts, uint32_t kind, size_t size) 
   if (cpu >= by_cpu_.size()) [[unlikely]] {
     if (cpu >= tracedat::kMaxCpus) {
       ++past_cpu_limit_;
-      discarded_.resize(size);
+      discarded_.resize(StoredSize(kind, size));
       return discarded_.data();
     }
     by_cpu_.resize(cpu + 1);
   }
-  Column<uint8_t>& bytes = by_cpu_[cpu];
+  Piece& piece = by_cpu_[cpu];
+  if (kind != kLostEvents) {
+    piece.inversions += ts < std::exchange(piece.last, ts) ? 1 : 0;
+    if (piece.first == kNoTime) piece.first = ts;
+  }
+  Column<uint8_t>& bytes = piece.bytes;
   const size_t start = bytes.size();
-  bytes.reserve(std::bit_ceil(start + kStoredHeadSize + size));
-  bytes.resize(start + kStoredHeadSize + size);
+  const size_t end = start + kStoredHeadSize + StoredSize(kind, size);
+  bytes.reserve(std::bit_ceil(end));
+  bytes.resize(end);
   Store(&bytes[start], ts);
   Store(&bytes[start + sizeof ts], static_cast<uint32_t>(kind << kStoredKindShift | size));
   return &bytes[start + kStoredHeadSize];
@@ -107,8 +134,8 @@ void RecordBatch::Add(const Logged& at, const EventFormat& format, std::span<con
 }
 
 void RecordBatch::AddRaw(Time ts, uint32_t cpu, Bytes payload) {
-  if (payload.size() >= Payload::kCommonSize)
-    Store(Append(cpu, ts, kPayloadElsewhere, sizeof payload), payload);
+  if (payload.size() < Payload::kCommonSize) return;
+  Store(Append(cpu, ts, kPayloadElsewhere, std::min(payload.size(), kLargestFedPayload)), payload.data());
 }
 
 void RecordBatch::AddOther(const Logged& at) { Add(at, kOtherEvent, {}); }
@@ -162,8 +189,10 @@ const EventFormat& FedSource::DefineSwitch(bool has_names) {
 void FedSource::Take(uint64_t order, RecordBatch batch) {
   const std::lock_guard lock(mutex_);
   for (uint32_t cpu = 0; cpu < batch.by_cpu_.size(); ++cpu) {
-    stored_bytes_ += batch.by_cpu_[cpu].size();
-    if (!batch.by_cpu_[cpu].empty()) pieces_[cpu].push_back({order, std::move(batch.by_cpu_[cpu])});
+    Piece& piece = batch.by_cpu_[cpu];
+    piece.order = order;
+    stored_bytes_ += piece.bytes.size();
+    if (!piece.bytes.empty()) pieces_[cpu].push_back(std::move(piece));
   }
   if (batch.past_cpu_limit_ == 0) return;
   file.problems.Add("damaged_event",
@@ -182,19 +211,17 @@ void FedSource::Prepare() {
 
 void FedSource::ScanStream(size_t stream, RecordReader& reader, TraceBuilder& builder) {
   std::vector<Piece> pieces = std::move(pieces_.at(file.streams[stream].cpu));
-  const auto read = [&](const StoredRecord& record) {
+  const auto read = [&](const StoredRecord& record, const uint8_t* /*at*/) {
     if (record.kind == kLostEvents) return reader.OnLoss(Load<uint64_t>(record.bytes.data()));
     reader.transient = record.kind == kPayloadInPlace;
-    const Payload payload =
-        reader.transient ? Payload{record.bytes} : Payload{Load<Bytes>(record.bytes.data()), file.big_endian};
+    const Payload payload{record.bytes};
     reader.OnRecord(OnTraceClock(record.ts), payload, payload.flags() != kUnknownFlags);
   };
   uint64_t inversions = 0;
   Time last = kNoTime;
   for (const Piece& piece : pieces) {
-    ForEachStored(piece.bytes, [&](const StoredRecord& record) {
-      if (record.kind != kLostEvents) inversions += record.ts < std::exchange(last, record.ts) ? 1 : 0;
-    });
+    if (piece.first != kNoTime)
+      inversions += piece.inversions + (piece.first < std::exchange(last, piece.last) ? 1 : 0);
   }
   if (expects_order) reader.CountInversions(inversions);
   last = kNoTime;
@@ -207,15 +234,14 @@ void FedSource::ScanStream(size_t stream, RecordReader& reader, TraceBuilder& bu
       continue;
     }
     // A loss stays after everything that was fed before it.
-    ForEachStored(piece.bytes, [&](const StoredRecord& record) {
+    ForEachStored(piece.bytes, [&](const StoredRecord& record, const uint8_t* at) {
       last = std::max(last, record.ts);
-      unsorted.emplace_back(record.kind == kLostEvents ? last : record.ts,
-                            record.bytes.data() - kStoredHeadSize);
+      unsorted.emplace_back(record.kind == kLostEvents ? last : record.ts, at);
     });
     reader.EndBlock(piece.bytes.size());
   }
   std::ranges::stable_sort(unsorted, {}, [](const auto& entry) { return entry.first; });
-  for (const auto& [ts, at] : unsorted) read(StoredRecord(at));
+  for (const auto& [ts, at] : unsorted) read(StoredRecord(at), at);
   reader.EndBlock(0);
 }
 

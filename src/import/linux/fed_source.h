@@ -79,9 +79,19 @@ class RecordBatch {
 
  private:
   friend class FedSource;
+
+  // One CPU's part.
+  struct Piece {
+    Column<uint8_t> bytes;
+    uint64_t order = 0;
+    Time first = kNoTime;
+    Time last = kNoTime;
+    uint64_t inversions = 0;
+  };
+
   uint8_t* Append(uint32_t cpu, Time ts, uint32_t kind, size_t size);
 
-  std::vector<Column<uint8_t>> by_cpu_;
+  std::vector<Piece> by_cpu_;
   std::vector<uint8_t> discarded_;
   uint64_t past_cpu_limit_ = 0;
 };
@@ -112,10 +122,7 @@ class FedSource : public Source {
   bool expects_order = false;
 
  private:
-  struct Piece {
-    uint64_t order;
-    Column<uint8_t> bytes;
-  };
+  using Piece = RecordBatch::Piece;
 
   std::mutex mutex_;
   std::map<std::string, tracedat::EventFormat, std::less<>> defined_;  // Each points into its key.

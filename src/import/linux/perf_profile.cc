@@ -23,7 +23,7 @@ class PerfProfile : public Family {
   }
 
   void Finish() override {
-    for (const auto& [ids, ts] : source_.members) ThreadAt(ids.second, ids.first, ts);
+    for (const auto& [key, member] : source_.members) ThreadAt(member.tid, member.pid, member.ts);
     for (const Bytes bytes : source_.side_band) {
       const perf::Record record = ReadRecord(source_.perf, bytes);
       if (record.type == perf::kComm && record.ts != kNoTime) Name(record);

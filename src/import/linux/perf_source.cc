@@ -43,7 +43,8 @@ struct PerfSource::Findings {
   std::vector<Bytes> side_band;
   std::vector<Bytes> sampled;
   std::vector<Bytes> switches;
-  std::unordered_map<int32_t, Sighted> members;  // By tid.
+  std::vector<Member> members;
+  std::array<int32_t, 1024> recent_tids{};  // Keeps most repeats out of `members`.
   std::unordered_map<int32_t, int32_t> other_ids;
   TimeRange range = kNoRange;
   bool has_timeless = false;
@@ -164,7 +165,9 @@ void PerfSource::FeedRecord(const perf::Record& record, RecordBatch& batch, Find
     ++findings.unplaced;
     return;
   }
-  findings.members.try_emplace(record.tid, Sighted{record.pid, record.ts});
+  int32_t& recent = findings.recent_tids[static_cast<uint32_t>(record.tid) * 0x9E3779B1U >> 22];
+  if (recent != record.tid && record.tid > 0)
+    findings.members.push_back({record.pid, recent = record.tid, record.ts});
   if (IsProfileSample(record) || !record.call_chain.empty()) findings.sampled.push_back(record.bytes);
   if (!HasTracepoint(record)) return;
   const tracedat::Payload payload{record.raw};
@@ -183,7 +186,9 @@ void PerfSource::Collect(Findings& findings, std::vector<Bytes>& switches) {
   append(side_band, std::move(findings.side_band));
   append(sampled, std::move(findings.sampled));
   append(switches, std::move(findings.switches));
-  for (const auto& [tid, seen] : findings.members) members.try_emplace({seen.pid, tid}, seen.ts);
+  for (const Member& member : findings.members)
+    members.try_emplace(uint64_t{static_cast<uint32_t>(member.pid)} << 32 | static_cast<uint32_t>(member.tid),
+                        member);
   in_namespace_ = in_namespace_ || !findings.other_ids.empty();
   kernel_ids_.merge(findings.other_ids);
   times_.push_back(findings.range);

@@ -9,8 +9,10 @@ namespace stallscope::linux_import {
 
 class PerfSource : public FedSource {
  public:
-  struct Sighted {
+  // A sample had this thread in this process, by perf's numbers.
+  struct Member {
     int32_t pid;
+    int32_t tid;
     Time ts;
   };
 
@@ -34,7 +36,7 @@ class PerfSource : public FedSource {
   const perf::File perf;
   std::vector<Bytes> side_band;  // The records of tasks and mappings, in time order.
   std::vector<Bytes> sampled;    // The samples of the profile, and others that have a call chain.
-  std::map<std::pair<int32_t, int32_t>, Time> members;  // By perf's pid and tid: when a sample had them.
+  std::unordered_map<uint64_t, Member> members;
   std::vector<Missing> missing;
 
  private:

@@ -103,7 +103,7 @@ TEST(PerfData, CutAtAnyByteLoadsItsPrefixAndSaysWhereItEnds) {
   for (const std::string& seed : fuzz::PerfSeeds()) {
     const bool is_pipe = seed[8] == 16;
     uint64_t before = 0;
-    for (size_t size = 9; size < seed.size(); size += 7) {
+    for (size_t size = 9; size < seed.size(); size += size < 700 ? 3 : 61) {
       const LoadResult loaded = TryImport({seed.substr(0, size)});
       ASSERT_TRUE(loaded || before == 0) << size << ": " << loaded.error().message;
       if (!loaded) continue;

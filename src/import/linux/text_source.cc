@@ -9,6 +9,7 @@
 #include "formats/ftrace/fields.h"
 #include "import/linux/fed_source.h"
 #include "import/linux/import.h"
+#include "import/linux/scheduler.h"
 
 namespace stallscope {
 namespace linux_import {
@@ -69,11 +70,16 @@ class BlockFeeder {
     if (!ParseEvent(text, line_)) return ReadOther(text);
     findings_.range.Include(line_.ts);
     findings_.in_ticks = findings_.in_ticks || line_.in_ticks;
-    BlockFindings::Task& task = findings_.tasks[line_.tid];
+    auto*& recent_task = recent_tasks_[static_cast<uint32_t>(line_.tid) * 0x9E3779B1U >> 22];
+    if (recent_task == nullptr || recent_task->first != line_.tid) recent_task = &*findings_.tasks.try_emplace(line_.tid).first;
+    BlockFindings::Task& task = recent_task->second;
     if (!line_.thread_name.empty()) task.name = line_.thread_name;
     if (line_.pid != 0) task.pid = line_.pid;
     const Logged at{line_.ts, line_.cpu, line_.tid, line_.flags.value_or(kUnknownFlags)};
-    Kind& kind = kinds_.try_emplace(line_.event, line_.event).first->second;
+    auto*& recent_kind = recent_kinds_[(line_.event.size() + 8 * static_cast<uint8_t>(line_.event.back())) % recent_kinds_.size()];
+    if (recent_kind == nullptr || recent_kind->first != line_.event)
+      recent_kind = &*kinds_.try_emplace(line_.event, line_.event).first;
+    Kind& kind = recent_kind->second;
     if (kind.syntax.system().empty()) return batch.AddOther(at);
     kind.syntax.Split(line_.body, fields_);
     line_.event == "sched_switch" ? FeedSwitch(at, text) : FeedFields(at, kind, text);
@@ -88,6 +94,7 @@ class BlockFeeder {
 
     ftrace::EventSyntax syntax;
     const EventFormat* last = nullptr;
+    bool lacks_target = false;
   };
 
   void Report(const char* kind, std::string_view what, std::string_view text) {
@@ -144,8 +151,9 @@ class BlockFeeder {
             fmt::format("{}{}{}", declared.empty() ? "" : " ", field.name, field.number ? "" : ":text");
       kind.last =
           &source_.Define(kind.syntax.system(), kind.syntax.is_message() ? "print" : line_.event, declared);
+      kind.lacks_target = WakeKindOf(line_.event) && !kind.last->Find("pid").exists();
     }
-    if (line_.event.starts_with("sched_wak") && !kind.last->Find("pid").exists())
+    if (kind.lacks_target)
       Report("damaged_event", "lacks a field", text);
     if (kind.syntax.is_message() && fields_.front().text.starts_with(kClockSync))
       findings_.clock_syncs.emplace_back(at.ts, fields_.front().text.substr(kClockSync.size()));
@@ -160,6 +168,9 @@ class BlockFeeder {
   BlockFindings& findings_;
   const EventFormat& switch_;
   std::unordered_map<std::string_view, Kind> kinds_;
+  // These two spare most lines a look-up.
+  std::array<std::pair<const std::string_view, Kind>*, 256> recent_kinds_{};
+  std::array<std::pair<const int32_t, BlockFindings::Task>*, 1024> recent_tasks_{};
   Line line_;
   ftrace::PrintedFields fields_;
   std::vector<FieldValue> values_;

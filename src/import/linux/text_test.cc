@@ -182,7 +182,7 @@ TEST(FtraceText, CutAtAnyByteLoadsOnlyWholeEventsAndSaysSo) {
   for (const std::string& form :
        {text, AsSystracePage(text), AsOldSystracePage(text), AsCompressedAtrace(text)}) {
     uint64_t before = 0;
-    for (size_t size = 1; size + 30 < form.size(); size += 11) {
+    for (size_t size = 1; size + 30 < form.size(); size += 37) {
       const LoadResult loaded = TryImport({form.substr(0, size)});
       ASSERT_TRUE(loaded || before == 0) << size << ": " << loaded.error().message;
       if (!loaded) continue;

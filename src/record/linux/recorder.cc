@@ -54,6 +54,13 @@ std::string ClaimOf(const std::filesystem::path& output) {
                      hash_value(output.filename()));
 }
 
+struct OtherClock {
+  clockid_t id;
+  const char* name;
+  NoteBook::Handle note = 0;
+  Duration ahead = 0;
+};
+
 class Session {
  public:
   Session(const Options& options, Controls& controls, const Observer& observer)
@@ -180,6 +187,22 @@ class Session {
            (child_ && child_->WaitForStatus()) || IsReadable(attached_.get());
   }
 
+  // Their distance from the monotonic clock changes only when the time is set or the machine sleeps.
+  void NoteClocks() {
+    constexpr Duration kStep = 100 * kMicrosecond;
+    for (OtherClock& clock : clocks_) {
+      const Time before = Now();
+      timespec read{};
+      clock_gettime(clock.id, &read);
+      const Duration error = (Now() - before + 1) / 2;
+      const tracedat::ClockNote note{before + error, read.tv_sec * kSecond + read.tv_nsec, error, clock.name};
+      const Duration ahead = note.reading - note.since;
+      if (error > kStep / 20 || (clock.note != 0 && std::abs(ahead - clock.ahead) < kStep)) continue;
+      clock.ahead = ahead;
+      collector_.notes.Replace(clock.note, note);
+    }
+  }
+
   void DrainMarkers() {
     drained_ = Now();
     marker_rings_.Drain(collector_.markers);
@@ -191,6 +214,7 @@ class Session {
     for (const Desktop::FocusChange& change : desktop_->TakeFocusChanges())
       collector_.TakeFocus(change.ts, change.pid);
     if (desktop_->TakeHotkeyPress()) controls_.save = true;
+    NoteClocks();
     collector_.CloseRound(horizon);
     const Time now = Now();
     progress_ = {now - collector_.start(), collector_.events, collector_.lost};
@@ -225,6 +249,7 @@ class Session {
   const Observer& observer_;
   const bool shares_ids_with_kernel_ = LinkTarget("/proc/self/ns/pid") == kFirstPidNamespace;
   Collector collector_;
+  std::array<OtherClock, 2> clocks_{{{CLOCK_REALTIME, "wall"}, {CLOCK_BOOTTIME, "boot"}}};
   MarkerRings marker_rings_;
   std::optional<Desktop> desktop_;
   std::unique_ptr<Store> store_;
