@@ -303,8 +303,7 @@ class CommandLine : public CommandSet {
       throw CLI::ValidationError("--budget must be more than 0");
   }
 
-  CLI::App app_{"Stallscope finds out why something was late, from a Windows ETL or Linux trace.dat file.",
-                "stallscope"};
+  CLI::App app_{"Stallscope finds out why something was late, from a system-wide trace.", "stallscope"};
   bool found_regression_ = false;
   Arguments arguments_{.found_regression = &found_regression_};
   std::vector<std::string> merged_files_;

@@ -26,7 +26,8 @@ stallscope_test(import SOURCES common/merge_test.cc linux/linux_test.cc
 stallscope_test(perfetto SOURCES perfetto/perfetto_test.cc ${PROJECT_SOURCE_DIR}/tests/perfetto_facts_test.cc
   LINK stallscope::exercise)
 stallscope_test(import_recording SOURCES linux/recording_test.cc LINK stallscope::made_recording)
-stallscope_test(import_containers SOURCES linux/perf_test.cc linux/text_test.cc LINK stallscope::exercise)
+stallscope_test(import_containers SOURCES linux/perf_test.cc linux/text_test.cc load_test.cc
+  LINK stallscope::exercise stallscope::made_recording)
 if(STALLSCOPE_TESTS)
   target_compile_definitions(import_containers_test PRIVATE STALLSCOPE_LAB_FIXTURES="${PROJECT_SOURCE_DIR}/tests/lab")
 endif()

@@ -151,18 +151,21 @@ Status CheckMergeable(const std::vector<FoundTrace>& traces) {
 // Opens the files that hold kernel events, and finds every file's shift to the first one's clock.
 Status OpenAndAlign(const std::vector<FoundTrace>& traces,
                     std::vector<std::unique_ptr<linux_import::Source>>& sources, TraceBuilder& builder) {
-  ClockAligner clocks;
+  std::vector<ClockedFile> clocks;
   for (const auto& [file, format] : traces) {
-    FileClock clock = format->clock != nullptr && traces.size() > 1 ? format->clock(file) : FileClock();
-    if (format->open != nullptr) {
-      linux_import::OpenedSource source = format->open(file, builder);
-      if (!source) return Error{file.name + ": " + source.error().message};
-      clock = sources.emplace_back(std::move(*source))->clock;
-    }
-    const Result<Duration> shift = clocks.ShiftOf(file.name, clock, builder.trace.problems);
-    if (!shift) return shift.error();
-    builder.shifts[file.bytes.data()] = *shift;
-    if (format->open != nullptr) sources.back()->shift = *shift;
+    clocks.push_back(
+        {file.name, format->clock != nullptr && traces.size() > 1 ? format->clock(file) : FileClock()});
+    if (format->open == nullptr) continue;
+    linux_import::OpenedSource source = format->open(file, builder);
+    if (!source) return Error{file.name + ": " + source.error().message};
+    clocks.back().clock = sources.emplace_back(std::move(*source))->clock;
+  }
+  const Result<std::vector<Duration>> shifts = AlignClocks(std::move(clocks), builder.trace.problems);
+  if (!shifts) return shifts.error();
+  auto source = sources.begin();
+  for (size_t file = 0; file < traces.size(); ++file) {
+    builder.shifts[traces[file].file.bytes.data()] = (*shifts)[file];
+    if (traces[file].format->open != nullptr) (*source++)->shift = (*shifts)[file];
   }
   return Done{};
 }

@@ -19,8 +19,8 @@ namespace {
 using timeline::View;
 
 constexpr const char* kWelcome =
-    "<h2>Why was this late?</h2><p>Record this machine, or open a Windows ETL or Linux trace.dat "
-    "file.<br>You can also drop one here; several files of one capture are merged.</p>";
+    "<h2>Why was this late?</h2><p>Record this machine, or open a trace from Windows, Linux, Android, "
+    "Chrome or PyTorch.<br>You can also drop one here; several files of one capture are merged.</p>";
 
 }  // namespace
 

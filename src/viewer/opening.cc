@@ -31,7 +31,8 @@ void MainWindow::ChooseFiles() {
   const QList<QStringList> recent = RecentCaptures();
   OpenFiles(QFileDialog::getOpenFileNames(this, "Open Trace",
                                           recent.isEmpty() ? "" : QFileInfo(recent.front().front()).path(),
-                                          "Traces (*.etl *.dat *.gz *.zst *.zip);;All files (*)"));
+                                          "Traces (*.etl *.dat *.data *.txt *.html *.ctrace *.json *.sqlite "
+                                          "*.pftrace *.perfetto-trace *.gz *.zst *.zip);;All files (*)"));
 }
 
 void MainWindow::FillRecentMenu(QMenu* menu) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 
 namespace stallscope {
@@ -36,9 +37,26 @@ class ShiftedSource : public EventSource {
   std::vector<TimeRange> times_;
 };
 
-FileClock WithTieToItself(FileClock clock) {
-  if (!clock.name.empty()) clock.ties[clock.name] = {};
-  return clock;
+using Tie = FileClock::Tie;
+
+// The most exact way from one clock to the other, and the clock that it goes through.
+std::optional<std::pair<Tie, std::string>> BestTie(const FileClock& from, const FileClock& to) {
+  std::optional<std::pair<Tie, std::string>> best;
+  for (const auto& [name, tie] : from.ties) {
+    const auto known = to.ties.find(name);
+    if (known == to.ties.end() || (best && best->first.error <= tie.error + known->second.error)) continue;
+    best = {{Shifted(tie.ahead, -known->second.ahead), tie.error + known->second.error}, name};
+  }
+  return best;
+}
+
+Error CannotAlign(const ClockedFile& first, const ClockedFile& other) {
+  const bool has_wall = first.clock.name.starts_with(kWallClock) || other.clock.name.starts_with(kWallClock);
+  return {fmt::format(
+      R"({}: the clocks "{}" and "{}" cannot be aligned, since nothing in it or in {} ties one to the other; {})",
+      other.name, first.clock.name, other.clock.name, first.name,
+      has_wall ? "record with stallscope record, trace-cmd record --date or perf record -k mono"
+               : "record with one clock (trace-cmd record -C mono, perf record -k mono)")};
 }
 
 }  // namespace
@@ -53,38 +71,36 @@ void FileClock::AddReading(const std::string& clock, Time reading, Time ts, Dura
   tie.error = std::max(tie.error, std::min(std::abs(reading - ts - tie.ahead), kMaxTime / 4));
 }
 
-Result<Duration> ClockAligner::ShiftOf(const std::string& file, const FileClock& clock, Problems& problems) {
-  const FileClock own = WithTieToItself(clock);
-  if (!std::exchange(has_first_, true)) {
-    first_file_ = file;
-    known_ = own;
-    return 0;
+Result<std::vector<Duration>> AlignClocks(std::vector<ClockedFile> files, Problems& problems) {
+  for (ClockedFile& file : files) {
+    if (!file.clock.name.empty()) file.clock.ties[file.clock.name] = {};
   }
-  std::optional<FileClock::Tie> best;
-  std::string_view through;
-  for (const auto& [name, tie] : own.ties) {
-    const auto known = known_.ties.find(name);
-    if (known == known_.ties.end() || (best && best->error <= tie.error + known->second.error)) continue;
-    best = {Shifted(tie.ahead, -known->second.ahead), tie.error + known->second.error};
-    through = name;
+  FileClock known = files.front().clock;
+  std::vector<Duration> shifts(files.size());
+  std::vector<size_t> left(files.size() - 1);
+  std::iota(left.begin(), left.end(), 1);
+  while (!left.empty()) {
+    auto next = std::ranges::find_if(
+        left, [&](size_t file) { return BestTie(files[file].clock, known).has_value(); });
+    if (next == left.end()) next = left.begin();
+    const ClockedFile& file = files[*next];
+    const auto best = BestTie(file.clock, known);
+    const bool may_be_same = file.clock.name.empty() || known.name.empty();
+    if (!best && !may_be_same) return CannotAlign(files.front(), file);
+    const Tie shift =
+        !best || (may_be_same && std::abs(best->first.ahead) <= best->first.error) ? Tie() : best->first;
+    if (best && shift.error > kHarmlessClockError) {
+      problems.Add("mixed_clocks",
+                   fmt::format(R"({} is aligned with {} through the clock "{}", to within {})", file.name,
+                               files.front().name, best->second, FormatDuration(shift.error)));
+    }
+    for (const auto& [name, tie] : file.clock.ties)
+      known.ties.try_emplace(
+          name, Tie{Shifted(tie.ahead, -shift.ahead), std::min(tie.error + shift.error, kMaxTime / 4)});
+    shifts[*next] = shift.ahead;
+    left.erase(next);
   }
-  const bool may_be_same = own.name.empty() || known_.name.empty();
-  if (!best && !may_be_same) {
-    return Error{fmt::format(
-        R"({}: the clocks "{}" and "{}" cannot be aligned, since nothing in it or in {} ties one to the )"
-        "other; record with one clock (trace-cmd -C mono, perf record -k mono)",
-        file, known_.name, own.name, first_file_)};
-  }
-  if (!best || (may_be_same && std::abs(best->ahead) <= best->error)) best = FileClock::Tie{};
-  if (best->error > kHarmlessClockError) {
-    problems.Add("mixed_clocks", fmt::format(R"({} is aligned with {} through the clock "{}", to within {})",
-                                             file, first_file_, through, FormatDuration(best->error)));
-  }
-  for (const auto& [name, tie] : own.ties) {
-    known_.ties.try_emplace(name, FileClock::Tie{Shifted(tie.ahead, -best->ahead),
-                                                 std::min(tie.error + best->error, kMaxTime / 4)});
-  }
-  return best->ahead;
+  return shifts;
 }
 
 }  // namespace stallscope

@@ -30,16 +30,14 @@ struct FileClock {
   std::map<std::string, Tie, std::less<>> ties;
 };
 
-class ClockAligner {
- public:
-  // What to add to this file's times. The first file that is given sets the clock.
-  Result<Duration> ShiftOf(const std::string& file, const FileClock& clock, Problems& problems);
-
- private:
-  std::string first_file_;
-  FileClock known_;  // With every tie that any file gave.
-  bool has_first_ = false;
+struct ClockedFile {
+  std::string name;
+  FileClock clock;
 };
+
+// What to add to each file's times. A tie that one file gives serves all. A file that does not name its
+// clock, and that no tie reaches, is taken to be on the first file's.
+Result<std::vector<Duration>> AlignClocks(std::vector<ClockedFile> files, Problems& problems);
 
 // `ts` + `shift`, kept within the times that the model allows.
 inline Time Shifted(Time ts, Duration shift) { return std::clamp(ts + shift, 1 - kMaxTime, kMaxTime - 1); }
