@@ -17,7 +17,8 @@ std::string Quoted(std::string_view text) { return JsonText(text); }
 
 // With every digit, which a double would not keep.
 std::string Microseconds(Time ts) {
-  return fmt::format("{}{}.{:03}", ts < 0 ? "-" : "", std::abs(ts) / kMicrosecond, std::abs(ts) % kMicrosecond);
+  return fmt::format("{}{}.{:03}", ts < 0 ? "-" : "", std::abs(ts) / kMicrosecond,
+                     std::abs(ts) % kMicrosecond);
 }
 
 class JsonEventWriter : public TrackWriter {
@@ -26,7 +27,7 @@ class JsonEventWriter : public TrackWriter {
 
   void AddProcess(ProcessId process, Time since) override {
     const StringId name = trace_.processes[process].name;
-    if (name != StringId::kEmpty) AddName("process_name", {numbers_.Of(process)}, since, trace_.strings[name]);
+    AddName("process_name", {numbers_.Of(process)}, since, trace_.strings[name]);
   }
   void AddThread(ThreadId thread, Time since) override {
     AddName("thread_name", PlaceOf(thread), since, trace_.strings[trace_.threads[thread].name]);
@@ -34,12 +35,14 @@ class JsonEventWriter : public TrackWriter {
 
   void AddSlice(const Track& track, const Slice& slice) override {
     using enum Slice::Shape;
-    const Place place = track.kind == Track::Kind::kOwn ? PlaceOf(track, slice.range.start) : PlaceOf(track.thread);
+    const Place place = PlaceOf(track, slice.range.start);
     const bool is_own = track.kind == Track::Kind::kOwn;
-    std::string rest = fmt::format(R"(,"name":{},"cat":"{}")", Quoted(slice.name), is_own ? slice.category : exported::kEventCategory);
+    std::string rest = fmt::format(R"(,"name":{},"cat":"{}")", Quoted(slice.name),
+                                   is_own ? slice.category : exported::kEventCategory);
     const bool is_async = track.kind == Track::Kind::kAsync && slice.shape != kInstant;
-    if (is_async) rest += fmt::format(R"(,"id":{})", ++last_async_id_);
-    const std::string arguments = slice.arguments.empty() ? "" : R"(,"args":)" + FieldsAsJsonText(slice.arguments);
+    if (is_async) rest += fmt::format(R"(,"id":{})", ++last_link_id_);
+    const std::string arguments =
+        slice.arguments.empty() ? "" : R"(,"args":)" + FieldsAsJsonText(slice.arguments);
     if (slice.shape == kInstant) {
       const char* scope = track.kind == Track::Kind::kAsync ? R"(,"s":"g")" : R"(,"s":"t")";
       Add('i', place, slice.range.start, rest + scope + arguments);
@@ -49,8 +52,16 @@ class JsonEventWriter : public TrackWriter {
     } else if (slice.shape == kOpen) {
       Add('B', place, slice.range.start, rest + arguments);
     } else {
-      Add('X', place, slice.range.start, R"(,"dur":)" + Microseconds(slice.range.length()) + rest + arguments);
+      Add('X', place, slice.range.start,
+          R"(,"dur":)" + Microseconds(slice.range.length()) + rest + arguments);
     }
+  }
+
+  void AddArrow(const Moment& from, const Moment& to, std::string_view name) override {
+    const std::string rest = fmt::format(R"(,"name":{},"cat":"{}","id":{})", Quoted(name),
+                                         exported::kArrowCategory, ++last_link_id_);
+    Add('s', PlaceOf(from.track, from.ts), from.ts, rest);
+    Add('f', PlaceOf(to.track, to.ts), to.ts, rest + R"(,"bp":"e")");
   }
 
   void AddCounter(const CounterValue& value) override {
@@ -67,17 +78,21 @@ class JsonEventWriter : public TrackWriter {
   };
 
   void Add(char phase, Place place, Time ts, std::string_view rest) {
-    out_ << fmt::format(R"({}{{"ph":"{}","pid":{}{},"ts":{}{}}})", std::exchange(separator_, ",\n"), phase, place.pid,
-                        place.tid == kUnknownId ? "" : fmt::format(R"(,"tid":{})", place.tid), Microseconds(ts), rest);
+    out_ << fmt::format(R"({}{{"ph":"{}","pid":{}{},"ts":{}{}}})", std::exchange(separator_, ",\n"), phase,
+                        place.pid, place.tid == kUnknownId ? "" : fmt::format(R"(,"tid":{})", place.tid),
+                        Microseconds(ts), rest);
   }
-  void AddName(const char* what, Place place, Time ts, std::string_view name, std::string_view category = "__metadata") {
-    Add('M', place, ts, fmt::format(R"(,"cat":"{}","name":"{}","args":{{"name":{}}})", category, what, Quoted(name)));
+  void AddName(const char* what, Place place, Time ts, std::string_view name,
+               std::string_view category = "__metadata") {
+    Add('M', place, ts,
+        fmt::format(R"(,"cat":"{}","name":"{}","args":{{"name":{}}})", category, what, Quoted(name)));
   }
 
   Place PlaceOf(ThreadId thread) const { return {numbers_.PidOf(thread), numbers_.Of(thread)}; }
 
   // The format has only processes and threads, so groups and tracks take numbers that none of those has.
   Place PlaceOf(const Track& track, Time ts) {
+    if (track.kind != Track::Kind::kOwn) return PlaceOf(track.thread);
     static const std::string category = std::string(exported::kCategoryPrefix) + "track";
     const auto [group, is_new_group] = groups_.try_emplace(track.group, last_id_ + 1);
     if (is_new_group) AddName("process_name", {group->second, ++last_id_}, ts, track.group, category);
@@ -91,7 +106,7 @@ class JsonEventWriter : public TrackWriter {
   const char* separator_ = "\n";
   const Numbers numbers_{trace_};
   int64_t last_id_ = numbers_.FirstUnused();
-  uint64_t last_async_id_ = 0;
+  uint64_t last_link_id_ = 0;
   std::map<std::string, int64_t> groups_;
   std::map<Track, int64_t> tracks_;
 };
@@ -111,23 +126,24 @@ std::string FtraceFieldsOf(const KernelEvent& event) {
     return fmt::format("task_newtask: pid={} comm={} clone_flags={:x} oom_score_adj=0", tid, comm,
                        event.clone_flags);
   if (event.kind == kMigrate)
-    return fmt::format("sched_migrate_task: comm={} pid={} prio={} orig_cpu={} dest_cpu={}", comm, tid, priority,
-                       event.from_cpu, event.to_cpu);
+    return fmt::format("sched_migrate_task: comm={} pid={} prio={} orig_cpu={} dest_cpu={}", comm, tid,
+                       priority, event.from_cpu, event.to_cpu);
   const char* queueing = event.kind == kWakeup ? "wakeup" : "wakeup_new";
   return fmt::format("sched_{}: comm={} pid={} prio={} target_cpu={:03}",
                      event.kind == kWaking ? "waking" : queueing, comm, tid, priority, event.to_cpu);
 }
 
 void WriteFtraceText(const Request& request, std::ostream& out) {
-  out << fmt::format(R"(,{}"systemTraceEvents":"# tracer: nop\n#\n# entries-in-buffer/entries-written: 0/0   #P:{}\n)",
-                     '\n', request.trace->scheduling.cpus.size());
+  out << fmt::format(
+      R"(,{}"systemTraceEvents":"# tracer: nop\n#\n# entries-in-buffer/entries-written: 0/0   #P:{}\n)", '\n',
+      request.trace->scheduling.cpus.size());
   ListKernelEvents(request, [&](const KernelEvent& event) {
     if (event.ts < 0) return;  // The text has no sign.
     const KernelEvent::Task& task = event.running;
     const std::string name = task.name.empty() ? "<...>" : Printable(task.name);
     const std::string line = Quoted(fmt::format(
-        "{:>16}-{:<5} [{:03}] ..{}. {}: {}\n", task.tid <= 0 ? "<idle>" : name, std::max(task.tid, 0), event.cpu,
-        ".sh"[static_cast<size_t>(event.level)], FormatSeconds(event.ts), FtraceFieldsOf(event)));
+        "{:>16}-{:<5} [{:03}] ..{}. {}: {}\n", task.tid <= 0 ? "<idle>" : name, std::max(task.tid, 0),
+        event.cpu, ".sh"[static_cast<size_t>(event.level)], FormatSeconds(event.ts), FtraceFieldsOf(event)));
     out << std::string_view(line).substr(1, line.size() - 2);
   });
   out << '"';
@@ -168,8 +184,9 @@ void WriteChromeJson(const Request& request, std::ostream& out) {
   JsonEventWriter events(*request.trace, out);
   WriteTracks(request, events);
   out << "\n]";
-  if (request.trace->scheduling.SwitchCount() > 0) WriteFtraceText(request, out);
   if (!request.trace->samples.empty()) WriteJsonSamples(request, out);
+  // Last, where readers look for it.
+  if (request.trace->scheduling.SwitchCount() > 0) WriteFtraceText(request, out);
   out << "}\n";
 }
 

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/replace_file.h"
+#include "builders/cuda_program.h"
 #include "builders/game.h"
 #include "builders/perfetto_writer.h"
 #include "demo.h"
@@ -144,12 +145,34 @@ TEST_P(RoundTrip, ARangeKeepsNamesAndOpenState) {
 
 TEST_P(RoundTrip, KeepsThePublicTraces) {
   SKIP_WITHOUT_SHARED_FILES();
-  for (const char* name :
-       {"perfetto/android12-startup-compact.perfetto-trace", "perfetto/drm-sched-old.pftrace"}) {
+  for (const char* name : {"perfetto/android12-startup-compact.perfetto-trace",
+                           "perfetto/drm-sched-old.pftrace", "etl/kernel-process-win7.etl"}) {
     SCOPED_TRACE(name);
     const TracePtr before = Open({SharedPath("traces") / name});
     ExpectSameRows(*before, *Through({before}));
   }
+}
+
+TEST_P(RoundTrip, KeepsThePathsThroughStreams) {
+  const TracePtr before = Import(builders::SampleCudaProgram().ToKineto());
+  const TracePtr after = Through({before});
+  ExpectSameRows(*before, *after);
+  ASSERT_EQ(before->zones.all.size(), after->zones.all.size());
+  for (const Zone& zone : before->zones.all) {
+    const std::string& name = before->strings[zone.name];
+    EXPECT_EQ(Outline(*after, PathOfZone(*after, name)), Outline(*before, PathOfZone(*before, name))) << name;
+  }
+}
+
+TEST_P(RoundTrip, AThreadThatGoesByATextGetsANumber) {
+  const TracePtr after =
+      Through({Import(R"([{"ph":"X","pid":"Spans","tid":"Profiler","ts":1,"dur":2,"name":"a"},
+                                             {"ph":"X","pid":7,"tid":8,"ts":1,"dur":3,"name":"b"}])")});
+  EXPECT_EQ(
+      Query(*after,
+            "SELECT z.name, dur, t.name, p.name, t.tid > 8 FROM zones z JOIN threads t USING (thread_id) "
+            "JOIN processes p USING (process_id) ORDER BY 1"),
+      "a,2000,Profiler,Spans,1 | b,3000,NULL,NULL,0");
 }
 
 INSTANTIATE_TEST_SUITE_P(Export, RoundTrip, ::testing::Values(Format::kPerfetto, Format::kJson),
@@ -165,6 +188,45 @@ TEST(Export, SamplesKeepTheirStacks) {
   EXPECT_EQ(json["stackFrames"][leaf["parent"].get<std::string>()]["name"], "libgame.so!main");
   EXPECT_THAT(*exporting::FoldStacks({before, {0, kSecond / 2}}),
               ElementsAre(::testing::StartsWith("process 40 (40);libgame.so!main;libgame.so+0x200 ")));
+}
+
+TEST(Export, AnArrowLeadsFromALaunchToItsJob) {
+  const TracePtr trace = Import(builders::SampleCudaProgram().ToKineto());
+  const auto events = nlohmann::json::parse(Written({trace}, Format::kJson))["traceEvents"];
+  std::set<nlohmann::json> jobs;
+  std::set<nlohmann::json> heads;
+  for (const auto& event : events) {
+    if (event["cat"] == "stallscope.gpu_job" && event["args"].contains("tid"))
+      jobs.insert(nlohmann::json{event["tid"], event["ts"]});
+    if (event["ph"] == "f" && event["name"] == "submit")
+      heads.insert(nlohmann::json{event["tid"], event["ts"]});
+  }
+  EXPECT_FALSE(jobs.empty());
+  EXPECT_EQ(heads, jobs);
+}
+
+TEST(Export, SwitchesSurviveBesideManySamples) {
+  std::vector<Proto> content = packets::Samples();
+  content.insert(content.end(), 5000, content[3]);
+  content.push_back(packets::Bundle(0, {packets::Switch(20'000, 0, 0, 41)}));
+  const TracePtr before = Import(packets::FileOf(content));
+  ASSERT_GT(before->samples.size(), 5000);
+  EXPECT_EQ(Import(Written({before}, Format::kJson))->scheduling.SwitchCount(), 1);
+}
+
+TEST(Export, AnEditedFileWithAnyColumnGoneCanBeWalked) {
+  const auto whole =
+      nlohmann::json::parse(Written({Import(builders::SampleCudaProgram().ToKineto())}, Format::kJson));
+  for (const char* column :
+       {"tid", "queue", "job_id", "awaited_job_id", "submit_ts", "start_ts", "end_ts", "on_stream"}) {
+    auto edited = whole;
+    for (auto& event : edited["traceEvents"]) {
+      if (event.contains("args")) event["args"].erase(column);
+    }
+    const TracePtr trace = Import(edited.dump());
+    for (const Zone& zone : trace->zones.all)
+      Outline(*trace, FindCriticalPath(*trace, TargetOf(*trace, trace->zones.all.IdOf(zone))));
+  }
 }
 
 TEST(Export, WithoutSamplesZonesAreFolded) {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "export/writers.h"
 #include "formats/perfetto/field_numbers.h"
+#include "model/exported_rows.h"
 
 namespace stallscope::exporting {
 namespace {
@@ -78,6 +79,21 @@ class TrackEventWriter : public TrackWriter {
     });
   }
 
+  // Only an event can have a flow, so each end is an instant.
+  void AddArrow(const Moment& from, const Moment& to, std::string_view name) override {
+    ++last_flow_;
+    for (const Moment* end : {&from, &to}) {
+      const uint64_t uuid = UuidOf(end->track, end->ts);
+      sequence_.Add(end->ts, packet::kTrackEvent, [&](Message& event) {
+        event.add_uint32(track_event::kType, track_event::kInstant);
+        event.add_uint64(track_event::kTrack, uuid);
+        AddText(event, track_event::kCategory, exported::kArrowCategory);
+        AddText(event, track_event::kName, name);
+        event.add_fixed64(end == &from ? track_event::kFlow : track_event::kEndingFlow, last_flow_);
+      });
+    }
+  }
+
   void AddCounter(const CounterValue& value) override {
     uint64_t& uuid = counters_[{value.process, value.name}];
     if (uuid == 0) {
@@ -96,7 +112,8 @@ class TrackEventWriter : public TrackWriter {
   static void AddAnnotation(Message& event, const Field& argument) {
     Message entry(event, track_event::kAnnotation);
     AddText(entry, annotation::kName, argument.name);
-    if (const auto* text = std::get_if<std::string>(&argument.value)) return AddText(entry, annotation::kText, *text);
+    if (const auto* text = std::get_if<std::string>(&argument.value))
+      return AddText(entry, annotation::kText, *text);
     const bool is_signed = std::holds_alternative<int64_t>(argument.value);
     const uint32_t number_field = is_signed ? annotation::kSigned : annotation::kUnsigned;
     entry.add_uint64(std::holds_alternative<bool>(argument.value) ? annotation::kBool : number_field,
@@ -121,7 +138,8 @@ class TrackEventWriter : public TrackWriter {
     return uuid = Describe(ts, 0, {}, [&](Message& descriptor) {
              Message process(descriptor, track::kProcess);
              process.add_int32(track_process::kPid, numbers_.Of(id));
-             if (row.name != StringId::kEmpty) AddText(process, track_process::kName, trace_.strings[row.name]);
+             if (row.name != StringId::kEmpty)
+               AddText(process, track_process::kName, trace_.strings[row.name]);
            });
   }
 
@@ -156,6 +174,7 @@ class TrackEventWriter : public TrackWriter {
   Time start_;
   Sequence sequence_;
   uint64_t last_uuid_ = 0;
+  uint64_t last_flow_ = 0;
   std::map<ProcessId, uint64_t> processes_;
   std::map<ThreadId, uint64_t> threads_;
   std::map<std::string, uint64_t> groups_;

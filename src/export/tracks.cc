@@ -125,7 +125,8 @@ class TrackWalk {
     for (const auto* row : chosen) write(*row);
   }
 
-  void Add(Track track, Slice slice, bool may_nest = false) {
+  // Gives the track with the lane that it took.
+  Track Add(Track track, Slice slice, bool may_nest = false) {
     slice.range = request_.Clamp(slice.range);
     if (slice.shape != Shape::kInstant) {
       const Time end = slice.shape == Shape::kOpen ? kMaxTime : slice.range.end;
@@ -133,14 +134,22 @@ class TrackWalk {
     }
     if (track.kind == Track::Kind::kThread && track.lane > 0) slice.category = kZoneCategory;
     writer_.AddSlice(track, slice);
+    return track;
+  }
+
+  // Viewers tie an arrow to a slice, so a thread without zones has none.
+  void AddArrow(ThreadId from, Time sent, const Moment& to, std::string_view name) {
+    if (from == kNone<ThreadId> || trace_.zones.LevelsOf(from).empty()) return;
+    if (request_.range.Contains(sent) && request_.range.Contains(to.ts) && sent <= to.ts)
+      writer_.AddArrow({{Track::Kind::kThread, from}, sent}, to, name);
   }
 
   template <typename Row>
-  void AddRow(const Track& track, TimeRange range, std::string_view name, Row row) {
+  Track AddRow(const Track& track, TimeRange range, std::string_view name, Row row) {
     Slice slice{range, name, Row::kCategory};
     if (request_.Clamp(range).empty()) slice.shape = Shape::kInstant;
     row.Columns(ColumnWriter{trace_, numbers_, slice.arguments});
-    Add(track, std::move(slice), std::is_same_v<Row, InterruptRow>);
+    return Add(track, std::move(slice), std::is_same_v<Row, InterruptRow>);
   }
 
   void AddTrace() {
@@ -174,7 +183,9 @@ class TrackWalk {
       const Thread& earlier = trace_.threads[std::exchange(before, thread)];
       if (thread == ThreadId::kIdle || !IsAlive(row.start, row.end)) continue;
       const bool follows = earlier.tid == tid && earlier.end != kNoTime;
-      const Time since = std::max({row.start, start, follows ? earlier.end + 1 : kNoTime});
+      const bool has_one_process = row.process != kNone<ProcessId> && row.former_names.empty();
+      const Time since = std::max({row.start, start, follows ? earlier.end + 1 : kNoTime,
+                                   has_one_process ? trace_.processes[row.process].start : kNoTime});
       if (since >= request_.range.end) continue;
       writer_.AddThread(thread, since);
       if (row.start != kNoTime || row.end != kNoTime || row.in_kernel || !row.former_names.empty())
@@ -291,7 +302,8 @@ class TrackWalk {
     if (name.empty()) name = NameOf(job.work);
     if (job.label == StringId::kEmpty && job.thread != kNone<ThreadId>)
       name += ": " + trace_.ThreadName(job.thread);
-    AddRow(track, drawn, name, row);
+    const Track placed = AddRow(track, drawn, name, row);
+    if (!drawn.empty()) AddArrow(job.thread, job.submitted, {placed, drawn.start}, "submit");
     for (const GpuDependency& dependency :
          std::ranges::equal_range(gpu_.dependencies, row.id, {}, &GpuDependency::job))
       AddRow(track, {drawn.start, drawn.start}, "dependency", DependencyRow{row.id, dependency.awaited});
@@ -326,6 +338,8 @@ class TrackWalk {
     const auto life = [](const Flow& flow) { return TimeRange{flow.sent, flow.received}; };
     InOrder(handovers.flows, life, life, [&](const Flow& flow) {
       AddRow(OwnTrack("Trace", "Flows"), life(flow), trace_.strings[flow.name], FlowRow{flow.from, flow.to});
+      AddArrow(flow.from, flow.sent, {{Track::Kind::kThread, flow.to}, flow.received},
+               trace_.strings[flow.name]);
     });
   }
 
@@ -336,8 +350,10 @@ class TrackWalk {
     const Time start = request_.Edges().start;
     for (const Display& display : gpu_.displays) {
       const DisplayId id = gpu_.displays.IdOf(display);
-      const std::string adapter = display.adapter < gpu_.adapters.size() ? gpu_.adapters[display.adapter] : "";
-      AddRow(OwnTrack("Trace", "Displays"), {start, start}, "display", DisplayRow{id, adapter, display.number});
+      const std::string adapter =
+          display.adapter < gpu_.adapters.size() ? gpu_.adapters[display.adapter] : "";
+      AddRow(OwnTrack("Trace", "Displays"), {start, start}, "display",
+             DisplayRow{id, adapter, display.number});
       for (const Time ts : display.vsyncs) {
         if (request_.range.Contains(ts)) AddRow(track_of(id), {ts, ts}, "vsync", VsyncRow{id});
       }
@@ -363,7 +379,8 @@ class TrackWalk {
     });
     for (const InputEvent& input : trace_.input) {
       if (request_.range.Contains(input.ts))
-        AddRow(OwnTrack("User", "Input"), {input.ts, input.ts}, trace_.strings[input.action], InputRow{input});
+        AddRow(OwnTrack("User", "Input"), {input.ts, input.ts}, trace_.strings[input.action],
+               InputRow{input});
     }
     for (const FocusChange& change : trace_.focus_changes) {
       if (request_.range.Contains(change.ts))

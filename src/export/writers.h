@@ -32,6 +32,11 @@ struct Slice {
   Shape shape = Shape::kWhole;
 };
 
+struct Moment {
+  Track track;
+  Time ts = 0;
+};
+
 class TrackWriter {
  public:
   virtual ~TrackWriter() = default;
@@ -41,6 +46,7 @@ class TrackWriter {
   virtual void AddThread(ThreadId thread, Time since) = 0;
   // A track's slices come by their starts, outer before inner.
   virtual void AddSlice(const Track& track, const Slice& slice) = 0;
+  virtual void AddArrow(const Moment& from, const Moment& to, std::string_view name) = 0;
   virtual void AddCounter(const CounterValue& value) = 0;
 };
 

@@ -10,11 +10,13 @@ namespace stallscope::exported {
 inline constexpr std::string_view kCategoryPrefix = "stallscope.";
 // Worked out from the rest, and so not read back.
 inline constexpr std::string_view kPathCategory = "stallscope.path";
+inline constexpr std::string_view kArrowCategory = "stallscope.arrow";
 // A thread's own zone that did not nest, and so had to go on another track.
 inline constexpr std::string_view kZoneCategory = "stallscope.zone";
 // In JSON, any other zone, mark or counter.
 inline constexpr std::string_view kEventCategory = "stallscope.event";
-// After a thread's column, for the column with its pid. That is written where the tid alone could be another's.
+// After a thread's column, for the column with its pid. That is written where the tid alone could be
+// another's.
 inline constexpr const char* kProcessSuffix = "_of_pid";
 // Flags of any zone.
 inline constexpr const char* kBeginMissing = "begin_missing";
@@ -41,7 +43,8 @@ inline constexpr auto kWordsOf = [] {
 inline constexpr const char* kLevelWords[] = {"thread", "deferred", "hardware"};
 inline constexpr const char* kOriginWords[] = {"device", "timer", "other"};
 inline constexpr const char* kStreamJobWords[] = {"", "kernel", "collective", "copy"};
-inline constexpr const char* kDeliveryWords[] = {"GPU job done", "vsync", "disk request done", "fence", "flip"};
+inline constexpr const char* kDeliveryWords[] = {"GPU job done", "vsync", "disk request done", "fence",
+                                                 "flip"};
 
 // The first row. Its slice is the exported range.
 struct TraceRow {

@@ -15,7 +15,8 @@ void ExportedEvents::AddTasks() {
   }
 }
 
-bool ExportedEvents::Add(const json::Batch& batch, const json::Record& record, Time ts, std::string_view text) {
+bool ExportedEvents::Add(const json::Batch& batch, const json::Record& record, Time ts,
+                         std::string_view text) {
   const std::string& name = batch.texts[record.name];
   const std::string& category = batch.texts[record.category];
   const int32_t pid = SystemIdOf(record.pid.number);
@@ -23,13 +24,15 @@ bool ExportedEvents::Add(const json::Batch& batch, const json::Record& record, T
   const TimeRange range{ts, Shifted(ts, std::max<Duration>(record.dur, 0))};
   StringPool& strings = builder_.trace.strings;
   if (IsExportedRow(category)) {
-    if (record.phase != 'M' && category != exported::kPathCategory) rows_.Add(category, name, range, json::DecodeEvent(text));
+    if (record.phase != 'M' && category != exported::kPathCategory && category != exported::kArrowCategory)
+      rows_.Add(category, name, range, json::DecodeEvent(text));
     has_new_tasks_ = true;
     return true;
   }
   if (record.phase == 'M') {
     if (name != "thread_name" && name != "process_name") return false;
-    names_.push_back({pid, name == "thread_name" ? tid : kUnknownId, ts, strings.Intern(batch.texts[record.given_name])});
+    names_.push_back(
+        {pid, name == "thread_name" ? tid : kUnknownId, ts, strings.Intern(batch.texts[record.given_name])});
     has_new_tasks_ = true;
     return true;
   }

@@ -60,7 +60,8 @@ struct ColumnResolver {
     if (when.ts != kNoTime) when.ts = Shifted(when.ts, shift);
   }
   void operator()(const char* /*name*/, ThreadId& thread) const {
-    if (thread != kNone<ThreadId>) thread = threads.ThreadAt(numbers[Index(thread)].first, numbers[Index(thread)].second, ts);
+    if (thread != kNone<ThreadId>)
+      thread = threads.ThreadAt(numbers[Index(thread)].first, numbers[Index(thread)].second, ts);
   }
   void operator()(const char* /*name*/, ProcessId& process) const {
     process = tasks.ProcessAt(static_cast<int32_t>(process), ts);
@@ -97,7 +98,8 @@ void KeepInOrder(Time earlier, Time& later) {
 
 class ExportedRows::Rows {
  public:
-  Rows(TraceBuilder& builder, ProgramThreads& threads) : builder_(builder), threads_(threads), trace_(builder.trace), gpu_(trace_.gpu) {}
+  Rows(TraceBuilder& builder, ProgramThreads& threads)
+      : builder_(builder), threads_(threads), trace_(builder.trace), gpu_(trace_.gpu) {}
 
   void Add(std::string_view category, std::string_view name, TimeRange range, const Fields& arguments) {
     const auto add = [&]<typename Row>(std::vector<Placed<Row>>& list) {
@@ -114,7 +116,8 @@ class ExportedRows::Rows {
     TaskRegistry& tasks = builder_.tasks;
     for (auto& [range, name, row] : Take<ProcessRow>()) {
       if (row.pid <= 0) continue;
-      const ProcessId process = row.start == kNoTime ? tasks.ProcessAt(row.pid, range.start) : tasks.StartProcess(row.pid, row.start);
+      const ProcessId process = row.start == kNoTime ? tasks.ProcessAt(row.pid, range.start)
+                                                     : tasks.StartProcess(row.pid, row.start);
       KeepInOrder(row.start, row.end);
       trace_.processes[process] = static_cast<const Process&>(row);
     }
@@ -129,7 +132,8 @@ class ExportedRows::Rows {
       row.Columns(ColumnResolver{tasks, threads_, numbers_, range.start, shift_});
       KeepInOrder(row.start, row.end);
       const Time last = row.end == kNoTime ? kMaxTime - 1 : row.end;
-      const ThreadId thread = row.start == kNoTime ? tasks.ThreadAt(row.tid, range.start) : tasks.StartThread(row.tid, row.start);
+      const ThreadId thread =
+          row.start == kNoTime ? tasks.ThreadAt(row.tid, range.start) : tasks.StartThread(row.tid, row.start);
       row.process = tasks.ProcessAt(pid, pid == row.tid ? last : range.start);
       if (row.creator == thread) row.creator = kNone<ThreadId>;
       trace_.threads[thread] = static_cast<const Thread&>(row);
@@ -163,7 +167,8 @@ class ExportedRows::Rows {
     for (Placed<Row>& each : list) {
       // A job's submitter may be gone by the time that it runs.
       Time ts = each.range.start;
-      if constexpr (std::is_same_v<Row, JobRow>) ts = each.row.submitted == kNoTime ? ts : each.row.submitted + shift_;
+      if constexpr (std::is_same_v<Row, JobRow>)
+        ts = each.row.submitted == kNoTime ? ts : each.row.submitted + shift_;
       each.row.Columns(ColumnResolver{builder_.tasks, threads_, numbers_, ts, shift_});
     }
     return list;
@@ -184,7 +189,8 @@ class ExportedRows::Rows {
       trace_.scheduling.rings_whole_from = row.rings_whole_from;
     }
     // These are found again, as far as they are in the range.
-    const std::set<std::string_view> found_again{"lost_events", "lost_buffers", "broken_switches", "overlapping_zones"};
+    const std::set<std::string_view> found_again{"lost_events", "lost_buffers", "broken_switches",
+                                                 "overlapping_zones"};
     constexpr size_t kMostKinds = 256;
     for (const auto& [range, name, row] : Take<ProblemRow>()) {
       if (!found_again.contains(row.kind) && trace_.problems.all().size() < kMostKinds)
@@ -194,15 +200,29 @@ class ExportedRows::Rows {
 
   void AddJobs() {
     std::map<std::tuple<GpuQueueId, uint64_t, ProcessId>, GpuContextId> contexts;
+    std::map<GpuQueueId, bool> is_stream;
     for (auto& [range, name, row] : Take<JobRow>()) {
       if (!row.queue_name.empty()) {
         row.queue = builder_.gpu.QueueOf(builder_.gpu.AdapterOf(row.adapter), row.queue_name);
         gpu_.queues[row.queue].inferred = row.queue_inferred;
         gpu_.queues[row.queue].clock_error = std::clamp<Duration>(row.clock_error, 0, kMaxTime);
       }
+      // Walks along a stream rely on its having only whole jobs of its own kind, each launched by someone or
+      // not at all.
+      const bool is_on_stream = row.stream.kind != StreamJob::Kind::kNone;
+      const bool is_whole = row.queue != kNone<GpuQueueId> && row.started != kNoTime && row.ended != kNoTime;
+      if ((is_on_stream && !is_whole) ||
+          is_stream.try_emplace(row.queue, is_on_stream).first->second != is_on_stream)
+        continue;
+      if (is_on_stream &&
+          (row.thread == kNone<ThreadId> || row.submitted == kNoTime || row.queued == kNoTime)) {
+        row.thread = kNone<ThreadId>;
+        row.submitted = row.queued = kNoTime;
+      }
       KeepInOrder(row.started, row.ended);
       const auto [context, is_new] = contexts.try_emplace({row.queue, row.context_handle, row.process});
-      if (is_new) context->second = gpu_.contexts.Add({row.context_handle, row.process, row.thread, row.queue});
+      if (is_new)
+        context->second = gpu_.contexts.Add({row.context_handle, row.process, row.thread, row.queue});
       row.context = context->second;
       row.packet = gpu_.packets.Add({.submitted = row.submitted,
                                      .completed = row.ended,
@@ -211,8 +231,7 @@ class ExportedRows::Rows {
                                      .thread = row.thread,
                                      .work = row.work});
       if (row.feeder == ThreadId::kIdle) row.feeder = kNone<ThreadId>;
-      const bool is_on_stream = row.stream.kind != StreamJob::Kind::kNone && row.queue != kNone<GpuQueueId> &&
-                                row.started != kNoTime && row.ended != kNoTime;
+
       const GpuJobId job = jobs_.ours[row.id] = gpu_.jobs.Add(static_cast<const GpuJob&>(row));
       if (!is_on_stream) continue;
       builder_.handovers.jobs.resize(gpu_.jobs.size());
@@ -220,7 +239,8 @@ class ExportedRows::Rows {
     }
     for (const auto& [range, name, row] : Take<DependencyRow>()) {
       const GpuDependency dependency{jobs_(row.job), jobs_(row.awaited)};
-      if (dependency.job != kNone<GpuJobId> && dependency.awaited != kNone<GpuJobId>)
+      if (dependency.job != kNone<GpuJobId> && dependency.awaited != kNone<GpuJobId> &&
+          builder_.handovers.IsOnStream(dependency.job) == builder_.handovers.IsOnStream(dependency.awaited))
         gpu_.dependencies.push_back(dependency);
     }
     for (const auto& [range, name, row] : Take<FenceWaitRow>()) {
@@ -238,9 +258,9 @@ class ExportedRows::Rows {
       if (row.thread != kNone<ThreadId>) stalls_of(row.thread).drives_gpu = true;
     }
     for (auto& [range, name, row] : Take<StallRow>()) {
-      if (row.thread == kNone<ThreadId>) continue;
-      std::vector<Stall>& stalls = stalls_of(row.thread).for_jobs;
       row.job = jobs_(row.job);
+      if (row.thread == kNone<ThreadId> || range.empty() || !handovers.IsOnStream(row.job)) continue;
+      std::vector<Stall>& stalls = stalls_of(row.thread).for_jobs;
       if (stalls.empty() || stalls.back().range.end <= range.start)
         stalls.push_back({range, std::max(row.resumed, range.end), row.job, kNone<ThreadId>, row.inferred});
     }
@@ -261,7 +281,8 @@ class ExportedRows::Rows {
       row.display = displays_(row.display);
       row.job = jobs_(row.job);
       if (row.cpu >= trace_.scheduling.cpus.size()) row.cpu = kNoCpu;
-      if (row.display != kNone<DisplayId>) flips_.ours[row.id] = gpu_.flips.Add(static_cast<const Flip&>(row));
+      if (row.display != kNone<DisplayId>)
+        flips_.ours[row.id] = gpu_.flips.Add(static_cast<const Flip&>(row));
     }
     for (auto& [range, name, row] : Take<PresentRow>()) {
       row.call.end = std::max(row.call.start, row.call.end);
@@ -279,7 +300,8 @@ class ExportedRows::Rows {
     }
     for (const auto& [range, name, row] : Take<InputRow>())
       trace_.input.push_back({range.start, row.action, row.name, row.x, row.y});
-    for (const auto& [range, name, row] : Take<FocusRow>()) trace_.focus_changes.push_back({range.start, row.from, row.to});
+    for (const auto& [range, name, row] : Take<FocusRow>())
+      trace_.focus_changes.push_back({range.start, row.from, row.to});
     std::ranges::stable_sort(trace_.input, {}, &InputEvent::ts);
     std::ranges::stable_sort(trace_.focus_changes, {}, &FocusChange::ts);
   }
@@ -297,7 +319,8 @@ class ExportedRows::Rows {
     std::vector<WaitReason>& reasons = trace_.scheduling.wait_reasons;
     const size_t row = cpu.switches.CountBefore(ts);
     if (row == cpu.switches.size() || cpu.switches.ts[row] != ts) return;
-    const size_t reason = std::ranges::find(reasons, trace_.strings[name], &WaitReason::name) - reasons.begin();
+    const size_t reason =
+        std::ranges::find(reasons, trace_.strings[name], &WaitReason::name) - reasons.begin();
     if (reason > UINT8_MAX) return;
     if (reason == reasons.size()) reasons.push_back({trace_.strings[name], true});
     cpu.switches.rows[row].wait_reason = reason;
@@ -336,8 +359,8 @@ class ExportedRows::Rows {
   Gpu& gpu_;
   Duration shift_ = 0;
   Lists<TraceRow, ProblemRow, ProcessRow, ThreadRow, CoverageRow, InterruptRow, SleepRow, DeliveryRow, JobRow,
-        DependencyRow, FenceWaitRow, DriverRow, StallRow, FlowRow, PresentRow, DisplayRow, VsyncRow, FlipRow, DiskRow,
-        InputRow, FocusRow>
+        DependencyRow, FenceWaitRow, DriverRow, StallRow, FlowRow, PresentRow, DisplayRow, VsyncRow, FlipRow,
+        DiskRow, InputRow, FocusRow>
       lists_;
   Renumbering<GpuJobId> jobs_;
   Renumbering<DisplayId> displays_;
@@ -350,10 +373,12 @@ void ReadZoneFlags(const Fields& arguments, Zone& zone) {
   zone.end_missing = zone.end_missing || FindField(arguments, kEndMissing) != nullptr;
 }
 
-ExportedRows::ExportedRows(TraceBuilder& builder, ProgramThreads& threads) : rows_(std::make_unique<Rows>(builder, threads)) {}
+ExportedRows::ExportedRows(TraceBuilder& builder, ProgramThreads& threads)
+    : rows_(std::make_unique<Rows>(builder, threads)) {}
 ExportedRows::~ExportedRows() = default;
 
-void ExportedRows::Add(std::string_view category, std::string_view name, TimeRange range, const Fields& arguments) {
+void ExportedRows::Add(std::string_view category, std::string_view name, TimeRange range,
+                       const Fields& arguments) {
   rows_->Add(category, name, range, arguments);
 }
 void ExportedRows::AddTasks() { rows_->AddTasks(); }

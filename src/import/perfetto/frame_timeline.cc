@@ -1,5 +1,5 @@
-// Android's frame timeline. An app's frame is a present, from the start of its work until its picture was ready;
-// SurfaceFlinger's frame ends with the flip that showed it.
+// Android's frame timeline. An app's frame is a present, from the start of its work until its picture was
+// ready; SurfaceFlinger's frame ends with the flip that showed it.
 #include <fmt/format.h>
 
 #include "base/text.h"
@@ -14,9 +14,15 @@ using namespace perfetto;
 using namespace frame_timeline;
 
 // By their bits in jank_type, from the second.
-constexpr const char* kJankNames[] = {"SurfaceFlinger scheduling", "prediction error", "display HAL",
-                                      "SurfaceFlinger CPU deadline missed", "SurfaceFlinger GPU deadline missed",
-                                      "app deadline missed", "buffer stuffing", "unknown", "SurfaceFlinger stuffing",
+constexpr const char* kJankNames[] = {"SurfaceFlinger scheduling",
+                                      "prediction error",
+                                      "display HAL",
+                                      "SurfaceFlinger CPU deadline missed",
+                                      "SurfaceFlinger GPU deadline missed",
+                                      "app deadline missed",
+                                      "buffer stuffing",
+                                      "unknown",
+                                      "SurfaceFlinger stuffing",
                                       "dropped"};
 
 struct TimelineFrame {
@@ -51,7 +57,8 @@ TimelineFrame ReadFrameStart(const WireField& start, Time ts) {
 
 class FrameTimeline {
  public:
-  explicit FrameTimeline(Importer& importer) : importer_(importer), trace_(importer.trace), gpu_(trace_.gpu) {}
+  explicit FrameTimeline(Importer& importer)
+      : importer_(importer), trace_(importer.trace), gpu_(trace_.gpu) {}
 
   void Import() {
     ReadFrames();
@@ -64,9 +71,10 @@ class FrameTimeline {
       layers[{frame.pid, frame.layer}].push_back(&frame);
       if (frame.kind != kActualDisplay || frame.presented == kDropped) continue;
       GpuTables& tables = importer_.builder.gpu;
-      flips_[frame.token] = gpu_.flips.Add({.shown = frame.range.end,
-                                            .display = tables.DisplayOf(tables.AdapterOf(linux_import::kTheGpu), 0),
-                                            .thread = ThreadOf(frame)});
+      flips_[frame.token] =
+          gpu_.flips.Add({.shown = frame.range.end,
+                          .display = tables.DisplayOf(tables.AdapterOf(linux_import::kTheGpu), 0),
+                          .thread = ThreadOf(frame)});
     }
     for (const auto& [layer, frames] : layers) AddPresents(frames);
     std::ranges::stable_sort(gpu_.presents, {}, [](const Present& present) { return present.call.start; });
@@ -104,16 +112,18 @@ class FrameTimeline {
   void AddZone(const TimelineFrame& frame) {
     const bool is_expected = frame.kind == kExpectedDisplay || frame.kind == kExpectedSurface;
     const ThreadId thread = ThreadOf(frame);
-    importer_.builder.zones.AddAsync({.range = frame.range,
-                                      .thread = thread,
-                                      .name = trace_.strings.Intern(is_expected ? "Expected frame" : "Actual frame"),
-                                      .end_missing = !frame.has_end()});
+    importer_.builder.zones.AddAsync(
+        {.range = frame.range,
+         .thread = thread,
+         .name = trace_.strings.Intern(is_expected ? "Expected frame" : "Actual frame"),
+         .end_missing = !frame.has_end()});
     std::vector<const char*> reasons;
     for (size_t bit = 0; bit < std::size(kJankNames); ++bit) {
       if ((frame.jank >> (bit + 1) & 1) != 0) reasons.push_back(kJankNames[bit]);
     }
     if (!reasons.empty() && frame.has_end())
-      importer_.builder.zones.AddMark(thread, frame.range.end, fmt::format("Jank: {}", fmt::join(reasons, ", ")));
+      importer_.builder.zones.AddMark(thread, frame.range.end,
+                                      fmt::format("Jank: {}", fmt::join(reasons, ", ")));
   }
 
   Present PresentOf(const TimelineFrame& frame) {
@@ -130,8 +140,8 @@ class FrameTimeline {
     return present;
   }
 
-  // Android draws only when something has changed, and the time until then is no long frame. So each pause starts
-  // a new swap chain: a gap before a frame that was on time, or that was asked for only late in it.
+  // Android draws only when something has changed, and the time until then is no long frame. So each pause
+  // starts a new swap chain: a gap before a frame that was on time, or that was asked for only late in it.
   void AddPresents(const std::vector<const TimelineFrame*>& frames) {
     std::vector<Present> presents;
     std::vector<Duration> gaps;
@@ -144,7 +154,7 @@ class FrameTimeline {
     std::ranges::sort(gaps);
     const Duration usual = gaps.empty() ? 0 : gaps[(gaps.size() - 1) / 2];
     last = kNoTime;
-    ++swapchain_;
+    uint64_t before = swapchain_++;
     for (size_t i = 0; i < frames.size(); ++i) {
       Present& present = presents[i];
       if (present.shown != kNoTime && last != kNoTime && present.shown - last > usual + usual / 5) {
@@ -154,6 +164,11 @@ class FrameTimeline {
       }
       last = std::max(last, present.shown);
       present.swapchain = swapchain_;
+      if (std::exchange(before, swapchain_) != swapchain_ && frames[i]->presented == kLate) {
+        trace_.problems.Add("unjudged_jank",
+                            "Android marked frames as late that follow a pause, and so are not judged here; "
+                            "see the marks that start with \"Jank:\"");
+      }
       gpu_.presents.Add(present);
     }
   }
