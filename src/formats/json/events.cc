@@ -15,6 +15,12 @@ namespace ondemand = simdjson::ondemand;
 
 constexpr int kDeepestField = 32;  // What lies deeper is shown as text.
 
+// Unlike the library's comparison, this is always inlined as one or two loads.
+template <size_t kSize>
+[[gnu::always_inline]] inline bool Is(std::string_view key, const char (&word)[kSize]) {
+  return key.size() == kSize - 1 && std::memcmp(key.data(), word, kSize - 1) == 0;
+}
+
 // simdjson reads past the end of its input.
 simdjson::padded_string_view Padded(std::string& text) {
   const size_t size = text.size();
@@ -22,12 +28,19 @@ simdjson::padded_string_view Padded(std::string& text) {
   return simdjson::padded_string_view(text.data(), size, text.size());
 }
 
+// simdjson's tokens end with the blanks that follow them.
 std::string_view Bare(std::string_view token) {
-  token = Trim(token);
+  while (!token.empty() && static_cast<uint8_t>(token.back()) <= ' ') token.remove_suffix(1);
   return token.size() > 1 && token.front() == '"' ? token.substr(1, token.size() - 2) : token;
 }
 
 int64_t WholeNumber(std::string_view token) {
+  constexpr size_t kSafeDigits = 18;
+  int64_t plain = 0;
+  size_t at = 0;
+  for (; at < std::min(token.size(), kSafeDigits) && token[at] >= '0' && token[at] <= '9'; ++at)
+    plain = plain * 10 + (token[at] - '0');
+  if (at == token.size()) return at == 0 ? kAbsent : plain;
   if (const auto number = ParseNumber<int64_t>(token)) return *number;
   if (const auto large = ParseNumber<uint64_t>(token)) return static_cast<int64_t>(*large);
   return token.ends_with(".0") ? ParseNumber<int64_t>(token.substr(0, token.size() - 2)).value_or(kAbsent)
@@ -216,7 +229,7 @@ class BatchReader::Parser {
     ForEachMember(object, 1, [&](std::string_view key, size_t at) {
       const size_t end = EndOfValue(object, at);
       const std::string_view value = object.substr(at, end - at);
-      if (key == "args" && !of_args) {
+      if (Is(key, "args") && !of_args) {
         ReadEachMember(value, true);
       } else {
         ReadObject(of_args ? fmt::format(R"({{"args":{{"{}":{}}}}})", key, value)
@@ -250,7 +263,7 @@ class BatchReader::Parser {
     if (token.starts_with('{') || token.starts_with('[')) {
       NoteBadField(key);
     } else if (!token.starts_with("null")) {
-      text = Trim(token);
+      text = Bare(token);
     }
     return true;
   }
@@ -264,9 +277,10 @@ class BatchReader::Parser {
 
   bool ReadKey(std::string_view key, ondemand::value& value, Key& read) {
     std::string_view text;
+    read = {WholeNumber(Bare(value.raw_json_token()))};
+    if (read.number != kAbsent) return true;
     if (!ReadText(key, value, text)) return false;
-    read.number = WholeNumber(text);
-    read.text = read.number == kAbsent ? Intern(text) : 0;
+    read.text = Intern(text);
     return true;
   }
 
@@ -275,21 +289,21 @@ class BatchReader::Parser {
     return ForEachField(event, [&](ondemand::field& field) {
       const std::string_view key = RawKey(field);
       ondemand::value& value = field.value();
-      if (key == "ph") {
+      if (Is(key, "ph")) {
         const std::string_view token = value.raw_json_token();
         if (token.size() >= 3 && token[0] == '"' && token[2] == '"') record.phase = token[1];
-      } else if (key == "ts") {
+      } else if (Is(key, "ts")) {
         record.ts = ParseMicroseconds(value.raw_json_token()).value_or(kNoTime);
-      } else if (key == "dur") {
+      } else if (Is(key, "dur")) {
         record.dur = ParseMicroseconds(value.raw_json_token()).value_or(-1);
-      } else if (key == "pid" || key == "tid") {
+      } else if (Is(key, "pid") || Is(key, "tid")) {
         return ReadKey(key, value, key[0] == 'p' ? record.pid : record.tid);
-      } else if (key == "name") {
+      } else if (Is(key, "name")) {
         return ReadText(key, value, record.name);
-      } else if (key == "cat") {
+      } else if (Is(key, "cat")) {
         if (!ReadText(key, value, last_category_)) return false;
         record.category = last_category_;
-      } else if (key == "args") {
+      } else if (Is(key, "args")) {
         return ReadArguments(value);
       } else {
         return ReadLink(key, value);
@@ -301,10 +315,10 @@ class BatchReader::Parser {
   // What ties the event to others.
   bool ReadLink(std::string_view key, ondemand::value& value) {
     Record& record = *record_;
-    if (key == "id" || key == "bind_id") return ReadKey(key, value, record.id);
-    if (key == "scope") return ReadText(key, value, record.id_scope);
-    if (key == "flow_in" || key == "flow_out")
-      (key == "flow_in" ? record.flows_in : record.flows_out) = value.raw_json_token().starts_with("true");
+    if (Is(key, "id") || Is(key, "bind_id")) return ReadKey(key, value, record.id);
+    if (Is(key, "scope")) return ReadText(key, value, record.id_scope);
+    if (Is(key, "flow_in") || Is(key, "flow_out"))
+      (Is(key, "flow_in") ? record.flows_in : record.flows_out) = value.raw_json_token().starts_with("true");
     ondemand::object id;
     if (key != "id2" || !value.raw_json_token().starts_with('{')) return true;
     return !value.get_object().get(id) && ForEachField(id, [&](ondemand::field& field) {
@@ -314,11 +328,11 @@ class BatchReader::Parser {
   }
 
   int64_t* PlaceOfNumber(std::string_view key) const {
-    if (key == "correlation") return &record_->correlation;
-    if (key == "device") return &record_->device;
-    if (key == "stream") return &record_->stream;
-    if (key == "wait_on_stream") return &record_->event_stream;
-    return key == "wait_on_cuda_event_record_corr_id" ? &record_->event_correlation : nullptr;
+    if (Is(key, "correlation")) return &record_->correlation;
+    if (Is(key, "device")) return &record_->device;
+    if (Is(key, "stream")) return &record_->stream;
+    if (Is(key, "wait_on_stream")) return &record_->event_stream;
+    return Is(key, "wait_on_cuda_event_record_corr_id") ? &record_->event_correlation : nullptr;
   }
 
   // The phase may come after them.
@@ -341,7 +355,7 @@ class BatchReader::Parser {
         }
       }
       const bool names =
-          key == "name" && (phase == 'M' || phase == 0) && field.value().raw_json_token().starts_with('"');
+          Is(key, "name") && (phase == 'M' || phase == 0) && field.value().raw_json_token().starts_with('"');
       return !names || ReadText(key, field.value(), record_->given_name);
     });
   }

@@ -21,8 +21,9 @@ size_t StartOfJson(std::string_view file) {
 // The first place in [from, limit) where an event seems to begin, or else kCut.
 size_t GuessEventStart(std::string_view file, size_t from, size_t limit) {
   constexpr size_t kFarthestPhase = 1024;
+  constexpr size_t kMostTries = 4096;
   const std::string_view text = file.substr(0, limit);
-  for (size_t at = from; (at = text.find('}', at)) != kCut;) {
+  for (size_t at = from, tried = 0; tried < kMostTries && (at = text.find('}', at)) != kCut; ++tried) {
     at = SkipBlanks(text, at + 1);
     if (at == text.size() || text[at] != ',') continue;
     at = SkipBlanks(text, at + 1);
@@ -72,7 +73,7 @@ class ArrayReader {
       const size_t guess = GuessEventStart(file_, at + batch_bytes_, at + 4 * batch_bytes_);
       slot.is_guessed = guess != kCut;
       slot.begin = at;
-      slot.end = at = slot.is_guessed ? guess : at + 4 * batch_bytes_;
+      slot.end = at = slot.is_guessed ? guess : at + batch_bytes_;
     }
     return at;
   }

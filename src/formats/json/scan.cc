@@ -65,6 +65,24 @@ void AppendMended(std::string_view content, std::string& mended) {
   }
 }
 
+// Nearly every time has at most 16 digits and three decimals, and nothing else.
+std::optional<Time> ParsePlainMicroseconds(std::string_view token) {
+  constexpr size_t kMostDigits = 16;  // So that the nanoseconds fit.
+  uint64_t time = 0;
+  size_t at = 0;
+  for (; at < token.size() && IsDecimalDigit(token[at]); ++at) time = time * 10 + (token[at] - '0');
+  if (at == 0 || at > kMostDigits) return std::nullopt;
+  time *= 1000;
+  if (at < token.size() && token[at] == '.') {
+    for (const uint64_t unit : {100, 10, 1}) {
+      if (at + 1 < token.size() && IsDecimalDigit(token[at + 1])) time += unit * (token[++at] - '0');
+    }
+    ++at;
+  }
+  if (at != token.size() || time >= kMaxTime - 10) return std::nullopt;
+  return static_cast<Time>(time);
+}
+
 }  // namespace
 
 size_t SkipBlanks(std::string_view text, size_t at) {
@@ -120,6 +138,7 @@ std::string MendStrings(std::string_view text) {
 }
 
 std::optional<Time> ParseMicroseconds(std::string_view token) {
+  if (const std::optional<Time> plain = ParsePlainMicroseconds(token)) return plain;
   constexpr int64_t kMostPlaces = 40;
   const bool is_quoted = token.starts_with('"');
   const bool is_negative = token.substr(is_quoted).starts_with('-');

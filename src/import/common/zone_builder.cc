@@ -18,9 +18,19 @@ std::vector<uint32_t> GroupZones(std::span<Zone> zones, size_t keys, KeyOf key_o
   std::exclusive_scan(next.begin(), next.end(), next.begin(), uint32_t{0});
   std::vector<uint32_t> places(zones.size());
   for (size_t i = 0; i < zones.size(); ++i) places[i] = next[key_of(zones[i])]++;
-  for (uint32_t i = 0; i < zones.size(); ++i) {
-    for (uint32_t place = places[i]; place != i; place = std::exchange(places[place], place))
-      std::swap(zones[i], zones[place]);
+  // Each swap puts one zone in its place. Following a cycle to its end would wait for one cache miss after
+  // another.
+  constexpr size_t kWindow = 1024;
+  for (size_t first = 0; first < zones.size(); first += kWindow) {
+    for (bool swapped = true; std::exchange(swapped, false);) {
+      for (size_t i = first; i < std::min(first + kWindow, zones.size()); ++i) {
+        const uint32_t place = places[i];
+        if (place == i) continue;
+        std::swap(zones[i], zones[place]);
+        std::swap(places[i], places[place]);
+        swapped = true;
+      }
+    }
   }
   return next;
 }
