@@ -7,6 +7,8 @@ namespace {
 // Without its launch, only a job that follows closely is known to have waited for the one before it.
 constexpr Duration kLongestTurnaround = 50 * kMicrosecond;
 
+constexpr Duration kCoarsestTick = kMicrosecond;
+
 // Where context switches tell what the thread did.
 TimeRange ScheduledRange(const Scheduling& scheduling, ThreadId thread) {
   const size_t runs = scheduling.RunCount(thread);
@@ -111,8 +113,9 @@ bool Walker::WalkStream(const Wait& wait, PathSegment segment) {
     };
     consider(ahead);
     for (const GpuDependency& dependency :
-         std::ranges::equal_range(gpu.dependencies, id, {}, &GpuDependency::job))
-      consider(dependency.awaited);
+         std::ranges::equal_range(gpu.dependencies, id, {}, &GpuDependency::job)) {
+      if (gpu.jobs[dependency.awaited].ended <= job.started + kCoarsestTick) consider(dependency.awaited);
+    }
     if (job.queued == kNoTime && ready < now_ - kLongestTurnaround) return false;
 
     segment.state = PathState::kGpuQueue;

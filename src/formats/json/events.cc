@@ -18,7 +18,7 @@ constexpr int kDeepestField = 32;  // What lies deeper is shown as text.
 // Unlike the library's comparison, this is always inlined as one or two loads.
 template <size_t kSize>
 [[gnu::always_inline]] inline bool Is(std::string_view key, const char (&word)[kSize]) {
-  return key.size() == kSize - 1 && std::memcmp(key.data(), word, kSize - 1) == 0;
+  return key.size() == kSize - 1 && std::equal(word, word + kSize - 1, key.begin());
 }
 
 // simdjson reads past the end of its input.

@@ -149,7 +149,11 @@ std::optional<Time> ParseMicroseconds(std::string_view token) {
     while (at < token.size() && IsDecimalDigit(token[at])) ++at;
     return token.substr(from, at - from);
   };
-  const auto skip = [&](char c) { return at < token.size() && token[at] == c && ++at > 0; };
+  const auto skip = [&](char c) {
+    const bool is_there = at < token.size() && token[at] == c;
+    at += is_there ? 1 : 0;
+    return is_there;
+  };
   const std::string_view whole = skip_digits();
   const std::string_view fraction = skip('.') ? skip_digits() : std::string_view();
   int64_t places = std::ssize(whole) + 3;  // How many of the digits make whole nanoseconds.

@@ -216,7 +216,7 @@ class JsonImporter {
     if (meaning == Meaning::kWait || meaning == Meaning::kOnDevice) return builder_.zones.AddAsync(zone);
     zone.thread = ThreadOf(record, ts);
     builder_.zones.Add(zone);
-    if (meaning == Meaning::kCall && record.correlation != json::kAbsent)
+    if (meaning == Meaning::kCall)
       launches_.calls.push_back(
           {{ts, zone.end_missing ? ts : zone.range.end}, record.correlation, zone.thread, zone.name});
     AddBoundFlow(record, ts);

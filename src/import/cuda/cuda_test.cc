@@ -129,6 +129,15 @@ TEST_P(Cuda, KernelsOfOneStreamMayOverlap) {
             (std::array<Duration, 5>{170 * kUs, 0, 10 * kUs, 4 * kUs, 10 * kUs}));
 }
 
+TEST_P(Cuda, ALaunchWaitsForAFullQueue) {
+  for (size_t i = 0; i < program.queue_depth; ++i) program.Launch({"a", 10 * kMs});
+  program.Begin("Step");
+  program.Launch({"b", kMs});
+  program.End();
+  // The first job began 8 us after the first of a thousand launches of 5 us.
+  EXPECT_EQ(Legs(*Load(program), "Step"), "a? 5008, Main 5");
+}
+
 TEST_P(Cuda, APathCrossesTheBackwardPass) {
   program.Begin("Step");
   program.Launch({"a", 10 * kUs});

@@ -67,7 +67,8 @@ class Joiner {
         first_job_(jobs_.size()) {}
 
   void Join() {
-    std::ranges::stable_sort(in_.calls, {}, [](const Call& call) { return call.range.start; });
+    std::ranges::stable_sort(in_.calls, {},
+                             [](const Call& call) { return std::pair(call.range.start, call.correlation); });
     std::ranges::stable_sort(in_.work, {},
                              [](const Work& work) { return std::pair(work.correlation, work.range.start); });
     std::ranges::stable_sort(in_.details, {}, &WaitDetail::correlation);
@@ -82,8 +83,9 @@ class Joiner {
  private:
   struct Stream {
     GpuContextId context = kNone<GpuContextId>;
-    // From when each job was the last that the stream had to see done.
-    std::vector<std::pair<Time, GpuJobId>> history;
+    // From which call on each job was the last that the stream had to see done. Calls can share a
+    // microsecond.
+    std::vector<std::pair<ptrdiff_t, GpuJobId>> history;
     std::vector<GpuJobId> awaited;  // By its next job.
 
     GpuJobId last() const { return history.empty() ? kNoJob : history.back().second; }
@@ -97,6 +99,7 @@ class Joiner {
   GpuJobId JobOf(const Work& work) const {
     return static_cast<GpuJobId>(first_job_ + (&work - in_.work.data()));
   }
+  ptrdiff_t NumberOf(const Call& call) const { return &call - in_.calls.data(); }
   Time EndOf(GpuJobId job) const { return job == kNoJob ? kNoTime : jobs_[job].ended; }
   GpuJobId Later(GpuJobId a, GpuJobId b) const { return EndOf(a) > EndOf(b) ? a : b; }
   Stream& StreamOf(const Work& work) { return streams_[{work.stream, work.device}]; }
@@ -172,35 +175,43 @@ class Joiner {
       // Ids rise with time, so this was launched before the recording began.
       if (work.correlation != kNotGiven && !by_correlation_.empty() &&
           work.correlation < by_correlation_.front().first) {
-        Enqueue(work, kNoTime);
+        Enqueue(work, -1);
         pending_.push(work.range.end);
       }
     }
     std::ranges::stable_sort(by_end_, {}, [this](GpuJobId job) { return EndOf(job); });
   }
 
-  void Enqueue(const Work& work, Time ts) {
+  void Enqueue(const Work& work, ptrdiff_t call) {
     const GpuJobId job = JobOf(work);
     Stream& stream = StreamOf(work);
     for (const GpuJobId awaited : stream.awaited) trace_.gpu.dependencies.push_back({job, awaited});
     stream.awaited.clear();
-    stream.history.emplace_back(ts, Later(stream.last(), job));
+    stream.history.emplace_back(call, Later(stream.last(), job));
     Device& device = devices_[work.device];
     device.last = Later(device.last, job);
     device.used_since_sync.insert(stream.context);
     last_of_context_[stream.context] = job;
   }
 
-  // Of those launched before the call, the last that ended inside it.
-  GpuJobId LastEndedIn(const Call& call) const {
-    auto job =
-        std::ranges::upper_bound(by_end_, call.range.end, {}, [this](GpuJobId each) { return EndOf(each); });
-    for (int tried = 0; tried < kJobsLookedAt && job != by_end_.begin() && EndOf(*--job) > call.range.start;
-         ++tried) {
-      const Call* launch = FindCall(WorkOf(*job).correlation);
-      if (launch == nullptr || launch->range.start < call.range.start) return *job;
+  // The last job to end after `range.start` and by `range.end` that `accept` takes.
+  template <typename Accept>
+  GpuJobId FindLastEnded(TimeRange range, Accept accept) const {
+    const auto end =
+        std::ranges::upper_bound(by_end_, range.end, {}, [this](GpuJobId each) { return EndOf(each); });
+    for (ptrdiff_t back = 1; back <= std::min<ptrdiff_t>(kJobsLookedAt, end - by_end_.begin()); ++back) {
+      if (EndOf(end[-back]) <= range.start) break;
+      if (accept(end[-back])) return end[-back];
     }
     return kNoJob;
+  }
+
+  // Of those launched before the call.
+  GpuJobId LastEndedIn(const Call& call) const {
+    return FindLastEnded(call.range, [&](GpuJobId job) {
+      const Call* launch = FindCall(WorkOf(job).correlation);
+      return launch == nullptr || launch < &call;
+    });
   }
 
   void Await(const Call& call, GpuJobId job, bool inferred, Time since = kNoTime) {
@@ -251,7 +262,7 @@ class Joiner {
     const Call* record = detail.event_correlation < 0 ? nullptr : FindCall(detail.event_correlation);
     const Stream* stream = FindStream(detail.event_stream, detail.device);
     if (record == nullptr || stream == nullptr) return std::nullopt;
-    const auto after = std::ranges::upper_bound(stream->history, record->range.start, {},
+    const auto after = std::ranges::upper_bound(stream->history, NumberOf(*record), {},
                                                 [](const auto& each) { return each.first; });
     return after == stream->history.begin() ? kNoJob : std::prev(after)->second;
   }
@@ -275,7 +286,7 @@ class Joiner {
     if (!job || stream == nullptr) return untold_waits_.push_back(call.range.start);
     if (*job == kNoJob || *job == stream->last()) return;
     stream->awaited.push_back(*job);
-    stream->history.emplace_back(call.range.start, Later(stream->last(), *job));
+    stream->history.emplace_back(NumberOf(call), Later(stream->last(), *job));
   }
 
   void Launch(const Call& call, CallKind kind, std::span<const Work> works) {
@@ -300,7 +311,7 @@ class Joiner {
       job.thread = call.thread;
       job.process = trace_.threads[call.thread].process;
       if (job.started < job.submitted) NoteSkew(JobOf(work), job.submitted - job.started, early_);
-      Enqueue(work, call.range.start);
+      Enqueue(work, NumberOf(call));
       done = std::max(done, job.ended);
     }
     launched_ += works.size();
@@ -351,24 +362,22 @@ class Joiner {
   // began.
   void InferDependencies() {
     std::map<GpuContextId, Time> free_since;
-    const auto ended = [this](GpuJobId each) { return EndOf(each); };
+
     for (const GpuJobId id : by_end_) {
       const GpuJob& job = jobs_[id];
       const Time ready = std::max(
           job.queued, std::exchange(free_since.try_emplace(job.context, kNoTime).first->second, job.ended));
       if (job.submitted == kNoTime || ready >= job.started || streams_.size() < 2) continue;
-      auto other = std::ranges::upper_bound(by_end_, job.started, {}, ended);
-      for (int tried = 0; tried < kJobsLookedAt && other != by_end_.begin() && EndOf(*--other) > ready;
-           ++tried) {
-        const auto wait = std::ranges::upper_bound(untold_waits_, jobs_[*other].submitted);
+      const GpuJobId awaited = FindLastEnded({ready, job.started}, [&](GpuJobId other) {
+        const auto wait = std::ranges::upper_bound(untold_waits_, jobs_[other].submitted);
         const bool may_be_event = wait != untold_waits_.end() && *wait < job.submitted &&
                                   job.started - ready > kLongestFreeStart &&
-                                  job.started - EndOf(*other) < kLongestEventLatency;
-        if (*other == id || (!may_be_event && WorkOf(*other).correlation != WorkOf(id).correlation)) continue;
-        trace_.gpu.dependencies.push_back({id, *other});
-        builder_.handovers.jobs[Index(id)].dependency_inferred = true;
-        break;
-      }
+                                  job.started - EndOf(other) < kLongestEventLatency;
+        return other != id && (may_be_event || WorkOf(other).correlation == WorkOf(id).correlation);
+      });
+      if (awaited == kNoJob) continue;
+      trace_.gpu.dependencies.push_back({id, awaited});
+      builder_.handovers.jobs[Index(id)].dependency_inferred = true;
     }
   }
 
