@@ -50,7 +50,7 @@ void MeasureListing(const std::shared_ptr<const Trace>& trace, int32_t tid) {
   compare("filter by type and thread", fmt::format(" AND tid = {}", tid));
 
   filter.tid.reset();
-  filter.conditions = {{.field = "next_pid", .value = std::to_string(tid + 1)}};
+  filter.conditions = {{.field = "next_pid", .value = std::to_string(trace->threads[static_cast<ThreadId>(1)].tid)}};
   const auto start = std::chrono::steady_clock::now();
   std::optional<std::chrono::duration<double, std::milli>> first_rows;
   const double whole = MillisecondsOf([&] {
@@ -58,7 +58,8 @@ void MeasureListing(const std::shared_ptr<const Trace>& trace, int32_t tid) {
       if (!first_rows && !found.empty()) first_rows = std::chrono::steady_clock::now() - start;
     });
   });
-  Row("first filter on a field, first rows", first_rows ? first_rows->count() : whole, "ms");
+  Row("first filter on a field, first rows", first_rows ? first_rows->count() : whole, "ms",
+ fmt::format("at most {}: {}", kTarget, Verdict(first_rows && first_rows->count() <= kTarget)));
   Row("first filter on a field, all rows", whole, "ms",
       fmt::format("at most {}: {}", kTarget, Verdict(whole <= kTarget)));
   filter.conditions.front().value = std::to_string(tid);
