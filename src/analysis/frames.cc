@@ -12,6 +12,7 @@
 #include "analysis/statistics.h"
 #include "analysis/steps.h"
 #include "analysis/zone_names.h"
+#include "base/parallel.h"
 #include "model/handovers.h"
 
 namespace stallscope {
@@ -157,20 +158,24 @@ class Finder {
 
   void AddDisplay(const std::vector<const Flip*>& flips) {
     const uint32_t number = AddStream(Source::kFlips, "", kNone<ProcessId>);
+    constexpr size_t kFlipsInTask = 256;
+    std::vector<ThreadId> threads(flips.size());
+    ParallelFor(flips.size() / kFlipsInTask + 1, [&](size_t task) {
+      for (size_t i = task * kFlipsInTask; i < std::min(flips.size(), (task + 1) * kFlipsInTask); ++i)
+        threads[i] = SourceOf(trace_, gpu_.flips.IdOf(*flips[i])).thread;
+    });
     std::map<ThreadId, size_t> requests;
     for (size_t i = 1; i < flips.size(); ++i) {
-      const FlipId flip = gpu_.flips.IdOf(*flips[i]);
-      const ThreadId thread = SourceOf(trace_, flip).thread;
       frames_.all.push_back({.range = {flips[i - 1]->shown, flips[i]->shown},
                              .stream = number,
-                             .thread = thread,
-                             .flip = flip});
-      if (thread != kNone<ThreadId>) ++requests[thread];
+                             .thread = threads[i],
+                             .flip = gpu_.flips.IdOf(*flips[i])});
+      if (threads[i] != kNone<ThreadId>) ++requests[threads[i]];
     }
     FrameStream& stream = frames_.streams[number];
     const FlipId first = gpu_.flips.IdOf(*flips.front());
     stream.opening = {.range = {flips.front()->shown, flips.front()->shown},
-                      .thread = SourceOf(trace_, first).thread,
+                      .thread = threads.front(),
                       .flip = first,
                       .status = Frame::Status::kPartial};
     stream.display = flips.front()->display;
