@@ -135,12 +135,11 @@ void MeasureStep(const Trace& trace, const DeviceUse& use, Step& step) {
   const Duration starved = step.device.back();
   const bool falls_behind =
       use.BacklogAt(step.target.range.end) - use.BacklogAt(step.target.range.start) > starved;
-  if (falls_behind || Ratio(counted, length) > 1 - kStarvedShareOfBacklog ||
-      gpu > std::max(cpu, waits) + unknown) {
+  if (falls_behind || Ratio(counted, length) > 1 - kStarvedShareOfBacklog || gpu > cpu + waits + unknown) {
     step.bound = Bound::kGpu;
   } else if (!use.shows_waits && Ratio(counted, length) > kBusyShareOfDoubt) {
     step.bound = Bound::kUnknown;
-  } else if (std::max(cpu, waits) >= gpu + unknown && length > 0) {
+  } else if (cpu + waits >= gpu + unknown && length > 0) {
     step.bound = cpu >= waits ? Bound::kCpu : Bound::kWaits;
   }
 }
@@ -234,11 +233,14 @@ LoopVerdict JudgeLoop(const Trace& trace, const std::string& name, const std::ve
   }
   const auto bound = whole == 0 ? Bound::kUnknown
                                 : static_cast<Bound>(std::ranges::max_element(by_bound) - by_bound.begin());
-  const char* what = bound == Bound::kGpu
-                         ? NameBusiestPart(sum)
-                         : (bound == Bound::kCpu ? "the CPU, not the GPU" : "sleeps and I/O, not the GPU");
-  std::string text = bound == Bound::kUnknown ? fmt::format("The trace cannot tell what limits {}", name)
-                                              : fmt::format("{} is bound by {}", name, what);
+  std::string text = fmt::format("The trace cannot tell what limits {}", name);
+  if (bound == Bound::kGpu) {
+    text = fmt::format("{} is bound by {}", name, NameBusiestPart(sum));
+  } else if (bound != Bound::kUnknown) {
+    text = fmt::format("{} is bound by {}, {} the GPU", name,
+                       bound == Bound::kCpu ? "the CPU" : "sleeps and I/O",
+                       TimeOf(sum.path, PathPart::kGpu) < whole / 5 ? "not" : "more than by");
+  }
   if (steps.size() > 1)
     text += fmt::format(" ({} of {} steps)", std::ranges::count(steps, bound, &Step::bound), steps.size());
   if (bound == Bound::kUnknown && TimeOf(sum.path, PathPart::kOther) < whole / 4)

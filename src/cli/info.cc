@@ -80,9 +80,10 @@ void PrintInfo(const Trace& trace, const Overview& overview) {
   table.Add({"Format", info.recording_version == 0 ? info.format
                                                    : fmt::format("{}, Stallscope recording version {}",
                                                                  info.format, info.recording_version)});
-  table.Add(
-      {"System", fmt::format("{}{}, {} CPUs, pointer size {}", info.format == "etl" ? "Windows build " : "",
-                             info.os_build, trace.scheduling.cpus.size(), info.pointer_size)});
+  if (!info.os_build.empty() || !trace.scheduling.cpus.empty())
+    table.Add(
+        {"System", fmt::format("{}{}, {} CPUs, pointer size {}", info.format == "etl" ? "Windows build " : "",
+                               info.os_build, trace.scheduling.cpus.size(), info.pointer_size)});
   table.Add({"Length", FormatDuration(info.range.length())});
   table.Add({"Events", FormatCount(info.events)});
   table.Add({"Lost", fmt::format("{} events, {} buffers", FormatCount(info.lost_events),

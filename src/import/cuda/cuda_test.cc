@@ -202,6 +202,7 @@ TEST_P(Cuda, ExplainJudgesEachStepInSharesThatAddUp) {
   const std::pair<Loop, Bound> cases[] = {
       {{100 * kUs, kMs}, Bound::kGpu},
       {{10 * kMs, 100 * kUs}, Bound::kCpu},
+      {{5 * kMs, kMs}, Bound::kCpu},
       {{100 * kUs, kMs, false}, Bound::kGpu},  // It never waits, but has a backlog.
       {{5 * kMs, kMs, false}, Bound::kCpu}};
   for (const auto& [loop, bound] : cases) {
