@@ -39,8 +39,7 @@ void ExpectSameRows(const Trace& before, const Trace& after) {
         "ts, dur, tid, name, depth, partial, end_ts FROM zones", "ts, dur, name, partial FROM async_zones",
         "ts, name FROM marks", "ts, name, value FROM counters",
         "tid, pid, name, start_ts, end_ts FROM threads WHERE name IS NOT NULL",
-        "queue, pid, tid, submit_ts, queue_ts, start_ts, end_ts, inferred, kind, label FROM gpu_jobs WHERE "
-        "coalesce(submit_ts, queue_ts, start_ts, end_ts) IS NOT NULL",
+        "queue, pid, tid, submit_ts, queue_ts, start_ts, end_ts, inferred, kind, label FROM gpu_jobs",
         "count(*) FROM gpu_dependencies", "ts, dur, tid FROM fence_waits", "* FROM vsyncs",
         "ts, display, request_ts, ready_ts, tid FROM flips",
         "ts, dur, tid, swapchain, mode, shown_ts, dropped FROM presents",

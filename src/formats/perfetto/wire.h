@@ -35,7 +35,7 @@ class WireReader {
   bool Next(WireField& field) {
     if (rest_.empty()) return false;
     try {
-      protozero::pbf_reader reader(AsText(rest_).data(), rest_.size());
+      protozero::pbf_reader reader(reinterpret_cast<const char*>(rest_.data()), rest_.size());
       reader.next();
       field = {reader.tag(), reader.wire_type()};
       if (field.type == WireField::Type::varint) {

@@ -344,7 +344,7 @@ class ExportedRows::Rows {
     for (const auto& [range, name, row] : Take<InterruptRow>()) {
       if (row.cpu >= cpus.size()) continue;
       CpuScan& scan = scans.try_emplace(row.cpu, cpus[row.cpu]).first->second;
-      const InterruptSource described{row.level, row.origin, 0, trace_.strings[name]};
+      InterruptSource described{row.level, row.origin, 0, trace_.strings[name]};
       const auto kind = static_cast<uint8_t>(static_cast<int>(row.level) * 4 + static_cast<int>(row.origin));
       const uint32_t source = scan.InterruptSourceOf(kind, Index(name), [&] { return described; });
       scan.cpu.interrupts.Add(range.start, {range.end, source, Interrupt::kOutermost});

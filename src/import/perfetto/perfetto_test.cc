@@ -244,7 +244,7 @@ TEST(Perfetto, TextIsNotTakenForIt) {
        {"\n", "\n\n\n", "\n{}", "\n[\n{\"ph\":\"i\",\"ts\":1}]", "\n# tracer: nop\n#\n", "\n\n<html>"})
     EXPECT_FALSE(perfetto::IsPerfetto(AsBytes(text))) << text;
   // Nor it for JSON, when its first packet's size is that of a bracket.
-  for (const size_t size : {'{', '['}) {
+  for (const size_t size : {123, 91}) {
     Proto first = Proto().Int(10, 1);
     first.Text(4, std::string(size - 4, ' '));
     EXPECT_EQ(ImportPackets({first, TrackEvent(1, 0, 3, "mark")})->info.format, "perfetto");

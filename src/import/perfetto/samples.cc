@@ -1,5 +1,5 @@
-// Samples and their stacks. A frame is a place in a file, or only a name, and has no address. So each file gets
-// a stretch of addresses that no processor uses, and in it a place for each function that lacks one.
+// Samples and their stacks. A frame is a place in a file, or only a name, and has no address. So each file
+// gets a stretch of addresses that no processor uses, and in it a place for each function that lacks one.
 #include <set>
 
 #include "base/text.h"
@@ -21,7 +21,8 @@ constexpr size_t kMostImages = size_t{1} << 22;
 
 // A PDB's id, and that of some writers, is hexadecimal already.
 std::string BuildIdText(std::string_view id) {
-  const bool is_text = id.size() >= 32 && id.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+  const bool is_text =
+      id.size() >= 32 && id.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
   return is_text ? std::string(id) : Hex(AsBytes(id));
 }
 
@@ -43,6 +44,7 @@ class Samples {
     }
     for (Module& module : modules_) {
       std::vector<Symbol> symbols;
+      symbols.reserve(module.names.size());
       for (const auto& [offset, name] : module.names) symbols.push_back({offset, 1, name});
       module.image.symbols = trace_.symbol_tables.Add(std::move(symbols));
     }
@@ -81,12 +83,14 @@ class Samples {
     auto& names = later_names_[{std::string(note[module_symbols::kPath].Text()),
                                 BuildIdText(note[module_symbols::kBuildId].Text())}];
     ForEachField(note.bytes(), module_symbols::kAddress, [&](const WireField& entry) {
-      names[entry[address_symbols::kAddress].value] = entry[address_symbols::kLine][symbol_line::kFunction].Text();
+      names[entry[address_symbols::kAddress].value] =
+          entry[address_symbols::kLine][symbol_line::kFunction].Text();
     });
   }
 
   void CountLoss(const Record& record) {
-    const uint64_t lost = std::min<uint64_t>(record[sample::kRecordsLost].value, UINT32_MAX) + (record[sample::kSkipped] ? 1 : 0);
+    const uint64_t lost = std::min<uint64_t>(record[sample::kRecordsLost].value, UINT32_MAX) +
+                          (record[sample::kSkipped] ? 1 : 0);
     trace_.problems.Add("lost_samples", "the profiler lost samples, or could not unwind them", lost);
   }
 
@@ -100,19 +104,22 @@ class Samples {
     std::string path;
     for (const uint64_t part : parts) {
       if (path.size() < kLongestText)
-        path.append(parts.size() > 1 ? "/" : "").append(state.Find(interned::kMappingPaths, part).text.substr(0, kLongestText));
+        path.append(parts.size() > 1 ? "/" : "")
+            .append(state.Find(interned::kMappingPaths, part).text.substr(0, kLongestText));
     }
     const std::string_view id = state.Find(interned::kBuildIds, message[mapping::kBuildId].value).text;
     const ModuleKey key{path, BuildIdText(id.substr(0, kLongestText))};
-    const size_t number = numbers_.try_emplace(key, std::min(modules_.size(), kMostModules - 1)).first->second;
+    const size_t number =
+        numbers_.try_emplace(key, std::min(modules_.size(), kMostModules - 1)).first->second;
     if (number == modules_.size()) {
       const auto later = later_names_.find(key);
-      modules_.push_back({{.base = first_module_ + number * kModuleSize,
-                           .size = kModuleSize,
-                           .path = trace_.strings.Intern(path),
-                           .debug_id = trace_.strings.Intern(key.second)},
-                          BaseName(path) == "kernel" || path.starts_with("[kernel") || message[mapping::kStart].Signed() < 0,
-                          later == later_names_.end() ? nullptr : &later->second});
+      modules_.push_back(
+          {{.base = first_module_ + number * kModuleSize,
+            .size = kModuleSize,
+            .path = trace_.strings.Intern(path),
+            .debug_id = trace_.strings.Intern(key.second)},
+           BaseName(path) == "kernel" || path.starts_with("[kernel") || message[mapping::kStart].Signed() < 0,
+           later == later_names_.end() ? nullptr : &later->second});
     }
     return entry->second = {number, message[mapping::kLoadBias].value};
   }
@@ -125,15 +132,18 @@ class Samples {
     Module& module = modules_[number];
     const uint64_t pc = message[frame::kRelativePc].value;
     std::string_view text = state.Find(interned::kFunctionNames, message[frame::kFunction].value).text;
-    if (text.empty() && module.later_names != nullptr && module.later_names->contains(pc)) text = module.later_names->at(pc);
+    if (text.empty() && module.later_names != nullptr && module.later_names->contains(pc))
+      text = module.later_names->at(pc);
     uint64_t offset = pc - bias;
     if (text.empty()) {
       const bool is_in_file = offset < kFirstNamedPlace && module.image.path != StringId::kEmpty;
       return entry->second = is_in_file ? Place{module.image.base + offset, number} : Place{pc};
     }
     const StringId name = trace_.strings.Intern(text);
-    if (pc == 0 || offset >= kFirstNamedPlace || module.names.try_emplace(offset, name).first->second != name) {
-      offset = module.named_places.try_emplace(name, kFirstNamedPlace + module.named_places.size()).first->second;
+    if (pc == 0 || offset >= kFirstNamedPlace ||
+        module.names.try_emplace(offset, name).first->second != name) {
+      offset =
+          module.named_places.try_emplace(name, kFirstNamedPlace + module.named_places.size()).first->second;
       module.names[offset] = name;
     }
     return entry->second = {module.image.base + offset, number};
@@ -167,11 +177,13 @@ class Samples {
     const auto cpu = static_cast<CpuIndex>(std::min<uint64_t>(record[sample::kCpu].value, kMaxCpus));
     Stack& stack = StackOf(capture_.StateOf(record), callstack.value);
     const bool has_frames = stack.id != kNone<StackId>;
-    trace_.samples.push_back({ts, has_frames ? trace_.stacks.frames()[stack.id].address : 0, thread, stack.id, cpu});
+    trace_.samples.push_back(
+        {ts, has_frames ? trace_.stacks.frames()[stack.id].address : 0, thread, stack.id, cpu});
     const ProcessId process = trace_.ProcessOf(thread, ts);
     if (!stack.processes.insert(process).second || loaded_.size() > kMostImages) return;
     for (const size_t module : stack.modules)
-      loaded_.emplace(modules_[module].in_kernel || process == kNone<ProcessId> ? ProcessId::kIdle : process, module);
+      loaded_.emplace(modules_[module].in_kernel || process == kNone<ProcessId> ? ProcessId::kIdle : process,
+                      module);
   }
 
   Importer& importer_;
