@@ -69,6 +69,7 @@ Facts I915Facts(const Trace& trace) {
       if (job.submitted != kNoTime && retired != kNoTime) until_retired.push_back({job.submitted, retired});
     }
     std::vector<TimeRange> on_hardware;
+    on_hardware.reserve(stays.size());
     for (const auto& [packet, stay] : stays) on_hardware.push_back(stay);
     own.update(on_hardware.empty()
                    ? Facts{{"add_to_retire_union_ns", UnionOf(until_retired)}}

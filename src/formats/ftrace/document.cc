@@ -209,6 +209,9 @@ Result<Document> Open(const InputFile& input) {
       text = AsText(document.text.bytes);
     }
   }
+  if (const std::string_view start = text.substr(0, kSniffedText);
+      std::ranges::count(start, '\r') > 1 && !Holds(start, "\n"))
+    return Error{"its lines end in a carriage return alone; convert them to line feeds"};
   Sections sections(document, input.bytes.size());
   if (!IsSystrace(AsBytes(text))) {
     sections.AddText(text, false);

@@ -71,7 +71,8 @@ std::pair<int64_t, size_t> LeadingDigits(std::string_view text) {
   constexpr size_t kDigitsThatFit = 18;
   int64_t value = 0;
   size_t digits = 0;
-  for (; digits < std::min(text.size(), kDigitsThatFit) && text[digits] >= '0' && text[digits] <= '9'; ++digits)
+  for (; digits < std::min(text.size(), kDigitsThatFit) && text[digits] >= '0' && text[digits] <= '9';
+       ++digits)
     value = value * 10 + (text[digits] - '0');
   return {value, digits};
 }
@@ -155,20 +156,21 @@ class UsualPairs {
            Name("next_comm=", " next_pid=") && Number(" next_pid=") && Number(" next_prio=") && rest_.empty();
   }
   bool WakeUp() {
-    return Name("comm=", " pid=") && Number(" pid=") && Number(" prio=") && Number(" target_cpu=") && rest_.empty();
+    return Name("comm=", " pid=") && Number(" pid=") && Number(" prio=") && Number(" target_cpu=") &&
+           rest_.empty();
   }
 
  private:
   template <size_t N>
   bool Take(const char (&label)[N]) {
-    if (rest_.size() < N - 1 || std::memcmp(rest_.data(), label, N - 1) != 0) return false;
+    if (rest_.size() < N - 1 || !std::equal(label, label + N - 1, rest_.begin())) return false;
     rest_.remove_prefix(N - 1);
     return true;
   }
   PrintedField& Add(std::string_view name, size_t size) {
     PrintedField& field = fields_.emplace_back();
     field.name = name;
-    field.text = {rest_.data(), size};
+    field.text = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return field;
   }
@@ -302,7 +304,8 @@ EventSyntax::EventSyntax(std::string_view event) {
   if (event == "tracing_mark_write" || event == "0") form_ = Form::kMessage;
   if (event == "print" || event == "bprint" || event == "bputs") form_ = Form::kMessageAfterCaller;
   if (event == "sched_switch") form_ = Form::kSwitch;
-  if (event == "sched_waking" || event == "sched_wakeup" || event == "sched_wakeup_new") form_ = Form::kWakeUp;
+  if (event == "sched_waking" || event == "sched_wakeup" || event == "sched_wakeup_new")
+    form_ = Form::kWakeUp;
   if (system_ == "block") form_ = Form::kBlock;
   if (is_message()) system_ = "ftrace";
 }
@@ -333,7 +336,8 @@ void EventSyntax::Split(std::string_view body, PrintedFields& fields) const {
     fields.clear();
   }
   if (form_ == Form::kSwitch && body.ends_with(']')) return SplitShortSwitch(body, fields);
-  if (form_ == Form::kWakeUp && !body.starts_with("comm=") && !body.starts_with("[FAILED")) return SplitShortWakeUp(body, fields);
+  if (form_ == Form::kWakeUp && !body.starts_with("comm=") && !body.starts_with("[FAILED"))
+    return SplitShortWakeUp(body, fields);
   SplitPairs(body, fields);
   if (system_ == "gpu_scheduler") SplitJobCounts(fields);
   if (system_ == "timer") {

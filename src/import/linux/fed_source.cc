@@ -24,8 +24,12 @@ constexpr size_t kMostFedFormats = 60'000;
 
 const EventFormat kOtherEvent{.name = "other", .id = UINT16_MAX};
 
+struct PayloadAddress {
+  const uint8_t* data;
+};
+
 size_t StoredSize(uint32_t kind, size_t size) {
-  return kind == kPayloadElsewhere ? sizeof(const uint8_t*) : size;
+  return kind == kPayloadElsewhere ? sizeof(PayloadAddress) : size;
 }
 
 struct StoredRecord {
@@ -34,7 +38,7 @@ struct StoredRecord {
     const size_t size = word % (1U << kStoredKindShift);
     at += kStoredHeadSize;
     kind = word >> kStoredKindShift;
-    bytes = {kind == kPayloadElsewhere ? Load<const uint8_t*>(at) : at, size};
+    bytes = {kind == kPayloadElsewhere ? Load<PayloadAddress>(at).data : at, size};
     next = at + StoredSize(kind, size);
   }
 
@@ -135,7 +139,8 @@ void RecordBatch::Add(const Logged& at, const EventFormat& format, std::span<con
 
 void RecordBatch::AddRaw(Time ts, uint32_t cpu, Bytes payload) {
   if (payload.size() < Payload::kCommonSize) return;
-  Store(Append(cpu, ts, kPayloadElsewhere, std::min(payload.size(), kLargestFedPayload)), payload.data());
+  Store(Append(cpu, ts, kPayloadElsewhere, std::min(payload.size(), kLargestFedPayload)),
+        PayloadAddress{payload.data()});
 }
 
 void RecordBatch::AddOther(const Logged& at) { Add(at, kOtherEvent, {}); }

@@ -62,6 +62,7 @@ PerfSource::PerfSource(InputFile opened, perf::File parsed)
   ReadClock();
   ChooseProfile();
   has_switch_tracepoint_ = TracepointNamed("sched_switch") != nullptr;
+  has_tracepoints_ = std::ranges::count(perf.attributes, Attribute::kTracepoint, &Attribute::type) > 0;
   // perf's record of an exec comes before the program's mappings, and the tracepoint after them.
   if (std::ranges::any_of(perf.attributes, &Attribute::marks_exec))
     replaced_exec_ = TracepointNamed("sched_process_exec");
@@ -152,8 +153,8 @@ void PerfSource::FeedRecord(const perf::Record& record, RecordBatch& batch, Find
         findings.lost_nowhere += std::min<uint64_t>(LostCountOf(record), UINT32_MAX);
         return;
       }
-      return has_switch_tracepoint_ ? batch.AddLoss(record.cpu, LostCountOf(record))
-                                    : findings.switches.push_back(record.bytes);
+      return has_tracepoints_ ? batch.AddLoss(record.cpu, LostCountOf(record))
+                              : findings.switches.push_back(record.bytes);
     case perf::kLostSamples:
       // Without a time it is perf's sum, at the end, of the losses that were already reported.
       if (record.ts != kNoTime) findings.lost_samples += std::min<uint64_t>(LostCountOf(record), UINT32_MAX);
@@ -236,11 +237,17 @@ void PerfSource::FeedSwitches(const std::vector<Bytes>& switches, RecordBatch& b
   const tracedat::EventFormat& format = DefineSwitch(false);
   std::unordered_map<uint32_t, std::optional<int32_t>> running;
   bool follows_tasks = false;
+  const bool has_switches = std::ranges::any_of(switches, [this](Bytes bytes) {
+    const uint32_t type = ReadRecord(perf, bytes).type;
+    return type == perf::kSwitch || type == perf::kSwitchCpuWide;
+  });
   for (const Bytes bytes : switches) {
     const perf::Record record = ReadRecord(perf, bytes);
     std::optional<int32_t>& on_cpu = running[record.cpu];
     if (record.type == perf::kLost) {
-      batch.AddLoss(record.cpu, LostCountOf(record));
+      // Where only samples were taken, a gap would cast doubt on other files' events.
+      if (has_switches) batch.AddLoss(record.cpu, LostCountOf(record));
+      if (!has_switches) file.dropped_events += std::min<uint64_t>(LostCountOf(record), UINT32_MAX);
       on_cpu.reset();
       continue;
     }

@@ -55,6 +55,7 @@ class PerfSource : public FedSource {
   std::vector<bool> has_timeless_;  // By block.
   TimeRange range_ = kNoRange;
   uint64_t record_count_ = 0;
+  bool has_tracepoints_ = false;
   bool has_switch_tracepoint_ = false;
   const tracedat::EventFormat* replaced_exec_ = nullptr;
   const perf::Attribute* profile_ = nullptr;

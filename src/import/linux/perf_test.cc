@@ -87,6 +87,20 @@ TEST(PerfData, SwitchRecordsOfOneProgramLeaveTheRestOfTheCpuUnknown) {
   EXPECT_EQ(ProblemsOf(*trace), "");
 }
 
+TEST(PerfData, ALossIsAGapOnlyWhereSwitchesWereRecorded) {
+  for (const bool has_switches : {false, true}) {
+    PerfWriter writer;
+    writer.Sample({5, 0, 5, 5}, writer.AddEvent("cycles", 0, 0), {1});
+    if (has_switches) writer.Switch({10, 0, 5, 5}, true, false, 6);
+    writer.Lose({20}, 3);
+    if (has_switches) writer.Switch({30, 0, 6, 6}, true, false, 5);
+    const TracePtr trace = Import(writer.Finish());
+    EXPECT_EQ(ProblemsOf(*trace), "lost_events:3");
+    EXPECT_EQ(trace->scheduling.gaps,
+              has_switches ? std::vector(1, TimeRange{10, 30}) : std::vector<TimeRange>());
+  }
+}
+
 TEST(PerfData, ThatPerfNeverFinishedStillGivesItsSamples) {
   PerfWriter writer;
   writer.Sample({1, 0, 5, 5}, writer.AddEvent("cycles", 0, 0), {1});
