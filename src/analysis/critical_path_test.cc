@@ -208,6 +208,17 @@ TEST_P(Path, IsUnknownWhereEventsWereLost) {
   EXPECT_EQ(Query(*trace, "SELECT partial FROM zones"), "1");
 }
 
+TEST(Story, GivesNoLengthForAZoneThatTheTraceCutsOff) {
+  Scenario scenario(1);
+  scenario.threads[104] = {100, "Main", "game"};
+  scenario.Add(0, 0, steps::Switch{104});
+  scenario.Add(kMs, 0, steps::Begin{"frame"});
+  scenario.Add(6 * kMs, 0, steps::Switch{0});
+  const TracePtr trace = Import(scenario.ToTraceDat({}));
+  EXPECT_THAT(TellStory(*trace, FindCriticalPath(*trace, TargetOf(*trace, ZoneId{0}))).headline,
+              HasSubstr("frame on Main is cut off, and the trace has 5.000 ms of it"));
+}
+
 TEST_P(Path, IsUnknownWhereASwitchIsMissingWithoutNotice) {
   if (GetParam() == kCompactEtl)
     GTEST_SKIP() << "compact switches name only one thread, so they cannot disagree";

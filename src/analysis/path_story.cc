@@ -64,6 +64,12 @@ class Teller {
     story_.headline = target.zone == kNone<ZoneId> && !target.frame
                           ? fmt::format("Over {} of {}", length, DescribeTarget(trace_, target))
                           : fmt::format("{} took {}", DescribeTarget(trace_, target), length);
+    if (target.zone != kNone<ZoneId> && !target.frame) {
+      const Zone& zone = trace_.zones.all[target.zone];
+      if (zone.begin_missing || zone.end_missing)
+        story_.headline =
+            fmt::format("{} is cut off, and the trace has {} of it", DescribeTarget(trace_, target), length);
+    }
     const char* separator = ": ";
     for (const auto& [time, what] :
          {std::pair(own, "of its own work"), {stalled, "stalled"}, {unknown, "unexplained"}}) {

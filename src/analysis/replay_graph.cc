@@ -246,10 +246,16 @@ class Builder {
   void AddJobs() {
     const Gpu& gpu = trace_.gpu;
     const auto ended = [&](GpuJobId job) { return gpu.jobs[job].ended; };
+    // By a GPU clock that is ahead, a job ends after the wait for it.
+    Time until = range_.end;
+    for (const auto& [node, segment] : waiting_) {
+      if (segment->evidence == Evidence::kGpuJob)
+        until = std::max(until, ended(static_cast<GpuJobId>(segment->detail)));
+    }
     for (const GpuQueue& queue : gpu.queues) {
       std::map<GpuContextId, GpuJobId> last_of_context;
       const auto first = std::ranges::upper_bound(queue.jobs, range_.start, {}, ended);
-      for (auto id = first; id != queue.jobs.end() && ended(*id) <= range_.end; ++id) {
+      for (auto id = first; id != queue.jobs.end() && ended(*id) <= until; ++id) {
         const GpuJob& job = gpu.jobs[*id];
         Node node{
             Node::Kind::kJob, {job.started, job.ended}, activities_.Of(job), job.thread, scaling_.Of(job)};

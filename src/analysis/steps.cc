@@ -115,6 +115,12 @@ Duration TimeOf(const std::array<Duration, 5>& times, Enum which) {
   return times[static_cast<size_t>(which)];
 }
 
+// Then a GPU that was busy looks starved. A few launches at the end of any recording have no job.
+bool MayLackJobs(const Trace& trace) {
+  return trace.problems.Count("truncated") > 0 ||
+         trace.problems.Count("unmatched_launches") > trace.gpu.jobs.size() / 4;
+}
+
 void MeasureStep(const Trace& trace, const DeviceUse& use, Step& step) {
   using enum PathPart;
   const Duration length = step.target.range.length();
@@ -137,7 +143,7 @@ void MeasureStep(const Trace& trace, const DeviceUse& use, Step& step) {
       use.BacklogAt(step.target.range.end) - use.BacklogAt(step.target.range.start) > starved;
   if (falls_behind || Ratio(counted, length) > 1 - kStarvedShareOfBacklog || gpu > cpu + waits + unknown) {
     step.bound = Bound::kGpu;
-  } else if (!use.shows_waits && Ratio(counted, length) > kBusyShareOfDoubt) {
+  } else if (MayLackJobs(trace) || (!use.shows_waits && Ratio(counted, length) > kBusyShareOfDoubt)) {
     step.bound = Bound::kUnknown;
   } else if (cpu + waits >= gpu + unknown && length > 0) {
     step.bound = cpu >= waits ? Bound::kCpu : Bound::kWaits;
@@ -243,8 +249,11 @@ LoopVerdict JudgeLoop(const Trace& trace, const std::string& name, const std::ve
   }
   if (steps.size() > 1)
     text += fmt::format(" ({} of {} steps)", std::ranges::count(steps, bound, &Step::bound), steps.size());
-  if (bound == Bound::kUnknown && TimeOf(sum.path, PathPart::kOther) < whole / 4)
+  if (bound == Bound::kUnknown && MayLackJobs(trace)) {
+    text += ": it is cut short or lacks many GPU jobs, so a busy GPU may look idle";
+  } else if (bound == Bound::kUnknown && TimeOf(sum.path, PathPart::kOther) < whole / 4) {
     text += ": it has no call that waits for the GPU, so such a wait would look like work";
+  }
   text += fmt::format(
       ". In {} the GPU was {}. The critical path is {}.", FormatDuration(whole),
       ListShares(sum.device, {"computing", "communicating", "copying", "between queued jobs", "without work"},

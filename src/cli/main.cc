@@ -102,9 +102,8 @@ class CommandLine : public CommandSet {
     CLI::Option* positional =
         files == kOneFile
             ? command.add_option_function<std::string>(
-                  "FILE", [this](const std::string& file) { arguments_.files = {file}; },
-                  "An ETL or trace.dat file")
-            : command.add_option("FILE", arguments_.files, "ETL or trace.dat files of one capture");
+                  "FILE", [this](const std::string& file) { arguments_.files = {file}; }, "A trace")
+            : command.add_option("FILE", arguments_.files, "The files of one capture");
     positional->required(files != kAnyFiles)->type_name("");
     command.add_option("--with", merged_files_, "Merge another file of the same capture")
         ->type_name("FILE")

@@ -248,6 +248,29 @@ TEST_P(Cuda, ExplainNamesTheKernelThatGrew) {
   EXPECT_THAT(cause.text, HasSubstr("lib::gemm"));
 }
 
+TEST_P(Cuda, WhatIfFollowsAJobThatSeemsToEndAfterItsStep) {
+  program.gpu_clock_ahead = 30 * kUs;
+  Loop{kMs, 2 * kMs}.Run(program);
+  const TracePtr trace = Load(program);
+  const auto prediction = Predict(*trace, *FindZoneTarget(*trace, "ProfilerStep", 2), {{"gemm", 0.5}});
+  EXPECT_NEAR(prediction->actual - prediction->predicted, 4 * kMs, 50 * kUs);
+}
+
+TEST(Kineto, ACutFileIsNeverCalledCpuBound) {
+  CudaProgram program;
+  Loop{100 * kUs, kMs}.Run(program);
+  const std::string whole = program.ToKineto();
+  int judged = 0;
+  for (size_t size = whole.size() / 10; size < whole.size(); size += 97) {
+    const TracePtr trace = Import(whole.substr(0, size));
+    for (const Step& step : FindSteps(*trace, *FindFrames(*trace, {}))) {
+      EXPECT_NE(step.bound, Bound::kCpu) << size;
+      ++judged;
+    }
+  }
+  EXPECT_GT(judged, 0);
+}
+
 TEST_P(Cuda, WhatIfAgreesWithRunningTheChangedProgram) {
   // Bound by the GPU; by the CPU; by another stream once the kernel is faster; and by a full queue.
   for (const Loop& loop : {Loop{100 * kUs, kMs}, Loop{10 * kMs, 100 * kUs},
