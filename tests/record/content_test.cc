@@ -1,6 +1,7 @@
 // What a recording of the real kernel holds.
 #include <fmt/core.h>
 
+#include <chrono>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -96,6 +97,22 @@ std::string CountsByTraceCmd(const std::string& path) {
   for (const auto& [name, count] : counts)
     text += fmt::format("{}{},{}", text.empty() ? "" : " | ", name, count);
   return text;
+}
+
+TEST_F(Recording, MergesWithATraceOnTheWallClock) {
+  const auto on = [](auto now) { return std::chrono::nanoseconds(now.time_since_epoch()).count(); };
+  const Time before = on(std::chrono::steady_clock::now());
+  const Time wall = on(std::chrono::system_clock::now());
+  const Time after = on(std::chrono::steady_clock::now());
+  Record({"--", "true"});
+  const LoadResult merged = TryImport(
+      {ReadFile(file),
+       fmt::format(
+           R"({{"baseTimeNanoseconds":{},"traceEvents":[{{"ph":"i","name":"now","pid":1,"tid":1,"ts":0}}]}})",
+           wall)});
+  ASSERT_TRUE(merged) << merged.error().message;
+  EXPECT_THAT(std::stoll(Query(**merged, "SELECT ts FROM marks WHERE name = 'now'")),
+              AllOf(::testing::Ge(before - 10 * kUs), ::testing::Le(after + 10 * kUs)));
 }
 
 TEST_F(Recording, HasTheEventsThatTraceCmdAndTheRecorderCount) {
