@@ -58,10 +58,10 @@ TEST(ChromeJson, APathFollowsFlowsAndGuessesAtNoState) {
 TEST(ChromeJson, TakesEveryWrapping) {
   const std::string a = Slice("a", "1", "2");
   const std::string b = Slice("b", "4", "2");
-  for (const std::string& file :
-       {"[" + a + "," + b + "]", "\xEF\xBB\xBF\r\n[\r\n" + a + ",\r\n" + b + ",\r\n]\r\n",
-        a + "\n" + b + "\n",
-        R"({"x":{"traceEvents":[]},"traceEvents":[)" + a + "," + b + R"(],"y":[{"ph":"X"}]})"}) {
+  const std::string files[] = {
+      "[" + a + "," + b + "]", "\xEF\xBB\xBF\r\n[\r\n" + a + ",\r\n" + b + ",\r\n]\r\n", a + "\n" + b + "\n",
+      R"({"x":{"traceEvents":[]},"traceEvents":[)" + a + "," + b + R"(],"y":[{"ph":"X"}]})"};
+  for (const std::string& file : files) {
     const TracePtr trace = Import(file);
     EXPECT_EQ(ZonesOf(*trace) + ProblemsOf(*trace), "a,1000,2000 | b,4000,2000") << file;
   }
@@ -77,7 +77,8 @@ TEST(ChromeJson, ReadsTheKernelEventsBesideItsArray) {
       R"(next_comm=app next_pid=1 next_prio=120\n)"
       R"(app-1 [000] d..2 1.000500: sched_switch: prev_comm=app prev_pid=1 prev_prio=120 prev_state=S ==> )"
       R"(next_comm=swapper next_pid=0 next_prio=120\n")";
-  for (const std::string& members : {events + "," + text, text + "," + events}) {
+  const std::string orders[] = {events + "," + text, text + "," + events};
+  for (const std::string& members : orders) {
     const TracePtr trace = Import("{" + members + "}");
     EXPECT_EQ(trace->info.format + ProblemsOf(*trace), "json");
     EXPECT_THAT(Outline(*trace, PathOfZone(*trace, "a")), ElementsAre("running app 200"));
@@ -155,10 +156,15 @@ TEST(ChromeJson, MendsStringsAndSaysWhere) {
 TEST(ChromeJson, OneBadFieldCostsOneField) {
   const std::string rest = R"("ph":"X","pid":1,"tid":1,"name":"m","ts":4,"dur":2)";
   const std::string deep = std::string(100'000, '[') + std::string(100'000, ']');
-  for (const std::string& odd :
-       {R"({"args":{"x":NaN,"y":-Infinity},)" + rest + "}", R"({"args":{"x":},)" + rest + "}",
-        R"({"cat":,)" + rest + "}", R"({"args":7,"id":[1],)" + rest + "}", "{" + rest + ",}", "{" + rest,
-        "7, null, {" + rest + "}", R"({"args":{"x":)" + deep + "}," + rest + "}"}) {
+  const std::string oddities[] = {R"({"args":{"x":NaN,"y":-Infinity},)" + rest + "}",
+                                  R"({"args":{"x":},)" + rest + "}",
+                                  R"({"cat":,)" + rest + "}",
+                                  R"({"args":7,"id":[1],)" + rest + "}",
+                                  "{" + rest + ",}",
+                                  "{" + rest,
+                                  "7, null, {" + rest + "}",
+                                  R"({"args":{"x":)" + deep + "}," + rest + "}"};
+  for (const std::string& odd : oddities) {
     const std::string file = Around(odd);
     const LoadResult trace = fuzz::Exercise(AsBytes(file));
     EXPECT_EQ(ZonesOf(**trace), "a,1000,1000 | m,4000,2000 | z,9000,1000") << odd.substr(0, 80);

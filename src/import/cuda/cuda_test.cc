@@ -44,7 +44,8 @@ std::string Legs(const Trace& trace, std::string_view zone) {
                                                             : std::string(NameOf(segment.state));
     if (segment.state == PathState::kGpu || segment.state == PathState::kGpuQueue) {
       name = trace.strings[trace.gpu.jobs[static_cast<GpuJobId>(segment.detail)].label].substr(0, 6);
-      name = segment.evidence == Evidence::kLaunch ? "-" : name + (segment.link_inferred ? "?" : "");
+      if (segment.link_inferred) name += "?";
+      if (segment.evidence == Evidence::kLaunch) name = "-";
     }
     if (legs.empty() || legs.back().first != name) legs.emplace_back(name, 0);
     legs.back().second += segment.range.length();
