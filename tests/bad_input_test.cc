@@ -26,13 +26,16 @@ LoadResult Exercise(std::string_view content) {
   return fuzz::Exercise(std::vector<uint8_t>(content.begin(), content.end()));
 }
 
-// `kind` is "gzip", "zstd" or "zip".
+// `kind` is "gzip", "zstd", "zip", "stored" for a zip without compression, or "ustar" or "gnutar".
 std::string Pack(std::string_view kind, const std::vector<std::string>& members) {
   std::string packed(1 << 20, '\0');
   size_t size = 0;
   ::archive* writer = archive_write_new();
-  archive_write_set_format_by_name(writer, kind == "zip" ? "zip" : "raw");
-  if (kind != "zip") archive_write_add_filter_by_name(writer, std::string(kind).c_str());
+  const std::string name(kind == "stored" ? "zip" : kind);
+  const bool is_filter = kind == "gzip" || kind == "zstd";
+  archive_write_set_format_by_name(writer, is_filter ? "raw" : name.c_str());
+  if (is_filter) archive_write_add_filter_by_name(writer, name.c_str());
+  if (kind == "stored") archive_write_zip_set_compression_store(writer);
   archive_write_set_bytes_in_last_block(writer, 1);
   archive_write_open_memory(writer, packed.data(), packed.size(), &size);
   for (const std::string& member : members) {
@@ -153,6 +156,57 @@ TEST(Archives, ThatAreCutLoadAsFarAsTheyGo) {
     const TracePtr trace = Import(packed.substr(0, packed.size() / 2));
     EXPECT_NEAR(trace->scheduling.SwitchCount(), 20'000, 12'000) << kind;
     EXPECT_THAT(ProblemsOf(*trace), HasSubstr("truncated"));
+  }
+}
+
+std::string HundredMarks() {
+  std::string json = "[";
+  for (int i = 100; i < 200; ++i)
+    json += R"({"ph":"i","name":"mark","pid":1,"tid":1,"ts":)" + std::to_string(i) + "},";
+  json.back() = ']';
+  return json;
+}
+
+TEST(Archives, ThatAreCutKeepEveryWholeEvent) {
+  const std::string plain = HundredMarks();
+  for (const char* kind : {"stored", "ustar"}) {
+    const std::string packed = Pack(kind, {plain});
+    const TracePtr trace = Import(packed.substr(0, packed.find(":160}")));
+    EXPECT_EQ(trace->info.events, 60) << kind;
+    EXPECT_THAT(ProblemsOf(*trace), HasSubstr("truncated"));
+  }
+  // Each is cut where its compressed data ends.
+  const std::string gzip = Pack("gzip", {plain});
+  const std::string zip = Pack("zip", {plain});
+  for (const std::string& cut : {gzip.substr(0, gzip.size() - 8), zip.substr(0, zip.find("PK\7\10"))}) {
+    const TracePtr trace = Import(cut);
+    EXPECT_EQ(trace->info.events, 100);
+    EXPECT_EQ(ProblemsOf(*trace), "truncated:1");
+    EXPECT_NEAR(Import(cut.substr(0, cut.size() - 40))->info.events, 75, 24);
+  }
+}
+
+TEST(Archives, ThatFailTheirChecksumSaySo) {
+  std::string gzip = Pack("gzip", {HundredMarks()});
+  gzip[gzip.size() - 8] ^= 1;
+  std::string zip = Pack("stored", {HundredMarks()});
+  zip.replace(zip.find(":160}"), 2, ":9");
+  for (const std::string& damaged : {gzip, zip}) {
+    const TracePtr trace = Import(damaged);
+    EXPECT_EQ(trace->info.events, 100);
+    EXPECT_EQ(ProblemsOf(*trace), "bad_checksum:1");
+  }
+}
+
+TEST(Archives, MayBeTarsOrSeveralGzipsInARow) {
+  const std::string plain = HundredMarks();
+  for (const std::string& packed :
+       {Pack("ustar", {"notes", plain}), Pack("gzip", {Pack("gnutar", {"notes", plain})}),
+        Pack("zstd", {Pack("ustar", {plain})}),
+        Pack("gzip", {plain.substr(0, 9)}) + Pack("gzip", {plain.substr(9)}) + std::string(99, '\0')}) {
+    const TracePtr trace = Import(packed);
+    EXPECT_EQ(trace->info.events, 100);
+    EXPECT_EQ(ProblemsOf(*trace), "");
   }
 }
 

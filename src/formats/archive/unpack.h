@@ -1,4 +1,4 @@
-// Opens gzip, zstd and zip files. Each member is unpacked to a temporary file and mapped.
+// Opens gzip, zstd, zip and tar files. Each member is unpacked to a temporary file and mapped.
 #pragma once
 
 #include <vector>
