@@ -2,7 +2,7 @@ stallscope_layer(import
   SOURCES
     load.cc
     common/cpu_scan.cc common/gpu_tables.cc common/marker_text.cc common/missing.cc common/task_registry.cc
-    common/clocks.cc common/merge_checks.cc
+    common/clocks.cc common/merge_checks.cc common/pid_claims.cc
     common/thread_index.cc common/trace_builder.cc common/zone_builder.cc
     linux/amdgpu.cc linux/block_io.cc linux/drm_scheduler.cc linux/fed_source.cc linux/fences.cc
     linux/gpu_jobs.cc linux/i915.cc linux/import.cc linux/interrupts.cc linux/markers.cc linux/msm.cc

@@ -99,14 +99,17 @@ class ArrayReader {
   bool is_closed_ = false;
 };
 
+std::string_view ValueAt(std::string_view text, size_t at) {
+  const size_t end = EndOfValue(text, at);
+  return end == kCut ? std::string_view() : Trim(text.substr(at, end - at));
+}
+
 // The token after the first `"key":` in `text`.
 std::string_view PeekAt(std::string_view text, std::string_view quoted_key) {
   const size_t key = text.find(quoted_key);
   if (key == kCut) return {};
   const size_t colon = SkipBlanks(text, key + quoted_key.size());
-  const size_t at = SkipBlanks(text, colon + 1);
-  const size_t end = EndOfValue(text, at);
-  return end == kCut ? std::string_view() : Trim(text.substr(at, end - at));
+  return ValueAt(text, SkipBlanks(text, colon + 1));
 }
 
 bool IsBareEvent(std::string_view file, size_t start) {
@@ -181,6 +184,8 @@ Result<Wrapping> ReadBatches(std::string_view file, const std::function<bool(con
     end = ForEachMember(file, start + 1, [&](std::string_view key, size_t at) {
       constexpr size_t kMostKeys = 4096;
       if (wrapping.keys.size() < kMostKeys) wrapping.keys.emplace_back(key);
+      if (key == "host_name") wrapping.host = ValueAt(file, at);
+      if (key == "distributedInfo") wrapping.rank = PeekAt(ValueAt(file, at), "\"rank\"");
       const bool is_array = key == "traceEvents" && array.reached == 0 && file.substr(at).starts_with('[');
       return is_array ? array.Read(at + 1) : EndOfValue(file, at);
     });

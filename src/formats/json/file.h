@@ -26,6 +26,8 @@ void ReadSystemText(std::string_view file, const std::function<void(std::string_
 
 struct Wrapping {
   std::vector<std::string> keys;  // Of the outer object.
+  std::string rank;               // These two are PyTorch's, as written, or empty.
+  std::string host;
   Problems problems;
 };
 

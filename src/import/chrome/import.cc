@@ -7,6 +7,7 @@
 #include "import/chrome/event_source.h"
 #include "import/chrome/exported.h"
 #include "import/chrome/pairs.h"
+#include "import/common/pid_claims.h"
 #include "import/cuda/launches.h"
 
 namespace stallscope::chrome {
@@ -65,10 +66,11 @@ class JsonImporter {
         "in PyTorch, profile with experimental_config=_ExperimentalConfig(enable_cuda_sync_events=True)";
   }
 
-  Status Import(size_t file_count) {
+  Status Import(size_t file_count, PidClaims& claims) {
     const auto wrapping =
         json::ReadBatches(AsText(file_.bytes), [this](const json::Batch& batch) { return Take(batch); });
     if (!wrapping) return wrapping.error();
+    if (Status claimed = ClaimPids(*wrapping, claims); !claimed) return claimed;
     problems_.Merge(wrapping->problems);
     for (const auto& [pid, name] : process_names_) threads_.NameProcess(pid, name);
     for (const auto& [ids, name] : thread_names_) threads_.NameThread(ids.first, ids.second, name);
@@ -85,6 +87,16 @@ class JsonImporter {
   }
 
  private:
+  Status ClaimPids(const json::Wrapping& wrapping, PidClaims& claims) {
+    for (const cuda::Call& call : launches_.calls)
+      calls_by_pid_.try_emplace(trace_.PidOf(call.thread), kNoRange).first->second.Include(call.range.start);
+    for (const auto& [pid, calls] : calls_by_pid_) {
+      if (Status added = claims.Add(pid, {file_.name, calls, wrapping.rank, wrapping.host}); !added)
+        return added;
+    }
+    return Done{};
+  }
+
   bool Take(const json::Batch& batch) {
     batch_ = &batch;
     strings_.assign(batch.texts.size(), kNone<StringId>);
@@ -216,6 +228,8 @@ class JsonImporter {
     if (meaning == Meaning::kWait || meaning == Meaning::kOnDevice) return builder_.zones.AddAsync(zone);
     zone.thread = ThreadOf(record, ts);
     builder_.zones.Add(zone);
+    if (std::exchange(last_with_zone_, zone.thread) != zone.thread)
+      calls_by_pid_.try_emplace(trace_.PidOf(zone.thread), kNoRange);
     if (meaning == Meaning::kCall)
       launches_.calls.push_back(
           {{ts, zone.end_missing ? ts : zone.range.end}, record.correlation, zone.thread, zone.name});
@@ -288,7 +302,9 @@ class JsonImporter {
   std::map<std::pair<ProgramKey, ProgramKey>, StringId> thread_names_;
   std::pair<ProgramKey, ProgramKey> last_ids_;
   ThreadId last_thread_ = kNone<ThreadId>;
-  TimeRange range_ = kNoRange;  // On the file's own clock.
+  ThreadId last_with_zone_ = kNone<ThreadId>;
+  std::map<int32_t, TimeRange> calls_by_pid_;  // Of all that have a zone, which the rows of devices do not.
+  TimeRange range_ = kNoRange;                 // On the file's own clock.
   uint64_t events_ = 0;
   bool has_samples_ = false;
   size_t zones_before_ = builder_.zones.count();
@@ -316,9 +332,10 @@ FileClock ClockOfChromeJson(const InputFile& file) {
 }
 
 Status ImportChromeJson(const std::vector<InputFile>& files, TraceBuilder& builder) {
+  PidClaims claims;
   for (const InputFile& file : files) {
     chrome::JsonImporter importer(file, builder.shifts[file.bytes.data()], builder);
-    if (const Status imported = importer.Import(builder.shifts.size()); !imported)
+    if (const Status imported = importer.Import(builder.shifts.size(), claims); !imported)
       return Error{file.name + ": " + imported.error().message};
   }
   return Done{};

@@ -327,6 +327,14 @@ TEST(Kineto, CountsWorkAndLaunchesThatLackEachOther) {
   EXPECT_EQ(Legs(*trace, "cudaStreamSynchronize"), "early 491, thread 5 4");
 }
 
+TEST(Kineto, CountsJobsWithoutALaunchOnceForAllProcesses) {
+  const std::string file =
+      R"([{"ph":"X","cat":"kernel","name":"a","pid":0,"tid":7,"ts":1,"dur":5,"args":{"stream":7,"correlation":1}}])";
+  EXPECT_EQ((*TryImport({file, file}))->problems.all().at(0).Text(),
+            "unmatched_gpu_jobs (2): file0: a GPU job has no launch in the file, so a path cannot follow it "
+            "to a thread");
+}
+
 TEST(Kineto, FilesOfSeveralRanksShareAClockButNoIds) {
   CudaProgram first;
   first.Launch({"a", 100 * kUs});
@@ -339,10 +347,52 @@ TEST(Kineto, FilesOfSeveralRanksShareAClockButNoIds) {
             "device 0 stream 7,100,1008000 | device 0 stream 7 (pid 300),300,1001008000");
 }
 
+TEST(Kineto, RefusesToTakeTwoRanksOrHostsForOneProcess) {
+  const auto file = [](std::string_view keys, int pid = 10) {
+    return fmt::format(R"({{"traceEvents":[{{"ph":"X","name":"a","pid":{},"tid":10,"ts":1,"dur":5}}],{}}})",
+                       pid, keys);
+  };
+  const std::string first = file(R"("distributedInfo":{"backend":"nccl","rank":0},"host_name":"a")");
+  for (const auto& [keys, cause] :
+       {std::pair(R"("distributedInfo": {"rank": 1})", "pid 10 is rank 1 here and rank 0 there"),
+        {R"("host_name": "b")", R"(pid 10 is on the host "b" here and on "a" there)"}}) {
+    const LoadResult fused = TryImport({first, file(keys)});
+    ASSERT_FALSE(fused);
+    EXPECT_THAT(fused.error().message,
+                HasSubstr(fmt::format("file1: it cannot be merged with file0: {}", cause)));
+    EXPECT_TRUE(TryImport({first, file(keys, 11)}));
+  }
+  EXPECT_TRUE(TryImport({first, file(R"("host_name": "a", "distributedInfo": { "rank" : 0 })")}));
+}
+
+TEST_P(Cuda, OnePidHasOneProfileAtATime) {
+  Loop{kMs, kMs}.Run(program);
+  const auto merge_with_one_later_by = [&](Duration later) {
+    CudaProgram other = program;
+    other.wall_origin += later;
+    return GetParam() ? TryImport({program.ToNsight(), other.ToNsight()})
+                      : TryImport({program.ToKineto(), other.ToKineto()});
+  };
+  EXPECT_TRUE(merge_with_one_later_by(kSecond));
+  const LoadResult fused = merge_with_one_later_by(kMs);
+  ASSERT_FALSE(fused);
+  EXPECT_THAT(fused.error().message, HasSubstr("pid 100 has CUDA calls for the same time in both"));
+}
+
 TEST(Kineto, ShortensKernelNames) {
   EXPECT_EQ(ShortKernelName("void at::(anonymous namespace)::fill<4, (bool)1>(int)"), "fill");
   EXPECT_EQ(ShortKernelName("lib::gemm(int)"), "lib::gemm");
   EXPECT_EQ(ShortKernelName("Memset (Device)"), "Memset (Device)");
+}
+
+TEST(Nsight, NamesPyTorchsOperatorsWithoutTheDetailsOfEachCall) {
+  CudaProgram program;
+  for (const char* name : {"aten::mm, op_id = 7", "aten::mm, seq = 5, op_id = 8, sizes = [[2, 3]]",
+                           "aten::mm, sizes = [[2]]", "load, seq = long"})
+    program.Work(name, kMs);
+  const TracePtr trace = Import(program.ToNsight());
+  EXPECT_EQ(Query(*trace, "SELECT name, count(*) FROM zones GROUP BY 1"), "aten::mm,3 | load, seq = long,1");
+  EXPECT_EQ(Query(*trace, "SELECT fields ->> 'text' FROM events LIMIT 1"), "aten::mm, op_id = 7");
 }
 
 TEST(Nsight, ACutFileLoadsItsRowsOrSaysWhereItEnds) {

@@ -381,12 +381,11 @@ class Joiner {
     }
   }
 
+  // A problem adds up the counts of all processes and keeps the first one's words, so these hold no count.
   void Report() {
-    problems_.Add(
-        "unmatched_gpu_jobs",
-        fmt::format("{} of {} GPU jobs have no launch in the file, so a path cannot follow them to a thread",
-                    FormatCount(in_.work.size() - launched_), FormatCount(in_.work.size())),
-        in_.work.size() - launched_);
+    problems_.Add("unmatched_gpu_jobs",
+                  "a GPU job has no launch in the file, so a path cannot follow it to a thread",
+                  in_.work.size() - launched_);
     problems_.Add(
         "unmatched_launches",
         "a launch has no GPU job: that ran after the recording, was captured into a graph, or was dropped",

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "formats/nsight/database.h"
+#include "import/common/pid_claims.h"
 #include "import/common/program_threads.h"
 #include "import/cuda/launches.h"
 
@@ -35,6 +36,16 @@ constexpr int64_t kNvtxStartEndRange = 60;
 // A global id holds the machine, and then 24 bits each of the process and the thread.
 ProgramKey PidIn(int64_t global) { return {global >> 24 & 0xFFFFFF, {}}; }
 ProgramKey TidIn(int64_t global) { return {global & 0xFFFFFF, {}}; }
+
+// PyTorch's emit_nvtx writes "aten::mm, seq = 5, op_id = 7, sizes = [[2, 3]]", where each part may be absent.
+std::string_view WithoutCallDetails(std::string_view name) {
+  for (const std::string_view detail : {", seq = ", ", op_id = ", ", sizes = "}) {
+    const size_t at = name.find(detail);
+    if (at == std::string_view::npos || at == 0) continue;
+    if (name.substr(at + detail.size(), 1).find_first_of("0123456789[") == 0) name = name.substr(0, at);
+  }
+  return name;
+}
 
 // The tables have no index by time, so this keeps 32 bytes for each row.
 class RowSource : public EventSource {
@@ -92,7 +103,7 @@ class NsightImporter {
         threads_(builder.trace, builder.tasks),
         source_(std::make_unique<RowSource>(database)) {}
 
-  void Import(const std::string& name, size_t file_count) {
+  Status Import(const std::string& name, size_t file_count, PidClaims& claims) {
     database_.ForEachRow("StringIds", {"id", "value"}, problems_, [&](const Row& row) {
       texts_[row.Number("id").value_or(kNotGiven)] = row.Text("value").value_or("");
       return true;
@@ -102,6 +113,9 @@ class NsightImporter {
     ReadWaits();
     ReadRanges();
     for (auto& [pid, launches] : launches_) {
+      TimeRange calls = kNoRange;
+      for (const cuda::Call& call : launches.calls) calls.Include(call.range.start);
+      if (Status added = claims.Add(SystemIdOf(pid.first), {name, calls}); !added) return added;
       launches.process = threads_.ProcessOf(pid, Shifted(range_.start, shift_));
       launches.how_to_record_events = "record with \"nsys profile --cuda-event-trace=true\"";
     }
@@ -110,6 +124,7 @@ class NsightImporter {
     if (builder_.advice == nullptr) builder_.advice = &kNsightAdvice;
     builder_.AddFile({name, source_->size(), Shifted(range_, shift_)}, problems_, file_count);
     trace_.event_sources.push_back(ShiftedEvents(std::move(source_), shift_));
+    return Done{};
   }
 
  private:
@@ -269,7 +284,7 @@ class NsightImporter {
 
   void ReadRanges() {
     const auto name_of = [this](const Row& row) {
-      return std::string(row.Text("text").value_or(TextOf(row.Number("textId"))));
+      return std::string(WithoutCallDetails(row.Text("text").value_or(TextOf(row.Number("textId")))));
     };
     Read("NVTX_EVENTS", name_of, [&](const Timed& timed) {
       const std::optional<int64_t> type = timed.row.Number("eventType");
@@ -330,12 +345,15 @@ FileClock ClockOfNsight(const InputFile& file) {
 }
 
 Status ImportNsight(const std::vector<InputFile>& files, TraceBuilder& builder) {
+  PidClaims claims;
   for (const InputFile& file : files) {
     Problems problems;
     auto database = nsight::Database::Open(file, problems);
     if (!database) return Error{file.name + ": " + database.error().message};
-    nsight::NsightImporter(std::move(*database), builder.shifts[file.bytes.data()], builder, problems)
-        .Import(file.name, builder.shifts.size());
+    nsight::NsightImporter importer(std::move(*database), builder.shifts[file.bytes.data()], builder,
+                                    problems);
+    if (const Status imported = importer.Import(file.name, builder.shifts.size(), claims); !imported)
+      return Error{file.name + ": " + imported.error().message};
   }
   return Done{};
 }
