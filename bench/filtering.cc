@@ -50,7 +50,8 @@ void MeasureListing(const std::shared_ptr<const Trace>& trace, int32_t tid) {
   compare("filter by type and thread", fmt::format(" AND tid = {}", tid));
 
   filter.tid.reset();
-  filter.conditions = {{.field = "next_pid", .value = std::to_string(trace->threads[static_cast<ThreadId>(1)].tid)}};
+  filter.conditions = {
+      {.field = "next_pid", .value = std::to_string(trace->threads[static_cast<ThreadId>(1)].tid)}};
   const auto start = std::chrono::steady_clock::now();
   std::optional<std::chrono::duration<double, std::milli>> first_rows;
   const double whole = MillisecondsOf([&] {
@@ -59,7 +60,7 @@ void MeasureListing(const std::shared_ptr<const Trace>& trace, int32_t tid) {
     });
   });
   Row("first filter on a field, first rows", first_rows ? first_rows->count() : whole, "ms",
- fmt::format("at most {}: {}", kTarget, Verdict(first_rows && first_rows->count() <= kTarget)));
+      fmt::format("at most {}: {}", kTarget, Verdict(first_rows && first_rows->count() <= kTarget)));
   Row("first filter on a field, all rows", whole, "ms",
       fmt::format("at most {}: {}", kTarget, Verdict(whole <= kTarget)));
   filter.conditions.front().value = std::to_string(tid);

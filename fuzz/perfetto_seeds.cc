@@ -20,7 +20,8 @@ std::string ExportOf(const std::string& content) {
 std::vector<std::string> PerfettoSeeds() {
   using namespace builders;
   using namespace builders::packets;
-  const Game game = SimulateGame({.shape = Shape::kDisk, .frames = 2, .plant_every = 0, .inner_zones = false, .decoys = false});
+  const Game game = SimulateGame(
+      {.shape = Shape::kDisk, .frames = 2, .plant_every = 0, .inner_zones = false, .decoys = false});
   return {FileOf(CompactScheduling()),
           FileOf(ChromeSequence()),
           FileOf(Samples()),

@@ -17,7 +17,8 @@ struct UnfinishedFile {
 
 }  // namespace
 
-Status ReplaceFile(const std::filesystem::path& path, const std::function<Status(const std::string&)>& write) {
+Status ReplaceFile(const std::filesystem::path& path,
+                   const std::function<Status(const std::string&)>& write) {
   namespace fs = std::filesystem;
   const auto failure = [&](const std::string& cause) {
     return Error{fmt::format("cannot write {}: {}", path.string(), cause)};

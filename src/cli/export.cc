@@ -36,8 +36,9 @@ struct ExportOptions {
     if (!format.empty())
       return static_cast<Format>(std::ranges::find(kExportFormats, format) - kExportFormats.begin());
     static const std::map<std::filesystem::path, Format> by_extension{
-        {".pftrace", Format::kPerfetto}, {".perfetto-trace", Format::kPerfetto}, {".json", Format::kJson},
-        {".sqlite", Format::kSqlite},    {".db", Format::kSqlite},               {".folded", Format::kFolded}};
+        {".pftrace", Format::kPerfetto}, {".perfetto-trace", Format::kPerfetto},
+        {".json", Format::kJson},        {".sqlite", Format::kSqlite},
+        {".db", Format::kSqlite},        {".folded", Format::kFolded}};
     const auto found = by_extension.find(std::filesystem::path(*output).extension());
     return found == by_extension.end() ? std::nullopt : std::optional(found->second);
   }
@@ -116,7 +117,8 @@ void AddExportCommand(CommandSet& commands) {
   CommandOptions command = commands.Add(
       "export", [options](const Arguments& arguments) { return RunExport(arguments, *options); },
       "Write a trace, or a range of it, for Perfetto, Chrome's viewer, SQLite or flame graph tools",
-      "game.etl -o stall.pftrace --from 1.5s --to 2s\n  stallscope export game.dat -o cpu.txt --format folded");
+      "game.etl -o stall.pftrace --from 1.5s --to 2s\n  stallscope export game.dat -o cpu.txt --format "
+      "folded");
   command.Text("-o,--output", "OUT", options->output, "The file to write");
   command.Choice("--format", options->format, kExportFormats,
                  "Default: by OUT's ending, which is .pftrace, .json, .sqlite or .folded");
@@ -128,7 +130,8 @@ void AddExportCommand(CommandSet& commands) {
   command.Count("--tid", options->tid, "With the critical path of this thread over the range");
   command.Text("--frames", "ZONE", options->frames.zone, "Each zone of this name is a frame");
   command.Time("--budget", options->frames.budget, "A frame is late if it takes longer");
-  command.Text("--symbol-path", "PATH", options->symbol_path, "Folders with debug files, parted by semicolons");
+  command.Text("--symbol-path", "PATH", options->symbol_path,
+               "Folders with debug files, parted by semicolons");
   command.Check([options] { return options->WhatIsWrong(); });
 }
 

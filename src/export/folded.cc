@@ -37,9 +37,11 @@ class ZoneProfile {
     for (const PathSegment& segment : path.segments) {
       const Zone* zone = segment.zone == kNone<ZoneId> ? nullptr : &trace_.zones.all[segment.zone];
       uint32_t node = NodeOf(zone == nullptr ? segment.thread : zone->thread, segment.range.start);
-      for (; zone != nullptr; zone = Outer(*zone)) zones.push_back(trace_.ZoneName(trace_.zones.all.IdOf(*zone)));
+      for (; zone != nullptr; zone = Outer(*zone))
+        zones.push_back(trace_.ZoneName(trace_.zones.all.IdOf(*zone)));
       for (; !zones.empty(); zones.pop_back()) node = Child(node, std::string(zones.back()));
-      if (segment.state != PathState::kRunning) node = Child(node, fmt::format("[{}]", NameOf(segment.state)));
+      if (segment.state != PathState::kRunning)
+        node = Child(node, fmt::format("[{}]", NameOf(segment.state)));
       profile_.nodes[node].self += {LengthOf(segment.range)};
     }
     return profile_;
@@ -51,8 +53,8 @@ class ZoneProfile {
   const Zone* Outer(const Zone& zone) const {
     if (zone.depth == 0) return nullptr;
     const std::span<const Zone> level = trace_.zones.LevelsOf(zone.thread)[zone.depth - 1];
-    const auto after =
-        std::ranges::upper_bound(level, zone.range.start, {}, [](const Zone& other) { return other.range.start; });
+    const auto after = std::ranges::upper_bound(level, zone.range.start, {},
+                                                [](const Zone& other) { return other.range.start; });
     return after == level.begin() ? nullptr : &*std::prev(after);
   }
 
@@ -64,9 +66,10 @@ class ZoneProfile {
 
   uint32_t NodeOf(ThreadId thread, Time ts) {
     const ProcessId process = trace_.ProcessOf(thread, ts);
-    const std::string label = process == kNone<ProcessId>
-                                  ? "[unknown process]"
-                                  : fmt::format("{} ({})", trace_.ProcessName(process), trace_.PidOf(process));
+    const std::string label =
+        process == kNone<ProcessId>
+            ? "[unknown process]"
+            : fmt::format("{} ({})", trace_.ProcessName(process), trace_.PidOf(process));
     return Child(Child(0, label), trace_.ThreadName(thread, ts));
   }
 

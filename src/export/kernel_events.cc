@@ -53,7 +53,8 @@ KernelEvent EventOf(const Trace& trace, CpuIndex cpu, Time ts, const Wake& wake)
 }
 
 // A thread that was ready before the range is woken at its start, by nobody.
-void AddIfReady(const Trace& trace, ThreadId thread, Time start, std::vector<std::vector<KernelEvent>>& made) {
+void AddIfReady(const Trace& trace, ThreadId thread, Time start,
+                std::vector<std::vector<KernelEvent>>& made) {
   const Wait wait = WaitBefore(trace, thread, trace.scheduling.RunsThrough(thread, start - 1));
   if (wait.runnable == kNoTime || wait.runnable >= start || (!wait.after && !wait.preempted)) return;
   std::vector<QueueStay> stays;

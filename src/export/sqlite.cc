@@ -13,10 +13,12 @@ namespace {
 // In terms of {0} and {1}, the range's ends. Tables without times are copied whole.
 std::string_view ConditionOf(const SqlTable& table) {
   const auto has = [&](std::string_view name) {
-    return std::ranges::any_of(table.columns, [&](const std::string& column) { return column.starts_with(name); });
+    return std::ranges::any_of(table.columns,
+                               [&](const std::string& column) { return column.starts_with(name); });
   };
   if (table.name == "counters") {
-    return "ts < {1} AND (ts >= {0} OR rowid IN (SELECT max(rowid) FROM source WHERE ts <= {0} GROUP BY name, "
+    return "ts < {1} AND (ts >= {0} OR rowid IN (SELECT max(rowid) FROM source WHERE ts <= {0} GROUP BY "
+           "name, "
            "pid))";
   }
   if (table.name == "flips") return "coalesce(request_ts, ts) < {1} AND coalesce(ts, request_ts) >= {0}";
@@ -83,11 +85,13 @@ Status WriteSqlite(const Request& request, const std::string& new_file) {
   };
   bool ok = status == SQLITE_OK && run("PRAGMA journal_mode = OFF; BEGIN");
   for (const SqlTable& table : tables) {
-    const std::string condition = fmt::format(fmt::runtime(request.range == kAllTime ? "1" : ConditionOf(table)),
-                                              request.range.start, request.range.end);
+    const std::string condition =
+        fmt::format(fmt::runtime(request.range == kAllTime ? "1" : ConditionOf(table)), request.range.start,
+                    request.range.end);
     ok = ok && AddVirtualTable(opened, "source", table) &&
-         run(fmt::format("CREATE TABLE {0}({1}); INSERT INTO {0} SELECT * FROM source WHERE {2}; DROP TABLE source",
-                         table.name, fmt::join(table.columns, ", "), condition));
+         run(fmt::format(
+             "CREATE TABLE {0}({1}); INSERT INTO {0} SELECT * FROM source WHERE {2}; DROP TABLE source",
+             table.name, fmt::join(table.columns, ", "), condition));
   }
   if (!ok || !run("COMMIT")) return Error{sqlite3_errmsg(opened)};
   return Done{};

@@ -45,7 +45,8 @@ Proto Deflated(const std::vector<Proto>& packets) {
   const std::string plain = FileOf(packets);
   uLongf size = compressBound(plain.size());
   std::string packed(size, '\0');
-  compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(plain.data()), plain.size());
+  compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(plain.data()),
+           plain.size());
   return Proto().Text(50, packed.substr(0, size));
 }
 
@@ -66,14 +67,23 @@ Proto KernelEvent(Time ts, int32_t tid, uint32_t field, const Proto& payload) {
 
 Proto Switch(Time ts, int32_t prev, int64_t state, int32_t next) {
   return KernelEvent(ts, prev, 4,
-                     Proto().Text(1, CommOf(prev)).Int(2, prev).Int(3, 120).Int(4, state).Text(5, CommOf(next)).Int(6, next).Int(7, 120));
+                     Proto()
+                         .Text(1, CommOf(prev))
+                         .Int(2, prev)
+                         .Int(3, 120)
+                         .Int(4, state)
+                         .Text(5, CommOf(next))
+                         .Int(6, next)
+                         .Int(7, 120));
 }
 
 Proto Waking(Time ts, int32_t waker, int32_t target, int32_t cpu) {
   return KernelEvent(ts, waker, 20, Proto().Text(1, CommOf(target)).Int(2, target).Int(3, 120).Int(5, cpu));
 }
 
-Proto Print(Time ts, int32_t tid, const std::string& text) { return KernelEvent(ts, tid, 3, Proto().Text(2, text + "\n")); }
+Proto Print(Time ts, int32_t tid, const std::string& text) {
+  return KernelEvent(ts, tid, 3, Proto().Text(2, text + "\n"));
+}
 
 Proto Bundle(uint32_t cpu, const std::vector<Proto>& events, Proto more) {
   more.Int(1, cpu);

@@ -46,7 +46,8 @@ Proto TrackEvent(Time ts, uint64_t track, int type, const std::string& name = {}
 // Pairs of a clock and its reading.
 Proto Snapshot(const std::vector<std::pair<int, Time>>& readings);
 
-// Between them they have every kind of packet that is read. import/perfetto/perfetto_test.cc says what they mean.
+// Between them they have every kind of packet that is read. import/perfetto/perfetto_test.cc says what they
+// mean.
 std::vector<Proto> CompactScheduling();
 std::vector<Proto> ChromeSequence();
 std::vector<Proto> Samples();

@@ -1,6 +1,6 @@
-// One pass over the packets, in file order, which is the only order in which their sequences' state makes sense.
-// It leaves every packet with its time and its state, so that the rest can go by time. That costs 32 bytes a
-// packet; the events of an ftrace bundle cost nothing.
+// One pass over the packets, in file order, which is the only order in which their sequences' state makes
+// sense. It leaves every packet with its time and its state, so that the rest can go by time. That costs 32
+// bytes a packet; the events of an ftrace bundle cost nothing.
 #pragma once
 
 #include <deque>

@@ -39,7 +39,8 @@ class Clocks {
     return found == ties_.end() ? std::span<const Tie>() : found->second;
   }
   bool Knows(ClockId clock) const { return clock == primary_ || ties_.contains(clock); }
-  // By the last snapshot before it, or else the first. kNoTime if there is none, or the result is out of range.
+  // By the last snapshot before it, or else the first. kNoTime if there is none, or the result is out of
+  // range.
   Time Convert(ClockId clock, Time ts) const { return clock == primary_ ? ts : ConvertOther(clock, ts); }
   // How far the clock moved against the primary one, over all snapshots.
   Duration DriftOf(ClockId clock) const;

@@ -9,7 +9,15 @@ namespace stallscope::perfetto {
 namespace {
 
 // The fields of SchedSwitchFtraceEvent, SchedWakingFtraceEvent and TaskRenameFtraceEvent.
-enum SwitchField : uint32_t { kPrevName = 1, kPrevTid, kPrevPriority, kPrevState, kNextName, kNextTid, kNextPriority };
+enum SwitchField : uint32_t {
+  kPrevName = 1,
+  kPrevTid,
+  kPrevPriority,
+  kPrevState,
+  kNextName,
+  kNextTid,
+  kNextPriority
+};
 enum WakingField : uint32_t { kWokenName = 1, kWokenTid = 2, kWokenPriority = 3, kTargetCpu = 5 };
 enum RenameField : uint32_t { kRenamedTid = 1, kNewName = 3 };
 
@@ -52,7 +60,8 @@ bool BundleReader::ReadPlain(Bytes message, FtraceEvent& event) {
     }
   });
   plain_fields_.clear();
-  is_whole = ForEachField(payload, [&](const WireField& field) { plain_fields_.push_back(field); }) && is_whole;
+  is_whole =
+      ForEachField(payload, [&](const WireField& field) { plain_fields_.push_back(field); }) && is_whole;
   event.fields = plain_fields_;
   return is_whole && event.ts != kNoTime;
 }
@@ -92,7 +101,10 @@ void BundleReader::MakeSwitch(size_t row, const Running& running, FtraceEvent& e
   AddCell(compact::kSwitchNextComm, row, kNextName);
   AddCell(compact::kSwitchNextPid, row, kNextTid);
   AddCell(compact::kSwitchNextPrio, row, kNextPriority);
-  event = {PlausibleTime(columns_[compact::kSwitchTimestamp][row]), running.tid, {}, ftrace_event::kSwitch,
+  event = {PlausibleTime(columns_[compact::kSwitchTimestamp][row]),
+           running.tid,
+           {},
+           ftrace_event::kSwitch,
            compact_fields_};
 }
 
@@ -102,12 +114,16 @@ void BundleReader::MakeWaking(size_t row, const Running& running, FtraceEvent& e
   AddCell(compact::kWakingPid, row, kWokenTid);
   AddCell(compact::kWakingPrio, row, kWokenPriority);
   AddCell(compact::kWakingTargetCpu, row, kTargetCpu);
-  event = {PlausibleTime(columns_[compact::kWakingTimestamp][row]), running.tid, {}, ftrace_event::kWaking,
+  event = {PlausibleTime(columns_[compact::kWakingTimestamp][row]),
+           running.tid,
+           {},
+           ftrace_event::kWaking,
            compact_fields_};
   if (row < columns_[compact::kWakingFlags].size()) event.flags = columns_[compact::kWakingFlags][row] & 0x7F;
 }
 
-bool BundleReader::Read(Bytes bundle, Running& running, const std::function<void(const FtraceEvent&)>& visit) {
+bool BundleReader::Read(Bytes bundle, Running& running,
+                        const std::function<void(const FtraceEvent&)>& visit) {
   ReadCompact(FindField(bundle, bundle::kCompactSched).bytes);
   const std::vector<uint64_t>& switches = columns_[compact::kSwitchTimestamp];
   const std::vector<uint64_t>& wakings = columns_[compact::kWakingTimestamp];
@@ -126,7 +142,8 @@ bool BundleReader::Read(Bytes bundle, Running& running, const std::function<void
       const uint64_t switch_at = next_switch < switches.size() ? switches[next_switch] : UINT64_MAX;
       const uint64_t waking_at = next_waking < wakings.size() ? wakings[next_waking] : UINT64_MAX;
       if (std::min(switch_at, waking_at) >= until) return;
-      waking_at <= switch_at ? MakeWaking(next_waking++, running, event) : MakeSwitch(next_switch++, running, event);
+      waking_at <= switch_at ? MakeWaking(next_waking++, running, event)
+                             : MakeSwitch(next_switch++, running, event);
     }
   };
   const bool reaches_end = ForEachField(bundle, [&](const WireField& field) {

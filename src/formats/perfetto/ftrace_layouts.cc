@@ -134,7 +134,8 @@ FtraceLayout LayoutOfDescriptor(Bytes descriptor) {
     const uint64_t type = field[kType].value;
     const char kind = type == kUnsigned64 ? 'u' : '?';
     if (layout.fields.size() < kMostFields)
-      layout.fields.push_back({static_cast<uint32_t>(field[kNumber].value), field[kName].Text(), type == kString ? 's' : kind});
+      layout.fields.push_back(
+          {static_cast<uint32_t>(field[kNumber].value), field[kName].Text(), type == kString ? 's' : kind});
   });
   return layout;
 }

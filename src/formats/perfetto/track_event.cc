@@ -33,8 +33,8 @@ void ReadLegacyPart(Bytes bytes, const SequenceState& state, TrackEvent& event) 
   });
 }
 
-// The older form of a structure: 1 type, 2 keys, 3 their values, 4 items, then an integer, a double, a boolean
-// and a text.
+// The older form of a structure: 1 type, 2 keys, 3 their values, 4 items, then an integer, a double, a
+// boolean and a text.
 decltype(Field::value) DecodeNestedValue(Bytes bytes, int depth) {
   Field::Group group;
   std::optional<decltype(Field::value)> plain;
@@ -131,14 +131,17 @@ TrackEvent ReadTrackEvent(const Capture& capture, const Record& record) {
   event.pid = state.pid;
   event.tid = state.tid;
   const TrackInfo* owner = OwnerOfTrack(capture, event.track);
-  const TrackInfo* writer = event.track == state.default_track ? owner : OwnerOfTrack(capture, state.default_track);
+  const TrackInfo* writer =
+      event.track == state.default_track ? owner : OwnerOfTrack(capture, state.default_track);
   if (writer != nullptr) std::tie(event.pid, event.tid) = std::pair(writer->pid, writer->tid);
   if (owner != nullptr && (owner->tid != -1 || owner->pid != event.pid))
     std::tie(event.pid, event.tid) = std::pair(owner->pid, owner->tid);
   ReadLegacyPart(legacy_part, state, event);
   // Legacy events name track 0 to say that their phase decides.
-  const bool is_threads_track = owner != nullptr && owner->tid != -1 && owner == &capture.tracks.at(event.track);
-  event.is_on_thread = event.tid != -1 && (event.track == 0 ? event.is_legacy || !names_track : is_threads_track);
+  const bool is_threads_track =
+      owner != nullptr && owner->tid != -1 && owner == &capture.tracks.at(event.track);
+  event.is_on_thread =
+      event.tid != -1 && (event.track == 0 ? event.is_legacy || !names_track : is_threads_track);
   return event;
 }
 

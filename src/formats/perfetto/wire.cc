@@ -58,7 +58,8 @@ void AppendVarints(const WireField& field, std::vector<uint64_t>& numbers) {
 
 void AppendFixed64s(const WireField& field, std::vector<uint64_t>& numbers) {
   if (!field.has_bytes()) return numbers.push_back(field.value);
-  for (ByteReader reader(field.bytes); reader.remaining() >= sizeof(uint64_t);) numbers.push_back(reader.U64());
+  for (ByteReader reader(field.bytes); reader.remaining() >= sizeof(uint64_t);)
+    numbers.push_back(reader.U64());
 }
 
 WireField CutField(Bytes rest) {
@@ -81,7 +82,9 @@ std::vector<FieldName> ParseFieldNames(std::string_view text) {
   return names;
 }
 
-Field DecodeField(const WireField& field, std::span<const FieldName> names) { return DecodeAt(field, names, 0); }
+Field DecodeField(const WireField& field, std::span<const FieldName> names) {
+  return DecodeAt(field, names, 0);
+}
 
 Fields DecodeMessage(Bytes message, std::span<const FieldName> names) {
   Fields fields;

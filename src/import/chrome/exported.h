@@ -1,5 +1,5 @@
-// A file that Stallscope exported says more than Chrome's format can: rows of other tables, which ends of a zone were
-// cut off, and which of a number's threads is meant.
+// A file that Stallscope exported says more than Chrome's format can: rows of other tables, which ends of a
+// zone were cut off, and which of a number's threads is meant.
 #pragma once
 
 #include "formats/json/events.h"
@@ -12,7 +12,8 @@ class ExportedEvents {
   ExportedEvents(TraceBuilder& builder, ProgramThreads& threads)
       : builder_(builder), threads_(threads), rows_(builder, threads) {}
 
-  // False if it is not one that an export writes. `text` starts with the event, and `ts` is on the trace's clock.
+  // False if it is not one that an export writes. `text` starts with the event, and `ts` is on the trace's
+  // clock.
   bool Add(const json::Batch& batch, const json::Record& record, Time ts, std::string_view text);
   void Finish();
 

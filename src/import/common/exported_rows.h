@@ -10,7 +10,8 @@ namespace stallscope {
 
 // Whether a slice of this category is for ExportedRows, and no zone or mark.
 inline bool IsExportedRow(std::string_view category) {
-  return category.starts_with(exported::kCategoryPrefix) && category != exported::kZoneCategory && category != exported::kEventCategory;
+  return category.starts_with(exported::kCategoryPrefix) && category != exported::kZoneCategory &&
+         category != exported::kEventCategory;
 }
 
 // Marks the ends that the trace or the exported range had cut off.

@@ -22,8 +22,8 @@ class ProgramThreads {
   ProcessId ProcessOf(ProgramKey pid, Time ts);
   ThreadId ThreadOf(ProgramKey pid, ProgramKey tid, Time ts);
 
-  // For a file that may have the kernel's events too, where a number's thread depends on the time. A pid of 0 is one
-  // that is not known, and a negative tid gives kNone.
+  // For a file that may have the kernel's events too, where a number's thread depends on the time. A pid of 0
+  // is one that is not known, and a negative tid gives kNone.
   ThreadId ThreadAt(int32_t pid, int32_t tid, Time ts);
 
   // These add nobody.

@@ -44,11 +44,12 @@ Time WhenRingsAreWhole(const std::vector<StreamTotals>& streams) {
 void DoubtWakers(uint64_t wakes_without_flags, Trace& trace) {
   if (std::ranges::any_of(trace.scheduling.cpus, [](const Cpu& cpu) { return !cpu.interrupts.empty(); }))
     return;
-  trace.problems.Add("uncertain_wakers",
-                     "the file does not say which wake-ups were made in an interrupt, so a thread that was only "
-                     "interrupted may be named as the waker. Record interrupts too, or keep the events' flags "
-                     "(trace-cmd report -l)",
-                     wakes_without_flags);
+  trace.problems.Add(
+      "uncertain_wakers",
+      "the file does not say which wake-ups were made in an interrupt, so a thread that was only "
+      "interrupted may be named as the waker. Record interrupts too, or keep the events' flags "
+      "(trace-cmd report -l)",
+      wakes_without_flags);
 }
 
 void ScanAll(const std::vector<Source*>& sources, const std::vector<Routes>& routes, TraceBuilder& builder) {

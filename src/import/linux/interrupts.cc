@@ -64,7 +64,8 @@ Level InterruptTracker::PresumedLevel(const InterruptEvent& event) const {
   if (event.kind != Kind::kHrtimer || open_.empty()) return Level::kHardware;
   const Open& inner = open_.back();
   const InterruptSource& source = scan_.cpu.interrupt_sources[scan_.cpu.interrupts.rows[inner.row].source];
-  return inner.kind == Kind::kSoftirq && source.origin == Origin::kTimer ? Level::kDeferred : Level::kHardware;
+  return inner.kind == Kind::kSoftirq && source.origin == Origin::kTimer ? Level::kDeferred
+                                                                         : Level::kHardware;
 }
 
 void InterruptTracker::ExtendOpen(Time ts) {

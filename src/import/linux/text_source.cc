@@ -71,12 +71,14 @@ class BlockFeeder {
     findings_.range.Include(line_.ts);
     findings_.in_ticks = findings_.in_ticks || line_.in_ticks;
     auto*& recent_task = recent_tasks_[static_cast<uint32_t>(line_.tid) * 0x9E3779B1U >> 22];
-    if (recent_task == nullptr || recent_task->first != line_.tid) recent_task = &*findings_.tasks.try_emplace(line_.tid).first;
+    if (recent_task == nullptr || recent_task->first != line_.tid)
+      recent_task = &*findings_.tasks.try_emplace(line_.tid).first;
     BlockFindings::Task& task = recent_task->second;
     if (!line_.thread_name.empty()) task.name = line_.thread_name;
     if (line_.pid != 0) task.pid = line_.pid;
     const Logged at{line_.ts, line_.cpu, line_.tid, line_.flags.value_or(kUnknownFlags)};
-    auto*& recent_kind = recent_kinds_[(line_.event.size() + 8 * static_cast<uint8_t>(line_.event.back())) % recent_kinds_.size()];
+    auto*& recent_kind = recent_kinds_[(line_.event.size() + 8 * static_cast<uint8_t>(line_.event.back())) %
+                                       recent_kinds_.size()];
     if (recent_kind == nullptr || recent_kind->first != line_.event)
       recent_kind = &*kinds_.try_emplace(line_.event, line_.event).first;
     Kind& kind = recent_kind->second;
@@ -153,8 +155,7 @@ class BlockFeeder {
           &source_.Define(kind.syntax.system(), kind.syntax.is_message() ? "print" : line_.event, declared);
       kind.lacks_target = WakeKindOf(line_.event) && !kind.last->Find("pid").exists();
     }
-    if (kind.lacks_target)
-      Report("damaged_event", "lacks a field", text);
+    if (kind.lacks_target) Report("damaged_event", "lacks a field", text);
     if (kind.syntax.is_message() && fields_.front().text.starts_with(kClockSync))
       findings_.clock_syncs.emplace_back(at.ts, fields_.front().text.substr(kClockSync.size()));
     values_.clear();

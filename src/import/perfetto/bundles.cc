@@ -17,7 +17,8 @@ using tracedat::EventFormat;
 bool HasOldStates(std::string_view release) {
   const auto [major, rest] = SplitOnce(release, '.');
   const std::optional<int> first = ParseNumber<int>(major);
-  return first && std::pair(*first, ParseNumber<int>(SplitOnce(rest, '.').first).value_or(0)) < std::pair(4, 14);
+  return first &&
+         std::pair(*first, ParseNumber<int>(SplitOnce(rest, '.').first).value_or(0)) < std::pair(4, 14);
 }
 
 int64_t ModernStateOf(uint64_t old) {
@@ -48,7 +49,8 @@ std::string MarkerTextOf(const FtraceEvent& event) {
   const std::string_view name = at[is_zero || !at[4] ? 2 : 4].Text();
   // Their pid may be the thread's, so a slice does not say what process that is in.
   if (kind == 'B') return fmt::format("B|0|{}", name);
-  if (kind == 'C') return fmt::format("C|{}|{}|{}", at[is_zero ? 3 : 1].Id(), name, at[is_zero ? 4 : 6].Signed());
+  if (kind == 'C')
+    return fmt::format("C|{}|{}|{}", at[is_zero ? 3 : 1].Id(), name, at[is_zero ? 4 : 6].Signed());
   return kind == 'E' ? "E|0" : "";
 }
 
@@ -95,12 +97,14 @@ class BundleFeeder {
       FieldValue& value = values[kPlaceOfField[field.number]];
       value.text = field.Text();
       if (!field.has_bytes()) value.number = field.Signed();
-      if (field.number == kStateField) value.number = has_old_states_ ? ModernStateOf(field.value) : field.Signed() & 0xFF;
+      if (field.number == kStateField)
+        value.number = has_old_states_ ? ModernStateOf(field.value) : field.Signed() & 0xFF;
     }
     batch.Add(at, switch_, values);
   }
 
-  void FeedFields(const Logged& at, const FtraceLayout& layout, std::span<const WireField> fields, Kind& kind) {
+  void FeedFields(const Logged& at, const FtraceLayout& layout, std::span<const WireField> fields,
+                  Kind& kind) {
     constexpr size_t kMostFields = 256;
     present_.clear();
     values_.clear();
@@ -109,8 +113,9 @@ class BundleFeeder {
       if (known == layout.fields.end() || known->name.empty()) continue;
       present_.emplace_back(known->name, field.has_bytes());
       const bool is_device = known->name == "dev" && layout.system == "block";
-      values_.push_back(field.has_bytes() ? FieldValue(field.Text())
-                                          : FieldValue(is_device ? KernelDeviceOf(field.value) : field.value));
+      values_.push_back(field.has_bytes()
+                            ? FieldValue(field.Text())
+                            : FieldValue(is_device ? KernelDeviceOf(field.value) : field.value));
     }
     if (kind.format == nullptr || present_ != kind.fields) {
       std::string declared;
@@ -177,8 +182,8 @@ void PerfettoSource::FeedBundles(TraceBuilder& builder) {
     Take(cpu, std::move(feeder.batch));
   });
   file.problems.Add("damaged_event", "some events of an ftrace bundle cannot be read", damaged);
-  file.problems.Add("mixed_clocks", "no snapshot ties ftrace's clock to the trace's, so its events are left out",
-                    untimed);
+  file.problems.Add("mixed_clocks",
+                    "no snapshot ties ftrace's clock to the trace's, so its events are left out", untimed);
 }
 
 }  // namespace stallscope::perfetto_import

@@ -13,7 +13,9 @@ struct Importer {
     return record.ts == kNoTime ? trace.info.range.start : Shifted(record.ts, shift);
   }
   ThreadId ThreadOf(int32_t pid, int32_t tid, Time ts) { return threads.ThreadAt(pid, tid, ts); }
-  ProcessId ProcessOf(int32_t pid, Time ts) const { return pid <= 0 ? kNone<ProcessId> : builder.tasks.ProcessAt(pid, ts); }
+  ProcessId ProcessOf(int32_t pid, Time ts) const {
+    return pid <= 0 ? kNone<ProcessId> : builder.tasks.ProcessAt(pid, ts);
+  }
 
   const perfetto::Capture& capture;
   Duration shift;

@@ -18,9 +18,10 @@ class GpuPackets {
     for (const Record& note : importer_.capture.notes) {
       if (note.field == packet::kGpuRenderStage) ReadSpecifications(note[stage::kSpecifications]);
       if (note.field != packet::kGpuCounterEvent) continue;
-      ForEachField(note[gpu_counters::kDescriptor].bytes, gpu_counter_descriptor::kSpec, [&](const WireField& spec) {
-        counter_names_[spec[gpu_counter_spec::kId].value] = spec[gpu_counter_spec::kName].Text();
-      });
+      ForEachField(note[gpu_counters::kDescriptor].bytes, gpu_counter_descriptor::kSpec,
+                   [&](const WireField& spec) {
+                     counter_names_[spec[gpu_counter_spec::kId].value] = spec[gpu_counter_spec::kName].Text();
+                   });
     }
     for (const Record& record : importer_.capture.events) {
       if (record.field == packet::kGpuRenderStage) AddStage(record);
@@ -33,8 +34,10 @@ class GpuPackets {
   void ReadSpecifications(const WireField& specifications) {
     constexpr uint32_t kDescriptionName = 1;
     ForEachField(specifications.bytes, [&](const WireField& entry) {
-      if (entry.number == stage_specifications::kQueue) queue_names_.push_back(entry[kDescriptionName].Text());
-      if (entry.number == stage_specifications::kStage) stage_names_.push_back(entry[kDescriptionName].Text());
+      if (entry.number == stage_specifications::kQueue)
+        queue_names_.push_back(entry[kDescriptionName].Text());
+      if (entry.number == stage_specifications::kStage)
+        stage_names_.push_back(entry[kDescriptionName].Text());
       if (entry.number == stage_specifications::kContext)
         context_pids_[entry[graphics_context::kHandle].value] = entry[graphics_context::kPid].Id();
     });
@@ -51,8 +54,10 @@ class GpuPackets {
 
   GpuContextId ContextOf(const Record& record, GpuQueueId queue) {
     const uint64_t handle = record[stage::kContext].value;
-    const Bytes described = importer_.capture.StateOf(record).Find(interned::kGraphicsContexts, handle).message;
-    const int32_t pid = described.empty() ? context_pids_[handle] : FindField(described, graphics_context::kPid).Id();
+    const Bytes described =
+        importer_.capture.StateOf(record).Find(interned::kGraphicsContexts, handle).message;
+    const int32_t pid =
+        described.empty() ? context_pids_[handle] : FindField(described, graphics_context::kPid).Id();
     const ProcessId process = importer_.ProcessOf(pid, importer_.TimeOf(record));
     const auto [entry, is_new] = contexts_.try_emplace({queue, handle, process});
     if (is_new) entry->second = gpu_.contexts.Add({.handle = handle, .process = process, .queue = queue});
@@ -62,7 +67,8 @@ class GpuPackets {
   void AddStage(const Record& record) {
     const SequenceState& state = importer_.capture.StateOf(record);
     std::string name(record[stage::kName].Text());
-    if (const WireField iid = record[stage::kNameIid]) name = state.Find(interned::kEventNames, iid.value).text;
+    if (const WireField iid = record[stage::kNameIid])
+      name = state.Find(interned::kEventNames, iid.value).text;
     if (name.empty()) name = NameIn(record, stage::kStageIid, stage::kStageNumber, stage_names_, "stage");
     const Time start = importer_.TimeOf(record);
     if (!record[stage::kDuration]) return importer_.builder.zones.AddMark(kNone<ThreadId>, start, name);
@@ -74,18 +80,20 @@ class GpuPackets {
     const GpuContextId context = ContextOf(record, queue);
     const Time end = Shifted(EndOfStage(record), importer_.shift);
     const uint64_t sequence = record[stage::kSubmission].value;
-    const GpuJobId job =
-        gpu_.jobs.Add({.started = start,
-                       .ended = end,
-                       .sequence = sequence,
-                       .queue = queue,
-                       .context = context,
-                       .packet = gpu_.packets.Add({.completed = end, .sequence = sequence, .context = context}),
-                       .label = trace_.strings.Intern(name)});
+    const GpuJobId job = gpu_.jobs.Add(
+        {.started = start,
+         .ended = end,
+         .sequence = sequence,
+         .queue = queue,
+         .context = context,
+         .packet = gpu_.packets.Add({.completed = end, .sequence = sequence, .context = context}),
+         .label = trace_.strings.Intern(name)});
     std::vector<uint64_t> awaited;
-    ForEachField(record.bytes(), stage::kAwaited, [&](const WireField& field) { AppendVarints(field, awaited); });
+    ForEachField(record.bytes(), stage::kAwaited,
+                 [&](const WireField& field) { AppendVarints(field, awaited); });
     for (const uint64_t id : awaited) {
-      if (const auto found = jobs_.find(id); found != jobs_.end()) gpu_.dependencies.push_back({job, found->second});
+      if (const auto found = jobs_.find(id); found != jobs_.end())
+        gpu_.dependencies.push_back({job, found->second});
     }
     jobs_[record[stage::kEventId].value] = job;
   }
@@ -98,8 +106,9 @@ class GpuPackets {
       if (name.empty()) name = fmt::format("GPU counter {}", id);
       if (device != 0) name += fmt::format(" (GPU {})", device);
       const WireField real = counter[gpu_counter::kReal];
-      importer_.builder.zones.AddCounter(kNone<ProcessId>, importer_.TimeOf(record), name,
-                                         real ? real.Real() : static_cast<double>(counter[gpu_counter::kInteger].Signed()));
+      importer_.builder.zones.AddCounter(
+          kNone<ProcessId>, importer_.TimeOf(record), name,
+          real ? real.Real() : static_cast<double>(counter[gpu_counter::kInteger].Signed()));
     });
   }
 
@@ -117,7 +126,8 @@ class GpuPackets {
 }  // namespace
 
 Time EndOfStage(const Record& record) {
-  return Shifted(record.ts, static_cast<Duration>(std::min<uint64_t>(record[stage::kDuration].value, kMaxTime)));
+  return Shifted(record.ts,
+                 static_cast<Duration>(std::min<uint64_t>(record[stage::kDuration].value, kMaxTime)));
 }
 
 void ImportGpu(Importer& importer) { GpuPackets(importer).Import(); }

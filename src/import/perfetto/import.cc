@@ -16,8 +16,10 @@ using namespace perfetto;
 
 constexpr SystemAdvice kPerfettoAdvice{{
     {"sched_switch events", "add the data source linux.ftrace with sched/sched_switch"},
-    {"sched_waking or sched_wakeup events", "add sched/sched_waking and sched/sched_wakeup_new to ftrace_events"},
-    {"interrupt or timer events", "add irq/*, timer/hrtimer_expire_entry and timer/hrtimer_expire_exit to ftrace_events"},
+    {"sched_waking or sched_wakeup events",
+     "add sched/sched_waking and sched/sched_wakeup_new to ftrace_events"},
+    {"interrupt or timer events",
+     "add irq/*, timer/hrtimer_expire_entry and timer/hrtimer_expire_exit to ftrace_events"},
     {"slices on threads", "add the data source track_event, or atrace_categories and atrace_apps"},
     {"GPU scheduler events or render stages",
      "add gpu_scheduler/* and dma_fence/* to ftrace_events, or the data source gpu.renderstages"},
@@ -32,7 +34,9 @@ constexpr std::pair<ClockId, const char*> kClockNames[] = {{kBootClock, "boot"},
 class OtherPackets : public Family {
  public:
   OtherPackets(const PerfettoSource& source, linux_import::Importer& kernel)
-      : source_(source), importer_{source.capture, source.shift, kernel.builder}, is_alone_(kernel.sources.size() == 1) {
+      : source_(source),
+        importer_{source.capture, source.shift, kernel.builder},
+        is_alone_(kernel.sources.size() == 1) {
     if (std::ranges::count(source.capture.events, packet::kFrameTimeline, &Record::field) > 0) {
       kernel.On("print", [this, &kernel](const linux_import::Record& record) {
         NoteFrameMarker(record.Text("buf"), kernel.ThreadOf(record), importer_);
@@ -59,7 +63,8 @@ class OtherPackets : public Family {
       const TimeRange times = source_.block_times()[number];
       if (times.empty()) continue;
       const Time whole_from = capture.clocks.Convert(bundle.clock, bundle.whole_from);
-      if (ends[bundle.cpu] == kNoTime && whole_from > importer_.trace.info.range.start && whole_from < times.end)
+      if (ends[bundle.cpu] == kNoTime && whole_from > importer_.trace.info.range.start &&
+          whole_from < times.end)
         scheduling.rings_whole_from = std::max(scheduling.rings_whole_from, whole_from);
       ends[bundle.cpu] = std::max(ends[bundle.cpu], times.end - 1);
     }
@@ -94,7 +99,8 @@ PerfettoSource::PerfettoSource(Capture read)
   if (capture.machine.starts_with("armv") || capture.machine == "i686") file.long_size = 4;
   for (const auto& [id, name] : kClockNames) {
     if (id == capture.clocks.primary() && capture.clocks.has_snapshots()) clock.name = name;
-    for (const Clocks::Tie& tie : capture.clocks.TiesOf(id)) clock.AddReading(name, tie.ts, tie.ts + tie.offset);
+    for (const Clocks::Tie& tie : capture.clocks.TiesOf(id))
+      clock.AddReading(name, tie.ts, tie.ts + tie.offset);
   }
 }
 

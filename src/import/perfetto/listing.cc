@@ -34,8 +34,10 @@ constexpr PacketKind kPacketKinds[] = {
     {packet::kPerfSample, "perf_sample",
      "1:cpu 2:pid 3:tid 4:callstack_iid 5:cpu_mode 16:unwind_error 17:kernel_records_lost 18:skipped"},
     {packet::kGpuRenderStage, "gpu_render_stage",
-     "1:event_id 2:duration 3:hw_queue_id 4:stage_id 5:context:x 6:extra_data 8:render_target:x 9:render_pass:x "
-     "10:submission_id 11:gpu_id 12:command_buffer:x 13:hw_queue_iid 14:stage_iid 17:name:s 18:event_wait_id"},
+     "1:event_id 2:duration 3:hw_queue_id 4:stage_id 5:context:x 6:extra_data 8:render_target:x "
+     "9:render_pass:x "
+     "10:submission_id 11:gpu_id 12:command_buffer:x 13:hw_queue_iid 14:stage_iid 17:name:s "
+     "18:event_wait_id"},
     {packet::kGpuCounterEvent, "gpu_counters", "1:counter_id 2:int_value 3:double_value:f"}};
 
 constexpr const char* kDisplayFrameFields =
@@ -65,7 +67,8 @@ Fields DecodeTrackEvent(const Capture& capture, const Record& record) {
   const TrackEvent event = ReadTrackEvent(capture, record);
   Fields fields{{"phase", ValidUtf8({&event.phase, event.phase == 0 ? 0U : 1U})}};
   if (event.is_legacy) fields.push_back({"legacy", true});
-  if (const auto track = capture.tracks.find(event.track); track != capture.tracks.end() && !track->second.name.empty())
+  if (const auto track = capture.tracks.find(event.track);
+      track != capture.tracks.end() && !track->second.name.empty())
     fields.push_back({"track", ValidUtf8(track->second.name)});
   if (event.track != 0 && !event.is_on_thread) fields.push_back({"track_uuid", Field::Address{event.track}});
   if (event.id != 0) fields.push_back({"id", Field::Address{event.id}});
@@ -85,7 +88,8 @@ std::vector<WireField> FieldsIn(Bytes message) {
 
 const EventType& PerfettoSource::TypeOf(std::string_view provider, std::string_view name, uint32_t id) const {
   const std::lock_guard lock(types_mutex_);
-  if (const auto known = types_.find(std::tuple(provider, name, id)); known != types_.end()) return known->second;
+  if (const auto known = types_.find(std::tuple(provider, name, id)); known != types_.end())
+    return known->second;
   return types_[{std::string(provider), std::string(name), id}] = {
              .provider = ValidUtf8(provider),
              .name = name.empty() ? fmt::format("Event {}", id) : ValidUtf8(name),
@@ -144,7 +148,8 @@ Event PerfettoSource::Describe(const Record& record) const {
   Event event{.ts = record.ts};
   if (record.field == packet::kTrackEvent) {
     const TrackEvent read = ReadTrackEvent(capture, record);
-    const std::string_view unnamed = read.phase == 'E' ? "(end)" : (read.phase == 'C' ? "(counter)" : "(no name)");
+    const std::string_view unnamed =
+        read.phase == 'E' ? "(end)" : (read.phase == 'C' ? "(counter)" : "(no name)");
     event.type = &TypeOf(read.category.empty() ? "track_event" : read.category,
                          read.name.empty() ? unnamed : read.name, record.field);
     event.pid = std::max(read.pid, kUnknownId);
@@ -184,7 +189,8 @@ Fields PerfettoSource::Decode(const Event& event) const {
     std::vector<WireField> values;
     const FtraceLayout layout = UnpackGeneric(FieldsIn(payload), values);
     Fields fields;
-    for (size_t i = 0; i < values.size(); ++i) fields.push_back(DecodeField(values[i], {&layout.fields[i], 1}));
+    for (size_t i = 0; i < values.size(); ++i)
+      fields.push_back(DecodeField(values[i], {&layout.fields[i], 1}));
     return fields;
   }
   const Record& record =

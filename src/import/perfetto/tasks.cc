@@ -8,11 +8,13 @@ namespace {
 
 using namespace perfetto;
 
-// A tree takes a while to collect, so it may list a thread that starts just after its time, or has just ended.
+// A tree takes a while to collect, so it may list a thread that starts just after its time, or has just
+// ended.
 Time TimeInLifetime(const TaskRegistry& tasks, int32_t tid, Time ts) {
   const auto [thread, valid] = tasks.LifetimeAt(tid, ts);
   if (thread != kNone<ThreadId> || !valid.Contains(ts)) return ts;
-  if (valid.end < ts + kSecond && tasks.LifetimeAt(tid, valid.end).thread != kNone<ThreadId>) return valid.end;
+  if (valid.end < ts + kSecond && tasks.LifetimeAt(tid, valid.end).thread != kNone<ThreadId>)
+    return valid.end;
   return valid.start > ts - kSecond ? valid.start - 1 : ts;
 }
 
@@ -22,7 +24,8 @@ void AddTreeThread(Importer& importer, int32_t tid, int32_t pid, std::string_vie
   if (tid <= 0) return;
   ts = TimeInLifetime(tasks, tid, ts);
   const ThreadId thread = tasks.ThreadAt(tid, ts);
-  if (pid > 0 && importer.trace.PidOf(thread) != pid) importer.trace.threads[thread].process = tasks.ProcessAt(pid, ts);
+  if (pid > 0 && importer.trace.PidOf(thread) != pid)
+    importer.trace.threads[thread].process = tasks.ProcessAt(pid, ts);
   tasks.NameThread(thread, name, kNoTime);
 }
 
@@ -57,7 +60,8 @@ void AddTree(Importer& importer, const Record& tree) {
     AddTreeThread(importer, entry[tree_thread::kTid].Id(), entry[tree_thread::kPid].Id(),
                   entry[tree_thread::kName].Text(), ts);
   });
-  ForEachField(tree.bytes(), process_tree::kProcess, [&](const WireField& entry) { AddTreeProcess(importer, entry, ts); });
+  ForEachField(tree.bytes(), process_tree::kProcess,
+               [&](const WireField& entry) { AddTreeProcess(importer, entry, ts); });
 }
 
 // A program's own names are not cut to the kernel's 15 bytes, so they stand over those.
@@ -65,15 +69,18 @@ void AddDescriptor(Importer& importer, const Record& note) {
   const Time ts = importer.TimeOf(note);
   const bool is_track = note.field == packet::kTrackDescriptor;
   const WireField whole{.number = note.field, .bytes = note.bytes()};
-  if (const WireField thread = is_track ? note[track::kThread] : whole; thread && note.field != packet::kProcessDescriptor) {
-    const ThreadId id = importer.ThreadOf(thread[track_thread::kPid].Id(), thread[track_thread::kTid].Id(), ts);
+  if (const WireField thread = is_track ? note[track::kThread] : whole;
+      thread && note.field != packet::kProcessDescriptor) {
+    const ThreadId id =
+        importer.ThreadOf(thread[track_thread::kPid].Id(), thread[track_thread::kTid].Id(), ts);
     const std::string_view name = thread[track_thread::kName].Text();
     if (id != kNone<ThreadId> && id != ThreadId::kIdle && !name.empty())
       importer.trace.threads[id].name = importer.trace.strings.Intern(name);
   } else if (const WireField process = is_track ? note[track::kProcess] : whole) {
     const ProcessId id = importer.ProcessOf(process[track_process::kPid].Id(), ts);
     const std::string_view name = process[track_process::kName].Text();
-    if (id != kNone<ProcessId> && !name.empty()) importer.trace.processes[id].name = importer.trace.strings.Intern(name);
+    if (id != kNone<ProcessId> && !name.empty())
+      importer.trace.processes[id].name = importer.trace.strings.Intern(name);
   }
 }
 
