@@ -5,15 +5,15 @@ add_executable(bench-peer peer.cc)
 target_include_directories(bench-peer PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(bench-peer PRIVATE stallscope::base PkgConfig::tracecmd)
 
-add_library(bench-measure STATIC measure.cc)
-target_link_libraries(bench-measure PUBLIC stallscope::base)
+add_library(bench-measure STATIC measure.cc workload.cc)
+target_link_libraries(bench-measure PUBLIC stallscope::base stallscope::builders)
 
-add_executable(stallscope-bench filtering.cc main.cc workload.cc)
-target_link_libraries(stallscope-bench PRIVATE bench-measure stallscope::builders stallscope::viewer)
+add_executable(stallscope-bench filtering.cc main.cc)
+target_link_libraries(stallscope-bench PRIVATE bench-measure stallscope::viewer)
 add_dependencies(stallscope-bench bench-peer stallscope)
 
-add_executable(bench-kernel-formats kernel_formats.cc workload.cc)
-target_link_libraries(bench-kernel-formats PRIVATE bench-measure stallscope::builders)
+add_executable(bench-kernel-formats kernel_formats.cc)
+target_link_libraries(bench-kernel-formats PRIVATE bench-measure)
 add_dependencies(bench-kernel-formats stallscope)
 
 find_package(simdjson REQUIRED)

@@ -363,7 +363,9 @@ class ElfSearch : public Search {
         ours += fmt::format("{}{} at {}:{}\n", i + 1 == frames.size() ? "" : " (inlined by) ",
                             frames[i].function, BaseName(frames[i].file), frames[i].line);
     }
-    EXPECT_EQ(ours, std::regex_replace(RunProgram(command).out, std::regex(" \\(discriminator \\d+\\)"), ""));
+    const std::string theirs =
+        std::regex_replace(RunProgram(command).out, std::regex(" \\(discriminator \\d+\\)"), "");
+    EXPECT_EQ(ours, std::regex_replace(theirs, std::regex(":\\?"), ":0"));  // Clang gives some code no line.
     EXPECT_THAT(ours, HasSubstr("game::Body::Touch(int) at game.cpp:9\n (inlined by) game::Collide("));
   }
 
