@@ -9,16 +9,20 @@ function(stallscope_layer name)
   target_link_libraries(stallscope_${name} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_PRIVATE})
 endfunction()
 
-# stallscope_test(NAME SOURCES ... LINK ...): a GoogleTest program, run by CTest.
+# stallscope_test(NAME [RECORDS] SOURCES ... LINK ...): a GoogleTest program, run by CTest. Tests that record take
+# turns, since each recorder also gets the others' markers.
 function(stallscope_test name)
   if(NOT STALLSCOPE_TESTS)
     return()
   endif()
-  cmake_parse_arguments(TEST "" "" "SOURCES;LINK" ${ARGN})
+  cmake_parse_arguments(TEST "RECORDS" "" "SOURCES;LINK" ${ARGN})
   add_executable(${name}_test ${TEST_SOURCES})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
   target_link_libraries(${name}_test PRIVATE ${TEST_LINK} stallscope::test_support GTest::gmock_main)
   target_compile_options(${name}_test PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)  # Builds in half the time.
+  if(TEST_RECORDS)
+    set(lock RESOURCE_LOCK recorder)
+  endif()
   include(GoogleTest)
-  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600 ${lock})
 endfunction()

@@ -21,7 +21,7 @@ if(STALLSCOPE_TESTS)
   add_library(stallscope::window_test ALIAS stallscope_window_test)
   target_link_libraries(stallscope_window_test PUBLIC stallscope::viewer stallscope::test_support Qt6::Test)
   stallscope_test(viewer SOURCES viewer_test.cc workspace_test.cc LINK stallscope::window_test stallscope::made_recording)
-  stallscope_test(recorder_window SOURCES recorder_window_test.cc LINK stallscope::viewer Qt6::Test)
+  stallscope_test(recorder_window RECORDS SOURCES recorder_window_test.cc LINK stallscope::viewer Qt6::Test)
   add_dependencies(recorder_window_test stallscope-helper VkLayer_stallscope)
 endif()
 

@@ -10,7 +10,7 @@ target_include_directories(vulkan-workload SYSTEM PRIVATE ${VULKAN_HEADERS})
 target_link_libraries(vulkan-workload PRIVATE ${VULKAN_LOADER})
 set_target_properties(workload vulkan-workload PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
 
-stallscope_test(recording
+stallscope_test(recording RECORDS
   SOURCES content_test.cc desktop_test.cc install_test.cc privilege_test.cc ring_test.cc running.cc safety_test.cc
   LINK stallscope::posix)
 add_dependencies(recording_test stallscope vulkan-workload workload)
