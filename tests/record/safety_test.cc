@@ -117,7 +117,12 @@ TEST_F(Safety, ARingThatOutgrowsTheDiskLeavesItsNewestEvents) {
                     "--sample-rate", "0"});
   recorder.AwaitOutput("kill -USR1 ");
   program.Do("old");
-  for (int flood = 0; flood < 60; ++flood) program.Do("flood");  // Over 70 KB each.
+  // A slow recorder loses some of each flood, so only its own line tells how much it holds.
+  const auto outgrown = ::testing::ContainsRegex("([5-9]|[0-9][0-9])\\.[0-9] MiB in the ring");
+  WaitUntil("a ring larger than the disk", [&] {
+    program.Do("flood");
+    return ::testing::Value(recorder.Output(), outgrown);
+  });
   program.Do("new");
   const std::string greeting = recorder.Output();
   kill(std::stoi(greeting.substr(greeting.find("-USR1 ") + 6)), SIGINT);
