@@ -18,6 +18,7 @@ if(NOT MSVC)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict)  # g++ 12 misreads std::string concatenation (GCC bug 105329).
+  add_compile_options(-Wno-subobject-linkage)  # It takes files that are compiled together for headers.
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-Wno-deprecated-declarations)  # libstdc++ 12's stable_sort calls a deprecated function.
 endif()
@@ -47,3 +48,6 @@ endif()
 if(STALLSCOPE_BENCH)
   add_subdirectory(bench)
 endif()
+
+include(cmake/unity.cmake)
+stallscope_group_sources(${PROJECT_SOURCE_DIR})

@@ -45,8 +45,8 @@ TEST_F(HtmlReport, HasAPictureForEachFindingAndARowForEachLateFrame) {
   FrameLoop game{.extra_cpu = {{10, 20 * kMs}, {25, 40 * kMs}}, .extra_gpu = {{18, 20 * kMs}}};
   builders::Scenario scenario = game.Play();
   scenario.Add(game.shown[35] + kMs, 0, builders::steps::Lose{7});
-  const nlohmann::json json = nlohmann::json::parse(Explain(scenario, {"--json"}).out);
-  EXPECT_THAT(Texts("//p[@class='verdict late']"), ElementsAre(json["verdict"].get<std::string>()));
+  const nlohmann::json report = nlohmann::json::parse(Explain(scenario, {"--json"}).out);
+  EXPECT_THAT(Texts("//p[@class='verdict late']"), ElementsAre(report["verdict"].get<std::string>()));
   EXPECT_THAT(Texts("//section/h3"), ElementsAre("1. CPU work ", "2. GPU work "));
   EXPECT_THAT(Texts("//section//svg//text[starts-with(., 'Critical path')]"),
               ElementsAre("Critical path Frame 24", "Critical path Frame 17"));

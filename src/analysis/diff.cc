@@ -39,11 +39,11 @@ Side SideOf(const Runs& runs, const std::function<Measure(const RunProfile&)>& f
   return side;
 }
 
-std::string Time(double nanoseconds) { return FormatDuration(std::llround(std::abs(nanoseconds))); }
+std::string Magnitude(double nanoseconds) { return FormatDuration(std::llround(std::abs(nanoseconds))); }
 
-class Comparer {
+class RunComparer {
  public:
-  Comparer(const Runs& before, const Runs& after) : before_(before), after_(after) {}
+  RunComparer(const Runs& before, const Runs& after) : before_(before), after_(after) {}
 
   Comparison Compare() {
     const double typical = SideOf(before_, &RunProfile::p50).mean;
@@ -136,7 +136,7 @@ class Comparer {
     for (const Change& change : result_.on_path) {
       if (change.kind == "cap" || (change.size() > 0) != (verdict == Verdict::kWorse)) continue;
       const std::string text =
-          fmt::format("{} {} by {}", change.name, change.size() > 0 ? "grew" : "shrank", Time(change.size()));
+          fmt::format("{} {} by {}", change.name, change.size() > 0 ? "grew" : "shrank", Magnitude(change.size()));
       if (change.verdict == verdict && sure.size() < 3) sure.push_back(text);
       if (likely.empty()) likely = text;
     }
@@ -164,10 +164,10 @@ class Comparer {
     if (!Any(verdict))
       return fmt::format(
           "No regression: a typical frame took {} and now takes {}, and any change is less than {}.",
-          Time(result_.p50.before), Time(result_.p50.after),
-          Time(std::max(-result_.p50.low, result_.p50.high)));
+          Magnitude(result_.p50.before), Magnitude(result_.p50.after),
+          Magnitude(std::max(-result_.p50.low, result_.p50.high)));
     const auto from_to = [](const Change& change) {
-      return fmt::format("from {} to {}", Time(change.before), Time(change.after));
+      return fmt::format("from {} to {}", Magnitude(change.before), Magnitude(change.after));
     };
     std::vector<std::string> parts;
     if (result_.p50.verdict == verdict) {
@@ -192,7 +192,7 @@ class Comparer {
   std::string Harmless() const {
     const auto grown = std::ranges::find(result_.off_path, Verdict::kWorse, &Change::verdict);
     if (grown == result_.off_path.end()) return {};
-    return fmt::format(" Off the path, {} grew by {} a frame{}.", grown->name, Time(grown->size()),
+    return fmt::format(" Off the path, {} grew by {} a frame{}.", grown->name, Magnitude(grown->size()),
                        result_.is_regression ? "" : ", which is harmless");
   }
 
@@ -226,7 +226,7 @@ std::string_view NameOf(Change::Verdict verdict) {
 }
 
 Comparison CompareRuns(const std::vector<RunProfile>& before, const std::vector<RunProfile>& after) {
-  return Comparer(before, after).Compare();
+  return RunComparer(before, after).Compare();
 }
 
 }  // namespace stallscope

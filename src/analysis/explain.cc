@@ -78,7 +78,7 @@ void Group(std::vector<Explained> explained, Explanation& explanation) {
   std::ranges::stable_sort(explanation.findings, std::greater(), &Finding::excess);
 }
 
-std::string Verdict(const Explanation& explanation) {
+std::string VerdictText(const Explanation& explanation) {
   const StreamSummary& main = explanation.streams.front();
   if (main.judged == 0) return main.verdict;
   const std::string against =
@@ -172,7 +172,7 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
   }
   Group(std::move(explained), explanation);
   JudgeLoops(trace, explanation);
-  explanation.verdict = Verdict(explanation);
+  explanation.verdict = VerdictText(explanation);
   AddCaveats(trace, explanation);
   return explanation;
 }

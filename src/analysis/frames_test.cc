@@ -15,13 +15,13 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-constexpr int32_t kMain = 104;
+constexpr int32_t kMainTid = 104;
 
 // One thread that runs zones of these lengths back to back.
 Scenario Zones(const std::vector<Duration>& lengths, const std::string& name = "frame") {
   Scenario scenario(1);
-  scenario.threads[kMain] = {100, "Main", "game"};
-  scenario.Add(0, 0, steps::Switch{kMain});
+  scenario.threads[kMainTid] = {100, "Main", "game"};
+  scenario.Add(0, 0, steps::Switch{kMainTid});
   Time now = kMs;
   for (const Duration length : lengths) scenario.Zone({std::exchange(now, now + length), now}, 0, name);
   scenario.Add(now + kMs, 0, steps::Switch{0});
@@ -214,10 +214,10 @@ TEST_P(OnBothSystems, AConvoyIsOneLine) {
     scenario.threads[tid] = {100, "Worker " + std::to_string(tid), "game"};
     scenario.Add(now, 1, steps::Switch{tid});
     scenario.Zone({now, now + 3 * kMs}, 1, "Allocate");
-    scenario.Add(now + 3 * kMs, 1, tid < 124 ? steps::Wake{tid + 4, 1} : steps::Wake{kMain, 0});
+    scenario.Add(now + 3 * kMs, 1, tid < 124 ? steps::Wake{tid + 4, 1} : steps::Wake{kMainTid, 0});
   }
   scenario.Add(now, 1, steps::Switch{0});
-  scenario.Add(now, 0, steps::Switch{kMain});
+  scenario.Add(now, 0, steps::Switch{kMainTid});
   trace = Import(scenario.Write(GetParam()));
   const Explanation explanation = Explain(*trace, *FindFrames(*trace, {.zone = "frame"}));
   ASSERT_EQ(explanation.late_frames.size(), 1);
@@ -231,7 +231,7 @@ TEST(Causes, NameTheFunctionsThatTheSamplesFellIn) {
   lengths[6] = 20 * kMs;
   const TracePtr trace = Import(Zones(lengths).Write(System::kLinux));
   Trace& sampled = const_cast<Trace&>(*trace);
-  const ThreadId main = *trace->FindThread(kMain, 0);
+  const ThreadId main = *trace->FindThread(kMainTid, 0);
   const SymbolTableId symbols = sampled.symbol_tables.Add(
       {{0, 0x100, sampled.strings.Intern("Draw")}, {0x100, 0x100, sampled.strings.Intern("Compile")}});
   sampled.images.push_back({.process = trace->threads[main].process,

@@ -8,8 +8,8 @@
 namespace stallscope {
 namespace {
 
-constexpr size_t kNeighbours = 50;  // On each side.
-constexpr size_t kFewestFrames = 3;
+constexpr size_t kNearbyFrames = 50;  // On each side.
+constexpr size_t kFewestToJudge = 3;
 // A late frame is a fifth longer than is typical, and further off than its neighbours' noise could take it.
 constexpr double kLeastExcess = 0.2;
 constexpr double kSpreads = 6;
@@ -34,15 +34,15 @@ class Judge {
     is_compositor_ = composing > 0;
     std::vector<Duration> window;  // Sorted.
     for (size_t i = 0, entering = 0; i < judged_.size(); ++i) {
-      for (; entering < std::min(judged_.size(), i + kNeighbours + 1); ++entering)
+      for (; entering < std::min(judged_.size(), i + kNearbyFrames + 1); ++entering)
         window.insert(std::ranges::upper_bound(window, LengthOf(entering)), LengthOf(entering));
-      if (i > kNeighbours) window.erase(std::ranges::lower_bound(window, LengthOf(i - kNeighbours - 1)));
+      if (i > kNearbyFrames) window.erase(std::ranges::lower_bound(window, LengthOf(i - kNearbyFrames - 1)));
       Frame& frame = *judged_[i];
       frame.typical = window[(window.size() - 1) / 2];
       // On the calmer side, so that many late frames cannot hide one another.
       const Duration spread = std::min(frame.typical - window[(window.size() - 1) / 4],
                                        window[window.size() * 3 / 4] - frame.typical);
-      if (frames_.budget ? IsOverBudget(frame) : window.size() >= kFewestFrames && StandsOut(i, spread))
+      if (frames_.budget ? IsOverBudget(frame) : window.size() >= kFewestToJudge && StandsOut(i, spread))
         frame.status = Frame::Status::kLate;
     }
   }

@@ -7,7 +7,7 @@
 namespace stallscope {
 namespace {
 
-Duration BusyTime(const Gpu& gpu, const GpuQueue& queue) {
+Duration BusyTimeOf(const Gpu& gpu, const GpuQueue& queue) {
   Duration busy = 0;
   Time counted_from = kMaxTime;
   for (auto id = queue.jobs.rbegin(); id != queue.jobs.rend(); ++id) {
@@ -32,7 +32,7 @@ Overview MakeOverview(const Trace& trace) {
   }
   overview.wake_ups = std::max(woken, queued);  // Linux may log each twice.
   for (const GpuQueue& queue : trace.gpu.queues)
-    overview.queues.push_back({&queue, BusyTime(trace.gpu, queue)});
+    overview.queues.push_back({&queue, BusyTimeOf(trace.gpu, queue)});
   for (const Display& display : trace.gpu.displays)
     overview.displays.push_back({&display, 0, Median(Gaps(display.vsyncs))});
   for (const Flip& flip : trace.gpu.flips) ++overview.displays[Index(flip.display)].flips;

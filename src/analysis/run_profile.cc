@@ -9,7 +9,7 @@
 namespace stallscope {
 namespace {
 
-constexpr size_t kFewestFrames = 5;
+constexpr size_t kFewestToCompare = 5;
 
 // Neighbouring frames are alike, so the error comes from a few long blocks of them.
 template <typename Statistic>
@@ -94,9 +94,9 @@ Result<RunProfile> ProfileRun(const Trace& trace, const FrameOptions& options, c
     if (!grown.empty()) ++profile.late_by_cause[activities.Describe(grown.front().activity)];
   }
   profile.frames = lengths.size();
-  if (profile.frames < kFewestFrames)
+  if (profile.frames < kFewestToCompare)
     return Error{fmt::format("{} has {} whole frames, and a comparison needs {}", stream.name, profile.frames,
-                             kFewestFrames)};
+                             kFewestToCompare)};
   profile.p50 = QuantileOf(lengths, 0.5);
   profile.p99 = QuantileOf(lengths, 0.99);
   profile.late_share = MeasureOf(lates, Mean);

@@ -29,7 +29,7 @@ std::vector<TimeRange> SampleFrames(const Frames& frames, const FrameStream& str
 }
 
 // What was done in one frame.
-struct Tally {
+struct FrameTally {
   std::map<Activity, Duration> times;
   std::map<Activity, Duration> instances;
   std::map<ThreadId, Duration> running;
@@ -38,7 +38,7 @@ struct Tally {
 };
 
 void AddThread(const Trace& trace, const Activities& activities, ProcessId process, ThreadId thread,
-               TimeRange range, Tally& tally) {
+               TimeRange range, FrameTally& tally) {
   std::set<std::pair<Activity, uint32_t>> seen;
   for (const PathSegment& segment : FindOwnStates(trace, thread, range)) {
     if (segment.state == PathState::kGpu || segment.evidence == Evidence::kOtherThread) continue;
@@ -57,7 +57,7 @@ void AddThread(const Trace& trace, const Activities& activities, ProcessId proce
 }
 
 void AddJobs(const Trace& trace, const Activities& activities, const std::vector<ThreadId>& threads,
-             TimeRange range, Tally& tally) {
+             TimeRange range, FrameTally& tally) {
   const auto ended = [&](GpuJobId job) { return trace.gpu.jobs[job].ended; };
   for (const GpuQueue& queue : trace.gpu.queues) {
     const auto end = std::ranges::upper_bound(queue.jobs, range.end, {}, ended);
@@ -73,8 +73,8 @@ void AddJobs(const Trace& trace, const Activities& activities, const std::vector
 
 // For each key, its value in each frame.
 template <typename Key>
-std::map<Key, std::vector<Duration>> SeriesOf(const std::vector<Tally>& frames,
-                                              std::map<Key, Duration> Tally::* part) {
+std::map<Key, std::vector<Duration>> SeriesOf(const std::vector<FrameTally>& frames,
+                                              std::map<Key, Duration> FrameTally::* part) {
   std::map<Key, std::vector<Duration>> series;
   for (size_t frame = 0; frame < frames.size(); ++frame) {
     for (const auto& [key, value] : frames[frame].*part)
@@ -93,17 +93,17 @@ std::map<Key, Duration> Medians(const std::map<Key, std::vector<Duration>>& seri
   return medians;
 }
 
-Usual UsualOf(const std::vector<Tally>& frames) {
-  Usual usual{.running = Medians(SeriesOf(frames, &Tally::running)),
-              .gpu_busy = Medians(SeriesOf(frames, &Tally::gpu_busy))};
-  std::map<Activity, Duration> instances = Medians(SeriesOf(frames, &Tally::instances));
-  const std::map<Activity, std::vector<Duration>> times = SeriesOf(frames, &Tally::times);
+Usual UsualOf(const std::vector<FrameTally>& frames) {
+  Usual usual{.running = Medians(SeriesOf(frames, &FrameTally::running)),
+              .gpu_busy = Medians(SeriesOf(frames, &FrameTally::gpu_busy))};
+  std::map<Activity, Duration> instances = Medians(SeriesOf(frames, &FrameTally::instances));
+  const std::map<Activity, std::vector<Duration>> times = SeriesOf(frames, &FrameTally::times);
   for (const auto& [activity, time] : Medians(times)) {
     // Of a median, for normal noise: 1.25 deviations, each 1.48 spreads, over the root of the count.
     const Duration error = Scaled(Spread(times.at(activity)), 1.85 / std::sqrt(frames.size()));
     usual.amounts[activity] = {time, std::max<int64_t>(1, instances[activity]), error};
   }
-  for (const auto& [place, count] : Medians(SeriesOf(frames, &Tally::on_core)))
+  for (const auto& [place, count] : Medians(SeriesOf(frames, &FrameTally::on_core)))
     usual.cores[place.first].push_back(place.second);
   return usual;
 }
@@ -126,7 +126,7 @@ Usual FindUsual(const Trace& trace, const Frames& frames, const FrameStream& str
   std::ranges::sort(threads);
   threads.erase(std::unique(threads.begin(), threads.end()), threads.end());
   const std::vector<TimeRange> sample = SampleFrames(frames, stream);
-  std::vector<Tally> tallies(sample.size());
+  std::vector<FrameTally> tallies(sample.size());
   std::vector<Duration> periods(sample.size());
   ParallelFor(sample.size(), [&](size_t frame) {
     const TimeRange range = sample[frame];

@@ -20,7 +20,7 @@ using exporting::Format;
 // In the order of their enum.
 const std::vector<std::string> kExportFormats{"perfetto", "json", "sqlite", "folded"};
 
-struct ExportOptions {
+struct ExportArguments {
   std::optional<std::string> output;
   std::string format;
   std::optional<std::string> zone;
@@ -55,7 +55,7 @@ struct ExportOptions {
 };
 
 Result<std::vector<CriticalPath>> PathsToExport(const exporting::Request& request, Arguments arguments,
-                                                const ExportOptions& options) {
+                                                const ExportArguments& options) {
   const Trace& trace = *request.trace;
   if (!options.names_path()) {
     if (options.ChosenFormat() == Format::kFolded) return std::vector<CriticalPath>();
@@ -77,7 +77,7 @@ Result<std::vector<CriticalPath>> PathsToExport(const exporting::Request& reques
   return std::vector{FindCriticalPath(trace, *target)};
 }
 
-Status RunExport(const Arguments& arguments, const ExportOptions& options) {
+Status RunExport(const Arguments& arguments, const ExportArguments& options) {
   if (Status apart = CheckOutputIsNoInput(*options.output, arguments.files, "export"); !apart) return apart;
   const auto loaded = OpenTrace(arguments);
   if (!loaded) return loaded.error();
@@ -113,7 +113,7 @@ Status RunExport(const Arguments& arguments, const ExportOptions& options) {
 }  // namespace
 
 void AddExportCommand(CommandSet& commands) {
-  const auto options = std::make_shared<ExportOptions>();
+  const auto options = std::make_shared<ExportArguments>();
   CommandOptions command = commands.Add(
       "export", [options](const Arguments& arguments) { return RunExport(arguments, *options); },
       "Write a trace, or a range of it, for Perfetto, Chrome's viewer, SQLite or flame graph tools",

@@ -83,8 +83,8 @@ Result<StackQuery> MakeQuery(const Trace& trace, const Arguments& arguments, con
   if (!range) return range.error();
   StackQuery query{.ranges = {{range->start, arguments.to ? range->end : kMaxTime}},
                    .containing = options.search.value_or("")};
-  if (!options.measure.empty()) query.measure = Chosen<Measure>(kMeasures, options.measure);
-  if (options.names_path()) query.measure = Measure::kPath;
+  if (!options.measure.empty()) query.measure = Chosen<stacks::Measure>(kMeasures, options.measure);
+  if (options.names_path()) query.measure = stacks::Measure::kPath;
   for (const Process& process : trace.processes) {
     if (process.pid == options.pid) query.processes.push_back(trace.processes.IdOf(process));
   }
@@ -95,7 +95,7 @@ Result<StackQuery> MakeQuery(const Trace& trace, const Arguments& arguments, con
     return Error{fmt::format("the trace has no process {}", *options.pid)};
   if (options.tid && query.threads.empty())
     return Error{fmt::format("the trace has no thread {}", *options.tid)};
-  if (query.measure != Measure::kPath) return query;
+  if (query.measure != stacks::Measure::kPath) return query;
   const Result<PathTarget> target = ChooseTarget(trace, options, *range);
   if (!target) return target.error();
   query.path = std::make_shared<CriticalPath>(FindCriticalPath(trace, *target));
@@ -151,7 +151,7 @@ Status RunStacks(const Arguments& arguments, const StackOptions& options) {
   if (const auto unnamed = std::ranges::count(modules, 0, &symbols::ModuleReport::named); unnamed > 0)
     fmt::print(stderr, "No names for {} of {} modules; \"stallscope symbols\" says why.\n", unnamed,
                modules.size());
-  const auto profile = MakeProfile(NameStacks(index, Chosen<Detail>(kDetails, options.detail)), *query);
+  const auto profile = MakeProfile(NameStacks(index, Chosen<stacks::Detail>(kDetails, options.detail)), *query);
   const bool is_for_person = !arguments.json && arguments.format == "table";
   if (profile->total().empty()) fmt::print(stderr, "{}\n", Printable(WhyEmpty(*profile)));
   if (options.view == "folded") {

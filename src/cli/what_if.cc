@@ -34,7 +34,7 @@ Json PartToJson(const Trace& trace, const Prediction::Part& part, Time at) {
   return json;
 }
 
-void PrintJson(const Trace& trace, const PathTarget& target, const Prediction& prediction) {
+void PrintPredictionJson(const Trace& trace, const PathTarget& target, const Prediction& prediction) {
   Json report{{"actual_ns", prediction.actual},
               {"predicted_ns", prediction.predicted},
               {"without_presumed_waits_ns", prediction.without_presumed},
@@ -51,7 +51,7 @@ void PrintJson(const Trace& trace, const PathTarget& target, const Prediction& p
   fmt::print("{}\n", JsonText(report, 2));
 }
 
-void PrintText(const Trace& trace, const PathTarget& target, const Prediction& prediction) {
+void PrintPrediction(const Trace& trace, const PathTarget& target, const Prediction& prediction) {
   PrintParagraph("", Summary(trace, target, prediction));
   TextTable table;
   table.Add({"Actual", "Predicted", "On the path", "Thread"});
@@ -73,7 +73,7 @@ Status RunWhatIf(const Arguments& arguments) {
   const Result<PathTarget> target = FindZoneTarget(**trace, *arguments.zone, arguments.nth);
   const Result<Prediction> prediction = target ? Predict(**trace, *target, arguments.scales) : target.error();
   if (!prediction) return FailOn(**trace, prediction.error());
-  (arguments.json ? PrintJson : PrintText)(**trace, *target, *prediction);
+  (arguments.json ? PrintPredictionJson : PrintPrediction)(**trace, *target, *prediction);
   return Done{};
 }
 

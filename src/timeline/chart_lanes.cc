@@ -7,7 +7,7 @@
 namespace stallscope::timeline {
 namespace {
 
-constexpr size_t kFanOut = 16;
+constexpr size_t kSummaryFanOut = 16;
 
 const ChartLine& LineOf(const View& view, const Lane& lane) { return *view.timeline().charts[lane.id]; }
 
@@ -20,10 +20,10 @@ void Extremes::Include(Extremes other) {
 }
 
 ChartLine::ChartLine(ChartSeries series) : series_(std::move(series)) {
-  for (size_t below = series_.values.size(); below >= 2 * kFanOut; below /= kFanOut) {
-    std::vector<Extremes> level(below / kFanOut);
-    for (size_t node = 0; node < level.size() * kFanOut; ++node) {
-      level[node / kFanOut].Include(levels_.empty() ? Extremes{series_.values[node], series_.values[node]}
+  for (size_t below = series_.values.size(); below >= 2 * kSummaryFanOut; below /= kSummaryFanOut) {
+    std::vector<Extremes> level(below / kSummaryFanOut);
+    for (size_t node = 0; node < level.size() * kSummaryFanOut; ++node) {
+      level[node / kSummaryFanOut].Include(levels_.empty() ? Extremes{series_.values[node], series_.values[node]}
                                                     : levels_.back()[node]);
     }
     levels_.push_back(std::move(level));
@@ -36,14 +36,14 @@ Extremes ChartLine::Within(TimeRange range) const {
   auto last = std::max(first, static_cast<size_t>(std::ranges::lower_bound(ts, range.end) - ts.begin()));
   first -= first > 0 ? 1 : 0;
   Extremes found;
-  for (size_t level = 0; first < last; ++level, first /= kFanOut, last /= kFanOut) {
+  for (size_t level = 0; first < last; ++level, first /= kSummaryFanOut, last /= kSummaryFanOut) {
     const auto include = [&](size_t node) {
       found.Include(level == 0 ? Extremes{series_.values[node], series_.values[node]}
                                : levels_[level - 1][node]);
     };
     const bool is_top = level == levels_.size();
-    while (first < last && (is_top || first % kFanOut != 0)) include(first++);
-    while (first < last && last % kFanOut != 0) include(--last);
+    while (first < last && (is_top || first % kSummaryFanOut != 0)) include(first++);
+    while (first < last && last % kSummaryFanOut != 0) include(--last);
   }
   return found;
 }

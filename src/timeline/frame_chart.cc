@@ -8,7 +8,6 @@
 namespace stallscope::timeline {
 namespace {
 
-using Status = Frame::Status;
 
 constexpr size_t kMostLanes = 4;
 constexpr size_t kFewestFrames = 10;  // For a stream other than the first, unless one of them is late.
@@ -19,7 +18,7 @@ void ChooseScale(const Frames& frames, FrameChart::Series& series) {
   for (const uint32_t number : frames.streams[series.stream].frames) {
     const Frame& frame = frames.all[number];
     if (frame.typical > 0) typical.push_back(frame.typical);
-    if (frame.status != Status::kDropped) longest = std::max(longest, frame.range.length());
+    if (frame.status != Frame::Status::kDropped) longest = std::max(longest, frame.range.length());
   }
   const Duration usual = typical.empty() ? 0 : Median(std::move(typical));
   series.line = frames.budget.value_or(usual);
@@ -27,7 +26,7 @@ void ChooseScale(const Frames& frames, FrameChart::Series& series) {
   series.ceiling = unit == 0 ? longest : std::clamp(longest, unit + unit / 2, 4 * unit);
 }
 
-void AddBand(const Frames& frames, Status status, FrameChart::Series& series, Lane& lane) {
+void AddBand(const Frames& frames, Frame::Status status, FrameChart::Series& series, Lane& lane) {
   std::vector<std::pair<TimeRange, uint32_t>> chosen;
   for (const uint32_t number : frames.streams[series.stream].frames) {
     if (frames.all[number].status == status) chosen.emplace_back(frames.all[number].range, number);
@@ -39,7 +38,7 @@ void AddBand(const Frames& frames, Status status, FrameChart::Series& series, La
     const auto [range, number] = chosen[i];
     const Time next = i + 1 < chosen.size() ? chosen[i + 1].first.start : range.end;
     // A dropped frame had no time on the screen.
-    slots.Add({range.start, status == Status::kDropped ? range.start : std::min(range.end, next)}, number);
+    slots.Add({range.start, status == Frame::Status::kDropped ? range.start : std::min(range.end, next)}, number);
     const Duration length = std::clamp<Duration>(range.length(), 0, kMaxTime / std::ssize(chosen));
     lengths.Add({total, total + length}, number);
     total += length;
@@ -65,7 +64,7 @@ std::shared_ptr<const FrameChart> BuildFrameChart(Frames frames) {
     ChooseScale(frames, series);
     if (series.line > 0)
       lane.detail = fmt::format("{} {}", frames.budget ? "budget" : "typical", FormatDuration(series.line));
-    for (const Status status : {Status::kPartial, Status::kOnTime, Status::kLate, Status::kDropped})
+    for (const Frame::Status status : {Frame::Status::kPartial, Frame::Status::kOnTime, Frame::Status::kLate, Frame::Status::kDropped})
       AddBand(frames, status, series, lane);
     chart->area.lanes.push_back(std::move(lane));
   }
@@ -80,8 +79,8 @@ std::optional<uint32_t> FrameChart::Find(const Lane& lane, Time ts, Duration pix
   constexpr Duration kReach = 4;
   pixel = std::clamp<Duration>(pixel, 1, kMaxTime / (4 * kReach));
   for (auto band = lane.bands.rbegin(); band != lane.bands.rend(); ++band) {
-    const auto status = static_cast<Status>(band->row);
-    const Duration reach = status == Status::kLate || status == Status::kDropped ? kReach * pixel : pixel;
+    const auto status = static_cast<Frame::Status>(band->row);
+    const Duration reach = status == Frame::Status::kLate || status == Frame::Status::kDropped ? kReach * pixel : pixel;
     const Track::Span near = band->track.Within({ts - reach, ts + reach});
     if (near.count() == 0) continue;
     const size_t longest = series[lane.id].Longest(*band, near);

@@ -9,11 +9,10 @@
 namespace stallscope::timeline {
 namespace {
 
-using Status = Frame::Status;
 
 constexpr float kMarkerHeight = 6;
 
-Color ColorOf(Status status, const Theme& theme) {
+Color ColorOf(Frame::Status status, const Theme& theme) {
   const Color background = theme.LaneBackground(Tint::kFrames);
   const Color colors[] = {Mix(background, theme.AccentOf(Tint::kFrames), 0.6F), theme.alert, kDroppedColor,
                           Mix(background, theme.faint_text, 0.22F)};
@@ -21,9 +20,9 @@ Color ColorOf(Status status, const Theme& theme) {
 }
 
 // Shapes tell the statuses apart as well as colours do.
-void PaintBar(Box bar, Status status, const Theme& theme, Canvas& canvas) {
+void PaintBar(Box bar, Frame::Status status, const Theme& theme, Canvas& canvas) {
   canvas.Add({bar, ColorOf(status, theme)});
-  if (status == Status::kPartial && bar.width() >= 4)
+  if (status == Frame::Status::kPartial && bar.width() >= 4)
     canvas.Add({bar, WithAlpha(theme.faint_text, 0.5F), Fill::kDiagonal});
 }
 
@@ -80,7 +79,7 @@ class ChartPainter {
             box_.left + static_cast<float>(piece.right) * canvas_.hairline(), box_.bottom};
     const float middle = (bar.left + bar.right) / 2;
     const float marker = std::max(std::min(middle, box_.right - 4), box_.left + 4);
-    if (frame.status == Status::kDropped) {
+    if (frame.status == Frame::Status::kDropped) {
       if (HasRoomForMarker(marker)) PaintDroppedMarker({marker, box_.bottom - 5}, canvas_);
       return;
     }
@@ -136,7 +135,7 @@ void PaintFrameLegend(const View& view, Box box, Canvas& canvas) {
   const Theme& theme = ThemeFor(view.options.dark);
   const float y = box.middle();
   float x = box.right;
-  for (const Status status : {Status::kPartial, Status::kDropped, Status::kLate, Status::kOnTime}) {
+  for (const Frame::Status status : {Frame::Status::kPartial, Frame::Status::kDropped, Frame::Status::kLate, Frame::Status::kOnTime}) {
     const auto has_some = [&](const FrameChart::Series& series) {
       return !series.lengths[static_cast<size_t>(status)].empty();
     };
@@ -145,9 +144,9 @@ void PaintFrameLegend(const View& view, Box box, Canvas& canvas) {
     x -= width + 24;
     if (x < box.left) return;
     canvas.Label({x + 14, y}, width + 1, NameOf(status), theme.faint_text, Font::kSmall);
-    if (status == Status::kDropped) {
+    if (status == Frame::Status::kDropped) {
       PaintDroppedMarker({x + 5, y}, canvas);
-    } else if (status == Status::kLate) {
+    } else if (status == Frame::Status::kLate) {
       PaintLateMarker({x + 5, y + kMarkerHeight / 2}, theme, canvas);
     } else {
       PaintBar({x, y - 5, x + 10, y + 5}, status, theme, canvas);
@@ -166,13 +165,13 @@ std::array<std::string, 2> FiguresOfFrames(const View& view, const Lane& lane) {
     const Frame& frame = chart.frames.all[band.track.IdOf(chart.series[lane.id].Longest(band, span))];
     if (frame.is_judged()) longest = std::max(longest, frame.range.length());
   }
-  const auto count = [&](Status status) { return counts[static_cast<size_t>(status)]; };
-  const size_t judged = count(Status::kOnTime) + count(Status::kLate);
+  const auto count = [&](Frame::Status status) { return counts[static_cast<size_t>(status)]; };
+  const size_t judged = count(Frame::Status::kOnTime) + count(Frame::Status::kLate);
   std::string second = longest > 0 ? "longest " + FormatDuration(longest) : "";
-  if (count(Status::kDropped) > 0)
-    second += fmt::format("{}{} dropped", second.empty() ? "" : " · ", FormatCount(count(Status::kDropped)));
+  if (count(Frame::Status::kDropped) > 0)
+    second += fmt::format("{}{} dropped", second.empty() ? "" : " · ", FormatCount(count(Frame::Status::kDropped)));
   return {fmt::format("{} frame{} · {} late", FormatCount(judged), judged == 1 ? "" : "s",
-                      FormatCount(count(Status::kLate))),
+                      FormatCount(count(Frame::Status::kLate))),
           second};
 }
 

@@ -5,7 +5,7 @@
 namespace stallscope::timeline {
 namespace {
 
-constexpr size_t kMostLanes = 12;
+constexpr size_t kMostRouteLanes = 12;
 
 bool IsOfJob(const PathSegment& segment) {
   return (segment.state == PathState::kGpu || segment.state == PathState::kGpuQueue) &&
@@ -85,7 +85,7 @@ Route BuildRoute(const Trace& trace, const CriticalPath& path, const Cause* caus
       route.lanes.push_back(lane);
   }
   std::ranges::stable_sort(route.lanes, std::greater(), [&](LaneKey lane) { return times.at(lane); });
-  route.lanes.resize(std::min(route.lanes.size(), kMostLanes));
+  route.lanes.resize(std::min(route.lanes.size(), kMostRouteLanes));
   return route;
 }
 

@@ -10,9 +10,9 @@ namespace {
 constexpr uint64_t kDriverBase = 0x8010'0000;
 constexpr const char* kDrivers[] = {"ntoskrnl.exe", "storport.sys", "ndis.sys", "dxgkrnl.sys", "dxgkrnl.sys"};
 
-class Recorder {
+class EtlRecorder {
  public:
-  Recorder(const Scenario& scenario, EtlOptions options, bool compact)
+  EtlRecorder(const Scenario& scenario, EtlOptions options, bool compact)
       : scenario_(scenario),
         writer_(options),
         compact_(compact),
@@ -252,7 +252,7 @@ class Recorder {
 
 std::string Scenario::ToEtl(EtlOptions options, bool compact_switches) const {
   options.cpus = cpus;
-  return Recorder(*this, options, compact_switches).Record();
+  return EtlRecorder(*this, options, compact_switches).Record();
 }
 
 }  // namespace stallscope::builders

@@ -9,9 +9,9 @@ namespace {
 constexpr int64_t kTimerFunction = 0x7100'0000;
 constexpr int64_t kDisk = 259 << 20;
 
-class Recorder {
+class TracedatRecorder {
  public:
-  Recorder(const Scenario& scenario, TraceDatOptions options)
+  TracedatRecorder(const Scenario& scenario, TraceDatOptions options)
       : scenario_(scenario), writer_(std::move(options)), awaited_(scenario.AwaitedJobs()) {}
 
   std::string Record() {
@@ -134,7 +134,7 @@ class Recorder {
 
 std::string Scenario::ToTraceDat(TraceDatOptions options) const {
   options.cpus = cpus;
-  return Recorder(*this, std::move(options)).Record();
+  return TracedatRecorder(*this, std::move(options)).Record();
 }
 
 }  // namespace stallscope::builders

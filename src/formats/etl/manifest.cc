@@ -8,7 +8,7 @@ namespace stallscope::etl {
 namespace {
 
 // In the order of InType, from 1.
-constexpr std::string_view kTypeNames[] = {"UnicodeString",
+constexpr std::string_view kManifestTypeNames[] = {"UnicodeString",
                                            "AnsiString",
                                            "Int8",
                                            "UInt8",
@@ -96,8 +96,8 @@ class ManifestReader {
         property.members = ReadProperties(node, depth + 1);
       } else if (std::string_view(node.name()) == "data") {
         const auto* type =
-            std::ranges::find(kTypeNames, SplitOnce(node.attribute("inType").value(), ':').second);
-        property.type = static_cast<InType>(type - kTypeNames + 1);
+            std::ranges::find(kManifestTypeNames, SplitOnce(node.attribute("inType").value(), ':').second);
+        property.type = static_cast<InType>(type - kManifestTypeNames + 1);
       } else {
         continue;
       }

@@ -11,7 +11,7 @@
 namespace stallscope::tracedat {
 namespace {
 
-constexpr std::string_view kMagic = "Stallscope journal\n";
+constexpr std::string_view kJournalMagic = "Stallscope journal\n";
 
 std::string Entry(uint16_t id, std::string_view plain, Buffer buffer = Buffer::kKernel, uint32_t cpu = 0) {
   std::string bytes;
@@ -59,7 +59,7 @@ const char* InstanceNameOf(Buffer buffer) {
 }
 
 std::string StartJournal(const KernelDescription& kernel) {
-  std::string bytes(kMagic);
+  std::string bytes(kJournalMagic);
   Append(bytes, kRecordingVersion);
   Append(bytes, kernel.page_size);
   Append<uint32_t>(bytes, sizeof(long));
@@ -86,11 +86,11 @@ std::string KernelSymbolsEntry(std::string_view kallsyms_lines) {
   return kallsyms_lines.empty() ? "" : Entry(kOptionKernelSymbols, kallsyms_lines);
 }
 
-bool IsJournal(Bytes bytes) { return AsText(bytes).starts_with(kMagic); }
+bool IsJournal(Bytes bytes) { return AsText(bytes).starts_with(kJournalMagic); }
 
 Result<Journal> SplitJournal(const std::vector<Bytes>& pieces) {
   ByteReader header(pieces.front());
-  header.Skip(kMagic.size());
+  header.Skip(kJournalMagic.size());
   const uint32_t version = header.U32();
   Journal journal{.page_size = header.U32(), .long_size = header.U32()};
   if (!header.ok())

@@ -9,8 +9,11 @@
 namespace stallscope::perfetto_import {
 namespace {
 
-using namespace linux_import;
 using namespace perfetto;
+using linux_import::FieldValue;
+using linux_import::Logged;
+using linux_import::RecordBatch;
+using linux_import::StateBitOf;
 using tracedat::EventFormat;
 
 // The file has the kernel's own bits for a thread's state, and Linux 4.14 changed them.

@@ -10,7 +10,7 @@ constexpr uint16_t kMmioFlip = 116;
 constexpr uint16_t kVsyncInterrupt = 181;
 constexpr uint16_t kMultiplaneFlip = 252;
 constexpr uint16_t kMultiplaneMmioFlip = 259;
-constexpr uint16_t kIndependentFlip = 266;
+constexpr uint16_t kIndependentFlipEvent = 266;
 constexpr uint16_t kMultiplaneVsyncDpc = 273;
 constexpr uint16_t kMultiplaneHsyncDpc = 382;
 
@@ -18,7 +18,7 @@ constexpr uint16_t kMultiplaneHsyncDpc = 382;
 
 DxgDisplay::DxgDisplay(Importer& importer, DxgObjects& objects)
     : importer_(importer), objects_(objects), gpu_(importer.builder.trace.gpu) {
-  importer.On(etl::kDxgKrnl, {kIndependentFlip}, this, &DxgDisplay::OnIndependentFlip);
+  importer.On(etl::kDxgKrnl, {kIndependentFlipEvent}, this, &DxgDisplay::OnIndependentFlip);
   importer.On(etl::kDxgKrnl, {kMmioFlip, kMultiplaneMmioFlip}, this, &DxgDisplay::OnHandedOver);
   importer.On(etl::kDxgKrnl, {kVsyncDpc, kMultiplaneVsyncDpc, kMultiplaneHsyncDpc}, this,
               &DxgDisplay::OnVsync);
@@ -72,7 +72,7 @@ void DxgDisplay::OnFlipToken(GpuPacketId packet) {
 // A flip that no thread asked for is an independent one. Each context counts its own sequences, so where the
 // event names no context, a token is taken only if no other has that sequence.
 FlipId DxgDisplay::FlipOf(const Record& record, uint32_t sequence) {
-  const bool names_context = record.raw.id == kIndependentFlip;
+  const bool names_context = record.raw.id == kIndependentFlipEvent;
   const GpuContextId context = names_context ? objects_.ContextOf(record.Number("hContext")) : GpuContextId{};
   const auto token = tokens_.lower_bound({sequence, context});
   const auto matches = [&](auto entry) { return entry != tokens_.end() && entry->first.first == sequence; };

@@ -5,14 +5,6 @@ namespace {
 
 using Change = ObjectChange::Kind;
 
-// Each is followed by the ids for destroying and for listing.
-constexpr uint16_t kAdapterCreated = 24;
-constexpr uint16_t kDeviceCreated = 27;
-constexpr uint16_t kContextCreated = 30;
-constexpr uint16_t kAllocationCreated = 33;
-constexpr uint16_t kDeviceAllocationCreated = 36;
-constexpr uint16_t kHardwareQueueCreated = 422;
-
 constexpr uint16_t kPagingTransfer = 53;
 constexpr uint16_t kPagingFill = 54;
 constexpr uint16_t kPagingDiscard = 55;

@@ -9,6 +9,14 @@
 
 namespace stallscope::windows_import {
 
+// Each is followed by the ids for destroying and for listing.
+constexpr uint16_t kAdapterCreated = 24;
+constexpr uint16_t kDeviceCreated = 27;
+constexpr uint16_t kContextCreated = 30;
+constexpr uint16_t kAllocationCreated = 33;
+constexpr uint16_t kDeviceAllocationCreated = 36;
+constexpr uint16_t kHardwareQueueCreated = 422;
+
 class DxgInventory {
  public:
   explicit DxgInventory(Importer& importer);

@@ -3,16 +3,10 @@
 #include "import/windows/dxgkrnl.h"
 
 namespace stallscope::windows_import {
-namespace {
-
-constexpr uint16_t kContextCreated = 30;
-constexpr uint16_t kHardwareQueueCreated = 422;
-
-}  // namespace
 
 DxgObjects::DxgObjects(Importer& importer, DxgInventory& inventory)
     : builder_(importer.builder), inventory_(inventory) {
-  importer.On(etl::kDxgKrnl, {27, 28, 29}, this, &DxgObjects::OnDevice);
+  importer.On(etl::kDxgKrnl, {kDeviceCreated, 28, 29}, this, &DxgObjects::OnDevice);
   importer.On(etl::kDxgKrnl, {kContextCreated, 31, 32}, this, &DxgObjects::OnContext);
   importer.On(etl::kDxgKrnl, {kHardwareQueueCreated, 423, 424}, this, &DxgObjects::OnHardwareQueue);
   importer.On(etl::kDxgKrnl, {250}, this, &DxgObjects::OnNode);

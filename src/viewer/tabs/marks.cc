@@ -8,7 +8,7 @@
 namespace stallscope::viewer::tabs {
 namespace {
 
-constexpr const char* kKey = "marks";
+constexpr const char* kMarksKey = "marks";
 constexpr size_t kMostMarks = 1000;
 
 timeline::Color MarkColor(const timeline::Theme& theme) { return theme.AccentOf(timeline::Tint::kPath); }
@@ -37,7 +37,7 @@ Marks::Marks(Workspace& workspace, QObject* parent) : QObject(parent), workspace
 void Marks::Load() {
   marks_.clear();
   for (const auto& saved :
-       workspace_.view() == nullptr ? QJsonArray() : workspace_.sidecar().Get(kKey).toArray()) {
+       workspace_.view() == nullptr ? QJsonArray() : workspace_.sidecar().Get(kMarksKey).toArray()) {
     const QJsonObject mark = saved.toObject();
     const TimeRange range{mark["start_ns"].toInteger(kNoTime), mark["end_ns"].toInteger(kNoTime)};
     if (kAllTime.Contains(range.start) && kAllTime.Contains(range.end) && range.start <= range.end &&
@@ -53,7 +53,7 @@ void Marks::Save() {
   for (const Mark& mark : marks_)
     saved.append(QJsonObject{
         {"name", mark.name}, {"start_ns", qint64{mark.range.start}}, {"end_ns", qint64{mark.range.end}}});
-  workspace_.sidecar().Set(kKey, saved.isEmpty() ? QJsonValue() : saved);
+  workspace_.sidecar().Set(kMarksKey, saved.isEmpty() ? QJsonValue() : saved);
 }
 
 void Marks::Refresh() {

@@ -15,7 +15,7 @@
 namespace stallscope::viewer::tabs {
 namespace {
 
-constexpr const char* kKey = "sql";
+constexpr const char* kSqlKey = "sql";
 constexpr size_t kMostRows = 100'000;
 constexpr const char* kExample =
     "-- Who had the CPUs?\n"
@@ -93,7 +93,7 @@ QWidget* SqlPane::MakeEditor() {
   editor_->setTabChangesFocus(true);
   connect(editor_, &QPlainTextEdit::textChanged, this, [this] {
     const QString text = editor_->toPlainText();
-    workspace_.sidecar().Set(kKey, text == kExample ? QJsonValue() : text);
+    workspace_.sidecar().Set(kSqlKey, text == kExample ? QJsonValue() : text);
   });
   for (const char* keys : {"Ctrl+Return", "Ctrl+Enter"})
     connect(new QShortcut(QKeySequence(keys), editor_), &QShortcut::activated, this, &SqlPane::Run);
@@ -126,7 +126,7 @@ QWidget* SqlPane::MakeEditor() {
 void SqlPane::Reset() {
   const QSignalBlocker not_the_users_edit(editor_);
   const std::shared_ptr<const Trace> trace = workspace_.trace();
-  editor_->setPlainText(trace ? workspace_.sidecar().Get(kKey).toString(kExample) : QString());
+  editor_->setPlainText(trace ? workspace_.sidecar().Get(kSqlKey).toString(kExample) : QString());
   answered_.clear();
   spans_.clear();
   rows_->Show({}, 0, {});
