@@ -11,6 +11,8 @@ namespace {
 
 using namespace perfetto;
 using linux_import::FieldValue;
+using linux_import::kUnknownFlags;
+using linux_import::kUnknownPriority;
 using linux_import::Logged;
 using linux_import::RecordBatch;
 using linux_import::StateBitOf;
