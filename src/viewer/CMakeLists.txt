@@ -13,7 +13,9 @@ target_compile_definitions(stallscope_viewer PUBLIC STALLSCOPE_VERSION="${PROJEC
 add_executable(stallscope-viewer main.cc)
 target_link_libraries(stallscope-viewer PRIVATE stallscope::viewer)
 add_dependencies(stallscope-viewer stallscope-helper VkLayer_stallscope)
-install(TARGETS stallscope-viewer)
+qt_add_resources(stallscope-viewer icon
+  PREFIX / BASE ${PROJECT_SOURCE_DIR}/packaging FILES ${PROJECT_SOURCE_DIR}/packaging/stallscope.png)
+install(TARGETS stallscope-viewer COMPONENT viewer)
 
 if(STALLSCOPE_TESTS)
   find_package(Qt6 REQUIRED COMPONENTS Test)

@@ -4,6 +4,7 @@
 #include <QApplication>
 #include <QBuffer>
 #include <QCommandLineParser>
+#include <QIcon>
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QLoggingCategory>
@@ -101,6 +102,8 @@ int Run(int count, char** words) {
   const QApplication application(only_the_name, words);
   QApplication::setOrganizationName("stallscope");
   QApplication::setApplicationName("stallscope");
+  QApplication::setDesktopFileName("stallscope");  // Wayland takes the icon from there.
+  QApplication::setWindowIcon(QIcon(":/stallscope.png"));
   SetUpAppearance();
   if (parser.isSet("render")) return Render(parser, files);
   MainWindow window(parser.isSet("theme") ? std::optional(parser.value("theme") == "dark") : std::nullopt);

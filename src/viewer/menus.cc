@@ -3,6 +3,7 @@
 #include <QMenuBar>
 #include <QMessageBox>
 
+#include "base/demo_trace.h"
 #include "viewer/appearance.h"
 #include "viewer/command_search.h"
 #include "viewer/key_list.h"
@@ -21,6 +22,8 @@ void MainWindow::AddMenus() {
                   &MainWindow::ChooseFiles);  // Ctrl+O is GPUView's Object Viewer.
   QMenu* recent = file->addMenu("Open Re&cent");
   connect(recent, &QMenu::aboutToShow, this, [=, this] { FillRecentMenu(recent); });
+  if (const auto demo = FindDemoTrace())
+    file->addAction("Open the &Demo", this, [=, this] { Open({demo->string()}); });
   file->addAction("&Record…", QKeySequence("Ctrl+R"), this, [this] { ShowRecorder(); });
   file->addAction("&Problems in This Trace", this, &MainWindow::ShowProblems);
   file->addSeparator();
