@@ -5,8 +5,10 @@
 #include <filesystem>
 #include <map>
 
+#include "base/demo_trace.h"
 #include "base/text.h"
 #include "cli/command_set.h"
+#include "cli/command_tree.h"
 #include "cli/options.h"
 
 namespace stallscope::cli {
@@ -23,9 +25,9 @@ class CommandLine : public CommandSet {
   explicit CommandLine(const std::vector<std::string>& words) {
     app_.set_version_flag("--version", kVersion);
     app_.footer(
-        "Example:\n  stallscope critical-path game.etl --zone MainLoop\n\n\"stallscope FILE...\" opens the "
-        "viewer. "
-        "\"stallscope COMMAND --help\" describes a command.");
+        fmt::format("Example:\n  stallscope explain {}\n\n\"stallscope FILE...\" opens the viewer. "
+                    "\"stallscope COMMAND --help\" describes a command.",
+                    Printable(FindDemoTrace().value_or("game.etl").string())));
     app_.require_subcommand(1);
     AddRecord(words);
     AddInfo();
@@ -43,6 +45,7 @@ class CommandLine : public CommandSet {
     AddExportCommand(*this);
     AddRender();
     AddView();
+    AddSelfDescriptions();
   }
 
   CommandOptions Add(const char* name, const Runner& run, const char* description,
@@ -289,6 +292,29 @@ class CommandLine : public CommandSet {
     AddPictureOptions(AddCommand("view", RunView, kAnyFiles, "Open the viewer", "game.etl --zone MainLoop"));
   }
 
+  void AddSelfDescriptions() {
+    using Writer = std::string (*)(const CommandTree&);
+    static const std::map<std::string, Writer> shells{
+        {"bash", BashCompletion}, {"fish", FishCompletion}, {"zsh", ZshCompletion}};
+    const auto print = [this](Writer write) -> Status {
+      fmt::print("{}", write(TreeOf(app_)));
+      return Done{};
+    };
+    CLI::App& completion = AddCommand(
+        "completion", [=, this](const Arguments&) { return print(shells.at(shell_)); }, kNoFile,
+        "Print a script that makes a shell complete commands and options",
+        "fish >~/.config/fish/completions/stallscope.fish");
+    completion.remove_option(completion.get_option("--json"));
+    completion.add_option("SHELL", shell_, "Which shell")
+        ->required()
+        ->check(CLI::IsMember(shells))
+        ->type_name("");
+    AddCommand(
+        "man-commands", [=](const Arguments&) { return print(CommandsInRoff); }, kNoFile,
+        "For the build: print the manual page's section on the commands", "")
+        .group("");
+  }
+
   void CheckCombinations(const std::string& command) const {
     if (arguments_.to && (*arguments_.to < arguments_.from.value_or(0) ||
                           (*arguments_.to == arguments_.from.value_or(0) && command != "events"))) {
@@ -306,6 +332,7 @@ class CommandLine : public CommandSet {
   bool found_regression_ = false;
   Arguments arguments_{.found_regression = &found_regression_};
   std::vector<std::string> merged_files_;
+  std::string shell_;
   std::map<std::string, Runner> commands_;
 };
 

@@ -18,7 +18,13 @@ Error StartViewer(const Arguments& arguments, std::vector<std::string> options) 
   if (!arguments.theme.empty()) options.push_back("--theme=" + arguments.theme);
   options.emplace_back("--");
   options.insert(options.end(), arguments.files.begin(), arguments.files.end());
-  return ReplaceThisProgram(FolderOfThisProgram() / "stallscope-viewer", std::move(options));
+  const std::filesystem::path viewer = FolderOfThisProgram() / "stallscope-viewer";
+  Error error = ReplaceThisProgram(viewer, std::move(options));
+  if (std::error_code ignored; !exists(viewer, ignored)) {
+    error.message +=
+        ". Install the package stallscope-viewer; without it, \"stallscope render\" still draws SVG";
+  }
+  return error;
 }
 
 Status RunView(const Arguments& arguments) {
