@@ -329,6 +329,7 @@ void EventSyntax::Rename(PrintedFields& fields) const {
 void EventSyntax::Split(std::string_view body, PrintedFields& fields) const {
   fields.clear();
   if (is_message()) return fields.push_back({"buf", form_ == Form::kMessage ? body : WithoutCaller(body)});
+  while (body.ends_with(' ') || body.ends_with('\t')) body.remove_suffix(1);
   if (form_ == Form::kBlock) return SplitBlockRequest(body, fields);
   if (form_ == Form::kSwitch || form_ == Form::kWakeUp) {
     UsualPairs usual(body, fields);

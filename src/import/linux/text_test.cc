@@ -79,6 +79,19 @@ TEST(FtraceText, IsTheSameInEveryWrapping) {
   }
 }
 
+TEST(FtraceText, BlanksAtTheEndOfALineMeanNothing) {
+  const TracePtr trace = Import(
+      "a-5 [001] 1.000000: sched_switch: a:5 [120] S ==> b:6 [120] \n"
+      "b-6 [001] 1.000010: tracing_mark_write: B|6|work\n"
+      "b-6 [001] 1.000020: sched_wakeup: a:5 [120] CPU:001\t\n"
+      "b-6 [001] 1.000030: tracing_mark_write: E|6 \n"
+      "b-6 [001] 1.000040: sched_switch: b:6 [120] S ==> a:5 [120]\t \n");
+  EXPECT_EQ(Query(*trace, "SELECT tid, dur FROM sched"), "6,40000 | 5,NULL");
+  EXPECT_EQ(Query(*trace, "SELECT tid, target_cpu FROM wakeups"), "5,1");
+  EXPECT_EQ(Query(*trace, "SELECT name, dur FROM zones"), "work,20000");
+  EXPECT_EQ(trace->problems.Count("damaged_event"), 0U);
+}
+
 TEST(FtraceText, NamesMayLookLikeOtherColumns) {
   for (const std::string name :
        {"a-1 [2] 3.4", "x pid=9", "b: c/d:e", "] ==> [1]", " prev_pid=1", "Ünï \"q\" (7)"}) {
