@@ -16,9 +16,10 @@ class PerfProfile : public Family {
 
   // The tasks that were there before perf started, so that those that they create learn their process.
   void Start() override {
+    FindEarlyForks();
     for (const Bytes bytes : source_.side_band) {
       const perf::Record record = ReadRecord(source_.perf, bytes);
-      if (record.ts == kNoTime && record.type == perf::kComm) Name(record);
+      if (record.type == perf::kComm && IsOlderThanTrace(record)) Name(record);
     }
   }
 
@@ -26,7 +27,7 @@ class PerfProfile : public Family {
     for (const auto& [key, member] : source_.members) ThreadAt(member.tid, member.pid, member.ts);
     for (const Bytes bytes : source_.side_band) {
       const perf::Record record = ReadRecord(source_.perf, bytes);
-      if (record.type == perf::kComm && record.ts != kNoTime) Name(record);
+      if (record.type == perf::kComm && !IsOlderThanTrace(record)) Name(record);
       if (record.type == perf::kFork) Inherit(record);
       if (record.type == perf::kMmap || record.type == perf::kMmap2) Map(record);
     }
@@ -49,10 +50,33 @@ class PerfProfile : public Family {
     return ts == kNoTime ? trace_.info.range.start - 1 : source_.OnTraceClock(ts);
   }
 
-  ThreadId ThreadAt(int32_t tid, int32_t pid, Time ts) {
-    return tasks_.ThreadAt(source_.KernelId(tid), source_.KernelId(pid), TimeOf(ts));
+  // perf lists the tasks a moment after it has begun to record, so its list may hold one whose fork it saw.
+  void FindEarlyForks() {
+    std::map<int32_t, std::pair<Time, uint32_t>> first;
+    for (const Bytes bytes : source_.side_band) {
+      const perf::Record record = ReadRecord(source_.perf, bytes);
+      if (record.ts == kNoTime || (record.type != perf::kFork && record.type != perf::kExit)) continue;
+      const std::pair<Time, uint32_t> change(record.ts, record.type);
+      auto& earliest = first.try_emplace(TaskOf(record).tid, change).first->second;
+      earliest = std::min(earliest, change);
+    }
+    for (const auto& [tid, change] : first) {
+      if (change.second == perf::kFork) forked_at_[tid] = change.first;
+    }
   }
-  ProcessId ProcessAt(int32_t pid, Time ts) { return tasks_.ProcessAt(source_.KernelId(pid), TimeOf(ts)); }
+  bool IsOlderThanTrace(const perf::Record& record) const {
+    return record.ts == kNoTime && !forked_at_.contains(TaskOf(record).tid);
+  }
+  Time TimeFor(int32_t id, Time ts) const {
+    return TimeOf(ts == kNoTime && forked_at_.contains(id) ? forked_at_.at(id) : ts);
+  }
+
+  ThreadId ThreadAt(int32_t tid, int32_t pid, Time ts) {
+    return tasks_.ThreadAt(source_.KernelId(tid), source_.KernelId(pid), TimeFor(tid, ts));
+  }
+  ProcessId ProcessAt(int32_t pid, Time ts) {
+    return tasks_.ProcessAt(source_.KernelId(pid), TimeFor(pid, ts));
+  }
 
   void Name(const perf::Record& record) {
     const perf::Task task = TaskOf(record);
@@ -163,6 +187,7 @@ class PerfProfile : public Family {
   Trace& trace_;
   TaskRegistry& tasks_;
   std::map<ProcessId, AddressSpace> spaces_;
+  std::map<int32_t, Time> forked_at_;
   std::set<ProcessId> sampled_;
   std::vector<uint64_t> frames_;
 };

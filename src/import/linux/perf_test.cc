@@ -44,6 +44,35 @@ TEST(PerfData, AForkKeepsItsParentsMappingsUntilAnExec) {
   EXPECT_EQ(ProblemsOf(*trace), "");
 }
 
+TEST(PerfData, AThreadThatPerfListsAfterSeeingItsForkIsOneThread) {
+  PerfWriter writer;
+  const size_t cycles = writer.AddEvent("cycles", 0, 0);
+  writer.Comm({0, 0, 5, 5}, "perf");
+  writer.Comm({0, 0, 5, 6}, "perf");
+  writer.Comm({0, 0, 7, 7}, "old");
+  writer.Fork({10, 0, 5, 5}, 5, 6);
+  writer.Exit({20, 0, 7, 7});
+  writer.Fork({30, 0, 5, 5}, 7, 7);
+  writer.Sample({40, 0, 5, 6}, cycles, {1});
+  EXPECT_EQ(Query(*Import(writer.Finish()),
+                  "SELECT tid, pid, name, start_ts FROM threads WHERE tid > 5 ORDER BY 1, 4"),
+            "6,5,perf,10 | 7,7,old,NULL | 7,7,perf,30");
+}
+
+// perf says that a round is over when it has emptied each CPU's buffer once. Older records still follow.
+TEST(PerfData, RecordsAreSortedWithoutTrustInTheEndOfARound) {
+  constexpr uint32_t kFinishedRound = 68;
+  PerfWriter writer;
+  const size_t cycles = writer.AddEvent("cycles", 0, 0);
+  for (const Time ts : {50, 30, 10}) {
+    writer.Sample({ts, static_cast<uint32_t>(ts / 20), 5, 5}, cycles, {1});
+    writer.Record(kFinishedRound, 0, {});
+  }
+  const TracePtr trace = Import(writer.Finish());
+  EXPECT_EQ(Query(*trace, "SELECT ts, cpu FROM samples"), "10,0 | 30,1 | 50,2");
+  EXPECT_EQ(Query(*trace, "SELECT ts FROM events WHERE name = 'cycles'"), "10 | 30 | 50");
+}
+
 TEST(PerfData, OnlyOneEventsSamplesCountAsTime) {
   PerfWriter writer({.with_cpu = false});
   const size_t faults = writer.AddEvent("page-faults", 1, 2);
