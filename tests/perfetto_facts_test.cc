@@ -192,10 +192,14 @@ TEST(PerfettoPublished, JobsAreThoseOfPerfettosOwnTests) {
                           ", 'start_ns', start_ts, 'dur_ns', end_ts - start_ts)) FROM gpu_jobs");
   };
   EXPECT_EQ(rows("drm-sched-old.pftrace", "'id', sequence"), published("drm-sched-old.pftrace")["jobs"]);
-  EXPECT_EQ(
-      Query(*Open({PerfettoPath("drm-sched-617.pftrace")}),
-            "SELECT queue, context, sequence, tid, submit_ts, start_ts, end_ts - start_ts FROM gpu_jobs"),
-      "gfx_0.0.0,0x191,1,10445,2664817937804,2664817945719,209686");
+  const TracePtr newer = Open({PerfettoPath("drm-sched-617.pftrace")});
+  Facts job = published("drm-sched-617.pftrace");
+  job.erase("source");
+  Facts ours = QueryFacts(
+      *newer, "SELECT json_object('queue', queue, 'submit_ns', submit_ts, 'submit_tid', tid) FROM gpu_jobs");
+  const uint64_t context = newer->gpu.contexts[newer->gpu.jobs[GpuJobId{0}].context].handle;
+  ours["jobs"] = rows("drm-sched-617.pftrace", fmt::format("'id', '{}:' || sequence", context));
+  EXPECT_EQ(ours, job);
   // Perfetto leaves out the fourth, whose queue is not described.
   Facts stages = rows("render-stages-interned.pftrace", "'queue', queue, 'stage', label");
   EXPECT_EQ(stages.back()["queue"], "queue 3");
@@ -203,14 +207,35 @@ TEST(PerfettoPublished, JobsAreThoseOfPerfettosOwnTests) {
   EXPECT_EQ(stages, published("render-stages-interned.pftrace")["slices"]);
 }
 
-TEST(PerfettoPublished, NamesAreThoseThatTraceProcessorGave) {
+TEST(PerfettoPublished, FiguresAreThoseThatTraceProcessorGave) {
   SKIP_WITHOUT_SHARED_FILES();
-  const TracePtr trace = Open({PerfettoPath("android-sched.perfetto-trace")});
-  EXPECT_EQ(Query(*trace, "SELECT m.name, t.name, t.tid FROM marks m JOIN threads t USING (thread_id)"),
-            "Hello Trace,TraceLogApiTest,20855");
-  EXPECT_EQ(
-      Query(*trace, "SELECT name, t.tid FROM sched JOIN threads t USING (thread_id) ORDER BY ts LIMIT 1"),
-      "kworker/u17:9,834");
+  const auto expect = [](const char* name, const std::map<std::string, std::string>& queries) {
+    const TracePtr trace = Open({PerfettoPath(name)});
+    Facts expected = FactsOf(PerfettoPath(name))["published"];
+    expected.erase("source");
+    expected.erase("not_reproduced");
+    Facts ours;
+    for (const auto& [key, sql] : queries)
+      ours[key] = QueryFacts(*trace, "SELECT json_quote((SELECT " + sql + "))");
+    ExpectFacts(expected, ours, name);
+  };
+  const std::string label = "t.name || ' (' || t.tid || ')' FROM ";
+  expect(
+      "android-sched.perfetto-trace",
+      {{"sched_slices", "count(*) FROM sched"},
+       {"ftrace_events", "count(*) FROM events WHERE cpu IS NOT NULL"},
+       {"cpu_frequency_plus_idle_events", "count(*) FROM events WHERE name IN ('cpu_frequency', 'cpu_idle')"},
+       {"track_events", "count(*) FROM marks"},
+       {"track_event_name", "name FROM marks"},
+       {"track_event_thread", label + "marks JOIN threads t USING (thread_id)"},
+       {"first_sched_slice_thread", label + "sched JOIN threads t USING (thread_id) ORDER BY ts LIMIT 1"}});
+  expect("android-gpu-counters.pftrace",
+         {{"gpu_counter_values", "count(*) FROM counters"}, {"first_value", "value FROM counters LIMIT 1"}});
+  // Its slices are all zones that have a begin, and the marks. Its processes include the idle one.
+  expect("chrome-track-events.pftrace",
+         {{"slices",
+           "(SELECT count(ts) FROM zones) + (SELECT count(ts) FROM async_zones) + count(*) FROM marks"},
+          {"processes", "count(*) FROM processes"}});
 }
 
 }  // namespace

@@ -152,26 +152,33 @@ void WriteFtraceText(const Request& request, std::ostream& out) {
 void WriteJsonSamples(const Request& request, std::ostream& out) {
   const Trace& trace = *request.trace;
   const auto names = stacks::NameStacks(stacks::IndexStacks(request.trace), stacks::Detail::kFunction);
+  const Numbers numbers(trace);
   std::vector<bool> is_used(names->nodes.size());
   const char* separator = "\n";
   out << ",\n\"samples\":[";
   for (size_t number = 0; number < trace.samples.size(); ++number) {
     const Sample& sample = trace.samples[number];
-    const uint32_t leaf = names->node_of[names->index->sample_nodes[number]];
-    if (leaf == 0 || !request.range.Contains(sample.ts)) continue;
+    if (!request.range.Contains(sample.ts)) continue;
+    const uint32_t taken = names->index->sample_nodes[number];
+    const uint32_t leaf = names->node_of[taken == 0 ? names->index->NodeOf(ProcessId::kIdle) : taken];
     for (uint32_t node = leaf; node != 0 && !is_used[node]; node = names->nodes[node].parent)
       is_used[node] = true;
-    out << fmt::format(R"({}{{"cpu":{},"tid":{},"ts":{},"name":"cpu","sf":"{}","weight":1}})",
-                       std::exchange(separator, ",\n"), sample.cpu, trace.TidOf(sample.thread),
-                       Microseconds(sample.ts), leaf);
+    out << fmt::format(
+        R"({}{{{}"pid":{},"tid":{},"ts":{},"name":"cpu","sf":"{}","weight":1}})",
+        std::exchange(separator, ",\n"), sample.cpu == kNoCpu ? "" : fmt::format(R"("cpu":{},)", sample.cpu),
+        numbers.PidOf(sample.thread), numbers.Of(sample.thread), Microseconds(sample.ts), leaf);
   }
   out << "],\n\"stackFrames\":{";
   separator = "\n";
   for (size_t node = 1; node < is_used.size(); ++node) {
     if (!is_used[node]) continue;
-    const auto [parent, function] = names->nodes[node];
-    out << fmt::format(R"({}"{}":{{"category":{},"name":{}{}}})", std::exchange(separator, ",\n"), node,
-                       Quoted(names->functions[function].module), Quoted(names->functions[function].label),
+    const auto [parent, id] = names->nodes[node];
+    const stacks::Function& function = names->functions[id];
+    const std::string category =
+        parent == 0 ? std::string(exported::kCategoryPrefix) + "process" : function.module;
+    out << fmt::format(R"({}"{}":{{"category":{},"name":{}{}{}}})", std::exchange(separator, ",\n"), node,
+                       Quoted(category), Quoted(function.label),
+                       function.in_kernel ? R"(,"kernel":true)" : "",
                        parent == 0 ? "" : fmt::format(R"(,"parent":"{}")", parent));
   }
   out << '}';

@@ -11,6 +11,7 @@
 #include "builders/game.h"
 #include "builders/perfetto_writer.h"
 #include "demo.h"
+#include "formats/perfetto/wire.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {
@@ -32,18 +33,32 @@ std::string Written(const Request& request, Format format) {
   return out.str();
 }
 
+// PyTorch's thread "PyTorch Profiler" has no number, and gets one.
 void ExpectSameRows(const Trace& before, const Trace& after) {
   for (const char* rows :
        {"ts, dur, cpu, tid, priority, partial, broken, end_state FROM sched",
-        "ts, cpu, tid, kind, level, coalesce(waker_tid, 0), target_cpu FROM wakeups", "* FROM interrupts",
-        "ts, dur, tid, name, depth, partial, end_ts FROM zones", "ts, dur, name, partial FROM async_zones",
-        "ts, name FROM marks", "ts, name, value FROM counters",
-        "tid, pid, name, start_ts, end_ts FROM threads WHERE name IS NOT NULL",
+        "ts, cpu, tid, kind, level, coalesce(waker_tid, 0), target_cpu FROM wakeups",
+        "* FROM interrupts",
+        "ts, dur, name, depth, partial, end_ts FROM zones",
+        "ts, tid FROM zones WHERE name NOT GLOB 'PyTorch Profiler*'",
+        "ts, dur, name, partial FROM async_zones",
+        "ts, name FROM marks",
+        "ts, name, value FROM counters",
+        "tid, pid, name, start_ts, end_ts FROM threads WHERE name NOT GLOB '*PyTorch Profiler'",
+        "count(*) FROM threads",
+        "count(*) FROM processes",
         "queue, pid, tid, submit_ts, queue_ts, start_ts, end_ts, inferred, kind, label FROM gpu_jobs",
-        "count(*) FROM gpu_dependencies", "ts, dur, tid FROM fence_waits", "* FROM vsyncs",
+        "count(*) FROM gpu_dependencies",
+        "ts, dur, tid FROM fence_waits",
+        "* FROM vsyncs",
         "ts, display, request_ts, ready_ts, tid FROM flips",
         "ts, dur, tid, swapchain, mode, shown_ts, dropped FROM presents",
-        "ts, dur, tid, disk, kind, position, bytes, file FROM disk_io", "* FROM input", "* FROM focus"}) {
+        "ts, dur, tid, disk, kind, position, bytes, file FROM disk_io",
+        "* FROM input",
+        "* FROM focus",
+        "ts, end_ts, name FROM flows",
+        "ts, cpu, pid, tid, in_interrupt FROM samples",
+        "ts, tid, coalesce(stack, function) FROM samples WHERE tid != 0 OR in_interrupt"}) {
     const auto lines = [&](const Trace& trace) {
       const std::string text = Query(trace, std::string("SELECT ") + rows) + " | ";
       std::multiset<std::string> all;
@@ -144,8 +159,13 @@ TEST_P(RoundTrip, ARangeKeepsNamesAndOpenState) {
 
 TEST_P(RoundTrip, KeepsThePublicTraces) {
   SKIP_WITHOUT_SHARED_FILES();
-  for (const char* name : {"perfetto/android12-startup-compact.perfetto-trace",
-                           "perfetto/drm-sched-old.pftrace", "etl/kernel-process-win7.etl"}) {
+  for (const char* name :
+       {"perfetto/android12-startup-compact.perfetto-trace", "perfetto/drm-sched-old.pftrace",
+        "perf/callgraph-3.8.perf.data", "perf/ctx-switch-4.14.perf.data", "perf/sched-switch.perf.data",
+        "systrace/android-surfaceflinger.html", "ftrace-text/desktop-waking-irq.txt",
+        "ftrace-text/i915-h264encode-inout.txt", "tracedat/arm64-rtapp-bprint.dat",
+        "kineto/rocm-mi250.json.gz", "nsys/h100-2gpu-1s.sqlite", "etl/kernel-process-win7.etl",
+        "etl/net.4.5.2.x64.etl", "etl/steamvr-gpu-win10.etl"}) {
     SCOPED_TRACE(name);
     const TracePtr before = Open({SharedPath("traces") / name});
     ExpectSameRows(*before, *Through({before}));
@@ -160,6 +180,28 @@ TEST_P(RoundTrip, KeepsThePathsThroughStreams) {
   for (const Zone& zone : before->zones.all) {
     const std::string& name = before->strings[zone.name];
     EXPECT_EQ(Outline(*after, PathOfZone(*after, name)), Outline(*before, PathOfZone(*before, name))) << name;
+  }
+}
+
+// Converters of rocprofv3's output write such files.
+TEST_P(RoundTrip, BadFieldsCostOnlyThemselvesAndTheExportIsValid) {
+  const TracePtr before = Import(
+      R"({"traceEvents":[{"ph":"X","cat":"cuda_runtime","name":"hipLaunchKernel","pid":7,"tid":7,"ts":"1.5","dur":1,)"
+      R"("args":{"correlation":"3","grid":NaN}},)"
+      R"({"ph":"X","cat":"kernel","name":"gemm)"
+      "\xFF\x01"
+      R"(","pid":"GPU 0","tid":null,"ts":5,"dur":4,)"
+      R"("args":{"correlation":3,"stream":"0x5f00","device":{"handle":2},"occupancy":Infinity}},)"
+      R"({"ph":"X","name":"no length","pid":7,"tid":7,"ts":6,"dur":"N/A"},)"
+      R"({"ph":"C","name":"memory","pid":7,"ts":7,"args":{"free":NaN,"used":2}}]})");
+  EXPECT_TRUE(nlohmann::json::accept(Written({before}, Format::kJson)));
+  for (const TracePtr& trace : {before, Through({before})}) {
+    EXPECT_EQ(Query(*trace, "SELECT tid, submit_ts, start_ts, end_ts, label FROM gpu_jobs"),
+              "7,1500,5000,9000,gemm\uFFFD\x01");
+    EXPECT_EQ(Query(*trace, "SELECT name, dur FROM zones ORDER BY ts"),
+              "hipLaunchKernel,1000 | no length,NULL");
+    EXPECT_EQ(Query(*trace, "SELECT name, value FROM counters"), "memory used,2");
+    EXPECT_EQ(trace->problems.Count("bad_fields"), 2U);
   }
 }
 
@@ -180,13 +222,40 @@ INSTANTIATE_TEST_SUITE_P(Export, RoundTrip, ::testing::Values(Format::kPerfetto,
 TEST(Export, SamplesKeepTheirStacks) {
   const TracePtr before = Import(packets::FileOf(packets::Samples()));
   const char* sql = "SELECT ts, cpu, pid, tid, stack FROM samples";
-  EXPECT_EQ(Query(*Import(Written({before}, Format::kPerfetto)), sql), Query(*before, sql));
+  for (const Format format : {Format::kPerfetto, Format::kJson})
+    EXPECT_EQ(Query(*Import(Written({before}, format)), sql), Query(*before, sql));
   const auto json = nlohmann::json::parse(Written({before}, Format::kJson));
   const auto& leaf = json["stackFrames"][json["samples"][0]["sf"].get<std::string>()];
   EXPECT_EQ(leaf["name"], "libgame.so+0x200");
   EXPECT_EQ(json["stackFrames"][leaf["parent"].get<std::string>()]["name"], "libgame.so!main");
   EXPECT_THAT(*exporting::FoldStacks({before, {0, kSecond / 2}}),
               ElementsAre(::testing::StartsWith("process 40 (40);libgame.so!main;libgame.so+0x200 ")));
+}
+
+// The numbers are those of Perfetto's schema, and not the names that the writer and the reader share.
+TEST(Export, APerfettoFileDescribesEachTrackBeforeItsEvents) {
+  const TracePtr trace = Import(builders::SampleCudaProgram().ToKineto());
+  const std::string file =
+      Written({trace, kAllTime, {FindCriticalPath(*trace, TargetOf(*trace, ZoneId{0}))}}, Format::kPerfetto);
+  std::map<uint64_t, std::string> names{{0, ""}};
+  std::map<uint64_t, int> open;
+  std::set<uint64_t> sequences;
+  std::set<std::string> used;
+  perfetto::ForEachField(AsBytes(file), 1, [&](const perfetto::WireField& packet) {
+    ASSERT_NE(packet[10].value, 0U);
+    EXPECT_EQ(packet[13].value, sequences.insert(packet[10].value).second ? 1U : 0U);
+    if (const perfetto::WireField track = packet[60]) {
+      EXPECT_TRUE(names.contains(track[5].value));
+      EXPECT_TRUE(names.emplace(track[1].value, track[2].Text()).second);
+    }
+    if (const perfetto::WireField event = packet[11]) {
+      EXPECT_TRUE(packet[8]);
+      used.insert(names.at(event[11].value));
+      if (event[9].value <= 2) open[event[11].value] += event[9].value == 1 ? 1 : -1;
+    }
+  });
+  EXPECT_THAT(used, ::testing::Contains("Critical path"));
+  EXPECT_THAT(open, ::testing::Each(::testing::Pair(::testing::_, 0)));
 }
 
 TEST(Export, AnArrowLeadsFromALaunchToItsJob) {

@@ -256,7 +256,7 @@ class SampleWriter {
       sequence_.AddPacket(row.ts, [&](Message& message) {
         if (nodes_.insert(node).second) InternStack(message, node);
         Message out(message, packet::kPerfSample);
-        out.add_uint32(sample::kCpu, row.cpu);
+        if (row.cpu != kNoCpu) out.add_uint32(sample::kCpu, row.cpu);
         out.add_uint32(sample::kPid, std::max(trace_.PidOf(trace_.ProcessOf(row.thread, row.ts)), 0));
         out.add_uint32(sample::kTid, trace_.TidOf(row.thread));
         out.add_uint64(sample::kCallstack, node + 1);
@@ -300,10 +300,10 @@ class SampleWriter {
   }
 
   void InternFrame(Message& data, uint32_t site) {
-    const CodeSite& code = index_->sites[site].code;
+    const auto& [code, label] = index_->sites[site];
     const SourceFrames names = FramesAt(trace_, code);
     const uint64_t function =
-        InternText(data, interned::kFunctionNames, names.empty() ? "" : names.front().function);
+        InternText(data, interned::kFunctionNames, names.empty() ? label : names.front().function);
     const uint64_t module = InternMapping(data, code.image);
     Message out(data, interned::kFrames);
     out.add_uint64(interned::kIid, site + 1);
@@ -312,11 +312,11 @@ class SampleWriter {
     out.add_uint64(frame::kRelativePc, code.offset);
   }
 
+  // The outermost node is the process, which the sample names itself.
   void InternStack(Message& message, uint32_t leaf) {
     Message data(message, packet::kInternedData);
     std::vector<uint32_t> sites;
-    for (uint32_t node = leaf; node != 0; node = index_->nodes[node].parent) {
-      if (!index_->sites[index_->nodes[node].site].label.empty()) continue;  // A process or a state.
+    for (uint32_t node = leaf; index_->nodes[node].parent != 0; node = index_->nodes[node].parent) {
       sites.push_back(index_->nodes[node].site);
       if (sites_.insert(sites.back()).second) InternFrame(data, sites.back());
     }

@@ -12,7 +12,7 @@ stallscope_layer(formats
     etl/builtin_layouts.cc etl/catalog.cc etl/decode.cc etl/decompress.cc etl/dxgkrnl_layouts.cc
     etl/event_info.cc etl/file.cc etl/guid.cc etl/kernel_layouts.cc etl/manifest.cc etl/pix_block.cc
     etl/record.cc etl/tracelogging.cc
-    json/events.cc json/file.cc json/scan.cc nsight/database.cc
+    json/events.cc json/file.cc json/samples.cc json/scan.cc nsight/database.cc
     perfetto/capture.cc perfetto/clocks.cc perfetto/file.cc perfetto/ftrace.cc perfetto/ftrace_layouts.cc
     perfetto/track_event.cc perfetto/wire.cc
     tracedat/compression.cc tracedat/decode.cc tracedat/event_format.cc tracedat/file.cc

@@ -10,7 +10,7 @@ stallscope_layer(import
     linux/own_markers.cc linux/recording_notes.cc linux/samples.cc linux/scheduler.cc linux/tasks.cc
     linux/record_reader.cc linux/tracedat_source.cc linux/vblanks.cc linux/vulkan.cc
     chrome/event_source.cc chrome/import.cc chrome/pairs.cc common/program_threads.cc common/thread_stalls.cc
-    cuda/launches.cc nsight/import.cc
+    chrome/samples.cc common/named_frames.cc cuda/launches.cc nsight/import.cc
     chrome/exported.cc common/exported_rows.cc perfetto/bundles.cc perfetto/frame_timeline.cc perfetto/gpu.cc
     perfetto/import.cc perfetto/listing.cc perfetto/samples.cc perfetto/tasks.cc perfetto/track_events.cc
     windows/compositor.cc windows/disk_io.cc windows/dxgkrnl_display.cc windows/dxgkrnl_fences.cc

@@ -1,5 +1,6 @@
 // Several files of one capture, in different formats and on different clocks.
 #include <fmt/core.h>
+#include <zstd.h>
 
 #include "builders/ftrace_text.h"
 #include "builders/perf_writer.h"
@@ -132,6 +133,24 @@ TEST(Merging, RefusesClocksThatNothingTiesTogether) {
   EXPECT_THAT(TryImport({ProfileOfSteps(), mono}).error().message, HasSubstr("trace-cmd record --date"));
   EXPECT_THAT(TryImport({ProfileOfSteps(), TenSteps().ToEtl({})}).error().message,
               HasSubstr("only with one another"));
+}
+
+// The last of what precedes the checksum comes out only with it, which for a small file is everything.
+TEST(Loading, NamesTheChecksumThatAZstdFileFails) {
+  for (const int marks : {10, 40'000}) {
+    std::string plain = "[";
+    for (int ts = 0; ts < marks; ++ts) plain += fmt::format(R"({{"ph":"i","name":"mark","ts":{}}},)", ts);
+    plain.back() = ']';
+    const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+    std::string packed(ZSTD_compressBound(plain.size()), '\0');
+    packed.resize(ZSTD_compress2(context.get(), packed.data(), packed.size(), plain.data(), plain.size()));
+    EXPECT_EQ(ProblemsOf(*Import(packed)), "");
+    packed.back() ^= 1;
+    const LoadResult trace = TryImport({packed});
+    ASSERT_EQ(static_cast<bool>(trace), marks > 10);
+    EXPECT_THAT(trace ? ProblemsOf(**trace) : trace.error().message, HasSubstr("checksum"));
+  }
 }
 
 TEST(Loading, ReadsAShellsPipe) {

@@ -187,7 +187,10 @@ Result<Wrapping> ReadBatches(std::string_view file, const std::function<bool(con
       if (key == "host_name") wrapping.host = ValueAt(file, at);
       if (key == "distributedInfo") wrapping.rank = PeekAt(ValueAt(file, at), "\"rank\"");
       const bool is_array = key == "traceEvents" && array.reached == 0 && file.substr(at).starts_with('[');
-      return is_array ? array.Read(at + 1) : EndOfValue(file, at);
+      const size_t after = is_array ? array.Read(at + 1) : EndOfValue(file, at);
+      if (key == "samples") wrapping.samples = file.substr(at, after - at);
+      if (key == "stackFrames") wrapping.stack_frames = file.substr(at, after - at);
+      return after;
     });
     if (array.reached == 0) {
       return Error{end == kCut

@@ -28,6 +28,8 @@ struct Wrapping {
   std::vector<std::string> keys;  // Of the outer object.
   std::string rank;               // These two are PyTorch's, as written, or empty.
   std::string host;
+  std::string_view samples;  // These two are the members' text, as far as the file has it.
+  std::string_view stack_frames;
   Problems problems;
 };
 

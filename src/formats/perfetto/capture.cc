@@ -252,7 +252,7 @@ class PacketReader {
         return AddEvent(envelope, sequence, record);
       case packet::kFtraceEvents:
         sequence.has_bundles = true;
-        return AddBundle(payload.bytes);
+        return AddBundle(payload.bytes, sequence.state);
       case packet::kThreadDescriptor:
         ChangeState(sequence).pid = payload[track_thread::kPid].Id();
         capture_.states.back().tid = payload[track_thread::kTid].Id();
@@ -302,8 +302,8 @@ class PacketReader {
     if (record.field == packet::kTrackEvent) sequence.last_event = record;
   }
 
-  void AddBundle(Bytes bytes) {
-    Bundle added{bytes};
+  void AddBundle(Bytes bytes, uint32_t state) {
+    Bundle added{bytes, state};
     uint64_t clock = 0;
     Time own_time = kNoTime;
     Time boot_time = kNoTime;
@@ -408,6 +408,10 @@ class PacketReader {
 };
 
 }  // namespace
+
+std::string_view Capture::KernelSymbolIn(const Bundle& bundle, uint64_t iid) const {
+  return states[bundle.state].Find(interned::kKernelSymbols, iid).text;
+}
 
 Result<Capture> ReadCapture(const InputFile& input) {
   Result<File> file = Open(input);

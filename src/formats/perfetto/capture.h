@@ -56,6 +56,7 @@ struct Record {
 
 struct Bundle {
   Bytes bytes;
+  uint32_t state = 0;
   uint32_t cpu = 0;
   ClockId clock = kBootClock;
   bool follows_loss = false;
@@ -78,6 +79,8 @@ struct Capture {
   Capture(Capture&&) = default;
 
   const SequenceState& StateOf(const Record& record) const { return states[record.state]; }
+  // The kernel's pointers are in the file only as numbers. Empty if it was recorded without symbolize_ksyms.
+  std::string_view KernelSymbolIn(const Bundle& bundle, uint64_t iid) const;
 
   File file;
   Clocks clocks;

@@ -82,7 +82,7 @@ namespace interned {
 enum : uint32_t {
   kCategories = 1, kEventNames = 2, kAnnotationNames = 3, kFunctionNames = 5, kFrames = 6, kCallstacks = 7,
   kBuildIds = 16, kMappingPaths = 17, kMappings = 19, kGraphicsContexts = 23, kGpuSpecifications = 24,
-  kAnnotationTexts = 29 };
+  kKernelSymbols = 26, kAnnotationTexts = 29, kGpuCounterDescriptors = 47 };
 enum Entry : uint32_t { kIid = 1, kText = 2 };
 }
 
@@ -101,7 +101,8 @@ enum : uint32_t {
 }
 namespace stage_specifications { enum : uint32_t { kContext = 1, kQueue = 2, kStage = 3 }; }
 namespace graphics_context { enum : uint32_t { kHandle = 1, kPid = 2 }; }
-namespace gpu_counters { enum : uint32_t { kDescriptor = 1, kCounter = 2, kGpu = 3 }; }
+namespace gpu_counters { enum : uint32_t { kDescriptor = 1, kCounter = 2, kGpu = 3, kDescriptorIid = 4 }; }
+namespace interned_gpu_counters { enum : uint32_t { kDescriptor = 2, kGpu = 3 }; }
 namespace gpu_counter { enum : uint32_t { kId = 1, kInteger = 2, kReal = 3 }; }
 namespace gpu_counter_descriptor { enum : uint32_t { kSpec = 1 }; }
 namespace gpu_counter_spec { enum : uint32_t { kId = 1, kName = 2 }; }

@@ -89,7 +89,8 @@ void AppendFixed64s(const WireField& field, std::vector<uint64_t>& numbers);
 WireField CutField(Bytes rest);
 
 // Names for the fields of one message, as "1:name:s 2:pid 3:count:u". The kinds are s (a text), u (unsigned),
-// x (an address) and f (a double). Without one a number is signed, and bytes are whatever they look like.
+// x (an address), k (the id of a kernel symbol) and f (a double). Without one a number is signed, and bytes
+// are whatever they look like.
 struct FieldName {
   uint32_t number;
   std::string_view name;

@@ -86,6 +86,35 @@ TEST(ChromeJson, ReadsTheKernelEventsBesideItsArray) {
   EXPECT_EQ(ProblemsOf(*Import("{" + events + R"(,"systemTraceEvents":"words"})")), "unread_system_events:1");
 }
 
+TEST(ChromeJson, ReadsSamplesAndTheirFramesAlsoFromACutFile) {
+  const std::string file = R"({"traceEvents":[)" + Slice("a", "1", "2") + R"(],"stackFrames":{
+      "1":{"category":"app","name":"main"},"2":{"category":"libc.so","name":"read","parent":1},
+      "3":{"name":"loop","parent":"3"}},"samples":[
+      {"cpu":1,"tid":1,"ts":7.001,"name":"cycles","sf":2},{"tid":1,"ts":2,"name":"cycles","sf":"1"},
+      {"tid":1,"ts":3,"name":"misses","sf":1},{"tid":1,"ts":4,"name":"cycles","sf":3},
+      {"tid":1,"ts":5,"name":"cycles","sf":9},{"tid":1,"name":"cycles","sf":1}]})";
+  const TracePtr trace = Import(file);
+  EXPECT_EQ(Query(*trace, "SELECT ts, cpu, pid, stack FROM samples"),
+            "2000,NULL,1,app!main | 4000,NULL,1,NULL | 5000,NULL,1,NULL | 7001,1,1,app!main;libc.so!read");
+  EXPECT_EQ(trace->info.range, (TimeRange{1000, 7001}));
+  EXPECT_EQ(ProblemsOf(*trace), "unread_samples:1 undefined_stacks:2 bad_fields:1");
+  size_t samples = 0;
+  for (size_t size = file.find(']'); size < file.size(); ++size) {
+    const LoadResult cut = TryImport({file.substr(0, size)});
+    ASSERT_LE(std::exchange(samples, (*cut)->samples.size()), (*cut)->samples.size()) << size;
+  }
+  EXPECT_EQ(samples, 4U);
+  EXPECT_TRUE(fuzz::Exercise(AsBytes(file)));
+}
+
+TEST(ChromeJson, AWriterThatWasKilledAfterACommaLosesNoEvent) {
+  for (const char* tail : {",", ",\n", ",\n{\"ph\":"}) {
+    const TracePtr trace = Import("[" + Slice("a", "1", "2") + "," + Slice("b", "4", "2") + tail);
+    EXPECT_EQ(ZonesOf(*trace), "a,1000,2000 | b,4000,2000");
+    EXPECT_EQ(ProblemsOf(*trace), "truncated:1");
+  }
+}
+
 TEST(ChromeJson, ReadsDecimalsExactly) {
   const std::pair<const char*, std::optional<Time>> cases[] = {
       {"1712195495519689.047", 1712195495519689047},

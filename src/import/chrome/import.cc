@@ -7,6 +7,7 @@
 #include "import/chrome/event_source.h"
 #include "import/chrome/exported.h"
 #include "import/chrome/pairs.h"
+#include "import/chrome/samples.h"
 #include "import/common/pid_claims.h"
 #include "import/cuda/launches.h"
 
@@ -77,7 +78,11 @@ class JsonImporter {
     if (exported_) exported_->Finish();
     AddPairs(std::move(pairs_), builder_);
     cuda::AddLaunches(std::move(launches_), builder_, problems_);
-    NoteUnread(wrapping->keys);
+    range_.Include(AddSamples(*wrapping, shift_, threads_, trace_, problems_));
+    if (has_sample_events_) {
+      builder_.noted_missing.push_back({Data::kOther, "samples", "events of the phase P are only listed",
+                                        "record them with perf or \"stallscope record\""});
+    }
     if (builder_.advice == nullptr) builder_.advice = &kJsonAdvice;
     builder_.AddFile({file_.name, range_.empty() ? 0 : events_, Shifted(range_, shift_)}, problems_,
                      file_count);
@@ -198,7 +203,7 @@ class JsonImporter {
         AddBoundFlow(record, ts);
         return trace_.marks.push_back({ts, ThreadOf(record, ts), StringOf(record.name)});
       default:
-        has_samples_ = has_samples_ || record.phase == 'P';
+        has_sample_events_ = has_sample_events_ || record.phase == 'P';
     }
   }
 
@@ -281,13 +286,6 @@ class JsonImporter {
     }
   }
 
-  void NoteUnread(const std::vector<std::string>& keys) {
-    if (has_samples_ || std::ranges::count(keys, "samples") > 0) {
-      builder_.noted_missing.push_back({Data::kOther, "samples", "the samples in a JSON file are not read",
-                                        "record them with perf or \"stallscope record\""});
-    }
-  }
-
   const InputFile& file_;
   Duration shift_;
   TraceBuilder& builder_;
@@ -306,7 +304,7 @@ class JsonImporter {
   std::map<int32_t, TimeRange> calls_by_pid_;  // Of all that have a zone, which the rows of devices do not.
   TimeRange range_ = kNoRange;                 // On the file's own clock.
   uint64_t events_ = 0;
-  bool has_samples_ = false;
+  bool has_sample_events_ = false;
   size_t zones_before_ = builder_.zones.count();
   bool has_reserved_ = false;
 

@@ -84,6 +84,7 @@ class BundleFeeder {
   }
 
   RecordBatch batch;
+  const Bundle* bundle = nullptr;  // The one at hand.
 
  private:
   // The events of one kind nearly always have the same fields.
@@ -116,7 +117,11 @@ class BundleFeeder {
     for (const WireField& field : fields.first(std::min(fields.size(), kMostFields))) {
       const auto known = std::ranges::find(layout.fields, field.number, &FieldName::number);
       if (known == layout.fields.end() || known->name.empty()) continue;
-      present_.emplace_back(known->name, field.has_bytes());
+      present_.emplace_back(known->name, field.has_bytes() || known->kind == 'k');
+      if (known->kind == 'k') {
+        values_.emplace_back(source_.capture.KernelSymbolIn(*bundle, field.value));
+        continue;
+      }
       const bool is_device = known->name == "dev" && layout.system == "block";
       values_.push_back(field.has_bytes()
                             ? FieldValue(field.Text())
@@ -174,6 +179,7 @@ void PerfettoSource::FeedBundles(TraceBuilder& builder) {
         running = {};
       }
       running_before_[number] = running;
+      feeder.bundle = &bundle;
       const bool is_whole = reader.Read(bundle.bytes, running, [&](const FtraceEvent& event) {
         const Time ts = capture.clocks.Convert(bundle.clock, event.ts);
         if (ts == kNoTime) return void(++untimed);

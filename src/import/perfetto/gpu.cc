@@ -17,11 +17,8 @@ class GpuPackets {
   void Import() {
     for (const Record& note : importer_.capture.notes) {
       if (note.field == packet::kGpuRenderStage) ReadSpecifications(note[stage::kSpecifications]);
-      if (note.field != packet::kGpuCounterEvent) continue;
-      ForEachField(note[gpu_counters::kDescriptor].bytes, gpu_counter_descriptor::kSpec,
-                   [&](const WireField& spec) {
-                     counter_names_[spec[gpu_counter_spec::kId].value] = spec[gpu_counter_spec::kName].Text();
-                   });
+      if (note.field == packet::kGpuCounterEvent)
+        ReadNames(note[gpu_counters::kDescriptor], listed_counters_.names);
     }
     for (const Record& record : importer_.capture.events) {
       if (record.field == packet::kGpuRenderStage) AddStage(record);
@@ -30,6 +27,32 @@ class GpuPackets {
   }
 
  private:
+  struct CounterSet {
+    std::map<uint64_t, std::string_view> names;
+    std::optional<int32_t> device;
+  };
+
+  static void ReadNames(const WireField& descriptor, std::map<uint64_t, std::string_view>& names) {
+    ForEachField(descriptor.bytes, gpu_counter_descriptor::kSpec, [&](const WireField& spec) {
+      names[spec[gpu_counter_spec::kId].value] = spec[gpu_counter_spec::kName].Text();
+    });
+  }
+
+  // An interned descriptor's ids hold for one sequence, and it is named once for the packets that follow.
+  CounterSet& CountersOf(const Record& record) {
+    const SequenceState& state = importer_.capture.StateOf(record);
+    CounterSet*& current = counters_of_sequence_.try_emplace(state.sequence, &listed_counters_).first->second;
+    const WireField iid = record[gpu_counters::kDescriptorIid];
+    if (!iid) return *current;
+    const WireField described{.bytes = state.Find(interned::kGpuCounterDescriptors, iid.value).message};
+    const auto [entry, is_new] = interned_counters_.try_emplace(described.bytes.data());
+    current = &entry->second;
+    if (!is_new) return *current;
+    ReadNames(described[interned_gpu_counters::kDescriptor], current->names);
+    if (const WireField device = described[interned_gpu_counters::kGpu]) current->device = device.Id();
+    return *current;
+  }
+
   // The older form lists its queues and stages once, and goes by their places in the lists.
   void ReadSpecifications(const WireField& specifications) {
     constexpr uint32_t kDescriptionName = 1;
@@ -99,10 +122,11 @@ class GpuPackets {
   }
 
   void AddCounters(const Record& record) {
-    const int32_t device = record[gpu_counters::kGpu].Id();
+    CounterSet& set = CountersOf(record);
+    const int32_t device = set.device.value_or(record[gpu_counters::kGpu].Id());
     ForEachField(record.bytes(), gpu_counters::kCounter, [&](const WireField& counter) {
       const uint64_t id = counter[gpu_counter::kId].value;
-      std::string name(counter_names_[id]);
+      std::string name(set.names[id]);
       if (name.empty()) name = fmt::format("GPU counter {}", id);
       if (device != 0) name += fmt::format(" (GPU {})", device);
       const WireField real = counter[gpu_counter::kReal];
@@ -118,7 +142,9 @@ class GpuPackets {
   std::vector<std::string_view> queue_names_;
   std::vector<std::string_view> stage_names_;
   std::map<uint64_t, int32_t> context_pids_;
-  std::map<uint64_t, std::string_view> counter_names_;
+  CounterSet listed_counters_;
+  std::map<const void*, CounterSet> interned_counters_;
+  std::map<uint32_t, CounterSet*> counters_of_sequence_;
   std::map<std::tuple<GpuQueueId, uint64_t, ProcessId>, GpuContextId> contexts_;
   std::map<uint64_t, GpuJobId> jobs_;
 };

@@ -78,6 +78,12 @@ Fields DecodeTrackEvent(const Capture& capture, const Record& record) {
   return fields;
 }
 
+bool IsSymbol(const FtraceLayout* layout, const WireField& field) {
+  return layout != nullptr && std::ranges::any_of(layout->fields, [&](const FieldName& name) {
+           return name.number == field.number && name.kind == 'k';
+         });
+}
+
 std::vector<WireField> FieldsIn(Bytes message) {
   std::vector<WireField> fields;
   ForEachField(message, [&](const WireField& field) { fields.push_back(field); });
@@ -106,7 +112,11 @@ std::shared_ptr<const BlockCache::Block> PerfettoSource::LoadBundle(uint32_t blo
     BundleReader().Read(bundle.bytes, running, [&](const FtraceEvent& event) {
       payload.clear();
       protozero::pbf_writer writer(payload);
-      for (const WireField& field : event.fields) {
+      const FtraceLayout* layout = layouts.Find(event.number);
+      for (WireField field : event.fields) {
+        const std::string_view symbol =
+            IsSymbol(layout, field) ? capture.KernelSymbolIn(bundle, field.value) : "";
+        if (!symbol.empty()) field = {field.number, WireField::Type::length_delimited, 0, AsBytes(symbol)};
         field.has_bytes() ? writer.add_bytes(field.number, std::string(field.Text()))
                           : writer.add_uint64(field.number, field.value);
       }
@@ -145,7 +155,7 @@ std::vector<Event> PerfettoSource::ListBundle(uint32_t block) const {
 }
 
 Event PerfettoSource::Describe(const Record& record) const {
-  Event event{.ts = record.ts};
+  Event event{.ts = record.ts, .cpu = kNoCpu};
   if (record.field == packet::kTrackEvent) {
     const TrackEvent read = ReadTrackEvent(capture, record);
     const std::string_view unnamed =
@@ -158,7 +168,7 @@ Event PerfettoSource::Describe(const Record& record) const {
   }
   event.type = &TypeOf("perfetto", KindOf(record).first->name, record.field);
   if (record.field == packet::kPerfSample && record[sample::kTid]) {
-    event.cpu = std::min<uint64_t>(record[sample::kCpu].value, kMaxCpus);
+    if (const WireField cpu = record[sample::kCpu]; cpu && cpu.value < kMaxCpus) event.cpu = cpu.value;
     event.pid = std::max(record[sample::kPid].Id(), kUnknownId);
     event.tid = std::max(record[sample::kTid].Id(), kUnknownId);
   }

@@ -94,6 +94,32 @@ TEST(Perfetto, EventsThatDescribeThemselvesAreRead) {
             R"(drm_vblank_event,{"crtc":2,"seq":9} | Event 999,{"1":4})");
 }
 
+TEST(Perfetto, AKernelFunctionIsAnIdThatItsSequenceNamesAnewEachTime) {
+  const auto timer = [](Time ts) {
+    return Bundle(0, {KernelEvent(ts, 0, 553, Proto().Int(1, 1).Int(3, 2)),
+                      KernelEvent(ts + 5, 0, 554, Proto().Int(1, 1))});
+  };
+  const auto naming = [](Proto packet, const char* function) {
+    return Proto(packet.Int(13, 1).Sub(12, Proto().Sub(26, Proto().Int(1, 2).Text(2, function))));
+  };
+  const TracePtr trace = ImportPackets(
+      {timer(10), naming(timer(20), "hrtimer_wakeup"), timer(30), naming(timer(40), "tick_sched_timer")});
+  EXPECT_EQ(Query(*trace, "SELECT name FROM interrupts"),
+            "a timer | a timer (hrtimer_wakeup) | a timer (hrtimer_wakeup) | a timer (tick_sched_timer)");
+  EXPECT_EQ(Query(*trace, "SELECT fields ->> 'function' FROM events WHERE name = 'hrtimer_expire_entry'"),
+            "2 | hrtimer_wakeup | hrtimer_wakeup | tick_sched_timer");
+}
+
+TEST(Perfetto, AnotherMachinesPacketsAreLeftOutAndARawClockIsConverted) {
+  const Proto migration = KernelEvent(150, 5, 491, Proto().Text(1, "t6").Int(2, 6).Int(4, 0).Int(5, 1));
+  const TracePtr trace =
+      ImportPackets({Bundle(0, {Switch(100, 0, 0, 5), migration}, Proto().Int(5, 4).Int(6, 200).Int(7, 1200)),
+                     Bundle(0, {Switch(300, 5, 1, 0)}).Int(98, 7)});
+  EXPECT_EQ(Query(*trace, "SELECT ts, name, fields ->> 'dest_cpu' FROM events"),
+            "1100,sched_switch,NULL | 1150,sched_migrate_task,1");
+  EXPECT_EQ(trace->problems.Count("unread_packets"), 1U);
+}
+
 TEST(Perfetto, TrackEventsFollowTheirSequencesState) {
   const TracePtr trace = ImportPackets(ChromeSequence());
   EXPECT_EQ(ProblemsOf(*trace), "");
@@ -174,6 +200,21 @@ TEST(Perfetto, RenderStagesAreJobsAndCountersHaveNames) {
             "graphics,binning,42,500,600,0,NULL | graphics,render,42,600,900,0,NULL");
   EXPECT_EQ(Query(*trace, "SELECT * FROM gpu_dependencies"), "1,0");
   EXPECT_EQ(Query(*trace, "SELECT name, value FROM counters"), "GPU % Busy,12.5 | GPU counter 7,-3");
+}
+
+TEST(Perfetto, InternedCounterNamesHoldForTheirSequence) {
+  const auto value = [](Time ts, int sequence, Proto event) {
+    return Proto().Int(8, ts).Sub(52, event.Sub(2, Proto().Int(1, 6).Int(2, ts))).Int(10, sequence);
+  };
+  const auto first = [&](Time ts, int sequence, const char* name, int gpu) {
+    const Proto names = Proto().Sub(1, Proto().Int(1, 6).Text(2, name));
+    return Proto(value(ts, sequence, Proto().Int(4, 1))
+                     .Sub(12, Proto().Sub(47, Proto().Int(1, 1).Sub(2, names).Int(3, gpu))));
+  };
+  EXPECT_EQ(Query(*ImportPackets(
+                      {first(1, 1, "Busy", 0), first(2, 2, "Clock", 1), value(3, 1, {}), value(4, 2, {})}),
+                  "SELECT name, value FROM counters"),
+            "Busy,1 | Clock (GPU 1),2 | Busy,3 | Clock (GPU 1),4");
 }
 
 TEST(Perfetto, AJankyFrameIsLateAndAPauseIsNot) {

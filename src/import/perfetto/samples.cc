@@ -1,9 +1,7 @@
-// Samples and their stacks. A frame is a place in a file, or only a name, and has no address. So each file
-// gets a stretch of addresses that no processor uses, and in it a place for each function that lacks one.
-#include <set>
-
+// Samples and their stacks.
 #include "base/text.h"
 #include "formats/perfetto/field_numbers.h"
+#include "import/common/named_frames.h"
 #include "import/perfetto/families.h"
 
 namespace stallscope::perfetto_import {
@@ -11,13 +9,7 @@ namespace {
 
 using namespace perfetto;
 
-constexpr uint64_t kFirstModule = uint64_t{1} << 62;
-constexpr uint64_t kModuleSize = uint64_t{1} << 40;
-constexpr uint64_t kFirstNamedPlace = kModuleSize / 2;
-constexpr size_t kMostModules = size_t{1} << 21;
 constexpr size_t kDeepestStack = 4096;
-// Stacks are given once and shared by processes, but each process needs its own images.
-constexpr size_t kMostImages = size_t{1} << 22;
 
 // A PDB's id, and that of some writers, is hexadecimal already.
 std::string BuildIdText(std::string_view id) {
@@ -29,10 +21,7 @@ std::string BuildIdText(std::string_view id) {
 class Samples {
  public:
   explicit Samples(Importer& importer)
-      : importer_(importer),
-        capture_(importer.capture),
-        trace_(importer.trace),
-        first_module_(kFirstModule + trace_.symbol_tables.size() % kMostModules * kModuleSize) {}
+      : importer_(importer), capture_(importer.capture), trace_(importer.trace), named_(importer.trace) {}
 
   void Import() {
     for (const Record& note : capture_.notes) {
@@ -42,39 +31,17 @@ class Samples {
     for (const Record& record : capture_.events) {
       if (record.field == packet::kPerfSample) Add(record);
     }
-    for (Module& module : modules_) {
-      std::vector<Symbol> symbols;
-      symbols.reserve(module.names.size());
-      for (const auto& [offset, name] : module.names) symbols.push_back({offset, 1, name});
-      module.image.symbols = trace_.symbol_tables.Add(std::move(symbols));
-    }
-    for (const auto& [process, number] : loaded_) {
-      trace_.images.push_back(modules_[number].image);
-      trace_.images.back().process = process;
-    }
+    named_.Finish();
   }
 
  private:
   using ModuleKey = std::pair<std::string, std::string>;  // Its path and its build id.
-  struct Module {
-    Image image;
-    bool in_kernel = false;
-    const std::map<uint64_t, std::string_view>* later_names = nullptr;
-    std::map<uint64_t, StringId> names;  // By offset.
-    std::map<StringId, uint64_t> named_places;
-  };
+  using Place = NamedFrames::Place;
+  using Stack = NamedFrames::Stack;
   struct Mapped {
     size_t module;
     uint64_t bias;
-  };
-  struct Place {
-    uint64_t address = 0;
-    std::optional<size_t> module;
-  };
-  struct Stack {
-    StackId id = kNone<StackId>;
-    std::vector<size_t> modules;
-    std::set<ProcessId> processes;
+    const std::map<uint64_t, std::string_view>* later_names;
   };
   using Key = std::pair<const void*, uint64_t>;  // A sequence's interned data, and an id in that.
 
@@ -109,44 +76,25 @@ class Samples {
     }
     const std::string_view id = state.Find(interned::kBuildIds, message[mapping::kBuildId].value).text;
     const ModuleKey key{path, BuildIdText(id.substr(0, kLongestText))};
-    const size_t number =
-        numbers_.try_emplace(key, std::min(modules_.size(), kMostModules - 1)).first->second;
-    if (number == modules_.size()) {
-      const auto later = later_names_.find(key);
-      modules_.push_back(
-          {{.base = first_module_ + number * kModuleSize,
-            .size = kModuleSize,
-            .path = trace_.strings.Intern(path),
-            .debug_id = trace_.strings.Intern(key.second)},
-           BaseName(path) == "kernel" || path.starts_with("[kernel") || message[mapping::kStart].Signed() < 0,
-           later == later_names_.end() ? nullptr : &later->second});
-    }
-    return entry->second = {number, message[mapping::kLoadBias].value};
+    const auto later = later_names_.find(key);
+    const bool in_kernel =
+        BaseName(path) == "kernel" || path.starts_with("[kernel") || message[mapping::kStart].Signed() < 0;
+    return entry->second = {named_.ModuleOf(key.first, key.second, in_kernel),
+                            message[mapping::kLoadBias].value,
+                            later == later_names_.end() ? nullptr : &later->second};
   }
 
   Place PlaceOf(const SequenceState& state, uint64_t iid) {
     const auto [entry, is_new] = frames_.try_emplace({state.interned, iid});
     if (!is_new) return entry->second;
     const WireField message{.bytes = state.Find(interned::kFrames, iid).message};
-    const auto [number, bias] = MappingOf(state, message[frame::kMapping].value);
-    Module& module = modules_[number];
+    const auto [module, bias, later_names] = MappingOf(state, message[frame::kMapping].value);
     const uint64_t pc = message[frame::kRelativePc].value;
     std::string_view text = state.Find(interned::kFunctionNames, message[frame::kFunction].value).text;
-    if (text.empty() && module.later_names != nullptr && module.later_names->contains(pc))
-      text = module.later_names->at(pc);
-    uint64_t offset = pc - bias;
-    if (text.empty()) {
-      const bool is_in_file = offset < kFirstNamedPlace && module.image.path != StringId::kEmpty;
-      return entry->second = is_in_file ? Place{module.image.base + offset, number} : Place{pc};
-    }
-    const StringId name = trace_.strings.Intern(text);
-    if (pc == 0 || offset >= kFirstNamedPlace ||
-        module.names.try_emplace(offset, name).first->second != name) {
-      offset =
-          module.named_places.try_emplace(name, kFirstNamedPlace + module.named_places.size()).first->second;
-      module.names[offset] = name;
-    }
-    return entry->second = {module.image.base + offset, number};
+    if (text.empty() && later_names != nullptr && later_names->contains(pc)) text = later_names->at(pc);
+    if (text.empty())
+      return entry->second = pc < bias ? Place{pc} : named_.Unnamed(module, pc - bias).value_or(Place{pc});
+    return entry->second = named_.Named(module, pc == 0 ? std::nullopt : std::optional(pc - bias), text);
   }
 
   Stack& StackOf(const SequenceState& state, uint64_t iid) {
@@ -157,15 +105,10 @@ class Samples {
     if (message.empty()) trace_.problems.Add("undefined_stacks", "a sample's stack is not in the file");
     std::vector<uint64_t> frames;
     ForEachField(message, callstack::kFrame, [&](const WireField& field) { AppendVarints(field, frames); });
-    std::vector<uint64_t> addresses;
-    for (; !frames.empty() && addresses.size() < kDeepestStack; frames.pop_back()) {
-      const Place place = PlaceOf(state, frames.back());
-      addresses.push_back(place.address);
-      if (place.module && (stack.modules.empty() || stack.modules.back() != place.module))
-        stack.modules.push_back(*place.module);
-    }
-    stack.id = trace_.stacks.Intern(addresses);
-    return stack;
+    std::vector<Place> places;
+    for (; !frames.empty() && places.size() < kDeepestStack; frames.pop_back())
+      places.push_back(PlaceOf(state, frames.back()));
+    return stack = named_.StackOf(places);
   }
 
   void Add(const Record& record) {
@@ -174,29 +117,19 @@ class Samples {
     if (!callstack) return;
     const Time ts = importer_.TimeOf(record);
     const ThreadId thread = importer_.ThreadOf(record[sample::kPid].Id(), record[sample::kTid].Id(), ts);
-    const auto cpu = static_cast<CpuIndex>(std::min<uint64_t>(record[sample::kCpu].value, kMaxCpus));
-    Stack& stack = StackOf(capture_.StateOf(record), callstack.value);
-    const bool has_frames = stack.id != kNone<StackId>;
-    trace_.samples.push_back(
-        {ts, has_frames ? trace_.stacks.frames()[stack.id].address : 0, thread, stack.id, cpu});
-    const ProcessId process = trace_.ProcessOf(thread, ts);
-    if (!stack.processes.insert(process).second || loaded_.size() > kMostImages) return;
-    for (const size_t module : stack.modules)
-      loaded_.emplace(modules_[module].in_kernel || process == kNone<ProcessId> ? ProcessId::kIdle : process,
-                      module);
+    const WireField cpu = record[sample::kCpu];
+    named_.AddSample(ts, thread, cpu && cpu.value < kMaxCpus ? static_cast<CpuIndex>(cpu.value) : kNoCpu,
+                     StackOf(capture_.StateOf(record), callstack.value));
   }
 
   Importer& importer_;
   const Capture& capture_;
   Trace& trace_;
-  uint64_t first_module_;  // Past those of any other file.
-  std::vector<Module> modules_;
-  std::map<ModuleKey, size_t> numbers_;
+  NamedFrames named_;
   std::map<ModuleKey, std::map<uint64_t, std::string_view>> later_names_;
   std::map<Key, Mapped> mappings_;
   std::map<Key, Place> frames_;
   std::map<Key, Stack> stacks_;
-  std::set<std::pair<ProcessId, size_t>> loaded_;
 };
 
 }  // namespace
