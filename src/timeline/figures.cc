@@ -38,6 +38,11 @@ std::array<std::string, 2> FiguresOf(const View& view, const Placed& place) {
       return {busy(lane.TrackOf(Item::kRun)),
               count(Item::kRun, "run") + (deferred > 0 ? " · iTime " + FormatDuration(deferred) : "")};
     }
+    case Lane::Kind::kAsync: {
+      size_t zones = 0;
+      for (const Band& band : lane.bands) zones += band.track.Within(range).count();
+      return {fmt::format("{} async zone{}", FormatCount(zones), zones == 1 ? "" : "s")};
+    }
     case Lane::Kind::kPath:
       return {FormatDuration(place.path->path.target.range.length()), count(Item::kSegment, "segment")};
     case Lane::Kind::kChart:

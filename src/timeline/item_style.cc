@@ -54,6 +54,10 @@ ItemStyle StyleOfSegment(const Trace& trace, const PathSegment& segment, const T
   }
 }
 
+std::string LabelOfZone(const Zone& zone, std::string_view name) {
+  return std::string(name.substr(0, 256)) + (zone.end_missing ? " (unfinished)" : "");
+}
+
 std::string LabelOfSegment(const Trace& trace, const PathSegment& segment) {
   const std::string_view zone = trace.ZoneName(segment.zone);
   if (segment.state == PathState::kRunning) return std::string(zone.empty() ? "running" : zone);
@@ -95,6 +99,8 @@ ItemStyle StyleOf(const View& view, const Placed& place, Item item, uint32_t id)
       return {kDeferredInterruptColor, Fill::kCrossHatch};
     case Item::kZone:
       return {ZoneColor(trace.ZoneName(static_cast<ZoneId>(id)), theme)};
+    case Item::kAsyncZone:
+      return {ZoneColor(trace.strings[trace.async_zones[id].name], theme)};
     case Item::kCall:  // GPUView's blue, in two shades so that a call stands out from its caller.
       return {Mix(theme.AccentOf(Tint::kHardware), theme.background,
                   ObjectsOf(trace).calls[id].depth % 2 == 0 ? 0.1F : 0.4F)};
@@ -136,11 +142,10 @@ std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t i
       const Priority priority = trace.scheduling.RunOf(static_cast<ThreadId>(place.lane->id), id).priority;
       return priority == kNoPriority ? "" : std::to_string(trace.SystemPriority(priority));
     }
-    case Item::kZone: {
-      const Zone& zone = trace.zones.all[static_cast<ZoneId>(id)];
-      return std::string(trace.ZoneName(static_cast<ZoneId>(id)).substr(0, 256)) +
-             (zone.end_missing ? " (unfinished)" : "");
-    }
+    case Item::kZone:
+      return LabelOfZone(trace.zones.all[static_cast<ZoneId>(id)], trace.ZoneName(static_cast<ZoneId>(id)));
+    case Item::kAsyncZone:
+      return LabelOfZone(trace.async_zones[id], trace.strings[trace.async_zones[id].name]);
     case Item::kCall:
       return ProfiledFunctionName(trace, ObjectsOf(trace).calls[id].function);
     case Item::kJob: {

@@ -50,14 +50,18 @@ Lane IdleLane(const Cpu& cpu) {
   return lane;
 }
 
+// A JSON file may call a thread or a process by a text alone.
+std::string NumberedName(int32_t number, const std::string& name) {
+  return number == kUnknownId ? name : fmt::format("({}) {}", number, name);
+}
+
 Lane ThreadLane(const Trace& trace, ThreadId id) {
   const Thread& thread = trace.threads[id];
   std::string name = trace.strings[thread.name];
   if (name.empty() && thread.start_address != 0)
     name = trace.DescribeAddress(thread.process, thread.start_address,
                                  thread.end == kNoTime ? trace.info.range.end : thread.end);
-  Lane lane{Lane::Kind::kThread, Index(id),
-            fmt::format("({}) {}", thread.tid, name.empty() ? "thread" : name)};
+  Lane lane{Lane::Kind::kThread, Index(id), NumberedName(thread.tid, name.empty() ? "thread" : name)};
   RunTracks tracks;
   for (size_t number = 0; number < trace.scheduling.RunCount(id); ++number) {
     const Run run = trace.scheduling.RunOf(id, number);
@@ -145,16 +149,20 @@ void AddProcessAreas(const Trace& trace, std::vector<std::pair<ProcessId, Lane>>
   for (const auto& [tid, thread] : trace.threads_by_tid) {
     if (thread != ThreadId::kIdle) add(trace.threads[thread].process, std::move(threads[Index(thread)]));
   }
+  for (const Thread& thread : trace.threads) {
+    if (thread.tid == kUnknownId) add(thread.process, std::move(threads[Index(trace.threads.IdOf(thread))]));
+  }
+  for (auto& [process, lane] : BuildAsyncLanes(trace)) add(process, std::move(lane));
   for (size_t process = 1; process < trace.processes.size(); ++process)
     by_process[static_cast<ProcessId>(process)];
 
   std::vector<Ranked*> ranked;
   for (auto& [process, entry] : by_process) {
     const bool is_named = process != kNone<ProcessId> && trace.processes[process].name != StringId::kEmpty;
-    entry.area.title = process == kNone<ProcessId>
-                           ? "Process not recorded"
-                           : fmt::format("({}) {}", trace.PidOf(process),
-                                         is_named ? trace.ProcessName(process) : "name not recorded");
+    entry.area.title =
+        process == kNone<ProcessId>
+            ? "Process not recorded"
+            : NumberedName(trace.PidOf(process), is_named ? trace.ProcessName(process) : "name not recorded");
     ranked.push_back(&entry);
   }
   std::ranges::stable_sort(ranked, std::greater(), &Ranked::weight);

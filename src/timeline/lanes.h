@@ -24,6 +24,7 @@ enum class Item : uint8_t {
   kSample,     // Into Trace::samples.
   kMark,       // Into Trace::marks.
   kZone,
+  kAsyncZone,  // Into Trace::async_zones.
   kJob,
   kQuantum,  // A job again, in the strip under its queue.
   kPacket,
@@ -56,7 +57,8 @@ struct Lane {
   using Kind = LaneKind;
 
   Kind kind;
-  uint32_t id = 0;  // Of the queue, display, CPU, context, thread, stream of frames or chart.
+  uint32_t id =
+      0;  // Of the queue, display, CPU, context, thread, first async zone, stream of frames or chart.
   std::string label;
   std::string detail;       // For a note, why there is nothing to draw.
   std::vector<Band> bands;  // In the order that they are painted.
@@ -106,6 +108,9 @@ std::shared_ptr<const PathArea> BuildFramePath(const Trace& trace, const Frames&
 // From gpu_lanes.cc: each adapter's hardware queues with its flip queues, and a lane for each context.
 std::vector<Area> BuildAdapterAreas(const Trace& trace);
 std::vector<Lane> BuildContextLanes(const Trace& trace);
+
+// From async_lanes.cc: in each process a lane for each of the commonest names, and one for the rest.
+std::vector<std::pair<ProcessId, Lane>> BuildAsyncLanes(const Trace& trace);
 
 // Says what is missing and how to record it.
 Lane NoteLane(const Missing& missing);

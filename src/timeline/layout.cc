@@ -19,8 +19,14 @@ constexpr size_t kMostFocusedZoneRows = 4;
 constexpr float kMostFixedShare = 0.62F;
 
 bool IsStacked(Item item) {
-  return item == Item::kZone || item == Item::kCall || item == Item::kJob || item == Item::kPacket ||
-         item == Item::kFlip;
+  return item == Item::kZone || item == Item::kAsyncZone || item == Item::kCall || item == Item::kJob ||
+         item == Item::kPacket || item == Item::kFlip;
+}
+
+// Many rows get thinner, so that one lane does not fill the window.
+float AsyncRowHeight(size_t rows) {
+  return std::clamp(std::floor(12 * kZoneHeight / static_cast<float>(std::max<size_t>(rows, 1))), 3.0F,
+                    kZoneHeight);
 }
 
 float HeightOf(const View& view, const Lane& lane, size_t rows) {
@@ -35,6 +41,8 @@ float HeightOf(const View& view, const Lane& lane, size_t rows) {
       return view.trace().scheduling.cpus.size() > 16 ? 12 : 16;
     case Lane::Kind::kThread:
       return kThreadHeight + (rows == 0 ? 0 : stacked * kZoneHeight + 1);
+    case Lane::Kind::kAsync:
+      return std::max(stacked * AsyncRowHeight(rows), kZoneHeight) + 2 * kPadding;
     case Lane::Kind::kPath:
       return kPathHeight + (lane.TrackOf(Item::kCulprit).empty() ? 0 : kCulpritHeight);
     case Lane::Kind::kChart:
@@ -61,6 +69,8 @@ Box Placed::BoxOf(const Band& band) const {
     case Item::kZone:
     case Item::kCall:
       return strip(box.top + kThreadHeight - 2 + row * kZoneHeight, kZoneHeight - 1);
+    case Item::kAsyncZone:
+      return strip(box.top + kPadding + row * AsyncRowHeight(rows), AsyncRowHeight(rows) - 1);
     case Item::kQuantum:
       return strip(box.bottom - kPadding - kQuantumHeight, kQuantumHeight);
     case Item::kJob:

@@ -13,6 +13,7 @@ enum class LaneKind : uint8_t {
   kIdle,
   kContext,
   kThread,
+  kAsync,
   kPath,
   kFrames,
   kNote,

@@ -29,7 +29,8 @@ bool FindLabel(const LabelSearch& search, View& view) {
     if (area.is_fixed) continue;
     places.emplace_back(&area, nullptr);
     for (const Lane& lane : area.lanes) {
-      if (lane.kind == Lane::Kind::kThread) places.emplace_back(&area, &lane);
+      if (lane.kind == Lane::Kind::kThread || lane.kind == Lane::Kind::kAsync)
+        places.emplace_back(&area, &lane);
     }
   }
   if (search.upward) std::ranges::reverse(places);

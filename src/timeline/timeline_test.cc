@@ -140,6 +140,39 @@ TEST_F(DemoView, SelectingAJobHighlightsItsPacketInTheContextQueue) {
   EXPECT_FALSE(IsSelected(view, {}, Item::kPacket, Index(job.packet) + 1));
 }
 
+TEST(View, GivesAsyncZonesLanesRowsAndTooltips) {
+  View view(BuildTimeline(Import(R"([{"ph":"X","pid":1,"tid":2,"name":"work","ts":0,"dur":1000},
+      {"ph":"b","pid":1,"tid":2,"id":1,"name":"Fetch","ts":100},{"ph":"e","pid":1,"tid":2,"id":1,"ts":500},
+      {"ph":"b","pid":1,"tid":2,"id":2,"name":"Fetch","ts":300},{"ph":"e","pid":1,"tid":2,"id":2,"ts":800},
+      {"ph":"b","pid":1,"tid":2,"id":3,"name":"Fetch","ts":600},{"ph":"e","pid":1,"tid":2,"id":3,"ts":700},
+      {"ph":"b","pid":1,"tid":2,"id":4,"name":"Load","ts":200},
+      {"ph":"B","pid":"Spans","tid":"Profiler","name":"Step","ts":100}])")));
+  EXPECT_THAT(Outline(view, Lane::Kind::kAsync), ElementsAre("Fetch", "Other async zones"));
+  EXPECT_THAT(TextsOf(Paint(view)), ::testing::IsSupersetOf({"Load (unfinished)", "Step (unfinished)",
+                                                             "Profiler", "Spans", "3 async zones"}));
+  const Layout layout = view.Arrange();
+  const Placed& place = *std::ranges::find_if(layout.placed, [](const Placed& other) {
+    return other.lane != nullptr && other.lane->label == "Fetch";
+  });
+  ASSERT_EQ(place.rows, 2U);
+  for (const auto& [row, length] : {std::pair(0, "100.0 us"), {1, "500.0 us"}}) {
+    const std::optional<Hit> hit =
+        view.HitTest({view.XOf(650 * kUs), place.BoxOf(place.lane->bands[row]).middle()});
+    const Tooltip tip = TooltipOf(view, *hit);
+    EXPECT_EQ(tip.title, "Fetch");
+    EXPECT_THAT(tip.rows, Contains(std::pair<std::string, std::string>("Length", length)));
+  }
+  view.SetLevel(1);
+  EXPECT_THAT(Outline(view, Lane::Kind::kAsync), ElementsAre());
+}
+
+TEST(View, SaysHowManyAsyncZonesDoNotFit) {
+  std::string file = "[";
+  for (int id = 0; id < 70; ++id) file += R"({"ph":"b","name":"a","ts":1,"id":)" + std::to_string(id) + "},";
+  const View view(BuildTimeline(Import(file + R"({"ph":"i","ts":9}])")));
+  EXPECT_THAT(TextsOf(Paint(view)), Contains("6 more do not fit"));
+}
+
 TEST(View, KeepsOneMillisecondInAnHourVisibleOnAnyOfManyCpusAndSaysWhatIsMissing) {
   builders::Scenario scenario(300);
   scenario.threads[8] = {4, "Spike", "app"};

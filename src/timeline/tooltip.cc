@@ -29,6 +29,7 @@ class TooltipWriter {
       case Item::kSample: WriteSample(trace_.samples[id_]); break;
       case Item::kMark: WriteMark(trace_.marks[id_]); break;
       case Item::kZone: WriteZone(); break;
+      case Item::kAsyncZone: WriteAsyncZone(trace_.async_zones[id_]); break;
       case Item::kCall: WriteCall(ObjectsOf(trace_).calls[id_]); break;
       case Item::kJob: case Item::kQuantum: WriteJob(trace_.gpu.jobs[static_cast<GpuJobId>(id_)]); break;
       case Item::kPacket: WritePacket(trace_.gpu.packets[static_cast<GpuPacketId>(id_)]); break;
@@ -112,12 +113,23 @@ class TooltipWriter {
     Who("Thread", mark.thread, mark.ts);
   }
 
-  void WriteZone() {
-    const Zone& zone = trace_.zones.all[static_cast<ZoneId>(id_)];
-    tip_.title = trace_.ZoneName(static_cast<ZoneId>(id_));
+  void WriteExtent(const Zone& zone) {
     At("Start", zone.begin_missing ? kNoTime : zone.range.start);
     Between("Length", zone.range.start, zone.range.end,
             zone.begin_missing || zone.end_missing ? " or more" : "");
+  }
+
+  void WriteAsyncZone(const Zone& zone) {
+    tip_.title = zone.name == StringId::kEmpty ? "Async zone" : trace_.strings[zone.name];
+    WriteExtent(zone);
+    Who("Logged by", zone.thread, zone.range.start);
+    Row("Note", "an async zone, which is no thread's running time");
+  }
+
+  void WriteZone() {
+    const Zone& zone = trace_.zones.all[static_cast<ZoneId>(id_)];
+    tip_.title = trace_.ZoneName(static_cast<ZoneId>(id_));
+    WriteExtent(zone);
     const Track& runs = lane_.TrackOf(Item::kRun);
     if (!runs.empty() && runs.RangeOf(0).start <= zone.range.start && !zone.spans_loss)
       Between("Stalled for", runs.BusyWithin(zone.range), zone.range.length());

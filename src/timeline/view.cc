@@ -9,6 +9,7 @@ namespace stallscope::timeline {
 namespace {
 
 constexpr Duration kShortestRange = 100;
+constexpr int kAsyncLevel = 2;
 
 }  // namespace
 
@@ -125,7 +126,7 @@ int View::OpeningLevel() const {
     }
   }
   std::ranges::sort(threads, std::greater());
-  int level = kLowestLevel;
+  int level = trace().async_zones.empty() ? kLowestLevel : kAsyncLevel;
   for (size_t i = 0; i < std::min(threads.size(), kBusiest) && threads[i].first >= threads[0].first / 4;
        ++i) {
     level = std::max(level, threads[i].second);
@@ -142,6 +143,7 @@ bool View::IsShown(const Lane& lane) const {
   }
   if (lane.kind == Lane::Kind::kChart)
     return (shown_charts & BitOf(timeline_->charts[lane.id]->series().kind)) != 0;
+  if (lane.kind == Lane::Kind::kAsync) return level_ >= kAsyncLevel;
   if (lane.kind != Lane::Kind::kThread || thread_shown_[lane.id]) return true;
   return std::ranges::any_of(
       paths_, [&](const auto& path) { return path->thread_colors.contains(static_cast<ThreadId>(lane.id)); });
