@@ -40,7 +40,8 @@ std::string BashAction(const OptionNode& option) {
 
 std::string BashNames(const std::vector<OptionNode>& options) {
   std::vector<std::string> names;
-  for (const OptionNode& option : options) names.push_back(Spaced(option.names));
+  for (const OptionNode& option : options)
+    names.insert(names.end(), option.names.begin(), option.names.end());
   return BashWords(Spaced(names));
 }
 
