@@ -9,6 +9,11 @@ function(stallscope_layer name)
   target_link_libraries(stallscope_${name} PUBLIC ${LAYER_USES} PRIVATE ${LAYER_PRIVATE})
 endfunction()
 
+# The tests that CI also runs under the sanitizers: those of reading, and of the analyses. They have the label "core".
+set(stallscope_core_tests base formats import import_containers import_json import_recording perfetto bad_input
+  symbols analysis parallel)
+add_custom_target(core-tests)
+
 # stallscope_test(NAME [RECORDS] SOURCES ... LINK ...): a GoogleTest program, run by CTest. Tests that record take
 # turns, since each recorder also gets the others' markers.
 function(stallscope_test name)
@@ -21,8 +26,11 @@ function(stallscope_test name)
   target_link_libraries(${name}_test PRIVATE ${TEST_LINK} stallscope::test_support GTest::gmock_main)
   target_compile_options(${name}_test PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)  # Builds in half the time.
   if(TEST_RECORDS)
-    set(lock RESOURCE_LOCK recorder)
+    set(properties RESOURCE_LOCK recorder)
+  elseif(name IN_LIST stallscope_core_tests)
+    set(properties LABELS core)
+    add_dependencies(core-tests ${name}_test)
   endif()
   include(GoogleTest)
-  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600 ${lock})
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600 ${properties})
 endfunction()

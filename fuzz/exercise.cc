@@ -107,13 +107,16 @@ void ExerciseExports(const std::shared_ptr<const Trace>& trace) {
   }
 }
 
-LoadResult Exercise(Bytes bytes) {
+LoadResult ExerciseReader(Bytes bytes) {
   LoadResult loaded = ImportTrace({{"input", bytes}});
-  if (!loaded) return loaded;
-  const Trace& trace = **loaded;
-  ListEvents(trace);
+  if (loaded) ListEvents(**loaded);
+  return loaded;
+}
+
+void ExerciseAnalyses(const std::shared_ptr<const Trace>& loaded) {
+  const Trace& trace = *loaded;
   MakeOverview(trace);
-  timeline::View view(timeline::BuildTimeline(*loaded));
+  timeline::View view(timeline::BuildTimeline(loaded));
   ExplainAndDraw({}, view);
   // So that even a short trace has late frames.
   if (const std::vector<std::string> names = timeline::ListFrameNames(trace); !names.empty())
@@ -123,11 +126,16 @@ LoadResult Exercise(Bytes bytes) {
   for (size_t thread = 1; thread < std::min(trace.threads.size(), kMostPaths); ++thread)
     Walk({static_cast<ThreadId>(thread), trace.info.range}, view);
   AddUpStacks(view);
-  ExerciseViews(*loaded);
+  ExerciseViews(loaded);
   view.Resize(1000, 2000);
   view.SetLevel(timeline::kHighestLevel);
   timeline::Paint(view);
   AskForTooltips(view);
+}
+
+LoadResult Exercise(Bytes bytes) {
+  LoadResult loaded = ExerciseReader(bytes);
+  if (loaded) ExerciseAnalyses(*loaded);
   return loaded;
 }
 

@@ -1,8 +1,12 @@
+#include <sstream>
+
+#include "builders/cuda_program.h"
 #include "builders/ftrace_text.h"
 #include "builders/graphics_events.h"
 #include "builders/perf_writer.h"
 #include "builders/scenario.h"
 #include "exercise.h"
+#include "export/export.h"
 
 namespace stallscope::fuzz {
 namespace {
@@ -187,7 +191,19 @@ std::string TraceDatWithDrivers() {
   return writer.Finish();
 }
 
+std::string JsonExport() {
+  const std::string etl = OneOfEverything().ToEtl({});
+  const std::shared_ptr<const Trace> trace = *ImportTrace({{"seed", AsBytes(etl)}});
+  std::ostringstream out;
+  exporting::WriteChromeJson({trace, kAllTime, exporting::ChoosePaths(*trace, {}, kAllTime)}, out);
+  return out.str();
+}
+
 }  // namespace
+
+std::vector<std::string> JsonSeeds() {
+  return {SampleChromeJson(), SampleCudaProgram().ToKineto(), JsonExport()};
+}
 
 std::vector<std::string> EtlSeeds() {
   const Scenario scenario = OneOfEverything();

@@ -5,7 +5,12 @@
 
 namespace stallscope {
 
-// Calls `task` with 0 to count - 1 on all cores and waits. An exception from a task is thrown here.
+// One for each core, unless the variable STALLSCOPE_THREADS or SetWorkerCount says otherwise. No result
+// depends on it.
+size_t WorkerCount();
+void SetWorkerCount(size_t count);
+
+// Calls `task` with 0 to count - 1 on all workers and waits. An exception from a task is thrown here.
 void ParallelFor(size_t count, const std::function<void(size_t)>& task);
 
 }  // namespace stallscope

@@ -109,7 +109,8 @@ Status AddSystemText(const InputFile& file, std::vector<FoundTrace>& traces, Pro
   return Done{};
 }
 
-Status AddTraces(const InputFile& file, int depth, std::vector<FoundTrace>& traces, Problems& problems) {
+Status AddTraces(const InputFile& file, int depth, archive::Allowance& allowance,
+                 std::vector<FoundTrace>& traces, Problems& problems) {
   // An archive that stores a text without compressing it would pass for that text.
   if (const Format* format = archive::IsPacked(file.bytes) ? nullptr : FormatOf(file.bytes)) {
     if (traces.size() >= kMaxFiles) return Error{fmt::format("{}: more than {} files", file.name, kMaxFiles)};
@@ -121,13 +122,14 @@ Status AddTraces(const InputFile& file, int depth, std::vector<FoundTrace>& trac
     return Error{fmt::format("{}: archives are nested more than {} deep", file.name, kMaxArchiveDepth)};
   }
   const auto is_wanted = [](Bytes start) { return FormatOf(start) != nullptr || archive::IsPacked(start); };
-  const auto members = archive::Unpack(file, is_wanted, problems);
+  const auto members = archive::Unpack(file, is_wanted, problems, allowance);
   if (!members) return Error{file.name + ": " + members.error().message};
   if (members->empty())
     return Error{
         fmt::format("{}: the archive holds no trace in a known format ({})", file.name, FormatNames())};
+  for (const InputFile& member : *members) allowance.used += member.bytes.size();
   for (const InputFile& member : *members) {
-    if (Status added = AddTraces(member, depth + 1, traces, problems); !added) return added;
+    if (Status added = AddTraces(member, depth + 1, allowance, traces, problems); !added) return added;
   }
   return Done{};
 }
@@ -191,7 +193,9 @@ LoadResult Import(const std::vector<InputFile>& files, const ProgressCallback& p
   TraceBuilder builder(progress);
   std::vector<FoundTrace> traces;
   for (const InputFile& file : files) {
-    if (const Status added = AddTraces(file, 0, traces, builder.trace.problems); !added) return added.error();
+    archive::Allowance allowance{archive::UnpackLimitOf(file.bytes.size())};
+    if (const Status added = AddTraces(file, 0, allowance, traces, builder.trace.problems); !added)
+      return added.error();
   }
   if (const Status mergeable = CheckMergeable(traces); !mergeable) return mergeable.error();
   TraceInfo& info = builder.trace.info;

@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cmath>
-#include <thread>
 
 #include "base/parallel.h"
 
@@ -18,7 +17,7 @@ Code CodeOfReal(double real) { return std::isnan(real) ? kNull : FlipIfNegative(
 double RealOf(Code code) { return std::bit_cast<double>(FlipIfNegative(code)); }
 
 bool Preparation::Finish(const Watcher& watcher) {
-  const size_t at_once = in_order_ ? 1 : 4 * std::max<size_t>(1, std::thread::hardware_concurrency());
+  const size_t at_once = in_order_ ? 1 : 4 * WorkerCount();
   while (true) {
     const std::lock_guard lock(mutex_);
     if (done_ == steps_) return true;

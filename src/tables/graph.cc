@@ -201,7 +201,7 @@ std::shared_ptr<const Graph> BuildGraph(const TableQuery& query, const GraphRequ
   const size_t size = graph->lanes.size() * graph->series.size() * graph->bins;
   const double nothing = kind == GraphKind::kValues ? NAN : 0;
   const Binner binner(*graph, request);
-  std::vector<std::vector<double>> found(WorkerCount());
+  std::vector<std::vector<double>> found(ScannerCount());
   const auto add = [&](size_t worker, const Batch& batch) {
     found[worker].resize(size, nothing);
     binner.Add(batch, found[worker]);

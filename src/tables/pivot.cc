@@ -81,7 +81,7 @@ std::shared_ptr<const Pivot> Pivot::Build(TableQuery query, const Watcher& watch
     if (index == tallies.size()) tallies.push_back({column, false});
     tallies[index].counts_values |= measure.aggregate == Aggregate::kUnique;
   }
-  std::vector<Collector> collectors(WorkerCount(), Collector(*pivot));
+  std::vector<Collector> collectors(ScannerCount(), Collector(*pivot));
   if (!Scan(pivot->query_, watcher,
             [&](size_t worker, const Batch& batch) { collectors[worker].Add(batch); }))
     return nullptr;

@@ -98,7 +98,7 @@ std::optional<RowLists> ListRows(const Pivot& pivot, const std::map<uint32_t, si
     list_of[node] = static_cast<uint32_t>(wanted.size());
     wanted.push_back({limit});
   }
-  std::vector<std::vector<Firsts>> found(WorkerCount(), wanted);
+  std::vector<std::vector<Firsts>> found(ScannerCount(), wanted);
   const auto collect = [&](size_t worker, const Batch& batch) {
     std::array<uint32_t, kBatchRows> nodes;
     pivot.NodesOf(batch, nodes.data());
@@ -142,7 +142,7 @@ std::optional<Extent> FindExtent(const Pivot& pivot, const std::vector<uint32_t>
       node = tree[node].parent;
   }
   for (size_t node = 1; node < tree.size(); ++node) chosen[node] |= chosen[tree[node].parent];
-  std::vector<std::vector<TimeRange>> found(WorkerCount());
+  std::vector<std::vector<TimeRange>> found(ScannerCount());
   const auto collect = [&](size_t worker, const Batch& batch) {
     std::array<uint32_t, kBatchRows> owners;
     pivot.NodesOf(batch, owners.data());

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <numeric>
-#include <thread>
 
 #include "base/parallel.h"
 #include "tables/key_map.h"
@@ -107,10 +106,7 @@ class Sieve {
 
 }  // namespace
 
-size_t WorkerCount() {
-  static const size_t count = std::clamp<size_t>(std::thread::hardware_concurrency(), 1, 8);
-  return count;
-}
+size_t ScannerCount() { return std::min<size_t>(WorkerCount(), 8); }
 
 bool Scan(const TableQuery& query, const Watcher& watcher,
           const std::function<void(size_t worker, const Batch&)>& visit) {
@@ -125,7 +121,7 @@ bool Scan(const TableQuery& query, const Watcher& watcher,
   }
   std::atomic<size_t> next = 0;
   std::atomic<bool> stopped = false;
-  ParallelFor(std::min(WorkerCount(), rows / kChunkRows + 1), [&](size_t worker) {
+  ParallelFor(std::min(ScannerCount(), rows / kChunkRows + 1), [&](size_t worker) {
     Sieve sieve(query);
     for (size_t index = next++; index < chunks.size() && !stopped; index = next++) {
       const Chunk& chunk = chunks[index];

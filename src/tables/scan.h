@@ -7,7 +7,7 @@ namespace stallscope::tables {
 
 using Codes = std::array<Code, kBatchRows>;
 
-size_t WorkerCount();
+size_t ScannerCount();
 
 // Prepares all the query's columns first. Calls for one worker never overlap. False if it was stopped.
 bool Scan(const TableQuery& query, const Watcher& watcher,

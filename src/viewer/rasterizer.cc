@@ -4,7 +4,6 @@
 #include <QGuiApplication>
 #include <QPainter>
 #include <cmath>
-#include <thread>
 
 #include "base/parallel.h"
 
@@ -196,7 +195,7 @@ const QImage& Rasterizer::Paint(const timeline::DrawList& list, float scale) {
     for (const timeline::Text& text : list.layers[layer].texts) masks[layer].push_back(&MaskOf(text, scale));
   }
   uchar* const bits = image_.bits();
-  const int stripes = static_cast<int>(std::clamp(4 * std::thread::hardware_concurrency(), 1U, 16U));
+  const int stripes = static_cast<int>(std::min<size_t>(4 * WorkerCount(), 16));
   ParallelFor(stripes, [&](size_t number) {
     const int index = static_cast<int>(number);
     Stripe stripe(bits, size.width(),

@@ -50,8 +50,8 @@ class GzipReader {
 
 class Unpacker {
  public:
-  Unpacker(const InputFile& packed, bool (*wanted)(Bytes), Problems& problems, uint64_t max_bytes)
-      : packed_(packed), wanted_(wanted), problems_(problems), spool_(max_bytes) {}
+  Unpacker(const InputFile& packed, bool (*wanted)(Bytes), Problems& problems, Allowance allowance)
+      : packed_(packed), wanted_(wanted), problems_(problems), spool_(allowance.bytes, allowance.used) {}
 
   Result<std::vector<InputFile>> Run() {
     if (const Status copied = IsGzip(packed_.bytes) ? CopyGzip() : CopyMembers(); !copied)
@@ -185,8 +185,8 @@ bool IsPacked(Bytes bytes) {
 }
 
 Result<std::vector<InputFile>> Unpack(const InputFile& packed, bool (*wanted)(Bytes), Problems& problems,
-                                      uint64_t max_bytes) {
-  return Unpacker(packed, wanted, problems, max_bytes).Run();
+                                      Allowance allowance) {
+  return Unpacker(packed, wanted, problems, allowance).Run();
 }
 
 }  // namespace stallscope::archive

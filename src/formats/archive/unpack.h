@@ -12,10 +12,16 @@ namespace stallscope::archive {
 
 inline constexpr size_t kMaxMembers = 1024;
 
+// For an archive and all those inside it together.
+struct Allowance {
+  uint64_t bytes = kMaxUnpackedBytes;
+  uint64_t used = 0;
+};
+
 bool IsPacked(Bytes bytes);
 
 // Unpacks the members whose first bytes `wanted` accepts. A cut archive gives what it holds, and a problem.
 Result<std::vector<InputFile>> Unpack(const InputFile& packed, bool (*wanted)(Bytes), Problems& problems,
-                                      uint64_t max_bytes = kMaxUnpackedBytes);
+                                      Allowance allowance = {});
 
 }  // namespace stallscope::archive

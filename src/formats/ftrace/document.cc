@@ -41,7 +41,7 @@ Result<InputFile> Inflate(std::string_view packed, std::string_view line_end, Pr
   z_stream stream{};
   if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, inflateEnd);
-  archive::Spool spool;
+  archive::Spool spool(archive::UnpackLimitOf(packed.size()));
   std::vector<uint8_t> plain(1 << 16);
   int status = Z_OK;
   while (status == Z_OK && !packed.empty()) {

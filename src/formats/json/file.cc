@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <thread>
-
 #include "base/pages.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -41,7 +39,7 @@ class ArrayReader {
 
   // Gives the position after the array, or kCut.
   size_t Read(size_t begin) {
-    const size_t width = 4 * std::clamp<size_t>(std::thread::hardware_concurrency(), 1, 8);
+    const size_t width = 4 * std::min<size_t>(WorkerCount(), 8);
     std::vector<Slot> parsing(std::min(width, (file_.size() - begin) / batch_bytes_ + 1));
     std::vector<Slot> taking(parsing.size());
     reached = forgotten_ = begin;

@@ -246,7 +246,9 @@ class Opener {
   Status Unpack() {
     if (packed_.empty()) return Done{};
     const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
-    archive::Spool spool;
+    uint64_t packed_size = 0;
+    for (const Bytes piece : packed_) packed_size += piece.size();
+    archive::Spool spool(archive::UnpackLimitOf(packed_size));
     std::vector<uint8_t> plain(1 << 17);
     size_t status = 0;
     for (const Bytes piece : packed_) {

@@ -154,7 +154,7 @@ class Splitter {
   File& file_;
   Bytes bytes_;
   std::vector<Run> runs_;
-  archive::Spool spool_;
+  archive::Spool spool_{archive::UnpackLimitOf(bytes_.size())};
   uint64_t written_ = 0;
   std::vector<uint8_t> piece_;
 };
