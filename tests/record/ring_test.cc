@@ -1,4 +1,5 @@
 // Recording to a ring, and each way to save it.
+#include "base/text.h"
 #include "running.h"
 
 namespace stallscope::testing {
@@ -39,8 +40,13 @@ TEST_F(Ring, ForgetsOldEventsButNotWhoItsThreadsAre) {
   Puppet program;
   Recorder recorder({"-o", file, "--ring", "2M", "--sample-rate", "0"});
   program.Do("old");
-  // Each is 20,000 random numbers of 31 bits, which no compression gets under 70 KB.
-  for (int flood = 0; flood < 40; ++flood) program.Do("flood");
+  // Each is 20,000 random numbers of 31 bits, which no compression gets under 70 KB. On a busy machine the
+  // recorder misses some of them.
+  for (int round = 0; round < 20; ++round) {
+    for (int flood = 0; flood < 40; ++flood) program.Do("flood");
+    const std::string saved(Trim(Save(recorder).out));
+    if (MarksOf(*Open({saved}), program.pid()).empty()) break;
+  }
   program.Do("new");
   ASSERT_EQ(recorder.Stop(), 0) << recorder.Output();
   const TracePtr trace = Open({file});
