@@ -18,7 +18,7 @@ target_link_libraries(stallscope_made_recording PUBLIC stallscope::formats)
 
 stallscope_test(facts SOURCES etl_facts_test.cc text_and_perf_facts_test.cc tracedat_facts_test.cc
   LINK PkgConfig::tracecmd)
-stallscope_test(json_facts SOURCES json_facts_test.cc)
+stallscope_test(json_facts SOURCES hta_facts_test.cc json_facts_test.cc)
 stallscope_test(explain_scenarios SOURCES explain_scenarios_test.cc)
 stallscope_test(lab SOURCES lab_test.cc)
 target_compile_definitions(lab_test PRIVATE STALLSCOPE_LAB_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/lab")

@@ -39,6 +39,17 @@ inline void ExpectFacts(const Facts& expected, const Facts& ours, const std::str
   }
 }
 
+inline Duration UnionOf(std::vector<TimeRange> ranges) {
+  std::ranges::sort(ranges, {}, &TimeRange::start);
+  Duration total = 0;
+  Time reached = kNoTime;
+  for (const TimeRange range : ranges) {
+    total += std::max<Duration>(0, range.end - std::max(range.start, reached));
+    reached = std::max(reached, range.end);
+  }
+  return total;
+}
+
 inline Facts FactsOf(const std::string& trace_path) {
   return Facts::parse(ReadFile(trace_path + ".facts.json"));
 }

@@ -24,14 +24,7 @@ Duration BusyTimeOf(const Trace& trace, std::string_view queue_prefix) {
     if (trace.gpu.queues[job.queue].name.starts_with(queue_prefix))
       ranges.push_back({job.started, job.ended});
   }
-  std::ranges::sort(ranges, {}, &TimeRange::start);
-  Duration busy = 0;
-  Time reached = kNoTime;
-  for (const TimeRange range : ranges) {
-    busy += std::max<Duration>(0, range.end - std::max(range.start, reached));
-    reached = std::max(reached, range.end);
-  }
-  return busy;
+  return UnionOf(ranges);
 }
 
 // Through the listing, where a job's event is the one of its name and start.
@@ -99,6 +92,7 @@ TEST_P(JsonFacts, AreReproduced) {
   const InputFile file = PlainFile(path);
   const std::shared_ptr<const Trace> trace = *ImportTrace({file});
   Facts expected = FactsOf(path);
+  // hta_facts_test.cc has the last two.
   for (const char* other : {"file", "published", "hta_rerun"}) expected.erase(other);
   Facts ours{{"total_events", trace->info.events},
              {"first_ts_ns", trace->info.range.start},
@@ -132,27 +126,6 @@ INSTANTIATE_TEST_SUITE_P(, JsonFacts,
                            std::ranges::replace(name, '-', '_');
                            return name;
                          });
-
-// Holistic Trace Analysis leaves out the last step, and rounds each job to microseconds.
-TEST(KinetoFacts, StepsAgreeWithHolisticTraceAnalysis) {
-  SKIP_WITHOUT_SHARED_FILES();
-  const std::string path = SharedPath("traces/kineto/cuda-ddp-ns-resolution.json.gz");
-  const TracePtr trace = Open({path});
-  const Facts theirs = FactsOf(path);
-  const std::vector<Step> steps = FindSteps(*trace, *FindFrames(*trace, {}));
-  ASSERT_EQ(steps.size(), 5U);
-  EXPECT_EQ(QueryFacts(*trace, fmt::format("SELECT count(*) FROM gpu_jobs WHERE submit_ts < {}",
-                                           steps.back().target.range.start)),
-            theirs["published"]["gpu_rows_after_dropping_last_step"]);
-  // Their path runs on to the end of the work that a step launched, and so is like that of a steady step
-  // here.
-  const Facts& path_us = theirs["hta_rerun"]["critical_path"];
-  const Step& steady = steps[3];
-  EXPECT_EQ(steady.bound, Bound::kGpu);
-  EXPECT_NEAR(
-      static_cast<double>(steady.path[static_cast<size_t>(PathPart::kGpu)]) / steady.target.range.length(),
-      path_us["us_by_bound"]["gpu_compute_bound"].get<double>() / path_us["length_us"].get<double>(), 0.02);
-}
 
 TEST(NsightFacts, AreReproduced) {
   SKIP_WITHOUT_SHARED_FILES();

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include "analysis/overview.h"
+#include "base/text.h"
+#include "formats/ftrace/document.h"
 #include "formats/perf/records.h"
 #include "linux_facts.h"
 
@@ -28,17 +30,6 @@ Facts MarkerFacts(const Trace& trace) {
   facts["vsync_counter_events"] =
       QueryMap(trace, "SELECT name k, count(*) v FROM counters WHERE name GLOB '*VSYNC*' GROUP BY 1");
   return facts;
-}
-
-Duration UnionOf(std::vector<TimeRange> ranges) {
-  std::ranges::sort(ranges, {}, &TimeRange::start);
-  Duration total = 0;
-  Time reached = kNoTime;
-  for (const TimeRange range : ranges) {
-    total += std::max<Duration>(0, range.end - std::max(range.start, reached));
-    reached = std::max(reached, range.end);
-  }
-  return total;
 }
 
 Facts I915Facts(const Trace& trace) {
@@ -78,6 +69,20 @@ Facts I915Facts(const Trace& trace) {
   return facts;
 }
 
+// Comments aside. trace-cmd's header is among them.
+int CountLinesOfNoEvent(const std::string& path) {
+  const std::string content = ReadFile(path);
+  const Result<ftrace::Document> document = ftrace::Open({path, AsBytes(content)});
+  int count = 0;
+  for (const std::string_view block : document->blocks) {
+    document->VisitLines(block, [&](std::string_view text) {
+      ftrace::Line line;
+      if (!Trim(text).empty() && !text.starts_with('#') && !ftrace::ParseLine(text, line)) ++count;
+    });
+  }
+  return count;
+}
+
 class FtraceTextFacts : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(FtraceTextFacts, AreAllReproduced) {
@@ -86,12 +91,11 @@ TEST_P(FtraceTextFacts, AreAllReproduced) {
   const TracePtr opened = Open({path});
   const Trace& trace = *opened;
   Facts expected = FactsOf(path);
-  // These describe the other reader's run: it counts trace-cmd's headers as lines that are no events.
   expected.erase("notes");
-  expected.erase("non_event_lines");
   if (expected["cpu_count_declared"].is_null()) expected["cpu_count_declared"] = trace.scheduling.cpus.size();
   Facts ours{{"file", path.filename()},
              {"cpu_count_declared", trace.scheduling.cpus.size()},
+             {"non_event_lines", CountLinesOfNoEvent(path)},
              {"total_events", trace.info.events},
              {"events_by_name", QueryMap(trace, "SELECT name k, count(*) v FROM events GROUP BY 1")},
              {"events_per_cpu", QueryMap(trace, "SELECT cpu k, count(*) v FROM events GROUP BY 1")},
@@ -135,6 +139,7 @@ TEST_P(PerfFacts, AreAllReproduced) {
   const std::string content = ReadFile(path);
   const Result<perf::File> file = perf::Open(AsBytes(content));
   Facts expected = FactsOf(path);
+  const Facts published = expected.value("published", Facts());
   for (const char* about_others : {"perf_6_1_reads_it", "perf_6_3_reads_it", "published"})
     expected.erase(about_others);
   // perf calls a tracepoint's hit a sample too. Here it is an event, since it stands for no CPU time.
@@ -166,6 +171,9 @@ TEST_P(PerfFacts, AreAllReproduced) {
       const Time last = QueryFacts(trace, "SELECT max(ts) FROM sched WHERE tid = " + busy["tid"].dump());
       busy["name"] = trace.ThreadName(*trace.FindThread(busy["tid"], last), last);
     }
+  }
+  if (!published.is_null()) {
+    EXPECT_EQ(ours["samples"], published["samples"]);
   }
   if (expected.contains("call_chains")) ours["call_chains"] = CallChainFacts(trace);
   ExpectFacts(expected, ours, "");

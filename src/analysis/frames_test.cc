@@ -143,6 +143,18 @@ TEST_P(OnBothSystems, APathLeadsFromTheScreenThroughTheGpuToTheWork) {
   EXPECT_NEAR(times[PathState::kVsync], loop.shown[20] - loop.jobs[20].end, 500 * kUs);
 }
 
+// A driver that meters its flips gives the same picture: uneven requests, and an even screen.
+TEST_P(OnBothSystems, LatenessIsJudgedAtTheDisplay) {
+  FrameLoop loop;
+  loop.extra_cpu[20] = 8 * kMs;
+  trace = Import(loop.Play().Write(GetParam()));
+  const Frames frames = *FindFrames(*trace, {});
+  const std::vector<FrameFigures> all = MeasureFrames(*trace, frames);
+  EXPECT_EQ(std::ranges::find(all, loop.shown[20], &FrameFigures::shown)->between_requests,
+            FrameLoop::kPeriod + 8 * kMs);
+  EXPECT_EQ(std::ranges::count_if(frames.all, &Frame::is_late), 0);
+}
+
 TEST_P(OnBothSystems, InputLatencyIsSplitIntoStagesThatAddUp) {
   FrameLoop loop;
   trace = Import(loop.Play().Write(GetParam()));

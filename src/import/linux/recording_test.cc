@@ -56,6 +56,7 @@ TEST_P(EverythingOwn, GivesVulkanWork) {
   EXPECT_EQ(Ask("SELECT * FROM gpu_dependencies"), "1,0");
   EXPECT_EQ(Ask("SELECT ts, dur, tid, job_id FROM fence_waits"), "340,170,11,1");
   EXPECT_EQ(Ask("SELECT ts, dur, job_id, swapchain, image FROM presents"), "320,10,1,0xabc,1");
+  EXPECT_EQ(trace->gpu.queues[GpuQueueId{0}].clock_error, 3);
 }
 
 TEST(FrozenGuest, GivesWhatItsWorkloadDid) {
