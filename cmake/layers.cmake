@@ -14,17 +14,25 @@ set(stallscope_core_tests base formats import import_containers import_json impo
   symbols analysis parallel)
 add_custom_target(core-tests)
 
-# stallscope_test(NAME [RECORDS] SOURCES ... LINK ...): a GoogleTest program, run by CTest. Tests that record take
-# turns, since each recorder also gets the others' markers.
+# stallscope_test(NAME [RECORDS] [PORTABLE] SOURCES ... LINK ...): a GoogleTest program, run by CTest. Tests that record
+# take turns, since each recorder also gets the others' markers. On Windows only the PORTABLE ones are built.
 function(stallscope_test name)
   if(NOT STALLSCOPE_TESTS)
     return()
   endif()
-  cmake_parse_arguments(TEST "RECORDS" "" "SOURCES;LINK" ${ARGN})
+  cmake_parse_arguments(TEST "RECORDS;PORTABLE" "" "SOURCES;LINK" ${ARGN})
   add_executable(${name}_test ${TEST_SOURCES})
+  if(WIN32 AND NOT TEST_PORTABLE)
+    set_target_properties(${name}_test PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
+    return()
+  endif()
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
   target_link_libraries(${name}_test PRIVATE ${TEST_LINK} stallscope::test_support GTest::gmock_main)
   target_compile_options(${name}_test PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)  # Builds in half the time.
+  if(WIN32)
+    add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)  # Whole, since a process is slow to start there.
+    return()
+  endif()
   if(TEST_RECORDS)
     set(properties RESOURCE_LOCK recorder)
   elseif(name IN_LIST stallscope_core_tests)

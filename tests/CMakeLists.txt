@@ -1,11 +1,13 @@
 # Tests of one layer lie beside its code. Those here cross all layers.
 find_package(LibArchive REQUIRED)
-find_package(PkgConfig REQUIRED)
 find_package(pugixml REQUIRED)
-pkg_check_modules(fwnt REQUIRED IMPORTED_TARGET GLOBAL libfwnt)
-pkg_check_modules(tracecmd REQUIRED IMPORTED_TARGET libtracecmd libtraceevent libtracefs)
+if(NOT WIN32)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(fwnt REQUIRED IMPORTED_TARGET GLOBAL libfwnt)
+  pkg_check_modules(tracecmd REQUIRED IMPORTED_TARGET libtracecmd libtraceevent libtracefs)
+endif()
 
-add_library(stallscope_test_support STATIC support/traces.cc)
+add_library(stallscope_test_support STATIC support/traces.cc support/${STALLSCOPE_SYSTEM}/run_program.cc)
 add_library(stallscope::test_support ALIAS stallscope_test_support)
 target_compile_definitions(stallscope_test_support PRIVATE STALLSCOPE_SHARED_FOLDER="${PROJECT_SOURCE_DIR}/../shared")
 target_link_libraries(stallscope_test_support PUBLIC stallscope::demo stallscope::import stallscope::query GTest::gmock)
@@ -32,5 +34,7 @@ add_dependencies(cli_test stallscope)
 target_compile_definitions(cli_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>"
   STALLSCOPE_HAS_VIEWER=$<BOOL:${STALLSCOPE_VIEWER}>)
 
-add_subdirectory(record)
-add_subdirectory(guest)
+if(NOT WIN32)
+  add_subdirectory(record)
+  add_subdirectory(guest)
+endif()

@@ -6,7 +6,7 @@ stallscope_layer(analysis
     walk_calls.cc walk_gpu.cc what_if.cc zone_names.cc
   USES model)
 
-stallscope_test(analysis SOURCES critical_path_test.cc diff_test.cc frames_test.cc limiter_test.cc what_if_test.cc)
+stallscope_test(analysis PORTABLE SOURCES critical_path_test.cc diff_test.cc frames_test.cc limiter_test.cc what_if_test.cc)
 
 foreach(part concurrency listing objects stacks)
   add_subdirectory(${part})

@@ -1,9 +1,8 @@
 #include "base/column.h"
 
-#include <sys/mman.h>
-
-#include <cstdint>
 #include <new>
+
+#include "base/system.h"
 
 namespace stallscope {
 
@@ -11,10 +10,7 @@ void* ResizeColumnBlock(void* block, size_t bytes) {
   void* const resized = std::realloc(block, bytes);
   if (resized == nullptr) throw std::bad_alloc();
   constexpr size_t kWorthHugePages = size_t{4} << 20;
-  if (bytes >= kWorthHugePages) {
-    const size_t into_page = reinterpret_cast<uintptr_t>(resized) % 4096;
-    madvise(static_cast<char*>(resized) - into_page, bytes + into_page, MADV_HUGEPAGE);
-  }
+  if (bytes >= kWorthHugePages) PreferHugePages(resized, bytes);
   return resized;
 }
 

@@ -1,15 +1,10 @@
 #include "base/process.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <cerrno>
 
 #include "base/replace_file.h"
 
 namespace stallscope {
-
-bool IsTerminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 
 bool ProgressLine::operator()(double share) {
   const auto now = std::chrono::steady_clock::now();
@@ -21,19 +16,6 @@ bool ProgressLine::operator()(double share) {
     shown_ = true;
   }
   return true;
-}
-
-std::filesystem::path FolderOfThisProgram() {
-  std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-}
-
-Error ReplaceThisProgram(const std::filesystem::path& program, std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), program.string());
-  std::vector<char*> pointers(arguments.size() + 1);
-  for (size_t i = 0; i < arguments.size(); ++i) pointers[i] = arguments[i].data();
-  execv(pointers.front(), pointers.data());
-  return {fmt::format("cannot start {}: {}", program.string(), std::generic_category().message(errno))};
 }
 
 Status WriteWholeFile(const std::filesystem::path& path, std::string_view content) {

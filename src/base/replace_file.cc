@@ -1,10 +1,10 @@
 #include "base/replace_file.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <fstream>
+#include <random>
 
 namespace stallscope {
 namespace {
@@ -31,10 +31,10 @@ Status ReplaceFile(const std::filesystem::path& path,
     const Status written = write(path.string());
     return written ? written : failure(written.error().message);
   }
-  const fs::path target = exists ? fs::canonical(path, error) : path;
-  if (exists && error) return failure(error.message());
-  const UnfinishedFile part{fmt::format("{}.{}.part", target.string(), getpid())};
-  std::remove(part.name.c_str());
+  const bool is_link = exists && fs::is_symlink(path, error);
+  const fs::path target = is_link ? fs::canonical(path, error) : path;
+  if (is_link && error) return failure(error.message());
+  const UnfinishedFile part{fmt::format("{}.{:08x}.part", target.string(), std::random_device()())};
   if (const Status written = write(part.name); !written) return failure(written.error().message);
   if (exists) fs::permissions(part.name, fs::status(target, error).permissions(), error);
   fs::rename(part.name, target, error);

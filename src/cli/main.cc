@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/demo_trace.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "cli/command_set.h"
 #include "cli/command_tree.h"
@@ -73,6 +74,8 @@ class CommandLine : public CommandSet {
     } catch (const CLI::ParseError& error) {
       return WrongUsage(error.what(), command);
     }
+    for (std::vector<std::string>* names : {&arguments_.before, &arguments_.after, &merged_files_})
+      *names = ExpandWildcards(*names);
     arguments_.files.insert(arguments_.files.end(), merged_files_.begin(), merged_files_.end());
     const Status status = commands_.at(app_.get_subcommands().front()->get_name())(arguments_);
     if (!status) return Fail(status.error().message);
@@ -81,7 +84,7 @@ class CommandLine : public CommandSet {
   }
 
   static int Fail(std::string_view message) {
-    std::fputs(("stallscope: " + Printable(message) + "\n").c_str(), stderr);
+    fmt::print(stderr, "stallscope: {}\n", Printable(message));
     return kFailed;
   }
 
@@ -106,7 +109,9 @@ class CommandLine : public CommandSet {
         files == kOneFile
             ? command.add_option_function<std::string>(
                   "FILE", [this](const std::string& file) { arguments_.files = {file}; }, "A trace")
-            : command.add_option("FILE", arguments_.files, "The files of one capture");
+            : command.add_option_function<std::vector<std::string>>(
+                  "FILE", [this](const auto& names) { arguments_.files = ExpandWildcards(names); },
+                  "The files of one capture");
     positional->required(files != kAnyFiles)->type_name("");
     command.add_option("--with", merged_files_, "Merge another file of the same capture")
         ->type_name("FILE")
@@ -387,6 +392,7 @@ void CommandOptions::RowFormat() {
 
 int main(int count, char** words) {
   using stallscope::cli::CommandLine;
+  stallscope::SetUpStandardStreams();
   try {
     const std::vector<std::string> arguments(words + 1, words + count);
     return CommandLine(arguments).Run(arguments);

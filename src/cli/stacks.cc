@@ -151,7 +151,8 @@ Status RunStacks(const Arguments& arguments, const StackOptions& options) {
   if (const auto unnamed = std::ranges::count(modules, 0, &symbols::ModuleReport::named); unnamed > 0)
     fmt::print(stderr, "No names for {} of {} modules; \"stallscope symbols\" says why.\n", unnamed,
                modules.size());
-  const auto profile = MakeProfile(NameStacks(index, Chosen<stacks::Detail>(kDetails, options.detail)), *query);
+  const auto profile =
+      MakeProfile(NameStacks(index, Chosen<stacks::Detail>(kDetails, options.detail)), *query);
   const bool is_for_person = !arguments.json && arguments.format == "table";
   if (profile->total().empty()) fmt::print(stderr, "{}\n", Printable(WhyEmpty(*profile)));
   if (options.view == "folded") {

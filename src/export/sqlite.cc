@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include "analysis/path_text.h"
+#include "base/system.h"
 #include "export/export.h"
 #include "query/table_definition.h"
 #include "query/virtual_table.h"
@@ -78,7 +79,7 @@ Status WriteSqlite(const Request& request, const std::string& new_file) {
   AddReports(request, tables);
   sqlite3* opened = nullptr;
   // A bare name that starts with "file:" would be taken for a URI.
-  const int status = sqlite3_open(std::filesystem::absolute(new_file).string().c_str(), &opened);
+  const int status = sqlite3_open(AbsolutePath(new_file).string().c_str(), &opened);
   const std::unique_ptr<sqlite3, int (*)(sqlite3*)> database(opened, sqlite3_close);
   const auto run = [&](const std::string& sql) {
     return sqlite3_exec(opened, sql.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK;

@@ -3,7 +3,6 @@ find_package(pugixml REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(zstd REQUIRED)
 
 stallscope_layer(formats
   SOURCES
@@ -19,7 +18,7 @@ stallscope_layer(formats
     tracedat/journal.cc tracedat/metadata.cc tracedat/own_events.cc tracedat/version6.cc tracedat/version7.cc
     tracedat/writer.cc
   USES base
-  PRIVATE LibArchive::LibArchive pugixml::pugixml simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB zstd::libzstd_shared)
+  PRIVATE LibArchive::LibArchive pugixml::pugixml simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB ${STALLSCOPE_ZSTD})
 
-stallscope_test(formats SOURCES etl/decompress_test.cc tracedat/journal_test.cc
-  LINK PkgConfig::fwnt stallscope::made_recording)
+stallscope_test(decompress SOURCES etl/decompress_test.cc LINK PkgConfig::fwnt)
+stallscope_test(formats PORTABLE SOURCES tracedat/journal_test.cc LINK stallscope::made_recording)

@@ -20,13 +20,13 @@ stallscope_layer(import
     windows/scheduler.cc windows/tasks.cc windows/tracelogging_zones.cc windows/uiforetw.cc
   USES formats model)
 
-stallscope_test(import_json SOURCES chrome/chrome_test.cc cuda/cuda_test.cc LINK stallscope::exercise)
-stallscope_test(import SOURCES common/merge_test.cc linux/linux_test.cc
+stallscope_test(import_json PORTABLE SOURCES chrome/chrome_test.cc cuda/cuda_test.cc LINK stallscope::exercise)
+stallscope_test(import PORTABLE SOURCES common/merge_test.cc linux/linux_test.cc
   windows/presents_test.cc windows/windows_test.cc)
-stallscope_test(perfetto SOURCES perfetto/perfetto_test.cc ${PROJECT_SOURCE_DIR}/tests/perfetto_facts_test.cc
+stallscope_test(perfetto PORTABLE SOURCES perfetto/perfetto_test.cc ${PROJECT_SOURCE_DIR}/tests/perfetto_facts_test.cc
   LINK stallscope::exercise)
-stallscope_test(import_recording SOURCES linux/recording_test.cc LINK stallscope::made_recording)
-stallscope_test(import_containers SOURCES linux/perf_test.cc linux/text_test.cc load_test.cc
+stallscope_test(import_recording PORTABLE SOURCES linux/recording_test.cc LINK stallscope::made_recording)
+stallscope_test(import_containers PORTABLE SOURCES linux/perf_test.cc linux/text_test.cc load_test.cc
   LINK stallscope::exercise stallscope::made_recording)
 if(STALLSCOPE_TESTS)
   target_compile_definitions(import_containers_test PRIVATE STALLSCOPE_LAB_FIXTURES="${PROJECT_SOURCE_DIR}/tests/lab")

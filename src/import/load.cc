@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <new>
 
+#include "base/system.h"
 #include "formats/archive/unpack.h"
 #include "formats/etl/file.h"
 #include "formats/ftrace/document.h"
@@ -218,21 +219,20 @@ LoadResult Import(const std::vector<InputFile>& files, const ProgressCallback& p
 // A shell's pipe always has its writer. Any other might never get one, and is refused.
 bool IsShellPipe(const std::string& path) {
   std::error_code ignored;
-  return (path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/")) &&
+  return (path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/")) &&
          std::filesystem::is_fifo(path, ignored);
 }
 
 Result<InputFile> OpenInput(const std::string& name) {
-  const std::string path = name == "-" ? "/dev/stdin" : name;
-  if (!IsShellPipe(path)) {
-    const auto mapped = MappedFile::Open(path);
+  // Opening standard input again could wait for a writer that has already finished.
+  const bool is_stdin = name == "-" || name == "/dev/stdin";
+  if (is_stdin ? !IsPipe(stdin) : !IsShellPipe(name)) {
+    const auto mapped = is_stdin ? MappedFile::Map(stdin) : MappedFile::Open(name);
     if (!mapped) return mapped.error();
     return InputFile{name, (*mapped)->bytes(), *mapped};
   }
-  // Opening standard input again could wait for a writer that has already finished.
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(
-      path == "/dev/stdin" ? nullptr : std::fopen(path.c_str(), "rb"), std::fclose);
-  std::FILE* const pipe = path == "/dev/stdin" ? stdin : opened.get();
+  const OwnedFile opened(is_stdin ? nullptr : std::fopen(name.c_str(), "rb"), std::fclose);
+  std::FILE* const pipe = is_stdin ? stdin : opened.get();
   if (pipe == nullptr) return Error{"the pipe cannot be opened"};
   archive::Spool spool;
   std::vector<uint8_t> piece(1 << 16);

@@ -153,12 +153,14 @@ TEST(Loading, NamesTheChecksumThatAZstdFileFails) {
   }
 }
 
+#ifndef _WIN32
 TEST(Loading, ReadsAShellsPipe) {
   const ScratchFolder scratch;
   const std::string path = scratch.Write("perf.data", ToPerfData(TenSteps(), {.pipe = true}));
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(popen(("cat " + path).c_str(), "r"), pclose);
   EXPECT_EQ(Open({fmt::format("/dev/fd/{}", fileno(pipe.get()))})->scheduling.SwitchCount(), 40);
 }
+#endif
 
 }  // namespace
 }  // namespace stallscope::testing

@@ -1,7 +1,5 @@
 #include "symbols/demangle.h"
 
-#include <llvm/Demangle/Demangle.h>
-
 #include <string_view>
 
 namespace stallscope::symbols {
@@ -28,8 +26,8 @@ std::string FromNameOn(std::string text) {
 std::string Demangle(const std::string& name) {
   constexpr size_t kLongest = 4096;  // The demangler recurses as deep as a name nests.
   if (name.size() > kLongest) return name;
-  if (name.starts_with('?')) return FromNameOn(llvm::demangle(name));
-  return name.starts_with("_Z") || name.starts_with("_R") ? llvm::demangle(name) : name;
+  if (name.starts_with('?')) return FromNameOn(Undecorate(name));
+  return name.starts_with("_Z") || name.starts_with("_R") ? Undecorate(name) : name;
 }
 
 }  // namespace stallscope::symbols

@@ -21,6 +21,11 @@ struct Download {
 Download DownloadTo(const std::filesystem::path& file, const std::string& url,
                     const std::function<bool()>& keep_going);
 
+// The outcomes that both systems word alike.
+Download Refused(uint64_t http_status);
+Download TooLarge();
+Download CannotWrite(const std::filesystem::path& file);
+
 // As one part of a URL's path.
 std::string EscapeForUrl(std::string_view text);
 // For showing: without the name and password that it may hold.

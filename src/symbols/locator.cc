@@ -41,9 +41,21 @@ bool IsFile(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
+// A name is cut between characters, since half of one is no path on Windows.
+bool ContinuesCharacter(uint8_t byte) { return (byte & 0xC0) == 0x80; }
+
 std::string Packed(std::string name) {
+  while (name.size() > 1 && ContinuesCharacter(name.back())) name.pop_back();
   name.back() = '_';
   return name;
+}
+
+std::string FirstTwoCharacters(const std::string& name) {
+  size_t end = 0;
+  for (int characters = 0; end < name.size(); ++end) {
+    if (!ContinuesCharacter(name[end]) && ++characters > 2) break;
+  }
+  return name.substr(0, end);
 }
 
 class PartFile {
@@ -93,7 +105,7 @@ struct Locator::Request {
   std::vector<fs::path> CandidatesIn(const fs::path& folder) const {
     std::vector<fs::path> files{folder / InStore()};
     if (kind == Kind::kPdb) {
-      if (IsFile(folder / "index2.txt")) files.push_back(folder / name.substr(0, 2) / InStore());
+      if (IsFile(folder / "index2.txt")) files.push_back(folder / FirstTwoCharacters(name) / InStore());
       files.push_back(folder / name);
       if (const std::string lower = LowerCase(name); lower != name)
         files.insert(files.end(), {folder / lower / id / lower, folder / lower});

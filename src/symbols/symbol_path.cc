@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "base/system.h"
 #include "base/text.h"
 
 namespace stallscope::symbols {
@@ -95,8 +96,7 @@ std::vector<Place> PlacesToSearch(std::string_view symbol_path, const fs::path& 
   add_all(symbol_path);
   add_all(Environment("_NT_SYMBOL_PATH"));
   add_all(Environment("_NT_ALT_SYMBOL_PATH"));
-  std::error_code ignored;
-  Add({.location = fs::absolute(trace_file, ignored).parent_path().string()}, places);
+  Add({.location = AbsolutePath(trace_file).parent_path().string()}, places);
   Add({.location = std::string(kSystemDebugFolder)}, places);
   Add({.location = cache.string()}, places);
   const std::string urls = Environment("DEBUGINFOD_URLS");

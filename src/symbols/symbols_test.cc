@@ -1,26 +1,23 @@
-// Expected names come from LLVM's tools for PDB, and from binutils for ELF.
+// Expected names come from LLVM's tools.
 #include <fmt/format.h>
 
-#include <regex>
-
-#include "base/text.h"
 #include "debug_files/fixtures.h"
-#include "debug_files/local_server.h"
+#include "debug_files/search.h"
 #include "symbols/demangle.h"
 #include "symbols/http.h"
 #include "symbols/pdb/pdb.h"
-#include "symbols/resolve.h"
 
 namespace stallscope::symbols {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace stallscope::testing;
 using builders::ByteWriter;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using Source = ModuleReport::Source;
+
+constexpr bool kIsWindows = std::filesystem::path::preferred_separator == '\\';
 
 std::string Chain(const SourceFrames& frames) {
   std::vector<std::string> parts;
@@ -131,8 +128,7 @@ TEST(Pdb, DamageGivesAnErrorOrFewerNames) {
   EXPECT_GT(unharmed, small.size() / 6);
 }
 
-TEST(Demangle, KnowsBothFamiliesAndLeavesTheRest) {
-  EXPECT_EQ(Demangle("_ZN4game4DrawEi"), "game::Draw(int)");
+TEST(Demangle, KnowsMsvcsNamesAndLeavesTheRest) {
   EXPECT_EQ(Demangle("?Draw@game@@YAXH@Z"), "game::Draw(int)");
   EXPECT_EQ(Demangle("??1Mixer@@UEAA@XZ"), "Mixer::~Mixer(void)");
   for (const char* name : {"f", "_Znonsense", "?", "_RTC_Check", ""}) EXPECT_EQ(Demangle(name), name);
@@ -154,48 +150,10 @@ TEST(SymbolPath, HasTheFormsOfWindows) {
               ElementsAre("default", "srv http://s in default", "srv http://t in default"));
   EXPECT_THAT(parse("cache*c;symsrv*symsrv.dll*http://s;debuginfod*http://d"),
               ElementsAre("c", "srv http://s in c", "debuginfod http://d in c"));
-  EXPECT_THAT(parse("srv*C:\\symbols*http://s"), ElementsAre("default", "srv http://s in default"));
+  const std::string drive = kIsWindows ? "C:\\symbols" : "default";
+  EXPECT_THAT(parse("srv*C:\\symbols*http://s"), ElementsAre(drive, "srv http://s in " + drive));
   EXPECT_EQ(WithoutCredentials("https://me:secret@s/a@b"), "https://s/a@b");
 }
-
-class Search : public ::testing::Test {
- protected:
-  Search() { IsolateSymbolSearch(scratch.PathOf("home")); }
-
-  std::string Put(const std::string& name, const std::string& content) const {
-    fs::create_directories(fs::path(scratch.PathOf(name)).parent_path());
-    return scratch.Write(name, content);
-  }
-  std::vector<std::string> FilesIn(const char* folder) const {
-    std::vector<std::string> files;
-    for (const auto& entry : fs::recursive_directory_iterator(scratch.PathOf(folder))) {
-      if (!entry.is_directory()) files.push_back(fs::relative(entry, scratch.PathOf(folder)));
-    }
-    return files;
-  }
-  // "$" in the path is the scratch folder.
-  std::vector<ModuleReport> RunAll(const std::string& path, bool download = false) {
-    std::vector<CodeSite> sites;
-    for (const Image& image : trace.images) {
-      for (const uint64_t offset : offsets) sites.push_back({&image, offset});
-    }
-    const std::string full = std::regex_replace(path, std::regex("\\$"), scratch.PathOf(""));
-    return Resolve(trace, sites, {PlacesToSearch(full, scratch.PathOf("traces/t")), download, [&](double) {
-                                    return !cancelled;
-                                  }});
-  }
-  ModuleReport Run(const std::string& path, bool download = false) { return RunAll(path, download).at(0); }
-  std::string FirstName() const {
-    const Image& image = trace.images.front();
-    return trace.DescribeAddress(image.process, image.base + offsets.front() - image.file_offset, 0);
-  }
-
-  ScratchFolder scratch;
-  LocalServer server;
-  Trace trace;
-  std::vector<uint64_t> offsets;
-  bool cancelled = false;
-};
 
 class PdbSearch : public Search {
  protected:
@@ -228,18 +186,27 @@ TEST_F(PdbSearch, FindsItInEachLayoutOfFolder) {
     EXPECT_EQ(report.source, Source::kPdb);
     EXPECT_EQ(FirstName(), "game.exe!game::Draw");
   }
-  setenv("_NT_SYMBOL_PATH", scratch.PathOf("flat").c_str(), 1);
+  SetVariable("_NT_SYMBOL_PATH", scratch.PathOf("flat"));
   EXPECT_EQ(Run("").named, 1);
-  unsetenv("_NT_SYMBOL_PATH");
+  SetVariable("_NT_SYMBOL_PATH", "");
   Put("traces/Game.pdb", pdb.bytes);
   EXPECT_EQ(Run("").named, 1);
 }
 
+TEST_F(PdbSearch, NamesAreCutBetweenCharacters) {
+  Name("渲染器.é", pdb.id);
+  Put("é/index2.txt", "");
+  EXPECT_EQ(Run("$é").named, 0);
+  const std::string file = Put("é/渲染/渲染器.é/" + pdb.id + "/渲染器.é", pdb.bytes);
+  SetVariable("_NT_SYMBOL_PATH", scratch.PathOf("é"));
+  EXPECT_EQ(Run("").status, file);
+}
+
 TEST_F(PdbSearch, AnotherGuidOrAgeIsNeverUsed) {
   const PdbFixture other("game32");
-  Put("old/Game.pdb", other.bytes);
+  const std::string old = Put("old/Game.pdb", other.bytes);
   const std::string right = Put("new/Game.pdb", pdb.bytes);
-  EXPECT_THAT(Run("$old").status, HasSubstr("old/Game.pdb: another build, " + other.id));
+  EXPECT_THAT(Run("$old").status, HasSubstr(old + ": another build, " + other.id));
   EXPECT_EQ(FirstName(), "game.exe+0x10b0");
   EXPECT_EQ(Run("$old;$new").status, right);
   Name("Game.pdb", pdb.id.substr(0, 32) + "2");
@@ -322,113 +289,6 @@ TEST_F(PdbSearch, TheTraceCannotLeadOutOfAFolderOrAServersPath) {
   Name("%2e%2e #.pdb", pdb.id);
   Run(served, true);
   EXPECT_THAT(server.TakeRequests().at(0), HasSubstr("/%252e%252e%20%23.pdb/"));
-}
-
-class ElfSearch : public Search {
- protected:
-  ElfSearch() {
-    id = Match({"readelf", "--notes", library}, "Build ID: (\\w+)").at(1);
-    const std::vector<std::string> code =
-        Match({"readelf", "-lW", library}, "LOAD +(\\w+) (\\w+) \\w+ \\w+ (\\w+) R E");
-    const uint64_t offset = Number(code.at(1));
-    const uint64_t lead = offset % 4096;
-    shift = Number(code.at(2)) - offset;
-    trace.images = {{.base = 0x7000000,
-                     .size = (lead + Number(code.at(3)) + 4095) / 4096 * 4096,
-                     .path = trace.strings.Intern("/opt/libgame.so"),
-                     .debug_id = trace.strings.Intern(id),
-                     .file_offset = offset - lead}};
-    const std::vector<std::string> physics = Match({"nm", "-S", library}, "(\\w+) (\\w+) T \\w+Physics");
-    for (uint64_t i = 0; i < Number(physics.at(2)); ++i) offsets.push_back(Number(physics.at(1)) + i - shift);
-  }
-
-  static uint64_t Number(const std::string& hex) { return std::stoull(hex, nullptr, 16); }
-  static std::vector<std::string> Match(const std::vector<std::string>& command, const char* pattern) {
-    const std::string out = RunProgram(command).out;
-    std::smatch match;
-    std::regex_search(out, match, std::regex(pattern));
-    return {match.begin(), match.end()};
-  }
-  std::string Copy(const char* option) const {
-    EXPECT_EQ(RunProgram({"objcopy", option, library, scratch.PathOf("copy")}).status, 0);
-    return ReadFile(scratch.PathOf("copy"));
-  }
-  void ExpectFramesOfAddr2line() const {
-    std::vector<std::string> command{"addr2line", "-Cfips", "-e", library};
-    std::string ours;
-    for (const uint64_t offset : offsets) {
-      command.push_back(fmt::format("{:#x}", offset + shift));
-      const SourceFrames frames = FramesAt(trace, {&trace.images.front(), offset});
-      for (size_t i = frames.size(); i-- > 0;)
-        ours += fmt::format("{}{} at {}:{}\n", i + 1 == frames.size() ? "" : " (inlined by) ",
-                            frames[i].function, BaseName(frames[i].file), frames[i].line);
-    }
-    const std::string theirs =
-        std::regex_replace(RunProgram(command).out, std::regex(" \\(discriminator \\d+\\)"), "");
-    EXPECT_EQ(ours, std::regex_replace(theirs, std::regex(":\\?"), ":0"));  // Clang gives some code no line.
-    EXPECT_THAT(ours, HasSubstr("game::Body::Touch(int) at game.cpp:9\n (inlined by) game::Collide("));
-  }
-
-  const std::string library = STALLSCOPE_ELF_FIXTURE;
-  const std::string physics_name = "libgame.so!game::Physics(game::Body&, int)";
-  std::string id;
-  uint64_t shift = 0;  // From offsets to addresses.
-};
-
-TEST_F(ElfSearch, GivesLinesAndInlinedCallsFromTheFileOrItsDebugFile) {
-  Put("whole/libgame.so", ReadFile(library));
-  Put("packed/libgame.so", Copy("--compress-debug-sections"));
-  Put("split/libgame.so.debug", Copy("--only-keep-debug"));
-  Put("by-id/.build-id/" + id.substr(0, 2) + "/" + id.substr(2) + ".debug", Copy("--only-keep-debug"));
-  Put("stripped/libgame.so", Copy("--strip-all"));
-  for (const char* path : {"$whole", "$packed", "$split", "$stripped;$by-id"}) {
-    EXPECT_EQ(Run(path).source, Source::kDwarf) << path;
-    ExpectFramesOfAddr2line();
-  }
-  EXPECT_EQ(Run("$stripped").source, Source::kElf);
-  EXPECT_EQ(FirstName(), physics_name);
-}
-
-TEST_F(ElfSearch, WithPartOfTheCodeMappedADebugFileNeedsItsExecutable) {
-  trace.images.front().size -= 16;
-  Put("split/libgame.so.debug", Copy("--only-keep-debug"));
-  Put("stripped/libgame.so", Copy("--strip-all"));
-  EXPECT_THAT(Run("$split").status, HasSubstr("the executable is needed too"));
-  EXPECT_EQ(Run("$split;$stripped").source, Source::kDwarf);
-  ExpectFramesOfAddr2line();
-}
-
-TEST_F(ElfSearch, AnotherBuildACutFileAndTheRecordedPathAreNotUsed) {
-  Put("cut/libgame.so", ReadFile(library).substr(0, 40));
-  EXPECT_EQ(Run("$cut").named, 0);
-  trace.images.front().path = trace.strings.Intern(Put("whole/libgame.so", ReadFile(library)));
-  EXPECT_EQ(Run("").named, 0);
-  trace.images.front().debug_id = trace.strings.Intern("c0ffee");
-  EXPECT_THAT(Run("$whole").status, HasSubstr("another build, " + id));
-  EXPECT_THAT(FirstName(), HasSubstr("libgame.so+0x"));
-}
-
-TEST_F(ElfSearch, DebuginfodIsAskedOnlyOnRequest) {
-  setenv("DEBUGINFOD_URLS", (server.url() + "/").c_str(), 1);
-  server.Serve("/buildid/" + id + "/debuginfo", Copy("--only-keep-debug"));
-  Put("stripped/libgame.so", Copy("--strip-all"));
-  EXPECT_EQ(Run("$stripped").source, Source::kElf);
-  EXPECT_THAT(server.TakeRequests(), IsEmpty());
-  EXPECT_EQ(Run("", true).status, server.url() + "/buildid/" + id + "/debuginfo");
-  ExpectFramesOfAddr2line();
-  EXPECT_THAT(FilesIn("home"), ElementsAre("stallscope/symbols/" + id + "/debuginfo"));
-  EXPECT_EQ(Run("").source, Source::kDwarf);
-  EXPECT_EQ(server.TakeRequests().size(), 1);
-}
-
-TEST_F(ElfSearch, WhatDwzMovedToASharedFileIsFoundByItsBuildId) {
-  const std::string one = Put("path/libgame.so", ReadFile(library));
-  const std::string shared = Put("shared/common.debug", "");
-  ASSERT_EQ(RunProgram({"dwz", "-m", shared, one, Put("twin.so", ReadFile(library))}).status, 0);
-  EXPECT_THAT(Run("$path").status, HasSubstr(".gnu_debugaltlink"));
-  EXPECT_EQ(FirstName(), physics_name);
-  EXPECT_EQ(Run("$path;$shared").source, Source::kDwarf);
-  ExpectFramesOfAddr2line();
 }
 
 }  // namespace

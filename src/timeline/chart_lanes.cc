@@ -23,8 +23,8 @@ ChartLine::ChartLine(ChartSeries series) : series_(std::move(series)) {
   for (size_t below = series_.values.size(); below >= 2 * kSummaryFanOut; below /= kSummaryFanOut) {
     std::vector<Extremes> level(below / kSummaryFanOut);
     for (size_t node = 0; node < level.size() * kSummaryFanOut; ++node) {
-      level[node / kSummaryFanOut].Include(levels_.empty() ? Extremes{series_.values[node], series_.values[node]}
-                                                    : levels_.back()[node]);
+      level[node / kSummaryFanOut].Include(
+          levels_.empty() ? Extremes{series_.values[node], series_.values[node]} : levels_.back()[node]);
     }
     levels_.push_back(std::move(level));
   }

@@ -8,7 +8,6 @@
 namespace stallscope::timeline {
 namespace {
 
-
 constexpr size_t kMostLanes = 4;
 constexpr size_t kFewestFrames = 10;  // For a stream other than the first, unless one of them is late.
 
@@ -38,7 +37,8 @@ void AddBand(const Frames& frames, Frame::Status status, FrameChart::Series& ser
     const auto [range, number] = chosen[i];
     const Time next = i + 1 < chosen.size() ? chosen[i + 1].first.start : range.end;
     // A dropped frame had no time on the screen.
-    slots.Add({range.start, status == Frame::Status::kDropped ? range.start : std::min(range.end, next)}, number);
+    slots.Add({range.start, status == Frame::Status::kDropped ? range.start : std::min(range.end, next)},
+              number);
     const Duration length = std::clamp<Duration>(range.length(), 0, kMaxTime / std::ssize(chosen));
     lengths.Add({total, total + length}, number);
     total += length;
@@ -64,7 +64,8 @@ std::shared_ptr<const FrameChart> BuildFrameChart(Frames frames) {
     ChooseScale(frames, series);
     if (series.line > 0)
       lane.detail = fmt::format("{} {}", frames.budget ? "budget" : "typical", FormatDuration(series.line));
-    for (const Frame::Status status : {Frame::Status::kPartial, Frame::Status::kOnTime, Frame::Status::kLate, Frame::Status::kDropped})
+    for (const Frame::Status status :
+         {Frame::Status::kPartial, Frame::Status::kOnTime, Frame::Status::kLate, Frame::Status::kDropped})
       AddBand(frames, status, series, lane);
     chart->area.lanes.push_back(std::move(lane));
   }
@@ -80,7 +81,8 @@ std::optional<uint32_t> FrameChart::Find(const Lane& lane, Time ts, Duration pix
   pixel = std::clamp<Duration>(pixel, 1, kMaxTime / (4 * kReach));
   for (auto band = lane.bands.rbegin(); band != lane.bands.rend(); ++band) {
     const auto status = static_cast<Frame::Status>(band->row);
-    const Duration reach = status == Frame::Status::kLate || status == Frame::Status::kDropped ? kReach * pixel : pixel;
+    const Duration reach =
+        status == Frame::Status::kLate || status == Frame::Status::kDropped ? kReach * pixel : pixel;
     const Track::Span near = band->track.Within({ts - reach, ts + reach});
     if (near.count() == 0) continue;
     const size_t longest = series[lane.id].Longest(*band, near);

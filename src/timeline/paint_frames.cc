@@ -9,7 +9,6 @@
 namespace stallscope::timeline {
 namespace {
 
-
 constexpr float kMarkerHeight = 6;
 
 Color ColorOf(Frame::Status status, const Theme& theme) {
@@ -135,7 +134,8 @@ void PaintFrameLegend(const View& view, Box box, Canvas& canvas) {
   const Theme& theme = ThemeFor(view.options.dark);
   const float y = box.middle();
   float x = box.right;
-  for (const Frame::Status status : {Frame::Status::kPartial, Frame::Status::kDropped, Frame::Status::kLate, Frame::Status::kOnTime}) {
+  for (const Frame::Status status :
+       {Frame::Status::kPartial, Frame::Status::kDropped, Frame::Status::kLate, Frame::Status::kOnTime}) {
     const auto has_some = [&](const FrameChart::Series& series) {
       return !series.lengths[static_cast<size_t>(status)].empty();
     };
@@ -169,7 +169,8 @@ std::array<std::string, 2> FiguresOfFrames(const View& view, const Lane& lane) {
   const size_t judged = count(Frame::Status::kOnTime) + count(Frame::Status::kLate);
   std::string second = longest > 0 ? "longest " + FormatDuration(longest) : "";
   if (count(Frame::Status::kDropped) > 0)
-    second += fmt::format("{}{} dropped", second.empty() ? "" : " · ", FormatCount(count(Frame::Status::kDropped)));
+    second +=
+        fmt::format("{}{} dropped", second.empty() ? "" : " · ", FormatCount(count(Frame::Status::kDropped)));
   return {fmt::format("{} frame{} · {} late", FormatCount(judged), judged == 1 ? "" : "s",
                       FormatCount(count(Frame::Status::kLate))),
           second};

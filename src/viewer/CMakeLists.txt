@@ -10,7 +10,9 @@ stallscope_layer(viewer
 target_link_libraries(stallscope_viewer PUBLIC Qt6::Widgets)
 target_compile_definitions(stallscope_viewer PUBLIC STALLSCOPE_VERSION="${PROJECT_VERSION}" QT_NO_KEYWORDS)
 
-add_executable(stallscope-viewer main.cc)
+add_executable(stallscope-viewer WIN32 main.cc)
+# On Windows Qt's offscreen platform has no fonts, and the usual one needs no display.
+target_compile_definitions(stallscope-viewer PRIVATE STALLSCOPE_PLATFORM_TO_RENDER="$<IF:$<BOOL:${WIN32}>,windows,offscreen>")
 target_link_libraries(stallscope-viewer PRIVATE stallscope::viewer)
 add_dependencies(stallscope-viewer stallscope-helper VkLayer_stallscope)
 qt_add_resources(stallscope-viewer icon

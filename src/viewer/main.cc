@@ -11,6 +11,7 @@
 #include <QScreen>
 
 #include "base/process.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "import/load.h"
 #include "viewer/appearance.h"
@@ -90,11 +91,10 @@ int Run(int count, char** words) {
   for (const QString& file : parser.positionalArguments()) files.push_back(BytesOf(file));
 
   if (parser.isSet("render")) {
-    qputenv("QT_QPA_PLATFORM", "offscreen");
+    qputenv("QT_QPA_PLATFORM", STALLSCOPE_PLATFORM_TO_RENDER);
     QLoggingCategory::setFilterRules("default.warning=false");  // Qt misses a desktop's folders on a server.
   }
-  if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
-                          qEnvironmentVariableIsEmpty)) {
+  if (!HasDisplay() && qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
     return Fail(
         "there is no display to open the viewer on; \"stallscope render\" draws the timeline without one");
   }
@@ -117,6 +117,7 @@ int Run(int count, char** words) {
 }  // namespace stallscope::viewer
 
 int main(int count, char** words) {
+  stallscope::SetUpStandardStreams();
   try {
     return stallscope::viewer::Run(count, words);
   } catch (const std::exception& error) {

@@ -1,7 +1,6 @@
 # Writers of both formats, for the tests, the demo and the benchmark. They share no code with the readers.
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(zstd REQUIRED)
 
 add_library(stallscope_builders STATIC
   cuda_program.cc
@@ -10,4 +9,4 @@ add_library(stallscope_builders STATIC
   scenario.cc scenario_dxgkrnl.cc scenario_etl.cc scenario_tracedat.cc tracedat_writer.cc)
 add_library(stallscope::builders ALIAS stallscope_builders)
 target_include_directories(stallscope_builders PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(stallscope_builders PUBLIC stallscope::base PRIVATE SQLite::SQLite3 ZLIB::ZLIB zstd::libzstd_shared)
+target_link_libraries(stallscope_builders PUBLIC stallscope::base PRIVATE SQLite::SQLite3 ZLIB::ZLIB ${STALLSCOPE_ZSTD})

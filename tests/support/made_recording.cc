@@ -57,7 +57,7 @@ std::string AsTraceDat(std::string_view journal) {
 }
 
 std::string FrozenRecording(std::string_view name) {
-  const auto file = MappedFile::Open(std::filesystem::path(STALLSCOPE_FROZEN_FOLDER) / name);
+  const auto file = MappedFile::Open((std::filesystem::path(STALLSCOPE_FROZEN_FOLDER) / name).string());
   if (!file) throw std::runtime_error(file.error().message);
   return std::string(AsText((*file)->bytes()));
 }

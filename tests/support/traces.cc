@@ -1,11 +1,9 @@
 #include "support/traces.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
 
 #include <fstream>
+#include <random>
 #include <sstream>
 
 #include "query/sql.h"
@@ -91,9 +89,10 @@ std::filesystem::path SharedPath(std::string_view relative) {
 }
 
 ScratchFolder::ScratchFolder() {
-  std::string name = std::filesystem::temp_directory_path() / "stallscope-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
-  folder_ = name;
+  std::random_device random;
+  folder_ = std::filesystem::temp_directory_path() / fmt::format("stallscope-test-{:08x}", random());
+  if (!std::filesystem::create_directory(folder_)) throw std::runtime_error("cannot make " + folder_.string());
+  std::filesystem::permissions(folder_, std::filesystem::perms::owner_all);
 }
 
 ScratchFolder::~ScratchFolder() {
@@ -101,27 +100,11 @@ ScratchFolder::~ScratchFolder() {
   std::filesystem::remove_all(folder_, ignored);
 }
 
+std::string ScratchFolder::PathOf(std::string_view name) const { return (folder_ / name).make_preferred().string(); }
+
 std::string ScratchFolder::Write(std::string_view name, std::string_view content) const {
   std::ofstream(PathOf(name), std::ios::binary) << content;
   return PathOf(name);
-}
-
-ProgramRun RunProgram(std::vector<std::string> words) {
-  const ScratchFolder scratch;
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, 1, scratch.PathOf("out").c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_addopen(&actions, 2, scratch.PathOf("err").c_str(), O_WRONLY | O_CREAT, 0600);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::runtime_error("cannot start " + words[0]);
-  int status = 0;
-  waitpid(child, &status, 0);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, ReadFile(scratch.PathOf("out")),
-          ReadFile(scratch.PathOf("err"))};
 }
 
 }  // namespace stallscope::testing

@@ -44,7 +44,7 @@ class ScratchFolder {
   ScratchFolder(const ScratchFolder&) = delete;
   ~ScratchFolder();
 
-  std::string PathOf(std::string_view name) const { return folder_ / name; }
+  std::string PathOf(std::string_view name) const;
   std::string Write(std::string_view name, std::string_view content) const;
 
  private:

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/system.h"
 #include "base/text.h"
 
 namespace stallscope::archive {
@@ -16,9 +17,14 @@ Status Spool::Write(Bytes bytes) {
     return Error{fmt::format("it unpacks to more than the limit of {} bytes; unpack it yourself first",
                              FormatCount(max_bytes_))};
   }
-  if (!file_) file_.reset(std::tmpfile());
-  if (!file_ || std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size())
-    return Error{"cannot unpack it to a temporary file: " + std::generic_category().message(errno)};
+  const std::string cannot = "cannot unpack it to a temporary file: ";
+  if (!file_) {
+    Result<OwnedFile> opened = OpenTemporaryFile();
+    if (!opened) return Error{cannot + opened.error().message};
+    file_ = std::move(*opened);
+  }
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size())
+    return Error{cannot + std::generic_category().message(errno)};
   return Done{};
 }
 

@@ -3,9 +3,54 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <list>
 #include <memory>
+#include <mutex>
 
 namespace stallscope::tracedat {
+namespace {
+
+// Lends a T that no other thread is using. Not thread_local: mingw frees those before it runs their
+// destructors.
+template <typename T>
+class Borrowed {
+ public:
+  Borrowed() {
+    const std::lock_guard lock(Spares().mutex);
+    if (Spares().all.empty()) Spares().all.emplace_back();
+    mine_.splice(mine_.end(), Spares().all, Spares().all.begin());
+  }
+  Borrowed(const Borrowed&) = delete;
+  Borrowed& operator=(const Borrowed&) = delete;
+  ~Borrowed() {
+    const std::lock_guard lock(Spares().mutex);
+    Spares().all.splice(Spares().all.begin(), mine_);
+  }
+  T* operator->() { return &mine_.front(); }
+
+ private:
+  struct Pool {
+    std::mutex mutex;
+    std::list<T> all;
+  };
+  static Pool& Spares() {
+    static auto* const pool = new Pool;  // Outlives any thread.
+    return *pool;
+  }
+
+  std::list<T> mine_;
+};
+
+struct Expander {
+  std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context{ZSTD_createDCtx(), ZSTD_freeDCtx};
+};
+
+struct Compressor {
+  std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context{ZSTD_createCCtx(), ZSTD_freeCCtx};
+  std::string scratch;
+};
+
+}  // namespace
 
 Bytes Expand(const Stored& stored, std::vector<uint8_t>& scratch) {
   if (stored.compression == Compression::kNone) return stored.bytes;
@@ -15,10 +60,9 @@ Bytes Expand(const Stored& stored, std::vector<uint8_t>& scratch) {
     const bool whole = uncompress(scratch.data(), &size, stored.bytes.data(), stored.bytes.size()) == Z_OK;
     return {scratch.data(), whole ? size : 0};
   }
-  thread_local const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
-                                                                                ZSTD_freeDCtx);
-  const size_t size = ZSTD_decompressDCtx(context.get(), scratch.data(), scratch.size(), stored.bytes.data(),
-                                          stored.bytes.size());
+  Borrowed<Expander> expander;
+  const size_t size = ZSTD_decompressDCtx(expander->context.get(), scratch.data(), scratch.size(),
+                                          stored.bytes.data(), stored.bytes.size());
   return {scratch.data(), ZSTD_isError(size) != 0 ? 0 : size};
 }
 
@@ -31,9 +75,9 @@ std::optional<Stored> TakeCompressed(ByteReader& reader, Compression compression
 }
 
 std::string Compress(std::string_view plain) {
-  thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> context(ZSTD_createCCtx(),
-                                                                                ZSTD_freeCCtx);
-  thread_local std::string scratch;
+  Borrowed<Compressor> compressor;
+  const auto& context = compressor->context;
+  std::string& scratch = compressor->scratch;
   scratch.resize(std::max(scratch.size(), ZSTD_compressBound(plain.size())));
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);

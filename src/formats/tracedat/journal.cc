@@ -62,7 +62,7 @@ std::string StartJournal(const KernelDescription& kernel) {
   std::string bytes(kJournalMagic);
   Append(bytes, kRecordingVersion);
   Append(bytes, kernel.page_size);
-  Append<uint32_t>(bytes, sizeof(long));
+  Append<uint32_t>(bytes, sizeof(intptr_t));
   std::string cpus;
   Append(cpus, kernel.cpus);
   std::string headers;

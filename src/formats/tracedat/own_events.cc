@@ -115,7 +115,7 @@ void OwnPages::Encode(const OwnRecord& record, Duration earlier_by) {
 
 void OwnPages::Add(const OwnRecord& record) {
   using namespace page_layout;
-  constexpr size_t kPageHeaderSize = 8 + sizeof(long);
+  constexpr size_t kPageHeaderSize = 8 + sizeof(intptr_t);  // The kernel's long, which Windows' is not.
   constexpr size_t kLongestShortRecord = 28 * 4;
   last_ = std::max(record.ts, last_ + 1);
   Encode(record, last_ - record.ts);
@@ -137,7 +137,7 @@ void OwnPages::Add(const OwnRecord& record) {
   if (!is_short) put(stream.used += 4, static_cast<uint32_t>(payload_.size() + 4));
   payload_.copy(&stream.pages[stream.pages.size() - page_size_ + stream.used + 4], payload_.size());
   stream.used += 4 + payload_.size();
-  put(8, static_cast<long>(stream.used - kPageHeaderSize));
+  put(8, static_cast<intptr_t>(stream.used - kPageHeaderSize));
 }
 
 std::string OwnPages::Take(uint32_t cpu) {

@@ -1,0 +1,90 @@
+# shellcheck shell=bash
+# Sourced, from the project's root, by the scripts that build for Windows.
+# shellcheck source=scripts/set-up.sh
+source scripts/set-up.sh
+
+libraries=$PWD/build/windows-libraries
+source_packages=(fmtlib libarchive libzstd pugixml simdjson sqlite3)
+
+# Unpacks Debian's source packages in $libraries/sources. They come from the mirror that this system uses, through a
+# list of our own, so that the system's stays as it is.
+fetch_sources() (
+  local codename package apt=(apt-get -qq -o Dir::Etc::SourceParts=/dev/null -o APT::Sandbox::User="$(id -un)"
+    -o Dir::Etc::SourceList="$libraries/apt/sources.list" -o Dir::State::Lists="$libraries/apt/lists"
+    -o Dir::Cache="$libraries/apt")
+  codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+  mkdir -p "$libraries"/{apt/lists/partial,sources}
+  cd "$libraries/sources" || return
+  # shellcheck disable=SC2016
+  apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' |
+    grep " $codename main$" | sort -u |
+    sed 's|^|deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] |' >../apt/sources.list
+  "${apt[@]}" update
+  for package; do
+    rm -rf "$package" "$package"_*
+    "${apt[@]}" source --download-only "$package"
+    dpkg-source --no-check --no-copy -x "$package"_*.dsc "$package"  # apt has checked it.
+  done
+)
+
+# run_once NAME FUNCTION FILE...: runs FUNCTION, unless it has succeeded with the same text and these files. Its output
+# is shown only if it fails.
+run_once() {
+  local name=$1 recipe
+  recipe=$({ declare -f "$2"; cat "${@:3}"; } | sha256sum)
+  [[ $(cat "$libraries/$name.done" 2>/dev/null) != "$recipe" ]] || return 0
+  echo "Building $name for Windows; see $libraries/$name.log" >&2
+  mkdir -p "$libraries"
+  rm -rf "${libraries:?}/$name"{,-build,.done}
+  (
+    trap '(($? == 0)) || tail -40 "$libraries/$name.log" >&3' EXIT
+    "$2"
+  ) 3>&2 >"$libraries/$name.log" 2>&1 </dev/null
+  rm -r "$libraries/$name-build"
+  echo "$recipe" >"$libraries/$name.done"
+}
+
+build_libraries() {
+  fetch_sources "${source_packages[@]}"
+  cmake -S cmake/windows/libraries -B "$libraries/core-build" -G Ninja --toolchain "$PWD/cmake/windows/mingw.cmake" \
+    --install-prefix "$libraries/core" -DCMAKE_BUILD_TYPE=Release -DSOURCES="$libraries/sources"
+  ninja -C "$libraries/core-build" -j "$(nproc)" install
+}
+
+set_up_libraries() {
+  install_packages cmake ninja-build make gcc libc6-dev tcl dpkg-dev g++-mingw-w64-x86-64-posix libz-mingw-w64-dev \
+    googletest libcli11-dev nlohmann-json3-dev libprotozero-dev libutfcpp-dev
+  run_once core build_libraries cmake/windows/{mingw.cmake,libraries/CMakeLists.txt}
+}
+
+build_qt() {
+  fetch_sources qt6-base
+  cmake -S "$libraries/sources/qt6-base" -B "$libraries/qt-build" -G Ninja -C cmake/windows/qt.cmake \
+    --toolchain "$PWD/cmake/windows/mingw.cmake" --install-prefix "$libraries/qt" -DQT_HOST_PATH=/usr \
+    -DQT_HOST_PATH_CMAKE_DIR="/usr/lib/$(gcc -dumpmachine)/cmake"
+  ninja -C "$libraries/qt-build" -j "$(nproc)" install
+}
+
+set_up_qt() {
+  install_packages qt6-base-dev perl
+  run_once qt build_qt cmake/windows/{mingw,qt}.cmake
+}
+
+# copy_dlls FOLDER: what the viewer loads.
+copy_dlls() {
+  local name
+  install -Ds --strip-program=x86_64-w64-mingw32-strip -t "$1" "$libraries"/qt/bin/Qt6{Core,Gui,Widgets}.dll
+  install -Ds --strip-program=x86_64-w64-mingw32-strip -t "$1/platforms" "$libraries/qt/plugins/platforms/qwindows.dll"
+  for name in libgcc_s_seh-1.dll libstdc++-6.dll libwinpthread-1.dll; do
+    x86_64-w64-mingw32-strip -o "$1/$name" "$(x86_64-w64-mingw32-g++-posix -print-file-name=$name)"
+  done
+}
+
+# Keeps Wine running until the script ends, since starting it takes seconds.
+start_wine() {
+  install_packages wine wine64
+  mkdir -p build/wine
+  trap 'WINEPREFIX=$PWD/build/wine wineserver --kill' EXIT
+  WINEPREFIX=$PWD/build/wine wineserver --persistent
+  scripts/wine wineboot &>build/wine.log </dev/null
+}
