@@ -13,10 +13,11 @@
  *   stallscope_name_thread(name)            Holds for recordings that start later, too.
  *   stallscope_is_recording()               To skip the work of making a name.
  *
- * Names are copied, up to 240 bytes; a thread's up to 59. There is nothing to link or set up, and no call
- * waits for a recorder. The first call in a process makes 8 MiB of shared memory, untouched until something
- * records, and keeps one descriptor open. With STALLSCOPE_DISABLE defined, or off Linux, the calls do
- * nothing.
+ * Names are UTF-8 and are copied, up to 240 bytes; a thread's up to 59. There is nothing to link or set up,
+ * and no call waits for a recorder. On Linux, the first call in a process makes 8 MiB of shared memory,
+ * untouched until something records, and keeps one descriptor open. On Windows, it registers the
+ * TraceLogging provider Stallscope.Markers. With STALLSCOPE_DISABLE defined, or on another system, the calls
+ * do nothing.
  *
  * Names that end in an underscore are not for programs to use. */
 #ifndef STALLSCOPE_H_
@@ -285,6 +286,195 @@ static inline void stallscope_name_thread(const char* name) {
   memcpy(memory->names[at].text, entry.text, sizeof entry.text);
   __atomic_store_n(&memory->names[at].tid, entry.tid, __ATOMIC_RELEASE);
   STALLSCOPE_SEND_(stallscope_kind_thread_name_, entry.text, 0);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#elif defined(_WIN32) && !defined(STALLSCOPE_DISABLE)
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef __GNUC__
+#pragma GCC system_header
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* As <windows.h> declares them. Including it would force its macros, such as min, on the program. */
+struct HINSTANCE__;
+struct _RTL_SRWLOCK;
+#ifdef _WIN64
+typedef long long(__stdcall* stallscope_function_)();
+#else
+typedef int(__stdcall* stallscope_function_)();
+#endif
+__declspec(dllimport) struct HINSTANCE__* __stdcall GetModuleHandleA(const char*);
+__declspec(dllimport) stallscope_function_ __stdcall GetProcAddress(struct HINSTANCE__*, const char*);
+__declspec(dllimport) void* __stdcall GetCurrentThread(void);
+__declspec(dllimport) int __stdcall MultiByteToWideChar(unsigned, unsigned long, const char*, int, wchar_t*,
+                                                        int);
+__declspec(dllimport) void __stdcall AcquireSRWLockExclusive(struct _RTL_SRWLOCK*);
+__declspec(dllimport) void __stdcall ReleaseSRWLockExclusive(struct _RTL_SRWLOCK*);
+__declspec(dllimport) void __stdcall AcquireSRWLockShared(struct _RTL_SRWLOCK*);
+__declspec(dllimport) void __stdcall ReleaseSRWLockShared(struct _RTL_SRWLOCK*);
+
+/* The events' ids. They and the fields are shared with the readers of other releases. */
+enum {
+  stallscope_kind_begin_ = 1,
+  stallscope_kind_end_,
+  stallscope_kind_frame_,
+  stallscope_kind_mark_,
+  stallscope_kind_counter_
+};
+
+enum { stallscope_longest_text_ = 240, stallscope_longest_thread_name_ = 59 };
+
+struct stallscope_guid_ {
+  uint32_t first;
+  uint16_t second, third;
+  uint8_t rest[8];
+};
+
+/* EVENT_DESCRIPTOR. */
+struct stallscope_event_ {
+  uint16_t id;
+  uint8_t version, channel, level, opcode;
+  uint16_t task;
+  uint64_t keywords;
+};
+
+/* EVENT_DATA_DESCRIPTOR. */
+struct stallscope_data_ {
+  uint64_t address;
+  uint32_t size;
+  uint32_t type; /* 0 for a field, 1 for the event's metadata, 2 for the provider's. */
+};
+
+typedef void(__stdcall* stallscope_callback_)(const void*, unsigned long, unsigned char, uint64_t, uint64_t,
+                                              void*, void*);
+
+struct stallscope_provider_ {
+  volatile long is_enabled;
+  volatile long is_set_up;
+  void* lock; /* An SRWLOCK, for what follows. */
+  uint64_t handle;
+  unsigned long(__stdcall* write)(uint64_t, const struct stallscope_event_*, const void*, const void*,
+                                  unsigned long, struct stallscope_data_*);
+};
+
+/* One for a program or DLL, however many of its files include this. */
+__declspec(selectany) struct stallscope_provider_ stallscope_the_provider_ = {0, 0, NULL, 0, NULL};
+#define STALLSCOPE_LOCK_ ((struct _RTL_SRWLOCK*)(void*)&stallscope_the_provider_.lock)
+
+/* Metadata starts with its own size, in two bytes. This includes the zero that ends the literal. */
+#define STALLSCOPE_TRAITS_ "\25\0Stallscope.Markers"
+
+/* Every process has this DLL, so there is nothing to link or load. Null if Windows is too old. */
+static inline void stallscope_find_(const char* name, void* function) {
+  const stallscope_function_ found = GetProcAddress(GetModuleHandleA("kernelbase.dll"), name);
+  memcpy(function, &found, sizeof found);
+}
+
+/* `code` is 1 while any session wants the events, 0 when none does, and 2 to ask for state. */
+static inline void __stdcall stallscope_on_control_(const void* session, unsigned long code,
+                                                    unsigned char level, uint64_t any_keywords,
+                                                    uint64_t all_keywords, void* filter, void* context) {
+  (void)session, (void)level, (void)any_keywords, (void)all_keywords, (void)filter, (void)context;
+  if (code <= 1) stallscope_the_provider_.is_enabled = (long)code;
+}
+
+/* Also when a DLL is unloaded, or ETW would call back into it afterwards. */
+static inline void __cdecl stallscope_unregister_(void) {
+  unsigned long(__stdcall * unregister)(uint64_t);
+  stallscope_find_("EventUnregister", &unregister);
+  unregister(stallscope_the_provider_.handle);
+  stallscope_the_provider_.is_enabled = 0;
+}
+
+static inline void stallscope_register_(struct stallscope_provider_* provider) {
+  /* What TraceLogging's hash makes of the name, so that other tools can ask for "*Stallscope.Markers". */
+  static const struct stallscope_guid_ guid = {
+      0xa7a8e5d3, 0x63c4, 0x5309, {0x76, 0xdf, 0x2b, 0x2d, 0x20, 0x7a, 0xba, 0x87}};
+  unsigned long(__stdcall * add)(const struct stallscope_guid_*, stallscope_callback_, void*, uint64_t*);
+  unsigned long(__stdcall * describe)(uint64_t, int, const void*, unsigned long);
+  stallscope_find_("EventRegister", &add);
+  stallscope_find_("EventSetInformation", &describe);
+  stallscope_find_("EventWriteTransfer", &provider->write);
+  if (add == NULL || describe == NULL || add(&guid, stallscope_on_control_, NULL, &provider->handle) != 0)
+    return;
+  describe(provider->handle, 2 /* EventProviderSetTraits */, STALLSCOPE_TRAITS_, sizeof STALLSCOPE_TRAITS_);
+  atexit(stallscope_unregister_);
+}
+
+static inline int stallscope_is_recording(void) {
+  struct stallscope_provider_* const provider = &stallscope_the_provider_;
+  if (!provider->is_set_up) {
+    AcquireSRWLockExclusive(STALLSCOPE_LOCK_);
+    if (!provider->is_set_up) stallscope_register_(provider);
+    provider->is_set_up = 1;
+    ReleaseSRWLockExclusive(STALLSCOPE_LOCK_);
+  }
+  return provider->is_enabled != 0;
+}
+
+/* Gives the length of the copy, without its zero. */
+static inline size_t stallscope_copy_(char* copy, const char* text, size_t most) {
+  size_t length = 0;
+  for (; text != NULL && length < most && text[length] != 0; ++length) copy[length] = text[length];
+  copy[length] = 0;
+  return length;
+}
+
+static inline void stallscope_point_(struct stallscope_data_* data, const void* at, size_t size,
+                                     uint32_t type) {
+  data->address = (uintptr_t)at;
+  data->size = (uint32_t)size;
+  data->type = type;
+}
+
+static inline void stallscope_send_named_(int kind, const char* name, double value) {
+  /* Size, no tags, the event's name; then each field's name and type. \202\43 is UTF-8, and \14 a double. */
+  static const char* const layouts[] = {"\17\0\0Zone\0Name\0\202\43", "\10\0\0Zone",
+                                        "\20\0\0Frame\0Name\0\202\43", "\17\0\0Mark\0Name\0\202\43",
+                                        "\31\0\0Counter\0Name\0\202\43Value\0\14"};
+  const char* const layout = layouts[kind - 1];
+  char text[stallscope_longest_text_ + 1];
+  struct stallscope_event_ event = {0, 0, 11 /* TraceLogging */, 4 /* Information */, 0, 0, 1};
+  struct stallscope_data_ data[4];
+  event.id = (uint16_t)kind;
+  event.opcode = (uint8_t)(kind <= stallscope_kind_end_ ? kind : 0); /* 1 is start, and 2 stop. */
+  stallscope_point_(&data[0], STALLSCOPE_TRAITS_, sizeof STALLSCOPE_TRAITS_, 2);
+  stallscope_point_(&data[1], layout, (size_t)layout[0], 1);
+  stallscope_point_(&data[2], text, stallscope_copy_(text, name, stallscope_longest_text_) + 1, 0);
+  stallscope_point_(&data[3], &value, sizeof value, 0);
+  AcquireSRWLockShared(STALLSCOPE_LOCK_);
+  stallscope_the_provider_.write(
+      stallscope_the_provider_.handle, &event, NULL, NULL,
+      kind == stallscope_kind_end_ ? 2U : (kind == stallscope_kind_counter_ ? 4U : 3U), data);
+  ReleaseSRWLockShared(STALLSCOPE_LOCK_);
+}
+
+#define STALLSCOPE_SEND_(kind, name, value) \
+  if (stallscope_is_recording()) stallscope_send_named_(kind, name, value)
+
+/* Windows keeps the name, and gives it to every trace. */
+static inline void stallscope_name_thread(const char* name) {
+  char text[stallscope_longest_thread_name_ + 1];
+  wchar_t wide[stallscope_longest_thread_name_ + 1];
+  long(__stdcall * describe)(void*, const wchar_t*);
+  stallscope_find_("SetThreadDescription", &describe);
+  stallscope_copy_(text, name, stallscope_longest_thread_name_);
+  if (describe != NULL && name != NULL &&
+      MultiByteToWideChar(65001 /* UTF-8 */, 0, text, -1, wide, stallscope_longest_thread_name_ + 1) != 0) {
+    describe(GetCurrentThread(), wide);
+  }
 }
 
 #ifdef __cplusplus

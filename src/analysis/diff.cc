@@ -135,8 +135,8 @@ class RunComparer {
     std::string likely;
     for (const Change& change : result_.on_path) {
       if (change.kind == "cap" || (change.size() > 0) != (verdict == Verdict::kWorse)) continue;
-      const std::string text =
-          fmt::format("{} {} by {}", change.name, change.size() > 0 ? "grew" : "shrank", Magnitude(change.size()));
+      const std::string text = fmt::format("{} {} by {}", change.name, change.size() > 0 ? "grew" : "shrank",
+                                           Magnitude(change.size()));
       if (change.verdict == verdict && sure.size() < 3) sure.push_back(text);
       if (likely.empty()) likely = text;
     }

@@ -2,11 +2,11 @@ find_package(CLI11 REQUIRED)
 
 add_executable(stallscope
   command_tree.cc completion.cc concurrency.cc critical_path.cc diff.cc events.cc explain.cc export.cc frames.cc
-  html_report.cc info.cc main.cc man_page.cc objects.cc record.cc record_options.cc render.cc report.cc rows.cc sql.cc
-  stacks.cc table.cc view.cc what_if.cc)
+  html_report.cc info.cc main.cc man_page.cc objects.cc record.cc record_options.cc render.cc report.cc rows.cc
+  self_test.cc sql.cc stacks.cc table.cc view.cc what_if.cc)
 target_compile_definitions(stallscope PRIVATE STALLSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stallscope PRIVATE
   stallscope::import stallscope::query stallscope::record stallscope::symbols stallscope::tables
-  stallscope::export stallscope::timeline CLI11::CLI11)
+  stallscope::export stallscope::timeline Stallscope::markers CLI11::CLI11)
 add_dependencies(stallscope stallscope-helper VkLayer_stallscope)
 install(TARGETS stallscope)

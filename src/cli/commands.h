@@ -41,6 +41,7 @@ struct Arguments {
   std::string theme;
 
   record::Options recording;
+  bool self_test = false;
 };
 
 Status RunRecord(const Arguments& arguments);

@@ -164,7 +164,7 @@ class CommandLine : public CommandSet {
         AddCommand(
             "record", RunRecord, kNoFile, "Record the whole system, to a file or to a ring in memory",
             "-o game.dat -- ./game\n  stallscope record --ring 256M --save-when Frame=25ms --pid 1234"),
-        words, arguments_.recording);
+        words, arguments_.recording, arguments_.self_test);
     AddCount(AddCommand("save", RunSave, kNoFile,
                         "Save the ring of a running recorder, which keeps recording", "--pid 1234"),
              "--pid", arguments_.recording.pid, "Only the recorder with this pid (default: all of yours)")

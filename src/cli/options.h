@@ -33,6 +33,7 @@ CLI::Option* AddCount(CLI::App& command, const char* name, std::optional<T>& cou
 }
 
 // `words` are the program's own, to advise running them again with sudo.
-void AddRecordOptions(CLI::App& command, const std::vector<std::string>& words, record::Options& options);
+void AddRecordOptions(CLI::App& command, const std::vector<std::string>& words, record::Options& options,
+                      bool& self_test);
 
 }  // namespace stallscope::cli

@@ -1,41 +1,29 @@
 // `record` and `save`: signals, the status line, and the report.
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/report.h"
+#include "cli/self_test.h"
+#include "record/signals.h"
 
 namespace stallscope::cli {
 namespace {
 
-record::Controls controls;
-
-// Handlers, not SIG_IGN, so that the launched command gets the usual ones back.
-void HandleSignals() {
-  const auto handle = [](int signal, void (*handler)(int)) {
-    struct sigaction action{};
-    sigaction(signal, nullptr, &action);
-    if (signal == SIGHUP && action.sa_handler == SIG_IGN) return;  // Under nohup.
-    action.sa_handler = handler;
-    action.sa_flags = SA_RESTART;
-    sigaction(signal, &action, nullptr);
-  };
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT})
-    handle(signal, [](int) { controls.stop = true; });
-  handle(SIGUSR1, [](int) { controls.save = true; });
-  for (const int signal : {SIGPIPE, SIGXFSZ}) handle(signal, [](int) {});
-}
+record::Controls signalled_controls;
 
 // Standard error, where one line is kept up to date on a terminal. It may be closed, and that stops nothing.
 class StatusLine {
  public:
   void Say(std::string_view text) {
     Clear();
-    std::fputs((Printable(text) + "\n").c_str(), stderr);
+    try {
+      fmt::print(stderr, "{}\n", Printable(text));
+    } catch (const std::system_error&) {
+      on_terminal_ = false;
+    }
   }
 
   void Show(const record::Progress& progress, const record::Options& options) {
@@ -48,17 +36,17 @@ class StatusLine {
     shown_ = progress;
     const std::string line = record::DescribeProgress(progress, options);
     if (!on_terminal_) return Say(line);
-    std::fputs(("\r" + line + "\033[K").c_str(), stderr);
-    is_shown_ = true;
+    width_ = std::max(width_, line.size());
+    std::fputs(fmt::format("\r{:{}}", line, width_).c_str(), stderr);
   }
 
   void Clear() {
-    if (std::exchange(is_shown_, false)) std::fputs("\r\033[K", stderr);
+    if (width_ > 0) std::fputs(fmt::format("\r{:{}}\r", "", std::exchange(width_, 0)).c_str(), stderr);
   }
 
  private:
   bool on_terminal_ = IsTerminal(stderr);
-  bool is_shown_ = false;
+  size_t width_ = 0;  // Spaces erase it, since Windows' console takes no escapes unless asked.
   record::Progress shown_;
 };
 
@@ -69,11 +57,8 @@ std::string Greeting(const record::Options& options) {
     end +=
         " or the end of " + (options.pid ? fmt::format("process {}", *options.pid) : options.command.front());
   if (!options.ring_bytes) return fmt::format("Recording to {} until {}.", options.output.string(), end);
-  return fmt::format(
-      "Recording to a ring of {} until {}. To save it: \"stallscope save\"{} or {}kill -USR1 {}.",
-      FormatBytes(*options.ring_bytes), end,
-      options.hotkey && std::getenv("DISPLAY") != nullptr ? fmt::format(", {}", record::kHotkey) : "",
-      std::getenv("SUDO_UID") != nullptr ? "sudo " : "", getpid());
+  return fmt::format("Recording to a ring of {} until {}. To save it: \"stallscope save\"{}.",
+                     FormatBytes(*options.ring_bytes), end, record::OtherWaysToSave(options));
 }
 
 void PrintOutcome(const record::Options& options, const record::Outcome& outcome,
@@ -113,13 +98,14 @@ Json OutcomeToJson(const record::Outcome& outcome, const std::vector<record::Sav
 
 Status RunRecord(const Arguments& arguments) {
   record::Options options = arguments.recording;
+  record::HandleSignals(signalled_controls);
+  if (arguments.self_test) return RunSelfTest(options, signalled_controls, arguments.json);
   if (options.output.empty()) options.output = record::DefaultOutput({});
   options.command_prints_to_stderr = arguments.json;
-  HandleSignals();
   StatusLine status;
   std::vector<record::Saved> files;
   const Result<record::Outcome> outcome = record::Record(
-      options, controls,
+      options, signalled_controls,
       {.on_started = [&] { status.Say(Greeting(options)); },
        .on_progress = [&](const record::Progress& progress) { status.Show(progress, options); },
        .on_saved =

@@ -61,12 +61,46 @@ void AddRingOptions(CLI::App& command, record::Options& options) {
       ->type_name("N")
       ->needs(ring);
   command.add_flag_callback(
-      "--no-hotkey", [&options] { options.hotkey = false; }, "Leave Ctrl+Super+R to other programs");
+      "--no-hotkey", [&options] { options.hotkey = false; },
+      fmt::format("Leave {} to other programs", record::kHotkey));
+}
+
+void AddExtraEvents(CLI::App& command, record::Options& options, const char* type, const char* description) {
+  command.add_option("-e,--event", options.extra_events, description)
+      ->type_name(type)
+      ->allow_extra_args(false);
+}
+
+void AddLinuxOptions(CLI::App& command, record::Options& options) {
+  command.add_flag_callback(
+      "--no-vulkan", [&options] { options.vulkan = false; }, "Launch without the Vulkan layer");
+  AddExtraEvents(command, options, "SYSTEM[:EVENT]",
+                 "Also record these of the kernel's events; may be repeated");
+  AddSize(command, "--buffer", options.buffer_bytes, 1 << 30,
+          "The kernel's buffer for each CPU (default: 4M to 16M)");
+  AddChoice(command, "--elevate", options.elevation, {"auto", "sudo", "pkexec", "none"},
+            "How the helper becomes root (default: auto)");
+}
+
+void AddEtwOptions(CLI::App& command, record::Options& options) {
+  AddExtraEvents(command, options, "PROVIDER[:KEYWORDS[:LEVEL]]",
+                 "Also record this provider: a GUID, or * and a TraceLogging name; may be repeated");
+  AddSize(command, "--buffer", options.buffer_bytes, 1 << 30,
+          "The session's buffers for each CPU (default: 16M, and 128M to 512M in all)");
+  const auto parse = [&options](const std::string& text) {
+    options.elevation = text == "none" ? record::Elevation::kNone : record::Elevation::kAutomatic;
+  };
+  command
+      .add_option_function<std::string>("--elevate", parse,
+                                        "Whether the helper asks to be administrator (default: auto)")
+      ->check(CLI::IsMember({"auto", "none"}))
+      ->type_name("");
 }
 
 }  // namespace
 
-void AddRecordOptions(CLI::App& command, const std::vector<std::string>& words, record::Options& options) {
+void AddRecordOptions(CLI::App& command, const std::vector<std::string>& words, record::Options& options,
+                      bool& self_test) {
   options.rerun_as_root = "sudo " + QuotedForShell(options.programs / "stallscope");
   for (const std::string& word : words) options.rerun_as_root += " " + QuotedForShell(word);
 
@@ -77,7 +111,7 @@ void AddRecordOptions(CLI::App& command, const std::vector<std::string>& words, 
   command
       .add_option_function<std::string>(
           "-o,--output", [&options](const std::string& path) { options.output = path; },
-          "The recording (default: DATE_TIME_USER.dat)")
+          fmt::format("The recording (default: DATE_TIME_USER{})", record::kExtension))
       ->type_name("FILE");
   AddCount(command, "--pid", options.pid, "Record until this process ends")
       ->type_name("PID")
@@ -94,17 +128,14 @@ void AddRecordOptions(CLI::App& command, const std::vector<std::string>& words, 
                    "Also take a stack at each switch and wake-up, which slows them");
   AddChoice(command, "--input", options.input, {"off", "private", "full"},
             "Keys and mouse (default: off). private makes every letter A and digit 0; full is a key logger");
-  command.add_flag_callback(
-      "--no-vulkan", [&options] { options.vulkan = false; }, "Launch without the Vulkan layer");
+  record::kUsesEtw ? AddEtwOptions(command, options) : AddLinuxOptions(command, options);
   command
-      .add_option("-e,--event", options.extra_events,
-                  "Also record these of the kernel's events; may be repeated")
-      ->type_name("SYSTEM[:EVENT]")
-      ->allow_extra_args(false);
-  AddSize(command, "--buffer", options.buffer_bytes, 1 << 30,
-          "The kernel's buffer for each CPU (default: 4M to 16M)");
-  AddChoice(command, "--elevate", options.elevation, {"auto", "sudo", "pkexec", "none"},
-            "How the helper becomes root (default: auto)");
+      .add_flag("--self-test", self_test,
+                "Record a known stall and check its critical path; -o keeps the file")
+      ->excludes(launched, "--pid", "--duration", "--ring");
+  command.footer(
+      command.get_footer() +
+      "\n\nThe recorder for Windows has not yet run on Windows; --self-test shows whether it works.");
 }
 
 }  // namespace stallscope::cli

@@ -16,7 +16,7 @@ stallscope_layer(import
     windows/compositor.cc windows/disk_io.cc windows/dxgkrnl_display.cc windows/dxgkrnl_fences.cc
     windows/dxgkrnl_calls.cc windows/dxgkrnl_inventory.cc
     windows/dxgkrnl_objects.cc windows/dxgkrnl_packets.cc windows/event_source.cc windows/images.cc
-    windows/import.cc windows/input.cc windows/pix.cc windows/presents.cc windows/samples.cc
+    windows/import.cc windows/input.cc windows/own_events.cc windows/pix.cc windows/presents.cc windows/samples.cc
     windows/scheduler.cc windows/tasks.cc windows/tracelogging_zones.cc windows/uiforetw.cc
   USES formats model)
 

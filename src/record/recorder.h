@@ -15,10 +15,17 @@
 namespace stallscope::record {
 
 inline constexpr uint64_t kSmallestBuffer = 64 << 10;
-inline constexpr const char* kHotkey = "Ctrl+Super+R";
+#ifdef _WIN32
+inline constexpr bool kUsesEtw = true;
+#else
+inline constexpr bool kUsesEtw = false;
+#endif
+inline constexpr const char* kHotkey = kUsesEtw ? "Ctrl+Win+R" : "Ctrl+Super+R";
+inline constexpr const char* kExtension = kUsesEtw ? ".etl" : ".dat";
+inline constexpr int kEndedByRecorder = 143;  // A command's status, as after SIGTERM.
 
 enum class Input : uint8_t { kOff, kPrivate, kFull };
-enum class Elevation : uint8_t { kAutomatic, kSudo, kPkexec, kNone };
+enum class Elevation : uint8_t { kAutomatic, kSudo, kPkexec, kNone };  // Windows has one way to ask.
 
 struct ZoneLimit {
   std::string zone;
@@ -33,7 +40,7 @@ struct Options {
   std::optional<Duration> duration;
   bool ends_command = true;  // If the recording ends first.
 
-  std::optional<uint64_t> ring_bytes;  // Of compressed events. Nothing: record to the file.
+  std::optional<uint64_t> ring_bytes;  // Compressed on Linux. Nothing: record to the file.
   std::vector<ZoneLimit> save_when;
   uint32_t most_automatic_saves = 20;
   bool hotkey = true;
@@ -42,8 +49,9 @@ struct Options {
   bool switch_stacks = false;
   Input input = Input::kOff;
   bool vulkan = true;
-  std::vector<std::string> extra_events;  // "SYSTEM:EVENT", or a whole system.
-  std::optional<uint64_t> buffer_bytes;   // The kernel's, for each CPU.
+  // Linux: "SYSTEM:EVENT", or a whole system. Windows: "PROVIDER[:KEYWORDS[:LEVEL]]".
+  std::vector<std::string> extra_events;
+  std::optional<uint64_t> buffer_bytes;  // The kernel's, for each CPU.
 
   Elevation elevation = Elevation::kAutomatic;
   std::string rerun_as_root;  // The command to advise if root cannot be had.
@@ -61,10 +69,10 @@ struct Controls {
 
 struct Progress {
   Duration elapsed = 0;
-  uint64_t events = 0;
+  uint64_t events = 0;  // With ETW, known only at the end.
   uint64_t lost = 0;
   uint64_t bytes = 0;  // On disk, or in the ring.
-  Duration held = 0;   // How far back the ring reaches.
+  Duration held = 0;   // How far back the ring reaches. ETW does not tell.
 };
 
 // "0:12, 3.4 MiB on disk, 1,234,567 events, none lost".

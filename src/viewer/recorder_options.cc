@@ -47,7 +47,8 @@ RecorderOptions::RecorderOptions() {
          "A circular buffer keeps the latest events in memory, and goes on after each save.");
   AddRow("Stop after", minutes_, "minutes", "value", &QSpinBox::valueChanged,
          "So that a forgotten recording cannot fill the disk.");
-  AddRow("Buffer size", ring_, "ring", "value", &QSpinBox::valueChanged, "Events are held compressed.");
+  AddRow("Buffer size", ring_, "ring", "value", &QSpinBox::valueChanged,
+         record::kUsesEtw ? "This much memory is taken at the start." : "Events are held compressed.");
   AddRow("Save on zone", zone_, "zone", "text", &QLineEdit::textChanged,
          "Saves by itself when this zone or frame runs over the limit.");
   AddRow("Longer than", limit_, "limit", "value", &QDoubleSpinBox::valueChanged, {});
@@ -70,6 +71,7 @@ RecorderOptions::RecorderOptions() {
 void RecorderOptions::ShowWhatApplies() {
   const bool is_ring = mode_->currentIndex() == 1;
   form_->setRowVisible(minutes_, !is_ring);
+  form_->setRowVisible(vulkan_, !record::kUsesEtw);
   for (QWidget* widget : std::initializer_list<QWidget*>{ring_, zone_, limit_})
     form_->setRowVisible(widget, is_ring);
   form_->setRowVisible(warning_, input_->currentIndex() == static_cast<int>(record::Input::kFull));

@@ -4,7 +4,6 @@
 #include <QHideEvent>
 #include <QStandardPaths>
 #include <QStyle>
-#include <csignal>
 
 #include "base/text.h"
 #include "viewer/attach_dialog.h"
@@ -18,7 +17,7 @@ QString TraceFolder() {
 }
 
 QString Text(const std::string& text) { return QString::fromStdString(Printable(text)); }
-QString Text(const std::filesystem::path& path) { return QFile::decodeName(path.c_str()); }
+QString Text(const std::filesystem::path& path) { return QFile::decodeName(path.generic_string().c_str()); }
 
 QString Sentence(const std::string& message) {
   const QString text = Text(message);
@@ -33,10 +32,10 @@ void Show(QLabel* label, const QString& text, bool is_alert) {
 
 // What went wrong in a recording that was saved all the same.
 QString Caveats(const record::Options& options, const record::Outcome& outcome) {
-  constexpr int kEndedByUs = 128 + SIGTERM;
   QString text;
   if (outcome.totals.lost > 0) text += " Events were lost: " + Text(FormatCount(outcome.totals.lost)) + ".";
-  if (const int status = outcome.command_status.value_or(0); status != 0 && status != kEndedByUs)
+  if (const int status = outcome.command_status.value_or(0);
+      status != 0 && status != record::kEndedByRecorder)
     text += " “" + Text(options.command.front()) + "” ended with status " + QString::number(status) + ".";
   return text;
 }
@@ -110,18 +109,18 @@ RecorderWindow::~RecorderWindow() {
 
 void RecorderWindow::showEvent(QShowEvent* /*event*/) {
   if (hotkey_) return;
-  hotkey_.emplace(false, true);
+  hotkey_.emplace();
   hint_->clear();
   hotkey_timer_.start(50);
 }
 
 void RecorderWindow::PollHotkey() {
   if (!hotkey_) return hotkey_timer_.stop();
-  if (hotkey_->TakeHotkeyPress()) controls_ ? Save() : Start();
+  if (hotkey_->TakePress()) controls_ ? Save() : Start();
   if (!hotkey_ || !hint_->text().isEmpty()) return;
-  const std::optional<record::Desktop::Abilities> abilities = hotkey_->AwaitAbilities(0);
-  if (!abilities) return;
-  const Status& grabbed = abilities->hotkey;
+  const std::optional<Status> answer = hotkey_->Grabbed();
+  if (!answer) return;
+  const Status& grabbed = *answer;
   if (!qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY"))
     return Show(hint_,
                 "To save a circular buffer by key, bind one to “stallscope save” in your desktop's settings.",

@@ -5,7 +5,7 @@
 #include <QPushButton>
 #include <QTimer>
 
-#include "record/linux/desktop.h"
+#include "record/hotkey.h"
 #include "viewer/background_job.h"
 #include "viewer/recorder_options.h"
 #include "viewer/trace_list.h"
@@ -49,7 +49,7 @@ class RecorderWindow : public QWidget {
   record::Options running_;
   QString result_;
   std::shared_ptr<record::Controls> controls_;  // Null while idle.
-  std::optional<record::Desktop> hotkey_;
+  std::optional<record::Hotkey> hotkey_;
   QTimer hotkey_timer_;
   BackgroundJob recording_;
 };

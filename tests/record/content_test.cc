@@ -209,6 +209,19 @@ TEST_F(Recording, HasWhatProgramsWriteToTheTopLevelTraceMarker) {
   EXPECT_EQ(AskOfTarget(*trace, "SELECT name, dur >= 30000000 FROM zones WHERE pid = {}"), "Atrace,1");
 }
 
+TEST_F(Recording, PassesItsSelfTestOnlyWhereItCanFindTheStall) {
+  const ProgramRun run = RunProgram({STALLSCOPE_PROGRAM, "record", "--self-test", "-o", file});
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_EQ(Query(*Open({file}), "SELECT dur >= 500000000 FROM zones WHERE name = 'Self-test stall'"), "1");
+  // In a container, markers are not recorded.
+  const Words container{"unshare", "--pid", "--fork", "--mount-proc"};
+  if (RunProgram(container + Words{"true"}).status != 0) GTEST_SKIP() << "there are no PID namespaces";
+  const ProgramRun blind =
+      RunProgram(container + Words{STALLSCOPE_PROGRAM, "record", "--self-test", "--json", "-o", file});
+  EXPECT_EQ(blind.status, 1);
+  EXPECT_THAT(blind.out, HasSubstr("\"passed\": false"));
+}
+
 TEST_F(Recording, SaysWhatItLacksAndHasTheExtraEventsAskedFor) {
   const TracePtr trace = Record({"--sample-rate", "0", "-e", "sched:sched_wakeup", "--", "sleep", "0.05"});
   EXPECT_EQ(Query(*trace, "SELECT count(*) > 0 FROM events WHERE name = 'sched_wakeup'"), "1");

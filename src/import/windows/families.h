@@ -78,6 +78,7 @@ std::unique_ptr<Family> MakeDxgKrnl(Importer& importer);
 std::unique_ptr<Family> MakeProfiledCalls(Importer& importer);
 std::unique_ptr<Family> MakeInput(Importer& importer);
 std::unique_ptr<Family> MakePix(Importer& importer);
+std::unique_ptr<Family> MakeOwnEvents(Importer& importer);
 std::unique_ptr<Family> MakeUiForEtw(Importer& importer);
 std::unique_ptr<Family> MakeTraceLoggingZones(Importer& importer);
 

@@ -12,16 +12,16 @@ namespace stallscope {
 namespace windows_import {
 namespace {
 
-constexpr std::array kFamilyMakers{MakeTasks,    MakeImages,           MakeSamples, MakeDiskIo,
-                                   MakeDxgKrnl,  MakeProfiledCalls,    MakeInput,   MakePix,
-                                   MakeUiForEtw, MakeTraceLoggingZones};
+constexpr std::array kFamilyMakers{
+    MakeTasks, MakeImages,   MakeSamples,           MakeDiskIo,   MakeDxgKrnl, MakeProfiledCalls, MakeInput,
+    MakePix,   MakeUiForEtw, MakeTraceLoggingZones, MakeOwnEvents};
 
 constexpr SystemAdvice kAdvice{{
     {"CSwitch events", "record the kernel flags PROC_THREAD+CSWITCH (xperf), or the CPU profile (wpr)"},
     {"ReadyThread events", "record the kernel flag DISPATCHER (xperf), or the CPU profile (wpr)"},
     {"DPC or ISR events", "record the kernel flags DPC+INTERRUPT"},
-    {"PIX events, UIforETW scopes or TraceLogging start and stop pairs",
-     "mark the work with PIXBeginEvent or a TraceLogging activity, and record that provider"},
+    {"stallscope.h zones, PIX events, UIforETW scopes or TraceLogging start and stop pairs",
+     "mark the work with stallscope.h, PIXBeginEvent or a TraceLogging activity, and record that provider"},
     {"DxgKrnl packets", "record the provider Microsoft-Windows-DxgKrnl (wpr -start GPU)"},
     {"DxgKrnl vsync events", "record the provider Microsoft-Windows-DxgKrnl (wpr -start GPU)"},
 }};

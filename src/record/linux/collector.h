@@ -4,7 +4,7 @@
 #include "formats/tracedat/journal.h"
 #include "record/linux/marker_ring.h"
 #include "record/linux/perf_records.h"
-#include "record/linux/zone_watch.h"
+#include "record/zone_watch.h"
 
 namespace stallscope::record {
 

@@ -2,17 +2,14 @@
 // once, so that a saved ring covers the same period for each.
 #include <fmt/core.h>
 
+#include "record/automatic_saves.h"
+#include "record/file_names.h"
 #include "record/linux/private_file.h"
 #include "record/linux/save_requests.h"
 #include "record/linux/store.h"
 
 namespace stallscope::record {
 namespace {
-
-// So that the file also shows what came of a slow zone.
-constexpr Duration kAftermath = 250 * kMillisecond;
-// A burst of slow zones, or one that a save itself causes, makes one file.
-constexpr Duration kQuietAfterSave = 2 * kSecond;
 
 class RingStore : public Store {
  public:
@@ -92,11 +89,8 @@ class RingStore : public Store {
 
   void TakeOverrun(Time now) {
     const std::optional<std::string> overrun = collector_.watch.TakeOverrun();
-    if (!overrun || asked_ || automatic_saves_ == options_.most_automatic_saves) return;
-    Ask(*overrun, std::max(now + kAftermath, last_save_ + kQuietAfterSave));
-    if (++automatic_saves_ == options_.most_automatic_saves)
-      observer_.on_warning(
-          fmt::format("this is automatic save {}, the last that --max-saves allows", automatic_saves_));
+    if (!overrun || asked_) return;
+    if (const std::optional<Time> due = automatic_.Allow(now, options_, observer_)) Ask(*overrun, *due);
   }
 
   void Seal(Time now) {
@@ -146,23 +140,11 @@ class RingStore : public Store {
     return (is_whole || !exists(options_.output, ignored)) && (*file)->TakeName();
   }
 
-  // "game-1.dat", "game-2.dat": never a file that exists.
-  std::filesystem::path NextName() {
-    const std::filesystem::path& output = options_.output;
-    std::filesystem::path path = output;
-    std::error_code ignored;
-    do {
-      path.replace_filename(
-          fmt::format("{}-{}{}", output.stem().string(), ++last_number_, output.extension().string()));
-    } while (exists(symlink_status(path, ignored)));
-    return path;
-  }
-
   void BeginSave(Time now) {
     Seal(now);
-    last_save_ = now;
+    automatic_.NoteSave(now);
     answering_ = *std::exchange(asked_, {});
-    saving_ = std::async(std::launch::async, PrepareSave(NextName()));
+    saving_ = std::async(std::launch::async, PrepareSave(NextSavePath(options_.output, last_number_)));
   }
 
   void EndSave() {
@@ -183,9 +165,8 @@ class RingStore : public Store {
   Descriptor listener_;
   std::optional<Request> asked_;
   Request answering_{};
-  Time last_save_ = 0;
   uint32_t last_number_ = 0;
-  uint32_t automatic_saves_ = 0;
+  AutomaticSaves automatic_;
   std::future<Result<Saved>> saving_;  // Last, so that it is waited for before the rest goes.
 };
 

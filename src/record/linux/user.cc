@@ -1,6 +1,5 @@
 #include "record/linux/user.h"
 
-#include <fmt/chrono.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/stat.h>
@@ -9,6 +8,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "record/file_names.h"
 #include "record/linux/posix.h"
 #include "record/recorder.h"
 
@@ -42,16 +42,7 @@ std::optional<User> UserBehindRoot() {
 
 uid_t OwnerOfRecordings() { return ElevatedFrom().value_or(geteuid()); }
 
-std::filesystem::path DefaultOutput(const std::filesystem::path& folder) {
-  const std::string stem = fmt::format("{:%Y-%m-%d_%H-%M-%S}_{}", fmt::localtime(std::time(nullptr)),
-                                       UserOf(OwnerOfRecordings()).name);
-  std::filesystem::path path = folder / (stem + ".dat");
-  std::error_code ignored;
-  for (int number = 2;
-       exists(path, ignored) || exists(std::filesystem::path(path) += ".stallscope.part", ignored); ++number)
-    path = folder / fmt::format("{}_{}.dat", stem, number);
-  return path;
-}
+std::string NameOfUser() { return UserOf(OwnerOfRecordings()).name; }
 
 std::vector<RunningProcess> ListProcesses() {
   std::vector<RunningProcess> processes;

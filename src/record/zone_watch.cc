@@ -1,4 +1,4 @@
-#include "record/linux/zone_watch.h"
+#include "record/zone_watch.h"
 
 #include <fmt/core.h>
 

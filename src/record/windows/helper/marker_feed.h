@@ -1,0 +1,36 @@
+// Programs' markers as they happen, about a second late, for --save-when. A ring cannot be read while it
+// records, so they come through a session of their own.
+#pragma once
+
+#include <mutex>
+#include <thread>
+
+#include "record/windows/helper/session.h"
+
+namespace stallscope::record {
+
+class MarkerFeed {
+ public:
+  static Result<std::unique_ptr<MarkerFeed>> Start(const EtwCalls& calls);
+
+  MarkerFeed(const EtwCalls& calls, std::unique_ptr<Session> session)
+      : calls_(calls), session_(std::move(session)) {}
+  ~MarkerFeed();
+
+  const std::string& name() const { return session_->name(); }
+  // Those since the last call, and how many have been lost in all.
+  void Take(Reply& reply);
+
+ private:
+  static void WINAPI OnEvent(EVENT_RECORD* event);
+
+  const EtwCalls& calls_;
+  std::unique_ptr<Session> session_;
+  TRACEHANDLE reader_ = 0;
+  std::thread thread_;
+  std::mutex mutex_;
+  std::string markers_;
+  uint64_t dropped_ = 0;
+};
+
+}  // namespace stallscope::record
