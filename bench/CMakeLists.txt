@@ -1,14 +1,15 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(tracecmd REQUIRED IMPORTED_TARGET libtracecmd libtraceevent libtracefs)
+pkg_check_modules(kshark REQUIRED IMPORTED_TARGET libkshark)
 
 add_executable(bench-peer peer.cc)
 target_include_directories(bench-peer PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(bench-peer PRIVATE stallscope::base PkgConfig::tracecmd)
+target_link_libraries(bench-peer PRIVATE stallscope::formats PkgConfig::kshark PkgConfig::tracecmd)
 
 add_library(bench-measure STATIC measure.cc workload.cc)
 target_link_libraries(bench-measure PUBLIC stallscope::base stallscope::builders)
 
-add_executable(stallscope-bench filtering.cc main.cc)
+add_executable(stallscope-bench filtering.cc main.cc scale.cc viewing.cc)
 target_link_libraries(stallscope-bench PRIVATE bench-measure stallscope::viewer)
 add_dependencies(stallscope-bench bench-peer stallscope)
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+
 #include "analysis/listing/event_filter.h"
 #include "measure.h"
 #include "query/sql.h"
@@ -90,6 +92,26 @@ void MeasureRegrouping(const std::shared_ptr<const Trace>& trace) {
 }
 
 }  // namespace
+
+void MeasureFirstRows(const std::shared_ptr<const Trace>& trace) {
+  std::shared_ptr<const listing::EventIndex> index;
+  Row("Event Listing: indexing, once", MillisecondsOf([&] { index = listing::BuildEventIndex(trace); }),
+      "ms");
+  const int32_t tid = trace->threads[static_cast<ThreadId>(1)].tid;
+  const std::pair<const char*, listing::EventFilter> filters[] = {
+      {"filter by thread, first rows", {.tid = tid}},
+      {"filter on a field, first rows",
+       {.conditions = {{.field = "next_pid", .value = std::to_string(tid)}}}}};
+  for (const auto& [what, filter] : filters) {
+    std::atomic<bool> found = false;
+    const double time = MillisecondsOf([&] {
+      listing::FilterEvents(
+          *index, filter, [&](double) { return !found; },
+          [&](const std::vector<uint32_t>& rows) { found = found || !rows.empty(); });
+    });
+    Row(what, time, "ms", fmt::format("at most {}: {}", kTarget, Verdict(time <= kTarget)));
+  }
+}
 
 void MeasureFiltering(const std::shared_ptr<const Trace>& trace) {
   MeasureListing(trace, trace->threads[static_cast<ThreadId>(trace->threads.size() / 2)].tid);

@@ -8,6 +8,8 @@ namespace stallscope::bench {
 
 // The Event Listing's filters and the analysis tabs' regrouping, beside SQLite asked the same of the same
 // model. The trace is one of MakeWorkload's, as a trace.dat.
+// The Event Listing alone, and with no peer.
+void MeasureFirstRows(const std::shared_ptr<const Trace>& trace);
 void MeasureFiltering(const std::shared_ptr<const Trace>& trace);
 
 }  // namespace stallscope::bench

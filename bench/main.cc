@@ -3,18 +3,18 @@
 #include <unistd.h>
 
 #include <QApplication>
-#include <QPainter>
 
 #include "analysis/explain.h"
+#include "analysis/path_story.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "builders/game.h"
 #include "filtering.h"
 #include "import/load.h"
 #include "measure.h"
-#include "timeline/paint.h"
+#include "scale.h"
 #include "viewer/appearance.h"
-#include "viewer/rasterizer.h"
+#include "viewing.h"
 #include "workload.h"
 
 namespace stallscope::bench {
@@ -50,67 +50,6 @@ void MeasureLoading(const std::string& dat, const std::string& etl, uint64_t eve
     Row(fmt::format("memory an event, {}", name), bytes, "bytes",
         index == 1 ? "" : fmt::format("at most 48: {}", Verdict(bytes <= 48)));
   }
-}
-
-// The same picture as any Qt program would paint it.
-void PaintWithQPainter(const timeline::DrawList& list, QImage& image) {
-  QPainter painter(&image);
-  for (const timeline::Layer& layer : list.layers) {
-    for (const timeline::Rect& rect : layer.rects)
-      painter.fillRect(QRectF(rect.box.left, rect.box.top, rect.box.width(), rect.box.height()),
-                       QColor::fromRgba(rect.color));
-    for (const timeline::Text& text : layer.texts)
-      painter.drawText(QPointF(text.at.x, text.at.y), QString::fromStdString(text.text));
-  }
-}
-
-// Zooms from the whole trace down to a microsecond, and pans at each step. Every thread is shown.
-void MeasureDrawing(const std::shared_ptr<const Trace>& trace) {
-  std::optional<timeline::View> view;
-  Row("building the lanes, once", MillisecondsOf([&] { view.emplace(timeline::BuildTimeline(trace)); }),
-      "ms");
-  view->Resize(1920, 1080);
-  view->SetLevel(timeline::kHighestLevel);
-  viewer::Rasterizer rasterizer;
-  rasterizer.Paint(timeline::Paint(*view, rasterizer.metrics()), 1);
-  QImage image(1920, 1080, QImage::Format_RGB32);
-  std::vector<double> ours;
-  std::vector<double> peers;
-  while (view->range().length() > kMicrosecond) {
-    for (int step = 0; step < 8; ++step) {
-      ours.push_back(MillisecondsOf([&] {
-        step == 0 ? view->Zoom(1.4) : view->Pan(ours.size() % 32 < 16 ? 0.1 : -0.1);
-        rasterizer.Paint(timeline::Paint(*view, rasterizer.metrics()), 1);
-      }));
-    }
-    peers.push_back(MillisecondsOf([&] { PaintWithQPainter(timeline::Paint(*view), image); }));
-  }
-  Row("peer: the same pictures by QPainter, slowest", Percentile(peers, 1), "ms");
-  Row("pan or zoom, median", Percentile(ours, 0.5), "ms");
-  Row("pan or zoom, 99th percentile", Percentile(ours, 0.99), "ms");
-  Row(fmt::format("pan or zoom, slowest of {}", ours.size()), Percentile(ours, 1), "ms",
-      fmt::format("at most 16: {}", Verdict(Percentile(ours, 1) <= 16)));
-}
-
-void MeasurePaths(const Trace& trace) {
-  std::vector<double> times;
-  size_t most_segments = 0;
-  for (const Zone& zone : trace.zones.all) {
-    times.push_back(MillisecondsOf([&] {
-      const CriticalPath path = FindCriticalPath(trace, TargetOf(trace, trace.zones.all.IdOf(zone)));
-      TellStory(trace, path);
-      most_segments = std::max(most_segments, path.segments.size());
-    }));
-  }
-  if (times.empty()) return;
-  Row(fmt::format("critical path, slowest of {} frames", times.size()), Percentile(times, 1), "ms",
-      fmt::format("up to {} segments; under 50: {}", FormatCount(most_segments),
-                  Verdict(Percentile(times, 1) < 50)));
-}
-
-void Write(const std::string& path, const std::string& content) {
-  if (const Status written = WriteWholeFile(path, content); !written)
-    throw std::runtime_error(written.error().message);
 }
 
 // A simulated game, of which one frame in twelve is late.
@@ -165,7 +104,7 @@ void Measure(const Shape& shape, const std::filesystem::path& folder, uint64_t e
   MeasureLoading(stem + ".dat", stem + ".etl", events);
   const LoadResult trace = LoadTrace({stem + ".dat"});
   if (!trace) throw std::runtime_error(trace.error().message);
-  MeasureDrawing(*trace);
+  MeasureDrawing(*trace, 16);
   MeasurePaths(**trace);
 }
 
@@ -176,11 +115,13 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a ben
   using namespace stallscope;
   const std::string_view part = count > 2 ? words[2] : "";
   const std::optional<uint64_t> events =
-      count > 3 ? ParseNumber<uint64_t>(words[3]) : (part == "filter" ? 10'000'000 : 5'000'000);
-  if (!events || (part != "analyse" && part != "explain" && part != "filter"))
-    return std::fputs("usage: stallscope-bench FOLDER analyse|explain|filter [EVENTS]\n", stderr), 2;
+      count > 3 ? ParseNumber<uint64_t>(words[3])
+                : (part == "scale" ? 100'000'000 : (part == "filter" ? 10'000'000 : 5'000'000));
+  if (!events || (part != "analyse" && part != "explain" && part != "filter" && part != "scale"))
+    return std::fputs("usage: stallscope-bench FOLDER analyse|explain|filter|scale [EVENTS]\n", stderr), 2;
   std::filesystem::create_directories(words[1]);
   qputenv("QT_QPA_PLATFORM", "offscreen");
+  qputenv("XDG_CONFIG_HOME", std::filesystem::absolute(words[1]).c_str());  // The window keeps recent files.
   const QApplication application(count, words);
   viewer::SetUpAppearance();
   if (part == "analyse") {
@@ -188,6 +129,8 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a ben
   } else if (part == "explain") {
     for (const builders::Shape shape : {builders::Shape::kPool, builders::Shape::kInFlight})
       bench::MeasureExplaining(shape, words[1]);
+  } else if (part == "scale") {
+    bench::MeasureScale(words[1], *events);
   } else {
     bench::MeasureTables(bench::kShapes[1], words[1], *events);
   }

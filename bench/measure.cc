@@ -12,6 +12,8 @@
 #include <stdexcept>
 #include <thread>
 
+#include "base/process.h"
+
 namespace stallscope::bench {
 namespace {
 
@@ -54,6 +56,11 @@ double Percentile(std::vector<double> values, double share) {
   return values[static_cast<size_t>(share * static_cast<double>(values.size() - 1))];
 }
 
+void Write(const std::string& path, const std::string& content) {
+  if (const Status written = WriteWholeFile(path, content); !written)
+    throw std::runtime_error(written.error().message);
+}
+
 std::string OutputOf(const Command& command) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
   if (!file) throw std::runtime_error("cannot make a temporary file");
@@ -66,9 +73,9 @@ std::string OutputOf(const Command& command) {
   return output;
 }
 
-std::vector<double> BestMilliseconds(const std::vector<Command>& commands) {
+std::vector<double> BestMilliseconds(const std::vector<Command>& commands, int rounds) {
   std::vector<double> best(commands.size(), 1e12);
-  for (int round = 0; round < 9; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     for (size_t i = 0; i < commands.size(); ++i)
       best[i] = std::min(best[i], MillisecondsOf([&] { HasEnded(Start(commands[i]), 0); }));
   }

@@ -17,13 +17,16 @@ void Row(std::string_view what, double value, std::string_view unit, std::string
 const char* Verdict(bool met);
 double Percentile(std::vector<double> values, double share);
 
+// Throws if it fails.
+void Write(const std::string& path, const std::string& content);
+
 using Command = std::vector<std::string>;
 
 // Both its streams. Throws if it fails.
 std::string OutputOf(const Command& command);
 
-// The best of nine whole runs of each. They take turns, so that a busy spell costs all of them alike.
-std::vector<double> BestMilliseconds(const std::vector<Command>& commands);
+// The best of so many whole runs of each. They take turns, so that a busy spell costs all of them alike.
+std::vector<double> BestMilliseconds(const std::vector<Command>& commands, int rounds = 9);
 
 // The most anonymous memory that the command held, read from /proc every 0.2 ms.
 double PeakAnonymousBytes(const Command& command);

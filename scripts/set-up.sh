@@ -6,7 +6,7 @@ packages_to_run=(g++ cmake ninja-build pkg-config qt6-base-dev qt6-qpa-plugins f
   libtracefs-dev libtraceevent-dev libdw-dev libelf-dev libevdev-dev libxcb1-dev libxcb-keysyms1-dev libvulkan-dev
   libcurl4-openssl-dev llvm-dev libprotozero-dev libsimdjson-dev)
 packages_to_test=(libgtest-dev libgmock-dev libtracecmd-dev libtraceevent-dev libtracefs-dev
-  dwz libfwnt-dev trace-cmd sudo xvfb xdotool x11-utils openbox vulkan-tools vulkan-validationlayers mesa-vulkan-drivers)
+  libkshark-dev libjson-c-dev dwz libfwnt-dev trace-cmd sudo xvfb xdotool x11-utils openbox vulkan-tools vulkan-validationlayers mesa-vulkan-drivers)
 packages_to_sanitize=(clang-19 libclang-rt-19-dev)
 packages_to_lint=(clang-format-19 clang-tidy-19 shellcheck)
 export packages_to_run packages_to_test packages_to_sanitize packages_to_lint

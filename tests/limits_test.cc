@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "builders/busy_machine.h"
 #include "builders/perf_writer.h"
 #include "builders/perfetto_writer.h"
 #include "support/packed.h"
@@ -163,6 +164,31 @@ TEST(Memory, ForJsonIsLessThanTheFile) {
   const ProgramRun run =
       RunCapped({"sql", scratch.Write("zones.json", json), "SELECT count(*), max(ts) FROM zones"}, 128);
   EXPECT_THAT(run.out, ::testing::ContainsRegex("500000.+999998000")) << run.err;
+}
+
+// The program is stopped by its own watch on memory, or by a failed allocation.
+TEST(Memory, ThatIsTooSmallForATraceIsEnoughForAPart) {
+  const ScratchFolder scratch;
+  const std::string file = scratch.Write("busy.dat", MakeBusyMachine(70).ToTraceDat({}));
+  for (const bool is_watched : {true, false}) {
+    const auto run = [&](std::vector<std::string> words) {
+      if (!is_watched) return RunCapped(words, 56);
+      words.insert(words.begin(), {"env", "STALLSCOPE_MEMORY_MB=40", STALLSCOPE_PROGRAM});
+      return RunProgram(words);
+    };
+    const ProgramRun whole = run({"explain", file});
+    EXPECT_EQ(whole.status, kRefused);
+    EXPECT_THAT(whole.err, HasSubstr("not enough memory to load it; open a part of it with --from and --to"));
+    EXPECT_THAT(run({"explain", file, "--from", "60s", "--to", "62s"}).out,
+                HasSubstr("only 60.00 s to 62.00 s"));
+    // This has a range of its own, and loads a part only because it must.
+    const ProgramRun events =
+        run({"events", file, "--from", "60s", "--to", "60.01s", "--name", "sched_switch"});
+    EXPECT_THAT(events.err, HasSubstr("only 59.00 s to 61.01 s"));
+    EXPECT_EQ(events.out,
+              RunCapped({"events", file, "--from", "60s", "--to", "60.01s", "--name", "sched_switch"}).out);
+    EXPECT_THAT(events.out, HasSubstr(" 60.00"));
+  }
 }
 
 // The same piece of a file, mapped again and again, makes a large text without a large file.

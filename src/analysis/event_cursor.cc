@@ -4,11 +4,12 @@
 
 namespace stallscope {
 
-EventCursor::EventCursor(const Trace& trace, TimeRange range) : trace_(trace), range_(range) {
+EventCursor::EventCursor(const Trace& trace, TimeRange range)
+    : trace_(trace), range_(range.ClippedTo(trace.info.part)) {
   for (size_t source = 0; source < trace.event_sources.size(); ++source) {
     const std::vector<TimeRange>& times = trace.event_sources[source]->block_times();
     for (uint32_t number = 0; number < times.size(); ++number) {
-      if (times[number].Overlaps(range))
+      if (times[number].Overlaps(range_))
         unopened_.push_back({times[number].start, number, static_cast<uint16_t>(source)});
     }
   }

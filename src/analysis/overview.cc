@@ -42,12 +42,13 @@ Overview MakeOverview(const Trace& trace) {
 
 Result<TimeRange> ChooseRange(const Trace& trace, std::optional<Duration> from, std::optional<Duration> to) {
   const TimeRange whole = trace.info.range;
-  if (from > whole.length()) {
+  const Time origin = trace.info.origin();
+  if (from > whole.end - origin) {
     return Error{
         fmt::format("--from {} is past the end of the trace, which lasts {}; times count from its start",
-                    FormatDuration(*from), FormatDuration(whole.length()))};
+                    FormatDuration(*from), FormatDuration(whole.end - origin))};
   }
-  return TimeRange{whole.start + from.value_or(0), to ? whole.start + *to : whole.end};
+  return TimeRange{from ? origin + *from : whole.start, to ? origin + *to : whole.end};
 }
 
 }  // namespace stallscope

@@ -223,7 +223,7 @@ class Teller {
       story_.advice.push_back(
           fmt::format("One CPU's events begin only {} into the trace. If it was not idle until then, threads "
                       "that seem to wait may have run there.",
-                      FormatDuration(all_from - trace_.info.range.start)));
+                      FormatDuration(all_from - trace_.info.origin())));
     }
     if (path_.target.zone == kNone<ZoneId>) return;
     const Zone& zone = trace_.zones.all[path_.target.zone];

@@ -1,7 +1,8 @@
 find_package(utf8cpp REQUIRED)
 stallscope_layer(base
   SOURCES column.cc field.cc mapped_file.cc parallel.cc printf.cc problems.cc process.cc replace_file.cc text.cc time.cc
-    ${STALLSCOPE_SYSTEM}/files.cc ${STALLSCOPE_SYSTEM}/memory.cc ${STALLSCOPE_SYSTEM}/process.cc
+    ${STALLSCOPE_SYSTEM}/available_memory.cc ${STALLSCOPE_SYSTEM}/files.cc ${STALLSCOPE_SYSTEM}/memory.cc
+    ${STALLSCOPE_SYSTEM}/process.cc
   PRIVATE utf8cpp Threads::Threads)
 target_link_libraries(stallscope_base PUBLIC fmt::fmt)
 if(WIN32)

@@ -18,6 +18,7 @@ struct Arguments {
   bool json = false;
   std::optional<Duration> from;  // Since the start of the trace.
   std::optional<Duration> to;
+  bool loads_part = false;  // The command has no other use for those two.
   std::optional<int32_t> tid;
 
   std::string query;
@@ -57,7 +58,9 @@ Status RunDiff(const Arguments& arguments);
 Status RunRender(const Arguments& arguments);
 Status RunView(const Arguments& arguments);
 
-inline LoadResult OpenTrace(const Arguments& arguments) { return LoadTrace(arguments.files, ProgressLine()); }
+inline LoadResult OpenTrace(const Arguments& arguments) {
+  return LoadTrace(arguments.files, ProgressLine(), {arguments.from, arguments.to, !arguments.loads_part});
+}
 
 // Replaces this process with the viewer, so it returns only with an error.
 Error StartViewer(const Arguments& arguments, std::vector<std::string> options);

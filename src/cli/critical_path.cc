@@ -94,7 +94,7 @@ void PrintSegments(const Trace& trace, const CriticalPath& path, bool all) {
                std::string(trace.ZoneName(segment.zone)), all ? DescribeSegment(trace, segment) : ""});
   }
   fmt::print("\nThe path, from {} s into the trace\n",
-             FormatSeconds(path.target.range.start - trace.info.range.start));
+             FormatSeconds(path.target.range.start - trace.info.origin()));
   table.Print("rr", "  ");
 }
 

@@ -65,7 +65,7 @@ class StreamFilter {
 
 // Both ends are included.
 TimeRange RangeOf(const Arguments& arguments, const Trace& trace) {
-  const Time start = trace.info.range.start;
+  const Time start = trace.info.origin();
   return {start + arguments.from.value_or(0), arguments.to ? start + *arguments.to + 1 : kMaxTime};
 }
 
@@ -73,7 +73,7 @@ void PrintEvent(const Trace& trace, const Event& event, const Fields& fields) {
   const auto id = [](int32_t number) { return number == kUnknownId ? "-" : std::to_string(number); };
   const std::string text =
       fmt::format("{:28}  {}", listing::FullNameOf(*event.type), listing::FieldsText(fields));
-  fmt::print("{:>14} {:>4} {:>7} {:>7}  {}\n", FormatSeconds(event.ts - trace.info.range.start),
+  fmt::print("{:>14} {:>4} {:>7} {:>7}  {}\n", FormatSeconds(event.ts - trace.info.origin()),
              id(event.cpu == kNoCpu ? kUnknownId : event.cpu), id(event.pid), id(event.tid),
              Printable(Trim(text)));
 }
@@ -155,7 +155,7 @@ void PrintGlitches(const Trace& trace, const std::vector<listing::Glitch>& glitc
   TextTable table;
   table.Add({"Time (s)", "Severity", "Kind", "What"});
   for (const listing::Glitch& glitch : glitches) {
-    table.Add({FormatSeconds(glitch.ts - trace.info.range.start), glitch.severity(),
+    table.Add({FormatSeconds(glitch.ts - trace.info.origin()), glitch.severity(),
                std::string(NameOf(glitch.kind)), glitch.text});
   }
   table.Print("r");

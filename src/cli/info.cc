@@ -64,8 +64,8 @@ Json InfoToJson(const Trace& trace, const Overview& overview) {
 }
 
 std::string Span(const Trace& trace, TimeRange range) {
-  return fmt::format("{} to {}", FormatDuration(range.start - trace.info.range.start),
-                     FormatDuration(range.end - trace.info.range.start));
+  return fmt::format("{} to {}", FormatDuration(range.start - trace.info.origin()),
+                     FormatDuration(range.end - trace.info.origin()));
 }
 
 void PrintInfo(const Trace& trace, const Overview& overview) {

@@ -120,6 +120,12 @@ class CommandLine : public CommandSet {
   }
 
   void AddRange(CLI::App& command) { CommandOptions(command, arguments_).Range(); }
+  void AddPart(CLI::App& command) {
+    AddTime(command, "--from", arguments_.from,
+            "Load an ETL or a trace.dat only from here, counted from its start: 1.5s");
+    AddTime(command, "--to", arguments_.to, "Load it only up to here");
+    command.callback([this] { arguments_.loads_part = true; });
+  }
   void AddRowFormat(CLI::App& command) { CommandOptions(command, arguments_).RowFormat(); }
 
   CLI::Option* AddZone(CLI::App& command, const char* description) {
@@ -172,8 +178,8 @@ class CommandLine : public CommandSet {
   }
 
   void AddInfo() {
-    AddCommand("info", RunInfo, kSomeFiles, "Summarise a trace, with its problems and what it lacks",
-               "kernel.etl user.etl");
+    AddPart(AddCommand("info", RunInfo, kSomeFiles, "Summarise a trace, with its problems and what it lacks",
+                       "kernel.etl user.etl"));
   }
 
   void AddSql() {
@@ -183,6 +189,7 @@ class CommandLine : public CommandSet {
                    "Tables and columns:\n  stallscope sql game.etl \"SELECT name FROM sqlite_master\"\n"
                    "  stallscope sql game.etl \"PRAGMA table_info(sched)\"");
     command.add_option("QUERY", arguments_.query, "SQL; times are in nanoseconds")->required()->type_name("");
+    AddPart(command);
     AddRowFormat(command);
   }
 
@@ -191,6 +198,7 @@ class CommandLine : public CommandSet {
         "explain", RunExplain, kOneFile, "Say what limits the frames, and why each late one was late",
         "game.etl\n  stallscope explain game.dat --frames Frame --budget 8ms -o report.html");
     AddFrameOptions(command);
+    AddPart(command);
     command.add_flag("--all", arguments_.all, "List every cause and every late frame");
     command
         .add_option("-o,--output", arguments_.output, "Also write the report as one HTML page, with pictures")
@@ -203,6 +211,7 @@ class CommandLine : public CommandSet {
         AddCommand("frames", RunFrames, kOneFile,
                    "List the frames; CSV and JSON have PresentMon's columns too", "game.etl --format csv");
     AddFrameOptions(command);
+    AddPart(command);
     AddRowFormat(command);
   }
 
@@ -211,6 +220,7 @@ class CommandLine : public CommandSet {
                                    "Predict a zone's length if some work were faster or slower",
                                    "game.dat --zone Frame --nth 100 --scale Physics=0.5 gfx=0.8");
     AddZone(command, "Predict the zone with this name")->required();
+    AddPart(command);
     const auto parse = [this](const std::vector<std::string>& texts) {
       constexpr double kLargestFactor = 1e6;
       for (const std::string& text : texts) {
@@ -258,8 +268,9 @@ class CommandLine : public CommandSet {
     CLI::Option* frame =
         AddCount(command, "--frame", arguments_.frame, "Explain the frame with this number, counted from 0");
     AddFrameZone(command)->needs(frame);
-    frame->excludes("--tid", "--from", "--to");
-    zone->excludes("--tid", "--from", "--to", "--frame");
+    frame->excludes("--tid");
+    zone->excludes("--tid", "--frame");
+    command.callback([this] { arguments_.loads_part = !arguments_.tid; });
     command.add_flag("--all", arguments_.all, "List every segment, with its reason");
   }
 

@@ -159,7 +159,7 @@ Status Run(const Arguments& arguments, const ObjectOptions& options, Status (*se
   if (!opened) return opened.error();
   const Trace& trace = **opened;
   WarnOfProblems(trace);
-  const Time start = trace.info.range.start;
+  const Time start = trace.info.origin();
   const TimeRange range{arguments.from ? start + *arguments.from : -kMaxTime,
                         arguments.to ? start + *arguments.to + 1 : kMaxTime};
   return PrintRows(arguments, [&](const SqlSink& sink) {

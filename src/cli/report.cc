@@ -106,7 +106,7 @@ std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at) {
 }
 
 std::string SecondsInto(const Trace& trace, Time ts) {
-  return fmt::format("{:.3f}", static_cast<double>(ts - trace.info.range.start) / kSecond);
+  return fmt::format("{:.3f}", static_cast<double>(ts - trace.info.origin()) / kSecond);
 }
 
 Status CheckOutputIsNoInput(const std::string& output, const std::vector<std::string>& files,

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "analysis/overview.h"
 #include "base/text.h"
 #include "cli/command_set.h"
 #include "cli/report.h"
@@ -108,12 +109,9 @@ Status RunTable(const Arguments& arguments, const TableOptions& options) {
   const auto opened = OpenTrace(arguments);
   if (!opened) return opened.error();
   WarnOfProblems(**opened);
-  const TimeRange whole = (*opened)->info.range;
-  const TimeRange range{whole.start + arguments.from.value_or(0),
-                        std::min(whole.end, whole.start + arguments.to.value_or(whole.length()))};
-  if (range.end < range.start)
-    return Error{fmt::format("--from lies after --to, or after the trace's end at {}",
-                             FormatDuration(whole.length()))};
+  const Result<TimeRange> chosen = ChooseRange(**opened, arguments.from, arguments.to);
+  if (!chosen) return chosen.error();
+  const TimeRange range = chosen->ClippedTo((*opened)->info.range);
   tables::Catalog catalog(*opened);
   if (!options.name) return ListTables(arguments, catalog, range);
   const tables::Preset& preset = *tables::FindPreset(*options.name);

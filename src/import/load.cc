@@ -177,7 +177,8 @@ Status ImportAll(const std::vector<FoundTrace>& traces, TraceBuilder& builder) {
   std::vector<std::unique_ptr<linux_import::Source>> sources;
   if (Status opened = OpenAndAlign(traces, sources, builder); !opened) return opened;
   const bool has_kernel_events = !sources.empty();
-  if (has_kernel_events) ImportLinux(std::move(sources), builder);
+  if (Status imported = has_kernel_events ? ImportLinux(std::move(sources), builder) : Done{}; !imported)
+    return imported;
   const size_t kernel_zones = builder.zones.count();
   for (const Format& format : kFormats) {
     std::vector<InputFile> files;
@@ -190,15 +191,29 @@ Status ImportAll(const std::vector<FoundTrace>& traces, TraceBuilder& builder) {
   return Done{};
 }
 
-LoadResult Import(const std::vector<InputFile>& files, const ProgressCallback& progress) {
-  TraceBuilder builder(progress);
+bool LoadsInParts(const FoundTrace& trace) {
+  return trace.format->import == ImportEtl || trace.format->open == OpenTraceDat;
+}
+
+// `loads_in_parts` is set once the formats are known.
+LoadResult Import(const std::vector<InputFile>& files, TraceBuilder& builder, bool& loads_in_parts) {
   std::vector<FoundTrace> traces;
   for (const InputFile& file : files) {
+    if (builder.is_first_look() && archive::IsPacked(file.bytes))
+      return Error{file.name + ": it is an archive"};
     archive::Allowance allowance{archive::UnpackLimitOf(file.bytes.size())};
     if (const Status added = AddTraces(file, 0, allowance, traces, builder.trace.problems); !added)
       return added.error();
   }
   if (const Status mergeable = CheckMergeable(traces); !mergeable) return mergeable.error();
+  const auto other = std::ranges::find_if_not(traces, LoadsInParts);
+  loads_in_parts = other == traces.end();
+  if (builder.wants_part() && !loads_in_parts) {
+    return Error{
+        fmt::format("{}: only ETL and trace.dat files load in part. Cut it first: stallscope export FILE "
+                    "--from T --to T -o part.pftrace",
+                    other->file.name)};
+  }
   TraceInfo& info = builder.trace.info;
   info.format = traces.front().format->name;
   if (const Status imported = ImportAll(traces, builder); !imported) return imported.error();
@@ -246,16 +261,31 @@ Result<InputFile> OpenInput(const std::string& name) {
 
 }  // namespace
 
-LoadResult ImportTrace(const std::vector<InputFile>& files, const ProgressCallback& progress) {
+LoadResult ImportTrace(const std::vector<InputFile>& files, const ProgressCallback& progress,
+                       const TracePart& part) {
   if (files.empty()) return Error{"no trace file was given"};
+  bool loads_in_parts = false;
   try {
-    return Import(files, progress);
+    TraceBuilder builder(progress, part.only_if_too_large ? TracePart() : part);
+    return Import(files, builder, loads_in_parts);
   } catch (const std::bad_alloc&) {
-    return Error{files.front().name + ": there is not enough memory to load it"};
+    const bool has_range = part.from || part.to;
+    if (!loads_in_parts || !part.only_if_too_large || !has_range) {
+      const char* const advice = has_range
+                                     ? "choose less of it with --from and --to"
+                                     : "open a part of it with --from and --to, such as --from 60s --to 120s";
+      return Error{fmt::format("{}: there is not enough memory to load it{}{}", files.front().name,
+                               loads_in_parts ? "; " : "", loads_in_parts ? advice : "")};
+    }
   }
+  TracePart wider{part.from, part.to};
+  if (wider.from) wider.from = std::max<Duration>(0, *wider.from - kSecond);
+  if (wider.to) *wider.to += kSecond;
+  return ImportTrace(files, progress, wider);
 }
 
-LoadResult LoadTrace(const std::vector<std::string>& paths, const ProgressCallback& progress) {
+LoadResult LoadTrace(const std::vector<std::string>& paths, const ProgressCallback& progress,
+                     const TracePart& part) {
   std::vector<InputFile> files;
   for (const std::string& path : paths) {
     // A shell's wildcard beside a named file easily gives one file twice.
@@ -268,7 +298,7 @@ LoadResult LoadTrace(const std::vector<std::string>& paths, const ProgressCallba
     if (!file) return Error{path + ": " + file.error().message};
     files.push_back(std::move(*file));
   }
-  return ImportTrace(files, progress);
+  return ImportTrace(files, progress, part);
 }
 
 }  // namespace stallscope

@@ -68,8 +68,11 @@ struct Type {
 struct EventIndex {
   explicit EventIndex(const Trace& listed) : trace(listed) {
     for (size_t source = 0; source < trace.event_sources.size(); ++source) {
-      for (uint32_t number = 0; number < trace.event_sources[source]->block_times().size(); ++number)
-        blocks.push_back({static_cast<uint16_t>(source), number});
+      const std::vector<TimeRange>& times = trace.event_sources[source]->block_times();
+      for (uint32_t number = 0; number < times.size(); ++number) {
+        if (times[number].Overlaps(trace.info.part))
+          blocks.push_back({static_cast<uint16_t>(source), number});
+      }
     }
     for (const Process& process : trace.processes) processes.emplace(process.pid, &process);
   }
@@ -90,7 +93,7 @@ struct EventIndex {
     for (const Event& event : trace.event_sources[block.source]->ListBlock(block.number)) {
       const auto [type, is_new] = seen.try_emplace(event.type);
       if (is_new) type->second = NumberOf(*event.type);
-      if (type->second == kLeftOut) continue;
+      if (type->second == kLeftOut || !trace.info.part.Contains(event.ts)) continue;
       const ThreadId thread = trace.FindThread(event.tid, event.ts).value_or(kNone<ThreadId>);
       block.rows.push_back(
           {event.ts, type->second, thread, event.pid, event.tid, event.offset, event.size, event.cpu});

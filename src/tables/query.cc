@@ -65,7 +65,7 @@ Result<Code> ParseCode(const TableQuery& query, const TableColumn& column, const
   if (column.unit == Unit::kTime || column.unit == Unit::kDuration) {
     wanted = "a time with a unit, such as 1.5ms";
     code = text == "0" ? 0 : ParseDuration(text);
-    if (code && column.unit == Unit::kTime) *code += query.table->trace->info.range.start;
+    if (code && column.unit == Unit::kTime) *code += query.table->trace->info.origin();
   } else if (column.unit == Unit::kReal) {
     wanted = "a number";
     if (const auto real = ParseNumber<double>(text)) code = CodeOfReal(*real);
@@ -181,7 +181,7 @@ std::string TableQuery::Format(Unit unit, const Cell& cell) const {
   }
   const auto* number = std::get_if<int64_t>(&cell);
   if (number == nullptr) return {};
-  if (unit == Unit::kTime) return FormatSeconds(*number - table->trace->info.range.start) + " s";
+  if (unit == Unit::kTime) return FormatSeconds(*number - table->trace->info.origin()) + " s";
   if (unit == Unit::kDuration) return FormatDuration(*number);
   if (unit == Unit::kId || *number < 0) return std::to_string(*number);
   return unit == Unit::kBytes ? FormatBytes(*number) : FormatCount(*number);
@@ -228,8 +228,7 @@ std::string ConditionText(const TableQuery& query, const TableColumn& column, Co
   const std::string text = (column.same_as.empty() ? column.name : column.same_as) + (keep ? "=" : "!=");
   if (code == kNull) return text + "null";
   if (column.unit == Unit::kReal) return fmt::format("{}{}", text, RealOf(code));
-  if (column.unit == Unit::kTime)
-    return text + FormatSeconds(code - query.table->trace->info.range.start) + "s";
+  if (column.unit == Unit::kTime) return text + FormatSeconds(code - query.table->trace->info.origin()) + "s";
   if (column.unit == Unit::kDuration || column.unit == Unit::kShare) return fmt::format("{}{}ns", text, code);
   if (!column.is_text()) return text + std::to_string(code);
   std::string quoted;

@@ -127,7 +127,7 @@ Tooltip TooltipOfChart(const View& view, const Lane& lane, float x) {
   const std::string highest = FormatValue(line.series().unit, here.highest);
   Tooltip tip{lane.label,
               {{"Value", lowest == highest ? lowest : lowest + " to " + highest},
-               {"Time", FormatSeconds(view.TimeAt(x) - view.trace().info.range.start) + " s"}}};
+               {"Time", FormatSeconds(view.TimeAt(x) - view.trace().info.origin()) + " s"}}};
   if (!lane.detail.empty()) tip.rows.emplace_back("Of", lane.detail);
   return tip;
 }

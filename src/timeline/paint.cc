@@ -130,6 +130,8 @@ class LanePainter {
     const bool is_lost = OverlapsAny(cpu.gaps, {view_.range().start, cpu.covered.start});  // Labelled below.
     mark(place_.box.left, cpu.switches.empty() ? place_.box.right : XOf(cpu.covered.start), theme_.faint_text,
          is_lost ? "" : "not recorded");
+    if (trace_.info.part.end < trace_.info.range.end)
+      mark(XOf(trace_.info.part.end), place_.box.right, theme_.faint_text, "still loading");
     for (auto gap = FirstEndingAfter(cpu.gaps, view_.range().start);
          gap != cpu.gaps.end() && gap->start < view_.range().end;) {
       const float right = std::min(std::max(XOf(gap->end), XOf(gap->start) + 2), place_.box.right);
@@ -221,7 +223,7 @@ class LanePainter {
     const uint32_t id = band.track.IdOf(index);
     const ItemStyle style = StyleOf(view_, place_, band.item, id);
     const bool touches_next =
-        index + 1 < band.track.size() && XOf(band.track.RangeOf(index + 1).start) - box.right < 1;
+        index + 1 < band.track.size() && XOf(band.track.StartOf(index + 1)) - box.right < 1;
     if (touches_next && box.width() >= 4 && band.item != Item::kSegmentThread && band.item != Item::kIdle)
       box.right -= canvas_.hairline();
     const bool is_interrupt = IsInterrupt(band.item);

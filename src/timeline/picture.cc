@@ -27,7 +27,7 @@ Layer Caption(const View& view, const FontMetrics& metrics) {
   canvas.Label(
       {8, layer.clip.middle()}, room,
       fmt::format("{} · {} from {} s · {}", NameOfTrace(trace), FormatDuration(view.range().length()),
-                  FormatSeconds(view.range().start - trace.info.range.start),
+                  FormatSeconds(view.range().start - trace.info.origin()),
                   view.is_focused() ? "the path's lanes" : fmt::format("level {}", view.level())),
       theme.faint_text, Font::kSmall);
   canvas.Label({view.width() - 8, layer.clip.middle()}, room, problems, theme.alert, Font::kSmall, true);

@@ -23,7 +23,7 @@ Duration TickStep(const Axis& axis) {
 void PaintRuler(const View& view, const Axis& axis, Canvas& canvas) {
   const Theme& theme = ThemeFor(view.options.dark);
   const float width = canvas.clip().right;
-  const Time origin = view.trace().info.range.start;
+  const Time origin = view.trace().info.origin();
   canvas.Add({{0, 0, width, kRulerHeight}, Mix(theme.panel, theme.line, 0.45F)});
 
   const Duration step = TickStep(axis);

@@ -21,12 +21,15 @@ TEST(Track, AgreesWithBruteForce) {
     std::vector<TimeRange> ranges(1 + random() % 3000);
     Track track;
     Time end = 0;
+    std::vector<uint32_t> ids;
     for (TimeRange& range : ranges) {
-      range.start = end + static_cast<Duration>(random() % 20);
+      range.start = end + (static_cast<Duration>(random() % 20) << (seed % 3 == 0 ? random() % 28 : 0));
       range.end = end = range.start + static_cast<Duration>(random() % (random() % 50 == 0 ? 5000 : 10));
-      track.Add(range, 0);
+      track.Add(range, ids.emplace_back(random() >> seed));
     }
     track.Finish();
+    for (size_t i = 0; i < ranges.size(); ++i)
+      ASSERT_EQ(std::pair(track.RangeOf(i), track.IdOf(i)), std::pair(ranges[i], ids[i]));
     for (int trial = 0; trial < 30; ++trial) {
       const Time start = static_cast<Time>(random()) % (end + 1);
       const TimeRange view{start, start + 1 + static_cast<Duration>(random()) % (end + 1)};

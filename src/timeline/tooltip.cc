@@ -49,7 +49,7 @@ class TooltipWriter {
     if (!value.empty()) tip_.rows.emplace_back(label, value);
   }
   void At(const char* label, Time ts) {
-    Row(label, ts == kNoTime ? "" : FormatSeconds(ts - trace_.info.range.start) + " s");
+    Row(label, ts == kNoTime ? "" : FormatSeconds(ts - trace_.info.origin()) + " s");
   }
   void Between(const char* label, Time start, Time end, const char* note = "") {
     Row(label, start == kNoTime || end == kNoTime ? "" : FormatDuration(end - start) + note);

@@ -1,89 +1,164 @@
 #include "timeline/track.h"
 
+#include <array>
+#include <bit>
+
 namespace stallscope::timeline {
 namespace {
 
 constexpr size_t kFanOut = 8;
 
+uint8_t BytesFor(uint64_t number) { return static_cast<uint8_t>((std::bit_width(number) + 7) / 8); }
+
 }  // namespace
 
 void Track::Add(TimeRange range, uint32_t id) {
-  if (empty()) {
-    total_before_.push_back(0);
-  } else {
-    range.start = std::max(range.start, RangeOf(size() - 1).end);
+  if (size_ % kBlockRows == 0) {
+    if (!empty()) PackLastBlock();
+    const uint32_t place = empty() ? 0 : blocks_.back().place + blocks_.back().row_size;
+    blocks_.push_back({.start = std::max(range.start, end_), .place = place});
+    rows_.resize((size_t{place} + blocks_.back().row_size) * kBlockRows + sizeof(uint64_t));
   }
-  starts_.push_back(range.start);
-  total_before_.push_back(total_before_.back() + std::max<Duration>(0, range.length()));
-  ids_.push_back(id);
+  const Time start = std::max(range.start, end_);
+  end_ = std::max(start, range.end);
+  total_ += end_ - start;
+  uint8_t* const row = &rows_[OffsetOf(blocks_.back(), size_++)];
+  const Duration offset = start - blocks_.back().start;
+  std::memcpy(row, &offset, sizeof offset);
+  std::memcpy(row + sizeof offset, &total_, sizeof total_);
+  std::memcpy(row + sizeof offset + sizeof total_, &id, sizeof id);
+}
+
+void Track::PackLastBlock() {
+  const size_t first = size_ - kBlockRows;
+  std::array<Time, kBlockRows> starts{};
+  std::array<Duration, kBlockRows> totals{};
+  std::array<uint32_t, kBlockRows> ids{};
+  for (size_t row = 0; row < kBlockRows; ++row) {
+    starts[row] = StartOf(first + row);
+    totals[row] = TotalBefore(first + row + 1);
+    ids[row] = IdOf(first + row);
+  }
+  Block& block = blocks_.back();
+  block.total = totals.front();
+  block.id = std::ranges::min(ids);
+  block.start_size = BytesFor(starts.back() - block.start);
+  block.total_size = BytesFor(totals.back() - block.total);
+  block.id_size = BytesFor(std::ranges::max(ids) - block.id);
+  block.row_size = block.start_size + block.total_size + block.id_size;
+  uint8_t* at = &rows_[OffsetOf(block, 0)];
+  const auto put = [&](uint64_t number, size_t size) {
+    std::memcpy(at, &number, sizeof number);
+    at += size;
+  };
+  for (size_t row = 0; row < kBlockRows; ++row) {
+    put(starts[row] - block.start, block.start_size);
+    put(totals[row] - block.total, block.total_size);
+    put(ids[row] - block.id, block.id_size);
+  }
 }
 
 void Track::Finish() {
-  for (size_t below = size(); below >= 2 * kFanOut; below /= kFanOut) {
-    std::vector<uint32_t> level(below / kFanOut);
-    for (size_t node = 0; node < level.size() * kFanOut; ++node) {
-      const uint32_t index = longest_.empty() ? static_cast<uint32_t>(node) : longest_.back()[node];
-      uint32_t& best = level[node / kFanOut];
-      if (node % kFanOut == 0 || TotalOf(index, index + 1) > TotalOf(best, best + 1)) best = index;
-    }
-    longest_.push_back(std::move(level));
+  if (empty()) return;
+  rows_.resize(OffsetOf(blocks_.back(), size_ - 1) + blocks_.back().row_size + sizeof(uint64_t));
+  rows_.shrink_to_fit();
+  blocks_.shrink_to_fit();
+  longest_.clear();
+  std::vector<Champion> level(total_ == 0 ? 0 : size_ / kBlockRows);
+  for (size_t block = 0; block < level.size(); ++block)
+    level[block] = LongestOfRows({block * kBlockRows, (block + 1) * kBlockRows});
+  while (!level.empty()) {
+    std::vector<Champion> above(level.size() / kFanOut);
+    for (size_t node = 0; node < above.size(); ++node)
+      above[node] =
+          std::ranges::max(std::span(level).subspan(node * kFanOut, kFanOut), {}, &Champion::length);
+    longest_.push_back(std::exchange(level, std::move(above)));
   }
 }
 
 Track::Span Track::Within(TimeRange range) const {
-  size_t first = std::lower_bound(starts_.begin(), starts_.end(), range.start) - starts_.begin();
+  size_t first = Seek(range.start, 0, 0);
   if (first > 0 && RangeOf(first - 1).end > range.start) --first;
-  return {first, static_cast<size_t>(std::lower_bound(starts_.begin() + first, starts_.end(), range.end) -
-                                     starts_.begin())};
+  return {first, Seek(range.end, first, first)};
 }
 
 Duration Track::BusyWithin(TimeRange range) const {
   const auto [first, last] = Within(range);
   if (first == last) return 0;
-  return TotalOf(first, last) - std::max<Duration>(0, range.start - starts_[first]) -
+  return TotalOf(first, last) - std::max<Duration>(0, range.start - StartOf(first)) -
          std::max<Duration>(0, RangeOf(last - 1).end - range.end);
 }
 
-size_t Track::Longest(Span span) const {
-  size_t best = span.first;
-  Duration best_length = -1;
-  for (size_t level = 0; span.first < span.last; ++level) {
-    const auto consider = [&](size_t node) {
-      const size_t index = level == 0 ? node : longest_[level - 1][node];
-      const Duration length = TotalOf(index, index + 1);
-      if (length > best_length || (length == best_length && index < best)) {
-        best = index;
-        best_length = length;
-      }
-    };
-    const bool is_top = level == longest_.size();
-    while (span.first < span.last && (is_top || span.first % kFanOut != 0)) consider(span.first++);
-    while (span.first < span.last && span.last % kFanOut != 0) consider(--span.last);
-    span = {span.first / kFanOut, span.last / kFanOut};
+Track::Champion Track::LongestOfRows(Span span) const {
+  Champion best;
+  Duration before = TotalBefore(span.first);
+  for (size_t index = span.first; index < span.last; ++index) {
+    const Duration through = TotalBefore(index + 1);
+    if (through - before > best.length) best = {through - before, index};
+    before = through;
   }
   return best;
 }
 
+size_t Track::Longest(Span span) const {
+  if (total_ == 0) return span.first;
+  Span whole{(span.first + kBlockRows - 1) / kBlockRows, span.last / kBlockRows};
+  if (whole.first >= whole.last || longest_.empty()) return LongestOfRows(span).index;
+  Champion best;
+  const auto beats = [&](const Champion& other) {
+    return other.length > best.length || (other.length == best.length && other.index < best.index);
+  };
+  const auto consider = [&](const Champion& other) { best = beats(other) ? other : best; };
+  const Span head{span.first, whole.first * kBlockRows};
+  const Span tail{whole.last * kBlockRows, span.last};
+  for (size_t level = 0; whole.first < whole.last; ++level) {
+    while (whole.first < whole.last && whole.first % kFanOut != 0) consider(longest_[level][whole.first++]);
+    while (whole.first < whole.last && whole.last % kFanOut != 0) consider(longest_[level][--whole.last]);
+    whole = {whole.first / kFanOut, whole.last / kFanOut};
+  }
+  // The rows of a block are read only if its longest could win.
+  for (const Span end : {head, tail}) {
+    const size_t block = end.first / kBlockRows;
+    if (end.count() > 0 &&
+        (block == longest_.front().size() || beats({longest_.front()[block].length, end.first})))
+      consider(LongestOfRows(end));
+  }
+  return best.index;
+}
+
 std::optional<size_t> Track::Find(Time ts, Duration tolerance) const {
-  const size_t after = std::upper_bound(starts_.begin(), starts_.end(), ts) - starts_.begin();
+  const size_t after = Seek(ts + 1, 0, 0);
   const Duration to_before = after > 0 ? ts - RangeOf(after - 1).end : kMaxTime;
-  const Duration to_after = after < size() ? starts_[after] - ts : kMaxTime;
+  const Duration to_after = after < size() ? StartOf(after) - ts : kMaxTime;
   if (empty() || std::min(to_before, to_after) > tolerance) return std::nullopt;
   return to_before <= to_after ? after - 1 : after;
 }
 
 size_t Track::Seek(Time ts, size_t from, size_t guess) const {
-  size_t low = std::clamp(guess, from, size());
-  size_t high = low;
-  for (size_t step = 1; low > from && starts_[low - 1] >= ts; step *= 2) {
-    high = low - 1;
-    low -= std::min(step, low - from);
+  if (from >= size_ || StartOf(from) >= ts) return std::min(from, size_);
+  // The last block that starts before `ts`: first by steps that double, then by halving.
+  size_t low = std::min(std::max(guess, from) / kBlockRows, blocks_.size() - 1);
+  size_t high = low + 1;
+  for (size_t step = 1; blocks_[low].start >= ts; step *= 2) {
+    high = low;
+    low -= std::min(step, low);
   }
-  for (size_t step = 1; high < size() && starts_[high] < ts; step *= 2) {
-    low = high + 1;
-    high = std::min(high + step, size());
+  for (size_t step = 1; high < blocks_.size() && blocks_[high].start < ts; step *= 2) {
+    low = high;
+    high = std::min(high + step, blocks_.size());
   }
-  return std::lower_bound(starts_.begin() + low, starts_.begin() + high, ts) - starts_.begin();
+  while (high - low > 1) {
+    const size_t middle = low + (high - low) / 2;
+    (blocks_[middle].start < ts ? low : high) = middle;
+  }
+  const Block& block = blocks_[low];
+  const size_t count = std::min(kBlockRows, size_ - low * kBlockRows);
+  size_t row = 0;
+  for (size_t step = kBlockRows / 2; step > 0; step /= 2) {
+    const size_t probe = std::min(row + step, count - 1);
+    row = Read(block, probe, 0, block.start_size) < static_cast<uint64_t>(ts - block.start) ? probe : row;
+  }
+  return low * kBlockRows + row + 1;
 }
 
 }  // namespace stallscope::timeline

@@ -1,12 +1,12 @@
 // Intervals that do not overlap, in time order, with what makes drawing cost pixels and not events:
-// running totals give the exact busy time of any range, and a tree of fan-out 8 its longest interval.
-// About 21 bytes an interval.
+// running totals give the exact busy time of any range, and a tree its longest interval. Each 32 are stored
+// as offsets from their first, in as few bytes as those need: about 10 bytes an interval.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "base/column.h"
+#include "base/bytes.h"
 #include "base/time.h"
 
 namespace stallscope::timeline {
@@ -18,13 +18,26 @@ class Track {
   // After the last Add.
   void Finish();
 
-  size_t size() const { return starts_.size(); }
-  bool empty() const { return starts_.empty(); }
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
   TimeRange RangeOf(size_t index) const {
-    return {starts_[index], starts_[index] + TotalOf(index, index + 1)};
+    return {StartOf(index), StartOf(index) + TotalOf(index, index + 1)};
   }
-  uint32_t IdOf(size_t index) const { return ids_[index]; }
-  Duration TotalOf(size_t first, size_t last) const { return total_before_[last] - total_before_[first]; }
+  uint32_t IdOf(size_t index) const {
+    const Block& block = blocks_[index / kBlockRows];
+    return block.id +
+           static_cast<uint32_t>(Read(block, index, block.start_size + block.total_size, block.id_size));
+  }
+  Time StartOf(size_t index) const {
+    const Block& block = blocks_[index / kBlockRows];
+    return block.start + static_cast<Duration>(Read(block, index, 0, block.start_size));
+  }
+  Duration TotalOf(size_t first, size_t last) const { return TotalBefore(last) - TotalBefore(first); }
+  Duration TotalBefore(size_t index) const {
+    if (index-- == 0) return 0;
+    const Block& block = blocks_[index / kBlockRows];
+    return block.total + static_cast<Duration>(Read(block, index, block.start_size, block.total_size));
+  }
 
   struct Span {
     size_t first;
@@ -43,10 +56,40 @@ class Track {
   size_t Seek(Time ts, size_t from, size_t guess) const;
 
  private:
-  Column<Time> starts_;
-  Column<Duration> total_before_;  // One more than there are intervals.
-  Column<uint32_t> ids_;
-  std::vector<std::vector<uint32_t>> longest_;  // Level n: the longest of each 8^(n+1) intervals.
+  static constexpr size_t kBlockRows = 32;
+
+  // A row is a start, the total length through it, and an id. The last block has them in full.
+  struct Block {
+    Time start = 0;
+    Duration total = 0;
+    uint32_t id = 0;
+    uint32_t place = 0;  // Of its rows, in units of kBlockRows bytes.
+    uint8_t start_size = 8;
+    uint8_t total_size = 8;
+    uint8_t id_size = 4;
+    uint8_t row_size = 20;
+  };
+  struct Champion {
+    Duration length = -1;
+    size_t index = 0;
+  };
+
+  size_t OffsetOf(const Block& block, size_t index) const {
+    return size_t{block.place} * kBlockRows + index % kBlockRows * block.row_size;
+  }
+  // `size` is from 0 to 8.
+  uint64_t Read(const Block& block, size_t index, size_t at, size_t size) const {
+    return Load<uint64_t>(&rows_[OffsetOf(block, index) + at]) & ~(UINT64_MAX << 4 * size << 4 * size);
+  }
+  void PackLastBlock();
+  Champion LongestOfRows(Span span) const;
+
+  std::vector<Block> blocks_;
+  std::vector<uint8_t> rows_;                   // With room to read eight bytes at any field.
+  std::vector<std::vector<Champion>> longest_;  // Level n: of each 8^n whole blocks.
+  size_t size_ = 0;
+  Time end_ = kNoTime;
+  Duration total_ = 0;
 };
 
 // Time against the columns of device pixels in which it is drawn.
@@ -75,23 +118,32 @@ void ForEachPiece(const Track& track, const Columns& columns, Visit visit) {
   const auto [first, last] = track.Within(columns.range);
   const auto wide = static_cast<Duration>(columns.nanoseconds * 1.5);
   size_t stride = 1;
+  Duration before = track.TotalBefore(first);
   for (size_t index = first; index < last; index += stride) {
-    const TimeRange range = track.RangeOf(index);
-    const double left = std::max(0.0, columns.Of(range.start));
-    if (range.length() > wide) {
+    const Time start = track.StartOf(index);
+    Duration through = track.TotalBefore(index + 1);
+    const double left = std::max(0.0, columns.Of(start));
+    if (through - before > wide) {
       stride = 1;
-      visit(Piece{{index, index + 1}, left, std::min<double>(columns.count, columns.Of(range.end)), 1});
+      const Time end = start + (through - before);
+      before = through;
+      visit(Piece{{index, index + 1}, left, std::min<double>(columns.count, columns.Of(end)), 1});
       continue;
     }
     const int column = std::min(static_cast<int>(left), columns.count - 1);
     size_t end = std::min(last, track.Seek(columns.StartOf(column + 1), index + 1, index + stride));
-    if (end > index + 1 && track.TotalOf(end - 1, end) > wide) --end;
+    Duration last_length = through - before;
+    if (end > index + 1) {
+      if (track.TotalOf(end - 1, end) > wide) --end;
+      through = track.TotalBefore(end);
+      last_length = through - track.TotalBefore(end - 1);
+    }
     stride = end - index;
-    const auto share =
-        static_cast<float>(static_cast<double>(track.TotalOf(index, end)) * columns.per_nanosecond);
+    const auto share = static_cast<float>(static_cast<double>(through - before) * columns.per_nanosecond);
+    before = through;
     // The last may reach into the next column, which would otherwise stay empty.
-    const int reach =
-        std::clamp(static_cast<int>(columns.Of(track.RangeOf(end - 1).end)), column + 1, columns.count);
+    const int reach = std::clamp(static_cast<int>(columns.Of(track.StartOf(end - 1) + last_length)),
+                                 column + 1, columns.count);
     visit(
         Piece{{index, end}, static_cast<double>(column), static_cast<double>(reach), std::min(share, 1.0F)});
   }

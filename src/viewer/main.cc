@@ -43,14 +43,15 @@ timeline::ViewRequest RequestOf(const QCommandLineParser& parser) {
 }
 
 int Render(const QCommandLineParser& parser, const std::vector<std::string>& files) {
-  const LoadResult trace = LoadTrace(files, ProgressLine());
+  const timeline::ViewRequest request = RequestOf(parser);
+  const LoadResult trace = LoadTrace(files, ProgressLine(), {request.from, request.to, true});
   if (!trace) return Fail(trace.error().message);
   for (const Problem& problem : (*trace)->problems.all())
     fmt::print(stderr, "warning: {}\n", Printable(problem.Text()));
   Rasterizer rasterizer;
   const auto picture = timeline::DrawPicture(
       *trace,
-      {RequestOf(parser), parser.value("width").toInt(), ParseNumber<int>(BytesOf(parser.value("height"))),
+      {request, parser.value("width").toInt(), ParseNumber<int>(BytesOf(parser.value("height"))),
        parser.value("theme") == "dark"},
       rasterizer.metrics());
   if (!picture) return Fail(files.front() + ": " + picture.error().message);

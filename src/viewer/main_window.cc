@@ -7,6 +7,7 @@
 #include <QVBoxLayout>
 
 #include "base/text.h"
+#include "import/first_look.h"
 #include "import/load.h"
 #include "viewer/appearance.h"
 #include "viewer/recent_files.h"
@@ -21,6 +22,13 @@ using timeline::View;
 constexpr const char* kWelcome =
     "<h2>Why was this late?</h2><p>Record this machine, or open a trace from Windows, Linux, Android, "
     "Chrome or PyTorch.<br>You can also drop one here; several files of one capture are merged.</p>";
+
+TimeRange LoadedRange(const View& view) { return view.trace().info.range.ClippedTo(view.trace().info.part); }
+
+std::optional<TimeRange> MovedRange(const View* first_look) {
+  if (first_look == nullptr || first_look->range() == LoadedRange(*first_look)) return std::nullopt;
+  return first_look->range();
+}
 
 }  // namespace
 
@@ -89,6 +97,8 @@ QWidget* MainWindow::MakeMessagePage() {
   message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   progress_->setFixedWidth(360);
   layout->setSpacing(16);
+  layout->setContentsMargins(0, 12, 0, 0);
+  message_->setContentsMargins(12, 0, 12, 0);
   layout->addStretch();
   layout->addWidget(message_);
   layout->addWidget(progress_, 0, Qt::AlignHCenter);
@@ -100,6 +110,7 @@ QWidget* MainWindow::MakeMessagePage() {
   buttons->addStretch();
   layout->addLayout(buttons);
   layout->addStretch();
+  layout->addWidget(first_look_, 100);
   connect(record_, &QPushButton::clicked, this, [this] { ShowRecorder(); });
   connect(button_, &QPushButton::clicked, this, [this] {
     if (progress_->isHidden()) return ChooseFiles();
@@ -114,6 +125,8 @@ void MainWindow::ShowMessage(const QString& html, bool loading) {
   progress_->setVisible(loading);
   record_->setVisible(!loading);
   progress_->setValue(0);
+  first_look_->hide();
+  first_look_->SetView({});
   button_->setText(loading ? "Cancel" : "Open Trace…");
   pages_->setCurrentIndex(0);
 }
@@ -131,12 +144,22 @@ void MainWindow::Open(const std::vector<std::string>& paths, const timeline::Vie
         ShowMessage("<h3>The trace cannot be opened</h3><p>" + Html(message) + "</p>", false);
       });
     };
+    for (const double share : request.from ? std::vector<double>() : FirstLookShares(paths)) {
+      const LoadResult start =
+          LoadTrace(paths, [&](double) { return !job.cancelled(); }, {.first_share = share});
+      if (!start) break;
+      job.Post([this, view = View(timeline::BuildTimeline(*start))] { ShowFirstLook(view); });
+    }
     int shown = 0;
-    const LoadResult trace = LoadTrace(paths, [&](double share) {
-      const int percent = static_cast<int>(share * 80);  // The lanes take the rest.
-      if (std::exchange(shown, percent) != percent) job.Post([=, this] { progress_->setValue(percent); });
-      return !job.cancelled();
-    });
+    const LoadResult trace = LoadTrace(paths,
+                                       [&](double share) {
+                                         const int percent =
+                                             static_cast<int>(share * 80);  // The lanes take the rest.
+                                         if (std::exchange(shown, percent) != percent)
+                                           job.Post([=, this] { progress_->setValue(percent); });
+                                         return !job.cancelled();
+                                       },
+                                       {request.from, request.to, true});
     if (!trace) return fail(trace.error().message);
     try {
       View view(timeline::BuildTimeline(*trace));
@@ -170,7 +193,18 @@ RecorderWindow& MainWindow::ShowRecorder() {
   return *recorder_;
 }
 
+// Each shows more of the trace. One that the user has moved keeps its range.
+void MainWindow::ShowFirstLook(View view) {
+  view.Show(MovedRange(first_look_->view()).value_or(LoadedRange(view)));
+  view.SetLevel(view.OpeningLevel());
+  view.options.dark = dark_->isChecked();
+  first_look_->SetView(std::move(view));
+  first_look_->show();
+}
+
 void MainWindow::OnLoaded(View view, const timeline::ViewRequest& request, const Status& request_status) {
+  if (const auto range = MovedRange(first_look_->view()); range && !request.zone) view.Show(*range);
+  first_look_->SetView({});
   pages_->setCurrentWidget(tabs_);
   workspace_->ShowTimeline();
   timeline_->SetView(std::move(view));
@@ -203,7 +237,7 @@ void MainWindow::Refresh() {
   }
   const std::string title =
       fmt::format("{} — start {} s, length {} — Stallscope", timeline::NameOfTrace(view->trace()),
-                  FormatSeconds(view->range().start - view->trace().info.range.start),
+                  FormatSeconds(view->range().start - view->trace().info.origin()),
                   FormatDuration(view->range().length()));
   setWindowTitle(QString::fromStdString(title).replace("[*]", "[*][*]"));  // Qt's placeholder.
 

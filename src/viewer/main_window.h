@@ -31,6 +31,7 @@ class MainWindow : public QMainWindow {
   RecorderWindow& ShowRecorder();
 
   TimelineWidget& timeline() { return *timeline_; }
+  TimelineWidget& first_look() { return *first_look_; }
   Workspace& workspace() { return *workspace_; }
   FindingsPanel& findings() { return *findings_; }
 
@@ -41,6 +42,7 @@ class MainWindow : public QMainWindow {
  private:
   QWidget* MakeMessagePage();
   void ShowMessage(const QString& html, bool loading);
+  void ShowFirstLook(timeline::View view);
   void OnLoaded(timeline::View view, const timeline::ViewRequest& request, const Status& request_status);
   void CalculatePath(const PathTarget& target);
   void Refresh();
@@ -79,6 +81,7 @@ class MainWindow : public QMainWindow {
   QTextBrowser* story_ = new QTextBrowser;
   QLabel* message_ = new QLabel;
   QProgressBar* progress_ = new QProgressBar;
+  TimelineWidget* first_look_ = new TimelineWidget;
   QPushButton* button_ = new QPushButton;
   QPushButton* record_ = new QPushButton("Record…");
   RecorderWindow* recorder_ = nullptr;

@@ -49,7 +49,7 @@ void StatusBar::Show(const timeline::View* view) {
              "Lost buffers: " + FormatCount(info.lost_buffers),
              fmt::format("Pointer size: {}", info.pointer_size),
              fmt::format("Level: {}", view->level()),
-             "Mouse: " + (view->tracked ? FormatSeconds(*view->tracked - info.range.start) + " s" : "–"),
+             "Mouse: " + (view->tracked ? FormatSeconds(*view->tracked - info.origin()) + " s" : "–"),
              "Selection: " + (view->selected_range ? FormatDuration(view->selected_range->length()) : "–")};
     problems = view->trace().problems.all().size();
     SetAlert(fields_[2], info.lost_events > 0);

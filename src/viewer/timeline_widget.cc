@@ -203,7 +203,7 @@ void TimelineWidget::ShowMenu(timeline::Point point, QPoint global) {
   const std::optional<Hit> hit = view_->HitTest(point);
   const std::optional<TimeRange> range = view_->selected_range;
   Change([](View& view) { view.selected_range.reset(); });
-  if (!hit) return;
+  if (!hit || !on_path_wanted) return;
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
   // The menu outlives this call, and a load may finish while it is open.

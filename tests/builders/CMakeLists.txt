@@ -3,8 +3,8 @@ find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(stallscope_builders STATIC
-  cuda_program.cc
-  compress.cc etl_writer.cc frame_loop.cc graphics_events.cc game.cc game_plan.cc machine.cc machine_gpu.cc
+  busy_machine.cc cuda_program.cc
+  compress.cc etl_writer.cc frame_loop.cc game.cc game_plan.cc graphics_events.cc machine.cc machine_gpu.cc
   ftrace_text.cc perf_writer.cc perfetto_writer.cc
   scenario.cc scenario_dxgkrnl.cc scenario_etl.cc scenario_tracedat.cc tracedat_writer.cc)
 add_library(stallscope::builders ALIAS stallscope_builders)

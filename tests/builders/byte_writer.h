@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <string>
@@ -13,8 +14,9 @@ class ByteWriter {
   explicit ByteWriter(bool big_endian) : big_endian_(big_endian) {}
 
   ByteWriter& Int(uint64_t value, size_t size) {
-    for (size_t i = 0; i < size; ++i)
-      bytes += static_cast<char>(value >> (8 * (big_endian_ ? size - 1 - i : i)));
+    std::array<char, 8> all{};
+    for (size_t i = 0; i < 8; ++i) all[big_endian_ ? 7 - i : i] = static_cast<char>(value >> (8 * i));
+    bytes.append(all.data() + (big_endian_ ? 8 - size : 0), size);
     return *this;
   }
   ByteWriter& U8(uint64_t value) { return Int(value, 1); }

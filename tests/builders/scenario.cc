@@ -24,6 +24,11 @@ std::vector<Step> Scenario::Ordered() const {
   return ordered;
 }
 
+void Scenario::ForEachPart(const std::function<void(const Scenario&)>& visit) const {
+  visit(*this);
+  for (size_t number = 1; number <= later_parts; ++number) visit(make_part(number));
+}
+
 std::set<uint32_t> Scenario::AwaitedJobs() const {
   std::set<uint32_t> jobs;
   for (const Step& step : steps_) {

@@ -2,6 +2,7 @@
 // Steps may be added in any order; those of one time keep theirs.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -81,6 +82,10 @@ struct OfferPicture {
 struct TakePicture {
   uint32_t id;
 };
+// Of the running thread, innermost first.
+struct Sample {
+  std::vector<uint64_t> stack;
+};
 struct Lose {
   uint32_t count;
 };
@@ -90,7 +95,7 @@ struct Step {
   using What =
       std::variant<steps::Switch, steps::Wake, steps::Create, steps::Begin, steps::End, steps::Interrupt,
                    steps::ReadDisk, steps::SubmitJob, steps::StartJob, steps::RequestFlip, steps::ReadyFlip,
-                   steps::OfferPicture, steps::TakePicture, steps::Lose>;
+                   steps::OfferPicture, steps::TakePicture, steps::Sample, steps::Lose>;
 
   Time ts;
   uint32_t cpu;
@@ -109,6 +114,7 @@ class Scenario {
   void Zone(TimeRange range, uint32_t cpu, const std::string& name, uint32_t end_cpu = UINT32_MAX);
 
   std::vector<Step> Ordered() const;
+  void ForEachPart(const std::function<void(const Scenario&)>& visit) const;
   // Those that another job, a flip or a picture waits for.
   std::set<uint32_t> AwaitedJobs() const;
   std::string Write(System system) const { return system == System::kWindows ? ToEtl({}) : ToTraceDat({}); }
@@ -119,6 +125,10 @@ class Scenario {
   std::map<int32_t, ScenarioThread> threads;
   std::vector<std::string> queues{"gfx"};
   bool logs_queueing = true;  // Linux: sched_wakeup as well as sched_waking.
+  // For a story too long to hold at once: the parts after this one, of which only the steps count. Each part
+  // begins and ends with all CPUs idle, and only the first may bring new threads and GPU contexts.
+  size_t later_parts = 0;
+  std::function<Scenario(size_t number)> make_part;
 
  private:
   std::vector<Step> steps_;

@@ -60,7 +60,7 @@ void DxgKrnlRecorder::RetireWaits(const Work& work) {
 void DxgKrnlRecorder::Write(const steps::SubmitJob& job) {
   Work& work = Begin(job.id, job.queue, job.awaits);
   events_.Queue(work.packet, G::kRender);
-  if (awaited_.contains(job.id)) {
+  if (awaited.contains(job.id)) {
     work.signal = {work.packet.context, ++last_fence_sequence_};
     events_.QueueSignal(work.signal, FenceOf(job.id));
   }

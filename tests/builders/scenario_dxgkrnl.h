@@ -10,11 +10,7 @@ namespace stallscope::builders {
 class DxgKrnlRecorder {
  public:
   DxgKrnlRecorder(const Scenario& scenario, EtlWriter& writer, const At& at)
-      : scenario_(scenario),
-        writer_(writer),
-        at_(at),
-        events_(writer, at),
-        awaited_(scenario.AwaitedJobs()) {}
+      : scenario_(scenario), writer_(writer), at_(at), events_(writer, at) {}
 
   void WriteRundown(const std::vector<Step>& steps);
   void Write(const steps::SubmitJob& job);
@@ -25,6 +21,8 @@ class DxgKrnlRecorder {
   void Write(const steps::TakePicture& picture);
   void EndJob(uint32_t id);
   void Vsync(uint32_t flip);
+
+  std::set<uint32_t> awaited;  // The jobs that signal a fence.
 
  private:
   struct Work {
@@ -44,7 +42,6 @@ class DxgKrnlRecorder {
   EtlWriter& writer_;
   const At& at_;
   GraphicsEvents events_;
-  std::set<uint32_t> awaited_;
   std::map<uint32_t, Work> work_;
   std::map<uint32_t, uint64_t> submissions_;  // How many each queue has had.
   uint32_t last_fence_sequence_ = 1 << 30;

@@ -20,13 +20,15 @@ class EtlRecorder {
         graphics_(scenario, writer_, at_) {}
 
   std::string Record() {
-    const std::vector<Step> steps = scenario_.Ordered();
-    WriteRundown(steps);
-    for (const Step& step : steps) {
-      at_ = {step.ts, step.cpu, step.tid, Thread(step.tid).pid};
-      std::visit([this](const auto& what) { Write(what); }, step.what);
-      last_ = std::max(last_, at_.ts);
-    }
+    WriteRundown(scenario_.Ordered());
+    scenario_.ForEachPart([this](const Scenario& part) {
+      graphics_.awaited = part.AwaitedJobs();
+      for (const Step& step : part.Ordered()) {
+        at_ = {step.ts, step.cpu, step.tid, Thread(step.tid).pid};
+        std::visit([this](const auto& what) { Write(what); }, step.what);
+        last_ = std::max(last_, at_.ts);
+      }
+    });
     at_.ts = last_;
     for (at_.cpu = 0; at_.cpu < scenario_.cpus; ++at_.cpu) FlushBatch();
     at_.cpu = 0;
@@ -195,6 +197,14 @@ class EtlRecorder {
   }
   void Write(const steps::Begin& begin) { AddPixEntry(1, begin.name); }
   void Write(const steps::End& /*end*/) { AddPixEntry(0, {}); }
+
+  void Write(const steps::Sample& sample) {
+    writer_.Kernel(at_, EtlWriter::kPerfInfo, 15, 46, 2, New().P(sample.stack.front()).D(at_.tid).D(1));
+    Payload walk = New();
+    walk.Q(writer_.TicksOf(at_.ts)).D(at_.pid).D(at_.tid);
+    for (const uint64_t address : sample.stack) walk.P(address);
+    writer_.Kernel(at_, EtlWriter::kPerfInfo, 24, 32, 2, walk);
+  }
 
   void Write(const steps::ReadDisk& read) { reads_[read.id] = at_; }
   void Write(const auto& graphics_step) { graphics_.Write(graphics_step); }

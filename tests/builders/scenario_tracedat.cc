@@ -12,7 +12,7 @@ constexpr int64_t kDisk = 259 << 20;
 class TracedatRecorder {
  public:
   TracedatRecorder(const Scenario& scenario, TraceDatOptions options)
-      : scenario_(scenario), writer_(std::move(options)), awaited_(scenario.AwaitedJobs()) {}
+      : scenario_(scenario), writer_(std::move(options)) {}
 
   std::string Record() {
     writer_.kernel_symbols = fmt::format("{:x} t hrtimer_wakeup\n0 A fixed_percpu_data\n", kTimerFunction);
@@ -23,10 +23,13 @@ class TracedatRecorder {
       writer_.thread_names += fmt::format("{} {}\n", tid, thread.name);
     }
     writer_.Define("gpu_scheduler", "drm_sched_job_wait_dep", "name:str id:u64 fence:ptr ctx:u64 seqno:u32");
-    for (const Step& step : scenario_.Ordered()) {
-      at_ = {step.ts, step.cpu, step.tid};
-      std::visit([this](const auto& what) { Write(what); }, step.what);
-    }
+    scenario_.ForEachPart([this](const Scenario& part) {
+      awaited_ = part.AwaitedJobs();
+      for (const Step& step : part.Ordered()) {
+        at_ = {step.ts, step.cpu, step.tid};
+        std::visit([this](const auto& what) { Write(what); }, step.what);
+      }
+    });
     return writer_.Finish();
   }
 
@@ -99,6 +102,16 @@ class TracedatRecorder {
   void Write(const steps::ReadyFlip& /*flip*/) {}
   void Write(const steps::OfferPicture& /*picture*/) {}
   void Write(const steps::TakePicture& /*picture*/) {}
+
+  // As Stallscope's recorder logs it.
+  void Write(const steps::Sample& sample) {
+    if (!std::exchange(has_samples_, true))
+      writer_.Define("stallscope", "stallscope_sample", "earlier_by:u64 pid:s32 ip:u64 callers:words");
+    ByteWriter callers;
+    for (size_t frame = 1; frame < sample.stack.size(); ++frame) callers.U64(sample.stack[frame]);
+    writer_.Add(at_, "stallscope_sample",
+                {0, Thread(at_.tid).pid, static_cast<int64_t>(sample.stack.front()), callers.bytes});
+  }
   void Write(const steps::Lose& loss) { writer_.Lose(at_.cpu, loss.count); }
 
   void Write(const steps::Interrupt& interrupt) {
@@ -128,6 +141,7 @@ class TracedatRecorder {
   Context at_;
   std::set<uint32_t> awaited_;
   std::map<uint32_t, Job> jobs_;
+  bool has_samples_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <cassert>
 #include <sstream>
 #include <utility>
 
@@ -65,6 +66,7 @@ void TraceDatWriter::Define(const std::string& system, const std::string& name, 
                                                                     {"ptr", {"void * {}", word}},
                                                                     {"comm", {"char {}[16]", 16}},
                                                                     {"str", {"__data_loc char[] {}", 4}},
+                                                                    {"words", {"__data_loc u64[] {}", 4}},
                                                                     {"rel", {"__rel_loc char[] {}", 4}},
                                                                     {"tail", {"char {}[]", 0}}};
   Format format{system, next_id_++};
@@ -101,7 +103,9 @@ ByteWriter TraceDatWriter::Head(uint32_t type, uint64_t delta) const {
 }
 
 void TraceDatWriter::Add(Context context, std::string_view event, const std::vector<Value>& values) {
-  const Format& format = formats_.at(std::string(event));
+  const auto known = formats_.find(event);
+  assert(known != formats_.end());
+  const Format& format = known->second;
   ByteWriter payload = Writer().U16(format.id).U8(context.flags).U8(0).U32(context.tid);
   std::string located;
   for (size_t i = 0; i < format.fields.size(); ++i) {
@@ -112,8 +116,9 @@ void TraceDatWriter::Add(Context context, std::string_view event, const std::vec
       payload.Int(std::get<int64_t>(values[i]), size);
     } else if (size == 4) {
       const size_t start = format.fields.back().offset + format.fields.back().size + located.size();
-      payload.U32((text->size() + 1) << 16 | (type == "rel" ? start - offset - 4 : start));
-      located.append(*text).push_back('\0');
+      const size_t end_mark = type == "words" ? 0 : 1;
+      payload.U32((text->size() + end_mark) << 16 | (type == "rel" ? start - offset - 4 : start));
+      located.append(*text).append(end_mark, '\0');
     } else {
       payload.Text(text->substr(0, size - 1));
       payload.bytes.resize(std::max(payload.size(), offset + size));
@@ -197,14 +202,17 @@ void TraceDatWriter::WriteVersion6(ByteWriter& file) {
   }
   file.U16(0);
   const std::string clock = "[" + options_.clock + "]";
-  for (const auto& [name, streams] : instances_) {
+  for (auto& [name, streams] : instances_) {
     if (!name.empty()) file.Patch(offset_at[name], file.size(), 8);
     size_t table = file.Text("flyrecord").size();
     file.Zeros(16 * streams.size()).U64(clock.size()).Raw(clock).AlignTo(kPageSize);
-    for (const Stream& stream : streams) {
+    size_t size = file.size();
+    for (const Stream& stream : streams) size += stream.pages.size();
+    file.bytes.reserve(size);
+    for (auto& stream : streams) {
       file.Patch(table, file.size(), 8);
       file.Patch(table + 8, stream.pages.size(), 8);
-      file.Raw(stream.pages);
+      file.Raw(std::exchange(stream.pages, {}));
       table += 16;
     }
   }

@@ -48,7 +48,8 @@ class TraceDatWriter {
   explicit TraceDatWriter(TraceDatOptions options = {});
 
   // `fields` is "name:type ...". A type is s32, u32, u16, u64, long, ptr, comm (16 characters), str
-  // (__data_loc), rel (__rel_loc) or tail (text to the end). A second definition replaces the first.
+  // (__data_loc), words (the same, of bytes), rel (__rel_loc) or tail (text to the end). A second definition
+  // replaces the first.
   void Define(const std::string& system, const std::string& name, std::string_view fields,
               const std::string& print_format = "\"\"");
 
@@ -59,6 +60,7 @@ class TraceDatWriter {
   // As the kernel leaves an event that a filter discarded.
   void AddPadding(uint32_t cpu);
 
+  // Only once.
   std::string Finish();
 
   std::string kernel_symbols;

@@ -91,7 +91,8 @@ std::filesystem::path SharedPath(std::string_view relative) {
 ScratchFolder::ScratchFolder() {
   std::random_device random;
   folder_ = std::filesystem::temp_directory_path() / fmt::format("stallscope-test-{:08x}", random());
-  if (!std::filesystem::create_directory(folder_)) throw std::runtime_error("cannot make " + folder_.string());
+  if (!std::filesystem::create_directory(folder_))
+    throw std::runtime_error("cannot make " + folder_.string());
   std::filesystem::permissions(folder_, std::filesystem::perms::owner_all);
 }
 
@@ -100,7 +101,9 @@ ScratchFolder::~ScratchFolder() {
   std::filesystem::remove_all(folder_, ignored);
 }
 
-std::string ScratchFolder::PathOf(std::string_view name) const { return (folder_ / name).make_preferred().string(); }
+std::string ScratchFolder::PathOf(std::string_view name) const {
+  return (folder_ / name).make_preferred().string();
+}
 
 std::string ScratchFolder::Write(std::string_view name, std::string_view content) const {
   std::ofstream(PathOf(name), std::ios::binary) << content;

@@ -44,7 +44,7 @@ class DetailWriter {
     if (!value.empty()) sections_.back().details.push_back({std::move(label), std::move(value), link});
   }
   void At(const char* label, Time ts, const char* note = "") {
-    if (ts != kNoTime) Row(label, FormatSeconds(ts - trace_.info.range.start) + " s" + note);
+    if (ts != kNoTime) Row(label, FormatSeconds(ts - trace_.info.origin()) + " s" + note);
   }
   void Between(const char* label, Time start, Time end, const char* note = "") {
     if (start != kNoTime && end != kNoTime) Row(label, FormatDuration(end - start) + note);

@@ -73,7 +73,7 @@ void ObjectTree::AddList(Node parent, const char* title, const Refs& refs) {
       std::string label =
           fmt::format("{} to {}", FormatCount(i + 1), FormatCount(std::min(i + kMostInFolder, refs.size())));
       if (const Time start = LifetimeOf(trace_, refs[i]).start; start != kNoTime)
-        label += ", from " + FormatDuration(start - trace_.info.range.start);
+        label += ", from " + FormatDuration(start - trace_.info.origin());
       folder = AddFolder(list, std::move(label));
     }
     Add(folder, refs[i]);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <new>
+
 #include "base/parallel.h"
 #include "base/text.h"
 #include "import/common/merge.h"
@@ -20,11 +22,31 @@ constexpr double kReplayed = 0.85;
 }  // namespace
 
 bool TraceBuilder::Report(double share) {
-  if (progress_) {
-    const std::unique_lock lock(progress_mutex_, std::try_to_lock);
-    if (lock && !progress_(share)) cancelled_ = true;
+  if (const std::unique_lock lock(progress_mutex_, std::try_to_lock); lock) {
+    const double scanned =
+        share >= kScanned ? 1 : static_cast<double>(bytes_done_) / static_cast<double>(bytes_in_all_);
+    if (share < 1 && !memory_.WillFit(scanned)) {
+      cancelled_ = true;  // For the other threads.
+      throw std::bad_alloc();
+    }
+    if (progress_ && !progress_(share)) cancelled_ = true;
   }
   return !cancelled_;
+}
+
+Status TraceBuilder::ChoosePart(TimeRange edges) {
+  if (edges.empty()) return Done{};
+  edges_ = {edges.start, edges.end - 1};
+  if (wanted_.first_share)
+    wanted_.to = static_cast<Duration>(*wanted_.first_share * static_cast<double>(edges_.length()));
+  if (wanted_.from > edges_.length()) {
+    return Error{
+        fmt::format("--from is past the end of the trace, which lasts {}; times count from its start",
+                    FormatDuration(edges_.length()))};
+  }
+  if (wanted_.from) trace.info.part.start = edges.start + *wanted_.from;
+  if (wanted_.to) trace.info.part.end = edges.start + std::min(*wanted_.to, kMaxTime - 1 - edges.start) + 1;
+  return Done{};
 }
 
 bool TraceBuilder::AdvanceOpening(uint64_t bytes, uint64_t file_size) {
@@ -59,6 +81,7 @@ void TraceBuilder::ScanCpus(size_t cpu_count, uint64_t bytes, const std::functio
 void TraceBuilder::AddFile(SourceFile file, const Problems& problems, size_t file_count) {
   TraceInfo& info = trace.info;
   trace.problems.Merge(problems, file_count > 1 ? file.name + ": " : "");
+  file.range = file.range.ClippedTo(info.part);
   if (file.events == 0) {
     file.range = {};
   } else {
@@ -149,18 +172,19 @@ void TraceBuilder::CheckSwitches(CpuScan& scan) const {
       "broken_switches",
       fmt::format(
           "a switch names a thread that was not running, so events are missing (first on CPU {} at {})",
-          cpu.index, FormatDuration(first - whole.start)),
+          cpu.index, FormatDuration(first - trace.info.origin())),
       broken);
 }
 
 void TraceBuilder::ReportLosses() {
-  std::string where = "the file does not say where";
+  std::string where =
+      wants_part() ? "the file marks no loss in the part that is loaded" : "the file does not say where";
   for (const Cpu& cpu : trace.scheduling.cpus) {
     if (cpu.gaps.empty() || cpu.gaps.front().start != trace.scheduling.gaps.front().start) continue;
     const TimeRange gap = cpu.gaps.front();
     where = fmt::format("the first gap is on CPU {}, from {} to {}", cpu.index,
-                        FormatDuration(gap.start - trace.info.range.start),
-                        FormatDuration(gap.end - trace.info.range.start));
+                        FormatDuration(gap.start - trace.info.origin()),
+                        FormatDuration(gap.end - trace.info.origin()));
     break;
   }
   const auto report = [&](const char* kind, uint64_t count, const char* what) {
@@ -174,13 +198,26 @@ void TraceBuilder::ReportLosses() {
   trace.info.lost_events += trace.info.lost_by_recorder;
 }
 
+void TraceBuilder::ReportPart() {
+  TraceInfo& info = trace.info;
+  info.skipped = wanted_.from ? info.range.start - edges_.start : 0;
+  if (info.part.start <= edges_.start && edges_.end < info.part.end) return;
+  trace.problems.Add(
+      "partial_load",
+      fmt::format("only {} to {} of the trace's {} is loaded; what crosses those edges is partial",
+                  FormatDuration(info.skipped), FormatDuration(info.range.end - info.origin()),
+                  FormatDuration(edges_.length())));
+}
+
 LoadResult TraceBuilder::Finish() {
   if (!Report(kReplayed)) return Error{"the load was cancelled"};
   if (trace.info.events == 0) {
     const std::vector<Problem>& problems = trace.problems.all();
-    return Error{fmt::format("{}: it holds no events{}", trace.info.files.front().name,
+    return Error{fmt::format("{}: it holds no events{}{}", trace.info.files.front().name,
+                             wants_part() ? " between --from and --to" : "",
                              problems.empty() ? "" : ": " + problems.front().message)};
   }
+  if (wants_part()) ReportPart();
   tasks.Finish();
   ParallelFor(scans_.size(), [&](size_t cpu) {
     ResolveSlots(scans_[cpu]);
@@ -206,6 +243,7 @@ LoadResult TraceBuilder::Finish() {
     SetHandovers(std::move(handovers), trace);
   }
   ListMissingData(*advice, noted_missing, trace);
+  if (is_first_look()) trace.info.range.end = std::max(trace.info.range.end, edges_.end);
   Report(1);
   return std::shared_ptr<const Trace>(std::move(owned_));
 }

@@ -8,6 +8,7 @@
 
 #include "import/common/cpu_scan.h"
 #include "import/common/gpu_tables.h"
+#include "import/common/memory_watch.h"
 #include "import/common/missing.h"
 #include "import/common/task_registry.h"
 #include "import/common/zone_builder.h"
@@ -30,7 +31,16 @@ class TraceBuilder {
   std::shared_ptr<Trace> owned_ = std::make_shared<Trace>();
 
  public:
-  explicit TraceBuilder(const ProgressCallback& progress) : progress_(progress) {}
+  // Any step that reports progress throws std::bad_alloc if the trace is not going to fit.
+  TraceBuilder(const ProgressCallback& progress, const TracePart& part)
+      : progress_(progress), wanted_(part) {}
+
+  bool wants_part() const { return wanted_.from || wanted_.to || wanted_.first_share; }
+  // Before the scan. Sets the trace's info.part, given the files' first and last events; nothing if they are
+  // empty.
+  Status ChoosePart(TimeRange edges);
+  // Whether what follows the part may be left unread, although it could name things in it.
+  bool is_first_look() const { return wanted_.first_share.has_value(); }
 
   // For a format that reads its whole file before the scan. Any thread may call. False once the load is
   // cancelled.
@@ -70,8 +80,12 @@ class TraceBuilder {
   void ResolveSlots(CpuScan& scan) const;
   void CheckSwitches(CpuScan& scan) const;
   void ReportLosses();
+  void ReportPart();
 
   const ProgressCallback& progress_;
+  TracePart wanted_;
+  TimeRange edges_;
+  MemoryWatch memory_;
   std::mutex progress_mutex_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<uint64_t> bytes_done_ = 0;

@@ -191,8 +191,9 @@ void ZoneBuilder::CompleteEdges() {
     const Thread unknown;
     const Thread& thread = zone.thread == kNone<ThreadId> ? unknown : trace_.threads[zone.thread];
     if (zone.end_missing)
-      zone.range.end = std::max(zone.range.start,
-                                std::min(zone.range.end, thread.end == kNoTime ? whole.end : thread.end));
+      zone.range.end = std::max(
+          zone.range.start,
+          std::min(zone.range.end, thread.end == kNoTime ? whole.end : std::min(thread.end, whole.end)));
     if (zone.begin_missing) {
       // The latest loss is the likeliest place for the begin.
       const auto later_gap = FirstEndingAfter(gaps, zone.range.end);

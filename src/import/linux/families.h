@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "formats/tracedat/notes.h"
 #include "formats/tracedat/own_events.h"
@@ -44,6 +45,13 @@ struct Importer {
     On(event, [owner, method](const Record& record) { (owner->*method)(record); });
   }
 
+  // For an event that says what things are, and so is wanted even from before the part that is loaded.
+  template <typename Owner>
+  void OnDescription(std::string_view event, Owner* owner, void (Owner::*method)(const Record&)) {
+    descriptions.insert(event);
+    On(event, owner, method);
+  }
+
   // The record's time is corrected for having been logged late.
   void On(tracedat::OwnEvent event, const Handler& handler) {
     On(tracedat::LayoutOf(event).name, [handler](Record record) {
@@ -81,6 +89,7 @@ struct Importer {
   std::vector<const Source*> sources;
   std::map<std::string_view, std::vector<Handler>> handlers;
   std::map<std::string_view, std::atomic<bool>> recorded;
+  std::set<std::string_view> descriptions;
 };
 
 std::unique_ptr<Family> MakeTasks(Importer& importer);

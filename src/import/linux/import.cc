@@ -66,7 +66,7 @@ void ScanAll(const std::vector<Source*>& sources, const std::vector<Routes>& rou
   }
   builder.ScanCpus(streams_by_cpu.size(), bytes, [&](CpuScan& scan) {
     for (const auto& [file, stream] : streams_by_cpu[scan.cpu.index]) {
-      RecordReader reader(*sources[file], file, routes[file], scan);
+      RecordReader reader(*sources[file], file, routes[file], scan, builder.trace.info.part);
       sources[file]->ScanStream(stream, reader, builder);
       totals[file][stream] = reader.Finish();
     }
@@ -119,13 +119,17 @@ bool Importer::Recorded(std::string_view event) const {
 
 }  // namespace linux_import
 
-void ImportLinux(std::vector<std::unique_ptr<linux_import::Source>> opened, TraceBuilder& builder) {
+Status ImportLinux(std::vector<std::unique_ptr<linux_import::Source>> opened, TraceBuilder& builder) {
   using namespace linux_import;
   std::vector<Source*> sources;
+  TimeRange edges = kNoRange;
   for (const std::unique_ptr<Source>& source : opened) {
     source->Prepare();
     sources.push_back(source.get());
+    if (builder.wants_part()) edges.Include(source->Edges());
   }
+  if (const Status chosen = builder.ChoosePart(edges); !chosen)
+    return Error{sources.front()->input.name + ": " + chosen.error().message};
   DescribeSystem(*sources.front(), builder);
 
   GpuJobs jobs(builder);
@@ -151,6 +155,7 @@ void ImportLinux(std::vector<std::unique_ptr<linux_import::Source>> opened, Trac
   jobs.Finish();
   for (size_t file = 0; file < opened.size(); ++file)
     builder.trace.event_sources.push_back(ShiftedEvents(std::move(opened[file]), sources[file]->shift));
+  return Done{};
 }
 
 }  // namespace stallscope

@@ -10,6 +10,6 @@ linux_import::OpenedSource OpenFtraceText(const InputFile& input, TraceBuilder& 
 linux_import::OpenedSource OpenPerfData(const InputFile& input, TraceBuilder& builder);
 
 // The kernel events of all the files of one capture, in whichever containers.
-void ImportLinux(std::vector<std::unique_ptr<linux_import::Source>> opened, TraceBuilder& builder);
+Status ImportLinux(std::vector<std::unique_ptr<linux_import::Source>> opened, TraceBuilder& builder);
 
 }  // namespace stallscope

@@ -22,20 +22,29 @@ Routes::Route Routes::RouteOf(const tracedat::EventFormat& format, bool big_endi
   if (const auto event = InterruptEventOf(format)) return add(To::kInterrupts, interrupts, *event);
   const auto handlers = importer.handlers.find(format.name);
   if (handlers == importer.handlers.end()) return {To::kNowhere};
-  return add(To::kFamilies, wanted, Wanted{&format, &handlers->second, &importer.recorded[format.name]});
+  return add(To::kFamilies, wanted,
+             Wanted{&format, &handlers->second, &importer.recorded[format.name],
+                    importer.descriptions.contains(format.name)});
 }
 
-RecordReader::RecordReader(const Source& source, uint16_t file, const Routes& routes, CpuScan& scan)
+RecordReader::RecordReader(const Source& source, uint16_t file, const Routes& routes, CpuScan& scan,
+                           TimeRange part)
     : source_(source),
       file_(file),
       routes_(routes),
       scan_(scan),
+      part_(part),
       interrupts_(scan, source.decoder),
       switches_before_(scan.cpu.switches.size()) {}
 
 void RecordReader::OpenGap() {
   in_gap_ = true;
   interrupts_.Forget();
+}
+
+void RecordReader::OnRecordOutside(Time ts, const tracedat::Payload& payload, Routes::Route route) {
+  if (ts < part_.start && route.to == Routes::To::kFamilies && routes_.wanted[route.reader].describes)
+    scan_.Keep(ts, payload.bytes, transient, file_, route.reader);
 }
 
 void RecordReader::OnLoss(uint64_t count) {

@@ -18,6 +18,7 @@ struct Routes {
     const tracedat::EventFormat* format;
     const std::vector<Importer::Handler>* handlers;
     std::atomic<bool>* recorded;
+    bool describes;
   };
 
   Routes(const Source& source, Importer& importer);
@@ -39,7 +40,7 @@ struct StreamTotals {
 
 class RecordReader {
  public:
-  RecordReader(const Source& source, uint16_t file, const Routes& routes, CpuScan& scan);
+  RecordReader(const Source& source, uint16_t file, const Routes& routes, CpuScan& scan, TimeRange part);
 
   void OnRecord(Time ts, const tracedat::Payload& payload, bool has_flags = true) {
     if (in_gap_) [[unlikely]] {
@@ -52,8 +53,11 @@ class RecordReader {
     }
     if (ts < block_range_.start) block_range_.start = ts;
     last_ = ts;
-    ++totals_.events;
     const Routes::Route route = routes_.by_type[payload.type()];
+    if (!part_.Contains(ts)) [[unlikely]] {
+      return OnRecordOutside(ts, payload, route);
+    }
+    ++totals_.events;
     if (route.to == Routes::To::kSwitches) {
       interrupts_.Forget();
       return routes_.switches[route.reader].Read(ts, payload, scan_);
@@ -91,11 +95,13 @@ class RecordReader {
 
  private:
   void OpenGap();
+  void OnRecordOutside(Time ts, const tracedat::Payload& payload, Routes::Route route);
 
   const Source& source_;
   uint16_t file_;
   const Routes& routes_;
   CpuScan& scan_;
+  TimeRange part_;
   InterruptTracker interrupts_;
   size_t switches_before_;
   StreamTotals totals_;

@@ -22,6 +22,8 @@ class Source : public EventSource {
   virtual uint64_t StoredBytes() const = 0;
   // Gives the reader one stream's records. Streams of different CPUs are scanned at the same time.
   virtual void ScanStream(size_t stream, RecordReader& reader, TraceBuilder& builder) = 0;
+  // From the first event to just after the last, without a scan. Only a source that loads in parts knows.
+  virtual TimeRange Edges() const { return kNoRange; }
   // The file's row in `info`, from what the scans counted. The range ends just after the last event.
   virtual SourceFile Summary(SourceFile scanned) const { return scanned; }
 

@@ -28,11 +28,11 @@ class Tasks : public Family {
  public:
   explicit Tasks(Importer& importer)
       : importer_(importer), trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
-    importer.On("task_newtask", this, &Tasks::OnNewTask);
-    importer.On("sched_process_fork", this, &Tasks::OnFork);
-    importer.On("task_rename", this, &Tasks::OnRename);
-    importer.On("sched_process_exec", this, &Tasks::OnExec);
-    importer.On("sched_process_exit", this, &Tasks::OnExit);
+    importer.OnDescription("task_newtask", this, &Tasks::OnNewTask);
+    importer.OnDescription("sched_process_fork", this, &Tasks::OnFork);
+    importer.OnDescription("task_rename", this, &Tasks::OnRename);
+    importer.OnDescription("sched_process_exec", this, &Tasks::OnExec);
+    importer.OnDescription("sched_process_exit", this, &Tasks::OnExit);
   }
 
   void Finish() override {

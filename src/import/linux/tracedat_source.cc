@@ -31,6 +31,7 @@ class TraceDatSource : public Source {
 
   void Prepare() override;
   uint64_t StoredBytes() const override;
+  TimeRange Edges() const override;
   void ScanStream(size_t stream, RecordReader& reader, TraceBuilder& builder) override;
 
   const std::vector<TimeRange>& block_times() const override { return times_; }
@@ -103,6 +104,19 @@ uint64_t TraceDatSource::StoredBytes() const {
   return bytes;
 }
 
+TimeRange TraceDatSource::Edges() const {
+  TimeRange edges = kNoRange;
+  for (size_t stream = 0; stream < file.streams.size(); ++stream) {
+    const size_t count = file.streams[stream].blocks.size();
+    if (count == 0) continue;
+    for (const size_t block : {size_t{0}, count - 1}) {
+      for (const Event& event : ListBlock(first_block_[stream] + block))
+        edges.Include(OnTraceClock(event.ts));
+    }
+  }
+  return edges;
+}
+
 void TraceDatSource::ScanStream(size_t stream, RecordReader& reader, TraceBuilder& builder) {
   // Only a file that is not the first of its capture pays for the shift.
   struct Shifter {
@@ -126,6 +140,7 @@ void TraceDatSource::ScanStream(size_t stream, RecordReader& reader, TraceBuilde
     if (pages.size() < block.plain_size) reader.OnDamage();
     const TimeRange range = reader.EndBlock(pages.size());
     if (!range.empty()) times_[first_block_[stream] + i] = {range.start - shift, range.end - shift};
+    if (!range.empty() && range.end > builder.trace.info.part.end) return;
   }
   if (own.cut) reader.OnCut();
 }

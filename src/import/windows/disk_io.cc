@@ -11,7 +11,7 @@ class DiskIo : public Family {
   explicit DiskIo(Importer& importer) : importer_(importer), trace_(importer.builder.trace) {
     importer.On(etl::kGuidOfGroup[etl::kDiskGroup], {kRead, kWrite, kFlush}, this, &DiskIo::OnComplete);
     importer.On(etl::kGuidOfGroup[etl::kFileGroup], {0, kFileCreate, kFileDelete, 36}, this,
-                &DiskIo::OnFileName);
+                &DiskIo::OnFileName, Reach::kAllTime);
   }
 
  private:

@@ -12,15 +12,18 @@ constexpr uint16_t kPagingDiscard = 55;
 }  // namespace
 
 DxgInventory::DxgInventory(Importer& importer) : importer_(importer), objects_(*importer.objects) {
-  importer.On(etl::kDxgKrnl, {kAdapterCreated, 25, 26}, [this](const Record& record) {
-    Track(Kind::kAdapter, record.Number("pDxgAdapter"), record, kAdapterCreated);
-  });
+  importer.On(
+      etl::kDxgKrnl, {kAdapterCreated, 25, 26},
+      [this](const Record& record) {
+        Track(Kind::kAdapter, record.Number("pDxgAdapter"), record, kAdapterCreated);
+      },
+      Reach::kAllTime);
   importer.On(etl::kDxgKrnl, {kAllocationCreated, 34, 35}, this, &DxgInventory::OnAllocation);
   importer.On(etl::kDxgKrnl, {kDeviceAllocationCreated, 37, 38}, this, &DxgInventory::OnDeviceAllocation);
   importer.On(etl::kDxgKrnl, {43}, this, &DxgInventory::OnReferences);
   importer.On(etl::kDxgKrnl, {kPagingTransfer, kPagingFill, kPagingDiscard}, this,
               &DxgInventory::OnPagingOperation);
-  importer.On(etl::kDxgKrnl, {78}, this, &DxgInventory::OnSegment);
+  importer.On(etl::kDxgKrnl, {78}, this, &DxgInventory::OnSegment, Reach::kAllTime);
   importer.On(etl::kDxgKrnl, {274}, this, &DxgInventory::OnResidentBytes);
   importer.On(etl::kDxgKrnl, {367}, this, &DxgInventory::OnProcessUsage);
   const auto on_change = [&](uint16_t id, Kind kind, const char* field, Change change) {

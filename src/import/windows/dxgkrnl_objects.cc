@@ -6,10 +6,11 @@ namespace stallscope::windows_import {
 
 DxgObjects::DxgObjects(Importer& importer, DxgInventory& inventory)
     : builder_(importer.builder), inventory_(inventory) {
-  importer.On(etl::kDxgKrnl, {kDeviceCreated, 28, 29}, this, &DxgObjects::OnDevice);
-  importer.On(etl::kDxgKrnl, {kContextCreated, 31, 32}, this, &DxgObjects::OnContext);
-  importer.On(etl::kDxgKrnl, {kHardwareQueueCreated, 423, 424}, this, &DxgObjects::OnHardwareQueue);
-  importer.On(etl::kDxgKrnl, {250}, this, &DxgObjects::OnNode);
+  importer.On(etl::kDxgKrnl, {kDeviceCreated, 28, 29}, this, &DxgObjects::OnDevice, Reach::kAllTime);
+  importer.On(etl::kDxgKrnl, {kContextCreated, 31, 32}, this, &DxgObjects::OnContext, Reach::kAllTime);
+  importer.On(etl::kDxgKrnl, {kHardwareQueueCreated, 423, 424}, this, &DxgObjects::OnHardwareQueue,
+              Reach::kAllTime);
+  importer.On(etl::kDxgKrnl, {250}, this, &DxgObjects::OnNode, Reach::kAllTime);
 }
 
 GpuContextId DxgObjects::ContextOf(uint64_t handle) {

@@ -39,18 +39,27 @@ class Record {
   mutable std::optional<Fields> fields_;
 };
 
+// What time an event tells of, and so whether it is wanted when it lies outside the part that is loaded.
+enum class Reach : uint8_t { kItsTime, kThePast, kAllTime };
+
+struct Route {
+  uint16_t handler;
+  Reach reach;
+};
+
 struct Importer {
   using Handler = std::function<void(const Record&)>;
 
   // Before the scan. For kernel classes the ids are opcodes. An event has one handler.
-  void On(etl::Guid provider, std::initializer_list<uint16_t> ids, Handler handler) {
-    for (const uint16_t id : ids) routes[{provider, id}] = static_cast<uint16_t>(handlers.size());
+  void On(etl::Guid provider, std::initializer_list<uint16_t> ids, Handler handler,
+          Reach reach = Reach::kItsTime) {
+    for (const uint16_t id : ids) routes[{provider, id}] = {static_cast<uint16_t>(handlers.size()), reach};
     handlers.push_back(std::move(handler));
   }
   template <typename Owner>
   void On(etl::Guid provider, std::initializer_list<uint16_t> ids, Owner* owner,
-          void (Owner::*method)(const Record&)) {
-    On(provider, ids, [owner, method](const Record& record) { (owner->*method)(record); });
+          void (Owner::*method)(const Record&), Reach reach = Reach::kItsTime) {
+    On(provider, ids, [owner, method](const Record& record) { (owner->*method)(record); }, reach);
   }
   // TraceLogging events whose opcode is start or stop, from any provider.
   void OnStartOrStop(Handler handler) { handlers[kStartOrStopRoute] = std::move(handler); }
@@ -63,7 +72,7 @@ struct Importer {
   static constexpr uint16_t kStartOrStopRoute = 0;
   TraceBuilder& builder;
   std::vector<Handler> handlers = std::vector<Handler>(1);
-  std::map<std::pair<etl::Guid, uint16_t>, uint16_t> routes;
+  std::map<std::pair<etl::Guid, uint16_t>, Route> routes;
   std::shared_ptr<Objects> objects = std::make_shared<Objects>();
 };
 

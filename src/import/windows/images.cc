@@ -14,12 +14,12 @@ class Images : public Family {
   explicit Images(Importer& importer)
       : trace_(importer.builder.trace), tasks_(importer.builder.tasks), objects_(*importer.objects) {
     importer.On(etl::kGuidOfGroup[etl::kImageGroup], {kEnd, kAliveAtStart, kAliveAtEnd, kLoad}, this,
-                &Images::OnImage);
-    importer.On(etl::kGuidOfGroup[etl::kProcessGroup], {kLoad}, this, &Images::OnImage);
-    importer.On(etl::kKernelProcess, {5, 6}, this, &Images::OnImage);
-    importer.On(etl::kImageIdClass, {36}, this, &Images::OnDebugId);
-    importer.On(etl::kImageIdClass, {0}, this, &Images::OnBuild);
-    importer.On(etl::kImageIdClass, {64}, this, &Images::OnVersion);
+                &Images::OnImage, Reach::kAllTime);
+    importer.On(etl::kGuidOfGroup[etl::kProcessGroup], {kLoad}, this, &Images::OnImage, Reach::kAllTime);
+    importer.On(etl::kKernelProcess, {5, 6}, this, &Images::OnImage, Reach::kAllTime);
+    importer.On(etl::kImageIdClass, {36}, this, &Images::OnDebugId, Reach::kAllTime);
+    importer.On(etl::kImageIdClass, {0}, this, &Images::OnBuild, Reach::kAllTime);
+    importer.On(etl::kImageIdClass, {64}, this, &Images::OnVersion, Reach::kAllTime);
   }
 
   void Finish() override {

@@ -43,7 +43,8 @@ class BufferReader {
         importer_(importer),
         catalog_(catalog),
         scan_(scan),
-        scheduler_(scan, source.clock, source.file.header.build) {}
+        part_(importer.builder.trace.info.part),
+        scheduler_(scan, source.clock, source.file.header.build, part_) {}
 
   Totals Read(const std::vector<uint32_t>& buffers) {
     const size_t switches_before = scan_.cpu.switches.size();
@@ -52,6 +53,7 @@ class BufferReader {
          i < buffers.size() && importer_.builder.Advance(source_.file.buffers[buffers[i]].stored.size());
          ++i) {
       damaged[i] = !ReadBuffer(buffers[i]);
+      if (importer_.builder.is_first_look() && source_.times[buffers[i]].end > part_.end) break;
     }
     FindGaps(buffers, damaged);
     scheduler_.Finish();
@@ -72,11 +74,15 @@ class BufferReader {
       if (ts == kNoTime) return false;
       inversions_ += ts < last && !range.empty() ? 1 : 0;
       range.Include(last = ts);
+      if (!part_.Contains(ts)) [[unlikely]] {
+        ReadOutside(record, ts, buffer.compressed);
+        return true;
+      }
       ++totals_.events;
       if (scheduler_.Read(record, ts)) {
         totals_.scheduler_records.Include(ts);
       } else {
-        Route(record, ts, buffer.compressed);
+        PassOn(record, ts, buffer.compressed);
       }
       return true;
     });
@@ -89,13 +95,24 @@ class BufferReader {
     return false;
   }
 
-  void Route(const etl::Record& record, Time ts, bool transient) {
+  void ReadOutside(const etl::Record& record, Time ts, bool transient) {
+    if (record.kind == etl::Record::Kind::kMessage) return;
+    if (etl::Catalog::CarriesSchema(record)) return catalog_.Learn(record);
+    const bool is_later = ts >= part_.end;
+    if (is_later && SchedulerReader::IsBatch(record)) scheduler_.Read(record, ts);
+    const auto route = importer_.routes.find({record.provider, record.id});
+    if (route == importer_.routes.end()) return;
+    if (route->second.reach == Reach::kAllTime || (route->second.reach == Reach::kThePast && is_later))
+      scan_.Keep(ts, record.bytes, transient, file_, route->second.handler);
+  }
+
+  void PassOn(const etl::Record& record, Time ts, bool transient) {
     if (record.tid > 0 && record.pid > 0) scan_.NoteProcess(scan_.SlotOf(record.tid, ts), ts, record.pid);
     if (record.kind == etl::Record::Kind::kMessage) return;
     if (etl::Catalog::CarriesSchema(record)) return catalog_.Learn(record);
     if (const auto route = importer_.routes.find({record.provider, record.id});
         route != importer_.routes.end()) {
-      scan_.Keep(ts, record.bytes, transient, file_, route->second);
+      scan_.Keep(ts, record.bytes, transient, file_, route->second.handler);
     } else if ((record.opcode() == kStart || record.opcode() == kEnd) &&
                !record.Item(etl::Record::kSchema).empty()) {
       scan_.Keep(ts, record.bytes, transient, file_, Importer::kStartOrStopRoute);
@@ -134,6 +151,7 @@ class BufferReader {
   const Importer& importer_;
   etl::Catalog& catalog_;
   CpuScan& scan_;
+  TimeRange part_;
   SchedulerReader scheduler_;
   Totals totals_;
   uint64_t inversions_ = 0;
@@ -161,6 +179,29 @@ Result<etl::Clock> ClockOf(const etl::Header& header, const etl::Header& first, 
   const auto since_first = static_cast<int64_t>(static_cast<uint64_t>(header.start_filetime) -
                                                 static_cast<uint64_t>(first.start_filetime));
   return etl::Clock(header.ticks, header.TicksPerSecond(), since_first * 100);
+}
+
+// Each CPU's buffers are in time order, unless the file is a ring. The very first holds only the header.
+TimeRange EdgesOf(const EtlSource& source) {
+  std::vector<std::vector<uint32_t>> by_cpu(source.file.cpu_count);
+  for (uint32_t buffer = 0; buffer < source.file.buffers.size(); ++buffer)
+    by_cpu[source.file.buffers[buffer].cpu].push_back(buffer);
+  TimeRange edges = kNoRange;
+  std::vector<uint8_t> scratch;
+  for (std::vector<uint32_t>& buffers : by_cpu) {
+    if (!source.file.header.is_ring() && buffers.size() > 3)
+      buffers.erase(buffers.begin() + 2, buffers.end() - 1);
+    for (const uint32_t buffer : buffers) {
+      Time last = source.start();
+      etl::WalkRecords(source.file.Content(source.file.buffers[buffer], scratch),
+                       [&](const etl::Record& record) {
+                         last = source.TimeOf(record, last);
+                         if (last != kNoTime) edges.Include(last);
+                         return last != kNoTime;
+                       });
+    }
+  }
+  return edges;
 }
 
 void ScanAll(const std::vector<EtlSource*>& sources, const Importer& importer, etl::Catalog& catalog) {
@@ -232,6 +273,7 @@ Status ImportEtl(const std::vector<InputFile>& files, TraceBuilder& builder) {
   Trace& trace = builder.trace;
   const auto catalog = std::make_shared<etl::Catalog>();
   std::vector<EtlSource*> sources;
+  TimeRange edges = kNoRange;
   for (const InputFile& input : files) {
     Result<etl::File> file = etl::Open(input.bytes);
     if (!file) return Error{input.name + ": " + file.error().message};
@@ -240,8 +282,11 @@ Status ImportEtl(const std::vector<InputFile>& files, TraceBuilder& builder) {
     if (!clock) return Error{input.name + ": " + clock.error().message};
     auto source = std::make_unique<EtlSource>(input, std::move(*file), *clock, catalog);
     sources.push_back(source.get());
+    if (builder.wants_part()) edges.Include(EdgesOf(*source));
     trace.event_sources.push_back(std::move(source));
   }
+  if (const Status chosen = builder.ChoosePart(edges); !chosen)
+    return Error{files.front().name + ": " + chosen.error().message};
   trace.info.os_build = std::to_string(sources.front()->file.header.build);
   trace.info.pointer_size = sources.front()->file.header.pointer_size;
   trace.scheduling.wait_reasons = WaitReasons();

@@ -9,7 +9,7 @@ namespace {
 class Pix : public Family {
  public:
   explicit Pix(Importer& importer) : builder_(importer.builder) {
-    importer.On(etl::kPix, {18, 22}, this, &Pix::OnBlock);
+    importer.On(etl::kPix, {18, 22}, this, &Pix::OnBlock, Reach::kThePast);
     importer.On(etl::kPix, {20}, this, &Pix::OnCounter);
   }
 
@@ -45,7 +45,7 @@ class Pix : public Family {
     if (block.damaged) trace.problems.Add("damaged_event", "a block of PIX events cannot be read to its end");
     for (const etl::PixEntry& entry : block.entries) {
       const Time ts = record.source.clock.ToTime(entry.ticks);
-      if (ts == kNoTime || block.tid <= 0) continue;
+      if (!trace.info.part.Contains(ts) || block.tid <= 0) continue;
       entries_.push_back({ts, builder_.tasks.ThreadAt(block.tid, block.pid, ts),
                           trace.strings.Intern(entry.text), entry.kind});
     }

@@ -12,7 +12,8 @@ class Samples : public Family {
   explicit Samples(Importer& importer) : trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
     importer.On(etl::kGuidOfGroup[etl::kPerfInfoGroup], {46}, this, &Samples::OnSample);
     importer.On(etl::kGuidOfGroup[etl::kStackGroup], {kWhole, kKernelKey, kUserKey}, this, &Samples::OnPart);
-    importer.On(etl::kGuidOfGroup[etl::kStackGroup], {35, 36}, this, &Samples::OnKeyDefinition);
+    importer.On(etl::kGuidOfGroup[etl::kStackGroup], {35, 36}, this, &Samples::OnKeyDefinition,
+                Reach::kThePast);
   }
 
   void Finish() override {

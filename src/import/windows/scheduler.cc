@@ -37,8 +37,9 @@ std::vector<WaitReason> WaitReasons() {
   return reasons;
 }
 
-SchedulerReader::SchedulerReader(CpuScan& scan, const etl::Clock& clock, uint32_t windows_build)
-    : scan_(scan), clock_(clock), wait_reason_count_(WaitReasonCountOf(windows_build)) {}
+SchedulerReader::SchedulerReader(CpuScan& scan, const etl::Clock& clock, uint32_t windows_build,
+                                 TimeRange part)
+    : scan_(scan), clock_(clock), part_(part), wait_reason_count_(WaitReasonCountOf(windows_build)) {}
 
 // PERFINFO_CCSWAP_BUFFER and its four forms of packet. Each names only the thread that leaves.
 bool SchedulerReader::ReadBatch(Bytes payload) {
@@ -67,7 +68,7 @@ bool SchedulerReader::ReadBatch(Bytes payload) {
                std::ranges::all_of(Slice(reader.rest(), 0, 8), [](uint8_t byte) { return byte == 0; })) {
       break;  // Padding: idle cannot leave a CPU twice in a row.
     }
-    scan_.cpu.switches.Add(ts, row);
+    if (part_.Contains(ts)) scan_.cpu.switches.Add(ts, row);
   }
   return true;
 }

@@ -12,14 +12,19 @@ std::vector<WaitReason> WaitReasons();
 
 class SchedulerReader {
  public:
-  SchedulerReader(CpuScan& scan, const etl::Clock& clock, uint32_t windows_build);
+  SchedulerReader(CpuScan& scan, const etl::Clock& clock, uint32_t windows_build, TimeRange part);
+
+  // Compact switches, which are logged after the last of them.
+  static bool IsBatch(const etl::Record& record) {
+    return record.id == 37 && record.provider == etl::kGuidOfGroup[etl::kThreadGroup];
+  }
 
   // False if the record is of another family.
   bool Read(const etl::Record& record, Time ts) {
     if (record.provider == etl::kGuidOfGroup[etl::kThreadGroup]) {
       if (record.id == 36 && record.payload.size() >= 16) return ReadSwitch(record.payload.data(), ts);
       if (record.id == 50 && record.payload.size() >= 7) return ReadReady(record, ts);
-      return record.id == 37 && ReadBatch(record.payload);
+      return IsBatch(record) && ReadBatch(record.payload);
     }
     return record.provider == etl::kGuidOfGroup[etl::kPerfInfoGroup] && ReadInterrupt(record, ts);
   }
@@ -61,6 +66,7 @@ class SchedulerReader {
 
   CpuScan& scan_;
   const etl::Clock& clock_;
+  TimeRange part_;
   uint8_t wait_reason_count_;
   ThreadId running_ = kNone<ThreadId>;
   bool has_batches_ = false;

@@ -15,12 +15,12 @@ class Tasks : public Family {
     using etl::kGuidOfGroup;
     constexpr uint16_t kDefunct = 39;
     importer.On(kGuidOfGroup[etl::kProcessGroup], {kStart, kEnd, kAliveAtStart, kAliveAtEnd, kDefunct}, this,
-                &Tasks::OnProcess);
+                &Tasks::OnProcess, Reach::kAllTime);
     importer.On(kGuidOfGroup[etl::kThreadGroup], {kStart, kEnd, kAliveAtStart, kAliveAtEnd}, this,
-                &Tasks::OnThread);
-    importer.On(kGuidOfGroup[etl::kThreadGroup], {72}, this, &Tasks::OnThreadName);
-    importer.On(etl::kKernelProcess, {1, 2, 15}, this, &Tasks::OnManifestProcess);
-    importer.On(etl::kKernelProcess, {3, 4}, this, &Tasks::OnManifestThread);
+                &Tasks::OnThread, Reach::kAllTime);
+    importer.On(kGuidOfGroup[etl::kThreadGroup], {72}, this, &Tasks::OnThreadName, Reach::kAllTime);
+    importer.On(etl::kKernelProcess, {1, 2, 15}, this, &Tasks::OnManifestProcess, Reach::kAllTime);
+    importer.On(etl::kKernelProcess, {3, 4}, this, &Tasks::OnManifestThread, Reach::kAllTime);
     for (const etl::Guid provider : {etl::kWin32k, etl::kWin32kOfWindows7})
       importer.On(provider, {26}, this, &Tasks::OnFocus);
   }

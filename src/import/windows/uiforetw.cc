@@ -21,7 +21,7 @@ class UiForEtw : public Family {
       importer.On(provider, {102, 104, 105, 106, 107, 114, 116, 117, 118, 119}, this, &UiForEtw::OnMark);
     }
     importer.On(etl::kGuidOfGroup[etl::kPerfInfoGroup], {34}, this, &UiForEtw::OnMark);
-    importer.On(etl::kMultiMain, {103}, this, &UiForEtw::OnThreadName);
+    importer.On(etl::kMultiMain, {103}, this, &UiForEtw::OnThreadName, Reach::kAllTime);
     OnCounter(etl::kMultiMain, 108, 1, 3, " private working set (KiB)");
     OnCounter(etl::kMultiMain, 109, kUnnamed, 1, "Battery (%)");
     OnCounter(etl::kMultiMain, 110, 0, 1, " (MHz)");

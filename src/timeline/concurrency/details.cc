@@ -23,7 +23,7 @@ class Facts {
     if (!value.empty()) tooltip_.rows.emplace_back(label, value);
   }
   void At(const char* label, Time ts) {
-    if (ts != kNoTime) Text(label, FormatSeconds(ts - trace_.info.range.start) + " s");
+    if (ts != kNoTime) Text(label, FormatSeconds(ts - trace_.info.origin()) + " s");
   }
   void Length(const char* label, std::optional<Duration> time, const char* note = "") {
     if (time) Text(label, FormatDuration(*time) + note);
@@ -160,8 +160,7 @@ Details CurrentDetails(const Board& board, const Pick& pick) {
   Details details{FactsOf(board, pick)};
   if (!pick.segment) return details;
   if (const Sample* sample = pick.sample) {
-    details.facts.rows.emplace_back("Nearest sample",
-                                    FormatSeconds(sample->ts - trace.info.range.start) + " s");
+    details.facts.rows.emplace_back("Nearest sample", FormatSeconds(sample->ts - trace.info.origin()) + " s");
     details.stack = NameFrames(
         trace, sample->thread,
         sample->stack == kNone<StackId> ? std::vector{sample->address} : AddressesOf(trace, sample->stack),

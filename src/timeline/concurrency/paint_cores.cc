@@ -73,7 +73,7 @@ timeline::Tooltip CoresTooltip(const Trace& trace, const CoresLayout& layout, co
   if (run.thread != ThreadId::kIdle)
     tooltip.rows.emplace_back("Process", trace.ProcessName(trace.ProcessOf(run.thread, ts)));
   tooltip.rows.emplace_back("Logical core", std::to_string(core));
-  tooltip.rows.emplace_back("Start", FormatSeconds(run.range.start - trace.info.range.start) + " s");
+  tooltip.rows.emplace_back("Start", FormatSeconds(run.range.start - trace.info.origin()) + " s");
   tooltip.rows.emplace_back("Length", FormatDuration(run.range.length()));
   return tooltip;
 }

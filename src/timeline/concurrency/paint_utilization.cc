@@ -135,7 +135,7 @@ timeline::Tooltip UtilizationTooltip(const Activity& activity, Resource resource
       x > axis.right ? axis.range : TimeRange{buckets.StartOf(bucket), buckets.StartOf(bucket + 1)};
   timeline::Tooltip tooltip{
       resource == Resource::kCores ? "Logical cores, on average" : "GPU engines, on average",
-      {{"From", FormatSeconds(range.start - activity.trace->info.range.start) + " s"},
+      {{"From", FormatSeconds(range.start - activity.trace->info.origin()) + " s"},
        {"Over", FormatDuration(range.length())}}};
   const Strip::Totals totals = TotalsOf(activity, resource, range);
   for (const Layer& layer : LayersOf(resource)) {

@@ -49,7 +49,7 @@ void AddHeader(QTreeWidgetItem& parent, const Trace& trace, const Event& event) 
   AddItem(header, "Provider", event.type->provider);
   if (!event.type->guid.empty()) AddItem(header, "GUID", event.type->guid);
   AddItem(header, "Event ID", std::to_string(event.type->id));
-  AddItem(header, "Time", FormatSeconds(event.ts - trace.info.range.start) + " s");
+  AddItem(header, "Time", FormatSeconds(event.ts - trace.info.origin()) + " s");
   AddItem(header, "CPU", std::to_string(event.cpu));
   const ThreadId thread = trace.FindThread(event.tid, event.ts).value_or(kNone<ThreadId>);
   const ProcessId process = trace.ProcessOf(thread, event.ts);

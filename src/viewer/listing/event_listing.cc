@@ -126,7 +126,7 @@ void EventListing::NarrowGuids() {
 }
 
 void EventListing::SetTimes(TimeRange range) {
-  const Time origin = workspace_.trace()->info.range.start;
+  const Time origin = workspace_.trace()->info.origin();
   start_->setText(QString::fromStdString(FormatSeconds(std::max<Duration>(0, range.start - origin)) + " s"));
   end_->setText(QString::fromStdString(FormatSeconds(std::max<Duration>(0, range.end - origin)) + " s"));
 }
@@ -153,7 +153,7 @@ Result<EventFilter> EventListing::ReadFilter() const {
     return Error{
         fmt::format("{} Time needs a number and a unit, as in 1.5 s or 20 ms.", start ? "End" : "Start")};
   if (*end < *start) return Error{"End Time is before Start Time."};
-  const Time origin = index_->trace->info.range.start;
+  const Time origin = index_->trace->info.origin();
   filter.range = {origin + *start, origin + *end + 1};
   for (const auto& [edit, id] : {std::pair(pid_, &filter.pid), std::pair(tid_, &filter.tid)}) {
     *id = ParseNumber<int32_t>(TextIn(*edit));

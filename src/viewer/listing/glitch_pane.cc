@@ -12,7 +12,7 @@ GlitchPane::GlitchPane(Workspace& workspace, TimelineLink& link)
     : list(new ListingRows("glitches", {kTimeHeading, {"Severity", 7}, {"What", 20}},
                            [this](uint32_t row) -> std::vector<std::string> {
                              const Glitch& glitch = (*glitches_)[row];
-                             return {FormatSeconds(glitch.ts - workspace_.trace()->info.range.start),
+                             return {FormatSeconds(glitch.ts - workspace_.trace()->info.origin()),
                                      glitch.severity(), glitch.text};
                            })),
       workspace_(workspace),

@@ -41,14 +41,14 @@ std::vector<EventLine> LinesOf(const listing::EventIndex& index, const std::vect
 std::vector<std::string> EventListing::CellsOfEvent(uint32_t place) const {
   constexpr size_t kEnough = 1000;
   const uint32_t row = (*rows_)[place];
-  return {FormatSeconds(index_->times[row] - index_->trace->info.range.start),
+  return {FormatSeconds(index_->times[row] - index_->trace->info.origin()),
           listing::ListedNameOf(*index_, row), IdText(index_->TagOf(row).tid),
           listing::FieldsText(index_->Decode(row), kEnough)};
 }
 
 std::vector<std::string> EventListing::CellsOfMark(uint32_t place) const {
   const auto& [key, name] = marked_.all()[place];
-  return {FormatSeconds(key.ts - workspace_.trace()->info.range.start), IdText(key.tid), name};
+  return {FormatSeconds(key.ts - workspace_.trace()->info.origin()), IdText(key.tid), name};
 }
 
 void EventListing::OnEventsSelected() {

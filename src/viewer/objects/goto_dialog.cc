@@ -86,7 +86,7 @@ class GotoDialog : public QDialog {
     return button;
   }
 
-  Time Origin() const { return workspace_.trace()->info.range.start; }
+  Time Origin() const { return workspace_.trace()->info.origin(); }
 
   // Says what is wrong, if anything.
   std::optional<TimeRange> Typed() {

@@ -63,7 +63,7 @@ QVariant HistoryModel::data(const QModelIndex& index, int role) const {
     case kInView:
       return range_.start <= entry.ts && entry.ts <= range_.end ? "*" : "";
     case kTime:
-      return CellText(FormatSeconds(entry.ts - trace_->info.range.start));
+      return CellText(FormatSeconds(entry.ts - trace_->info.origin()));
     case kThread:
       return entry.thread == kNone<ThreadId> ? QString() : QString::number(trace_->TidOf(entry.thread));
     default:

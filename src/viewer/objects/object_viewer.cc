@@ -148,7 +148,8 @@ class ObjectViewer : public QWidget {
   void ShowTimes(TimeRange range) {
     const TimeRange whole = workspace_.trace()->info.range;
     for (const auto& [edit, ts] : {std::pair(start_, range.start), {end_, range.end}})
-      edit->setText(CellText(FormatSeconds(std::clamp(ts, whole.start, whole.end) - whole.start) + " s"));
+      edit->setText(CellText(
+          FormatSeconds(std::clamp(ts, whole.start, whole.end) - workspace_.trace()->info.origin()) + " s"));
   }
 
   // Builds the tree if that is not yet done, and goes to the question's answer.
@@ -195,7 +196,7 @@ class ObjectViewer : public QWidget {
     if (!handle) return message_->setText("Write the handle as 0xffff8000, or in decimal.");
     if (!start || !end || *end < *start)
       return message_->setText("Write the times with a unit, such as 1.5 s, the earlier first.");
-    const Time origin = workspace_.trace()->info.range.start;
+    const Time origin = workspace_.trace()->info.origin();
     Search(*handle, {origin + *start, origin + *end}, Chosen());
   }
 

@@ -125,7 +125,7 @@ timeline::Tooltip GraphPlot::TooltipAt(timeline::Point point) const {
                               low == high ? fmt::format("{}", low) : fmt::format("{} to {}", low, high));
   }
   tooltip.rows.emplace_back(
-      "Time", FormatSeconds(axis().TimeAt(point.x) - workspace().trace()->info.range.start) + " s");
+      "Time", FormatSeconds(axis().TimeAt(point.x) - workspace().trace()->info.origin()) + " s");
   return tooltip;
 }
 

@@ -168,7 +168,7 @@ timeline::Tooltip MarkStrip::TooltipAt(timeline::Point point) const {
   if (!index) return {};
   const Marks::Mark& mark = marks_.all()[*index];
   return {mark.name.toStdString(),
-          {{"Start", FormatSeconds(mark.range.start - workspace().trace()->info.range.start) + " s"},
+          {{"Start", FormatSeconds(mark.range.start - workspace().trace()->info.origin()) + " s"},
            {"Length", FormatDuration(mark.range.length())}}};
 }
 

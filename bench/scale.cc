@@ -1,0 +1,139 @@
+#include "scale.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <QApplication>
+#include <array>
+
+#include "base/parallel.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "builders/busy_machine.h"
+#include "filtering.h"
+#include "import/load.h"
+#include "measure.h"
+#include "viewer/main_window.h"
+#include "viewing.h"
+
+namespace stallscope::bench {
+namespace {
+
+constexpr std::array kExtensions{".dat", ".zst.dat", ".etl", ".xpress.etl"};
+constexpr std::array kGrowing{"info", "explain", "export"};
+constexpr int kRounds = 3;
+
+// Files that are there already are kept: the largest take minutes to write.
+std::string WriteFiles(const std::filesystem::path& folder, uint64_t events) {
+  const size_t seconds = std::max<size_t>(1, events * 3600 / 100'000'000);
+  std::string stem = folder / fmt::format("busy-{}s", seconds);
+  const builders::Scenario scenario = builders::MakeBusyMachine(seconds);
+  const auto write = [&](size_t kind) {
+    if (std::filesystem::exists(stem + kExtensions[kind])) return;
+    const auto compression = kind == 3 ? builders::EtlOptions::kXpress : builders::EtlOptions::kPlain;
+    Write(stem + kExtensions[kind], kind < 2
+                                        ? scenario.ToTraceDat({.version = kind == 0 ? 6 : 7,
+                                                               .compression = kind == 0 ? "none" : "zstd"})
+                                        : scenario.ToEtl({.buffer_size = 65536, .compression = compression}));
+  };
+  // A plain file beside a compressed one, to spare memory.
+  for (const size_t first : {0, 1})
+    ParallelFor(2, [&](size_t task) { write(task == 0 ? first : 3 - first); });
+  sync();
+  return stem;
+}
+
+void AtMost(std::string_view what, double time, double ratio, std::string_view of, double most) {
+  Row(what, time, "ms",
+      fmt::format("{:.2f} times {}; at most {}: {}", ratio, of, most, Verdict(ratio <= most)));
+}
+
+void ComparePeers(const std::string& stem, const std::string& stallscope) {
+  const std::string peer = FolderOfThisProgram() / "bench-peer";
+  const std::string dat = stem + ".dat";
+  const std::vector<double> slow = BestMilliseconds({{peer, "tracecmd", dat}, {peer, "kernelshark", dat}}, 1);
+  std::vector<Command> commands{{peer, "sum", dat}, {peer, "pages", dat}};
+  for (const char* extension : kExtensions) commands.push_back({stallscope, "info", stem + extension});
+  const std::vector<double> time = BestMilliseconds(commands, kRounds);
+  Row("limit: sum of the trace.dat's words", time[0], "ms");
+  Row("peer: a page walker that checks nothing", time[1], "ms");
+  for (const auto& [peers, name, least] :
+       {std::tuple(slow[0], "peer: libtracecmd loop", 2), {slow[1], "peer: KernelShark", 5}}) {
+    Row(name, peers, "ms",
+        fmt::format("{:.2f} times ours; at least {}: {}", peers / time[2], least,
+                    Verdict(peers >= least * time[2])));
+  }
+  AtMost("info, trace.dat", time[2], time[2] / time[1], "the page walker", 2);
+  AtMost("info, trace.dat with zstd", time[3], time[3] / time[2], "the plain", 2);
+  AtMost("info, ETL", time[4], time[4] / time[2], "the trace.dat", 1.25);
+  AtMost("info, ETL with XPRESS", time[5], time[5] / time[4], "the plain", 2);
+}
+
+void MeasureMemory(const std::string& stem, const std::string& stallscope) {
+  for (const char* extension : kExtensions) {
+    const std::string file = stem + extension;
+    const std::string info = OutputOf({stallscope, "info", file, "--json"});
+    const double events = std::stod(info.substr(info.find(':', info.find("\"events\"")) + 1));
+    const double bytes = PeakAnonymousBytes({stallscope, "render", file, "-o", stem + ".svg"}) / events;
+    Row(fmt::format("memory an event with the lanes, {}", extension), bytes, "bytes",
+        fmt::format("{} events in {}; at most 32: {}", FormatCount(static_cast<uint64_t>(events)),
+                    FormatBytes(std::filesystem::file_size(file)), Verdict(bytes <= 32)));
+  }
+}
+
+// Milliseconds and bytes.
+std::pair<double, double> CostOf(const std::string& stallscope, const std::string& name,
+                                 const std::string& stem) {
+  Command command{stallscope, name, stem + ".dat"};
+  if (name == "export") command.insert(command.end(), {"--format", "perfetto", "-o", "/dev/null"});
+  double bytes = 0;
+  const double time = MillisecondsOf([&] { bytes = PeakAnonymousBytes(command); });
+  return {time, bytes};
+}
+
+void MeasureWindow(const std::string& file) {
+  viewer::MainWindow window;
+  window.resize(1920, 1080);
+  window.show();
+  const auto wait_for = [](viewer::TimelineWidget& one, viewer::TimelineWidget& other) {
+    while (one.view() == nullptr && other.view() == nullptr)
+      QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    QApplication::processEvents();
+  };
+  const double first = MillisecondsOf([&] {
+    window.Open({file});
+    wait_for(window.first_look(), window.timeline());
+  });
+  Row("the window's first picture, " + std::string(SplitOnce(BaseName(file), '.').second), first, "ms",
+      fmt::format("at most 1000: {}", Verdict(first <= 1000)));
+  Row("its whole timeline", first + MillisecondsOf([&] { wait_for(window.timeline(), window.timeline()); }),
+      "ms");
+}
+
+}  // namespace
+
+void MeasureScale(const std::filesystem::path& folder, uint64_t events) {
+  const std::string stallscope = FolderOfThisProgram() / "stallscope";
+  const std::string tenth = WriteFiles(folder, events / 10);
+  const std::string stem = WriteFiles(folder, events);
+  fmt::print("{}: 64 CPUs, 2,000 threads\n", stem);
+  ComparePeers(stem, stallscope);
+  MeasureMemory(stem, stallscope);
+  for (const char* name : kGrowing) {
+    CostOf(stallscope, "info", tenth);  // Into the page cache.
+    const auto [small_time, small_bytes] = CostOf(stallscope, name, tenth);
+    const auto [time, bytes] = CostOf(stallscope, name, stem);
+    Row(name, time, "ms",
+        fmt::format("{:.1f} times a tenth's time and {:.1f} times its memory; at most 12: {}",
+                    time / small_time, bytes / small_bytes,
+                    Verdict(time <= 12 * small_time && bytes <= 12 * small_bytes)));
+  }
+  for (const char* extension : {".dat", ".etl"}) MeasureWindow(stem + extension);
+  const LoadResult trace = LoadTrace({stem + ".dat"});
+  if (!trace) throw std::runtime_error(trace.error().message);
+  MeasureDrawing(*trace, 8);
+  MeasurePaths(**trace);
+  MeasureFirstRows(*trace);
+}
+
+}  // namespace stallscope::bench

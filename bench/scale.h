@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+namespace stallscope::bench {
+
+// The whole product on a busy machine's trace of so many events, and on a tenth of it.
+void MeasureScale(const std::filesystem::path& folder, uint64_t events);
+
+}  // namespace stallscope::bench
