@@ -60,7 +60,7 @@ void Activities::NameZones() {
           name == StringId::kEmpty ? 0 : Intern(names.size() > kMostApart ? pattern : trace_.strings[name]);
   }
   for (const GpuJob& job : trace_.gpu.jobs) {
-    if (!HandoversOf(trace_).IsOnStream(trace_.gpu.jobs.IdOf(job))) continue;
+    if (!trace_.handovers.IsOnStream(trace_.gpu.jobs.IdOf(job))) continue;
     if (Index(job.label) >= zone_names_.size()) zone_names_.resize(Index(job.label) + 1);
     uint32_t& name = zone_names_[Index(job.label)];
     if (name == 0) name = Intern(std::string(ShortKernelName(trace_.strings[job.label])));
@@ -74,7 +74,7 @@ uint32_t Activities::NameOf(ZoneId zone, ThreadId thread) const {
 }
 
 Activity Activities::Of(const GpuJob& job) const {
-  if (HandoversOf(trace_).IsOnStream(trace_.gpu.jobs.IdOf(job)))
+  if (trace_.handovers.IsOnStream(trace_.gpu.jobs.IdOf(job)))
     return {Kind::kGpu, zone_names_[Index(job.label)], Index(job.queue)};
   return {Kind::kGpu, job.thread == kNone<ThreadId> ? 0 : pool_names_[Index(job.thread)], Index(job.queue)};
 }

@@ -1,7 +1,5 @@
 #include "analysis/event_cursor.h"
 
-#include <tuple>
-
 namespace stallscope {
 
 EventCursor::EventCursor(const Trace& trace, TimeRange range)
@@ -16,39 +14,53 @@ EventCursor::EventCursor(const Trace& trace, TimeRange range)
   std::ranges::sort(unopened_, std::greater(), &Block::start);
 }
 
-bool EventCursor::ComesLater(const Remaining& a, const Remaining& b) {
-  const auto order = [](const Event& event) { return std::tie(event.ts, event.source, event.block); };
-  return order(a.back()) > order(b.back());
-}
-
 void EventCursor::Open(const Block& block) {
-  Remaining events = trace_.event_sources[block.source]->ListBlock(block.number);
+  std::vector<Event> events = trace_.event_sources[block.source]->ListBlock(block.number);
   std::erase_if(events, [&](const Event& event) { return !range_.Contains(event.ts); });
   if (events.empty()) return;
   for (Event& event : events) event.source = block.source;
   if (!std::ranges::is_sorted(events, {}, &Event::ts)) std::ranges::stable_sort(events, {}, &Event::ts);
   std::ranges::reverse(events);
-  open_.push_back(std::move(events));
-  std::ranges::push_heap(open_, ComesLater);
+  open_.push_back({events.back().ts, uint64_t{block.source} << 32 | block.number, std::move(events)});
+  std::ranges::push_heap(open_, std::greater());
+}
+
+// Half the work of pop_heap and push_heap, and next to none while one CPU logs a burst.
+void EventCursor::SinkFirst() {
+  for (size_t at = 0, child = 1; child < open_.size(); at = child, child = 2 * at + 1) {
+    if (child + 1 < open_.size() && open_[child] > open_[child + 1]) ++child;
+    if (open_[child] > open_[at]) return;
+    std::swap(open_[at], open_[child]);
+  }
+}
+
+int32_t EventCursor::PidOf(const Event& event) {
+  const auto look_up = [&] {
+    return trace_.PidOf(trace_.FindThread(event.tid, event.ts).value_or(kNone<ThreadId>));
+  };
+  const uint32_t number = tids_.Intern(0, event.tid);
+  if (number == pids_.size())
+    pids_.push_back(trace_.threads_by_tid.count(event.tid) > 1 ? std::nullopt : std::optional(look_up()));
+  const std::optional<int32_t>& known = pids_[number];
+  return known ? *known : look_up();
 }
 
 const Event* EventCursor::Next() {
-  for (; !unopened_.empty() && (open_.empty() || unopened_.back().start <= open_.front().back().ts);
-       unopened_.pop_back()) {
+  for (; !unopened_.empty() && (open_.empty() || unopened_.back().start <= open_.front().ts);
+       unopened_.pop_back())
     Open(unopened_.back());
-  }
   if (open_.empty()) return nullptr;
-  std::ranges::pop_heap(open_, ComesLater);
-  current_ = open_.back().back();
-  open_.back().pop_back();
-  if (open_.back().empty()) {
+  OpenBlock& first = open_.front();
+  current_ = first.events.back();
+  first.events.pop_back();
+  if (first.events.empty()) {
+    std::ranges::pop_heap(open_, std::greater());
     open_.pop_back();
   } else {
-    std::ranges::push_heap(open_, ComesLater);
+    first.ts = first.events.back().ts;
+    SinkFirst();
   }
-  if (current_.pid == kUnknownId && current_.tid != kUnknownId) {
-    current_.pid = trace_.PidOf(trace_.FindThread(current_.tid, current_.ts).value_or(kNone<ThreadId>));
-  }
+  if (current_.pid == kUnknownId && current_.tid != kUnknownId) current_.pid = PidOf(current_);
   return &current_;
 }
 

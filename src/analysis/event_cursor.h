@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "base/key_map.h"
 #include "model/trace.h"
 
 namespace stallscope {
@@ -21,15 +22,26 @@ class EventCursor {
     uint32_t number;
     uint16_t source;
   };
-  using Remaining = std::vector<Event>;  // Latest first.
+  struct OpenBlock {
+    Time ts;                    // Of its next event.
+    uint64_t order;             // Its source and number.
+    std::vector<Event> events;  // Those that remain, latest first.
 
-  static bool ComesLater(const Remaining& a, const Remaining& b);
+    bool operator>(const OpenBlock& other) const {
+      return ts != other.ts ? ts > other.ts : order > other.order;
+    }
+  };
+
   void Open(const Block& block);
+  void SinkFirst();
+  int32_t PidOf(const Event& event);
 
   const Trace& trace_;
   TimeRange range_;
   std::vector<Block> unopened_;  // Latest first.
-  std::vector<Remaining> open_;  // A heap.
+  std::vector<OpenBlock> open_;  // A heap.
+  KeyMap tids_;
+  std::vector<std::optional<int32_t>> pids_;  // By tids_. Nothing for a number that was reused.
   Event current_;
 };
 

@@ -118,7 +118,7 @@ void JudgeLoops(const Trace& trace, Explanation& explanation) {
 void AddCaveats(const Trace& trace, Explanation& explanation) {
   std::vector<std::string>& caveats = explanation.caveats;
   const Frames& frames = explanation.frames;
-  if (frames.guessed && !frames.streams.front().name.starts_with("ProfilerStep "))
+  if (frames.guessed)
     caveats.push_back(
         fmt::format("The trace has no presents or flips, so {} is taken for a frame. To choose another zone "
                     "or mark, give --frames.",

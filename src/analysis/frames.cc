@@ -263,11 +263,13 @@ Result<Frames> FindFrames(const Trace& trace, const FrameOptions& options) {
     if (finder.empty()) return NoSuchZone(trace, *options.zone);
     return finder.Finish(options, false);
   }
+  constexpr const char* kPyTorchStep = "ProfilerStep";
   // A framework's operators repeat too, and its machine may have a display; neither makes its frames.
-  if (!HandoversOf(trace).jobs.empty() ||
-      (trace.gpu.presents.empty() && !ZoneNamesLike(trace, "ProfilerStep").empty())) {
-    if (const std::optional<std::string> step = GuessStepZone(trace)) finder.AddZones(*step);
-    if (!finder.empty() || trace.gpu.presents.empty()) return finder.Finish(options, true);
+  const bool has_steps = !ZoneNamesLike(trace, kPyTorchStep).empty();
+  if (!trace.handovers.jobs.empty() || (trace.gpu.presents.empty() && has_steps)) {
+    if (const std::optional<std::string> step = has_steps ? kPyTorchStep : GuessStepZone(trace))
+      finder.AddZones(*step);
+    if (!finder.empty() || trace.gpu.presents.empty()) return finder.Finish(options, !has_steps);
   }
   finder.AddPresents();
   finder.AddFlips();
@@ -280,8 +282,22 @@ Result<Frames> FindFrames(const Trace& trace, const FrameOptions& options) {
   return finder.Finish(options, true);
 }
 
+TimeRange TurnAt(const Frames& frames, const FrameStream& stream, size_t index) {
+  const Frame& frame = frames.all[stream.frames[index]];
+  if (frame.zone == kNone<ZoneId> || index + 1 == stream.frames.size()) return frame.range;
+  return {frame.range.start, frames.all[stream.frames[index + 1]].range.start};
+}
+
+Duration TurnOf(const Frames& frames, const FrameStream& stream) {
+  std::vector<Duration> turns;
+  for (size_t index = 0; index < stream.frames.size(); ++index) {
+    if (frames.all[stream.frames[index]].is_judged()) turns.push_back(TurnAt(frames, stream, index).length());
+  }
+  return Quantile(std::move(turns), 0.5);
+}
+
 std::string AdviseOnMissingFrames(const Trace& trace) {
-  if (!HandoversOf(trace).jobs.empty())
+  if (!trace.handovers.jobs.empty())
     return "No zone looks like a step of a loop. Call the profiler's step() in each, or name its range with "
            "--frames.";
   std::string advice = "The trace has no presents or flips, and no zone that repeats ten times.";

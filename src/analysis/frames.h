@@ -63,6 +63,12 @@ struct Frames {
 // An error only if the named zone is not there. A trace without frames gives none.
 Result<Frames> FindFrames(const Trace& trace, const FrameOptions& options);
 
+// From a frame's start to the next one's: a zone's frame is followed by time that is in none. `index` counts
+// in the stream.
+TimeRange TurnAt(const Frames& frames, const FrameStream& stream, size_t index);
+// The median length of those.
+Duration TurnOf(const Frames& frames, const FrameStream& stream);
+
 // Why there are none, and what to do.
 std::string AdviseOnMissingFrames(const Trace& trace);
 

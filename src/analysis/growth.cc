@@ -282,18 +282,6 @@ std::vector<size_t> StreamStudy::OrdinaryFrames() const {
   return judged;
 }
 
-Duration TurnOf(const Frames& frames, const FrameStream& stream) {
-  std::vector<Duration> turns;
-  for (size_t i = 0; i < stream.frames.size(); ++i) {
-    const Frame& frame = frames.all[stream.frames[i]];
-    const bool has_next = frame.zone != kNone<ZoneId> && i + 1 < stream.frames.size();
-    if (frame.is_judged())
-      turns.push_back((has_next ? frames.all[stream.frames[i + 1]].range.start : frame.range.end) -
-                      frame.range.start);
-  }
-  return Quantile(std::move(turns), 0.5);
-}
-
 StreamStudy StudyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,
                         const Activities& activities, const std::function<bool()>& is_cancelled) {
   StreamStudy study{trace, frames, stream, activities,

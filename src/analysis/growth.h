@@ -21,9 +21,6 @@ struct StreamStudy {
   std::vector<size_t> OrdinaryFrames() const;
 };
 
-// The median time from one frame's start to the next one's.
-Duration TurnOf(const Frames& frames, const FrameStream& stream);
-
 StreamStudy StudyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,
                         const Activities& activities, const std::function<bool()>& is_cancelled = {});
 

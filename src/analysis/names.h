@@ -2,17 +2,14 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
-#include <string>
 #include <string_view>
+
+#include "base/text.h"
 
 namespace stallscope {
 
-// `words` are in lower case.
-inline bool Mentions(std::string text, std::initializer_list<std::string_view> words) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<uint8_t>(c)));
-  return std::ranges::any_of(words,
-                             [&](std::string_view word) { return text.find(word) != std::string::npos; });
+inline bool Mentions(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return ContainsIgnoringCase(text, word); });
 }
 
 }  // namespace stallscope

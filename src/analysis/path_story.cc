@@ -99,7 +99,7 @@ class Teller {
     if (segment.state == PathState::kRunning) return fmt::format("{} ran for {}{}", thread, time, zone);
     if (const auto id = static_cast<GpuJobId>(segment.detail);
         (segment.evidence == Evidence::kGpuJob || segment.evidence == Evidence::kOwnJobAhead) &&
-        HandoversOf(trace_).IsOnStream(id)) {
+        trace_.handovers.IsOnStream(id)) {
       const GpuJob& job = trace_.gpu.jobs[id];
       return fmt::format(
           "For {} the GPU ran work that {} launched, and that {} waited for{}; the longest is {} on {}", time,

@@ -64,8 +64,7 @@ std::string DescribeStreamSegment(const Trace& trace, const PathSegment& segment
 
 std::string DescribeGpuSegment(const Trace& trace, const PathSegment& segment) {
   const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(segment.detail)];
-  if (HandoversOf(trace).IsOnStream(trace.gpu.jobs.IdOf(job)))
-    return DescribeStreamSegment(trace, segment, job);
+  if (trace.handovers.IsOnStream(trace.gpu.jobs.IdOf(job))) return DescribeStreamSegment(trace, segment, job);
   const std::string queue = job.queue == kNone<GpuQueueId> ? "the GPU" : trace.gpu.queues[job.queue].name;
   const std::string submitter = trace.ThreadName(job.thread, segment.range.start);
   if (segment.evidence == Evidence::kLaunch)

@@ -143,7 +143,7 @@ std::vector<PresumedJoin> PresumeFramesInFlight(const Trace& trace, ThreadId thr
   };
   // Only work that something does wait for.
   for (const FenceWait& wait : trace.gpu.fence_waits) {
-    if (wait.thread != thread && !HandoversOf(trace).IsOnStream(wait.job)) presume(wait.job);
+    if (wait.thread != thread && !trace.handovers.IsOnStream(wait.job)) presume(wait.job);
   }
   for (const Present& present : trace.gpu.presents) presume(present.job);
   return joins;

@@ -18,7 +18,7 @@ class Builder {
   Builder(const Trace& trace, const Activities& activities, const Scaling& scaling, const PathTarget& target,
           const std::vector<Time>& turns)
       : trace_(trace),
-        handovers_(HandoversOf(trace)),
+        handovers_(trace.handovers),
         activities_(activities),
         scaling_(scaling),
         target_(target),

@@ -34,7 +34,7 @@ Status Scaling::Add(const Scale& scale) {
   };
   std::set<StringId> kernels;
   for (const GpuJob& job : trace_.gpu.jobs) {
-    if (HandoversOf(trace_).IsOnStream(trace_.gpu.jobs.IdOf(job))) {
+    if (trace_.handovers.IsOnStream(trace_.gpu.jobs.IdOf(job))) {
       kernels.insert(job.label);
     } else if (job.label != StringId::kEmpty && HasLabel(trace_.strings[job.label], scale.name)) {
       set(labels_[job.label]);

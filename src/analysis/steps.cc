@@ -22,15 +22,7 @@ class RangeUnion {
  public:
   void Add(TimeRange range) { ranges_.push_back(range); }
 
-  void Finish() {
-    std::ranges::sort(ranges_, {}, &TimeRange::start);
-    std::vector<TimeRange> joined;
-    for (const TimeRange range : ranges_) {
-      if (joined.empty() || range.start > joined.back().end) joined.push_back(range);
-      joined.back().Include(range);
-    }
-    ranges_ = std::move(joined);
-  }
+  void Finish() { JoinRanges(ranges_); }
 
   Duration Within(TimeRange range) const {
     Duration time = 0;
@@ -66,7 +58,7 @@ DeviceState StateDuring(StreamJob::Kind kind) {
 
 std::map<ProcessId, DeviceUse> FindDeviceUses(const Trace& trace) {
   constexpr Duration kBackToBack = 10 * kMicrosecond;
-  const Handovers& handovers = HandoversOf(trace);
+  const Handovers& handovers = trace.handovers;
   std::map<ProcessId, DeviceUse> uses;
   for (const GpuQueue& queue : trace.gpu.queues) {
     Time last_end = kNoTime;
@@ -178,7 +170,7 @@ std::string NameLargestKernel(const Trace& trace, ProcessId process, TimeRange r
   std::map<StringId, Duration> by_label;
   for (const GpuJob& job : trace.gpu.jobs) {
     const TimeRange part = TimeRange{job.started, job.ended}.ClippedTo(range);
-    if (job.process == process && HandoversOf(trace).IsOnStream(trace.gpu.jobs.IdOf(job)) && !part.empty())
+    if (job.process == process && trace.handovers.IsOnStream(trace.gpu.jobs.IdOf(job)) && !part.empty())
       by_label[job.label] = std::min(kMaxTime, by_label[job.label] + part.length());
   }
   std::map<std::string_view, Duration> by_name;
@@ -205,7 +197,7 @@ std::string_view NameOf(PathPart part) {
 }
 
 std::vector<Step> FindSteps(const Trace& trace, const Frames& frames) {
-  if (HandoversOf(trace).jobs.empty()) return {};
+  if (trace.handovers.jobs.empty()) return {};
   const std::map<ProcessId, DeviceUse> uses = FindDeviceUses(trace);
   std::vector<Step> steps;
   for (size_t number = 0; number < frames.all.size(); ++number) {
@@ -267,11 +259,9 @@ LoopVerdict JudgeLoop(const Trace& trace, const std::string& name, const std::ve
 }
 
 std::optional<std::string> GuessStepZone(const Trace& trace) {
-  constexpr std::string_view kOfPyTorch = "ProfilerStep";
-  if (!ZoneNamesLike(trace, kOfPyTorch).empty()) return std::string(kOfPyTorch);
   std::map<std::string_view, std::pair<Duration, size_t>> totals;
   for (const Zone& zone : trace.zones.all) {
-    if (zone.depth > 1 || zone.partial() || HandoversOf(trace).StallsOf(zone.thread) == nullptr) continue;
+    if (zone.depth > 1 || zone.partial() || trace.handovers.StallsOf(zone.thread) == nullptr) continue;
     auto& [time, count] = totals[StemOf(trace.strings[zone.name])];
     time = std::min(kMaxTime, time + zone.range.length());
     ++count;
@@ -279,7 +269,7 @@ std::optional<std::string> GuessStepZone(const Trace& trace) {
   // An optimiser's step is only a part of the loop's.
   std::erase_if(totals, [&](const auto& entry) {
     return entry.second.second < 2 || entry.second.first < trace.info.range.length() / 3 ||
-           !Mentions(std::string(entry.first), {"step", "iter", "batch", "frame"});
+           !Mentions(entry.first, {"step", "iter", "batch", "frame"});
   });
   if (totals.empty()) return std::nullopt;
   return std::string(

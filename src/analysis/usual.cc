@@ -17,9 +17,7 @@ std::vector<TimeRange> SampleFrames(const Frames& frames, const FrameStream& str
   for (size_t i = 0; i < stream.frames.size(); ++i) {
     const Frame& frame = frames.all[stream.frames[i]];
     if (!frame.is_judged()) continue;
-    const bool has_next = frame.zone != kNone<ZoneId> && i + 1 < stream.frames.size();
-    judged.push_back(
-        {frame.range.start, has_next ? frames.all[stream.frames[i + 1]].range.start : frame.range.end});
+    judged.push_back(TurnAt(frames, stream, i));
     if (!frame.is_late()) on_time.push_back(judged.back());
   }
   const std::vector<TimeRange>& all = on_time.size() >= 3 ? on_time : judged;

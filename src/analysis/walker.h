@@ -19,7 +19,7 @@ class Walker {
   Walker(const Trace& trace, const PathTarget& target)
       : trace_(trace),
         scheduling_(trace.scheduling),
-        handovers_(HandoversOf(trace)),
+        handovers_(trace.handovers),
         start_(target.range.start),
         now_(target.range.end),
         path_{target} {}

@@ -19,7 +19,7 @@ constexpr size_t kEarlierTurns = 8;
 std::vector<Time> StartsOfTurns(const Trace& trace, const PathTarget& target) {
   const Zone& zone = trace.zones.all[target.zone];
   const std::span<const Zone> level = trace.zones.LevelsOf(zone.thread)[zone.depth];
-  const bool is_step = HandoversOf(trace).StallsOf(zone.thread) != nullptr;
+  const bool is_step = trace.handovers.StallsOf(zone.thread) != nullptr;
   std::vector<Time> starts{zone.range.start};
   for (const Zone* other = &zone; other != level.data() && starts.size() <= kEarlierTurns;) {
     --other;
@@ -119,7 +119,7 @@ void ListStreamAssumptions(const Trace& trace, const Scaling& scaling, const Pat
   Duration left_over = 0;
   Duration taken_over = 0;
   for (const GpuJob& job : trace.gpu.jobs) {
-    if (!HandoversOf(trace).IsOnStream(trace.gpu.jobs.IdOf(job)) || scaling.Of(job) == 1) continue;
+    if (!trace.handovers.IsOnStream(trace.gpu.jobs.IdOf(job)) || scaling.Of(job) == 1) continue;
     names.insert(ShortKernelName(trace.strings[job.label]));
     if (job.submitted >= target.range.end || job.process != trace.threads[target.thread].process) continue;
     left_over = std::max(left_over, job.ended - target.range.end);

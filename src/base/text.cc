@@ -6,6 +6,11 @@
 #include <iterator>
 
 namespace stallscope {
+namespace {
+
+char LowerLetter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+}  // namespace
 
 std::string ValidUtf8(std::string_view text) {
   if (utf8::is_valid(text.begin(), text.end())) return std::string(text);
@@ -63,8 +68,7 @@ std::string FormatBytes(uint64_t bytes) {
 
 std::optional<uint64_t> ParseBytes(std::string_view text) {
   const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  std::string unit(Trim(text.substr(digits)));
-  std::ranges::transform(unit, unit.begin(), [](uint8_t c) { return static_cast<char>(std::tolower(c)); });
+  const std::string unit = LowerCase(Trim(text.substr(digits)));
   const std::optional<double> number = ParseNumber<double>(text.substr(0, digits));
   double scale = 1;
   for (const std::string prefix : {"", "k", "m", "g"}) {
@@ -73,6 +77,20 @@ std::optional<uint64_t> ParseBytes(std::string_view text) {
     scale *= 1024;
   }
   return std::nullopt;
+}
+
+std::string LowerCase(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), LowerLetter);
+  return lower;
+}
+
+bool EqualIgnoringCase(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, {}, LowerLetter, LowerLetter);
+}
+
+bool ContainsIgnoringCase(std::string_view text, std::string_view part) {
+  return part.empty() || !std::ranges::search(text, part, {}, LowerLetter, LowerLetter).empty();
 }
 
 std::string_view Trim(std::string_view text) {

@@ -27,6 +27,11 @@ std::string FormatBytes(uint64_t bytes);
 // "64M", "64MiB", "1.5G", "512k" or "4096". Every prefix is a power of 1024.
 std::optional<uint64_t> ParseBytes(std::string_view text);
 
+// These three know the case of ASCII letters only.
+std::string LowerCase(std::string_view text);
+bool EqualIgnoringCase(std::string_view a, std::string_view b);
+bool ContainsIgnoringCase(std::string_view text, std::string_view part);
+
 std::string_view Trim(std::string_view text);
 // Before and after the first `separator`; without one, everything is before.
 std::pair<std::string_view, std::string_view> SplitOnce(std::string_view text, char separator);

@@ -43,6 +43,13 @@ struct Arguments {
 
   record::Options recording;
   bool self_test = false;
+
+  bool is_for_person() const { return !json && format == "table"; }
+  // From --from through --to. An end that is not given is open, since some things begin before the first
+  // event.
+  TimeRange RangeIn(const Trace& trace) const {
+    return {from ? trace.info.origin() + *from : -kMaxTime, to ? trace.info.origin() + *to + 1 : kMaxTime};
+  }
 };
 
 Status RunRecord(const Arguments& arguments);

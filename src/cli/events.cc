@@ -15,8 +15,6 @@
 namespace stallscope::cli {
 namespace {
 
-using listing::EqualIgnoringCase;
-
 bool HasName(const EventType& type, std::string_view name) {
   for (const std::string& candidate : {type.name, type.provider, type.guid, type.provider + "/" + type.name,
                                        type.provider + ":" + type.name}) {
@@ -63,12 +61,6 @@ class StreamFilter {
   std::unordered_map<const EventType*, bool> type_accepted_;
 };
 
-// Both ends are included.
-TimeRange RangeOf(const Arguments& arguments, const Trace& trace) {
-  const Time start = trace.info.origin();
-  return {start + arguments.from.value_or(0), arguments.to ? start + *arguments.to + 1 : kMaxTime};
-}
-
 void PrintEvent(const Trace& trace, const Event& event, const Fields& fields) {
   const auto id = [](int32_t number) { return number == kUnknownId ? "-" : std::to_string(number); };
   const std::string text =
@@ -105,7 +97,7 @@ Status RunEvents(const Arguments& arguments, const EventOptions& options) {
   } else {
     fmt::print("{:>14} {:>4} {:>7} {:>7}  {}\n", "Time (s)", "CPU", "PID", "TID", "Event");
   }
-  EventCursor cursor(trace, RangeOf(arguments, trace));
+  EventCursor cursor(trace, arguments.RangeIn(trace));
   StreamFilter filter(options);
   int64_t listed = 0;
   for (const Event* event = cursor.Next(); event != nullptr && listed != options.limit;
@@ -140,11 +132,11 @@ Status RunEventStats(const Arguments& arguments) {
 }
 
 SqlRow RowOf(const Trace& trace, const listing::Glitch& glitch) {
-  const auto id = [](int32_t number) { return number == kUnknownId ? SqlValue() : int64_t{number}; };
+  const auto id = [](int32_t number) { return number == kUnknownId ? Cell() : int64_t{number}; };
   return {glitch.ts,
           std::string(glitch.severity()),
           std::string(NameOf(glitch.kind)),
-          glitch.length ? SqlValue(*glitch.length) : SqlValue(),
+          glitch.length ? Cell(*glitch.length) : Cell(),
           id(trace.PidOf(glitch.thread)),
           id(trace.TidOf(glitch.thread)),
           glitch.text};
@@ -169,10 +161,9 @@ Status RunWarnings(const Arguments& arguments, const FrameOptions& options) {
   if (!frames) return FailOn(trace, frames.error());
   WarnOfProblems(trace);
   std::vector<listing::Glitch> glitches = listing::FindGlitches(trace, *frames);
-  TimeRange range = RangeOf(arguments, trace);
-  if (!arguments.from) range.start = -kMaxTime;  // A request may have begun before the first event.
+  const TimeRange range = arguments.RangeIn(trace);
   std::erase_if(glitches, [&](const listing::Glitch& glitch) { return !range.Contains(glitch.ts); });
-  if (!arguments.json && arguments.format == "table") return PrintGlitches(trace, glitches), Done{};
+  if (arguments.is_for_person()) return PrintGlitches(trace, glitches), Done{};
   return PrintRows(arguments, [&](const SqlSink& sink) -> Status {
     sink.on_columns({"ts", "severity", "kind", "dur", "pid", "tid", "text"});
     for (const listing::Glitch& glitch : glitches) sink.on_row(RowOf(trace, glitch));

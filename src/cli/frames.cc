@@ -8,13 +8,13 @@
 namespace stallscope::cli {
 namespace {
 
-using Cells = std::vector<std::pair<std::string, SqlValue>>;
+using Cells = std::vector<std::pair<std::string, Cell>>;
 
-SqlValue Nanoseconds(Duration time) { return time == kNoTime ? SqlValue() : SqlValue(time); }
-SqlValue Milliseconds(Duration time) {
-  return time == kNoTime ? SqlValue() : SqlValue(static_cast<double>(time) / kMillisecond);
+Cell Nanoseconds(Duration time) { return time == kNoTime ? Cell() : Cell(time); }
+Cell Milliseconds(Duration time) {
+  return time == kNoTime ? Cell() : Cell(static_cast<double>(time) / kMillisecond);
 }
-SqlValue SystemId(int32_t id) { return id == kUnknownId ? SqlValue() : SqlValue(int64_t{id}); }
+Cell SystemId(int32_t id) { return id == kUnknownId ? Cell() : Cell(int64_t{id}); }
 
 Cells OwnCells(const Trace& trace, const Frames& frames, size_t number, const FrameFigures& figures) {
   const Frame& frame = frames.all[number];
@@ -26,8 +26,8 @@ Cells OwnCells(const Trace& trace, const Frames& frames, size_t number, const Fr
           {"pid", SystemId(trace.PidOf(stream.process))},
           {"tid", SystemId(trace.TidOf(frame.thread))},
           {"display", stream.display == kNone<DisplayId>
-                          ? SqlValue()
-                          : SqlValue(int64_t{trace.gpu.displays[stream.display].number})},
+                          ? Cell()
+                          : Cell(int64_t{trace.gpu.displays[stream.display].number})},
           {"start_ns", frame.range.start},
           {"end_ns", frame.range.end},
           {"duration_ns", Nanoseconds(frame.is_judged() ? frame.range.length() : kNoTime)},
@@ -49,20 +49,20 @@ Cells OwnCells(const Trace& trace, const Frames& frames, size_t number, const Fr
 Cells PresentMonCells(const Trace& trace, const Frames& frames, const Frame& frame, const FrameFigures& f) {
   const ProcessId process = frames.streams[frame.stream].process;
   const Present* present = frame.present == kNone<PresentId> ? nullptr : &trace.gpu.presents[frame.present];
-  const auto of_present = [&](auto get) { return present == nullptr ? SqlValue() : SqlValue(get(*present)); };
-  const auto number = [](auto value) { return value ? SqlValue(int64_t{*value}) : SqlValue(); };
+  const auto of_present = [&](auto get) { return present == nullptr ? Cell() : Cell(get(*present)); };
+  const auto number = [](auto value) { return value ? Cell(int64_t{*value}) : Cell(); };
   const auto between = [](Time from, Time to) { return Milliseconds(Between(from, to)); };
   const Time returned = present == nullptr ? kNoTime : f.returned;
   const Duration gpu_time = Between(f.gpu_start, f.ready);
   return {
-      {"Application", process == kNone<ProcessId> ? SqlValue() : SqlValue(trace.ProcessName(process))},
+      {"Application", process == kNone<ProcessId> ? Cell() : Cell(trace.ProcessName(process))},
       {"ProcessID", SystemId(trace.PidOf(process))},
       {"SwapChainAddress", of_present([](const Present& p) { return fmt::format("0x{:X}", p.swapchain); })},
       {"PresentRuntime", of_present([](const Present& p) { return std::string(NameOf(p.runtime)); })},
       {"SyncInterval", of_present([&](const Present& p) { return number(p.sync_interval); })},
       {"PresentFlags", of_present([&](const Present& p) { return number(p.flags); })},
       {"AllowsTearing", of_present([](const Present& p) {
-         return p.mode == PresentMode::kUnknown ? SqlValue() : SqlValue(int64_t{p.allows_tearing});
+         return p.mode == PresentMode::kUnknown ? Cell() : Cell(int64_t{p.allows_tearing});
        })},
       {"PresentMode", of_present([](const Present& p) { return std::string(NameOf(p.mode)); })},
       {"MsBetweenPresents", Milliseconds(frame.zone == kNone<ZoneId> ? f.between_requests : kNoTime)},
@@ -138,7 +138,7 @@ Status RunFrames(const Arguments& arguments) {
   WarnOfProblems(**trace);
   if (frames->all.empty()) fmt::print(stderr, "{}\n", AdviseOnMissingFrames(**trace));
   const std::vector<FrameFigures> figures = MeasureFrames(**trace, *frames);
-  if (arguments.json || arguments.format != "table")
+  if (!arguments.is_for_person())
     return PrintRows(arguments,
                      [&](const SqlSink& sink) { return SendRows(**trace, *frames, figures, sink); });
   if (!frames->all.empty()) PrintTable(**trace, *frames, figures);

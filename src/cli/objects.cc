@@ -35,12 +35,8 @@ struct Request {
   const SqlSink& sink;
 };
 
-SqlValue TimeCell(Time ts) { return ts == kNoTime ? SqlValue() : ts; }
-SqlValue IdCell(int32_t id) { return id == kUnknownId ? SqlValue() : int64_t{id}; }
-SqlValue CountCell(uint64_t count) { return static_cast<int64_t>(count); }
-SqlValue TextCell(std::string_view text) { return text.empty() ? SqlValue() : std::string(text); }
-SqlValue AddressCell(uint64_t address) { return address == 0 ? SqlValue() : fmt::format("{:#x}", address); }
-SqlValue RefCell(std::optional<ObjectRef> ref) { return ref ? TextOf(*ref) : SqlValue(); }
+Cell AddressCell(uint64_t address) { return address == 0 ? Cell() : fmt::format("{:#x}", address); }
+Cell RefCell(std::optional<ObjectRef> ref) { return ref ? TextOf(*ref) : Cell(); }
 
 void SendObject(const Request& request, ObjectRef ref, std::optional<ObjectRef> parent, size_t depth) {
   const Trace& trace = request.trace;
@@ -159,11 +155,8 @@ Status Run(const Arguments& arguments, const ObjectOptions& options, Status (*se
   if (!opened) return opened.error();
   const Trace& trace = **opened;
   WarnOfProblems(trace);
-  const Time start = trace.info.origin();
-  const TimeRange range{arguments.from ? start + *arguments.from : -kMaxTime,
-                        arguments.to ? start + *arguments.to + 1 : kMaxTime};
   return PrintRows(arguments, [&](const SqlSink& sink) {
-    return send({trace, options, range, !arguments.json && arguments.format == "table", sink});
+    return send({trace, options, arguments.RangeIn(trace), arguments.is_for_person(), sink});
   });
 }
 

@@ -103,19 +103,16 @@ Result<StackQuery> MakeQuery(const Trace& trace, const Arguments& arguments, con
   return query;
 }
 
-SqlValue TextOrNull(const std::string& text) { return text.empty() ? SqlValue() : text; }
-
 Status SendTree(CallTree& tree, uint32_t deepest, const SqlSink& sink) {
   sink.on_columns({"id", "parent", "depth", "function", "module", "total_ns", "self_ns", "share", "count",
                    "file", "line"});
   tree.Walk(0, deepest, [&](uint32_t id) {
     const CallTree::Row& row = tree[id];
     const Function& function = tree.FunctionAt(id);
-    sink.on_row({int64_t{id}, row.parent == 0 ? SqlValue() : int64_t{row.parent}, int64_t{row.depth} - 1,
-                 function.label, TextOrNull(function.module), row.total.time,
-                 tree.goes_up() ? SqlValue() : row.self, tree.profile().ShareOf(row.total.time),
-                 row.total.count, TextOrNull(function.file),
-                 function.line == 0 ? SqlValue() : int64_t{function.line}});
+    sink.on_row({int64_t{id}, row.parent == 0 ? Cell() : int64_t{row.parent}, int64_t{row.depth} - 1,
+                 function.label, TextCell(function.module), row.total.time,
+                 tree.goes_up() ? Cell() : row.self, tree.profile().ShareOf(row.total.time), row.total.count,
+                 TextCell(function.file), function.line == 0 ? Cell() : int64_t{function.line}});
   });
   return Done{};
 }
@@ -153,7 +150,7 @@ Status RunStacks(const Arguments& arguments, const StackOptions& options) {
                modules.size());
   const auto profile =
       MakeProfile(NameStacks(index, Chosen<stacks::Detail>(kDetails, options.detail)), *query);
-  const bool is_for_person = !arguments.json && arguments.format == "table";
+  const bool is_for_person = arguments.is_for_person();
   if (profile->total().empty()) fmt::print(stderr, "{}\n", Printable(WhyEmpty(*profile)));
   if (options.view == "folded") {
     if (is_for_person) {
@@ -187,7 +184,7 @@ Status RunSymbols(const Arguments& arguments, const StackOptions& options) {
   WarnOfProblems(**trace);
   const std::vector<symbols::ModuleReport> reports = FindSymbols(*IndexStacks(*trace), arguments, options);
   if (reports.empty()) fmt::print(stderr, "No address in this trace lies in a module that it describes.\n");
-  const bool in_full = options.all || arguments.json || arguments.format != "table";
+  const bool in_full = options.all || !arguments.is_for_person();
   return PrintRows(arguments, [&](const SqlSink& sink) -> Status {
     std::vector<std::string> columns{"module", "addresses", "named", "source", "status"};
     if (in_full) columns.insert(columns.end(), {"path", "debug_file", "debug_id", "tried"});
@@ -202,8 +199,8 @@ Status RunSymbols(const Arguments& arguments, const StackOptions& options) {
                  std::string(NameOf(report.source)),
                  report.status,
                  report.path,
-                 TextOrNull(report.debug_file),
-                 TextOrNull(report.debug_id),
+                 TextCell(report.debug_file),
+                 TextCell(report.debug_id),
                  tried};
       row.resize(columns.size());
       sink.on_row(row);

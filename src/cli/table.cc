@@ -50,8 +50,6 @@ tables::Arrangement Arrange(const tables::Preset& preset, const TableOptions& op
   return arrangement;
 }
 
-bool IsForAPerson(const Arguments& arguments) { return !arguments.json && arguments.format == "table"; }
-
 Status ListTables(const Arguments& arguments, tables::Catalog& catalog, TimeRange range) {
   return PrintRows(arguments, [&](const SqlSink& sink) -> Status {
     sink.on_columns({"name", "category", "title", "rows", "groups", "filter"});
@@ -99,7 +97,7 @@ void PrintForAPerson(const tables::TableQuery& query, ExportOptions options) {
   tables::Export(query, options, on_titles, [&](const SqlRow& record) {
     std::vector<std::string> cells(record.size());
     std::ranges::transform(record, cells.begin(),
-                           [](const SqlValue& cell) { return std::get<std::string>(cell); });
+                           [](const Cell& cell) { return std::get<std::string>(cell); });
     table.Add(std::move(cells));
   });
   table.Print(alignment);
@@ -122,7 +120,7 @@ Status RunTable(const Arguments& arguments, const TableOptions& options) {
   ExportOptions wanted{.limit = options.limit ? static_cast<size_t>(*options.limit) : SIZE_MAX};
   if (options.subtotals) wanted.records = ExportOptions::Records::kSubtotals;
   if (options.rows) wanted.records = ExportOptions::Records::kRows;
-  if (IsForAPerson(arguments)) {
+  if (arguments.is_for_person()) {
     PrintForAPerson(*query, wanted);
     return Done{};
   }

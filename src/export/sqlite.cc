@@ -54,13 +54,13 @@ void AddReports(const Request& request, std::vector<SqlTable>& tables) {
     rows.push_back({problem.kind, static_cast<int64_t>(problem.count), problem.message});
   tables.push_back(
       TableOfRows("problems", {"kind TEXT", "count INTEGER", "message TEXT"}, std::exchange(rows, {})));
-  const auto id = [](int32_t number) { return number == kUnknownId ? SqlValue() : int64_t{number}; };
+  const auto id = [](int32_t number) { return number == kUnknownId ? Cell() : int64_t{number}; };
   for (const CriticalPath& path : request.paths) {
     const std::string target = DescribeTarget(trace, path.target);
     for (const PathSegment& segment : path.segments) {
       rows.push_back({segment.range.start, segment.range.length(), target, std::string(NameOf(segment.state)),
                       id(trace.PidOf(segment.thread)), id(trace.TidOf(segment.thread)),
-                      segment.zone == kNone<ZoneId> ? SqlValue() : std::string(trace.ZoneName(segment.zone)),
+                      segment.zone == kNone<ZoneId> ? Cell() : std::string(trace.ZoneName(segment.zone)),
                       DescribeSegment(trace, segment)});
     }
   }

@@ -295,7 +295,7 @@ class TrackWalk {
       row.queue_inferred = queue.inferred;
       row.clock_error = queue.clock_error;
     }
-    row.stream = HandoversOf(trace_).Of(row.id);
+    row.stream = trace_.handovers.Of(row.id);
     if (job.context != kNone<GpuContextId>) row.context_handle = gpu_.contexts[job.context].handle;
     const Track track = OwnTrack("GPU", row.queue_name.empty() ? "Unknown queue" : row.queue_name);
     std::string name = trace_.strings[job.label];
@@ -324,7 +324,7 @@ class TrackWalk {
   }
 
   void AddHandovers() {
-    const Handovers& handovers = HandoversOf(trace_);
+    const Handovers& handovers = trace_.handovers;
     const Time start = request_.Edges().start;
     for (uint32_t number = 0; number < handovers.threads.size(); ++number) {
       const auto thread = static_cast<ThreadId>(number);

@@ -1,19 +1,8 @@
 #include "model/handovers.h"
 
-#include "model/objects.h"
+#include "model/trace.h"
 
 namespace stallscope {
-
-const Handovers& HandoversOf(const Trace& trace) {
-  static const Handovers none;
-  return trace.objects && trace.objects->handovers ? *trace.objects->handovers : none;
-}
-
-void SetHandovers(Handovers handovers, Trace& trace) {
-  const auto objects = std::make_shared<Objects>(ObjectsOf(trace));
-  objects->handovers = std::make_shared<Handovers>(std::move(handovers));
-  trace.objects = objects;
-}
 
 const Stall* StallBefore(const std::vector<Stall>& stalls, Time ts) {
   const auto after =
@@ -23,7 +12,7 @@ const Stall* StallBefore(const std::vector<Stall>& stalls, Time ts) {
 
 const char* KindOfJob(const Trace& trace, const GpuJob& job) {
   const char* const names[] = {NameOf(job.work), "kernel", "collective", "copy"};
-  return names[static_cast<size_t>(HandoversOf(trace).Of(trace.gpu.jobs.IdOf(job)).kind)];
+  return names[static_cast<size_t>(trace.handovers.Of(trace.gpu.jobs.IdOf(job)).kind)];
 }
 
 std::string_view ShortKernelName(std::string_view name) {

@@ -4,9 +4,11 @@
 
 #include <vector>
 
-#include "model/trace.h"
+#include "model/gpu.h"
 
 namespace stallscope {
+
+struct Trace;
 
 // An arrow that the program drew from one moment of a thread to one of another.
 struct Flow {
@@ -55,10 +57,6 @@ struct Handovers {
   StreamJob Of(GpuJobId job) const { return Index(job) < jobs.size() ? jobs[Index(job)] : StreamJob{}; }
   bool IsOnStream(GpuJobId job) const { return Of(job).kind != StreamJob::Kind::kNone; }
 };
-
-// Empty if the trace has none.
-const Handovers& HandoversOf(const Trace& trace);
-void SetHandovers(Handovers handovers, Trace& trace);
 
 // The last that starts before `ts`, or null.
 const Stall* StallBefore(const std::vector<Stall>& stalls, Time ts);

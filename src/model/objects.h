@@ -122,8 +122,6 @@ struct ModuleVersion {
   StringId company{};
 };
 
-struct Handovers;
-
 struct Objects {
   Table<ObjectId, GpuObject> all;
   std::vector<ObjectChange> changes;  // This and the next three are sorted by time.
@@ -138,7 +136,6 @@ struct Objects {
   std::map<ObjectId, bool> segment_is_local;
   // By an image's process, base and time of loading.
   std::map<std::tuple<ProcessId, uint64_t, Time>, ModuleVersion> module_versions;
-  std::shared_ptr<const Handovers> handovers;  // For HandoversOf.
 };
 
 // Empty if the trace describes none.

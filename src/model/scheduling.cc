@@ -47,6 +47,17 @@ void Cpu::AppendInterruptPieces(TimeRange range, std::vector<InterruptPiece>& pi
   }
 }
 
+void JoinRanges(std::vector<TimeRange>& ranges) {
+  std::ranges::sort(ranges, {}, &TimeRange::start);
+  std::vector<TimeRange> joined;
+  for (const TimeRange range : ranges) {
+    if (range.empty()) continue;
+    if (joined.empty() || range.start > joined.back().end) joined.push_back(range);
+    joined.back().end = std::max(joined.back().end, range.end);
+  }
+  ranges = std::move(joined);
+}
+
 std::vector<TimeRange>::const_iterator FirstEndingAfter(const std::vector<TimeRange>& ranges, Time ts) {
   return std::ranges::upper_bound(ranges, ts, {}, &TimeRange::end);
 }

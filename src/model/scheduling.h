@@ -113,6 +113,8 @@ struct Cpu {
   void AppendInterruptPieces(TimeRange range, std::vector<InterruptPiece>& pieces) const;
 };
 
+// Sorts ranges and joins those that touch.
+void JoinRanges(std::vector<TimeRange>& ranges);
 // The first of some sorted, disjoint ranges that ends after `ts`.
 std::vector<TimeRange>::const_iterator FirstEndingAfter(const std::vector<TimeRange>& ranges, Time ts);
 bool OverlapsAny(const std::vector<TimeRange>& ranges, TimeRange range);

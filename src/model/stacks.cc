@@ -5,9 +5,9 @@ namespace stallscope {
 StackId StackTree::Intern(const std::vector<uint64_t>& addresses) {
   StackId stack = kNone<StackId>;
   for (auto address = addresses.rbegin(); address != addresses.rend(); ++address) {
-    const auto [entry, is_new] = ids_.try_emplace({*address, stack});
-    if (is_new) entry->second = frames_.Add(entry->first);
-    stack = entry->second;
+    const auto frame = static_cast<StackId>(ids_.Intern(Index(stack), static_cast<int64_t>(*address)));
+    if (Index(frame) == frames_.size()) frames_.Add({*address, stack});
+    stack = frame;
   }
   return stack;
 }

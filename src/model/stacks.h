@@ -1,9 +1,9 @@
 // Samples and call stacks. A stack is one node in a tree of shared callers.
 #pragma once
 
-#include <unordered_map>
 #include <vector>
 
+#include "base/key_map.h"
 #include "base/time.h"
 #include "model/ids.h"
 
@@ -22,14 +22,8 @@ class StackTree {
   const Table<StackId, StackFrame>& frames() const { return frames_; }
 
  private:
-  struct Hash {
-    size_t operator()(const StackFrame& frame) const {
-      return frame.address * 0x9E3779B97F4A7C15ULL + Index(frame.caller);
-    }
-  };
-
   Table<StackId, StackFrame> frames_;
-  std::unordered_map<StackFrame, StackId, Hash> ids_;
+  KeyMap ids_;
 };
 
 struct Sample {

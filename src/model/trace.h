@@ -11,6 +11,7 @@
 #include "model/disk.h"
 #include "model/events.h"
 #include "model/gpu.h"
+#include "model/handovers.h"
 #include "model/scheduling.h"
 #include "model/stacks.h"
 #include "model/string_pool.h"
@@ -86,6 +87,7 @@ struct Trace {
   StackTree stacks;
   Table<DiskRequestId, DiskRequest> disk_requests;
   Gpu gpu;
+  Handovers handovers;
   std::shared_ptr<const Objects> objects;  // Null if the trace describes none.
   // The one part that changes: names that are found after the load. It has a lock of its own.
   std::shared_ptr<FoundSymbols> found_symbols;

@@ -7,7 +7,7 @@
 namespace stallscope {
 namespace {
 
-std::string CsvCell(const SqlValue& value, bool printable, char separator) {
+std::string CsvCell(const Cell& value, bool printable, char separator) {
   std::string text = TextOf(value);
   if (!std::holds_alternative<std::string>(value)) return text;
   if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
@@ -20,7 +20,7 @@ std::string CsvCell(const SqlValue& value, bool printable, char separator) {
 
 }  // namespace
 
-std::string TextOf(const SqlValue& value, const char* null) {
+std::string TextOf(const Cell& value, const char* null) {
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
   if (const auto* integer = std::get_if<int64_t>(&value)) return std::to_string(*integer);
   const auto* real = std::get_if<double>(&value);
@@ -29,7 +29,7 @@ std::string TextOf(const SqlValue& value, const char* null) {
 
 std::string CsvLine(const SqlRow& row, bool printable, char separator) {
   std::string line;
-  for (const SqlValue& value : row) {
+  for (const Cell& value : row) {
     if (&value != row.data()) line += separator;
     line += CsvCell(value, printable, separator);
   }

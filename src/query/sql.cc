@@ -21,7 +21,7 @@ bool AddTable(sqlite3* database, const SqlTable& table) {
          sqlite3_exec(database, copy.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK;
 }
 
-SqlValue ValueOf(sqlite3_stmt* statement, int column) {
+Cell ValueOf(sqlite3_stmt* statement, int column) {
   const int type = sqlite3_column_type(statement, column);
   if (type == SQLITE_NULL) return {};
   if (type == SQLITE_INTEGER) return int64_t{sqlite3_column_int64(statement, column)};

@@ -3,17 +3,15 @@
 
 #include <functional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "base/result.h"
+#include "model/cell.h"
 #include "model/trace.h"
 
 namespace stallscope {
 
-// NULL is the first alternative.
-using SqlValue = std::variant<std::monostate, int64_t, double, std::string>;
-using SqlRow = std::vector<SqlValue>;
+using SqlRow = std::vector<Cell>;
 
 struct SqlSink {
   std::function<void(const std::vector<std::string>&)> on_columns;

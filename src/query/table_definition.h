@@ -19,7 +19,7 @@ struct Place {
 template <typename Row>
 struct SqlColumn {
   const char* declaration;
-  std::function<SqlValue(const Row&)> get;
+  std::function<Cell(const Row&)> get;
 };
 
 template <typename Row>
@@ -45,7 +45,7 @@ class PartCursor : public RowCursor {
     row_ = table_->row_at({part_ - 1, next_++});
     return true;
   }
-  SqlValue Get(size_t column) const override { return table_->columns[column].get(row_); }
+  Cell Get(size_t column) const override { return table_->columns[column].get(row_); }
   int64_t RowId() const override { return Place{part_ - 1, next_ - 1}.id(); }
 
  private:
@@ -78,7 +78,7 @@ class ListCursor : public RowCursor {
     row_ = table_->row_at(places_[next_++]);
     return true;
   }
-  SqlValue Get(size_t column) const override { return table_->columns[column].get(row_); }
+  Cell Get(size_t column) const override { return table_->columns[column].get(row_); }
   int64_t RowId() const override { return places_[next_ - 1].id(); }
 
  private:

@@ -12,16 +12,14 @@ namespace {
 
 using namespace sql_tables;
 
-SqlValue Int(auto number) { return static_cast<int64_t>(number); }
-SqlValue When(Time ts) { return ts == kNoTime ? SqlValue() : ts; }
-SqlValue Between(Time start, Time end) {
-  return start == kNoTime || end == kNoTime ? SqlValue() : end - start;
-}
-SqlValue SystemId(int32_t id) { return id == kUnknownId ? SqlValue() : Int(id); }
-SqlValue Address(uint64_t address) { return fmt::format("{:#x}", address); }
+Cell Int(auto number) { return static_cast<int64_t>(number); }
+Cell When(Time ts) { return ts == kNoTime ? Cell() : ts; }
+Cell Between(Time start, Time end) { return start == kNoTime || end == kNoTime ? Cell() : end - start; }
+Cell SystemId(int32_t id) { return id == kUnknownId ? Cell() : Int(id); }
+Cell Address(uint64_t address) { return fmt::format("{:#x}", address); }
 template <typename Id>
-SqlValue Ref(Id id) {
-  return id == kNone<Id> ? SqlValue() : Int(Index(id));
+Cell Ref(Id id) {
+  return id == kNone<Id> ? Cell() : Int(Index(id));
 }
 
 class EventRows : public RowCursor {
@@ -38,15 +36,15 @@ class EventRows : public RowCursor {
                                 event_->offset / 4);
   }
   // clang-format off
-  SqlValue Get(size_t column) const override {
+  Cell Get(size_t column) const override {
     switch (column) {
       case 0: return event_->ts;
-      case 1: return event_->cpu == kNoCpu ? SqlValue() : Int(event_->cpu);
+      case 1: return event_->cpu == kNoCpu ? Cell() : Int(event_->cpu);
       case 2: return SystemId(event_->pid);
       case 3: return SystemId(event_->tid);
       case 4: return event_->type->provider;
       case 5: return event_->type->name;
-      case 6: return event_->type->guid.empty() ? SqlValue() : event_->type->guid;
+      case 6: return event_->type->guid.empty() ? Cell() : event_->type->guid;
       case 7: return Int(event_->type->id);
       default: return FieldsAsJsonText(DecodeEvent(trace_, *event_));
     }
@@ -61,22 +59,20 @@ class EventRows : public RowCursor {
 
 // A column from an expression in `row`, so that each takes one line.
 #define COLUMN(declaration, expression) \
-  {declaration, [&trace]([[maybe_unused]] const auto& row) -> SqlValue { return (void)trace, (expression); }}
+  {declaration, [&trace]([[maybe_unused]] const auto& row) -> Cell { return (void)trace, (expression); }}
 #define THREAD_COLUMNS(thread)                          \
   COLUMN("pid INTEGER", SystemId(trace.PidOf(thread))), \
       COLUMN("tid INTEGER", SystemId(trace.TidOf(thread))), COLUMN("thread_id INTEGER", Ref(thread))
 
-SqlValue Text(const Trace& trace, StringId id) {
-  return id == StringId::kEmpty ? SqlValue() : trace.strings[id];
-}
+Cell Text(const Trace& trace, StringId id) { return id == StringId::kEmpty ? Cell() : trace.strings[id]; }
 
 // Outermost first, as flame graph tools take it.
-SqlValue StackText(const Trace& trace, ThreadId thread, Time ts, StackId stack) {
+Cell StackText(const Trace& trace, ThreadId thread, Time ts, StackId stack) {
   std::vector<std::string> frames;
   for (; stack != kNone<StackId>; stack = trace.stacks.frames()[stack].caller)
     frames.push_back(
         trace.DescribeAddress(trace.ProcessOf(thread, ts), trace.stacks.frames()[stack].address, ts));
-  return frames.empty() ? SqlValue() : fmt::format("{}", fmt::join(frames.rbegin(), frames.rend(), ";"));
+  return frames.empty() ? Cell() : fmt::format("{}", fmt::join(frames.rbegin(), frames.rend(), ";"));
 }
 
 template <typename Row>
@@ -87,12 +83,12 @@ std::vector<size_t> SizesByCpu(const Trace& trace, TimedRows<Row> Cpu::* rows) {
   return sizes;
 }
 
-SqlValue EndState(const Run& run) {
+Cell EndState(const Run& run) {
   constexpr const char* kNames[] = {"runnable", "waiting", "exited"};
-  return run.closing == nullptr ? SqlValue() : kNames[static_cast<size_t>(run.closing->prev_state)];
+  return run.closing == nullptr ? Cell() : kNames[static_cast<size_t>(run.closing->prev_state)];
 }
 
-SqlValue WaitReasonOf(const Trace& trace, const Run& run) {
+Cell WaitReasonOf(const Trace& trace, const Run& run) {
   if (run.closing == nullptr || run.closing->prev_state != LeaveState::kWaiting) return {};
   return trace.scheduling.wait_reasons[run.closing->wait_reason].name;
 }
@@ -168,10 +164,10 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
   };
   tables.push_back(MakeTable<Run>("sched", kKeyed, {SizesByCpu(trace, &Cpu::switches), run_at, {
       COLUMN("ts INTEGER", row.range.start),
-      COLUMN("dur INTEGER", IsClosed(row) ? row.range.length() : SqlValue()),
+      COLUMN("dur INTEGER", IsClosed(row) ? row.range.length() : Cell()),
       COLUMN("cpu INTEGER", Int(row.cpu)),
       THREAD_COLUMNS(row.thread),
-      COLUMN("priority INTEGER", row.priority == kNoPriority ? SqlValue() : Int(trace.SystemPriority(row.priority))),
+      COLUMN("priority INTEGER", row.priority == kNoPriority ? Cell() : Int(trace.SystemPriority(row.priority))),
       COLUMN("partial INTEGER", Int(!IsClosed(row) || OverlapsAny(trace.scheduling.cpus[row.cpu].gaps, row.range))),
       COLUMN("broken INTEGER", Int(row.broken)),
       COLUMN("end_state TEXT", EndState(row)),
@@ -182,8 +178,8 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       THREAD_COLUMNS(row.wake().target),
       COLUMN("kind TEXT", kWakeKinds[static_cast<size_t>(row.wake().kind)]),
       COLUMN("level TEXT", kLevels[static_cast<size_t>(row.wake().level)]),
-      COLUMN("waker_tid INTEGER", row.wake().level == Level::kThread ? SystemId(trace.TidOf(row.wake().waker)) : SqlValue()),
-      COLUMN("target_cpu INTEGER", row.wake().to_cpu == kNoCpu ? SqlValue() : Int(row.wake().to_cpu))}, wakes_of}, &trace));
+      COLUMN("waker_tid INTEGER", row.wake().level == Level::kThread ? SystemId(trace.TidOf(row.wake().waker)) : Cell()),
+      COLUMN("target_cpu INTEGER", row.wake().to_cpu == kNoCpu ? Cell() : Int(row.wake().to_cpu))}, wakes_of}, &trace));
   tables.push_back(MakeTable<CpuRow>("interrupts", kKeyed, {SizesByCpu(trace, &Cpu::interrupts), cpu_row, {
       COLUMN("ts INTEGER", row.cpu->interrupts.ts[row.number]),
       COLUMN("dur INTEGER", row.interrupt().end - row.cpu->interrupts.ts[row.number]),
@@ -192,7 +188,7 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("name TEXT", row.source().name)}}));
   tables.push_back(MakeTable("samples", kKeyed, trace.samples, {
       COLUMN("ts INTEGER", row->ts),
-      COLUMN("cpu INTEGER", row->cpu == kNoCpu ? SqlValue() : Int(row->cpu)),
+      COLUMN("cpu INTEGER", row->cpu == kNoCpu ? Cell() : Int(row->cpu)),
       THREAD_COLUMNS(row->thread),
       COLUMN("stack_id INTEGER", Ref(row->stack)),
       COLUMN("address TEXT", Address(row->address)),
@@ -201,9 +197,9 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("stack TEXT", StackText(trace, row->thread, row->ts, row->stack))}));
   tables.push_back(MakeTable("stack_walks", kKeyed, trace.stack_walks, {
       COLUMN("ts INTEGER", row->ts),
-      COLUMN("cpu INTEGER", row->cpu == kNoCpu ? SqlValue() : Int(row->cpu)),
+      COLUMN("cpu INTEGER", row->cpu == kNoCpu ? Cell() : Int(row->cpu)),
       THREAD_COLUMNS(row->thread),
-      COLUMN("event TEXT", row->taken == StackWalk::Taken::kUnsaid ? SqlValue() : kWalkEvents[static_cast<size_t>(row->taken)]),
+      COLUMN("event TEXT", row->taken == StackWalk::Taken::kUnsaid ? Cell() : kWalkEvents[static_cast<size_t>(row->taken)]),
       COLUMN("stack_id INTEGER", Ref(row->stack)),
       COLUMN("stack TEXT", StackText(trace, row->thread, row->ts, row->stack))}));
   tables.push_back(MakeTable("stacks", kKeyed, trace.stacks.frames(), {
@@ -223,13 +219,13 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
 
 void AddMarkerTables(const Trace& trace, std::vector<SqlTable>& tables) {
   const std::vector<SqlColumn<const Zone*>> zone_columns{
-      COLUMN("ts INTEGER", row->begin_missing ? SqlValue() : row->range.start),
-      COLUMN("dur INTEGER", row->begin_missing || row->end_missing ? SqlValue() : row->range.length()),
+      COLUMN("ts INTEGER", row->begin_missing ? Cell() : row->range.start),
+      COLUMN("dur INTEGER", row->begin_missing || row->end_missing ? Cell() : row->range.length()),
       THREAD_COLUMNS(row->thread),
       COLUMN("name TEXT", Text(trace, row->name)),
       COLUMN("depth INTEGER", Int(row->depth)),
       COLUMN("partial INTEGER", Int(row->partial())),
-      COLUMN("end_ts INTEGER", row->end_missing ? SqlValue() : row->range.end)};
+      COLUMN("end_ts INTEGER", row->end_missing ? Cell() : row->range.end)};
   const auto zone_at = [&trace](Place at) { return &trace.zones.all[static_cast<ZoneId>(at.row)]; };
   const auto zones_of = [&trace](ThreadId thread, std::vector<Place>& places) {
     for (const std::span<const Zone> level : trace.zones.LevelsOf(thread)) {
@@ -238,7 +234,7 @@ void AddMarkerTables(const Trace& trace, std::vector<SqlTable>& tables) {
   };
   tables.push_back(MakeTable<const Zone*>("zones", kScanned, {{trace.zones.all.size()}, zone_at, zone_columns, zones_of}, &trace));
   tables.push_back(MakeTable("async_zones", kScanned, trace.async_zones, zone_columns));
-  tables.push_back(MakeTable("flows", kScanned, HandoversOf(trace).flows, {
+  tables.push_back(MakeTable("flows", kScanned, trace.handovers.flows, {
       COLUMN("ts INTEGER", row->sent),
       COLUMN("end_ts INTEGER", row->received),
       COLUMN("name TEXT", Text(trace, row->name)),
@@ -265,7 +261,7 @@ struct VsyncRow {
 void AddGpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
   tables.push_back(MakeTable("gpu_jobs", kKeyed, trace.gpu.jobs, {
       COLUMN("job_id INTEGER", Ref(trace.gpu.jobs.IdOf(*row))),
-      COLUMN("queue TEXT", row->queue == kNone<GpuQueueId> ? SqlValue() : trace.gpu.queues[row->queue].name),
+      COLUMN("queue TEXT", row->queue == kNone<GpuQueueId> ? Cell() : trace.gpu.queues[row->queue].name),
       COLUMN("pid INTEGER", SystemId(trace.PidOf(row->process))),
       COLUMN("tid INTEGER", SystemId(trace.TidOf(row->thread))),
       COLUMN("submit_ts INTEGER", When(row->submitted)),
@@ -308,9 +304,9 @@ void AddGpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("image INTEGER", Int(row->image)),
       COLUMN("present_id INTEGER", Ref(trace.gpu.presents.IdOf(*row))),
       COLUMN("runtime TEXT", NameOf(row->runtime)),
-      COLUMN("mode TEXT", row->mode == PresentMode::kUnknown ? SqlValue() : NameOf(row->mode)),
-      COLUMN("sync_interval INTEGER", row->sync_interval ? Int(*row->sync_interval) : SqlValue()),
-      COLUMN("flags INTEGER", row->flags ? Int(*row->flags) : SqlValue()),
+      COLUMN("mode TEXT", row->mode == PresentMode::kUnknown ? Cell() : NameOf(row->mode)),
+      COLUMN("sync_interval INTEGER", row->sync_interval ? Int(*row->sync_interval) : Cell()),
+      COLUMN("flags INTEGER", row->flags ? Int(*row->flags) : Cell()),
       COLUMN("allows_tearing INTEGER", Int(row->allows_tearing)),
       COLUMN("ready_ts INTEGER", When(row->ready)),
       COLUMN("shown_ts INTEGER", When(row->shown)),

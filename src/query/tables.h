@@ -12,7 +12,7 @@ class RowCursor {
   virtual ~RowCursor() = default;
   // Moves to the first row, and then to each next one. False after the last.
   virtual bool Next() = 0;
-  virtual SqlValue Get(size_t column) const = 0;
+  virtual Cell Get(size_t column) const = 0;
   // The same in every scan: SQLite joins the arms of an OR by it.
   virtual int64_t RowId() const = 0;
 };

@@ -105,7 +105,7 @@ int Filter(sqlite3_vtab_cursor* base, int /*number*/, const char* plan, int coun
 }
 
 int GetColumn(sqlite3_vtab_cursor* base, sqlite3_context* context, int column) {
-  const SqlValue value = static_cast<Cursor*>(base)->rows->Get(column);
+  const Cell value = static_cast<Cursor*>(base)->rows->Get(column);
   if (const auto* integer = std::get_if<int64_t>(&value)) sqlite3_result_int64(context, *integer);
   if (const auto* real = std::get_if<double>(&value)) sqlite3_result_double(context, *real);
   if (const auto* text = std::get_if<std::string>(&value)) {

@@ -18,11 +18,6 @@ using Kind = WantedFile::Kind;
 
 constexpr const char* kNotThere = "not there";
 
-std::string LowerCase(std::string text) {
-  std::ranges::transform(text, text.begin(), [](uint8_t c) { return static_cast<char>(std::tolower(c)); });
-  return text;
-}
-
 bool IsBuildId(std::string_view id) {
   return id.size() >= 4 && id.size() <= 128 &&
          std::ranges::all_of(id, [](uint8_t c) { return std::isxdigit(c) != 0; });
@@ -30,7 +25,7 @@ bool IsBuildId(std::string_view id) {
 
 // On Windows "nul.pdb" is a device in every folder.
 bool IsDeviceName(std::string_view name) {
-  const std::string stem = LowerCase(std::string(Trim(SplitOnce(name, '.').first)));
+  const std::string stem = LowerCase(Trim(SplitOnce(name, '.').first));
   if (stem.size() == 4 && std::isdigit(static_cast<uint8_t>(stem[3])) != 0)
     return stem.starts_with("com") || stem.starts_with("lpt");
   return stem == "con" || stem == "prn" || stem == "aux" || stem == "nul";

@@ -22,9 +22,8 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
   return parts;
 }
 
-bool StartsWith(std::string_view text, std::string_view lower_case) {
-  return std::ranges::equal(text.substr(0, lower_case.size()), lower_case,
-                            [](uint8_t a, uint8_t b) { return std::tolower(a) == b; });
+bool StartsWith(std::string_view text, std::string_view start) {
+  return EqualIgnoringCase(text.substr(0, start.size()), start);
 }
 
 bool IsUrl(std::string_view text) { return StartsWith(text, "http://") || StartsWith(text, "https://"); }

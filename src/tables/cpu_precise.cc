@@ -1,6 +1,7 @@
 // CPU Usage (Precise): a row for each run of a thread, in a part for each CPU.
 //
 //   switched out ──waits──► made runnable ──ready──► switched in ──CPU usage──► switched out
+#include "analysis/wait_stacks.h"
 #include "analysis/waits.h"
 #include "tables/columns.h"
 
@@ -96,42 +97,17 @@ inline bool IsLost(const Cpu& cpu, uint32_t run, TimeRange span) {
          (!cpu.gaps.empty() && OverlapsAny(cpu.gaps, span));
 }
 
-// ETW gives a stack its event's own time. Linux logs it separately, a moment before or after.
-StackId StackAt(const Trace& trace, CpuIndex cpu, ThreadId thread, Time ts, StackWalk::Taken taken) {
-  const Duration slack = taken == StackWalk::Taken::kUnsaid ? 0 : 50 * kMicrosecond;
-  const StackWalk* nearest = nullptr;
-  for (auto [row, end] = RowsBetween(trace.stack_walks, {ts - slack, ts + slack}); row < end; ++row) {
-    const StackWalk& walk = trace.stack_walks[row];
-    if (walk.taken == taken && walk.thread == thread && (walk.cpu == cpu || slack == 0) &&
-        (nearest == nullptr || std::abs(walk.ts - ts) < std::abs(nearest->ts - ts)))
-      nearest = &walk;
-  }
-  return nearest == nullptr ? kNone<StackId> : nearest->stack;
-}
-
 // Where the thread had stopped, or where its waker was.
 CodePlace StackBefore(const Trace& trace, const Run& run, bool of_waker) {
-  using enum StackWalk::Taken;
   if (trace.stack_walks.empty() || !run.switched_in || run.thread == ThreadId::kIdle ||
       run.thread == kNone<ThreadId>)
     return {};
   const size_t started = trace.scheduling.RunsThrough(run.thread, run.range.start);
   const Wait wait = WaitBefore(trace, run.thread, std::max<size_t>(started, 1) - 1);
   if (!wait.after || wait.after->cpu != run.cpu || wait.after->range != run.range) return {};
-  CodePlace place{run.thread, run.range.start};
-  if (of_waker) {
-    if (!wait.wake) return {};
-    place = {wait.wake->wake.waker, wait.wake->ts};
-  }
-  place.stack = StackAt(trace, run.cpu, place.thread, place.ts, kUnsaid);
-  if (place.stack != kNone<StackId>) return place;
-  if (of_waker) {
-    place.stack = StackAt(trace, wait.wake->cpu, place.thread, place.ts, kAtWaking);
-  } else if (wait.before && !wait.before->broken) {
-    place.ts = wait.since;
-    place.stack = StackAt(trace, wait.before->cpu, place.thread, place.ts, kAtSwitchOut);
-  }
-  return place;
+  if (const StackWalk* walk = of_waker ? FindWakingWalk(trace, wait) : FindBlockingWalk(trace, wait))
+    return {.thread = walk->thread, .ts = walk->ts, .stack = walk->stack};
+  return {};
 }
 
 class PreciseColumns {

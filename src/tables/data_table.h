@@ -8,9 +8,9 @@
 #include <mutex>
 #include <span>
 #include <string>
-#include <variant>
 #include <vector>
 
+#include "model/cell.h"
 #include "model/trace.h"
 
 namespace stallscope::tables {
@@ -21,9 +21,6 @@ inline constexpr Code kNull = kNoTime;
 // Codes keep the order of the reals.
 Code CodeOfReal(double real);
 double RealOf(Code code);
-
-// The same type as SqlValue. Times are nanoseconds on the trace's clock.
-using Cell = std::variant<std::monostate, int64_t, double, std::string>;
 
 // Hears how far the work is, from any thread. If it returns false, the work stops and gives nothing.
 using Watcher = std::function<bool(double share)>;

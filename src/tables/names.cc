@@ -1,7 +1,7 @@
 // Columns of modules, functions and stacks. Rows whose addresses have the same name get the same code.
+#include "base/key_map.h"
 #include "base/text.h"
 #include "tables/columns.h"
-#include "tables/key_map.h"
 
 namespace stallscope::tables {
 namespace {

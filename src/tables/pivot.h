@@ -2,7 +2,7 @@
 // none for each row.
 #pragma once
 
-#include "tables/key_map.h"
+#include "base/key_map.h"
 #include "tables/query.h"
 
 namespace stallscope::tables {

@@ -23,10 +23,6 @@ constexpr Operator kOperators[] = {{"!=", Test::kEqual, true},   {"!~", Test::kC
                                    {"<", Test::kLess, false},    {">", Test::kGreater, false}};
 constexpr std::string_view kAnd = " and ";
 
-bool SameLetter(char a, char b) {
-  return std::tolower(static_cast<uint8_t>(a)) == std::tolower(static_cast<uint8_t>(b));
-}
-
 Result<const TableColumn*> FindColumn(const DataTable& table, std::string_view name) {
   if (const TableColumn* column = table.Find(name)) return column;
   std::string message = fmt::format("there is no column \"{}\"", Printable(name));
@@ -153,7 +149,7 @@ bool Condition::Accepts(const TableColumn& column, Code code) const {
     return test == Test::kEqual ? code == number : (test == Test::kLess ? code < number : code > number);
   const std::string label = column.TextOf(code);
   if (test == Test::kEqual) return label == text;
-  return text.empty() || !std::ranges::search(label, text, SameLetter).empty();
+  return ContainsIgnoringCase(label, text);
 }
 
 const Measure* TableQuery::SortMeasure() const {

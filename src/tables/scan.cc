@@ -3,8 +3,8 @@
 #include <atomic>
 #include <numeric>
 
+#include "base/key_map.h"
 #include "base/parallel.h"
-#include "tables/key_map.h"
 
 namespace stallscope::tables {
 namespace {

@@ -151,7 +151,7 @@ std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t i
     case Item::kJob: {
       const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(id)];
       if (job.work != GpuWork::kRender) return NameOf(job.work);
-      if (HandoversOf(trace).IsOnStream(static_cast<GpuJobId>(id)))
+      if (trace.handovers.IsOnStream(static_cast<GpuJobId>(id)))
         return std::string(ShortKernelName(trace.strings[job.label]).substr(0, 256));
       if (job.process != kNone<ProcessId>) {
         const Process& process = trace.processes[job.process];

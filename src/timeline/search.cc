@@ -1,17 +1,11 @@
 #include "timeline/search.h"
 
-#include <cctype>
+#include "base/text.h"
 
 namespace stallscope::timeline {
 namespace {
 
 using Place = std::pair<const Area*, const Lane*>;
-
-bool Holds(std::string_view label, std::string_view text) {
-  return !std::ranges::search(label, text, [](uint8_t a, uint8_t b) {
-            return std::tolower(a) == std::tolower(b);
-          }).empty();
-}
 
 std::pair<LaneKey, Item> LaneAndItemOf(const Gpu& gpu, ObjectRef ref) {
   if (ref.kind == ObjectRef::Kind::kJob)
@@ -38,8 +32,8 @@ bool FindLabel(const LabelSearch& search, View& view) {
     std::ranges::rotate(places, std::next(last));
   const auto match = std::ranges::find_if(places, [&](const Place& place) {
     const auto [area, lane] = place;
-    return lane == nullptr ? search.in_processes && Holds(area->title, search.text)
-                           : search.in_threads && Holds(lane->label, search.text);
+    return lane == nullptr ? search.in_processes && ContainsIgnoringCase(area->title, search.text)
+                           : search.in_threads && ContainsIgnoringCase(lane->label, search.text);
   });
   view.search_match = match == places.end() ? Place() : *match;
   if (match == places.end()) return false;

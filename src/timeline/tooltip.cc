@@ -148,7 +148,7 @@ class TooltipWriter {
 
   void WriteJob(const GpuJob& job) {
     if (job.label != StringId::kEmpty)
-      Row(HandoversOf(trace_).IsOnStream(trace_.gpu.jobs.IdOf(job)) ? "Name" : "Labels",
+      Row(trace_.handovers.IsOnStream(trace_.gpu.jobs.IdOf(job)) ? "Name" : "Labels",
           trace_.strings[job.label]);
     tip_.title = fmt::format("GPU job: {}{}", KindOfJob(trace_, job),
                              job.faulted ? ", faulted" : (job.preempted ? ", preempted" : ""));

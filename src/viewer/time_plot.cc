@@ -38,7 +38,7 @@ void TimePlot::paintEvent(QPaintEvent* /*event*/) {
   Paint(*view, axis(), below);
   timeline::Canvas above(list.layers[1], rasterizer_.metrics(), scale);
   timeline::PaintSelection(*view, axis(), above);
-  const float lines_top = dynamic_cast<Ruler*>(this) != nullptr ? whole.bottom : 0;
+  const float lines_top = TopOfEventLines();
   for (const auto& lines : view->event_lines)
     timeline::PaintEventLines(*lines, axis(), lines_top, timeline::ThemeFor(view->options.dark), above);
   painter.drawImage(0, 0, rasterizer_.Paint(list, scale));

@@ -26,6 +26,8 @@ class TimePlot : public QWidget {
   virtual void Click(timeline::Point /*point*/) {}
   // The menu already has the commands for zooming.
   virtual void FillMenu(QMenu& /*menu*/, timeline::Point /*point*/) {}
+  // Their signs stand above it.
+  virtual float TopOfEventLines() const { return 0; }
 
   void paintEvent(QPaintEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
@@ -62,6 +64,7 @@ class Ruler : public TimePlot {
   void Paint(const timeline::View& view, const timeline::Axis& axis, timeline::Canvas& canvas) override {
     timeline::PaintRuler(view, axis, canvas);
   }
+  float TopOfEventLines() const override { return static_cast<float>(height()); }
 };
 
 }  // namespace stallscope::viewer

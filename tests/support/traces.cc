@@ -47,7 +47,7 @@ std::string Query(const Trace& trace, const std::string& sql) {
   std::string text;
   const char* separator = "";
   const auto add_row = [&](const SqlRow& row) {
-    for (const SqlValue& cell : row) text += std::exchange(separator, ",") + std::visit(CellText{}, cell);
+    for (const Cell& cell : row) text += std::exchange(separator, ",") + std::visit(CellText{}, cell);
     separator = " | ";
   };
   Require(RunSql(trace, sql, {[](const auto&) {}, add_row}));

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "analysis/wait_stacks.h"
+
 namespace stallscope::concurrency {
 namespace {
 
@@ -20,37 +22,6 @@ State StateOfReason(const WaitReason& reason) {
                  "WrRundown", "WrAlertByThreadId"}))
     return State::kSynchronization;
   return State::kUnknown;
-}
-
-// A stack that does not say why it was taken has its event's own time. One that does is a record of its
-// own, made just before or after the event, so it is the nearest in `bounds`.
-const StackWalk* FindWalk(const Trace& trace, ThreadId thread, Time exactly, StackWalk::Taken taken,
-                          Time near, TimeRange bounds) {
-  constexpr Duration kFarthest = 100 * kMicrosecond;
-  const std::vector<StackWalk>& walks = trace.stack_walks;
-  const auto first_from = [&](Time ts) {
-    return CountNearLast(&walks, walks.size(), [&](size_t row) { return walks[row].ts < ts; });
-  };
-  if (walks.empty()) return nullptr;
-  for (size_t row = first_from(exactly); row < walks.size() && walks[row].ts == exactly; ++row) {
-    if (walks[row].thread == thread && walks[row].taken == StackWalk::Taken::kUnsaid) return &walks[row];
-  }
-  if (near == kNoTime) return nullptr;
-  bounds = bounds.ClippedTo({near - kFarthest, near + kFarthest});
-  const StackWalk* best = nullptr;
-  for (size_t row = first_from(bounds.start); row < walks.size() && walks[row].ts < bounds.end; ++row) {
-    const StackWalk& walk = walks[row];
-    if (best != nullptr && walk.ts - near >= std::abs(best->ts - near)) break;
-    if (walk.thread == thread && walk.taken == taken) best = &walk;
-  }
-  return best;
-}
-
-// ETW takes a switch's stack when the thread comes back, and perf when it leaves.
-const StackWalk* FindBlockingWalk(const Trace& trace, const Wait& wait) {
-  const Time resumed = wait.after && wait.after->switched_in ? wait.after->range.start : kMaxTime;
-  return FindWalk(trace, wait.thread, resumed, StackWalk::Taken::kAtSwitchOut,
-                  wait.before ? wait.since : kNoTime, {wait.before ? wait.before->range.start : 0, resumed});
 }
 
 // A thread may have woken, run and blocked again wherever events are missing.
@@ -110,11 +81,7 @@ State BlockingReader::Classify(const Blocking& blocking) const {
 }
 
 const StackWalk* FindUnblockingWalk(const Trace& trace, const Blocking& blocking) {
-  if (blocking.cause.waker == kNone<ThreadId> || !blocking.wait.wake) return nullptr;
-  const WakeAt& wake = *blocking.wait.wake;
-  // No stack is taken at a creation, and the nearest would be that of another wake-up.
-  return FindWalk(trace, blocking.cause.waker, wake.ts, StackWalk::Taken::kAtWaking,
-                  wake.wake.kind == WakeKind::kCreated ? kNoTime : wake.ts, kAllTime);
+  return blocking.cause.waker == kNone<ThreadId> ? nullptr : FindWakingWalk(trace, blocking.wait);
 }
 
 ThreadId PreemptorOf(const Blocking& blocking) {

@@ -57,7 +57,7 @@ class CallTree {
     for (const auto& [name, child] : children) {
       const Node& row = nodes_[child];
       if (percent(row.inclusive) < options.noise_percent) break;
-      const auto time = [&](Weight weight) { return is_timed ? Report::Cell(weight.time) : Report::Cell(); };
+      const auto time = [&](Weight weight) { return is_timed ? Cell(weight.time) : Cell(); };
       report.rows.push_back({{depth, name, row.inclusive.count, row.exclusive.count, time(row.inclusive),
                               time(row.exclusive), std::round(percent(row.inclusive) * 1e4) / 1e4}});
       Write(child, depth + 1, options, report);

@@ -10,15 +10,10 @@ namespace stallscope::concurrency {
 namespace {
 
 using enum Report::Unit;
-using Cell = Report::Cell;
 
 constexpr const char* kNoThreads =
     "No thread that is shown exists in this range. Show more lanes, or zoom out.";
 
-Cell IdCell(int32_t id) { return id == kUnknownId ? Cell() : Cell(int64_t{id}); }
-Cell TimeCell(Time ts) { return ts == kNoTime ? Cell() : Cell(ts); }
-Cell TextCell(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
-Cell CountCell(size_t count) { return static_cast<int64_t>(count); }
 Cell OptionalCell(std::optional<Duration> time) { return time ? Cell(*time) : Cell(); }
 Cell NameCell(const Trace& trace, ThreadId thread) {
   return thread == kNone<ThreadId> ? Cell() : Cell(trace.ThreadName(thread));

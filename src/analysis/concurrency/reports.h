@@ -2,10 +2,10 @@
 #pragma once
 
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "analysis/concurrency/activity.h"
+#include "model/cell.h"
 
 namespace stallscope::concurrency {
 
@@ -17,7 +17,6 @@ struct Report {
     std::string title;  // Empty: the window leaves it out.
     Unit unit;
   };
-  using Cell = std::variant<std::monostate, int64_t, double, std::string>;
   struct Row {
     std::vector<Cell> cells;
     ThreadId thread = kNone<ThreadId>;  // If it is about one.

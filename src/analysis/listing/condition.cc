@@ -14,12 +14,6 @@ namespace {
 
 using Test = Condition::Test;
 
-bool IsSameLetter(uint8_t a, uint8_t b) { return std::tolower(a) == std::tolower(b); }
-
-bool Contains(std::string_view text, std::string_view part) {
-  return std::search(text.begin(), text.end(), part.begin(), part.end(), IsSameLetter) != text.end();
-}
-
 void AddValues(const Field& field, bool open_structures, FieldValues& values) {
   const auto* group = std::get_if<Field::Group>(&field.value);
   if (group == nullptr || !(group->is_array || open_structures)) return values.push_back(&field);
@@ -102,14 +96,10 @@ bool Passes(const Condition& condition, const Field& field) {
     case Test::kLacks:
       break;
   }
-  return text.empty() || Contains(field.Text(), text) || Contains(field.meaning, text);
+  return ContainsIgnoringCase(field.Text(), text) || ContainsIgnoringCase(field.meaning, text);
 }
 
 }  // namespace
-
-bool EqualIgnoringCase(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, IsSameLetter);
-}
 
 Status Check(const Condition& condition) {
   if (condition.field.empty()) return Error{"name a field, or * for any"};

@@ -40,6 +40,4 @@ bool AllHold(const std::vector<Condition>& conditions, const Fields& fields);
 // Every name that a condition could give for this payload.
 std::vector<std::string> FieldNamesOf(const Fields& fields);
 
-bool EqualIgnoringCase(std::string_view a, std::string_view b);
-
 }  // namespace stallscope::listing

@@ -9,42 +9,48 @@
 #include "analysis/event_cursor.h"
 #include "analysis/listing/event_text.h"
 #include "analysis/listing/field_cache.h"
+#include "base/key_map.h"
 #include "base/parallel.h"
 
 namespace stallscope::listing {
 namespace {
 
-struct TagHash {
-  size_t operator()(const EventTag& tag) const {
-    constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
-    const uint64_t owner = uint64_t{static_cast<uint32_t>(tag.tid)} << 16 | tag.cpu;
-    return (std::hash<const EventType*>()(tag.type) * kOdd + owner) * kOdd + tag.function;
-  }
-};
+// Numbers functions and tags in the order that they are first met.
+class Vocabulary {
+ public:
+  Vocabulary() { NumberOf(std::string()); }
 
-// Numbers things in the order that they are first met.
-template <typename T, typename Hash = std::hash<T>>
-struct Numbering {
-  uint32_t NumberOf(const T& item) {
-    const auto [entry, is_new] = numbers.try_emplace(item, static_cast<uint32_t>(items.size()));
-    if (is_new) items.push_back(item);
+  uint32_t NumberOf(const std::string& function) {
+    const auto [entry, is_new] =
+        function_numbers_.try_emplace(function, static_cast<uint32_t>(functions.size()));
+    if (is_new) functions.push_back(function);
     return entry->second;
   }
+  uint32_t NumberOf(const EventTag& tag) {
+    const auto join = [](uint32_t high, uint32_t low) {
+      return static_cast<int64_t>(uint64_t{high} << 32 | low);
+    };
+    const uint32_t what = whats_.Intern(tag.function, reinterpret_cast<intptr_t>(tag.type));
+    const uint32_t where = wheres_.Intern(what, join(tag.source, tag.cpu));
+    const uint32_t number = tag_numbers_.Intern(where, join(tag.pid, tag.tid));
+    if (number == tags.size()) tags.push_back(tag);
+    return number;
+  }
 
-  std::vector<T> items;
-  std::unordered_map<T, uint32_t, Hash> numbers;
-};
+  std::vector<std::string> functions;
+  std::vector<EventTag> tags;
 
-struct Vocabulary {
-  Vocabulary() { functions.NumberOf({}); }
-
-  Numbering<std::string> functions;
-  Numbering<EventTag, TagHash> tags;
+ private:
+  std::unordered_map<std::string, uint32_t> function_numbers_;
+  KeyMap whats_;
+  KeyMap wheres_;
+  KeyMap tag_numbers_;
 };
 
 // One stretch of time, indexed by itself.
 struct Slice {
-  Vocabulary vocabulary;
+  std::vector<std::string> functions;
+  std::vector<EventTag> tags;
   Column<Time> times;
   Column<uint32_t> row_tags;
   Column<EventIndex::Place> places;
@@ -75,6 +81,7 @@ constexpr uint32_t kEventsPerReport = 1 << 15;
 
 void ReadSlice(const Trace& trace, TimeRange range, const std::function<bool()>& goes_on, Slice& slice) {
   EventCursor cursor(trace, range);
+  Vocabulary vocabulary;
   for (const Event* event = cursor.Next(); event != nullptr; event = cursor.Next()) {
     EventTag tag{.type = event->type,
                  .pid = event->pid,
@@ -82,13 +89,14 @@ void ReadSlice(const Trace& trace, TimeRange range, const std::function<bool()>&
                  .cpu = event->cpu,
                  .source = event->source};
     if (IsProfileEvent(*event->type))
-      tag.function =
-          slice.vocabulary.functions.NumberOf(FunctionOf(*event->type, DecodeEvent(trace, *event)));
+      tag.function = vocabulary.NumberOf(FunctionOf(*event->type, DecodeEvent(trace, *event)));
     slice.times.push_back(event->ts);
-    slice.row_tags.push_back(slice.vocabulary.tags.NumberOf(tag));
+    slice.row_tags.push_back(vocabulary.NumberOf(tag));
     slice.places.push_back({event->block, event->offset, event->size});
     if (slice.times.size() % kEventsPerReport == 0 && !goes_on()) return;
   }
+  slice.functions = std::move(vocabulary.functions);
+  slice.tags = std::move(vocabulary.tags);
 }
 
 void Join(std::vector<Slice>& slices, EventIndex& index) {
@@ -102,9 +110,9 @@ void Join(std::vector<Slice>& slices, EventIndex& index) {
   for (Slice& held : slices) {
     const Slice slice = std::move(held);  // Freed as the index grows.
     std::vector<uint32_t> numbers;
-    for (EventTag tag : slice.vocabulary.tags.items) {
-      tag.function = whole.functions.NumberOf(slice.vocabulary.functions.items[tag.function]);
-      numbers.push_back(whole.tags.NumberOf(tag));
+    for (EventTag tag : slice.tags) {
+      tag.function = whole.NumberOf(slice.functions[tag.function]);
+      numbers.push_back(whole.NumberOf(tag));
     }
     for (size_t row = 0; row < slice.times.size(); ++row) {
       index.times.push_back(slice.times[row]);
@@ -112,8 +120,8 @@ void Join(std::vector<Slice>& slices, EventIndex& index) {
       index.places.push_back(slice.places[row]);
     }
   }
-  index.functions = std::move(whole.functions.items);
-  index.tags = std::move(whole.tags.items);
+  index.functions = std::move(whole.functions);
+  index.tags = std::move(whole.tags);
 }
 
 void CountKinds(EventIndex& index) {

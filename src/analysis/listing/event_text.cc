@@ -60,7 +60,6 @@ std::string FieldsText(const Fields& fields, size_t enough) {
 }
 
 TypeStatistics StatisticsOf(const EventIndex& index) {
-  using Cell = TypeStatistics::Cell;
   TypeStatistics table{{"provider", "name", "guid", "event_id", "count", "bytes", "first_ns", "last_ns"}};
   for (const EventKind& kind : index.kinds) {
     const EventType& type = *kind.type;

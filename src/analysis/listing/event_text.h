@@ -3,10 +3,10 @@
 #pragma once
 
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "analysis/listing/event_index.h"
+#include "model/cell.h"
 
 namespace stallscope::listing {
 
@@ -29,8 +29,6 @@ std::string FieldsText(const Fields& fields, size_t enough = SIZE_MAX);
 
 // GPUView's GuidStats: a row for each event type in the trace.
 struct TypeStatistics {
-  using Cell = std::variant<std::monostate, int64_t, double, std::string>;
-
   std::vector<std::string> columns;
   std::vector<std::vector<Cell>> rows;
 };

@@ -163,7 +163,6 @@ TEST(EventIndex, TellsFunctionsAndEventsOfOneTimeApart) {
   }
   EXPECT_EQ(index->Find(EventKey{kMs, 0, 8, 105, 3}), std::nullopt);
   // Each record is a header of 80 bytes and one number.
-  using Cell = TypeStatistics::Cell;
   EXPECT_THAT(
       StatisticsOf(*index).rows[1],
       ElementsAre(Cell("Microsoft-Windows-DxgKrnl"), Cell("Profiler/Start"), Cell(builders::kDxgKrnlGuid),

@@ -6,7 +6,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "analysis/waits.h"
+#include "analysis/wait_stacks.h"
 
 namespace stallscope::stacks {
 namespace {
@@ -186,52 +186,37 @@ class Indexer {
     return true;
   }
 
-  // Which of its thread's waits a stack belongs to: the one before the run of this number. A stack is taken
-  // as the thread leaves the CPU or, at the very time of the switch, as it comes back.
-  std::optional<size_t> WaitOf(const StackWalk& walk) const {
-    using Taken = StackWalk::Taken;
-    if (walk.thread == kNone<ThreadId> || walk.thread == ThreadId::kIdle ||
-        (walk.taken != Taken::kAtSwitchOut && walk.taken != Taken::kUnsaid))
-      return std::nullopt;
-    const size_t runs = trace_.scheduling.RunsThrough(walk.thread, walk.ts);
-    if (runs == 0) return std::nullopt;
-    if (walk.taken == Taken::kAtSwitchOut) return runs;
-    const stallscope::Run run = trace_.scheduling.RunOf(walk.thread, runs - 1);
-    if (!run.switched_in || run.range.start != walk.ts) return std::nullopt;
-    const auto is_its_sample = [&](const Sample& sample) { return sample.thread == walk.thread; };
-    if (std::ranges::any_of(std::ranges::equal_range(trace_.samples, walk.ts, {}, &Sample::ts),
-                            is_its_sample))
-      return std::nullopt;
-    return runs - 1;
-  }
-
   bool AddAbsences() {
-    std::vector<std::vector<uint32_t>> stacks;  // By thread and wait.
-    for (size_t i = 0; i < trace_.stack_walks.size(); ++i) {
-      if (!Report(i, trace_.stack_walks.size(), 1.0 / 3)) return false;
-      const StackWalk& walk = trace_.stack_walks[i];
-      const std::optional<size_t> wait = WaitOf(walk);
-      if (!wait) continue;
-      stacks.resize(trace_.threads.size());
-      stacks[Index(walk.thread)].resize(trace_.scheduling.RunCount(walk.thread) + 1);
-      stacks[Index(walk.thread)][*wait] =
-          AddStack(index_.NodeOf(trace_.ProcessOf(walk.thread, walk.ts)), walk.stack, walk.ts);
-    }
-    if (stacks.empty()) return true;
-    for (const WaitReason& reason : trace_.scheduling.wait_reasons)
+    const Scheduling& scheduling = trace_.scheduling;
+    const auto has_stack = [](const Sample& sample) { return sample.stack != kNone<StackId>; };
+    if (std::cmp_equal(trace_.stack_walks.size(), std::ranges::count_if(trace_.samples, has_stack)))
+      return true;
+    for (const WaitReason& reason : scheduling.wait_reasons)
       reasons_.push_back(SiteOf(fmt::format("[waiting: {}]", reason.name)));
-    index_.absences.resize(stacks.size());
     size_t done = 0;
-    for (uint32_t thread = 1; thread < stacks.size(); ++thread) {
-      const size_t runs = trace_.scheduling.RunCount(static_cast<ThreadId>(thread));
-      stacks[thread].resize(runs == 0 ? 0 : runs + 1);
-      for (size_t number = 0; number < stacks[thread].size(); ++number) {
-        if (!Report(done++, trace_.scheduling.runs_by_thread.rows.size() + stacks.size(), 2.0 / 3))
-          return false;
-        AddAbsence(WaitBefore(trace_, static_cast<ThreadId>(thread), number), stacks[thread][number]);
+    const auto for_each_wait = [&](double stage, auto visit) {
+      for (uint32_t thread = 1; thread < trace_.threads.size(); ++thread) {
+        const size_t runs = scheduling.RunCount(static_cast<ThreadId>(thread));
+        for (size_t number = 0; runs > 0 && number <= runs; ++number) {
+          const Wait wait = WaitBefore(trace_, static_cast<ThreadId>(thread), number);
+          if (!Report(done++, scheduling.runs_by_thread.rows.size() + trace_.threads.size(), stage) ||
+              !visit(wait, FindBlockingWalk(trace_, wait)))
+            return false;
+        }
       }
-    }
-    return true;
+      return true;
+    };
+    // Without any stack of a wait, the samples stand alone.
+    if (for_each_wait(1.0 / 3, [](const Wait&, const StackWalk* walk) { return walk == nullptr; }))
+      return true;
+    index_.absences.resize(trace_.threads.size());
+    done = 0;
+    return for_each_wait(2.0 / 3, [&](const Wait& wait, const StackWalk* walk) {
+      AddAbsence(wait, walk == nullptr ? 0
+                                       : AddStack(index_.NodeOf(trace_.ProcessOf(walk->thread, walk->ts)),
+                                                  walk->stack, walk->ts));
+      return true;
+    });
   }
 
   // Where events are missing, the thread may have run, so such a wait is left out.

@@ -107,15 +107,4 @@ void CpuScan::Finish() {
   JoinRanges(cpu.gaps);
 }
 
-void JoinRanges(std::vector<TimeRange>& ranges) {
-  std::ranges::sort(ranges, {}, &TimeRange::start);
-  std::vector<TimeRange> joined;
-  for (const TimeRange range : ranges) {
-    if (range.empty()) continue;
-    if (joined.empty() || range.start > joined.back().end) joined.push_back(range);
-    joined.back().end = std::max(joined.back().end, range.end);
-  }
-  ranges = std::move(joined);
-}
-
 }  // namespace stallscope

@@ -113,7 +113,4 @@ class CpuScan {
   std::map<std::pair<uint8_t, uint64_t>, uint32_t> interrupt_sources_;
 };
 
-// Sorts ranges and joins those that touch.
-void JoinRanges(std::vector<TimeRange>& ranges);
-
 }  // namespace stallscope

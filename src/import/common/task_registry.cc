@@ -19,11 +19,17 @@ TaskRegistry::TaskRegistry(Trace& trace) : trace_(trace) {
   processes_[0][kNoTime] = ProcessId::kIdle;
 }
 
-ThreadId TaskRegistry::ThreadAt(int32_t tid, Time ts) {
+ThreadId TaskRegistry::LookUpThread(int32_t tid, Time ts) {
   if (tid < 0) return kNone<ThreadId>;
   ThreadId& holder = HolderAt(threads_[tid], ts);
   if (holder == kNone<ThreadId>) holder = trace_.threads.Add({.tid = tid});
+  RecentOf(tid) = {tid, LifetimeAt(tid, ts)};
   return holder;
+}
+
+void TaskRegistry::SplitLifetime(int32_t tid, Time ts) {
+  threads_[tid].try_emplace(ts, kNone<ThreadId>);
+  RecentOf(tid) = {};
 }
 
 ProcessId TaskRegistry::ProcessAt(int32_t pid, Time ts) {
@@ -44,7 +50,7 @@ ThreadId TaskRegistry::ThreadAt(int32_t tid, int32_t pid, Time ts) {
 ProcessId TaskRegistry::FindProcess(int32_t pid, Time ts) { return HolderAt(processes_[pid], ts); }
 
 ThreadId TaskRegistry::StartThread(int32_t tid, Time ts) {
-  if (tid > 0) threads_[tid].try_emplace(ts, kNone<ThreadId>);
+  if (tid > 0) SplitLifetime(tid, ts);
   const ThreadId thread = ThreadAt(tid, ts);
   if (tid > 0) trace_.threads[thread].start = ts;
   return thread;
@@ -58,7 +64,7 @@ ProcessId TaskRegistry::StartProcess(int32_t pid, Time ts) {
 }
 
 void TaskRegistry::ReleaseThread(int32_t tid, Time ts) {
-  if (tid > 0) threads_[tid].try_emplace(ts + 1, kNone<ThreadId>);
+  if (tid > 0) SplitLifetime(tid, ts + 1);
 }
 
 void TaskRegistry::NameThread(ThreadId thread, std::string_view name, Time ts) {

@@ -16,7 +16,11 @@ class TaskRegistry {
   explicit TaskRegistry(Trace& trace);
 
   // Whoever had the number at `ts`, added if not yet known. A negative number gives kNone.
-  ThreadId ThreadAt(int32_t tid, Time ts);
+  ThreadId ThreadAt(int32_t tid, Time ts) {
+    const Recent& recent = RecentOf(tid);
+    return recent.tid == tid && recent.lifetime.valid.Contains(ts) ? recent.lifetime.thread
+                                                                   : LookUpThread(tid, ts);
+  }
   ProcessId ProcessAt(int32_t pid, Time ts);
   // Also records the thread's process, unless that is known.
   ThreadId ThreadAt(int32_t tid, int32_t pid, Time ts);
@@ -46,10 +50,24 @@ class TaskRegistry {
   template <typename Id>
   using Lifetimes = std::unordered_map<int32_t, std::map<Time, Id>>;
 
+  struct Recent {
+    int32_t tid = 0;
+    Lifetime lifetime;
+  };
+  static constexpr int kRecentBits = 13;
+
+  Recent& RecentOf(int32_t tid) {
+    return recent_[static_cast<uint32_t>(tid) * 0x9E3779B9U >> (32 - kRecentBits)];
+  }
+  ThreadId LookUpThread(int32_t tid, Time ts);
+  // From `ts` on the number is someone else's.
+  void SplitLifetime(int32_t tid, Time ts);
+
   Trace& trace_;
   Lifetimes<ThreadId> threads_;
   Lifetimes<ProcessId> processes_;
   std::vector<Time> named_at_;
+  std::vector<Recent> recent_ = std::vector<Recent>(size_t{1} << kRecentBits);
 };
 
 }  // namespace stallscope

@@ -238,10 +238,7 @@ LoadResult TraceBuilder::Finish() {
   MeasureSkew(merged_zones, trace);
   zones.Finish();
   gpu.Finish();
-  if (!handovers.flows.empty() || !handovers.threads.empty()) {
-    FindThreadStalls(trace, handovers);
-    SetHandovers(std::move(handovers), trace);
-  }
+  if (!handovers.flows.empty() || !handovers.threads.empty()) FindThreadStalls(trace, handovers);
   ListMissingData(*advice, noted_missing, trace);
   if (is_first_look()) trace.info.range.end = std::max(trace.info.range.end, edges_.end);
   Report(1);

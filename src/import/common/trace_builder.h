@@ -67,7 +67,7 @@ class TraceBuilder {
   TaskRegistry tasks{trace};
   ZoneBuilder zones{trace};
   GpuTables gpu{trace};
-  Handovers handovers;
+  Handovers& handovers = trace.handovers;
   const SystemAdvice* advice = nullptr;
   std::vector<Missing> noted_missing;  // By the recorder.
   // What an importer must add to each file's times, by where its bytes start. Zero for a capture's first

@@ -175,9 +175,12 @@ std::vector<Event> TraceDatSource::ListBlock(uint32_t block) const {
     const uint8_t* start;
     Event next;
     std::vector<Event> events;
+    std::array<const EventType*, 251> types{};  // Spares the lock.
 
     void OnRecord(Time ts, tracedat::Payload payload) {
-      if (next.type == nullptr || next.type->id != payload.type()) next.type = &source.TypeOf(payload.type());
+      const EventType*& type = types[payload.type() % types.size()];
+      if (type == nullptr || type->id != payload.type()) type = &source.TypeOf(payload.type());
+      next.type = type;
       next.ts = ts;
       next.tid = static_cast<int32_t>(payload.Int(source.tid_field));
       next.offset = payload.bytes.data() - start;
@@ -190,6 +193,7 @@ std::vector<Event> TraceDatSource::ListBlock(uint32_t block) const {
   const tracedat::Stream& stream = StreamOf(block);
   const auto loaded = Load(block);
   Lister lister{*this, loaded->bytes.data(), {.block = block, .cpu = static_cast<CpuIndex>(stream.cpu)}};
+  lister.events.reserve(loaded->bytes.size() / 48);
   tracedat::WalkPages(file, stream.page_size, loaded->bytes, lister);
   return std::move(lister.events);
 }

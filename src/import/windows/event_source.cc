@@ -30,11 +30,24 @@ const EventType& EtlSource::TypeOf(const etl::Record& record) const {
 std::vector<Event> EtlSource::ListBlock(uint32_t block) const {
   const auto loaded = Load(block);
   std::vector<Event> events;
+  events.reserve(loaded->bytes.size() / 48);
+  // Spares the lock and the search.
+  std::array<std::pair<etl::Record, const EventType*>, 61> recent{};
+  const auto type_of = [&](const etl::Record& record) {
+    if (!record.Item(etl::Record::kSchema).empty()) return &TypeOf(record);
+    auto& [like, type] = recent[(record.provider.low + record.id) % recent.size()];
+    if (type == nullptr || like.provider != record.provider || like.id != record.id ||
+        like.version != record.version || like.kind != record.kind) {
+      like = record;
+      type = &TypeOf(record);
+    }
+    return type;
+  };
   etl::WalkRecords(loaded->bytes, [&](const etl::Record& record) {
     const Time ts = TimeOf(record, events.empty() ? start() : events.back().ts);
     if (ts == kNoTime) return false;
     events.push_back({.ts = ts,
-                      .type = &TypeOf(record),
+                      .type = type_of(record),
                       .pid = std::max(record.pid, kUnknownId),
                       .tid = std::max(record.tid, kUnknownId),
                       .block = block,

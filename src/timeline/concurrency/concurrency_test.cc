@@ -77,7 +77,7 @@ std::vector<std::string> Rows(const Report& report, const std::vector<std::strin
     for (const std::string& key : keys) {
       const size_t column =
           std::ranges::find(report.columns, key, &Report::Column::key) - report.columns.begin();
-      const Report::Cell& cell = row.cells.at(column);
+      const Cell& cell = row.cells.at(column);
       const double unit = report.columns[column].unit == Report::Unit::kDuration ? 1e6 : 1;
       std::string value = "-";
       if (const auto* number = std::get_if<int64_t>(&cell))

@@ -19,7 +19,7 @@ using Unit = Report::Unit;
 
 constexpr int kBarHeight = 12;
 
-QString TextOfCell(const Report::Cell& cell, Unit unit) {
+QString TextOfCell(const Cell& cell, Unit unit) {
   if (const auto* text = std::get_if<std::string>(&cell)) return PlainText(*text);
   if (const auto* ratio = std::get_if<double>(&cell)) return QString::number(*ratio, 'f', 1) + "%";
   const auto* number = std::get_if<int64_t>(&cell);
@@ -30,9 +30,7 @@ QString TextOfCell(const Report::Cell& cell, Unit unit) {
 }
 
 // What tells a row from the others of its report.
-std::pair<ThreadId, Report::Cell> IdentityOf(const Report::Row& row) {
-  return {row.thread, row.cells.front()};
-}
+std::pair<ThreadId, Cell> IdentityOf(const Report::Row& row) { return {row.thread, row.cells.front()}; }
 
 }  // namespace
 
@@ -207,7 +205,7 @@ void ReportView::Say(const QString& text) {
 void ReportView::Fill(Report report) {
   constexpr size_t kMostExpanded = 2000;
   constexpr int kWidestColumn = 420;
-  std::set<std::pair<ThreadId, Report::Cell>> selected;
+  std::set<std::pair<ThreadId, Cell>> selected;
   for (const Report::Row* row : Selected()) selected.insert(IdentityOf(*row));
   const int scroll = tree_->verticalScrollBar()->value();
   filling_ = true;

@@ -221,7 +221,7 @@ void TreePane::CopyRows() const {
     if (!selectionModel()->isSelected(index)) continue;
     const stacks::CallTree::Row& row = tree[RowOf(index)];
     text += CsvLine({int64_t{row.depth} - 1, tree.FunctionAt(RowOf(index)).label, row.total.time,
-                     tree.goes_up() ? SqlValue() : row.self, row.total.count},
+                     tree.goes_up() ? Cell() : row.self, row.total.count},
                     true, '\t');
   }
   QGuiApplication::clipboard()->setText(QString::fromStdString(text));

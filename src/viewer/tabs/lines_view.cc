@@ -184,12 +184,12 @@ void LinesView::CopySelection() const {
   for (const Line* line : SelectedLines()) {
     for (size_t column = 0; column < row.size(); ++column) {
       const std::string& cell = line->cells[column];
-      row[column] = cell.empty() ? SqlValue() : cell;
+      row[column] = cell.empty() ? Cell() : cell;
       // As text, a negative number would be guarded like a formula.
       const auto number = cell.starts_with('-') && model_->headings[column].is_number
                               ? ParseNumber<double>(cell)
                               : std::nullopt;
-      if (number) row[column] = ParseNumber<int64_t>(cell) ? SqlValue(*ParseNumber<int64_t>(cell)) : *number;
+      if (number) row[column] = ParseNumber<int64_t>(cell) ? Cell(*ParseNumber<int64_t>(cell)) : *number;
     }
     text += CsvLine(row, false, '\t');
   }

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace stallscope::tables {
+namespace stallscope {
 
 class KeyMap {
  public:
@@ -51,4 +51,4 @@ class KeyMap {
   std::vector<Key> keys_;
 };
 
-}  // namespace stallscope::tables
+}  // namespace stallscope
