@@ -1,5 +1,5 @@
-// bench-kernel-formats FOLDER [MEGABYTES]: loading ftrace text and perf.data. docs/performance.md has the
-// method.
+// bench-kernel-formats FOLDER [MEGABYTES]: loading ftrace text, perf.data and Perfetto. docs/performance.md
+// has the method.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -45,6 +45,18 @@ void MeasurePerf(const std::string& path, uint64_t bytes) {
                   Verdict(time[0] >= 5 * time[1])));
 }
 
+// The perf.data's events again, as ftrace bundles. Debian has no reader of Perfetto's to compare with.
+void MeasurePerfetto(const std::string& path, const std::string& perf_data) {
+  const std::string stallscope = FolderOfThisProgram() / "stallscope";
+  OutputOf({stallscope, "export", perf_data, "-o", path});
+  sync();
+  fmt::print("{}: {} MB\n", BaseName(path), std::filesystem::file_size(path) / 1'000'000);
+  const std::vector<double> time =
+      BestMilliseconds({{stallscope, "info", perf_data}, {stallscope, "info", path}});
+  Row("info, Perfetto", time[1], "ms",
+      fmt::format("{:.2f} times the same events as perf.data", time[1] / time[0]));
+}
+
 }  // namespace
 }  // namespace stallscope::bench
 
@@ -57,5 +69,6 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a ben
   std::filesystem::create_directories(folder);
   bench::MeasureText(folder / "migrating.txt", *megabytes * 1'000'000);
   bench::MeasurePerf(folder / "migrating.perf.data", *megabytes * 1'000'000);
+  bench::MeasurePerfetto(folder / "migrating.pftrace", folder / "migrating.perf.data");
   return 0;
 }
