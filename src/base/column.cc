@@ -6,11 +6,15 @@
 
 namespace stallscope {
 
+void AdviseOnBlock(void* block, size_t bytes) {
+  constexpr size_t kWorthHugePages = size_t{4} << 20;
+  if (bytes >= kWorthHugePages) PreferHugePages(block, bytes);
+}
+
 void* ResizeColumnBlock(void* block, size_t bytes) {
   void* const resized = std::realloc(block, bytes);
   if (resized == nullptr) throw std::bad_alloc();
-  constexpr size_t kWorthHugePages = size_t{4} << 20;
-  if (bytes >= kWorthHugePages) PreferHugePages(resized, bytes);
+  AdviseOnBlock(resized, bytes);
   return resized;
 }
 

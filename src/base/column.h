@@ -8,11 +8,22 @@
 #include <cstdlib>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace stallscope {
 
-// realloc that throws std::bad_alloc, and asks for huge pages where a block is large enough to gain.
+// realloc that throws std::bad_alloc.
 void* ResizeColumnBlock(void* block, size_t bytes);
+
+// Asks for huge pages where a block is large enough to gain.
+void AdviseOnBlock(void* block, size_t bytes);
+
+// Spares the copies that growing would make, with both in memory, and most of the page faults.
+template <typename T>
+void ReserveMore(std::vector<T>& rows, size_t more) {
+  rows.reserve(rows.size() + more);
+  AdviseOnBlock(rows.data(), rows.capacity() * sizeof(T));
+}
 
 template <typename T>
 class Column {
@@ -37,6 +48,12 @@ class Column {
     if (capacity <= capacity_) return;
     data_ = static_cast<T*>(ResizeColumnBlock(data_, capacity * sizeof(T)));
     capacity_ = capacity;
+  }
+  // Gives back what is left of a huge page too.
+  void shrink_to_fit() {
+    if (size_ == 0 || size_ == capacity_) return;
+    data_ = static_cast<T*>(ResizeColumnBlock(data_, size_ * sizeof(T)));
+    capacity_ = size_;
   }
   // New values are undefined until written.
   void resize(size_t size) {

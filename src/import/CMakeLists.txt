@@ -2,7 +2,7 @@ stallscope_layer(import
   SOURCES
     first_look.cc load.cc
     common/cpu_scan.cc common/gpu_tables.cc common/marker_text.cc common/missing.cc common/task_registry.cc
-    common/clocks.cc common/memory_watch.cc common/merge_checks.cc common/pid_claims.cc
+    common/blob_pool.cc common/clocks.cc common/memory_watch.cc common/merge_checks.cc common/pid_claims.cc
     common/thread_index.cc common/trace_builder.cc common/zone_builder.cc
     linux/amdgpu.cc linux/block_io.cc linux/drm_scheduler.cc linux/fed_source.cc linux/fences.cc
     linux/gpu_jobs.cc linux/i915.cc linux/import.cc linux/interrupts.cc linux/markers.cc linux/msm.cc
@@ -17,7 +17,7 @@ stallscope_layer(import
     windows/dxgkrnl_calls.cc windows/dxgkrnl_inventory.cc
     windows/dxgkrnl_objects.cc windows/dxgkrnl_packets.cc windows/event_source.cc windows/images.cc
     windows/import.cc windows/input.cc windows/own_events.cc windows/pix.cc windows/presents.cc windows/samples.cc
-    windows/scheduler.cc windows/tasks.cc windows/tracelogging_zones.cc windows/uiforetw.cc
+    windows/record.cc windows/scheduler.cc windows/tasks.cc windows/tracelogging_zones.cc windows/uiforetw.cc
   USES formats model)
 
 stallscope_test(import_json PORTABLE SOURCES chrome/chrome_test.cc cuda/cuda_test.cc LINK stallscope::exercise)

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
+#include <tuple>
 #include <vector>
 
 #include "base/column.h"
 #include "base/search.h"
+#include "base/sort.h"
 #include "base/time.h"
 
 namespace stallscope {
@@ -32,12 +33,15 @@ struct TimedRows {
   // Stable. One pass if they are in order already.
   void SortByTime() {
     if (std::is_sorted(ts.begin(), ts.end())) return;
-    std::vector<uint32_t> order(size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [this](uint32_t index) { return ts[index]; });
-    TimedRows sorted;
-    for (const uint32_t index : order) sorted.Add(ts[index], rows[index]);
-    *this = std::move(sorted);
+    std::vector<std::pair<Time, Row>> both(size());
+    for (size_t row = 0; row < size(); ++row) both[row] = {ts[row], rows[row]};
+    SortRuns(both, &std::pair<Time, Row>::first);
+    for (size_t row = 0; row < size(); ++row) std::tie(ts[row], rows[row]) = both[row];
+  }
+
+  void ShrinkToFit() {
+    ts.shrink_to_fit();
+    rows.shrink_to_fit();
   }
 };
 

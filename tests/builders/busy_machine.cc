@@ -13,6 +13,8 @@ constexpr uint32_t kBusyThreads = 2000;
 constexpr uint32_t kMainThread = 0;
 constexpr uint32_t kRenderThread = 1;
 constexpr uint32_t kGameThreads = 8;
+constexpr uint32_t kGpuCpu = kGameThreads;
+constexpr uint32_t kDisplayCpu = kGpuCpu + 1;
 
 int32_t TidOfNumber(uint32_t thread) { return static_cast<int32_t>(1000 + 4 * thread); }
 
@@ -88,11 +90,11 @@ class BusySecond {
       now = Work(now, kRenderThread, "record", Between(300, 500));
       part_.Add(now, kRenderThread, steps::SubmitJob{job});
       gpu_free = std::max(gpu_free, now) + Between(900, 1200);
-      part_.Add(gpu_free, kGameThreads, steps::Interrupt{Source::kGpu, 6 * kMicrosecond, 0, 0, job});
+      part_.Add(gpu_free, kGpuCpu, steps::Interrupt{Source::kGpu, 6 * kMicrosecond, 0, 0, job});
     }
     part_.Add(now += kMicrosecond, kRenderThread, steps::RequestFlip{flip, flip - 1});
     Leave(now, kRenderThread);
-    part_.Add(gpu_free += 10 * kMicrosecond, kGameThreads, steps::ReadyFlip{flip});
+    part_.Add(gpu_free += 10 * kMicrosecond, kGpuCpu, steps::ReadyFlip{flip});
     return gpu_free;
   }
 
@@ -110,7 +112,7 @@ class BusySecond {
     const auto periods = static_cast<uint32_t>((AddRendering(now, flip) - start) / kPeriod + 1);
     for (uint32_t period = 1; period <= periods; ++period) {
       const bool shows = period == periods;
-      part_.Add(start + period * kPeriod - 8 * kMicrosecond, kGameThreads,
+      part_.Add(start + period * kPeriod - 8 * kMicrosecond, kDisplayCpu,
                 steps::Interrupt{Source::kVsync, 6 * kMicrosecond, shows ? TidOfNumber(kMainThread) : 0,
                                  kMainThread, shows ? flip : 0});
     }
@@ -130,7 +132,7 @@ class BusySecond {
   void AddBursts(TimeRange range) {
     std::vector<Time> idle_from(kBusyCpus);
     for (Time start = range.start; start < range.end; start += Between(0, 1065)) {
-      const auto cpu = static_cast<uint32_t>(kGameThreads + 1 + random_() % (kBusyCpus - kGameThreads - 1));
+      const auto cpu = static_cast<uint32_t>(kDisplayCpu + 1 + random_() % (kBusyCpus - kDisplayCpu - 1));
       if (idle_from[cpu] >= start) continue;
       uint32_t thread = ChooseSleeper(start);
       const Source source = random_() % 4 == 0 ? Source::kNetwork : Source::kTimer;

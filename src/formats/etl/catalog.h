@@ -25,6 +25,10 @@ class Catalog {
     std::string event;
   };
   Names NamesOf(const Record& record) const;
+  // For PlainFields. Null if the record has no layout, or one of its own.
+  const Layout* PlainLayoutOf(const Record& record) const {
+    return record.is_plain_text() || !record.Item(Record::kSchema).empty() ? nullptr : SharedLayoutOf(record);
+  }
 
   // The payload's fields.
   Fields Decode(const Record& record) const;

@@ -83,7 +83,12 @@ void CpuScan::Keep(Time ts, Bytes bytes, bool transient, uint16_t file, uint16_t
     }
     data = &*copies_.back().insert(copies_.back().end(), bytes.begin(), bytes.end());
   }
-  set_aside.Add(ts, {data, static_cast<uint32_t>(bytes.size()), file, route});
+  set_aside.Add(ts, SetAside::Of(Bytes(data, bytes.size()), file, route));
+}
+
+void CpuScan::DropSetAside() {
+  set_aside = {};
+  copies_ = {};
 }
 
 void CpuScan::NoteSwitchStream(TimeRange range, size_t file) {
@@ -105,6 +110,10 @@ void CpuScan::Finish() {
   set_aside.SortByTime();
   LinkInterrupts(cpu.interrupts);
   JoinRanges(cpu.gaps);
+  cpu.switches.ShrinkToFit();
+  cpu.wakes.ShrinkToFit();
+  cpu.interrupts.ShrinkToFit();
+  set_aside.ShrinkToFit();
 }
 
 }  // namespace stallscope

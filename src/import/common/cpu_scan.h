@@ -6,19 +6,30 @@
 
 #include <array>
 #include <deque>
-#include <map>
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/key_map.h"
 #include "base/problems.h"
 #include "model/scheduling.h"
 
 namespace stallscope {
 
+// Where a record's bytes are; or, for the commonest kinds, a brief of all that its family needs. The scans
+// make the briefs, which spares the replay's one thread the reading, and compressed files the copy.
 struct SetAside {
-  const uint8_t* data;
-  uint32_t size;
-  uint16_t file;
+  template <typename T>
+  static SetAside Of(const T& what, uint16_t file, uint16_t route) {
+    return {std::bit_cast<decltype(content)>(what), file, !std::is_same_v<T, Bytes>, route};
+  }
+  template <typename T>
+  T As() const {
+    return std::bit_cast<T>(content);
+  }
+
+  std::array<uint8_t, 16> content;
+  uint16_t file : 15;
+  uint16_t is_brief : 1;
   uint16_t route;
 };
 
@@ -70,13 +81,15 @@ class CpuScan {
 
   // Bytes that are `transient` are copied.
   void Keep(Time ts, Bytes bytes, bool transient, uint16_t file, uint16_t route);
+  // For when they have been replayed.
+  void DropSetAside();
 
   // The index of the source with this key, made by `describe` the first time.
   template <typename Describe>
   uint32_t InterruptSourceOf(uint8_t kind, uint64_t number, Describe describe) {
-    const auto [entry, is_new] = interrupt_sources_.try_emplace({kind, number}, cpu.interrupt_sources.size());
-    if (is_new) cpu.interrupt_sources.push_back(describe());
-    return entry->second;
+    const uint32_t source = interrupt_sources_.Intern(kind, static_cast<int64_t>(number));
+    if (source == cpu.interrupt_sources.size()) cpu.interrupt_sources.push_back(describe());
+    return source;
   }
 
   // A file, or an instance in it, holds this CPU's switches over `range`.
@@ -110,7 +123,7 @@ class CpuScan {
   int switch_streams_ = 0;
   std::pair<TimeRange, size_t> last_switch_stream_;
   std::deque<std::vector<uint8_t>> copies_;
-  std::map<std::pair<uint8_t, uint64_t>, uint32_t> interrupt_sources_;
+  KeyMap interrupt_sources_;
 };
 
 }  // namespace stallscope

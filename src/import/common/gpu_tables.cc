@@ -30,7 +30,7 @@ void GpuTables::OrderJobs() {
   for (const GpuJob& job : gpu.jobs) {
     if (job.ended != kNoTime && job.queue != kNone<GpuQueueId>) ended.push_back(gpu.jobs.IdOf(job));
   }
-  std::ranges::stable_sort(ended, {}, [&](GpuJobId job) { return gpu.jobs[job].ended; });
+  SortRuns(ended, [&](GpuJobId job) { return gpu.jobs[job].ended; });
   std::vector<Time> previous_end(gpu.queues.size(), kNoTime);
   for (const GpuJobId id : ended) {
     GpuJob& job = gpu.jobs[id];

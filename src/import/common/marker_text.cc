@@ -17,22 +17,22 @@ std::pair<std::string_view, std::string_view> SplitLast(std::string_view text) {
   return {text.substr(0, bar), text.substr(bar + 1)};
 }
 
+std::string_view WithoutLineEnd(std::string_view text) {
+  while (text.ends_with('\n') || text.ends_with('\r')) text.remove_suffix(1);
+  return text;
+}
+
 bool ImportAtrace(std::string_view text, ThreadId thread, Time ts, TraceBuilder& builder) {
   ZoneBuilder& zones = builder.zones;
   const auto [kind, fields] = SplitOnce(text, '|');
   const auto [pid_text, rest] = SplitOnce(fields, '|');
   const std::optional<int32_t> pid = ParseNumber<int32_t>(pid_text);
-  if (kind.size() != 1 || std::string_view("BECSFINGH").find(kind) == std::string_view::npos) return false;
-  if (!pid && kind != "E") return false;
-  // Asynchronous slices and counters may be logged on behalf of another process.
-  if (kind == "B") builder.tasks.ThreadAt(builder.trace.TidOf(thread), *pid, ts);
+  if (kind.size() != 1 || std::string_view("CSFINGH").find(kind) == std::string_view::npos || !pid)
+    return false;
+  // These may be logged on behalf of another process, so they say nothing of the thread's.
   const auto [name, last] = SplitLast(rest);
   const auto [track, on_track] = SplitOnce(rest, '|');
-  if (kind == "B") {
-    zones.Begin(thread, ts, rest);
-  } else if (kind == "E") {
-    zones.End(thread, ts);
-  } else if (kind == "C") {
+  if (kind == "C") {
     // A category may follow the value.
     const auto value = ParseNumber<double>(SplitOnce(on_track, '|').first);
     const auto last_value = ParseNumber<double>(last);
@@ -109,8 +109,22 @@ void ImportGpuvis(std::string_view text, ThreadId thread, Time ts, TraceBuilder&
 
 }  // namespace
 
+std::optional<ZoneEdge> ParseZoneEdge(std::string_view text) {
+  text = WithoutLineEnd(text);
+  if (text == "E" || text.starts_with("E|")) return ZoneEdge{};
+  if (!text.starts_with("B|")) return std::nullopt;
+  const auto [number, name] = SplitOnce(text.substr(2), '|');
+  const std::optional<int32_t> pid = ParseNumber<int32_t>(number);
+  return pid ? std::optional(ZoneEdge{true, *pid, name}) : std::nullopt;
+}
+
 void ImportMarkerText(std::string_view text, ThreadId thread, Time ts, TraceBuilder& builder) {
-  text = text.substr(0, text.find_last_not_of("\r\n") + 1);
+  if (const std::optional<ZoneEdge> edge = ParseZoneEdge(text)) {
+    if (!edge->begins) return builder.zones.End(thread, ts);
+    builder.tasks.ThreadAt(builder.trace.TidOf(thread), edge->pid, ts);
+    return builder.zones.Begin(thread, ts, edge->name);
+  }
+  text = WithoutLineEnd(text);
   if (ImportAtrace(text, thread, ts, builder)) return;
   if (text.find('=') == std::string_view::npos) return builder.zones.AddMark(thread, ts, text);
   ImportGpuvis(text, thread, ts, builder);

@@ -68,9 +68,20 @@ void TraceBuilder::ScanCpus(size_t cpu_count, uint64_t bytes, const std::functio
     cpu.index = static_cast<CpuIndex>(scans_.size());
     scans_.emplace_back(cpu);
   }
+  std::mutex counts_mutex;
   ParallelFor(cpu_count, [&](size_t cpu) {
     scan(scans_[cpu]);
     scans_[cpu].Finish();
+    KeyMap routes;
+    std::vector<size_t> counts;
+    for (const SetAside& kept : scans_[cpu].set_aside.rows) {
+      const uint32_t number = routes.Intern(kept.file, kept.route);
+      if (number == counts.size()) counts.push_back(0);
+      ++counts[number];
+    }
+    const std::lock_guard lock(counts_mutex);
+    for (const KeyMap::Key& key : routes.keys())
+      set_aside_counts_[{key.parent, key.code}] += counts[key.number];
   });
   for (const CpuScan& done : scans_) {
     for (const Sighting& exit : done.exits) tasks.ReleaseThread(exit.tid, exit.last);
@@ -93,20 +104,45 @@ void TraceBuilder::AddFile(SourceFile file, const Problems& problems, size_t fil
   info.files.push_back(std::move(file));
 }
 
+size_t TraceBuilder::CountSetAside(size_t file, uint16_t route) const {
+  const auto found = set_aside_counts_.find({file, route});
+  return found == set_aside_counts_.end() ? 0 : found->second;
+}
+
+StackId TraceBuilder::InternStack(Bytes addresses) {
+  std::vector<uint64_t> frames(addresses.size() / sizeof(uint64_t));
+  for (size_t i = 0; i < frames.size(); ++i) frames[i] = Load<uint64_t>(&addresses[i * sizeof(uint64_t)]);
+  return trace.stacks.Intern(frames);
+}
+
 void TraceBuilder::Replay(const std::function<void(Time, CpuIndex, const SetAside&)>& handle) {
   std::vector<std::span<const Time>> times;
+  std::vector<const SetAside*> rows;
   size_t total = 0;
   for (const CpuScan& scan : scans_) {
     times.emplace_back(scan.set_aside.ts.begin(), scan.set_aside.size());
+    rows.push_back(scan.set_aside.rows.begin());
     total += scan.set_aside.size();
   }
   size_t done = 0;
   MergeByTime(times, [&](size_t cpu, size_t row) {
     if (++done % 4096 == 0)
       Report(kScanned + (kReplayed - kScanned) * static_cast<double>(done) / static_cast<double>(total));
-    if (!cancelled_) handle(times[cpu][row], static_cast<CpuIndex>(cpu), scans_[cpu].set_aside.rows[row]);
+    // The processor cannot follow so many streams by itself.
+    if (row + 16 < times[cpu].size()) {
+      Prefetch(&times[cpu][row + 16]);
+      Prefetch(&rows[cpu][row + 16]);
+      if (const SetAside& soon = rows[cpu][row + 4]; soon.is_brief == 0) {
+        const auto bytes = soon.As<Bytes>();
+        for (size_t at = 0; at < std::min<size_t>(bytes.size(), 192); at += 64) Prefetch(&bytes[at]);
+        Prefetch(&bytes.back());
+      }
+    }
+    if (!cancelled_) handle(times[cpu][row], static_cast<CpuIndex>(cpu), rows[cpu][row]);
   });
-  for (CpuScan& scan : scans_) scan.set_aside = {};
+  for (CpuScan& scan : scans_) scan.DropSetAside();
+  names = {};
+  stacks = {};
 }
 
 void TraceBuilder::ApplySightings() {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <mutex>
 
+#include "import/common/blob_pool.h"
 #include "import/common/cpu_scan.h"
 #include "import/common/gpu_tables.h"
 #include "import/common/memory_watch.h"
@@ -53,6 +54,16 @@ class TraceBuilder {
   // Adds a file's row to the trace's info, and its problems under its name.
   void AddFile(SourceFile file, const Problems& problems, size_t file_count);
 
+  // Between the scan and the replay: how many records were set aside on each route of each file.
+  size_t CountSetAside(size_t file, uint16_t route) const;
+  // In the replay, for numbers that the scans got from `names` and `stacks`.
+  StringId NameOf(uint32_t blob) {
+    return names.IdOf(blob, [&](Bytes text) { return trace.strings.Intern(AsText(text)); });
+  }
+  StackId StackOf(uint32_t blob) {
+    return stacks.IdOf(blob, [&](Bytes addresses) { return InternStack(addresses); });
+  }
+
   // Hands over what the scans set aside, in time order.
   void Replay(const std::function<void(Time, CpuIndex, const SetAside&)>& handle);
   void Deliver(CpuIndex cpu, Time ts, Delivery delivery) {
@@ -67,6 +78,8 @@ class TraceBuilder {
   TaskRegistry tasks{trace};
   ZoneBuilder zones{trace};
   GpuTables gpu{trace};
+  BlobIds<StringId> names;
+  BlobIds<StackId> stacks;  // Addresses of eight bytes, the innermost first.
   Handovers& handovers = trace.handovers;
   const SystemAdvice* advice = nullptr;
   std::vector<Missing> noted_missing;  // By the recorder.
@@ -77,6 +90,7 @@ class TraceBuilder {
 
  private:
   bool Report(double share);
+  StackId InternStack(Bytes addresses);
   void ResolveSlots(CpuScan& scan) const;
   void CheckSwitches(CpuScan& scan) const;
   void ReportLosses();
@@ -92,6 +106,7 @@ class TraceBuilder {
   std::atomic<double> opened_ = 0;
   uint64_t bytes_in_all_ = 1;
   std::deque<CpuScan> scans_;
+  std::map<std::pair<size_t, uint16_t>, size_t> set_aside_counts_;
 };
 
 }  // namespace stallscope

@@ -75,9 +75,8 @@ size_t LayOutZones(std::span<Zone> zones) {
 
 }  // namespace
 
-size_t ZoneBuilder::Open(ThreadId thread, Time ts, std::string_view name) {
-  zones_.push_back(
-      {.range = {ts, kMaxTime}, .thread = thread, .name = trace_.strings.Intern(name), .end_missing = true});
+size_t ZoneBuilder::Open(ThreadId thread, Time ts, StringId name) {
+  zones_.push_back({.range = {ts, kMaxTime}, .thread = thread, .name = name, .end_missing = true});
   return zones_.size() - 1;
 }
 
@@ -91,7 +90,7 @@ size_t ZoneBuilder::CloseWithoutBegin(ThreadId thread, Time ts, std::string_view
   return zones_.size() - 1;
 }
 
-void ZoneBuilder::Begin(ThreadId thread, Time ts, std::string_view name) {
+void ZoneBuilder::Begin(ThreadId thread, Time ts, StringId name) {
   open_[thread].push_back(Open(thread, ts, name));
 }
 
@@ -110,7 +109,7 @@ void ZoneBuilder::End(ThreadId thread, Time ts) {
 void ZoneBuilder::BeginKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name,
                              bool async) {
   if (async) async_.push_back(zones_.size());
-  open_by_key_[key].push_back({Open(thread, ts, name), async});
+  open_by_key_[key].push_back({Open(thread, ts, trace_.strings.Intern(name)), async});
 }
 
 void ZoneBuilder::EndKeyed(const std::string& key, ThreadId thread, Time ts, std::string_view name,
@@ -236,8 +235,8 @@ void ZoneBuilder::Finish() {
     if (zone.depth >= levels.size()) levels.resize(zone.depth + 1, {&zone, 0});
     levels.back() = {levels.back().data(), levels.back().size() + 1};
   }
-  std::ranges::stable_sort(trace_.marks, {}, &Mark::ts);
-  std::ranges::stable_sort(trace_.counters, {}, &CounterValue::ts);
+  SortRuns(trace_.marks, &Mark::ts);
+  SortRuns(trace_.counters, &CounterValue::ts);
 }
 
 }  // namespace stallscope

@@ -14,7 +14,10 @@ class ZoneBuilder {
   explicit ZoneBuilder(Trace& trace) : trace_(trace) {}
 
   // For zones that nest by order: an end closes the thread's innermost. Times rise within a thread.
-  void Begin(ThreadId thread, Time ts, std::string_view name);
+  void Begin(ThreadId thread, Time ts, StringId name);
+  void Begin(ThreadId thread, Time ts, std::string_view name) {
+    Begin(thread, ts, trace_.strings.Intern(name));
+  }
   void End(ThreadId thread, Time ts);
 
   // For zones that pair by a key of the caller's. One that ends on another thread is asynchronous.
@@ -26,8 +29,8 @@ class ZoneBuilder {
   // A missing edge is kNoTime or kMaxTime, or else as far out as it can be.
   void Add(const Zone& zone) { zones_.push_back(zone); }
   void AddAsync(const Zone& zone);
-  // Spares the copy that growing would make, with both in memory.
-  void Reserve(size_t more) { zones_.reserve(zones_.size() + more); }
+  // With room for the few whose begin is missing.
+  void Reserve(size_t more) { ReserveMore(zones_, more + more / 64); }
 
   void AddMark(ThreadId thread, Time ts, std::string_view name);
   void AddCounter(ProcessId process, Time ts, std::string_view name, double value);
@@ -49,7 +52,7 @@ class ZoneBuilder {
   };
 
   // Until CompleteEdges, a missing edge is as far out as it can be.
-  size_t Open(ThreadId thread, Time ts, std::string_view name);
+  size_t Open(ThreadId thread, Time ts, StringId name);
   size_t CloseWithoutBegin(ThreadId thread, Time ts, std::string_view name);
   void CompleteEdges();
   bool MayHaveLostEvents(const Zone& zone) const;

@@ -33,6 +33,24 @@ struct Record {
   std::string_view Text(std::string_view field) const { return payload.Text(format.Find(field)); }
 };
 
+// See SetAside.
+struct Brief {
+  static constexpr uint32_t kNoBlob = UINT32_MAX;
+
+  int32_t tid = 0;
+  int32_t pid = kUnknownId;
+  uint32_t blob = kNoBlob;  // From TraceBuilder::names or TraceBuilder::stacks.
+  int32_t earlier_by = 0;
+};
+
+struct BriefReader {
+  // In any scan. Fills in the pid and the blob; with false, the record goes whole to the event's handlers.
+  using Shorten = std::function<bool(const tracedat::Payload&, Brief&)>;
+
+  std::function<Shorten(const tracedat::EventFormat&)> prepare;
+  std::function<void(Time, CpuIndex, const Brief&)> handle;
+};
+
 class GpuJobs;
 
 struct Importer {
@@ -56,12 +74,22 @@ struct Importer {
   void On(tracedat::OwnEvent event, const Handler& handler) {
     On(tracedat::LayoutOf(event).name, [handler](Record record) {
       record.ts = Shifted(record.ts, -record.DurationIn("earlier_by"));
-      if (record.tid() >= 0 || record.Has("ip")) handler(record);
+      if (record.tid() >= 0) handler(record);
     });
   }
 
-  // After the scan: whether any record of a wanted event is in the files.
-  bool Recorded(std::string_view event) const;
+  // The time is corrected here too, and the pid is filled in.
+  void OnBrief(tracedat::OwnEvent event, BriefReader reader) {
+    briefs[tracedat::LayoutOf(event).name] = std::move(reader);
+  }
+
+  // After the scan: how many records of a wanted event there are.
+  size_t CountOf(std::string_view event) const {
+    const auto found = counts.find(event);
+    return found == counts.end() ? 0 : found->second;
+  }
+  size_t CountOf(tracedat::OwnEvent event) const { return CountOf(tracedat::LayoutOf(event).name); }
+  bool Recorded(std::string_view event) const { return CountOf(event) > 0; }
   ThreadId ThreadOf(const Record& record) const { return builder.tasks.ThreadAt(record.tid(), record.ts); }
 
   // For Stallscope's own events, which also give the process.
@@ -88,7 +116,8 @@ struct Importer {
   GpuJobs& jobs;
   std::vector<const Source*> sources;
   std::map<std::string_view, std::vector<Handler>> handlers;
-  std::map<std::string_view, std::atomic<bool>> recorded;
+  std::map<std::string_view, BriefReader> briefs;
+  std::map<std::string_view, size_t> counts;
   std::set<std::string_view> descriptions;
 };
 

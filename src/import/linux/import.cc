@@ -112,11 +112,6 @@ Source::Source(InputFile opened, tracedat::File described)
     tid_field = formats.front()->Find("common_pid");
 }
 
-bool Importer::Recorded(std::string_view event) const {
-  const auto found = recorded.find(event);
-  return found != recorded.end() && found->second;
-}
-
 }  // namespace linux_import
 
 Status ImportLinux(std::vector<std::unique_ptr<linux_import::Source>> opened, TraceBuilder& builder) {
@@ -143,11 +138,23 @@ Status ImportLinux(std::vector<std::unique_ptr<linux_import::Source>> opened, Tr
   for (const Source* source : sources) routes.emplace_back(*source, importer);
 
   ScanAll(sources, routes, builder);
+  for (size_t file = 0; file < routes.size(); ++file) {
+    for (size_t route = 0; route < routes[file].wanted.size(); ++route) {
+      if (const size_t count = builder.CountSetAside(file, route); count > 0)
+        importer.counts[routes[file].wanted[route].format->name] += count;
+    }
+  }
+  builder.zones.Reserve(importer.CountOf("print") / 2 + importer.CountOf(tracedat::OwnEvent::kZoneBegin) +
+                        importer.CountOf(tracedat::OwnEvent::kFrame));
   for (const auto& family : families) family->Start();
   builder.Replay([&](Time ts, CpuIndex cpu, const SetAside& kept) {
     const Source& source = *sources[kept.file];
     const Routes::Wanted& wanted = routes[kept.file].wanted[kept.route];
-    const Record record{ts, cpu, source, *wanted.format, {{kept.data, kept.size}, source.file.big_endian}};
+    if (kept.is_brief != 0) {
+      const auto brief = kept.As<Brief>();
+      return wanted.brief->handle(Shifted(ts, -Duration{brief.earlier_by}), cpu, brief);
+    }
+    const Record record{ts, cpu, source, *wanted.format, {kept.As<Bytes>(), source.file.big_endian}};
     for (const Importer::Handler& handle : *wanted.handlers) handle(record);
   });
   builder.ApplySightings();

@@ -6,6 +6,27 @@
 
 namespace stallscope::linux_import {
 
+namespace {
+
+BriefReader ReaderOfZoneEdges(TraceBuilder& builder) {
+  const auto prepare = [&builder](const tracedat::EventFormat& format) {
+    return [&builder, text = format.Find("buf")](const tracedat::Payload& payload, Brief& brief) {
+      const std::optional<ZoneEdge> edge = ParseZoneEdge(payload.Text(text));
+      if (!edge) return false;
+      brief.pid = edge->pid;
+      if (edge->begins) brief.blob = builder.names.Intern(AsBytes(edge->name));
+      return true;
+    };
+  };
+  return {prepare, [&builder](Time ts, CpuIndex /*cpu*/, const Brief& brief) {
+            const ThreadId thread = builder.tasks.ThreadAt(brief.tid, brief.pid, ts);
+            if (brief.blob == Brief::kNoBlob) return builder.zones.End(thread, ts);
+            builder.zones.Begin(thread, ts, builder.NameOf(brief.blob));
+          }};
+}
+
+}  // namespace
+
 std::unique_ptr<Family> MakeMarkers(Importer& importer) {
   for (const char* event : {"print", "bprint", "bputs"}) {
     importer.On(event, [&importer](const Record& record) {
@@ -13,6 +34,7 @@ std::unique_ptr<Family> MakeMarkers(Importer& importer) {
       ImportMarkerText(text, importer.ThreadOf(record), record.ts, importer.builder);
     });
   }
+  importer.briefs["print"] = ReaderOfZoneEdges(importer.builder);
   importer.On("cpu_frequency", [&importer](const Record& record) {
     importer.builder.zones.AddCounter(kNone<ProcessId>, record.ts,
                                       fmt::format("CPU {} frequency (kHz)", record.Number("cpu_id")),

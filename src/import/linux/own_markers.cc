@@ -13,11 +13,8 @@ class OwnMarkers : public Family {
  public:
   explicit OwnMarkers(Importer& importer)
       : importer_(importer), trace_(importer.builder.trace), zones_(importer.builder.zones) {
-    importer.On(OwnEvent::kZoneBegin, [this](const Record& record) {
-      zones_.Begin(importer_.AuthorOf(record), record.ts, record.Text("name"));
-    });
-    importer.On(OwnEvent::kZoneEnd,
-                [this](const Record& record) { zones_.End(importer_.AuthorOf(record), record.ts); });
+    importer.OnBrief(OwnEvent::kZoneBegin, ReaderOfZones(true));
+    importer.OnBrief(OwnEvent::kZoneEnd, ReaderOfZones(false));
     importer.On(OwnEvent::kMark, [this](const Record& record) {
       zones_.AddMark(importer_.AuthorOf(record), record.ts, record.Text("name"));
     });
@@ -42,6 +39,21 @@ class OwnMarkers : public Family {
   }
 
  private:
+  BriefReader ReaderOfZones(bool begins) const {
+    TraceBuilder& builder = importer_.builder;
+    const auto prepare = [&builder, begins](const tracedat::EventFormat& format) {
+      return [&builder, begins, name = format.Find("name")](const tracedat::Payload& payload, Brief& brief) {
+        if (begins) brief.blob = builder.names.Intern(AsBytes(payload.Text(name)));
+        return brief.tid >= 0;
+      };
+    };
+    return {prepare, [&builder, begins](Time ts, CpuIndex /*cpu*/, const Brief& brief) {
+              const ThreadId thread = builder.tasks.ThreadAt(brief.tid, brief.pid, ts);
+              begins ? builder.zones.Begin(thread, ts, builder.NameOf(brief.blob))
+                     : builder.zones.End(thread, ts);
+            }};
+  }
+
   void AddValue(const Record& record, ProcessId process) {
     if (const auto value = ParseNumber<double>(record.Text("value")))
       zones_.AddCounter(process, record.ts, record.Text("name"), *value);

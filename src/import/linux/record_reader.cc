@@ -20,11 +20,17 @@ Routes::Route Routes::RouteOf(const tracedat::EventFormat& format, bool big_endi
   if (const auto kind = WakeKindOf(format.name))
     return add(To::kWakes, wakes, WakeReader(format, *kind, big_endian));
   if (const auto event = InterruptEventOf(format)) return add(To::kInterrupts, interrupts, *event);
-  const auto handlers = importer.handlers.find(format.name);
-  if (handlers == importer.handlers.end()) return {To::kNowhere};
-  return add(To::kFamilies, wanted,
-             Wanted{&format, &handlers->second, &importer.recorded[format.name],
-                    importer.descriptions.contains(format.name)});
+  const auto brief = importer.briefs.find(format.name);
+  if (!importer.handlers.contains(format.name) && brief == importer.briefs.end()) return {To::kNowhere};
+  Wanted entry{&format, &importer.handlers[format.name], importer.descriptions.contains(format.name)};
+  // A second handler needs the whole record.
+  if (brief != importer.briefs.end() && entry.handlers->size() <= 1) {
+    entry.brief = &brief->second;
+    entry.shorten = brief->second.prepare(format);
+    entry.pid = format.Find("pid");
+    entry.earlier_by = format.Find("earlier_by");
+  }
+  return add(To::kFamilies, wanted, std::move(entry));
 }
 
 RecordReader::RecordReader(const Source& source, uint16_t file, const Routes& routes, CpuScan& scan,
@@ -36,6 +42,21 @@ RecordReader::RecordReader(const Source& source, uint16_t file, const Routes& ro
       part_(part),
       interrupts_(scan, source.decoder),
       switches_before_(scan.cpu.switches.size()) {}
+
+void RecordReader::KeepForFamilies(Time ts, const tracedat::Payload& payload, uint16_t route) {
+  const Routes::Wanted& wanted = routes_.wanted[route];
+  if (wanted.brief != nullptr) {
+    Brief brief{static_cast<int32_t>(payload.Int(source_.tid_field)),
+                static_cast<int32_t>(payload.Int(wanted.pid))};
+    if (wanted.shorten(payload, brief)) {
+      // One that was logged seconds late is replayed that much sooner, which keeps its thread's order.
+      const Duration late = std::clamp(payload.Int(wanted.earlier_by), -kMaxTime / 2, kMaxTime / 2);
+      brief.earlier_by = static_cast<int32_t>(std::clamp<Duration>(late, INT32_MIN, INT32_MAX));
+      return scan_.set_aside.Add(Shifted(ts, brief.earlier_by - late), SetAside::Of(brief, file_, route));
+    }
+  }
+  scan_.Keep(ts, payload.bytes, transient, file_, route);
+}
 
 void RecordReader::OpenGap() {
   in_gap_ = true;

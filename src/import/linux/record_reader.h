@@ -17,8 +17,11 @@ struct Routes {
   struct Wanted {
     const tracedat::EventFormat* format;
     const std::vector<Importer::Handler>* handlers;
-    std::atomic<bool>* recorded;
     bool describes;
+    const BriefReader* brief = nullptr;
+    BriefReader::Shorten shorten;
+    tracedat::FieldFormat pid;  // These two are of Stallscope's own events.
+    tracedat::FieldFormat earlier_by;
   };
 
   Routes(const Source& source, Importer& importer);
@@ -73,11 +76,7 @@ class RecordReader {
       if (!has_flags) ++totals_.wakes_without_flags;
       return routes_.wakes[route.reader].Read(ts, payload, level, scan_);
     }
-    if (route.to == Routes::To::kFamilies) {
-      std::atomic<bool>& recorded = *routes_.wanted[route.reader].recorded;
-      if (!recorded.load(std::memory_order_relaxed)) recorded = true;
-      scan_.Keep(ts, payload.bytes, transient, file_, route.reader);
-    }
+    if (route.to == Routes::To::kFamilies) return KeepForFamilies(ts, payload, route.reader);
     undescribed_ += route.to == Routes::To::kUndescribed ? 1 : 0;
   }
 
@@ -94,6 +93,7 @@ class RecordReader {
   bool transient = false;  // The bytes of the next records will not last.
 
  private:
+  void KeepForFamilies(Time ts, const tracedat::Payload& payload, uint16_t route);
   void OpenGap();
   void OnRecordOutside(Time ts, const tracedat::Payload& payload, Routes::Route route);
 

@@ -12,19 +12,21 @@ using namespace tracedat;
 class Samples : public Family {
  public:
   explicit Samples(Importer& importer) : importer_(importer), trace_(importer.builder.trace) {
-    importer.On(OwnEvent::kSample, [this](const Record& record) {
-      const StackWalk walk = AddWalk(record, StackWalk::Taken::kAtSample);
-      trace_.samples.push_back({walk.ts, addresses_.front(), walk.thread, walk.stack, walk.cpu});
-    });
-    importer.On(OwnEvent::kSwitchStack,
-                [this](const Record& record) { AddWalk(record, StackWalk::Taken::kAtSwitchOut); });
-    importer.On(OwnEvent::kWakeStack,
-                [this](const Record& record) { AddWalk(record, StackWalk::Taken::kAtWaking); });
+    importer.OnBrief(OwnEvent::kSample, ReaderOf(StackWalk::Taken::kAtSample));
+    importer.OnBrief(OwnEvent::kSwitchStack, ReaderOf(StackWalk::Taken::kAtSwitchOut));
+    importer.OnBrief(OwnEvent::kWakeStack, ReaderOf(StackWalk::Taken::kAtWaking));
+  }
+
+  void Start() override {
+    const size_t samples = importer_.CountOf(OwnEvent::kSample);
+    ReserveMore(trace_.samples, samples);
+    ReserveMore(trace_.stack_walks, samples + importer_.CountOf(OwnEvent::kSwitchStack) +
+                                        importer_.CountOf(OwnEvent::kWakeStack));
   }
 
   void Finish() override {
-    std::ranges::stable_sort(trace_.samples, {}, &Sample::ts);
-    std::ranges::stable_sort(trace_.stack_walks, {}, &StackWalk::ts);
+    SortRuns(trace_.samples, &Sample::ts);
+    SortRuns(trace_.stack_walks, &StackWalk::ts);
     AddKernel();
     for (const Source* source : importer_.sources) AddMappings(*source);
     std::ranges::stable_sort(trace_.images, {},
@@ -32,12 +34,28 @@ class Samples : public Family {
   }
 
  private:
-  StackWalk AddWalk(const Record& record, StackWalk::Taken taken) {
-    addresses_.assign(1, record.Number("ip"));
-    ByteReader callers(record.payload.Content(record.format.Find("callers")));
-    while (callers.remaining() >= sizeof(uint64_t)) addresses_.push_back(callers.U64());
-    return trace_.stack_walks.emplace_back(StackWalk{record.ts, importer_.AuthorOf(record),
-                                                     trace_.stacks.Intern(addresses_), record.cpu, taken});
+  BriefReader ReaderOf(StackWalk::Taken taken) {
+    TraceBuilder& builder = importer_.builder;
+    const auto prepare = [&builder](const EventFormat& format) {
+      return [&builder, ip = format.Find("ip"), callers = format.Find("callers")](const Payload& payload,
+                                                                                  Brief& brief) {
+        std::array<uint8_t, 8 + UINT16_MAX> addresses;  // A __data_loc has 16 bits for its size.
+        const int64_t innermost = payload.Int(ip);
+        const Bytes outer = Slice(payload.Content(callers), 0, UINT16_MAX);
+        std::memcpy(addresses.data(), &innermost, sizeof innermost);
+        std::ranges::copy(outer, addresses.begin() + sizeof innermost);
+        brief.blob = builder.stacks.Intern({addresses.data(), sizeof innermost + outer.size()});
+        return true;
+      };
+    };
+    return {prepare, [this, &builder, taken](Time ts, CpuIndex cpu, const Brief& brief) {
+              const StackWalk walk{ts, builder.tasks.ThreadAt(brief.tid, brief.pid, ts),
+                                   builder.StackOf(brief.blob), cpu, taken};
+              trace_.stack_walks.push_back(walk);
+              if (taken == StackWalk::Taken::kAtSample)
+                trace_.samples.push_back(
+                    {ts, trace_.stacks.frames()[walk.stack].address, walk.thread, walk.stack, cpu});
+            }};
   }
 
   // The file gives where the kernel's functions start but not where they end, so each address is its own
@@ -92,7 +110,6 @@ class Samples : public Family {
 
   Importer& importer_;
   Trace& trace_;
-  std::vector<uint64_t> addresses_;
 };
 
 }  // namespace

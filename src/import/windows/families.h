@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <memory>
 
+#include "formats/etl/plain_fields.h"
 #include "import/common/trace_builder.h"
 #include "import/windows/event_source.h"
 #include "model/objects.h"
@@ -21,10 +22,10 @@ class Record {
     if (!fields_) fields_ = source.catalog->Decode(raw);
     return *fields_;
   }
-  bool Has(std::string_view name) const { return FindField(fields(), name) != nullptr; }
-  uint64_t Number(std::string_view name) const { return Has(name) ? FindField(fields(), name)->Number() : 0; }
+  bool Has(std::string_view name) const { return FindNumber(name).has_value(); }
+  uint64_t Number(std::string_view name) const { return FindNumber(name).value_or(0); }
   int32_t Id(std::string_view name) const {
-    return Has(name) ? static_cast<int32_t>(Number(name)) : kUnknownId;
+    return static_cast<int32_t>(FindNumber(name).value_or(kUnknownId));
   }
   std::string Text(std::string_view name) const { return Has(name) ? FindField(fields(), name)->Text() : ""; }
   // A field that is no array gives one number.
@@ -36,7 +37,11 @@ class Record {
   const etl::Record& raw;
 
  private:
+  std::optional<uint64_t> FindNumber(std::string_view name) const;
+  const etl::PlainFields& plain() const;
+
   mutable std::optional<Fields> fields_;
+  mutable std::optional<etl::PlainFields> plain_;
 };
 
 // What time an event tells of, and so whether it is wanted when it lies outside the part that is loaded.
@@ -61,6 +66,29 @@ struct Importer {
           void (Owner::*method)(const Record&), Reach reach = Reach::kItsTime) {
     On(provider, ids, [owner, method](const Record& record) { (owner->*method)(record); }, reach);
   }
+  // For the commonest events; see SetAside. `shorten` runs in any scan, and gives nothing for a record that
+  // is to go whole to the handler that the event already has.
+  template <typename Brief>
+  void OnBrief(etl::Guid provider, uint16_t id,
+               std::function<std::optional<Brief>(const EtlSource&, const etl::Record&, Time)> shorten,
+               std::function<void(Time, CpuIndex, const Brief&)> handle) {
+    const uint16_t route = routes.at({provider, id}).handler;
+    briefs.resize(handlers.size());
+    briefs[route] = {
+        [=](const EtlSource& source, const etl::Record& record, Time ts, uint16_t file, CpuScan& scan) {
+          const std::optional<Brief> brief = shorten(source, record, ts);
+          if (brief) scan.set_aside.Add(ts, SetAside::Of(*brief, file, route));
+          return brief.has_value();
+        },
+        [=](Time ts, CpuIndex cpu, const SetAside& kept) { handle(ts, cpu, kept.As<Brief>()); }};
+  }
+  // After the scan: how many records go to this event's handler.
+  size_t CountOf(etl::Guid provider, uint16_t id) const {
+    size_t count = 0;
+    for (size_t file = 0; file < builder.trace.info.files.size(); ++file)
+      count += builder.CountSetAside(file, routes.at({provider, id}).handler);
+    return count;
+  }
   // TraceLogging events whose opcode is start or stop, from any provider.
   void OnStartOrStop(Handler handler) { handlers[kStartOrStopRoute] = std::move(handler); }
 
@@ -72,6 +100,11 @@ struct Importer {
   static constexpr uint16_t kStartOrStopRoute = 0;
   TraceBuilder& builder;
   std::vector<Handler> handlers = std::vector<Handler>(1);
+  struct BriefReader {
+    std::function<bool(const EtlSource&, const etl::Record&, Time, uint16_t file, CpuScan&)> keep;
+    std::function<void(Time, CpuIndex, const SetAside&)> handle;
+  };
+  std::vector<BriefReader> briefs;  // By handler.
   std::map<std::pair<etl::Guid, uint16_t>, Route> routes;
   std::shared_ptr<Objects> objects = std::make_shared<Objects>();
 };

@@ -100,19 +100,32 @@ class BufferReader {
     if (etl::Catalog::CarriesSchema(record)) return catalog_.Learn(record);
     const bool is_later = ts >= part_.end;
     if (is_later && SchedulerReader::IsBatch(record)) scheduler_.Read(record, ts);
-    const auto route = importer_.routes.find({record.provider, record.id});
-    if (route == importer_.routes.end()) return;
-    if (route->second.reach == Reach::kAllTime || (route->second.reach == Reach::kThePast && is_later))
-      scan_.Keep(ts, record.bytes, transient, file_, route->second.handler);
+    const Route* const route = RouteOf(record);
+    if (route != nullptr &&
+        (route->reach == Reach::kAllTime || (route->reach == Reach::kThePast && is_later)))
+      scan_.Keep(ts, record.bytes, transient, file_, route->handler);
+  }
+
+  // Null if no family wants it.
+  const Route* RouteOf(const etl::Record& record) {
+    const std::pair key(record.provider, record.id);
+    auto& [known, route] = recent_routes_[(record.provider.low + record.id) % recent_routes_.size()];
+    if (known != key) {
+      const auto found = importer_.routes.find(key);
+      known = key;
+      route = found == importer_.routes.end() ? nullptr : &found->second;
+    }
+    return route;
   }
 
   void PassOn(const etl::Record& record, Time ts, bool transient) {
     if (record.tid > 0 && record.pid > 0) scan_.NoteProcess(scan_.SlotOf(record.tid, ts), ts, record.pid);
     if (record.kind == etl::Record::Kind::kMessage) return;
     if (etl::Catalog::CarriesSchema(record)) return catalog_.Learn(record);
-    if (const auto route = importer_.routes.find({record.provider, record.id});
-        route != importer_.routes.end()) {
-      scan_.Keep(ts, record.bytes, transient, file_, route->second.handler);
+    if (const Route* route = RouteOf(record)) {
+      const auto& keep_brief = importer_.briefs[route->handler].keep;
+      if (!keep_brief || !keep_brief(source_, record, ts, file_, scan_))
+        scan_.Keep(ts, record.bytes, transient, file_, route->handler);
     } else if ((record.opcode() == kStart || record.opcode() == kEnd) &&
                !record.Item(etl::Record::kSchema).empty()) {
       scan_.Keep(ts, record.bytes, transient, file_, Importer::kStartOrStopRoute);
@@ -153,6 +166,7 @@ class BufferReader {
   CpuScan& scan_;
   TimeRange part_;
   SchedulerReader scheduler_;
+  std::array<std::pair<std::pair<etl::Guid, uint16_t>, const Route*>, 512> recent_routes_{};
   Totals totals_;
   uint64_t inversions_ = 0;
 };
@@ -256,16 +270,6 @@ void ScanAll(const std::vector<EtlSource*>& sources, const Importer& importer, e
 
 }  // namespace
 
-std::vector<uint64_t> Record::Numbers(std::string_view name) const {
-  const Field* field = FindField(fields(), name);
-  if (field == nullptr) return {};
-  const auto* array = std::get_if<Field::Group>(&field->value);
-  if (array == nullptr) return {field->Number()};
-  std::vector<uint64_t> numbers(array->items.size());
-  std::ranges::transform(array->items, numbers.begin(), &Field::Number);
-  return numbers;
-}
-
 }  // namespace windows_import
 
 Status ImportEtl(const std::vector<InputFile>& files, TraceBuilder& builder) {
@@ -297,11 +301,14 @@ Status ImportEtl(const std::vector<InputFile>& files, TraceBuilder& builder) {
   families.reserve(kFamilyMakers.size());
   for (const auto make : kFamilyMakers) families.push_back(make(importer));
 
+  importer.briefs.resize(importer.handlers.size());
   ScanAll(sources, importer, *catalog);
   catalog->FinishLearning();
+  for (const auto& family : families) family->Start();
   builder.Replay([&](Time ts, CpuIndex cpu, const SetAside& kept) {
+    if (kept.is_brief != 0) return importer.briefs[kept.route].handle(ts, cpu, kept);
     etl::Record raw;
-    if (etl::ParseRecord({kept.data, kept.size}, raw))
+    if (etl::ParseRecord(kept.As<Bytes>(), raw))
       importer.handlers[kept.route](Record(ts, cpu, *sources[kept.file], raw));
   });
   builder.ApplySightings();

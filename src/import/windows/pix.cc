@@ -15,19 +15,21 @@ class Pix : public Family {
 
   // Blocks of one thread can be flushed out of order.
   void Finish() override {
-    std::ranges::stable_sort(entries_, {}, &Entry::ts);
-    for (const Entry& entry : entries_) {
-      const std::string& name = builder_.trace.strings[entry.name];
-      if (entry.kind == etl::PixEntry::Kind::kBegin) builder_.zones.Begin(entry.thread, entry.ts, name);
-      if (entry.kind == etl::PixEntry::Kind::kEnd) builder_.zones.End(entry.thread, entry.ts);
-      if (entry.kind == etl::PixEntry::Kind::kMarker) builder_.zones.AddMark(entry.thread, entry.ts, name);
+    builder_.zones.Reserve(begins_);
+    for (auto& [thread, entries] : entries_) {
+      SortRuns(entries, &Entry::ts);
+      for (const Entry& entry : std::exchange(entries, {})) {
+        if (entry.kind == etl::PixEntry::Kind::kBegin) builder_.zones.Begin(thread, entry.ts, entry.name);
+        if (entry.kind == etl::PixEntry::Kind::kEnd) builder_.zones.End(thread, entry.ts);
+        if (entry.kind == etl::PixEntry::Kind::kMarker)
+          builder_.trace.marks.push_back({entry.ts, thread, entry.name});
+      }
     }
   }
 
  private:
   struct Entry {
     Time ts;
-    ThreadId thread;
     StringId name;
     etl::PixEntry::Kind kind;
   };
@@ -46,8 +48,9 @@ class Pix : public Family {
     for (const etl::PixEntry& entry : block.entries) {
       const Time ts = record.source.clock.ToTime(entry.ticks);
       if (!trace.info.part.Contains(ts) || block.tid <= 0) continue;
-      entries_.push_back({ts, builder_.tasks.ThreadAt(block.tid, block.pid, ts),
-                          trace.strings.Intern(entry.text), entry.kind});
+      begins_ += entry.kind == etl::PixEntry::Kind::kBegin ? 1 : 0;
+      entries_[builder_.tasks.ThreadAt(block.tid, block.pid, ts)].push_back(
+          {ts, entry.text.empty() ? StringId::kEmpty : trace.strings.Intern(entry.text), entry.kind});
     }
   }
 
@@ -60,7 +63,8 @@ class Pix : public Family {
   }
 
   TraceBuilder& builder_;
-  std::vector<Entry> entries_;
+  std::map<ThreadId, std::vector<Entry>> entries_;
+  size_t begins_ = 0;
 };
 
 }  // namespace

@@ -9,11 +9,23 @@ namespace {
 
 class Samples : public Family {
  public:
-  explicit Samples(Importer& importer) : trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
-    importer.On(etl::kGuidOfGroup[etl::kPerfInfoGroup], {46}, this, &Samples::OnSample);
-    importer.On(etl::kGuidOfGroup[etl::kStackGroup], {kWhole, kKernelKey, kUserKey}, this, &Samples::OnPart);
-    importer.On(etl::kGuidOfGroup[etl::kStackGroup], {35, 36}, this, &Samples::OnKeyDefinition,
-                Reach::kThePast);
+  explicit Samples(Importer& importer)
+      : importer_(importer), trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
+    importer.On(kSamples, {kSample}, [this](const Record& record) {
+      if (const auto brief = ShortenSample(record.source, record.raw, record.ts))
+        AddSample(record.ts, record.cpu, *brief);
+    });
+    importer.OnBrief<BriefSample>(kSamples, kSample, ShortenSample,
+                                  std::bind_front(&Samples::AddSample, this));
+    importer.On(kStacks, {kWhole, kKernelKey, kUserKey}, this, &Samples::OnPart);
+    importer.OnBrief<BriefStack>(kStacks, kWhole, std::bind_front(&Samples::ShortenStack, this),
+                                 std::bind_front(&Samples::AddStack, this));
+    importer.On(kStacks, {35, 36}, this, &Samples::OnKeyDefinition, Reach::kThePast);
+  }
+
+  void Start() override {
+    ReserveMore(trace_.samples, importer_.CountOf(kSamples, kSample));
+    ReserveMore(parts_, importer_.CountOf(kStacks, kWhole));
   }
 
   void Finish() override {
@@ -21,8 +33,8 @@ class Samples : public Family {
     const auto owner = [](const auto& row) {
       return std::tuple(row.ts, row.thread, row.thread == ThreadId::kIdle ? row.cpu : 0);
     };
-    std::ranges::stable_sort(parts_, {},
-                             [&](const Part& part) { return std::pair(owner(part), !part.in_kernel); });
+    SortRuns(parts_, [&](const Part& part) { return std::pair(owner(part), !part.in_kernel); });
+    ReserveMore(trace_.stack_walks, parts_.size());
     for (auto part = parts_.begin(); part != parts_.end();) {
       const Part& first = *part;
       const auto last =
@@ -34,9 +46,12 @@ class Samples : public Family {
       if (stack != kNone<StackId>) trace_.stack_walks.push_back({first.ts, first.thread, stack, first.cpu});
       part = last;
     }
+    parts_ = std::vector<Part>();
+    const std::vector<StackWalk>& walks = trace_.stack_walks;
     for (Sample& sample : trace_.samples) {
-      const auto walk = std::ranges::lower_bound(trace_.stack_walks, owner(sample), {}, owner);
-      if (walk != trace_.stack_walks.end() && owner(*walk) == owner(sample)) sample.stack = walk->stack;
+      const size_t walk =
+          CountNearLast(&walks, walks.size(), [&](size_t row) { return owner(walks[row]) < owner(sample); });
+      if (walk < walks.size() && owner(walks[walk]) == owner(sample)) sample.stack = walks[walk].stack;
     }
     size_t undefined = 0;
     for (const auto& [key, parts] : awaiting_key_) undefined += parts.size();
@@ -44,6 +59,9 @@ class Samples : public Family {
   }
 
  private:
+  static constexpr etl::Guid kSamples = etl::kGuidOfGroup[etl::kPerfInfoGroup];
+  static constexpr etl::Guid kStacks = etl::kGuidOfGroup[etl::kStackGroup];
+  static constexpr uint16_t kSample = 46;
   static constexpr uint16_t kWhole = 32;
   static constexpr uint16_t kKernelKey = 37;
   static constexpr uint16_t kUserKey = 38;
@@ -56,17 +74,52 @@ class Samples : public Family {
     bool in_kernel;
   };
 
-  void OnSample(const Record& record) {
-    ByteReader reader(record.raw.payload);
-    const uint64_t address = reader.Word(record.raw.pointer_size);
+  struct BriefSample {
+    uint64_t address;
+    int32_t tid;
+    uint32_t flags;
+  };
+  struct BriefStack {
+    int32_t pid;
+    int32_t tid;
+    uint32_t blob;
+    int32_t earlier_by;  // Its event, than its record.
+  };
+
+  static std::optional<BriefSample> ShortenSample(const EtlSource& /*source*/, const etl::Record& record,
+                                                  Time /*ts*/) {
+    ByteReader reader(record.payload);
+    const uint64_t address = reader.Word(record.pointer_size);
     const int32_t tid = reader.I32();
-    if (!reader.ok()) return;
+    if (!reader.ok()) return std::nullopt;
     reader.Skip(2);
-    trace_.samples.push_back({.ts = record.ts,
-                              .address = address,
-                              .thread = tasks_.ThreadAt(tid, record.ts),
-                              .cpu = record.cpu,
-                              .in_interrupt = (reader.U8() & 3) != 0});
+    return BriefSample{address, tid, reader.U8()};
+  }
+
+  void AddSample(Time ts, CpuIndex cpu, const BriefSample& brief) {
+    trace_.samples.push_back({.ts = ts,
+                              .address = brief.address,
+                              .thread = tasks_.ThreadAt(brief.tid, ts),
+                              .cpu = cpu,
+                              .in_interrupt = (brief.flags & 3) != 0});
+  }
+
+  std::optional<BriefStack> ShortenStack(const EtlSource& source, const etl::Record& record,
+                                         Time logged) const {
+    if (record.id != kWhole || record.pointer_size != 8 || record.payload.size() < 24) return std::nullopt;
+    const uint8_t* const at = record.payload.data();
+    const Time ts = source.clock.ToTime(Load<int64_t>(at));
+    if (ts == kNoTime || ts > logged || ts < logged - INT32_MAX) return std::nullopt;
+    return BriefStack{Load<int32_t>(at + 8), Load<int32_t>(at + 12),
+                      importer_.builder.stacks.Intern(record.payload.subspan(16)),
+                      static_cast<int32_t>(logged - ts)};
+  }
+
+  void AddStack(Time logged, CpuIndex cpu, const BriefStack& brief) {
+    const Time ts = logged - brief.earlier_by;
+    const ThreadId thread = tasks_.ThreadAt(brief.tid, brief.pid, ts);
+    const StackId stack = importer_.builder.StackOf(brief.blob);
+    parts_.push_back({ts, thread, stack, cpu, trace_.stacks.frames()[stack].address >> 63 != 0});
   }
 
   StackId ReadFrames(ByteReader& reader, size_t pointer_size) {
@@ -102,20 +155,25 @@ class Samples : public Family {
 
   StackId Join(StackId inner, StackId outer) {
     if (outer == kNone<StackId>) return inner;
+    const uint32_t pair = joined_pairs_.Intern(Index(inner), Index(outer));
+    if (pair < joined_.size()) return joined_[pair];
     addresses_.clear();
     for (StackId frame : {inner, outer}) {
       for (; frame != kNone<StackId>; frame = trace_.stacks.frames()[frame].caller) {
         addresses_.push_back(trace_.stacks.frames()[frame].address);
       }
     }
-    return trace_.stacks.Intern(addresses_);
+    return joined_.emplace_back(trace_.stacks.Intern(addresses_));
   }
 
+  Importer& importer_;
   Trace& trace_;
   TaskRegistry& tasks_;
   std::vector<Part> parts_;
   std::unordered_map<uint64_t, std::vector<size_t>> awaiting_key_;
   std::vector<uint64_t> addresses_;
+  KeyMap joined_pairs_;
+  std::vector<StackId> joined_;
 };
 
 }  // namespace
