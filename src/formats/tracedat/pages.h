@@ -1,6 +1,7 @@
 // Walks the kernel's ring-buffer pages (kernel/trace/ring_buffer.c). Inline: this is the hot loop.
 #pragma once
 
+#include "formats/read_ahead.h"
 #include "formats/tracedat/file.h"
 
 namespace stallscope::tracedat {
@@ -17,14 +18,12 @@ inline constexpr uint64_t kAbsoluteTimeMask = (uint64_t{1} << 59) - 1;
 
 // False if a record does not fit; those before it have been visited.
 template <typename Visitor>
-bool WalkRecords(const File& file, uint64_t stamp, Bytes records, const uint8_t* readable_end,
-                 Visitor& visitor) {
+bool WalkRecords(const File& file, uint64_t stamp, Bytes records, Visitor& visitor) {
   using namespace page_layout;
   const bool big = file.big_endian;
   const uint8_t* at = records.data();
   const uint8_t* const end = at + records.size();
   while (end - at >= 4) {
-    Prefetch(at + std::min<size_t>(kPrefetchDistance, readable_end - at));
     const auto head = Load<uint32_t>(at, big);
     const uint32_t type = big ? head >> kDeltaBits : head & 31;
     const uint32_t delta = big ? head & kSizeMask : head >> 5;
@@ -49,6 +48,7 @@ bool WalkRecords(const File& file, uint64_t stamp, Bytes records, const uint8_t*
       }
     }
     if (size > static_cast<size_t>(end - at) || size < Payload::kCommonSize) return false;
+    ReadAhead(at, size);
     stamp += delta;
     const Time ts = file.ToNanoseconds(stamp);
     if (ts <= -kMaxTime || ts >= kMaxTime) return false;
@@ -80,9 +80,7 @@ void WalkPages(const File& file, uint32_t page_size, Bytes pages, Visitor& visit
       ByteReader after(Slice(page, file.page_data_offset + size), file.big_endian);
       visitor.OnLoss((commit & kLostCountStored) != 0 ? after.Word(file.long_size) : 0);
     }
-    if (!WalkRecords(file, stamp, Slice(page, file.page_data_offset, size), pages.data() + pages.size(),
-                     visitor) &&
-        !is_cut)
+    if (!WalkRecords(file, stamp, Slice(page, file.page_data_offset, size), visitor) && !is_cut)
       visitor.OnDamage();
   }
 }

@@ -14,17 +14,28 @@ std::pair<size_t, const BlobPool::Entry*> BlobPool::Find(const Slots& slots, siz
 }
 
 void BlobPool::Grow() {
-  Slots& slots = tables_.emplace_back(tables_.empty() ? 1024 : 4 * tables_.back().size());
+  Slots& slots = tables_.emplace_back(tables_.empty() ? 1024 : 2 * tables_.back().size());
   for (const Entry* entry : entries_)
     slots[Find(slots, entry->hash, entry->bytes()).first].store(entry, std::memory_order_relaxed);
   slots_ = &slots;
 }
 
-uint32_t BlobPool::Intern(Bytes bytes) {
-  const size_t hash = std::hash<std::string_view>()(AsText(bytes));
+void BlobPool::PrefetchSlot(size_t hash) const {
+  const Slots& slots = *slots_;
+  Prefetch(&slots[hash & (slots.size() - 1)]);
+}
+
+void BlobPool::PrefetchEntry(size_t hash, size_t size) const {
+  const Slots& slots = *slots_;
+  const auto entry = reinterpret_cast<uintptr_t>(slots[hash & (slots.size() - 1)].load());
+  for (size_t at = 0; entry != 0 && at < sizeof(Entry) + size + 56; at += 64)
+    Prefetch(reinterpret_cast<const void*>(entry + at));  // NOLINT(performance-no-int-to-ptr)
+}
+
+uint32_t BlobPool::Intern(Bytes bytes, size_t hash) {
   if (const Entry* known = Find(*slots_, hash, bytes).second) return known->number;
   const std::lock_guard lock(mutex_);
-  if (2 * entries_.size() >= tables_.back().size()) Grow();
+  if (3 * entries_.size() >= tables_.back().size()) Grow();
   const auto [at, known] = Find(tables_.back(), hash, bytes);
   if (known != nullptr) return known->number;
   auto* const entry = new (storage_.allocate(sizeof(Entry) + bytes.size(), alignof(Entry)))

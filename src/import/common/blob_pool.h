@@ -17,7 +17,12 @@ class BlobPool {
  public:
   BlobPool() { Grow(); }
 
-  uint32_t Intern(Bytes bytes);
+  static size_t HashOf(Bytes bytes) { return std::hash<std::string_view>()(AsText(bytes)); }
+  uint32_t Intern(Bytes bytes) { return Intern(bytes, HashOf(bytes)); }
+  uint32_t Intern(Bytes bytes, size_t hash);
+  // The two steps that bring what Intern will read into the cache.
+  void PrefetchSlot(size_t hash) const;
+  void PrefetchEntry(size_t hash, size_t size) const;
 
   // These two are for when the scans are done.
   size_t size() const { return entries_.size(); }
@@ -43,27 +48,6 @@ class BlobPool {
   std::deque<Slots> tables_;  // Another thread may still be reading one that has been outgrown.
   std::pmr::monotonic_buffer_resource storage_;
   std::vector<const Entry*> entries_;
-};
-
-// What the model calls each of a pool's blobs. That is asked once, in the replay, and so in time order.
-template <typename Id>
-class BlobIds {
- public:
-  uint32_t Intern(Bytes bytes) { return pool_->Intern(bytes); }
-
-  template <typename Make>
-  Id IdOf(uint32_t number, Make make) {
-    if (ids_.empty()) ids_.resize(pool_->size(), kUnasked);
-    Id& id = ids_[number];
-    if (id == kUnasked) id = make((*pool_)[number]);
-    return id;
-  }
-
- private:
-  static constexpr Id kUnasked = static_cast<Id>(UINT32_MAX - 1);
-
-  std::unique_ptr<BlobPool> pool_ = std::make_unique<BlobPool>();
-  std::vector<Id> ids_;
 };
 
 }  // namespace stallscope

@@ -43,7 +43,8 @@ void DropRepeats(TimedRows<Switch>& switches) {
 
 }  // namespace
 
-CpuScan::CpuScan(Cpu& scanned) : cpu(scanned), slots(1), places_(16) {}
+CpuScan::CpuScan(Cpu& scanned, BlobPool& all_stacks)
+    : cpu(scanned), slots(1), stacks(all_stacks), places_(16) {}
 
 ThreadId CpuScan::AddSlot(int32_t tid, Time ts) {
   slots.push_back({.tid = tid, .first = ts, .last = ts});
@@ -88,7 +89,8 @@ void CpuScan::Keep(Time ts, Bytes bytes, bool transient, uint16_t file, uint16_t
 
 void CpuScan::DropSetAside() {
   set_aside = {};
-  copies_ = {};
+  copies_.clear();
+  stacks.Clear();
 }
 
 void CpuScan::NoteSwitchStream(TimeRange range, size_t file) {
@@ -102,7 +104,8 @@ void CpuScan::NoteSwitchStream(TimeRange range, size_t file) {
 }
 
 void CpuScan::Finish() {
-  scratch = {};
+  scratch = std::vector<uint8_t>();
+  stacks.Flush();
   cpu.switches.SortByTime();
   if (switch_streams_ > 1) DropRepeats(cpu.switches);
   cpu.wakes.SortByTime();

@@ -11,6 +11,7 @@
 #include "base/bytes.h"
 #include "base/key_map.h"
 #include "base/problems.h"
+#include "import/common/scanned_stacks.h"
 #include "model/scheduling.h"
 
 namespace stallscope {
@@ -47,7 +48,7 @@ struct Sighting {
 
 class CpuScan {
  public:
-  explicit CpuScan(Cpu& scanned);
+  CpuScan(Cpu& scanned, BlobPool& all_stacks);
 
   ThreadId SlotOf(int32_t tid, Time ts) {
     if (tid == 0) return ThreadId::kIdle;
@@ -103,6 +104,7 @@ class CpuScan {
   std::vector<Sighting> superseded;  // Earlier names and processes of a slot.
   std::vector<Sighting> exits;
   TimedRows<SetAside> set_aside;
+  ScannedStacks stacks;
   Problems problems;
   uint64_t lost_events = 0;
   std::vector<uint8_t> scratch;

@@ -23,7 +23,7 @@ ThreadId TaskRegistry::LookUpThread(int32_t tid, Time ts) {
   if (tid < 0) return kNone<ThreadId>;
   ThreadId& holder = HolderAt(threads_[tid], ts);
   if (holder == kNone<ThreadId>) holder = trace_.threads.Add({.tid = tid});
-  RecentOf(tid) = {tid, LifetimeAt(tid, ts)};
+  RecentOf(tid) = {LifetimeAt(tid, ts).valid, holder, tid};
   return holder;
 }
 
@@ -39,11 +39,11 @@ ProcessId TaskRegistry::ProcessAt(int32_t pid, Time ts) {
   return holder;
 }
 
-ThreadId TaskRegistry::ThreadAt(int32_t tid, int32_t pid, Time ts) {
+ThreadId TaskRegistry::LookUpThread(int32_t tid, int32_t pid, Time ts) {
   const ThreadId thread = ThreadAt(tid, ts);
-  if (thread != kNone<ThreadId> && pid > 0 && trace_.threads[thread].process == kNone<ProcessId>) {
-    trace_.threads[thread].process = ProcessAt(pid, ts);
-  }
+  if (thread == kNone<ThreadId> || pid <= 0) return thread;
+  if (trace_.threads[thread].process == kNone<ProcessId>) trace_.threads[thread].process = ProcessAt(pid, ts);
+  RecentOf(tid).has_process = true;
   return thread;
 }
 

@@ -18,12 +18,16 @@ class TaskRegistry {
   // Whoever had the number at `ts`, added if not yet known. A negative number gives kNone.
   ThreadId ThreadAt(int32_t tid, Time ts) {
     const Recent& recent = RecentOf(tid);
-    return recent.tid == tid && recent.lifetime.valid.Contains(ts) ? recent.lifetime.thread
-                                                                   : LookUpThread(tid, ts);
+    return recent.tid == tid && recent.valid.Contains(ts) ? recent.thread : LookUpThread(tid, ts);
   }
   ProcessId ProcessAt(int32_t pid, Time ts);
   // Also records the thread's process, unless that is known.
-  ThreadId ThreadAt(int32_t tid, int32_t pid, Time ts);
+  ThreadId ThreadAt(int32_t tid, int32_t pid, Time ts) {
+    const Recent& recent = RecentOf(tid);
+    return recent.tid == tid && recent.valid.Contains(ts) && (recent.has_process || pid <= 0)
+               ? recent.thread
+               : LookUpThread(tid, pid, ts);
+  }
 
   // Adds nobody: kNone if no process is known.
   ProcessId FindProcess(int32_t pid, Time ts);
@@ -50,9 +54,11 @@ class TaskRegistry {
   template <typename Id>
   using Lifetimes = std::unordered_map<int32_t, std::map<Time, Id>>;
 
-  struct Recent {
+  struct alignas(32) Recent {
+    TimeRange valid;
+    ThreadId thread{};
     int32_t tid = 0;
-    Lifetime lifetime;
+    bool has_process = false;
   };
   static constexpr int kRecentBits = 13;
 
@@ -60,6 +66,7 @@ class TaskRegistry {
     return recent_[static_cast<uint32_t>(tid) * 0x9E3779B9U >> (32 - kRecentBits)];
   }
   ThreadId LookUpThread(int32_t tid, Time ts);
+  ThreadId LookUpThread(int32_t tid, int32_t pid, Time ts);
   // From `ts` on the number is someone else's.
   void SplitLifetime(int32_t tid, Time ts);
 

@@ -64,9 +64,10 @@ bool TraceBuilder::Advance(uint64_t bytes) {
 void TraceBuilder::ScanCpus(size_t cpu_count, uint64_t bytes, const std::function<void(CpuScan&)>& scan) {
   bytes_in_all_ = std::max<uint64_t>(bytes, 1);
   trace.scheduling.cpus.resize(cpu_count);
+  BlobPool stacks;
   for (Cpu& cpu : trace.scheduling.cpus) {
     cpu.index = static_cast<CpuIndex>(scans_.size());
-    scans_.emplace_back(cpu);
+    scans_.emplace_back(cpu, stacks);
   }
   std::mutex counts_mutex;
   ParallelFor(cpu_count, [&](size_t cpu) {
@@ -83,7 +84,9 @@ void TraceBuilder::ScanCpus(size_t cpu_count, uint64_t bytes, const std::functio
     for (const KeyMap::Key& key : routes.keys())
       set_aside_counts_[{key.parent, key.code}] += counts[key.number];
   });
-  for (const CpuScan& done : scans_) {
+  std::vector<StackId> known_stacks(stacks.size(), kNone<StackId>);
+  for (CpuScan& done : scans_) {
+    done.stacks.Resolve(trace.stacks, known_stacks);
     for (const Sighting& exit : done.exits) tasks.ReleaseThread(exit.tid, exit.last);
     trace.info.lost_events += done.lost_events;
   }
@@ -109,10 +112,11 @@ size_t TraceBuilder::CountSetAside(size_t file, uint16_t route) const {
   return found == set_aside_counts_.end() ? 0 : found->second;
 }
 
-StackId TraceBuilder::InternStack(Bytes addresses) {
-  std::vector<uint64_t> frames(addresses.size() / sizeof(uint64_t));
-  for (size_t i = 0; i < frames.size(); ++i) frames[i] = Load<uint64_t>(&addresses[i * sizeof(uint64_t)]);
-  return trace.stacks.Intern(frames);
+StringId TraceBuilder::NameOf(uint32_t blob) {
+  if (blob >= name_ids_.size()) name_ids_.resize(names.size(), kNone<StringId>);
+  StringId& id = name_ids_[blob];
+  if (id == kNone<StringId>) id = trace.strings.Intern(AsText(names[blob]));
+  return id;
 }
 
 void TraceBuilder::Replay(const std::function<void(Time, CpuIndex, const SetAside&)>& handle) {
@@ -141,8 +145,6 @@ void TraceBuilder::Replay(const std::function<void(Time, CpuIndex, const SetAsid
     if (!cancelled_) handle(times[cpu][row], static_cast<CpuIndex>(cpu), rows[cpu][row]);
   });
   for (CpuScan& scan : scans_) scan.DropSetAside();
-  names = {};
-  stacks = {};
 }
 
 void TraceBuilder::ApplySightings() {

@@ -56,13 +56,9 @@ class TraceBuilder {
 
   // Between the scan and the replay: how many records were set aside on each route of each file.
   size_t CountSetAside(size_t file, uint16_t route) const;
-  // In the replay, for numbers that the scans got from `names` and `stacks`.
-  StringId NameOf(uint32_t blob) {
-    return names.IdOf(blob, [&](Bytes text) { return trace.strings.Intern(AsText(text)); });
-  }
-  StackId StackOf(uint32_t blob) {
-    return stacks.IdOf(blob, [&](Bytes addresses) { return InternStack(addresses); });
-  }
+  // In the replay, for what a scan got from `names`, and from its `stacks`.
+  StringId NameOf(uint32_t blob);
+  StackId StackOf(CpuIndex cpu, uint32_t ticket) const { return scans_[cpu].stacks[ticket]; }
 
   // Hands over what the scans set aside, in time order.
   void Replay(const std::function<void(Time, CpuIndex, const SetAside&)>& handle);
@@ -78,8 +74,7 @@ class TraceBuilder {
   TaskRegistry tasks{trace};
   ZoneBuilder zones{trace};
   GpuTables gpu{trace};
-  BlobIds<StringId> names;
-  BlobIds<StackId> stacks;  // Addresses of eight bytes, the innermost first.
+  BlobPool names;
   Handovers& handovers = trace.handovers;
   const SystemAdvice* advice = nullptr;
   std::vector<Missing> noted_missing;  // By the recorder.
@@ -90,7 +85,6 @@ class TraceBuilder {
 
  private:
   bool Report(double share);
-  StackId InternStack(Bytes addresses);
   void ResolveSlots(CpuScan& scan) const;
   void CheckSwitches(CpuScan& scan) const;
   void ReportLosses();
@@ -105,6 +99,7 @@ class TraceBuilder {
   std::atomic<uint64_t> bytes_done_ = 0;
   std::atomic<double> opened_ = 0;
   uint64_t bytes_in_all_ = 1;
+  std::vector<StringId> name_ids_;
   std::deque<CpuScan> scans_;
   std::map<std::pair<size_t, uint16_t>, size_t> set_aside_counts_;
 };

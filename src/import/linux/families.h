@@ -39,13 +39,13 @@ struct Brief {
 
   int32_t tid = 0;
   int32_t pid = kUnknownId;
-  uint32_t blob = kNoBlob;  // From TraceBuilder::names or TraceBuilder::stacks.
+  uint32_t blob = kNoBlob;  // From TraceBuilder::names, or a stack's ticket.
   int32_t earlier_by = 0;
 };
 
 struct BriefReader {
   // In any scan. Fills in the pid and the blob; with false, the record goes whole to the event's handlers.
-  using Shorten = std::function<bool(const tracedat::Payload&, Brief&)>;
+  using Shorten = std::function<bool(const tracedat::Payload&, CpuScan&, Brief&)>;
 
   std::function<Shorten(const tracedat::EventFormat&)> prepare;
   std::function<void(Time, CpuIndex, const Brief&)> handle;

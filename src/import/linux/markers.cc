@@ -10,7 +10,8 @@ namespace {
 
 BriefReader ReaderOfZoneEdges(TraceBuilder& builder) {
   const auto prepare = [&builder](const tracedat::EventFormat& format) {
-    return [&builder, text = format.Find("buf")](const tracedat::Payload& payload, Brief& brief) {
+    return [&builder, text = format.Find("buf")](const tracedat::Payload& payload, CpuScan& /*scan*/,
+                                                 Brief& brief) {
       const std::optional<ZoneEdge> edge = ParseZoneEdge(payload.Text(text));
       if (!edge) return false;
       brief.pid = edge->pid;

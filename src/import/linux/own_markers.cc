@@ -42,7 +42,8 @@ class OwnMarkers : public Family {
   BriefReader ReaderOfZones(bool begins) const {
     TraceBuilder& builder = importer_.builder;
     const auto prepare = [&builder, begins](const tracedat::EventFormat& format) {
-      return [&builder, begins, name = format.Find("name")](const tracedat::Payload& payload, Brief& brief) {
+      return [&builder, begins, name = format.Find("name")](const tracedat::Payload& payload,
+                                                            CpuScan& /*scan*/, Brief& brief) {
         if (begins) brief.blob = builder.names.Intern(AsBytes(payload.Text(name)));
         return brief.tid >= 0;
       };

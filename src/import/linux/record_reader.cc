@@ -48,7 +48,7 @@ void RecordReader::KeepForFamilies(Time ts, const tracedat::Payload& payload, ui
   if (wanted.brief != nullptr) {
     Brief brief{static_cast<int32_t>(payload.Int(source_.tid_field)),
                 static_cast<int32_t>(payload.Int(wanted.pid))};
-    if (wanted.shorten(payload, brief)) {
+    if (wanted.shorten(payload, scan_, brief)) {
       // One that was logged seconds late is replayed that much sooner, which keeps its thread's order.
       const Duration late = std::clamp(payload.Int(wanted.earlier_by), -kMaxTime / 2, kMaxTime / 2);
       brief.earlier_by = static_cast<int32_t>(std::clamp<Duration>(late, INT32_MIN, INT32_MAX));

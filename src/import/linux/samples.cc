@@ -18,13 +18,18 @@ class Samples : public Family {
   }
 
   void Start() override {
-    const size_t samples = importer_.CountOf(OwnEvent::kSample);
-    ReserveMore(trace_.samples, samples);
-    ReserveMore(trace_.stack_walks, samples + importer_.CountOf(OwnEvent::kSwitchStack) +
+    ReserveMore(trace_.stack_walks, importer_.CountOf(OwnEvent::kSample) +
+                                        importer_.CountOf(OwnEvent::kSwitchStack) +
                                         importer_.CountOf(OwnEvent::kWakeStack));
   }
 
   void Finish() override {
+    ReserveMore(trace_.samples, importer_.CountOf(OwnEvent::kSample));
+    for (const StackWalk& walk : std::span(trace_.stack_walks).first(own_walks_)) {
+      if (walk.taken == StackWalk::Taken::kAtSample)
+        trace_.samples.push_back(
+            {walk.ts, trace_.stacks.frames()[walk.stack].address, walk.thread, walk.stack, walk.cpu});
+    }
     SortRuns(trace_.samples, &Sample::ts);
     SortRuns(trace_.stack_walks, &StackWalk::ts);
     AddKernel();
@@ -35,26 +40,18 @@ class Samples : public Family {
 
  private:
   BriefReader ReaderOf(StackWalk::Taken taken) {
-    TraceBuilder& builder = importer_.builder;
-    const auto prepare = [&builder](const EventFormat& format) {
-      return [&builder, ip = format.Find("ip"), callers = format.Find("callers")](const Payload& payload,
-                                                                                  Brief& brief) {
-        std::array<uint8_t, 8 + UINT16_MAX> addresses;  // A __data_loc has 16 bits for its size.
-        const int64_t innermost = payload.Int(ip);
-        const Bytes outer = Slice(payload.Content(callers), 0, UINT16_MAX);
-        std::memcpy(addresses.data(), &innermost, sizeof innermost);
-        std::ranges::copy(outer, addresses.begin() + sizeof innermost);
-        brief.blob = builder.stacks.Intern({addresses.data(), sizeof innermost + outer.size()});
+    const auto prepare = [](const EventFormat& format) {
+      return [ip = format.Find("ip"), callers = format.Find("callers")](const Payload& payload, CpuScan& scan,
+                                                                        Brief& brief) {
+        const auto innermost = std::bit_cast<std::array<uint8_t, 8>>(payload.Int(ip));
+        brief.blob = scan.stacks.Add(innermost, payload.Content(callers));
         return true;
       };
     };
-    return {prepare, [this, &builder, taken](Time ts, CpuIndex cpu, const Brief& brief) {
-              const StackWalk walk{ts, builder.tasks.ThreadAt(brief.tid, brief.pid, ts),
-                                   builder.StackOf(brief.blob), cpu, taken};
-              trace_.stack_walks.push_back(walk);
-              if (taken == StackWalk::Taken::kAtSample)
-                trace_.samples.push_back(
-                    {ts, trace_.stacks.frames()[walk.stack].address, walk.thread, walk.stack, cpu});
+    return {prepare, [this, &builder = importer_.builder, taken](Time ts, CpuIndex cpu, const Brief& brief) {
+              ++own_walks_;
+              builder.trace.stack_walks.push_back({ts, builder.tasks.ThreadAt(brief.tid, brief.pid, ts),
+                                                   builder.StackOf(cpu, brief.blob), cpu, taken});
             }};
   }
 
@@ -110,6 +107,7 @@ class Samples : public Family {
 
   Importer& importer_;
   Trace& trace_;
+  size_t own_walks_ = 0;  // Other formats add theirs after the replay.
 };
 
 }  // namespace

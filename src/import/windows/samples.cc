@@ -12,14 +12,14 @@ class Samples : public Family {
   explicit Samples(Importer& importer)
       : importer_(importer), trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
     importer.On(kSamples, {kSample}, [this](const Record& record) {
-      if (const auto brief = ShortenSample(record.source, record.raw, record.ts))
-        AddSample(record.ts, record.cpu, *brief);
+      if (const auto brief = ShortenSample(record.raw)) AddSample(record.ts, record.cpu, *brief);
     });
-    importer.OnBrief<BriefSample>(kSamples, kSample, ShortenSample,
-                                  std::bind_front(&Samples::AddSample, this));
+    importer.OnBrief<BriefSample>(
+        kSamples, kSample,
+        [](const EtlSource&, const etl::Record& record, Time, CpuScan&) { return ShortenSample(record); },
+        std::bind_front(&Samples::AddSample, this));
     importer.On(kStacks, {kWhole, kKernelKey, kUserKey}, this, &Samples::OnPart);
-    importer.OnBrief<BriefStack>(kStacks, kWhole, std::bind_front(&Samples::ShortenStack, this),
-                                 std::bind_front(&Samples::AddStack, this));
+    importer.OnBrief<BriefStack>(kStacks, kWhole, ShortenStack, std::bind_front(&Samples::AddStack, this));
     importer.On(kStacks, {35, 36}, this, &Samples::OnKeyDefinition, Reach::kThePast);
   }
 
@@ -82,12 +82,12 @@ class Samples : public Family {
   struct BriefStack {
     int32_t pid;
     int32_t tid;
-    uint32_t blob;
-    int32_t earlier_by;  // Its event, than its record.
+    uint32_t ticket;
+    uint32_t earlier_by : 31;  // Its event, than its record.
+    uint32_t in_kernel : 1;
   };
 
-  static std::optional<BriefSample> ShortenSample(const EtlSource& /*source*/, const etl::Record& record,
-                                                  Time /*ts*/) {
+  static std::optional<BriefSample> ShortenSample(const etl::Record& record) {
     ByteReader reader(record.payload);
     const uint64_t address = reader.Word(record.pointer_size);
     const int32_t tid = reader.I32();
@@ -104,22 +104,21 @@ class Samples : public Family {
                               .in_interrupt = (brief.flags & 3) != 0});
   }
 
-  std::optional<BriefStack> ShortenStack(const EtlSource& source, const etl::Record& record,
-                                         Time logged) const {
+  static std::optional<BriefStack> ShortenStack(const EtlSource& source, const etl::Record& record,
+                                                Time logged, CpuScan& scan) {
     if (record.id != kWhole || record.pointer_size != 8 || record.payload.size() < 24) return std::nullopt;
     const uint8_t* const at = record.payload.data();
     const Time ts = source.clock.ToTime(Load<int64_t>(at));
     if (ts == kNoTime || ts > logged || ts < logged - INT32_MAX) return std::nullopt;
     return BriefStack{Load<int32_t>(at + 8), Load<int32_t>(at + 12),
-                      importer_.builder.stacks.Intern(record.payload.subspan(16)),
-                      static_cast<int32_t>(logged - ts)};
+                      scan.stacks.Add(record.payload.subspan(16)), static_cast<uint32_t>(logged - ts),
+                      at[23] >= 0x80};
   }
 
   void AddStack(Time logged, CpuIndex cpu, const BriefStack& brief) {
     const Time ts = logged - brief.earlier_by;
-    const ThreadId thread = tasks_.ThreadAt(brief.tid, brief.pid, ts);
-    const StackId stack = importer_.builder.StackOf(brief.blob);
-    parts_.push_back({ts, thread, stack, cpu, trace_.stacks.frames()[stack].address >> 63 != 0});
+    parts_.push_back({ts, tasks_.ThreadAt(brief.tid, brief.pid, ts),
+                      importer_.builder.StackOf(cpu, brief.ticket), cpu, brief.in_kernel != 0});
   }
 
   StackId ReadFrames(ByteReader& reader, size_t pointer_size) {
