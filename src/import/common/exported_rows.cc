@@ -340,10 +340,11 @@ class ExportedRows::Rows {
       if (row.cpu < cpus.size() && Renumbered(row) != UINT32_MAX)
         builder_.Deliver(row.cpu, range.start, {row.kind, Renumbered(row)});
     }
+    BlobPool no_stacks;
     std::map<CpuIndex, CpuScan> scans;
     for (const auto& [range, name, row] : Take<InterruptRow>()) {
       if (row.cpu >= cpus.size()) continue;
-      CpuScan& scan = scans.try_emplace(row.cpu, cpus[row.cpu]).first->second;
+      CpuScan& scan = scans.try_emplace(row.cpu, cpus[row.cpu], no_stacks).first->second;
       InterruptSource described{row.level, row.origin, 0, trace_.strings[name]};
       const auto kind = static_cast<uint8_t>(static_cast<int>(row.level) * 4 + static_cast<int>(row.origin));
       const uint32_t source = scan.InterruptSourceOf(kind, Index(name), [&] { return described; });

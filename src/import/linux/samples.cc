@@ -18,18 +18,19 @@ class Samples : public Family {
   }
 
   void Start() override {
-    ReserveMore(trace_.stack_walks, importer_.CountOf(OwnEvent::kSample) +
-                                        importer_.CountOf(OwnEvent::kSwitchStack) +
-                                        importer_.CountOf(OwnEvent::kWakeStack));
+    ReserveMore(walks_, importer_.CountOf(OwnEvent::kSample) + importer_.CountOf(OwnEvent::kSwitchStack) +
+                            importer_.CountOf(OwnEvent::kWakeStack));
   }
 
   void Finish() override {
     ReserveMore(trace_.samples, importer_.CountOf(OwnEvent::kSample));
-    for (const StackWalk& walk : std::span(trace_.stack_walks).first(own_walks_)) {
+    for (const StackWalk& walk : walks_) {
       if (walk.taken == StackWalk::Taken::kAtSample)
         trace_.samples.push_back(
             {walk.ts, trace_.stacks.frames()[walk.stack].address, walk.thread, walk.stack, walk.cpu});
     }
+    walks_.insert(walks_.end(), trace_.stack_walks.begin(), trace_.stack_walks.end());
+    trace_.stack_walks = std::move(walks_);
     SortRuns(trace_.samples, &Sample::ts);
     SortRuns(trace_.stack_walks, &StackWalk::ts);
     AddKernel();
@@ -49,9 +50,8 @@ class Samples : public Family {
       };
     };
     return {prepare, [this, &builder = importer_.builder, taken](Time ts, CpuIndex cpu, const Brief& brief) {
-              ++own_walks_;
-              builder.trace.stack_walks.push_back({ts, builder.tasks.ThreadAt(brief.tid, brief.pid, ts),
-                                                   builder.StackOf(cpu, brief.blob), cpu, taken});
+              walks_.push_back({ts, builder.tasks.ThreadAt(brief.tid, brief.pid, ts),
+                                builder.StackOf(cpu, brief.blob), cpu, taken});
             }};
   }
 
@@ -107,7 +107,7 @@ class Samples : public Family {
 
   Importer& importer_;
   Trace& trace_;
-  size_t own_walks_ = 0;  // Other formats add theirs after the replay.
+  std::vector<StackWalk> walks_;
 };
 
 }  // namespace
