@@ -179,10 +179,14 @@ const Schemas& Builtins() {
 }  // namespace
 
 const Layout* FindBuiltinLayout(const Schemas::Key& key) {
+  thread_local std::array<std::pair<Schemas::Key, const Layout*>, 127> recent{};
+  auto& [known, layout] = recent[(key.provider.low + key.id) % recent.size()];
+  if (known == key) return layout;
+  known = key;
   const auto after = Builtins().layouts.upper_bound(key);
-  if (after == Builtins().layouts.begin()) return nullptr;
-  const auto& [found, layout] = *std::prev(after);
-  return found.provider == key.provider && found.id == key.id ? &layout : nullptr;
+  if (after == Builtins().layouts.begin()) return layout = nullptr;
+  const auto& [found, its_layout] = *std::prev(after);
+  return layout = found.provider == key.provider && found.id == key.id ? &its_layout : nullptr;
 }
 
 std::string_view BuiltinProviderName(Guid provider) {

@@ -56,6 +56,9 @@ class IndexFiller {
   };
 
   void Put(Filled& filled, const Entry& entry) {
+    const size_t soon = std::min(filled.next + 8, index_.rows.size() - 1);
+    Prefetch(&index_.cpus[soon]);
+    Prefetch(&index_.rows[soon]);
     index_.cpus[filled.next] = entry.cpu;
     index_.rows[filled.next++] = entry.row;
   }

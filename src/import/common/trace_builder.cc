@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <future>
 #include <new>
 
 #include "base/parallel.h"
@@ -18,6 +19,24 @@ namespace {
 constexpr double kOpened = 0.45;
 constexpr double kScanned = 0.6;
 constexpr double kReplayed = 0.85;
+
+struct Replayed {
+  Time ts;
+  SetAside kept;
+  CpuIndex cpu;
+};
+
+void HandOver(const std::vector<Replayed>& batch,
+              const std::function<void(Time, CpuIndex, const SetAside&)>& handle) {
+  for (size_t row = 0; row < batch.size(); ++row) {
+    if (const SetAside& soon = batch[std::min(row + 24, batch.size() - 1)].kept; soon.is_brief == 0) {
+      const auto bytes = soon.As<Bytes>();
+      for (size_t at = 0; at < std::min<size_t>(bytes.size(), 192); at += 64) Prefetch(&bytes[at]);
+      Prefetch(&bytes.back());
+    }
+    handle(batch[row].ts, batch[row].cpu, batch[row].kept);
+  }
+}
 
 }  // namespace
 
@@ -128,22 +147,29 @@ void TraceBuilder::Replay(const std::function<void(Time, CpuIndex, const SetAsid
     rows.push_back(scan.set_aside.rows.begin());
     total += scan.set_aside.size();
   }
+  // This thread merges the next batch while another hands over the last.
+  constexpr size_t kBatch = 1 << 15;
+  std::vector<Replayed> merged;
+  std::vector<Replayed> handed;
+  std::future<void> handing;
   size_t done = 0;
   MergeByTime(times, [&](size_t cpu, size_t row) {
-    if (++done % 4096 == 0)
-      Report(kScanned + (kReplayed - kScanned) * static_cast<double>(done) / static_cast<double>(total));
     // The processor cannot follow so many streams by itself.
-    if (row + 16 < times[cpu].size()) {
-      Prefetch(&times[cpu][row + 16]);
-      Prefetch(&rows[cpu][row + 16]);
-      if (const SetAside& soon = rows[cpu][row + 4]; soon.is_brief == 0) {
-        const auto bytes = soon.As<Bytes>();
-        for (size_t at = 0; at < std::min<size_t>(bytes.size(), 192); at += 64) Prefetch(&bytes[at]);
-        Prefetch(&bytes.back());
-      }
-    }
-    if (!cancelled_) handle(times[cpu][row], static_cast<CpuIndex>(cpu), rows[cpu][row]);
+    const size_t soon = std::min(row + 16, times[cpu].size() - 1);
+    Prefetch(&times[cpu][soon]);
+    Prefetch(&rows[cpu][soon]);
+    merged.push_back({times[cpu][row], rows[cpu][row], static_cast<CpuIndex>(cpu)});
+    if (merged.size() < kBatch) return;
+    if (handing.valid()) handing.get();
+    merged.swap(handed);
+    merged.clear();
+    done += kBatch;
+    if (Report(kScanned + (kReplayed - kScanned) * static_cast<double>(done) / static_cast<double>(total)))
+      handing = std::async(WorkerCount() > 1 ? std::launch::async : std::launch::deferred,
+                           [&] { HandOver(handed, handle); });
   });
+  if (handing.valid()) handing.get();
+  if (!cancelled_) HandOver(merged, handle);
   for (CpuScan& scan : scans_) scan.DropSetAside();
 }
 
@@ -272,10 +298,14 @@ LoadResult TraceBuilder::Finish() {
   scans_.clear();
   JoinRanges(scheduling.gaps);
   ReportLosses();
-  BuildThreadIndexes(scheduling, trace.threads.size());
+  const bool zones_need_index = !scheduling.gaps.empty() || !merged_zones.empty();
+  ParallelFor(2, [&](size_t task) {
+    if (task == 0) return BuildThreadIndexes(scheduling, trace.threads.size());
+    gpu.Finish();
+    if (!zones_need_index) zones.Finish();
+  });
   MeasureSkew(merged_zones, trace);
-  zones.Finish();
-  gpu.Finish();
+  if (zones_need_index) zones.Finish();
   if (!handovers.flows.empty() || !handovers.threads.empty()) FindThreadStalls(trace, handovers);
   ListMissingData(*advice, noted_missing, trace);
   if (is_first_look()) trace.info.range.end = std::max(trace.info.range.end, edges_.end);

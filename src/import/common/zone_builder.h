@@ -42,7 +42,7 @@ class ZoneBuilder {
   size_t count() const { return zones_.size(); }
   std::vector<Zone> SampleAfter(size_t count) const;
 
-  // Needs the scheduling index.
+  // Needs the scheduling index if events were lost.
   void Finish();
 
  private:
