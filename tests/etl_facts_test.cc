@@ -3,7 +3,9 @@
 #include "analysis/event_cursor.h"
 #include "analysis/overview.h"
 #include "facts.h"
+#include "formats/etl/catalog.h"
 #include "formats/etl/file.h"
+#include "formats/etl/plain_fields.h"
 #include "formats/etl/record.h"
 
 namespace stallscope::testing {
@@ -246,6 +248,31 @@ TEST_P(EtlFacts, AreAllReproduced) {
   }
   ExpectFacts(expected, ours, "");
   EXPECT_EQ(ProblemsOf(*trace), "");
+}
+
+TEST_P(EtlFacts, NumbersReadInPlaceAreThoseThatAreDecoded) {
+  const etl::Catalog catalog;
+  std::vector<uint8_t> scratch;
+  size_t compared = 0;
+  for (const etl::Buffer& buffer : file.buffers) {
+    etl::WalkRecords(file.Content(buffer, scratch), [&](const etl::Record& record) {
+      const etl::PlainFields plain(record, catalog.PlainLayoutOf(record));
+      for (const Field& field : catalog.Decode(record)) {
+        const etl::PlainField* const found = plain.Find(field.name);
+        EXPECT_TRUE(found != nullptr || !plain.is_all()) << field.name;
+        if (found == nullptr) break;
+        const auto* const array = std::get_if<Field::Group>(&field.value);
+        const std::span<const Field> items =
+            array != nullptr ? std::span(array->items) : std::span(&field, 1);
+        EXPECT_EQ(found->count, items.size()) << field.name;
+        for (size_t item = 0; item < std::min<size_t>(found->count, items.size()); ++item)
+          EXPECT_EQ(found->Item(item), items[item].Number()) << field.name;
+        ++compared;
+      }
+      return !HasFailure() && compared < 200'000;
+    });
+  }
+  EXPECT_GT(compared, 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Public, EtlFacts,

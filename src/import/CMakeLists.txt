@@ -21,7 +21,7 @@ stallscope_layer(import
   USES formats model)
 
 stallscope_test(import_json PORTABLE SOURCES chrome/chrome_test.cc cuda/cuda_test.cc LINK stallscope::exercise)
-stallscope_test(import PORTABLE SOURCES common/merge_test.cc linux/linux_test.cc
+stallscope_test(import PORTABLE SOURCES common/indexes_test.cc common/merge_test.cc linux/linux_test.cc
   windows/presents_test.cc windows/windows_test.cc)
 stallscope_test(perfetto PORTABLE SOURCES perfetto/perfetto_test.cc ${PROJECT_SOURCE_DIR}/tests/perfetto_facts_test.cc
   LINK stallscope::exercise)

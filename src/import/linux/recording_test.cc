@@ -108,6 +108,16 @@ TEST_F(Own, LostMarkersLeaveOnlyThatProgramsOpenZonesPartial) {
             "Cut,20,NULL,1 | Other,25,65,0 | Frame,60,70,0");
 }
 
+TEST_F(Own, ZonesThatAreLoggedSecondsLateKeepTheirTimes) {
+  Add(9 * kSecond, OwnEvent::kMark, "Now");
+  Add(10, OwnEvent::kZoneBegin, "Outer");
+  Add(8 * kSecond, OwnEvent::kZoneBegin, "Inner");
+  Add(8 * kSecond + 5, OwnEvent::kZoneEnd);
+  Add(10 * kSecond, OwnEvent::kZoneEnd);
+  EXPECT_EQ(Ask("SELECT name, ts, end_ts FROM zones ORDER BY ts"),
+            "Outer,10,10000000000 | Inner,8000000000,8000000005");
+}
+
 TEST_F(Own, AJobNeverStartsBeforeItsSubmissionOrTheJobAhead) {
   Add(100, OwnEvent::kGpuSubmit, "Card\0queue"s, {1});
   Add(110, OwnEvent::kGpuSubmit, "Card\0queue"s, {2});
