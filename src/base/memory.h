@@ -8,5 +8,7 @@ namespace stallscope {
 uint64_t OwnMemory();
 // What this process can still take before the system must swap, or a container's limit ends it.
 uint64_t AvailableMemory();
+// Gives the system what the allocator holds free.
+void ReturnFreeMemory();
 
 }  // namespace stallscope

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/path_text.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "model/objects.h"
 #include "timeline/chart_lanes.h"
@@ -12,12 +13,31 @@
 namespace stallscope::timeline {
 namespace {
 
+// By CPU and run: whether an interrupt falls in it. Most have none, and need no search.
+using InterruptedRuns = std::vector<std::vector<bool>>;
+
+InterruptedRuns FindInterruptedRuns(const Scheduling& scheduling) {
+  InterruptedRuns interrupted(scheduling.cpus.size());
+  ParallelFor(interrupted.size(), [&](size_t number) {
+    const Cpu& cpu = scheduling.cpus[number];
+    interrupted[number].resize(cpu.RunCount());
+    Time busy_until = kNoTime;
+    for (size_t run = 0, next = 0; run < cpu.RunCount(); ++run) {
+      const TimeRange range = cpu.RunAt(run).range;
+      for (; next < cpu.interrupts.size() && cpu.interrupts.ts[next] < range.end; ++next)
+        busy_until = std::max(busy_until, cpu.interrupts.rows[next].end);
+      interrupted[number][run] = busy_until > range.start;
+    }
+  });
+  return interrupted;
+}
+
 // Gathers runs, and the interrupts inside them.
 class RunTracks {
  public:
-  void Add(const Cpu& cpu, const Run& run, size_t number) {
+  void Add(const Cpu& cpu, const Run& run, size_t number, bool is_interrupted) {
     runs_.Add(run.range, static_cast<uint32_t>(number));
-    if (cpu.interrupts.empty()) return;
+    if (!is_interrupted) return;
     pieces_.clear();
     cpu.AppendInterruptPieces(run.range, pieces_);
     for (const Cpu::InterruptPiece& piece : pieces_) {
@@ -39,12 +59,12 @@ class RunTracks {
   std::vector<Cpu::InterruptPiece> pieces_;
 };
 
-Lane IdleLane(const Cpu& cpu) {
+Lane IdleLane(const Cpu& cpu, const std::vector<bool>& interrupted) {
   Lane lane{Lane::Kind::kIdle, cpu.index, fmt::format("CPU {}", cpu.index)};
   RunTracks tracks;
   for (size_t number = 0; number < cpu.RunCount(); ++number) {
     const Run run = cpu.RunAt(number);
-    if (run.thread == ThreadId::kIdle && !run.broken) tracks.Add(cpu, run, number);
+    if (run.thread == ThreadId::kIdle && !run.broken) tracks.Add(cpu, run, number, interrupted[number]);
   }
   tracks.MoveTo(lane, Item::kIdle);
   return lane;
@@ -55,7 +75,7 @@ std::string NumberedName(int32_t number, const std::string& name) {
   return number == kUnknownId ? name : fmt::format("({}) {}", number, name);
 }
 
-Lane ThreadLane(const Trace& trace, ThreadId id) {
+Lane ThreadLane(const Trace& trace, ThreadId id, const InterruptedRuns& interrupted) {
   const Thread& thread = trace.threads[id];
   std::string name = trace.strings[thread.name];
   if (name.empty() && thread.start_address != 0)
@@ -63,9 +83,19 @@ Lane ThreadLane(const Trace& trace, ThreadId id) {
                                  thread.end == kNoTime ? trace.info.range.end : thread.end);
   Lane lane{Lane::Kind::kThread, Index(id), NumberedName(thread.tid, name.empty() ? "thread" : name)};
   RunTracks tracks;
-  for (size_t number = 0; number < trace.scheduling.RunCount(id); ++number) {
+  const std::vector<Cpu>& cpus = trace.scheduling.cpus;
+  const ThreadIndex& index = trace.scheduling.runs_by_thread;
+  const size_t first = index.first[Index(id)];
+  for (size_t number = 0, count = index.Count(id); number < count; ++number) {
+    // A thread's runs lie far apart in their CPUs' columns.
+    const size_t soon = first + std::min(number + 12, count - 1);
+    const TimedRows<Switch>& switches = cpus[index.cpus[soon]].switches;
+    for (const size_t row : {size_t{index.rows[soon]} - 1, size_t{index.rows[soon]}}) {
+      Prefetch(&switches.ts[std::min(row, switches.size() - 1)]);
+      Prefetch(&switches.rows[std::min(row, switches.size() - 1)]);
+    }
     const Run run = trace.scheduling.RunOf(id, number);
-    if (!run.broken) tracks.Add(trace.scheduling.cpus[run.cpu], run, number);
+    if (!run.broken) tracks.Add(cpus[run.cpu], run, number, interrupted[run.cpu][index.rows[first + number]]);
   }
   tracks.MoveTo(lane, Item::kRun);
   const auto& levels = trace.zones.LevelsOf(id);
@@ -79,13 +109,19 @@ Lane ThreadLane(const Trace& trace, ThreadId id) {
 
 template <typename Row, typename Keep>
 void AddInstants(const std::vector<Row>& rows, Item item, std::vector<Lane>& by_thread, Keep keep) {
-  std::map<ThreadId, Track> tracks;
-  for (uint32_t index = 0; index < rows.size(); ++index) {
-    const Row& row = rows[index];
-    if (row.thread != kNone<ThreadId> && row.thread != ThreadId::kIdle && keep(row))
-      tracks[row.thread].Add({row.ts, row.ts}, index);
-  }
-  for (auto& [thread, track] : tracks) by_thread[Index(thread)].Add(item, 0, std::move(track));
+  // Each worker passes all rows, and takes those of its own threads.
+  const size_t workers = std::min<size_t>(WorkerCount(), 8);
+  ParallelFor(rows.empty() ? 0 : workers, [&](size_t worker) {
+    std::vector<Track> tracks(by_thread.size() / workers + 1);
+    for (uint32_t index = 0; index < rows.size(); ++index) {
+      const Row& row = rows[index];
+      if (Index(row.thread) % workers == worker && row.thread != kNone<ThreadId> &&
+          row.thread != ThreadId::kIdle && keep(row))
+        tracks[Index(row.thread) / workers].Add({row.ts, row.ts}, index);
+    }
+    for (size_t thread = worker; thread < by_thread.size(); thread += workers)
+      by_thread[thread].Add(item, 0, std::move(tracks[thread / workers]));
+  });
 }
 
 // Below a thread's zones. An idle CPU's lane has room only for the outermost.
@@ -101,24 +137,25 @@ void AddCalls(const Trace& trace, std::vector<Lane>& lanes, bool of_idle_cpus) {
   for (auto& [place, track] : tracks) lanes[place.first].Add(Item::kCall, place.second, std::move(track));
 }
 
-Area IdleArea(const Trace& trace) {
+Area IdleArea(const Trace& trace, const InterruptedRuns& interrupted) {
   Area area{"(0) Idle"};
   if (const Missing* missing = trace.FindMissing(Data::kSwitches)) {
     area.lanes.push_back(NoteLane(*missing));
     return area;
   }
   area.lanes.resize(trace.scheduling.cpus.size());
-  ParallelFor(area.lanes.size(), [&](size_t cpu) { area.lanes[cpu] = IdleLane(trace.scheduling.cpus[cpu]); });
+  ParallelFor(area.lanes.size(),
+              [&](size_t cpu) { area.lanes[cpu] = IdleLane(trace.scheduling.cpus[cpu], interrupted[cpu]); });
   AddCalls(trace, area.lanes, true);
   return area;
 }
 
 // Those with the most zones come first, since they are what the user measures; then the busiest.
-void AddProcessAreas(const Trace& trace, std::vector<std::pair<ProcessId, Lane>> charts,
-                     std::vector<Area>& areas) {
+void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
+                     std::vector<std::pair<ProcessId, Lane>> charts, std::vector<Area>& areas) {
   std::vector<Lane> threads(trace.threads.size());
   ParallelFor(threads.size() - 1, [&](size_t index) {
-    threads[index + 1] = ThreadLane(trace, static_cast<ThreadId>(index + 1));
+    threads[index + 1] = ThreadLane(trace, static_cast<ThreadId>(index + 1), interrupted);
   });
   AddCalls(trace, threads, false);
   AddInstants(trace.stack_walks, Item::kStackWalk, threads, [](const StackWalk&) { return true; });
@@ -191,6 +228,7 @@ Lane NoteLane(const Missing& missing) {
 }
 
 std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace) {
+  ReturnFreeMemory();  // What the import has left.
   auto timeline = std::make_shared<Timeline>();
   timeline->areas = BuildAdapterAreas(*trace);
   std::vector<std::pair<ProcessId, Lane>> charts = BuildChartLanes(*trace, *timeline);
@@ -200,8 +238,9 @@ std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace
       of_machine.lanes.push_back({lane.kind, lane.id, lane.label, lane.detail});
   }
   timeline->areas.push_back(std::move(of_machine));
-  timeline->areas.push_back(IdleArea(*trace));
-  AddProcessAreas(*trace, std::move(charts), timeline->areas);
+  const InterruptedRuns interrupted = FindInterruptedRuns(trace->scheduling);
+  timeline->areas.push_back(IdleArea(*trace, interrupted));
+  AddProcessAreas(*trace, interrupted, std::move(charts), timeline->areas);
   for (const Flip& flip : trace->gpu.flips) {
     if (flip.packet != kNone<GpuPacketId>)
       timeline->flip_of_packet[flip.packet] = trace->gpu.flips.IdOf(flip);

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <filesystem>
 #include <fstream>
 #include <optional>
@@ -47,5 +49,7 @@ uint64_t AvailableMemory() {
   return std::min(FigureIn("/proc/meminfo", "MemAvailable:").value_or(UINT64_MAX >> 10) << 10,
                   RoomInControlGroups());
 }
+
+void ReturnFreeMemory() { malloc_trim(0); }
 
 }  // namespace stallscope

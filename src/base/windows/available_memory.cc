@@ -1,5 +1,6 @@
 #include <windows.h>
 // After windows.h.
+#include <malloc.h>
 #include <psapi.h>
 
 #include <algorithm>
@@ -19,5 +20,7 @@ uint64_t AvailableMemory() {
   return GlobalMemoryStatusEx(&status) != 0 ? std::min(status.ullAvailPhys, status.ullAvailPageFile)
                                             : UINT64_MAX;
 }
+
+void ReturnFreeMemory() { _heapmin(); }
 
 }  // namespace stallscope
