@@ -49,8 +49,23 @@ void FindWaiters(const Trace& trace, FlipId id, FlipSource& source) {
   }
 }
 
-// With no worker to tell, a refresh that the flip let pass is put down to a job of the thread's only if
-// this is the first vsync after that job's end, and the thread had not itself just waited for its picture.
+// Whether the thread woke `other` in its last run before the wait, as a main thread does its renderer.
+bool HandedWorkTo(const Scheduling& scheduling, const Wait& wait, ThreadId other) {
+  if (!wait.before || other == kNone<ThreadId> || other == ThreadId::kIdle) return false;
+  constexpr size_t kRowsOfAWake = 4;  // With its migration and its arrival.
+  const size_t through = scheduling.WakesThrough(other, wait.since);
+  for (size_t number = through - std::min(through, kRowsOfAWake); number < through; ++number) {
+    const auto [ts, cpu, wake] = scheduling.WakeOf(other, number);
+    if (ts >= wait.before->range.start && wake.waker == wait.thread && wake.level == Level::kThread &&
+        wake.kind == WakeKind::kWoken)
+      return true;
+  }
+  return false;
+}
+
+// With no worker to tell, a refresh that the flip let pass is put down to a job of the thread's, or of one
+// that it handed work to, only if this is the first vsync after that job's end, and the thread had not
+// itself just waited for its picture.
 GpuJobId InferJob(const Trace& trace, const Flip& flip, const Wait& wait) {
   const size_t runs = trace.scheduling.RunsThrough(wait.thread, wait.since);
   if (runs > 0 && CauseOf(trace, WaitBefore(trace, wait.thread, runs - 1)).state == PathState::kGpu)
@@ -63,7 +78,8 @@ GpuJobId InferJob(const Trace& trace, const Flip& flip, const Wait& wait) {
     const auto end = std::ranges::upper_bound(queue.jobs, flip.shown, {}, ended);
     for (auto id = std::ranges::upper_bound(queue.jobs, last_end, {}, ended); missed > 0 && id < end; ++id) {
       const GpuJob& job = trace.gpu.jobs[*id];
-      if (job.thread == wait.thread && job.submitted <= wait.since)
+      if (job.thread == wait.thread ? job.submitted <= wait.since
+                                    : HandedWorkTo(trace.scheduling, wait, job.thread))
         std::tie(last, last_end) = std::pair(*id, job.ended);
     }
   }

@@ -3,6 +3,7 @@
 
 #include "analysis/explain.h"
 #include "analysis/frame_figures.h"
+#include "builders/busy_machine.h"
 #include "builders/frame_loop.h"
 #include "builders/game.h"
 #include "support/traces.h"
@@ -214,6 +215,15 @@ TEST_P(OnBothSystems, WithEveryFrameOverTheBudgetTheLongestWorkIsNamed) {
 }
 
 // Each of five threads holds the lock for 3 ms and then hands it on, the last of them to Main.
+TEST_P(OnBothSystems, TheDisplayIsNotBlamedWhileARendererWorksForTheThreadThatAwaitsTheFlip) {
+  const TracePtr trace = Import(builders::MakeBusyMachine(4).Write(GetParam()));
+  const Explanation explanation = Explain(*trace, *FindFrames(*trace, {}));
+  EXPECT_EQ(std::to_string(explanation.late_frames.size()),
+            Query(*trace, "SELECT count(*) FROM zones WHERE name = 'physics' AND dur > 10e6"));
+  ASSERT_FALSE(explanation.late_frames.empty());
+  for (const LateFrame& late : explanation.late_frames) EXPECT_EQ(late.causes.at(0).subject, "physics");
+}
+
 TEST_P(OnBothSystems, AConvoyIsOneLine) {
   std::vector<Duration> lengths(12, 5 * kMs);
   lengths[6] = 20 * kMs;

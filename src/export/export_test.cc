@@ -90,6 +90,21 @@ class RoundTrip : public ::testing::TestWithParam<Format> {
   static TracePtr Through(const Request& request) { return Import(Written(request, GetParam())); }
 };
 
+TEST(Exports, ThatAreMergedKeepTheirOwnInterrupts) {
+  const auto exported = [](Time ts, builders::Source source) {
+    builders::Scenario scenario(1);
+    scenario.threads[8] = {8, "main", "game"};
+    scenario.Run({ts, ts + 2 * kMs}, 0, 8);
+    scenario.Add(ts + kMs, 0, builders::steps::Interrupt{source, 4 * kMicrosecond});
+    return Written({Import(scenario.ToTraceDat({}))}, Format::kPerfetto);
+  };
+  const std::string timer = exported(kMs, builders::Source::kTimer);
+  const std::string network = exported(10 * kMs, builders::Source::kNetwork);
+  const LoadResult both = ImportTrace({{"timer", AsBytes(timer)}, {"network", AsBytes(network)}});
+  ASSERT_TRUE(both) << both.error().message;
+  EXPECT_EQ(Query(**both, "SELECT name LIKE '%timer%' FROM interrupts ORDER BY ts"), "1 | 0");
+}
+
 TEST_P(RoundTrip, KeepsAGamesRowsAndPaths) {
   for (const System system : {System::kLinux, System::kWindows}) {
     for (const Shape shape : {Shape::kInFlight, Shape::kCompositor, Shape::kDisk, Shape::kLostEvents}) {

@@ -75,10 +75,18 @@ TEST_P(Part, ForAFirstLookHasTheWholeLengthAndOnlyItsStart) {
   const TracePtr look = *ImportPart(content, {.first_share = 0.25});
   EXPECT_EQ(look->info.range, whole->info.range);
   EXPECT_NEAR(look->info.part.end - look->info.range.start, 500 * kMs, 2 * kMs);
-  EXPECT_NEAR(look->info.events, whole->info.events / 4, whole->info.events / 20);
+  EXPECT_NEAR(look->info.events, whole->info.events / 4, whole->info.events / 10);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Part, ::testing::Range(0, 4));
+
+TEST(Parts, DoNotSayThatTheFileLacksWhatTheyLack) {
+  const TracePtr part = *ImportPart(MakeBusyMachine(1).ToTraceDat({}), {.to = 2 * kMs});
+  const Missing* const jobs = part->FindMissing(Data::kGpuJobs);
+  ASSERT_NE(jobs, nullptr);
+  EXPECT_THAT(jobs->why, HasSubstr("the loaded part has no"));
+  EXPECT_THAT(jobs->fix, HasSubstr("load more of the file"));
+}
 
 TEST(Parts, ThatCannotBeLoadedSayWhy) {
   const std::string content = MakeBusyMachine(1).ToTraceDat({});

@@ -33,7 +33,7 @@ std::optional<Header> ReadHeader(Bytes bytes) {
   header.events_lost = reader.U32();
   header.cpu_mhz = reader.U32();
   reader.Skip(2 * record.pointer_size + 176);  // Two stale pointers and the time zone.
-  header.boot_filetime = reader.I64();
+  reader.Skip(8);                              // The boot time.
   header.counter_frequency = reader.I64();
   header.start_filetime = reader.I64();
   header.clock_type = reader.U32();

@@ -26,7 +26,6 @@ struct Header {
   uint32_t cpu_mhz = 0;
   uint32_t clock_type = 0;
   int64_t counter_frequency = 0;
-  int64_t boot_filetime = 0;
   int64_t start_filetime = 0;
   int64_t end_filetime = 0;
 

@@ -32,7 +32,7 @@ enum Clock : uint32_t { kBoot = 0, kMonotonicRaw = 4 };
 }
 namespace ftrace_event {
 enum : uint32_t {
-  kTimestamp = 1, kPid = 2, kPrint = 3, kSwitch = 4, kFlags = 5, kWakeup = 17, kWaking = 20, kWakeupNew = 114,
+  kTimestamp = 1, kPid = 2, kSwitch = 4, kFlags = 5, kWakeup = 17, kWaking = 20, kWakeupNew = 114,
   kNewTask = 235, kRename = 236, kGeneric = 327, kZero = 331, kDpuMarker = 348, kMigrate = 491 };
 }
 namespace compact {
@@ -109,7 +109,7 @@ namespace gpu_counter_spec { enum : uint32_t { kId = 1, kName = 2 }; }
 
 namespace frame_timeline {
 enum : uint32_t { kExpectedDisplay = 1, kActualDisplay = 2, kExpectedSurface = 3, kActualSurface = 4, kEnd = 5 };
-enum Presented : uint32_t { kOnTime = 1, kLate = 2, kEarly = 3, kDropped = 4 };
+enum Presented : uint32_t { kOnTime = 1, kLate = 2, kDropped = 4 };
 }
 namespace display_frame { enum : uint32_t { kCookie = 1, kToken = 2, kPid = 3, kPresented = 4, kJank = 7 }; }
 namespace surface_frame { enum : uint32_t { kDisplayToken = 3, kPid = 4, kLayer = 5, kPresented = 6, kJank = 9 }; }

@@ -88,7 +88,7 @@ class CpuScan {
   // The index of the source with this key, made by `describe` the first time.
   template <typename Describe>
   uint32_t InterruptSourceOf(uint8_t kind, uint64_t number, Describe describe) {
-    const uint32_t source = interrupt_sources_.Intern(kind, static_cast<int64_t>(number));
+    const uint32_t source = first_source_ + interrupt_sources_.Intern(kind, static_cast<int64_t>(number));
     if (source == cpu.interrupt_sources.size()) cpu.interrupt_sources.push_back(describe());
     return source;
   }
@@ -126,6 +126,7 @@ class CpuScan {
   std::pair<TimeRange, size_t> last_switch_stream_;
   std::deque<std::vector<uint8_t>> copies_;
   KeyMap interrupt_sources_;
+  uint32_t first_source_ = static_cast<uint32_t>(cpu.interrupt_sources.size());  // After another file's.
 };
 
 }  // namespace stallscope

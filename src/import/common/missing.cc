@@ -9,9 +9,11 @@ void ListMissingData(const SystemAdvice& advice, std::vector<Missing> noted, Tra
   const auto note = [&](Data data, const char* what, bool present) {
     const RecordingAdvice& entry = advice[static_cast<size_t>(data)];
     const bool is_cut = trace.problems.Count("truncated") > 0;
-    const std::string fix =
-        fmt::format("{}{}", is_cut ? "get the whole file, which may have them, or else " : "", entry.fix);
-    Missing missing{data, what, fmt::format("the trace has no {}", entry.events), fix};
+    const bool is_part = trace.problems.Count("partial_load") > 0;
+    const std::string first = is_part ? "load more of the file" : (is_cut ? "get the whole file" : "");
+    Missing missing{data, what,
+                    fmt::format("the {} has no {}", is_part ? "loaded part" : "trace", entry.events),
+                    first + (first.empty() ? "" : ", which may have them, or else ") + entry.fix};
     if (const auto better = std::ranges::find(noted, what, &Missing::what); better != noted.end()) {
       missing = {data, what, better->why, better->fix};
       noted.erase(better);

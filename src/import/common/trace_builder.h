@@ -54,7 +54,7 @@ class TraceBuilder {
   // Adds a file's row to the trace's info, and its problems under its name.
   void AddFile(SourceFile file, const Problems& problems, size_t file_count);
 
-  // Between the scan and the replay: how many records were set aside on each route of each file.
+  // Between the scan and the replay: how many records were set aside on this route of this file.
   size_t CountSetAside(size_t file, uint16_t route) const;
   // In the replay, for what a scan got from `names`, and from its `stacks`.
   StringId NameOf(uint32_t blob);

@@ -33,6 +33,11 @@ struct Record {
   std::string_view Text(std::string_view field) const { return payload.Text(format.Find(field)); }
 };
 
+// How much earlier than its place in the replay one of Stallscope's own events happened.
+inline int32_t LatenessInReplay(Duration earlier_by) {
+  return static_cast<int32_t>(std::clamp<Duration>(earlier_by, INT32_MIN, INT32_MAX));
+}
+
 // See SetAside.
 struct Brief {
   static constexpr uint32_t kNoBlob = UINT32_MAX;
@@ -73,12 +78,12 @@ struct Importer {
   // The record's time is corrected for having been logged late.
   void On(tracedat::OwnEvent event, const Handler& handler) {
     On(tracedat::LayoutOf(event).name, [handler](Record record) {
-      record.ts = Shifted(record.ts, -record.DurationIn("earlier_by"));
+      record.ts = Shifted(record.ts, -Duration{LatenessInReplay(record.DurationIn("earlier_by"))});
       if (record.tid() >= 0) handler(record);
     });
   }
 
-  // The time is corrected here too, and the pid is filled in.
+  // In place of On. The time is corrected here too, and the pid is filled in.
   void OnBrief(tracedat::OwnEvent event, BriefReader reader) {
     briefs[tracedat::LayoutOf(event).name] = std::move(reader);
   }

@@ -28,8 +28,8 @@ Routes::Route Routes::RouteOf(const tracedat::EventFormat& format, bool big_endi
     entry.brief = &brief->second;
     entry.shorten = brief->second.prepare(format);
     entry.pid = format.Find("pid");
-    entry.earlier_by = format.Find("earlier_by");
   }
+  if (format.name.starts_with("stallscope_")) entry.earlier_by = format.Find("earlier_by");
   return add(To::kFamilies, wanted, std::move(entry));
 }
 
@@ -45,15 +45,15 @@ RecordReader::RecordReader(const Source& source, uint16_t file, const Routes& ro
 
 void RecordReader::KeepForFamilies(Time ts, const tracedat::Payload& payload, uint16_t route) {
   const Routes::Wanted& wanted = routes_.wanted[route];
+  // One that was logged seconds late is replayed that much sooner, which keeps its thread's order.
+  const Duration late = std::clamp(payload.Int(wanted.earlier_by), -kMaxTime / 2, kMaxTime / 2);
+  ts = Shifted(ts, LatenessInReplay(late) - late);
   if (wanted.brief != nullptr) {
-    Brief brief{static_cast<int32_t>(payload.Int(source_.tid_field)),
-                static_cast<int32_t>(payload.Int(wanted.pid))};
-    if (wanted.shorten(payload, scan_, brief)) {
-      // One that was logged seconds late is replayed that much sooner, which keeps its thread's order.
-      const Duration late = std::clamp(payload.Int(wanted.earlier_by), -kMaxTime / 2, kMaxTime / 2);
-      brief.earlier_by = static_cast<int32_t>(std::clamp<Duration>(late, INT32_MIN, INT32_MAX));
-      return scan_.set_aside.Add(Shifted(ts, brief.earlier_by - late), SetAside::Of(brief, file_, route));
-    }
+    Brief brief{.tid = static_cast<int32_t>(payload.Int(source_.tid_field)),
+                .pid = static_cast<int32_t>(payload.Int(wanted.pid)),
+                .earlier_by = LatenessInReplay(late)};
+    if (wanted.shorten(payload, scan_, brief))
+      return scan_.set_aside.Add(ts, SetAside::Of(brief, file_, route));
   }
   scan_.Keep(ts, payload.bytes, transient, file_, route);
 }

@@ -29,8 +29,8 @@ class Samples : public Family {
         trace_.samples.push_back(
             {walk.ts, trace_.stacks.frames()[walk.stack].address, walk.thread, walk.stack, walk.cpu});
     }
-    walks_.insert(walks_.end(), trace_.stack_walks.begin(), trace_.stack_walks.end());
-    trace_.stack_walks = std::move(walks_);
+    if (trace_.stack_walks.empty()) trace_.stack_walks.swap(walks_);
+    trace_.stack_walks.insert(trace_.stack_walks.end(), walks_.begin(), walks_.end());
     SortRuns(trace_.samples, &Sample::ts);
     SortRuns(trace_.stack_walks, &StackWalk::ts);
     AddKernel();

@@ -11,9 +11,7 @@ class Samples : public Family {
  public:
   explicit Samples(Importer& importer)
       : importer_(importer), trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
-    importer.On(kSamples, {kSample}, [this](const Record& record) {
-      if (const auto brief = ShortenSample(record.raw)) AddSample(record.ts, record.cpu, *brief);
-    });
+    importer.On(kSamples, {kSample}, [](const Record& /*too_short*/) {});
     importer.OnBrief<BriefSample>(
         kSamples, kSample,
         [](const EtlSource&, const etl::Record& record, Time, CpuScan&) { return ShortenSample(record); },

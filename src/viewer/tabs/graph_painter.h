@@ -40,8 +40,6 @@ class GraphPainter {
   std::optional<size_t> BinAt(float x) const;
   // Of all CPUs in kStacked, and else of one. From 0 to 1.
   double ShareAt(size_t lane, size_t series, size_t bin) const;
-  // Whether the selected tasks have rows here, so that the others stand back.
-  bool shows_chosen() const { return shows_chosen_; }
 
  private:
   timeline::Box LaneBox(size_t lane) const;
@@ -62,8 +60,8 @@ class GraphPainter {
   const timeline::Theme& theme_;
   double capacity_;
   double top_share_ = 1;
-  bool shows_chosen_ = false;
-  std::vector<float> edges_;  // Of the bins.
+  bool shows_chosen_ = false;  // The selected tasks have rows here, so the others stand back.
+  std::vector<float> edges_;   // Of the bins.
 };
 
 }  // namespace stallscope::viewer::tabs
