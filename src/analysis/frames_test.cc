@@ -216,7 +216,7 @@ TEST_P(OnBothSystems, WithEveryFrameOverTheBudgetTheLongestWorkIsNamed) {
 
 // Each of five threads holds the lock for 3 ms and then hands it on, the last of them to Main.
 TEST_P(OnBothSystems, TheDisplayIsNotBlamedWhileARendererWorksForTheThreadThatAwaitsTheFlip) {
-  const TracePtr trace = Import(builders::MakeBusyMachine(4).Write(GetParam()));
+  trace = Import(MakeBusyMachine(4).Write(GetParam()));
   const Explanation explanation = Explain(*trace, *FindFrames(*trace, {}));
   EXPECT_EQ(std::to_string(explanation.late_frames.size()),
             Query(*trace, "SELECT count(*) FROM zones WHERE name = 'physics' AND dur > 10e6"));

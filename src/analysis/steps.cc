@@ -147,7 +147,7 @@ Step WholeUse(const Trace& trace, ProcessId process, const DeviceUse& use) {
   const ThreadId thread = std::ranges::max_element(use.launches, {}, [&](const auto& entry) {
                             return std::pair(trace.TidOf(entry.first) == trace.PidOf(process), entry.second);
                           })->first;
-  return {.process = process, .target = {thread, use.span}};
+  return {.process = process, .target = {thread, use.span.ClippedTo(trace.info.range)}};
 }
 
 std::string ListShares(const std::array<Duration, 5>& times, const std::array<const char*, 5>& phrases,

@@ -48,7 +48,8 @@ Status ReplaceFileByStream(const std::filesystem::path& path,
     std::ofstream file;
     file.exceptions(std::ios::failbit | std::ios::badbit);  // A full disk ends the writing at once.
     try {
-      file.open(name, std::ios::binary);
+      const bool is_stream = name == path.string();
+      file.open(name, std::ios::binary | (is_stream ? std::ios::app : std::ios::trunc));
       write(file);
       file.close();
     } catch (const std::ios::failure&) {

@@ -111,15 +111,17 @@ class JsonEventWriter : public TrackWriter {
   std::map<Track, int64_t> tracks_;
 };
 
+std::string CommOf(std::string_view name) { return name.empty() ? "<...>" : Printable(name); }
+
 std::string FtraceFieldsOf(const KernelEvent& event) {
   using enum KernelEvent::Kind;
   const auto& [thread, tid, priority, name] = event.other;
-  const std::string comm = Printable(name);
+  const std::string comm = CommOf(name);
   if (event.kind == kSwitch) {
     return fmt::format(
         "sched_switch: prev_comm={} prev_pid={} prev_prio={} prev_state={} ==> next_comm={} next_pid={} "
         "next_prio={}",
-        Printable(event.running.name), event.running.tid, event.running.priority, event.state, comm, tid,
+        CommOf(event.running.name), event.running.tid, event.running.priority, event.state, comm, tid,
         priority);
   }
   if (event.kind == kNewTask)
@@ -133,14 +135,15 @@ std::string FtraceFieldsOf(const KernelEvent& event) {
                      event.kind == kWaking ? "waking" : queueing, comm, tid, priority, event.to_cpu);
 }
 
+// Chrome's reader refuses text that is not said to be on the clock of the other events.
 void WriteFtraceText(const Request& request, std::ostream& out) {
   out << fmt::format(
-      R"(,{}"systemTraceEvents":"# tracer: nop\n#\n# entries-in-buffer/entries-written: 0/0   #P:{}\n)", '\n',
-      request.trace->scheduling.cpus.size());
+      R"(,{}"systemTraceEvents":"# tracer: nop\n# clock_type=LINUX_CLOCK_MONOTONIC\n# entries-in-buffer/entries-written: 0/0   #P:{}\n)",
+      '\n', request.trace->scheduling.cpus.size());
   ListKernelEvents(request, [&](const KernelEvent& event) {
     if (event.ts < 0) return;  // The text has no sign.
     const KernelEvent::Task& task = event.running;
-    const std::string name = task.name.empty() ? "<...>" : Printable(task.name);
+    const std::string name = CommOf(task.name);
     const std::string line = Quoted(fmt::format(
         "{:>16}-{:<5} [{:03}] ..{}. {}: {}\n", task.tid <= 0 ? "<idle>" : name, std::max(task.tid, 0),
         event.cpu, ".sh"[static_cast<size_t>(event.level)], FormatSeconds(event.ts), FtraceFieldsOf(event)));

@@ -14,7 +14,9 @@ std::vector<CriticalPath> ChoosePaths(const Trace& trace, const Frames& frames, 
   if (!paths.empty()) return paths;
   const auto rank = [&](const Zone& zone) {
     const bool is_inside = zone.range.Overlaps(range) && zone.thread != ThreadId::kIdle;
-    return std::tuple(is_inside, !zone.partial(), zone.range.ClippedTo(range).length());
+    // A thread with no number is a profiler's, whose one zone spans the whole trace.
+    return std::tuple(is_inside, trace.TidOf(zone.thread) != kUnknownId, !zone.partial(),
+                      zone.range.ClippedTo(range).length());
   };
   const auto longest = std::ranges::max_element(trace.zones.all, {}, rank);
   if (longest != trace.zones.all.end() && std::get<0>(rank(*longest)))

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "analysis/steps.h"
 #include "base/replace_file.h"
 #include "builders/cuda_program.h"
 #include "builders/game.h"
@@ -89,6 +90,27 @@ class RoundTrip : public ::testing::TestWithParam<Format> {
  protected:
   static TracePtr Through(const Request& request) { return Import(Written(request, GetParam())); }
 };
+
+TEST(Exports, HaveWhatOtherReadersNeedOfKernelEvents) {
+  builders::Scenario scenario(1);
+  scenario.threads[8] = {8, "", "game"};
+  scenario.Run({kMs, 2 * kMs}, 0, 8);
+  const Request request{Import(scenario.ToEtl({}))};
+  EXPECT_THAT(Written(request, Format::kJson),
+              ::testing::AllOf(HasSubstr("# clock_type=LINUX_CLOCK_MONOTONIC"),
+                               HasSubstr("next_comm=<...> next_pid=8")));
+  EXPECT_THAT(Written(request, Format::kPerfetto), HasSubstr("4.14.0"));
+}
+
+TEST(Exports, OfARangeAreExplainedWithinIt) {
+  SKIP_WITHOUT_SHARED_FILES();
+  const TracePtr whole = Open({SharedPath("traces/nsys/h100-2gpu-1s.sqlite")});
+  const Time start = whole->info.range.start;
+  const TracePtr part = Import(Written({whole, {start + 300 * kMs, start + 600 * kMs}}, Format::kPerfetto));
+  const std::vector<Step> steps = FindSteps(*part, *FindFrames(*part, {}));
+  ASSERT_FALSE(steps.empty());
+  for (const Step& step : steps) EXPECT_LE(step.target.range.length(), 300 * kMs);
+}
 
 TEST(Exports, ThatAreMergedKeepTheirOwnInterrupts) {
   const auto exported = [](Time ts, builders::Source source) {

@@ -201,7 +201,7 @@ void AddFtraceEvent(Message& message, uint64_t stamp, const KernelEvent& event) 
   constexpr std::string_view kStateBits = "RSDTtXZPI";
   Message out(message, bundle::kEvent);
   out.add_uint64(ftrace_event::kTimestamp, stamp);
-  out.add_uint32(ftrace_event::kPid, event.running.tid);
+  out.add_uint32(ftrace_event::kPid, std::max(event.running.tid, 0));
   out.add_uint32(ftrace_event::kFlags, kFlagsOfLevel[static_cast<size_t>(event.level)]);
   const auto& [thread, tid, priority, name] = event.other;
   if (event.kind == kSwitch) {
@@ -222,6 +222,14 @@ void AddFtraceEvent(Message& message, uint64_t stamp, const KernelEvent& event) 
 void WriteBundles(const Request& request, std::ostream& out) {
   constexpr size_t kEventsInBundle = 512;
   Sequence sequence(request, 2, out);
+  if (!request.trace->scheduling.cpus.empty()) {
+    // Without a release, Perfetto takes a thread's state to have the bits of Linux 4.4.
+    sequence.Add(kNoTime, packet::kSystemInfo, [](Message& message) {
+      Message names(message, system_info::kUtsname);
+      AddText(names, utsname::kSystem, "Linux");
+      AddText(names, utsname::kRelease, "4.14.0-exported");
+    });
+  }
   std::vector<KernelEvent> events;
   size_t cpu = 0;
   const auto flush = [&] {
