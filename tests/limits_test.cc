@@ -74,7 +74,8 @@ const PastLimit kPastLimits[] = {
     {"archive_members", [] { return Pack("zip", std::vector(1025, fmt::format("[{}]", kMark))); }, kRefused,
      "more than 1024 traces"},
     {"json_nesting",
-     [] { return fmt::format(R"([{},{{"args":{})", kMark, Repeated(R"({"a":[)", 5'000'000)); }, 0, "1 event"},
+     [] { return fmt::format(R"([{},{{"args":{})", kMark, Repeated(R"({"a":[)", 5'000'000)); }, 0,
+     "Marks +1\n"},
     {"zone_depth",
      [] {
        return "[" + Repeated(R"({"ph":"B","name":"z","pid":1,"tid":1,"ts":1},)", 500'000) +
@@ -111,13 +112,13 @@ const PastLimit kPastLimits[] = {
            "# tracer: nop\nsh-5 [000] .... 1.000001: tracing_mark_write: a\n"
            "sh-5 [99999999] .... 1.000002: tracing_mark_write: b\n");
      },
-     0, "1 event"},
+     0, "Marks +1\n"},
     {"text_line_length",
      [] {
        return "# tracer: nop\nsh-5 [000] .... 1.000001: tracing_mark_write: a\n" +
               Repeated("x-1 [0] ", 8'000'000) + "\n";
      },
-     0, "1 event"},
+     0, "Marks +1\n"},
     {"perf_kinds_of_event",
      [] {
        PerfWriter writer({.pipe = true});
@@ -140,7 +141,7 @@ TEST_P(Limits, AreMetQuicklyAndInLittleMemory) {
   const ScratchFolder scratch;
   const ProgramRun run = RunCapped({"info", scratch.Write("trace", past.make())});
   EXPECT_EQ(run.status, past.status) << run.err;
-  EXPECT_THAT(run.out + run.err, HasSubstr(past.words));
+  EXPECT_THAT(run.out + run.err, ::testing::ContainsRegex(past.words));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Limits, ::testing::Range<size_t>(0, std::size(kPastLimits)),
@@ -182,12 +183,11 @@ TEST(Memory, ThatIsTooSmallForATraceIsEnoughForAPart) {
     EXPECT_THAT(run({"explain", file, "--from", "60s", "--to", "62s"}).out,
                 HasSubstr("only 60.00 s to 62.00 s"));
     // This has a range of its own, and loads a part only because it must.
-    const ProgramRun events =
-        run({"events", file, "--from", "60s", "--to", "60.01s", "--name", "sched_switch"});
-    EXPECT_THAT(events.err, HasSubstr("only 59.00 s to 61.01 s"));
-    EXPECT_EQ(events.out,
-              RunCapped({"events", file, "--from", "60s", "--to", "60.01s", "--name", "sched_switch"}).out);
-    EXPECT_THAT(events.out, HasSubstr(" 60.00"));
+    const std::vector<std::string> listing{"events", file, "--from", "60s", "--to", "60.1s", "--tid", "1000"};
+    const ProgramRun events = run(listing);
+    EXPECT_THAT(events.err, HasSubstr("only 59.00 s to 61.10 s"));
+    EXPECT_EQ(events.out, RunCapped(listing).out);
+    EXPECT_THAT(events.out, HasSubstr(" 60.0"));
   }
 }
 

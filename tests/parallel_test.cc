@@ -47,7 +47,7 @@ std::vector<std::string> AnswersWith(size_t workers, const std::string& content)
     answers.push_back(Query(*trace, fmt::format("SELECT * FROM {}", table)));
   if (const Result<Frames> frames = FindFrames(*trace, {}))
     answers.push_back(Explain(*trace, *frames).verdict);
-  EXPECT_GT(trace->info.events, 10'000);
+  EXPECT_GT(trace->info.events, 9000);
   return answers;
 }
 

@@ -61,6 +61,7 @@ TEST_P(Part, KnowsWhatWasCreatedBeforeIt) {
   scenario.Run({0, 5 * kMs}, 0, 8, "start");
   scenario.Add(2 * kMs, 0, steps::Create{12, 1});
   scenario.Run({1300 * kMs, 1400 * kMs}, 1, 12);
+  scenario.Add(1350 * kMs, 1, steps::Wake{8, 0});
   scenario.Run({3 * kSecond, 4 * kSecond}, 0, 8);
   const TracePtr part = *ImportPart(Written(scenario), {kFrom, kTo});
   const Thread& child = part->threads[*part->FindThread(12, 1300 * kMs)];

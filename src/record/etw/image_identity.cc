@@ -93,7 +93,6 @@ std::vector<std::string> ImageIdentities::RecordsFor(const etl::Record& record) 
   if (!IsImageRecord(record)) return {};
   ByteReader reader(record.payload);
   const std::string base(AsText(reader.Take(record.pointer_size)));
-  const std::string size(AsText(Slice(reader.rest(), 0, record.pointer_size)));
   const uint64_t mapped = reader.Word(record.pointer_size);
   const auto [pid, checksum, link_time] = reader.Read<std::array<uint32_t, 3>>();
   reader.Skip(4 + record.pointer_size + 16);
@@ -109,8 +108,11 @@ std::vector<std::string> ImageIdentities::RecordsFor(const etl::Record& record) 
   }
 
   std::vector<std::string> records;
+  std::string size;  // The file's, by which symbol servers know it. Less may be mapped.
+  Append(size, uint64_t{identity->size});
+  size.resize(record.pointer_size);
   if (identity->version != decltype(identity->version){} &&
-      builds_with_version_.emplace(static_cast<uint32_t>(mapped), identity->link_time).second) {
+      builds_with_version_.emplace(identity->size, identity->link_time).second) {
     std::string version = size.substr(0, 4);
     Append(version, identity->link_time);
     for (const std::u16string& text : identity->version) AppendWide(version, text);

@@ -218,7 +218,7 @@ TEST_F(Merge, IdentitiesAreThoseOfARealMerge) {
       if (!found.contains(0) || !found.contains(36)) continue;
       ByteReader build(Slice(AsBytes(found.at(0)), 48 + 20));
       ByteReader pdb(Slice(AsBytes(found.at(36)), 48 + 12));
-      ImageIdentity identity{Load<uint32_t>(&record.payload[8]),
+      ImageIdentity identity{Load<uint32_t>(&AsBytes(found.at(0))[48 + 8]),
                              Load<uint32_t>(&record.payload[20]),
                              build.U32(),
                              pdb.Read<etl::Guid>(),
@@ -226,6 +226,11 @@ TEST_F(Merge, IdentitiesAreThoseOfARealMerge) {
                              std::string(pdb.Text())};
       while (const auto unit = build.Read<char16_t>()) identity.version[0] += unit;
       const auto ours = ImageIdentities([&](const std::string&) { return identity; }).RecordsFor(record);
+      // With no checksum, only the size tells that the file is the one that was mapped.
+      if (identity.checksum == 0 && identity.size != Load<uint32_t>(&record.payload[8])) {
+        EXPECT_TRUE(ours.empty());
+        continue;
+      }
       ASSERT_GE(ours.size(), 2);
       ASSERT_EQ(Hex(AsBytes(plain(ours[ours.size() - 2]))), Hex(AsBytes(found.at(0))));
       ASSERT_EQ(Hex(AsBytes(plain(ours.back()))), Hex(AsBytes(found.at(36))));
