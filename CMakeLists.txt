@@ -18,7 +18,8 @@ if(NOT MSVC)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict)  # g++ 12 misreads std::string concatenation (GCC bug 105329).
-  add_compile_options(-Wno-subobject-linkage)  # It takes files that are compiled together for headers.
+  # It takes files that are compiled together for headers.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-Wno-deprecated-declarations)  # libstdc++ 12's stable_sort calls a deprecated function.
 endif()
@@ -43,22 +44,18 @@ add_subdirectory(include)
 foreach(folder base model formats import symbols analysis query export tables timeline)
   add_subdirectory(src/${folder})
 endforeach()
-if(WIN32)
-  # The recorder does not build there yet, and so neither do the programs.
-  add_library(stallscope_record INTERFACE)
-  add_library(stallscope::record ALIAS stallscope_record)
-  add_custom_target(stallscope-helper)
-  add_custom_target(VkLayer_stallscope)
-else()
-  add_subdirectory(src/record)
+add_subdirectory(src/record)
+set(stallscope_recorder_parts stallscope-helper)  # What a program that records starts, or has others load.
+if(NOT WIN32)
   add_subdirectory(src/vulkan_layer)
+  list(APPEND stallscope_recorder_parts VkLayer_stallscope)
 endif()
 add_subdirectory(src/cli)
 if(STALLSCOPE_VIEWER)
   add_subdirectory(src/viewer)
 endif()
 if(MINGW)
-  add_compile_options(-O0)  # What follows is not shipped, and so builds in half the time.
+  add_compile_options(-Og)  # What follows is not shipped, and so builds faster.
 endif()
 add_subdirectory(tests/builders)
 add_subdirectory(demo)
