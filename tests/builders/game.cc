@@ -58,7 +58,7 @@ class Playwright {
       const auto plants = std::ranges::equal_range(game_.plants, frame_, {}, &Plant::frame);
       plants_ = {plants.begin(), plants.end()};
       WriteMain(scripts_[kMain]);
-      WriteRender(scripts_[kRender]);
+      WriteRender(scripts_[kRenderer]);
     }
     Machine machine(game_.scenario, kDeviceCore, options_.pacing == Pacing::kVsync ? game_.period : 0);
     if (Is(Shape::kKernelThread)) machine.SetFeeder(kGfx, kFeeder);
@@ -83,7 +83,7 @@ class Playwright {
     is_warming_up_ = true;
     for (int frame = 0; frame < kFrames; ++frame) {
       WriteMain(scripts_[kMain]);
-      WriteRender(scripts_[kRender]);
+      WriteRender(scripts_[kRenderer]);
     }
     is_warming_up_ = false;
     flips_.clear();

@@ -18,7 +18,7 @@ struct Part {
 // Each decoy has the priority of a real culprit.
 constexpr Part kParts[] = {
     {kMain, "Main", 12, 0},
-    {kRender, "Render", 12, 1},
+    {kRenderer, "Render", 12, 1},
     {kPresenter, "Present", 12, 2, Shape::kInFlight},
     {kWorker, "Worker 1", 12, 2, Shape::kPool},
     {kSecondWorker, "Worker 2", 12, 3, Shape::kPool},

@@ -28,7 +28,7 @@ class Dice {
 // A thread that serves a mailbox has its role's number for it.
 enum Role : uint8_t {
   kMain,
-  kRender,
+  kRenderer,
   kPresenter,
   kWorker,
   kSecondWorker,

@@ -69,10 +69,10 @@ struct Importer {
   // For the commonest events; see SetAside. `shorten` runs in any scan, and gives nothing for a record that
   // is to go whole to the handler that the event already has.
   template <typename Brief>
-  void OnBrief(
-      etl::Guid provider, uint16_t id,
-      std::function<std::optional<Brief>(const EtlSource&, const etl::Record&, Time, CpuScan&)> shorten,
-      std::function<void(Time, CpuIndex, const Brief&)> handle) {
+  void OnBrief(etl::Guid provider, uint16_t id,
+               const std::function<std::optional<Brief>(const EtlSource&, const etl::Record&, Time,
+                                                        CpuScan&)>& shorten,
+               const std::function<void(Time, CpuIndex, const Brief&)>& handle) {
     const uint16_t route = routes.at({provider, id}).handler;
     briefs.resize(handlers.size());
     briefs[route] = {
