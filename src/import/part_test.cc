@@ -75,7 +75,7 @@ TEST_P(Part, ForAFirstLookHasTheWholeLengthAndOnlyItsStart) {
   const TracePtr look = *ImportPart(content, {.first_share = 0.25});
   EXPECT_EQ(look->info.range, whole->info.range);
   EXPECT_NEAR(look->info.part.end - look->info.range.start, 500 * kMs, 2 * kMs);
-  EXPECT_NEAR(look->info.events, whole->info.events / 4, whole->info.events / 10);
+  EXPECT_NEAR(static_cast<double>(look->info.events) / static_cast<double>(whole->info.events), 0.25, 0.1);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Part, ::testing::Range(0, 4));

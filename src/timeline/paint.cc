@@ -4,11 +4,18 @@
 
 #include "base/parallel.h"
 #include "timeline/chart_lanes.h"
+#include "timeline/wide_views.h"
 
 namespace stallscope::timeline {
 namespace {
 
 constexpr float kLeastLabelWidth = 12;
+constexpr float kLeastInterruptShare = 0.2F;
+
+float ShadeOf(float share) {
+  constexpr float kShades = 6;
+  return std::ceil(share * kShades) / kShades;
+}
 
 class LanePainter {
  public:
@@ -142,6 +149,11 @@ class LanePainter {
 
   void PaintBand(const Band& band, Box strip) {
     if (IsInstant(band.item)) return PaintInstants(band, strip);
+    const size_t count = band.track.Within(view_.range()).count();
+    if (band.item == Item::kIdle && count > static_cast<size_t>(columns_.count) &&
+        !(view_.selected() && view_.selected()->place.lane == place_.lane))
+      return PaintShares(band, strip);
+    if (IsInterrupt(band.item) && !HasBusyColumn(band.track, columns_, kLeastInterruptShare)) return;
     ForEachPiece(band.track, columns_, [&](const Piece& piece) {
       const Box box{XOfColumn(piece.left), strip.top, XOfColumn(piece.right), strip.bottom};
       if (piece.span.count() == 1 && piece.right - piece.left > 1) {
@@ -153,6 +165,22 @@ class LanePainter {
     });
     if (band.item == Item::kZone) HatchStalls(band, strip);
     if (band.item == Item::kSegment) LabelSegments(band, strip);
+  }
+
+  void PaintShares(const Band& band, Box strip) {
+    const Color color = StyleOf(view_, place_, band.item, band.track.IdOf(0)).color;
+    float shade = 0;
+    int since = 0;
+    const auto change_to = [&](int column, float next) {
+      if (next == shade) return;
+      if (shade > 0)
+        canvas_.Add(
+            {{XOfColumn(since), strip.top, XOfColumn(column), strip.bottom}, WithAlpha(color, shade)});
+      shade = next;
+      since = column;
+    };
+    ForEachShare(band.track, columns_, [&](int column, float share) { change_to(column, ShadeOf(share)); });
+    change_to(columns_.count, 0);
   }
 
   // Timer interrupts cut a zone's work into many segments, which get one label between them.
@@ -193,10 +221,9 @@ class LanePainter {
 
   // The darker, the busier; even the shortest item stays visible, except an interrupt among many.
   void PaintDense(const Band& band, const Piece& piece, Box box) {
-    constexpr float kShades = 6;
-    const float share = std::ceil(piece.share * kShades) / kShades;
+    const float share = ShadeOf(piece.share);
     if (IsInterrupt(band.item)) {
-      if (piece.share >= 0.2F)
+      if (piece.share >= kLeastInterruptShare)
         canvas_.Add({box, WithAlpha(StyleOf(view_, place_, band.item, 0).color, share)});
       return;
     }

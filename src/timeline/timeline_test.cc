@@ -5,6 +5,7 @@
 #include "timeline/picture.h"
 #include "timeline/staircase.h"
 #include "timeline/tooltip.h"
+#include "timeline/wide_views.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -14,6 +15,45 @@ using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
+
+TEST(WideViews, AgreeWithASumOverEachColumn) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    std::mt19937 random(seed);
+    timeline::Track track;
+    std::vector<TimeRange> ranges;
+    for (Time now = 0; now < 1'000'000;) {
+      now += static_cast<Duration>(random() % (random() % 300 == 0 ? 50'000 : 400));
+      ranges.push_back({now, now + 1 + static_cast<Duration>(random() % (1 + 4 * seed))});
+      track.Add(ranges.back(), 0);
+      now = ranges.back().end;
+    }
+    track.Finish();
+    constexpr Duration kColumn = 4000;
+    const timeline::Columns columns{{100'000, 100'000 + 200 * kColumn}, 200};
+    const auto busy_through = [&](int column) {
+      Duration busy = 0;
+      for (const TimeRange range : ranges)
+        busy +=
+            std::clamp(columns.range.start + (column + 1) * kColumn, range.start, range.end) - range.start;
+      return static_cast<double>(busy);
+    };
+    double drawn = 0;
+    bool has_busy = false;
+    timeline::ForEachShare(track, columns, [&](int column, float share) {
+      drawn += static_cast<double>(share) * kColumn;
+      EXPECT_LE(drawn, busy_through(column + 2) - busy_through(-3) + 1) << seed;
+      EXPECT_GE(drawn, busy_through(column - 2) - busy_through(1) - 1) << seed;
+      Duration started = 0;
+      for (const TimeRange range : ranges)
+        started += range.end > columns.range.start &&
+                           std::max<Time>(0, range.start - columns.range.start) / kColumn == column
+                       ? range.length()
+                       : 0;
+      has_busy = has_busy || started >= kColumn / 4;
+    });
+    EXPECT_EQ(timeline::HasBusyColumn(track, columns, 0.25F), has_busy) << seed;
+  }
+}
 
 TEST(Track, AgreesWithBruteForce) {
   for (unsigned seed = 0; seed < 30; ++seed) {

@@ -34,16 +34,16 @@ TEST(ScannedStacks, KeepEachStackWhileThreadsShareThePool) {
   };
   BlobPool pool;
   std::deque<ScannedStacks> scans;
-  std::vector<std::future<void>> running;
-  for (size_t number = 0; number < 4; ++number) {
-    running.push_back(std::async(std::launch::async, [&, number, &scan = scans.emplace_back(pool)] {
+  std::vector<std::future<void>> running(4);
+  for (size_t number = 0; number < running.size(); ++number) {
+    running[number] = std::async(std::launch::async, [&, number, &scan = scans.emplace_back(pool)] {
       for (uint32_t ticket = 0; ticket < kStacks; ++ticket) {
         const std::vector<uint64_t> stack = stack_of(number, ticket);
         const Bytes bytes(reinterpret_cast<const uint8_t*>(stack.data()), 8 * stack.size());
         EXPECT_EQ(scan.Add(bytes.first(8), bytes.subspan(8)), ticket);
       }
       scan.Flush();
-    }));
+    });
   }
   running.clear();
   ASSERT_EQ(pool.size(), 3000);
