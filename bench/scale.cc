@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::array kExtensions{".dat", ".zst.dat", ".etl", ".xpress.etl"};
 constexpr std::array kGrowing{"info", "explain", "export"};
-constexpr int kRounds = 3;
+constexpr int kRounds = 2;
 
 // Files that are there already are kept: the largest take minutes to write.
 std::string WriteFiles(const std::filesystem::path& folder, uint64_t events) {

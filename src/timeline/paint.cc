@@ -63,6 +63,12 @@ class LanePainter {
   }
   float XOf(Time ts) const { return std::clamp(view_.XOf(ts), place_.box.left, place_.box.right); }
 
+  ItemStyle StyleFor(const Band& band, size_t index) {
+    if (band.item != Item::kIdle) return StyleOf(view_, place_, band.item, band.track.IdOf(index));
+    if (!idle_style_) idle_style_ = StyleOf(view_, place_, band.item, 0);
+    return *idle_style_;
+  }
+
   void MarkIfFound(Box box) {
     if (view_.search_match == std::pair(place_.area, place_.lane))
       canvas_.Add({box, Mix(theme_.panel, theme_.selection, 0.3F)});
@@ -168,7 +174,7 @@ class LanePainter {
   }
 
   void PaintShares(const Band& band, Box strip) {
-    const Color color = StyleOf(view_, place_, band.item, band.track.IdOf(0)).color;
+    const Color color = StyleFor(band, 0).color;
     float shade = 0;
     int since = 0;
     const auto change_to = [&](int column, float next) {
@@ -230,8 +236,7 @@ class LanePainter {
     const bool is_crowd = band.item == Item::kRun && piece.span.count() > 2;
     const size_t shown =
         is_crowd || band.item == Item::kIdle ? piece.span.first : band.track.Longest(piece.span);
-    const Color color =
-        is_crowd ? theme_.dense : StyleOf(view_, place_, band.item, band.track.IdOf(shown)).color;
+    const Color color = is_crowd ? theme_.dense : StyleFor(band, shown).color;
     if (band.item == Item::kFlip && piece.span.count() == 1) {
       canvas_.Add({{std::max(place_.box.left, box.left - 1), box.top,
                     std::min(place_.box.right, box.right + 1), box.bottom},
@@ -248,7 +253,7 @@ class LanePainter {
 
   void PaintItem(const Band& band, size_t index, Box box) {
     const uint32_t id = band.track.IdOf(index);
-    const ItemStyle style = StyleOf(view_, place_, band.item, id);
+    const ItemStyle style = StyleFor(band, index);
     const bool touches_next =
         index + 1 < band.track.size() && XOf(band.track.StartOf(index + 1)) - box.right < 1;
     if (touches_next && box.width() >= 4 && band.item != Item::kSegmentThread && band.item != Item::kIdle)
@@ -321,6 +326,7 @@ class LanePainter {
   const Columns columns_;
   std::vector<std::pair<float, float>> running_;  // Where the thread mostly ran.
   std::vector<Box> outlines_;
+  std::optional<ItemStyle> idle_style_;
 };
 
 }  // namespace
