@@ -9,6 +9,7 @@ namespace {
 // An entry that never ends is drawn to the end of the trace only if nothing after it ends either.
 // Otherwise its end was lost, and drawing it would raise the whole pile.
 void AddStaircase(std::vector<QueueEntry> entries, Item item, Time trace_end, Lane& lane) {
+  std::erase_if(entries, [](const QueueEntry& entry) { return entry.range.start == kNoTime; });
   for (auto entry = entries.rbegin(); entry != entries.rend() && entry->range.end == kNoTime; ++entry)
     entry->range.end = trace_end;
   std::erase_if(entries, [](const QueueEntry& entry) { return entry.range.end == kNoTime; });

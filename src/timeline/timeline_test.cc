@@ -209,6 +209,19 @@ TEST(View, GivesAsyncZonesLanesRowsAndTooltips) {
   EXPECT_THAT(Outline(view, Lane::Kind::kAsync), ElementsAre());
 }
 
+TEST(View, LeavesOutAFlipThatHasNoTime) {
+  auto trace = std::make_shared<Trace>();
+  trace->gpu.adapters = {"GPU"};
+  const DisplayId display = trace->gpu.displays.Add({});
+  trace->gpu.flips.Add({.requested = kMs, .shown = 2 * kMs, .display = display});
+  trace->gpu.flips.Add({.display = display});
+  trace->info.range = {0, 3 * kMs};
+  const timeline::Lane lane = timeline::BuildAdapterAreas(*trace).at(0).lanes.at(0);
+  ASSERT_EQ(lane.bands.size(), 1);
+  ASSERT_EQ(lane.bands[0].track.size(), 1);
+  EXPECT_EQ(lane.bands[0].track.RangeOf(0), (TimeRange{kMs, 2 * kMs}));
+}
+
 TEST(View, SaysHowManyAsyncZonesDoNotFit) {
   std::string file = "[";
   for (int id = 0; id < 70; ++id) file += R"({"ph":"b","name":"a","ts":1,"id":)" + std::to_string(id) + "},";
