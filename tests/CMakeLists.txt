@@ -34,7 +34,9 @@ add_dependencies(cli_test stallscope)
 target_compile_definitions(cli_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>"
   STALLSCOPE_HAS_VIEWER=$<BOOL:${STALLSCOPE_VIEWER}>)
 
-if(NOT WIN32)
+if(WIN32)
+  add_subdirectory(record/windows)
+else()
   add_subdirectory(record)
   add_subdirectory(guest)
 endif()

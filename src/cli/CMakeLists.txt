@@ -8,5 +8,5 @@ target_compile_definitions(stallscope PRIVATE STALLSCOPE_VERSION="${PROJECT_VERS
 target_link_libraries(stallscope PRIVATE
   stallscope::import stallscope::query stallscope::record stallscope::symbols stallscope::tables
   stallscope::export stallscope::timeline Stallscope::markers CLI11::CLI11)
-add_dependencies(stallscope stallscope-helper VkLayer_stallscope)
+add_dependencies(stallscope ${stallscope_recorder_parts})
 install(TARGETS stallscope)

@@ -14,19 +14,19 @@ add_executable(stallscope-viewer WIN32 main.cc)
 # On Windows Qt's offscreen platform has no fonts, and the usual one needs no display.
 target_compile_definitions(stallscope-viewer PRIVATE STALLSCOPE_PLATFORM_TO_RENDER="$<IF:$<BOOL:${WIN32}>,windows,offscreen>")
 target_link_libraries(stallscope-viewer PRIVATE stallscope::viewer)
-add_dependencies(stallscope-viewer stallscope-helper VkLayer_stallscope)
+add_dependencies(stallscope-viewer ${stallscope_recorder_parts})
 qt_add_resources(stallscope-viewer icon
   PREFIX / BASE ${PROJECT_SOURCE_DIR}/packaging FILES ${PROJECT_SOURCE_DIR}/packaging/stallscope.png)
 install(TARGETS stallscope-viewer COMPONENT viewer)
 
-if(STALLSCOPE_TESTS)
+if(STALLSCOPE_TESTS AND NOT WIN32)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   add_library(stallscope_window_test STATIC ${PROJECT_SOURCE_DIR}/tests/support/window.cc)
   add_library(stallscope::window_test ALIAS stallscope_window_test)
   target_link_libraries(stallscope_window_test PUBLIC stallscope::viewer stallscope::test_support Qt6::Test)
   stallscope_test(viewer SOURCES viewer_test.cc workspace_test.cc LINK stallscope::window_test stallscope::made_recording)
   stallscope_test(recorder_window RECORDS SOURCES recorder_window_test.cc LINK stallscope::viewer Qt6::Test)
-  add_dependencies(recorder_window_test stallscope-helper VkLayer_stallscope)
+  add_dependencies(recorder_window_test ${stallscope_recorder_parts})
 endif()
 
 foreach(part concurrency listing objects stacks tabs)

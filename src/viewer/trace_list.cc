@@ -61,11 +61,12 @@ TraceList::~TraceList() {
 }
 
 void TraceList::LayOut() {
-  QString folder = folder_.path();
+  const QString whole = QDir::toNativeSeparators(folder_.path());
+  QString folder = whole;  // On Windows, where "~" means nothing, its separators do not match.
   if (folder.startsWith(QDir::homePath() + '/')) folder.replace(0, QDir::homePath().size(), "~");
   auto* heading = new QLabel("Traces in " + fontMetrics().elidedText(folder, Qt::ElideMiddle, 400));
   heading->setTextFormat(Qt::PlainText);
-  heading->setToolTip(folder_.path().toHtmlEscaped());
+  heading->setToolTip(whole.toHtmlEscaped());
   heading->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   auto* notes_heading = new QLabel("&Notes");
   notes_heading->setBuddy(notes_);
@@ -96,7 +97,8 @@ void TraceList::AddActions() {
   add("&Rename", {Qt::Key_F2}, [this] { list_->editItem(list_->currentItem()); });
   add("&Delete", {Qt::Key_Delete}, [this] { Delete(); });
   list_->addAction(QString())->setSeparator(true);
-  add("&Copy Path", {QKeySequence::Copy}, [this] { QApplication::clipboard()->setText(Selected()); });
+  add("&Copy Path", {QKeySequence::Copy},
+      [this] { QApplication::clipboard()->setText(QDir::toNativeSeparators(Selected())); });
   add("&Browse Folder", {}, [this] { QDesktopServices::openUrl(QUrl::fromLocalFile(folder_.path())); });
 }
 
@@ -165,7 +167,7 @@ void TraceList::Rename(QTreeWidgetItem* item) {
   const QString path = folder_.filePath(name + "." + old.suffix());
   item->setText(0, old.completeBaseName());
   if (name.isEmpty() || path == old.filePath()) return;
-  if (name.contains('/') || name.startsWith('.'))
+  if (QDir::fromNativeSeparators(name).contains('/') || name.startsWith('.'))
     return on_trouble("A trace's name cannot hold a slash or start with a dot.");
   if (QFile::exists(path) || QFile::exists(NotesPath(path)))
     return on_trouble("The name “" + name + "” is taken.");
