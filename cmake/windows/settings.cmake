@@ -15,8 +15,8 @@ else()
   endforeach()
   target_compile_definitions(LibArchive::LibArchive INTERFACE LIBARCHIVE_STATIC)
   target_link_libraries(LibArchive::LibArchive INTERFACE bcrypt ZLIB::ZLIB zstd::libzstd_static)
-  # A program is one file; but one with windows shares the C++ library with Qt's DLLs.
-  add_link_options(LINKER:--stack,${stack_bytes} $<$<NOT:$<BOOL:$<TARGET_PROPERTY:WIN32_EXECUTABLE>>>:-static>)
+  # A program is one file; but the viewer shares the C++ library with Qt's DLLs.
+  add_link_options(LINKER:--stack,${stack_bytes} $<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,stallscope-viewer>>:-static>)
 endif()
 
 # The manifest, the icon and the version. Every program gets them with stallscope::base.
