@@ -1,6 +1,7 @@
 // What a recording on Windows asks ETW for. packaging/stallscope.wprp asks WPR for the same.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "formats/etl/own_events.h"
@@ -29,12 +30,19 @@ inline constexpr KernelKeyword kKernelKeywords[] = {
 };
 
 struct Provider {
+  // What it logs when it is asked for its state.
+  enum class State : uint8_t {
+    kNone,
+    kObjects,     // Those that exist already.
+    kHeldEvents,  // Each thread's unfinished block, which is otherwise lost when the session ends.
+  };
+
   etl::Guid guid;
   uint64_t keywords = UINT64_MAX;
   uint8_t level = 5;
-  std::string_view name;
+  std::string name;
   std::vector<uint16_t> only;  // Event ids; all if there are none.
-  bool has_state = false;      // It lists what already exists, if asked to.
+  State state = State::kNone;
 };
 
 inline Provider MarkerProvider() { return {etl::kMarkerProvider, 0x1, 5, "Stallscope.Markers"}; }
@@ -45,7 +53,7 @@ inline std::vector<Provider> DefaultProviders() {
   constexpr uint64_t kDxgKrnlKeywords = 0x1 | 0x2 | 0x4 | 0x40 | 0x80 | 0x800 | 0x400'0000 | 0x800'0000;
   return {
       MarkerProvider(),
-      {etl::kDxgKrnl, kDxgKrnlKeywords, 5, "Microsoft-Windows-DxgKrnl", {}, true},
+      {etl::kDxgKrnl, kDxgKrnlKeywords, 5, "Microsoft-Windows-DxgKrnl", {}, Provider::State::kObjects},
       {etl::kDxgi, 0x2, 5, "Microsoft-Windows-DXGI", {42, 43, 55, 56}},
       {etl::kD3d9, 0x2, 5, "Microsoft-Windows-D3D9", {1, 2}},
       // These events' keywords differ between releases.
@@ -53,7 +61,7 @@ inline std::vector<Provider> DefaultProviders() {
       // Updates, Focus and UserActivity. The list also keeps out events that would tell of typing.
       {etl::kWin32k, 0x1000 | 0x2000 | 0x2'0000, 5, "Microsoft-Windows-Win32k", {26, 201, 301}},
       // Counters and markers.
-      {etl::kPix, 0x1 | 0x8, 5, "Microsoft-Graphics-Tools-PixMarkers"},
+      {etl::kPix, 0x1 | 0x8, 5, "Microsoft-Graphics-Tools-PixMarkers", {}, Provider::State::kHeldEvents},
   };
 }
 

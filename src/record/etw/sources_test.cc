@@ -37,8 +37,10 @@ TEST(WprProfile, AsksForWhatTheRecorderDoes) {
     EXPECT_EQ(node.attribute("Level").as_uint(), provider.level);
     EXPECT_EQ(ValuesOf(node, "Keywords/Keyword"), keywords);
     EXPECT_EQ(ValuesOf(node, "EventFilters[@FilterIn='true']/EventId"), ids);
-    for (const char* path : {"CaptureStateOnStart/Keyword", "CaptureStateOnSave/Keyword"})
-      EXPECT_EQ(ValuesOf(node, path), provider.has_state ? keywords : Texts());
+    EXPECT_EQ(ValuesOf(node, "CaptureStateOnStart/Keyword"),
+              provider.state == Provider::State::kObjects ? keywords : Texts());
+    EXPECT_EQ(ValuesOf(node, "CaptureStateOnSave/Keyword"),
+              provider.state != Provider::State::kNone ? keywords : Texts());
   }
   EXPECT_EQ(ValuesOf(profiles, "Profile//EventProviderId"), names);
 }

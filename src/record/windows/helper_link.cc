@@ -46,15 +46,16 @@ Result<std::unique_ptr<HelperLink>> HelperLink::Start(const Options& options, co
   if (!exists(program, ignored))
     return Error{fmt::format("{} is missing; install all of Stallscope", program.string())};
   const std::string name = "stallscope-helper-" + DigitsOf(RandomGuid());
-  Result<Pipe> pipe = Pipe::Listen(name, true);
-  if (!pipe) return pipe.error();
   Result<Handle> process = LaunchHelper(program, Widen(fmt::format("{} {}", name, GetCurrentProcessId())),
                                         options.elevation != Elevation::kNone && !IsElevated());
   if (!process) return process.error();
-  while (!pipe->Accept()) {
+  std::optional<Pipe> pipe;
+  while (!(pipe = Pipe::Connect(name, true))) {
+    const DWORD code = GetLastError();
+    if (code != ERROR_FILE_NOT_FOUND) return SystemError("cannot reach the helper", code);
     if (HasEnded(*process, 10)) return Error{"the helper ended before the recording began"};
   }
-  if (pipe->ClientPid() != GetProcessId(process->get()))
+  if (pipe->ServerPid() != GetProcessId(process->get()))
     return Error{"another program took the helper's pipe"};
   return std::make_unique<HelperLink>(std::move(*pipe), std::move(*process), observer);
 }
@@ -70,12 +71,14 @@ Result<Reply> HelperLink::Ask(Request request, std::string_view content) {
       pipe_->Send(std::string(1, static_cast<char>(request)).append(content)) ? pipe_->Receive()
                                                                               : std::nullopt;
   if (!answer) {
+    is_alive_ = false;
     return Error{fmt::format("the helper was killed. The next recording stops its trace session{}{}",
                              stop_command_.empty() ? "" : "; or, as administrator: ", stop_command_)};
   }
   Reply reply = Reply::Decode(*answer);
   ForEachLine(reply.warnings, [this](std::string_view line) { observer_.on_warning(std::string(line)); });
   if (!reply.stop_command.empty()) stop_command_ = reply.stop_command;
+  if (!reply.files.events.empty()) files_ = reply.files;
   if (!reply.error.empty()) return Error{reply.error};
   return reply;
 }

@@ -19,12 +19,17 @@ class HelperLink {
 
   // Passes on the reply's warnings, and turns its error into ours.
   Result<Reply> Ask(Request request, std::string_view content = {});
+  bool is_alive() const { return is_alive_; }
+  // Those that were last named, once.
+  RawFiles TakeFiles() { return std::exchange(files_, {}); }
 
  private:
   std::optional<Pipe> pipe_;
   Handle process_;
   const Observer& observer_;
   std::string stop_command_;
+  RawFiles files_;
+  bool is_alive_ = true;
 };
 
 }  // namespace stallscope::record

@@ -1,5 +1,7 @@
 #include "record/windows/pipe.h"
 
+#include <sddl.h>
+
 namespace stallscope::record {
 namespace {
 
@@ -12,22 +14,42 @@ bool WaitForWholeMessages(const Handle& pipe) {
   return SetNamedPipeHandleState(pipe.get(), &mode, nullptr, nullptr) != 0;
 }
 
-}  // namespace
-
-Result<Pipe> Pipe::Listen(std::string_view name, bool is_first) {
+Result<Handle> MakePipe(std::string_view name, bool is_first, DWORD most, SECURITY_ATTRIBUTES* rights) {
   const std::wstring path = PathOfPipe(name);
   Handle pipe = Own(
       CreateNamedPipeW(path.c_str(), PIPE_ACCESS_DUPLEX | (is_first ? FILE_FLAG_FIRST_PIPE_INSTANCE : 0),
                        PIPE_TYPE_MESSAGE | PIPE_READMODE_MESSAGE | PIPE_NOWAIT | PIPE_REJECT_REMOTE_CLIENTS,
-                       PIPE_UNLIMITED_INSTANCES, kPipeBufferSize, kPipeBufferSize, 0, nullptr));
+                       most, kPipeBufferSize, kPipeBufferSize, 0, rights));
   if (!pipe) return SystemError("cannot make a pipe");
-  return Pipe(std::move(pipe));
+  return pipe;
 }
 
-std::optional<Pipe> Pipe::Connect(std::string_view name) {
+}  // namespace
+
+Result<Pipe> Pipe::Listen(std::string_view name, bool is_first) {
+  Result<Handle> pipe = MakePipe(name, is_first, PIPE_UNLIMITED_INSTANCES, nullptr);
+  if (!pipe) return pipe.error();
+  return Pipe(std::move(*pipe));
+}
+
+Result<Pipe> Pipe::ListenForAnyUser(std::string_view name) {
+  constexpr const wchar_t* kUsersReadAndWrite = L"D:(A;;GRGW;;;AU)";
+  SECURITY_ATTRIBUTES rights{.nLength = sizeof rights};
+  if (ConvertStringSecurityDescriptorToSecurityDescriptorW(kUsersReadAndWrite, SDDL_REVISION_1,
+                                                           &rights.lpSecurityDescriptor, nullptr) == 0) {
+    return SystemError("cannot make a pipe");
+  }
+  Result<Handle> pipe = MakePipe(name, true, 1, &rights);
+  LocalFree(rights.lpSecurityDescriptor);
+  if (!pipe) return pipe.error();
+  return Pipe(std::move(*pipe));
+}
+
+std::optional<Pipe> Pipe::Connect(std::string_view name, bool lends_rights) {
   const std::wstring path = PathOfPipe(name);
+  const DWORD trust = lends_rights ? SECURITY_IMPERSONATION : SECURITY_IDENTIFICATION;
   Handle pipe = Own(CreateFileW(path.c_str(), GENERIC_READ | GENERIC_WRITE, 0, nullptr, OPEN_EXISTING,
-                                SECURITY_SQOS_PRESENT | SECURITY_IDENTIFICATION, nullptr));
+                                SECURITY_SQOS_PRESENT | trust, nullptr));
   if (!pipe || !WaitForWholeMessages(pipe)) return std::nullopt;
   return Pipe(std::move(pipe));
 }

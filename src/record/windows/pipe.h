@@ -12,8 +12,12 @@ class Pipe {
   // With Windows' default rights: only this user and administrators can write to it. `is_first` refuses a
   // name that exists.
   static Result<Pipe> Listen(std::string_view name, bool is_first);
-  // The other end cannot act with this process's rights. GetLastError says why it failed.
-  static std::optional<Pipe> Connect(std::string_view name);
+  // For one client, which may be another user's: an administrator can answer Windows' question for someone
+  // else. So the caller must check who came.
+  static Result<Pipe> ListenForAnyUser(std::string_view name);
+  // With `lends_rights`, the other end can act as this process once it has had a message. GetLastError says
+  // why it failed.
+  static std::optional<Pipe> Connect(std::string_view name, bool lends_rights = false);
 
   // Does not wait. The other calls do, and need a connection.
   bool Accept();
@@ -22,6 +26,7 @@ class Pipe {
   // Nothing once the other end is closed.
   std::optional<std::string> Receive() const;
 
+  HANDLE handle() const { return handle_.get(); }
   DWORD ClientPid() const;
   DWORD ServerPid() const;
 

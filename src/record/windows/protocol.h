@@ -11,15 +11,18 @@ namespace stallscope::record {
 
 inline constexpr size_t kLongestEtwName = 1024;  // Of a session or its file, with the zero.
 
-// Each is followed by the path of a file to make, if it takes one.
 enum class Request : uint8_t {
-  kStart,  // Settings, then the path; none for a ring.
+  kStart,  // Followed by Settings, and the folder for ETW's files.
   kQuery,
-  kSave,  // Also makes the path with kNamesSuffix.
+  kSave,
   kStop,
 };
-inline constexpr const char* kRawSuffix = ".raw";
-inline constexpr const char* kNamesSuffix = ".names";
+
+// The helper names them. Each is empty unless the request may have made it, even one that then failed.
+struct RawFiles {
+  std::string events;
+  std::string names;  // Of a saved ring's processes, threads, images and files.
+};
 
 struct Settings {
   struct Extra {
@@ -55,19 +58,25 @@ struct Reply {
   std::string Encode() const {
     std::string bytes;
     Append(bytes, counts);
-    for (const std::string& text : {error, warnings, stop_command}) AppendText(bytes, text);
+    for (const std::string& text : {error, warnings, stop_command, files.events, files.names})
+      AppendText(bytes, text);
     return bytes + markers;
   }
   static Reply Decode(std::string_view bytes) {
     ByteReader reader(AsBytes(bytes));
-    return {reader.Read<Counts>(), std::string(reader.Text()), std::string(reader.Text()),
-            std::string(reader.Text()), std::string(AsText(reader.rest()))};
+    return {reader.Read<Counts>(),
+            std::string(reader.Text()),
+            std::string(reader.Text()),
+            std::string(reader.Text()),
+            {std::string(reader.Text()), std::string(reader.Text())},
+            std::string(AsText(reader.rest()))};
   }
 
   Counts counts;
   std::string error;
   std::string warnings;      // One a line.
   std::string stop_command;  // For a person, should the helper be killed.
+  RawFiles files;
   std::string markers;
 };
 

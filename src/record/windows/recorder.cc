@@ -45,17 +45,20 @@ class Recording {
         observer_(observer),
         notes_(MostNotes(options)),
         watch_(options.save_when) {}
+  Recording(const Recording&) = delete;
+  ~Recording() { StopListening(); }  // An observer may throw.
 
   Result<Outcome> Run() {
     Status status = Prepare();
     if (status) status = Begin();
     const bool has_begun = static_cast<bool>(status);
     if (status) status = Watch();
-    input_.reset();
-    hotkey_.reset();
-    sensors_done_.set_value();
-    if (sensors_.joinable()) sensors_.join();
+    StopListening();
     if (status && !controls_.cancel) status = Finish();
+    // The helper would stop it anyway, but could not say if that failed.
+    if (is_running_ && helper_->is_alive()) {
+      if (const Result<Reply> stopped = Stop(); !stopped) observer_.on_warning(stopped.error().message);
+    }
     helper_.reset();
     std::error_code ignored;
     if (!has_begun || controls_.cancel) fs::remove(raw_, ignored);
@@ -78,9 +81,12 @@ class Recording {
     notes_.Add(std::move(note));
   }
 
-  // Beside the output, and never that of an earlier recording that was killed.
-  fs::path NewRawPath() const {
-    return AbsolutePath(options_.output) += "." + DigitsOf(RandomGuid()).substr(8, 8) + kRawSuffix;
+  void StopListening() {
+    input_.reset();
+    hotkey_.reset();
+    if (!sensors_.joinable()) return;
+    sensors_done_.set_value();
+    sensors_.join();
   }
 
   // Also shows that the folder can be written to.
@@ -111,11 +117,13 @@ class Recording {
     auto helper = HelperLink::Start(options_, observer_);
     if (!helper) return helper.error();
     helper_ = std::move(*helper);
-    if (!options_.ring_bytes) raw_ = NewRawPath();
     std::string content;
     Append(content, *settings);
-    if (const Result<Reply> reply = helper_->Ask(Request::kStart, content + raw_.string()); !reply)
-      return reply.error();
+    const Result<Reply> reply =
+        helper_->Ask(Request::kStart, content + AbsolutePath(options_.output).parent_path().string());
+    raw_ = helper_->TakeFiles().events;
+    if (!reply) return reply.error();
+    is_running_ = true;
     start_ = Now();
     std::error_code ignored;
     if (!options_.ring_bytes && !exists(raw_, ignored)) return Error{kNoFile};
@@ -221,9 +229,10 @@ class Recording {
   }
 
   Result<Saved> SaveRing(const fs::path& path) {
-    const fs::path raw = NewRawPath();
-    const fs::path names = fs::path(raw) += kNamesSuffix;
-    const Result<Reply> reply = helper_->Ask(Request::kSave, raw.string());
+    const Result<Reply> reply = helper_->Ask(Request::kSave);
+    const RawFiles files = helper_->TakeFiles();
+    const fs::path raw = files.events;
+    const fs::path names = files.names;
     Result<Saved> saved = reply ? Merge(raw, names, path) : reply.error();
     std::error_code ignored;
     fs::remove(names, ignored);
@@ -250,8 +259,13 @@ class Recording {
     return Saved{path, file_size(path, ignored)};
   }
 
+  Result<Reply> Stop() {
+    is_running_ = false;
+    return helper_->Ask(Request::kStop);
+  }
+
   Result<Saved> StopAndMerge() {
-    const Result<Reply> reply = helper_->Ask(Request::kStop);
+    const Result<Reply> reply = Stop();
     if (!reply) return reply.error();
     progress_.lost = reply->counts.lost;
     return Merge(raw_, {}, options_.output);
@@ -261,9 +275,6 @@ class Recording {
     const Result<Saved> saved = options_.ring_bytes ? SaveRing(options_.output) : StopAndMerge();
     if (!saved) return saved.error();
     observer_.on_saved(*saved);
-    if (!options_.ring_bytes) return Done{};
-    const Result<Reply> stopped = helper_->Ask(Request::kStop);
-    if (!stopped) observer_.on_warning(stopped.error().message);
     return Done{};
   }
 
@@ -275,6 +286,7 @@ class Recording {
   Handle attached_;
   fs::path raw_;  // What ETW writes to; a ring has none.
   std::unique_ptr<HelperLink> helper_;
+  bool is_running_ = false;
   std::optional<Child> child_;
   std::optional<Hotkey> hotkey_;
   std::unique_ptr<MessageThread> input_;

@@ -49,7 +49,7 @@ ULONG Misuse(std::string_view what, ULONG code = ERROR_INVALID_PARAMETER) {
 
 ULONG FailureOf(const std::string& call) {
   if (fake->failures.contains(call)) return fake->failures[call];
-  return fake->is_administrator ? ERROR_SUCCESS : ERROR_ACCESS_DENIED;
+  return fake->is_administrator && !fake->acts_as_client ? ERROR_SUCCESS : ERROR_ACCESS_DENIED;
 }
 
 int64_t NextTicks() { return fake->last_ticks = std::max(record::Ticks(), fake->last_ticks + 10); }
@@ -179,13 +179,15 @@ ULONG WINAPI Control(TRACEHANDLE handle, const wchar_t* name, EVENT_TRACE_PROPER
     return name != nullptr ? _wcsicmp(entry.second.name.c_str(), name) == 0 : entry.first == handle;
   });
   if (found == fake->sessions.end()) return ERROR_WMI_INSTANCE_NOT_FOUND;
-  const FakeSession& session = found->second;
+  FakeSession& session = found->second;
   if (order != EVENT_TRACE_CONTROL_QUERY && session.start == 0) Misuse("touched another program's session");
   if (order == EVENT_TRACE_CONTROL_FLUSH) {
     if ((session.properties.LogFileMode & kBuffering) == 0 || FileIn(properties).empty())
       return Misuse("a useless flush");
     if (const ULONG code = WriteTo(FileIn(properties), FakeFile(session, NextTicks()))) return code;
+    session.has_pix_events = false;
   }
+  if (order == EVENT_TRACE_CONTROL_STOP && fake->busy_stops-- > 0) return ERROR_ACTIVE_CONNECTIONS;
   const ULONG code = Describe(found->first, session, properties);
   if (order != EVENT_TRACE_CONTROL_STOP) return code;
   if (!session.file.empty()) WriteTo(session.file, FakeFile(session, NextTicks()));
@@ -223,6 +225,7 @@ ULONG WINAPI Enable(TRACEHANDLE handle, const GUID* guid, ULONG order, UCHAR lev
     // Without waiting, it may come too late. DxgKrnl lists its objects under Base and Resource.
     if (provider == builders::kDxgKrnlGuid && patience != 0 && (any & 0x41) == 0x41)
       session.state_captures.push_back(NextTicks());
+    if (provider == builders::kPixGuid && patience != 0) session.has_pix_events = true;
     return ERROR_SUCCESS;
   }
   FakeSession::Enabled enabled{level, any == 0 ? UINT64_MAX : any};
@@ -305,6 +308,7 @@ TRACEHANDLE WINAPI OpenReader(EVENT_TRACE_LOGFILEW* source) {
 ULONG WINAPI Read(TRACEHANDLE* readers, ULONG count, FILETIME* /*from*/, FILETIME* /*to*/) {
   Call call;
   if (count != 1 || *readers != kReader) return Misuse("no such reader", ERROR_INVALID_HANDLE);
+  if (const ULONG code = FailureOf("read")) return code;
   const EVENT_TRACE_LOGFILEW reader = fake->reader;
   char name[] = "Frame";
   const int64_t start = record::Ticks();
@@ -343,11 +347,26 @@ BOOL WINAPI Adjust(HANDLE token, BOOL disables_all, TOKEN_PRIVILEGES* wanted, DW
   return TRUE;
 }
 
+BOOL WINAPI Impersonate(HANDLE pipe) {
+  ULONG code = fake->failures.contains("impersonate") ? fake->failures["impersonate"] : 0;
+  // A test of the helper's parts has no pipe.
+  if (code == 0 && pipe != nullptr && ImpersonateNamedPipeClient(pipe) == 0) code = GetLastError();
+  fake->acts_as_client = code == 0;
+  SetLastError(code);
+  return code == 0 ? TRUE : FALSE;
+}
+
+BOOL WINAPI Revert() {
+  fake->on_revert();
+  fake->acts_as_client = false;
+  return RevertToSelf();
+}
+
 }  // namespace
 
 FakeEtw::FakeEtw()
     : calls{Start,      Control, Enable,      QueryAll, SetInformation, QueryInformation,
-            OpenReader, Read,    CloseReader, Adjust} {
+            OpenReader, Read,    CloseReader, Adjust,   Impersonate,    Revert} {
   fake = this;
 }
 

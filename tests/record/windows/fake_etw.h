@@ -3,11 +3,12 @@
 //
 // Three things that it does are not documented, and so are assumptions: sampling needs
 // SeSystemProfilePrivilege, a system logger takes other providers too, and a ring that is written out has no
-// rundown.
+// rundown. That PIX holds its events back until it is asked for its state is from its runtime's source.
 #pragma once
 
 #include <condition_variable>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -35,6 +36,7 @@ struct FakeSession {
   std::map<std::string, Enabled> providers;
   std::set<std::pair<std::string, UCHAR>> stacks;
   std::vector<int64_t> state_captures;
+  bool has_pix_events = false;  // Up to now; writing the session out makes that the past.
 };
 
 struct FakeEtw {
@@ -54,6 +56,9 @@ struct FakeEtw {
   bool is_administrator = true;
   bool holds_privilege = true;
   bool has_enabled_privilege = false;
+  bool acts_as_client = false;
+  std::function<void()> on_revert = [] {};
+  int busy_stops = 0;                     // So many orders to stop find the session stopping already.
   std::map<std::string, ULONG> failures;  // By call: "start", "stop", "flush", "capture" and so on.
   std::string misuse;                     // What Windows might let pass, but its documentation does not.
   std::filesystem::path state_file;       // Kept up to date, for another process to read.

@@ -74,6 +74,7 @@ class FakeFileWriter {
                             version, AsText(record.payload));
     }
     const std::string provider = record.provider.Text();
+    if (provider == builders::kPixGuid && !session_.has_pix_events) return;
     const auto enabled = session_.providers.find(provider);
     const auto [keywords, level] = ClassOf(provider, id);
     if (enabled != session_.providers.end() && (enabled->second.keywords & keywords) != 0 &&

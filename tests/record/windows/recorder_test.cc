@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "record/windows/fake_etw.h"
+#include "record/windows/pipe.h"
 #include "record/windows/settings.h"
 #include "support/traces.h"
 
@@ -20,7 +21,10 @@ std::string ThisProgram() { return (FolderOfThisProgram() / "etw_recorder_test.e
 
 class EtwRecording : public ::testing::Test {
  protected:
-  EtwRecording() { SetEnvironmentVariableW(L"STALLSCOPE_FAKE_STATE", record::Widen(state_file).c_str()); }
+  EtwRecording() {
+    SetEnvironmentVariableW(L"STALLSCOPE_FAKE_STATE", record::Widen(state_file).c_str());
+    SetEnvironmentVariableW(L"STALLSCOPE_FAKE_REFUSES", nullptr);
+  }
 
   // The error, if any.
   std::string Run() {
@@ -39,8 +43,8 @@ class EtwRecording : public ::testing::Test {
     return fmt::format("{}", fmt::join(names, " "));
   }
   record::Handle Helper() const {
-    return record::Own(
-        OpenProcess(PROCESS_TERMINATE | SYNCHRONIZE, FALSE, std::stoul(ReadFile(state_file + ".pid"))));
+    return record::Own(OpenProcess(PROCESS_TERMINATE | PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, FALSE,
+                                   std::stoul(ReadFile(state_file + ".pid"))));
   }
   // The file says of the game what the game's own does, whose analysis has its own tests.
   static void ExpectTheGame(const Trace& trace) {
@@ -167,6 +171,49 @@ TEST_F(EtwRecording, WhoseHelperIsKilledSaysHowToStopIt) {
   EXPECT_THAT(Run(),
               ::testing::AllOf(HasSubstr("the helper was killed"), HasSubstr("logman stop Stallscope-"),
                                HasSubstr("What was recorded is in")));
+}
+
+TEST_F(EtwRecording, WhoseSessionCannotBeStoppedSaysSoEvenIfCancelled) {
+  SetEnvironmentVariableW(L"STALLSCOPE_FAKE_REFUSES", L"stop");
+  controls.cancel = true;
+  EXPECT_EQ(Run(), "");
+  EXPECT_THAT(warnings, HasSubstr("runs on until \"logman stop Stallscope-"));
+}
+
+TEST_F(EtwRecording, WhoseObserverThrowsIsStopped) {
+  on_started = [] { throw std::runtime_error("from the observer"); };
+  EXPECT_THROW(Run(), std::runtime_error);
+  EXPECT_EQ(ReadFile(state_file), kAsItWas);
+}
+
+TEST_F(EtwRecording, IsStoppedWhenTheUserSignsOut) {
+  options.duration = 30 * kSecond;
+  on_started = [this] {
+    HWND window = nullptr;
+    DWORD pid = 0;
+    for (int tries = 0; pid != GetProcessId(Helper().get()); ++tries, Sleep(10)) {
+      ASSERT_LT(tries, 3000) << "the helper has no window";
+      window = FindWindowExW(nullptr, window, L"StallscopeHelper", nullptr);
+      GetWindowThreadProcessId(window, &pid);
+    }
+    SendNotifyMessageW(window, WM_ENDSESSION, TRUE, ENDSESSION_LOGOFF);
+  };
+  EXPECT_THAT(Run(), HasSubstr("What was recorded is in"));
+  EXPECT_EQ(ReadFile(state_file), kAsItWas);
+}
+
+TEST_F(EtwRecording, HasAHelperThatServesOnlyTheRecorderThatStartedIt) {
+  const std::string name = "stallscope-test-" + record::DigitsOf(record::RandomGuid());
+  auto helper = std::async(std::launch::async, RunProgram,
+                           std::vector{(options.programs / "stallscope-helper.exe").string(), name,
+                                       std::to_string(GetCurrentProcessId() + 4)});
+  std::optional<record::Pipe> pipe;
+  for (int tries = 0; !pipe && tries < 3000; ++tries, Sleep(10)) pipe = record::Pipe::Connect(name);
+  ASSERT_TRUE(pipe);
+  pipe->Send("any request is answered");
+  EXPECT_FALSE(pipe->Receive());
+  pipe.reset();
+  EXPECT_EQ(helper.get().status, 1);
 }
 
 TEST_F(EtwRecording, ThatYieldsNoFileIsAnError) {

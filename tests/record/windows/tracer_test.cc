@@ -25,23 +25,25 @@ class EtwSession : public ::testing::Test {
   static std::string Said(const Status& status, const Reply& reply) {
     return (status ? "" : "error: " + status.error().message) + reply.warnings;
   }
-  std::string Start(const Settings& settings) {
-    Reply reply;
-    return Said(tracer.emplace(fake.calls).Start(settings, NewFile(), reply), reply);
+  std::string Start(const Settings& settings) { return Start(settings, scratch.PathOf("")); }
+  std::string Start(const Settings& settings, const std::string& folder) {
+    return Said(tracer.emplace(fake.calls).Start(settings, nullptr, folder, last = {}), last);
   }
-  std::string Save() {
-    Reply reply;
-    return Said(tracer->SaveRing(NewFile(), reply), reply);
+  std::string Query() { return Said(tracer->Query(last = {}), last); }
+  std::string Save() { return Said(tracer->SaveRing(last = {}), last); }
+  std::string Stop() { return Said(tracer->Stop(last = {}), last); }
+  std::vector<std::string> Files() const {
+    std::vector<std::string> names;
+    for (const auto& entry : std::filesystem::directory_iterator(scratch.PathOf("")))
+      names.push_back(entry.path().filename().string());
+    return names;
   }
-  std::string Stop() { return Said(tracer->Stop(stopped), stopped); }
-  std::string NewFile() { return scratch.PathOf(std::to_string(++files) + ".raw"); }
   FakeSession& Newest() { return fake.sessions.rbegin()->second; }
 
   ScratchFolder scratch;
   FakeEtw fake;
   std::optional<record::Tracer> tracer;
-  Reply stopped;
-  int files = 0;
+  Reply last;
 };
 
 TEST_F(EtwSession, IsStoppedAndTheIntervalPutBackOnEachWayOut) {
@@ -49,7 +51,7 @@ TEST_F(EtwSession, IsStoppedAndTheIntervalPutBackOnEachWayOut) {
   EXPECT_EQ(fake.State(), "interval 1250, sessions 1");
   Newest().properties.EventsLost = 7;
   EXPECT_EQ(Stop(), "");
-  EXPECT_EQ(stopped.counts.lost, 7);
+  EXPECT_EQ(last.counts.lost, 7);
   EXPECT_EQ(fake.State(), kUntouched);
 
   Settings watching = kFastRing;
@@ -95,9 +97,70 @@ TEST_F(EtwSession, WhatOnlyNarrowsTheRecordingIsAWarning) {
   for (const auto& [call, code, text] : failures) {
     fake.failures = {{call, code}};
     EXPECT_THAT(Start(kFast), ::testing::AllOf(HasSubstr(text), ::testing::Not(HasSubstr("error: "))));
+    fake.failures.erase("capture");
     EXPECT_EQ(Stop(), "");
     EXPECT_EQ(fake.State(), kUntouched);
   }
+}
+
+TEST_F(EtwSession, PixIsAskedForItsEventsAndNoProgramNeedHaveIt) {
+  for (const auto& [code, warns] : {std::pair(ERROR_TIMEOUT, true), {ERROR_INVALID_FUNCTION, false}}) {
+    fake.failures.clear();
+    EXPECT_EQ(Start(kFast), "");
+    fake.failures["capture"] = code;
+    EXPECT_EQ(Stop().starts_with("Microsoft-Graphics-Tools-PixMarkers did not hand over"), warns);
+    EXPECT_EQ(fake.State(), kUntouched);
+  }
+}
+
+// The fake takes it for misuse if the handle is used.
+TEST_F(EtwSession, TheHandleOfOneThatEndedIsLeftToItsNextOwner) {
+  EXPECT_EQ(Start(kFast), "");
+  fake.sessions.clear();
+  --fake.last_handle;
+  fake.AddSessionOfAnother(L"next", 0x400).providers[builders::kPixGuid] = {};
+  EXPECT_EQ(Stop(), "");
+  EXPECT_EQ(fake.State(), "interval 10000, sessions 1");
+
+  const auto session =
+      record::Session::Start(fake.calls, {.mode = 0x400, .buffer_kilobytes = 64, .buffers = 4096});
+  fake.sessions.erase(fake.last_handle--);
+  fake.AddSessionOfAnother(L"after that", 0x400);
+  EXPECT_FALSE((*session)->Enable(record::MarkerProvider()));
+  EXPECT_TRUE(Newest().providers.empty());
+}
+
+TEST_F(EtwSession, OneThatIsStoppingIsWaitedFor) {
+  EXPECT_EQ(Start(kFast), "");
+  fake.busy_stops = 2;
+  EXPECT_EQ(Stop(), "");
+  EXPECT_EQ(fake.State(), kUntouched);
+}
+
+TEST_F(EtwSession, AnExtraProviderOnlyWidensOurs) {
+  Settings settings = kFast;
+  settings.extra_count = 3;
+  constexpr const char* kOther = "22fb2cd6-0e7b-422b-a0c7-2fad1fd0e716";
+  settings.extras = {{{etl::kPix, 0x10, 2}, {etl::kWin32k, 0, 5}, {etl::Guid::Parse(kOther), 0x30, 4}}};
+  EXPECT_EQ(Start(settings), "");
+  const auto enabled = [&](const char* guid) {
+    const FakeSession::Enabled& setting = Newest().providers.at(guid);
+    return std::tuple(setting.keywords, setting.level, setting.only.size());
+  };
+  EXPECT_EQ(enabled(builders::kPixGuid), std::tuple(0x19U, 5, 0U));
+  EXPECT_EQ(enabled(builders::kWin32kGuid), std::tuple(UINT64_MAX, 5, 0U));
+  EXPECT_EQ(enabled(kOther), std::tuple(0x30U, 4, 0U));
+}
+
+TEST_F(EtwSession, MarkersThatStopComingAreReportedOnce) {
+  Settings watching = kFastRing;
+  watching.watches_markers = 1;
+  fake.failures["read"] = ERROR_WMI_INSTANCE_NOT_FOUND;
+  std::string said = Start(watching);
+  EXPECT_THAT(last.stop_command, HasSubstr(" -ets, then logman stop Stallscope-"));
+  for (int tries = 0; said.empty() && tries < 1000; ++tries, Sleep(10)) said = Query();
+  EXPECT_THAT(said, ::testing::StartsWith("--save-when will not save any more"));
+  EXPECT_EQ(Query(), "");
 }
 
 TEST_F(EtwSession, WithoutThePrivilegeItTakesNoSamples) {
@@ -128,15 +191,16 @@ TEST_F(EtwSession, OtherProgramsKeepTheirSessionsAndTheirRate) {
 TEST_F(EtwSession, ARateThatAnotherSetMeanwhileStays) {
   EXPECT_EQ(Start(kFast), "");
   fake.interval = 5000;
-  EXPECT_EQ(Stop(), "");
+  EXPECT_EQ(Stop(), "another program changed the sampling rate to 2000 a second\n");
   EXPECT_EQ(fake.interval, 5000);
 }
 
 TEST_F(EtwSession, OneThatAKilledHelperLeftIsStoppedButALiveOneIsNot) {
   EXPECT_EQ(Start(kFast), "");
+  const std::string file = last.files.events;
   record::Tracer second(fake.calls);
   Reply reply;
-  EXPECT_EQ(Said(second.Start(kFast, NewFile(), reply), reply), "");
+  EXPECT_EQ(Said(second.Start(kFast, nullptr, scratch.PathOf(""), reply), reply), "");
   EXPECT_EQ(Said(second.Stop(reply), reply), "");
   EXPECT_EQ(fake.State(), "interval 1250, sessions 1");
 
@@ -151,7 +215,7 @@ TEST_F(EtwSession, OneThatAKilledHelperLeftIsStoppedButALiveOneIsNot) {
   fake.sessions[++fake.last_handle] = left.mapped();
   EXPECT_EQ(fake.State(), "interval 1250, sessions 71");
   EXPECT_THAT(Start({.samples_per_second = 0}),
-              HasSubstr("a killed recorder had left; its events are in " + scratch.PathOf("1.raw")));
+              HasSubstr("a killed recorder had left; its events are in " + file));
   EXPECT_EQ(Stop(), "");
   EXPECT_EQ(fake.State(), "interval 10000, sessions 70");
 }
@@ -163,7 +227,7 @@ TEST_F(EtwSession, WindowsLimitsAreReported) {
   EXPECT_THAT(Start(kFastRing),
               ::testing::StartsWith("Microsoft-Graphics-Tools-PixMarkers is not recorded: eight other"));
   EXPECT_THAT(Save(), ::testing::StartsWith("the file may lack the names"));
-  EXPECT_TRUE(std::filesystem::exists(scratch.PathOf("2.raw")));
+  EXPECT_TRUE(std::filesystem::exists(last.files.events));
   tracer.reset();
   fake.AddSessionOfAnother(L"sixth", kSystemRing);
   EXPECT_THAT(Start(kFastRing), HasSubstr("error: Windows has no room for another trace session"));
@@ -179,17 +243,44 @@ TEST_F(EtwSession, AFailedSaveLeavesTheRingRunning) {
   fake.sessions.clear();
   EXPECT_THAT(Save(), HasSubstr("error: another program stopped the trace session"));
   EXPECT_EQ(Stop(), "");
-  EXPECT_EQ(stopped.counts.has_ended, 1);
+  EXPECT_EQ(last.counts.has_ended, 1);
   EXPECT_EQ(fake.State(), kUntouched);
 }
 
-TEST_F(EtwSession, TheHelperMakesOnlyNewFilesOfItsOwnKind) {
-  for (const std::string& path : {scratch.Write("old.raw", "kept"), scratch.PathOf("new.dll")}) {
-    Reply reply;
-    EXPECT_THAT(Said(record::Tracer(fake.calls).Start(kFast, path, reply), reply),
-                HasSubstr("will not write"));
-  }
-  EXPECT_EQ(ReadFile(scratch.PathOf("old.raw")), "kept");
+TEST_F(EtwSession, TheFolderIsFirstWrittenToAsTheRecorderAndThatFileIsHeld) {
+  std::vector<std::string> made;
+  fake.on_revert = [&] { made = Files(); };
+  EXPECT_EQ(Start(kFast, scratch.PathOf(R"(none\..)")), "");
+  ASSERT_EQ(made.size(), 1);
+  const std::filesystem::path pin = scratch.PathOf(made.front());
+  const std::filesystem::path raw = Newest().file;
+  EXPECT_EQ(raw, last.files.events);
+  EXPECT_EQ(raw.parent_path(), pin.parent_path());
+  EXPECT_NE(raw.stem(), pin.stem());
+  EXPECT_EQ(DeleteFileW(pin.c_str()), FALSE);
+  tracer.reset();
+  EXPECT_EQ(Files(), std::vector{raw.filename().string()});
+}
+
+TEST_F(EtwSession, NothingStartsForAFolderThatTheRecorderCannotWriteIn) {
+  const std::string file = scratch.Write("file", "kept");
+  for (const std::string& folder : {scratch.PathOf("none"), file})
+    EXPECT_THAT(Start(kFast, folder), ::testing::StartsWith("error: cannot write in " + folder));
+  for (const std::string& folder : {std::string(), file + '\0'})
+    EXPECT_EQ(Start(kFast, folder), "error: the recorder named no folder");
+  fake.failures["impersonate"] = ERROR_CANNOT_IMPERSONATE;
+  EXPECT_THAT(Start(kFast), ::testing::StartsWith("error: the helper cannot act as the recorder"));
+  EXPECT_EQ(fake.last_handle, 0);
+  EXPECT_EQ(Files(), std::vector<std::string>{"file"});
+  EXPECT_EQ(ReadFile(file), "kept");
+}
+
+TEST_F(EtwSession, NothingStartsForAFolderThatWindowsWouldTakeForAnother) {
+  const std::string dotted = R"(\\?\)" + scratch.PathOf("traces.");
+  ASSERT_NE(CreateDirectoryW(record::Widen(dotted).c_str(), nullptr), FALSE);
+  std::filesystem::create_directory(scratch.PathOf("traces"));
+  EXPECT_THAT(Start(kFast, dotted), ::testing::StartsWith("error: ETW needs a plain path"));
+  EXPECT_NE(RemoveDirectoryW(record::Widen(dotted).c_str()), FALSE);
 }
 
 }  // namespace

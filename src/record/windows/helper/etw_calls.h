@@ -21,6 +21,8 @@ struct EtwCalls {
   decltype(&ProcessTrace) process_trace;
   decltype(&CloseTrace) close_trace;
   decltype(&AdjustTokenPrivileges) adjust_privileges;
+  decltype(&ImpersonateNamedPipeClient) impersonate_client;
+  decltype(&RevertToSelf) revert_to_self;
 };
 
 }  // namespace stallscope::record

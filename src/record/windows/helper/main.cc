@@ -7,6 +7,6 @@ int main(int count, char** words) {
       GetProcAddress(GetModuleHandleW(L"advapi32.dll"), "TraceQueryInformation"));
   return stallscope::record::Serve(
       {StartTraceW, ControlTraceW, EnableTraceEx2, QueryAllTracesW, TraceSetInformation, query, OpenTraceW,
-       ProcessTrace, CloseTrace, AdjustTokenPrivileges},
+       ProcessTrace, CloseTrace, AdjustTokenPrivileges, ImpersonateNamedPipeClient, RevertToSelf},
       {words + 1, words + count});
 }

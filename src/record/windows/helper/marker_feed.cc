@@ -11,7 +11,7 @@ Result<std::unique_ptr<MarkerFeed>> MarkerFeed::Start(const EtwCalls& calls) {
   if (!session) return session.error();
   auto feed = std::make_unique<MarkerFeed>(calls, std::move(*session));
   if (const Status enabled = feed->session_->Enable(MarkerProvider()); !enabled) return enabled.error();
-  std::wstring name = Widen(feed->name());
+  std::wstring name = Widen(feed->session_->name());
   EVENT_TRACE_LOGFILEW source{};
   source.LoggerName = name.data();
   source.ProcessTraceMode =
@@ -21,8 +21,10 @@ Result<std::unique_ptr<MarkerFeed>> MarkerFeed::Start(const EtwCalls& calls) {
   feed->reader_ = calls.open_trace(&source);
   if (feed->reader_ == INVALID_PROCESSTRACE_HANDLE)
     return SystemError("cannot watch the markers for --save-when");
-  feed->thread_ = std::thread(
-      [&calls, reader = feed->reader_]() mutable { calls.process_trace(&reader, 1, nullptr, nullptr); });
+  feed->thread_ = std::thread([&calls, &ended = feed->has_just_ended_, reader = feed->reader_]() mutable {
+    calls.process_trace(&reader, 1, nullptr, nullptr);
+    ended = true;
+  });
   return feed;
 }
 
@@ -53,6 +55,8 @@ void WINAPI MarkerFeed::OnEvent(EVENT_RECORD* event) {
 
 void MarkerFeed::Take(Reply& reply) {
   const Result<Session::State> state = session_->Query();
+  if (has_just_ended_.exchange(false))
+    reply.warnings += "--save-when will not save any more: the trace session of the markers has ended\n";
   const std::lock_guard lock(mutex_);
   reply.markers = std::exchange(markers_, {});
   reply.counts.lost_markers = dropped_;

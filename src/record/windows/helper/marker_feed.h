@@ -2,6 +2,7 @@
 // records, so they come through a session of their own.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <thread>
 
@@ -17,8 +18,8 @@ class MarkerFeed {
       : calls_(calls), session_(std::move(session)) {}
   ~MarkerFeed();
 
-  const std::string& name() const { return session_->name(); }
-  // Those since the last call, and how many have been lost in all.
+  const Session& session() const { return *session_; }
+  // Those since the last call, and how many have been lost in all. Warns once if no more will come.
   void Take(Reply& reply);
 
  private:
@@ -28,6 +29,7 @@ class MarkerFeed {
   std::unique_ptr<Session> session_;
   TRACEHANDLE reader_ = 0;
   std::thread thread_;
+  std::atomic<bool> has_just_ended_ = false;
   std::mutex mutex_;
   std::string markers_;
   uint64_t dropped_ = 0;

@@ -7,8 +7,8 @@
 
 namespace stallscope::record {
 
-// Answers the recorder's requests until it closes the pipe or dies. `words` are the pipe's name and the
-// recorder's pid. Gives the exit status.
+// Answers the recorder's requests until it closes the pipe or dies. `words` are the name of the pipe to make
+// and the recorder's pid. Gives the exit status.
 int Serve(const EtwCalls& calls, const std::vector<std::string>& words);
 
 }  // namespace stallscope::record

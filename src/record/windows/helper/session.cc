@@ -19,14 +19,9 @@ struct EventIdFilter {                           // EVENT_FILTER_EVENT_ID.
 
 std::wstring SignOfLife(const SessionName& name) { return LR"(Global\)" + Widen(name.Text()); }
 
-// The helper makes files as administrator, so it makes only new ones, and only of our kinds.
 Status SetFile(const std::string& file, Properties& properties) {
   const std::wstring wide = Widen(file);
   if (wide.size() >= kLongestEtwName) return Error{fmt::format("the path {} is too long for ETW", file)};
-  if (!(file.ends_with(kRawSuffix) || file.ends_with(kNamesSuffix)) || file.find('\0') != std::string::npos ||
-      GetFileAttributesW(wide.c_str()) != INVALID_FILE_ATTRIBUTES) {
-    return Error{fmt::format("the helper will not write {}", file)};
-  }
   std::ranges::copy(wide, properties.file);
   return Done{};
 }
@@ -39,23 +34,19 @@ Error StartError(ULONG code, const SessionPlan& plan) {
     case ERROR_NO_SYSTEM_RESOURCES:
       return Error{
           "Windows has no room for another trace session: it allows 8 with kernel events and about 64 in "
-          "all, "
-          "and their buffers must fit in memory. \"logman query -ets\" lists them"};
+          "all, and their buffers must fit in memory. \"logman query -ets\" lists them"};
     case ERROR_DISK_FULL:
       return Error{fmt::format("there is too little room on the disk for {}", plan.file)};
     case ERROR_BAD_PATHNAME:
     case ERROR_PATH_NOT_FOUND:
-      return SystemError(
-          fmt::format("Windows cannot write {}; an administrator does not see your network drives",
-                      plan.file),
-          code);
+      return SystemError("Windows cannot write " + plan.file, code);
     default:
       return SystemError("Windows refuses the trace session", code);
   }
 }
 
 Result<Session::State> StateFrom(ULONG code, const Properties& properties, std::string_view what) {
-  if (code == ERROR_WMI_INSTANCE_NOT_FOUND || code == ERROR_ACTIVE_CONNECTIONS) return Session::State();
+  if (code == ERROR_WMI_INSTANCE_NOT_FOUND) return Session::State();
   if (code != ERROR_SUCCESS && code != ERROR_MORE_DATA) return SystemError(what, code);
   return Session::State(properties.fixed);
 }
@@ -132,7 +123,15 @@ ULONG Session::Control(ULONG code, Properties& properties) {
   return calls_.control_trace(0, Widen(name_).c_str(), &properties.fixed, code);
 }
 
-Status Session::Tell(const Provider& provider, ULONG code, ULONG patience) {
+// For the calls that take only a handle.
+ULONG Session::CheckThatItRuns() {
+  Properties properties;
+  const ULONG code = Control(EVENT_TRACE_CONTROL_QUERY, properties);
+  return code == ERROR_MORE_DATA ? ERROR_SUCCESS : code;
+}
+
+ULONG Session::Tell(const Provider& provider, ULONG order, ULONG patience) {
+  if (const ULONG code = CheckThatItRuns(); code != ERROR_SUCCESS) return code;
   EventIdFilter filter{.count = static_cast<USHORT>(provider.only.size())};
   std::ranges::copy(provider.only, filter.ids);
   EVENT_FILTER_DESCRIPTOR descriptor{
@@ -143,30 +142,37 @@ Status Session::Tell(const Provider& provider, ULONG code, ULONG patience) {
                                      .EnableFilterDesc = &descriptor,
                                      .FilterDescCount = 1};
   const auto guid = std::bit_cast<GUID>(provider.guid);
-  const ULONG result = calls_.enable_trace(handle_, &guid, code, provider.level, provider.keywords, 0,
-                                           patience, provider.only.empty() ? nullptr : &parameters);
-  if (result == ERROR_SUCCESS) return Done{};
-  if (result == ERROR_NO_SYSTEM_RESOURCES)
-    return Error{fmt::format("{} is not recorded: eight other sessions have it, which is Windows' limit",
-                             provider.name)};
-  const bool enables = code == EVENT_CONTROL_CODE_ENABLE_PROVIDER;
-  return SystemError(
-      fmt::format("{} {}", provider.name, enables ? "is not recorded" : "did not list its objects"), result);
+  return calls_.enable_trace(handle_, &guid, order, provider.level, provider.keywords, 0, patience,
+                             provider.only.empty() ? nullptr : &parameters);
 }
 
 // Without waiting, since a suspended program that has the provider would never answer.
 Status Session::Enable(const Provider& provider) {
-  return Tell(provider, EVENT_CONTROL_CODE_ENABLE_PROVIDER, 0);
+  const ULONG code = Tell(provider, EVENT_CONTROL_CODE_ENABLE_PROVIDER, 0);
+  if (code == ERROR_SUCCESS) return Done{};
+  const std::string what = fmt::format("{} is not recorded", provider.name);
+  if (code != ERROR_NO_SYSTEM_RESOURCES) return SystemError(what, code);
+  return Error{what + ": eight other sessions have it, which is Windows' limit"};
 }
 
 Status Session::CaptureState(const Provider& provider) {
-  constexpr ULONG kPatienceInMilliseconds = 5000;
-  return Tell(provider, EVENT_CONTROL_CODE_CAPTURE_STATE, kPatienceInMilliseconds);
+  const bool lists = provider.state == Provider::State::kObjects;
+  // A ring goes on turning meanwhile, so a suspended program must not hold it up for long.
+  const ULONG patience_in_milliseconds = lists ? 5000 : 1000;
+  const ULONG code = Tell(provider, EVENT_CONTROL_CODE_CAPTURE_STATE, patience_in_milliseconds);
+  const bool is_in_no_program = code == ERROR_INVALID_FUNCTION || code == ERROR_WMI_GUID_NOT_FOUND;
+  if (code == ERROR_SUCCESS || (is_in_no_program && !lists)) return Done{};
+  return SystemError(fmt::format("{} did not {}", provider.name,
+                                 lists ? "list its objects" : "hand over every program's last events"),
+                     code);
 }
 
 Status Session::TakeStacksAt(std::span<CLASSIC_EVENT_ID> events) {
-  const ULONG code = calls_.set_information(handle_, TraceStackTracingInfo, events.data(),
-                                            static_cast<ULONG>(events.size_bytes()));
+  ULONG code = CheckThatItRuns();
+  if (code == ERROR_SUCCESS) {
+    code = calls_.set_information(handle_, TraceStackTracingInfo, events.data(),
+                                  static_cast<ULONG>(events.size_bytes()));
+  }
   if (code != ERROR_SUCCESS) return SystemError("stacks are not recorded", code);
   return Done{};
 }
@@ -180,6 +186,8 @@ Status Session::WriteTo(const std::string& file) {
     return SystemError(fmt::format("Windows cannot write the ring to {}", file), code);
   return Done{};
 }
+
+std::string Session::StopCommand() const { return fmt::format("logman stop {} -ets", name_); }
 
 Result<Session::State> Session::Query() {
   Properties properties;
@@ -195,8 +203,14 @@ Result<Session::State> Session::Stop() {
   if (handle_ == 0) return State();
   Properties properties;
   properties.fixed.Wnode.Guid = guid_;
-  const ULONG code = StopByName(calls_, name_, properties);
-  Result<State> state = StateFrom(code, properties, fmt::format("cannot stop the trace session {}", name_));
+  ULONG code = StopByName(calls_, name_, properties);
+  // It is stopping already, and its file is whole only when it has gone.
+  for (const Time deadline = Now() + 30 * kSecond; code == ERROR_ACTIVE_CONNECTIONS && Now() < deadline;) {
+    Sleep(50);
+    code = StopByName(calls_, name_, properties);
+  }
+  Result<State> state =
+      StateFrom(code, properties, fmt::format("the trace session runs on until \"{}\"", StopCommand()));
   if (state) handle_ = 0;
   return state;
 }

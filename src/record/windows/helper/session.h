@@ -61,6 +61,8 @@ class Session {
   ~Session();
 
   const std::string& name() const { return name_; }
+  // For an administrator to type.
+  std::string StopCommand() const;
 
   Status Enable(const Provider& provider);
   Status CaptureState(const Provider& provider);
@@ -75,7 +77,8 @@ class Session {
 
  private:
   ULONG Control(ULONG code, Properties& properties);
-  Status Tell(const Provider& provider, ULONG code, ULONG patience);
+  ULONG CheckThatItRuns();
+  ULONG Tell(const Provider& provider, ULONG order, ULONG patience);
 
   const EtwCalls& calls_;
   GUID guid_;

@@ -24,21 +24,20 @@ ULONG BufferCount(uint64_t bytes, ULONG kilobytes) {
 }
 
 // Half of the room, since the file is copied at the end. This also bounds a session whose helper is killed.
-Result<ULONG> MostMegabytesFor(const std::string& file) {
+Result<ULONG> MostMegabytesIn(const RawFolder& folder) {
   constexpr uint64_t kSpare = 256 * kMebibyte;  // ETW itself wants 200 MB.
   constexpr uint64_t kLeast = 32 * kMebibyte;
-  const std::wstring folder = Widen(file.substr(0, file.size() - BaseName(file).size()));
+  const std::wstring path = Widen(folder.path());
   ULARGE_INTEGER room{};
-  if (GetDiskFreeSpaceExW(folder.c_str(), &room, nullptr, nullptr) == 0)
-    return SystemError(
-        "the helper cannot reach the file's folder; an administrator does not see your network drives");
+  if (GetDiskFreeSpaceExW(path.c_str(), &room, nullptr, nullptr) == 0)
+    return SystemError("an administrator cannot reach the file's folder");
   if (room.QuadPart < kSpare + 2 * kLeast)
     return Error{fmt::format("only {} are free on the disk; recording needs {}", FormatBytes(room.QuadPart),
                              FormatBytes(kSpare + 2 * kLeast))};
   return static_cast<ULONG>(std::min<uint64_t>((room.QuadPart - kSpare) / 2 / kMebibyte, 1 << 20));
 }
 
-Result<SessionPlan> PlanFor(const Settings& settings, const std::string& file) {
+Result<SessionPlan> PlanFor(const Settings& settings, const RawFolder& folder) {
   uint64_t bytes = std::clamp(16 * kMebibyte * CpuCount(), 128 * kMebibyte, 512 * kMebibyte);
   if (settings.buffer_bytes != 0) bytes = settings.buffer_bytes * CpuCount();
   if (settings.ring_bytes != 0) bytes = settings.ring_bytes;
@@ -60,12 +59,28 @@ Result<SessionPlan> PlanFor(const Settings& settings, const std::string& file) {
     plan.mode |= EVENT_TRACE_BUFFERING_MODE;
     return plan;
   }
-  const Result<ULONG> most = MostMegabytesFor(file);
+  const Result<ULONG> most = MostMegabytesIn(folder);
   if (!most) return most.error();
   plan.mode |= EVENT_TRACE_FILE_MODE_SEQUENTIAL;
   plan.most_megabytes = *most;
-  plan.file = file;
+  plan.file = folder.NewFile();
   return plan;
+}
+
+// A session has one setting for each provider, so an extra one that we record anyway only widens ours.
+std::vector<Provider> ProvidersFor(const Settings& settings) {
+  std::vector<Provider> providers = DefaultProviders();
+  for (size_t i = 0; i < settings.extra_count; ++i) {
+    const Settings::Extra& extra = settings.extras[i];
+    auto found = std::ranges::find(providers, extra.guid, &Provider::guid);
+    if (found == providers.end())
+      found = providers.insert(found, {extra.guid, 0, 0, "the provider " + extra.guid.Text()});
+    // To ETW, zero means all.
+    found->keywords |= extra.keywords == 0 ? UINT64_MAX : extra.keywords;
+    found->level = std::max<uint8_t>(found->level, extra.level == 0 ? UINT8_MAX : extra.level);
+    found->only.clear();
+  }
+  return providers;
 }
 
 Result<std::vector<Properties>> ListSessions(const EtwCalls& calls) {
@@ -135,12 +150,16 @@ IntervalChange Tracer::ChooseInterval(uint32_t rate, bool others_sample, Reply& 
   return *current == wanted ? IntervalChange{} : IntervalChange{*current, wanted};
 }
 
-Status Tracer::Start(const Settings& settings, const std::string& file, Reply& reply) {
+Status Tracer::Start(const Settings& settings, HANDLE pipe, const std::string& folder, Reply& reply) {
+  Result<RawFolder> opened = RawFolder::Open(calls_, pipe, folder);
+  if (!opened) return opened.error();
+  folder_ = std::move(*opened);
   const Status may_profile = EnableProfilingPrivilege(calls_);
   const bool others_sample = StopAbandonedSessions(reply);
-  Result<SessionPlan> plan = PlanFor(settings, file);
+  Result<SessionPlan> plan = PlanFor(settings, *folder_);
   if (!plan) return plan.error();
   plan_ = *plan;
+  reply.files.events = plan_.file;
   const bool wants_samples = settings.samples_per_second != 0;
   if (!may_profile) plan_.kernel_flags &= ~kSampleFlag;
   if (may_profile && wants_samples)
@@ -150,17 +169,21 @@ Status Tracer::Start(const Settings& settings, const std::string& file, Reply& r
   if (!may_profile && wants_samples)
     reply.warnings += "samples are not recorded: " + may_profile.error().message + "\n";
   session_ = std::move(*session);
-  reply.stop_command = fmt::format("logman stop {} -ets", session_->name());
+  reply.stop_command = session_->StopCommand();
   // Only now, when the session's name holds the way back.
   if (plan_.change.to != 0 && WarnUnless(SetInterval(calls_, plan_.change.to), reply)) {
     const Result<ULONG> set = QueryInterval(calls_);
     change_ = {plan_.change.from, set ? *set : plan_.change.to};
+  }
+  if ((plan_.kernel_flags & kSampleFlag) != 0) {
+    if (const Result<ULONG> interval = QueryInterval(calls_)) interval_ = *interval;
   }
   EnableSources(settings, reply);
   if (settings.watches_markers != 0) {
     Result<std::unique_ptr<MarkerFeed>> feed = MarkerFeed::Start(calls_);
     if (!feed) return feed.error();
     feed_ = std::move(*feed);
+    reply.stop_command += ", then " + feed_->session().StopCommand();
   }
   if (Status queried = Query(reply); !queried) return queried;
   if (settings.ring_bytes != 0 && counts_.bytes != 0 && counts_.bytes < settings.ring_bytes / 2)
@@ -175,20 +198,16 @@ void Tracer::EnableSources(const Settings& settings, Reply& reply) {
     with_stacks.insert(with_stacks.end(),
                        {KernelEvent(etl::kThreadGroup, 36), KernelEvent(etl::kThreadGroup, 50)});
   if (!with_stacks.empty()) WarnUnless(session_->TakeStacksAt(with_stacks), reply);
-  for (const Provider& provider : DefaultProviders()) {
-    if (WarnUnless(session_->Enable(provider), reply) && provider.has_state) with_state_.push_back(provider);
+  for (const Provider& provider : ProvidersFor(settings)) {
+    if (WarnUnless(session_->Enable(provider), reply)) enabled_.push_back(provider);
   }
-  for (size_t i = 0; i < settings.extra_count; ++i) {
-    const Settings::Extra& extra = settings.extras[i];
-    const std::string name = fmt::format("the provider of --event number {}", i + 1);
-    WarnUnless(session_->Enable({extra.guid, extra.keywords, static_cast<uint8_t>(extra.level), name}),
-               reply);
-  }
-  CaptureState(reply);
+  CaptureState(Provider::State::kObjects, reply);
 }
 
-void Tracer::CaptureState(Reply& reply) {
-  for (const Provider& provider : with_state_) WarnUnless(session_->CaptureState(provider), reply);
+void Tracer::CaptureState(Provider::State kind, Reply& reply) {
+  for (const Provider& provider : enabled_) {
+    if (provider.state == kind) WarnUnless(session_->CaptureState(provider), reply);
+  }
 }
 
 Status Tracer::Count(const Result<Session::State>& state, Reply& reply) {
@@ -210,21 +229,27 @@ Status Tracer::Query(Reply& reply) {
 }
 
 // The ring has long lost the names and GPU objects that were listed at its start.
-Status Tracer::SaveRing(const std::string& file, Reply& reply) {
+Status Tracer::SaveRing(Reply& reply) {
+  if (!plan_.file.empty()) return Error{"the recording has no ring"};
   if (Status counted = Count(session_->Query(), reply); !counted) return counted;
   if (counts_.has_ended != 0) return Error{"another program stopped the trace session, and the ring is gone"};
-  CaptureState(reply);
+  const Result<ULONG> most = MostMegabytesIn(*folder_);
+  if (!most) return most.error();
+  reply.files = {folder_->NewFile(), folder_->NewFile()};
   // It starts first, so as to name what ends while the ring is written.
   SessionPlan plan{.mode = EVENT_TRACE_SYSTEM_LOGGER_MODE | EVENT_TRACE_FILE_MODE_SEQUENTIAL,
                    .buffer_kilobytes = plan_.buffer_kilobytes,
                    .buffers = BufferCount(32 * kMebibyte, plan_.buffer_kilobytes),
-                   .file = file + kNamesSuffix};
+                   .most_megabytes = *most,
+                   .file = reply.files.names};
   for (const KernelKeyword& keyword : kKernelKeywords)
     plan.kernel_flags |= keyword.gives_names ? keyword.flags : 0;
   const Result<std::unique_ptr<Session>> names = Session::Start(calls_, plan);
   if (!names)
     reply.warnings += "the file may lack the names of processes and images: " + names.error().message + "\n";
-  Status written = session_->WriteTo(file);
+  CaptureState(Provider::State::kObjects, reply);
+  CaptureState(Provider::State::kHeldEvents, reply);
+  Status written = session_->WriteTo(reply.files.events);
   if (!names) return written;
   if (const Result<Session::State> stopped = (*names)->Stop(); !stopped) WarnUnless(stopped.error(), reply);
   return written;
@@ -232,6 +257,13 @@ Status Tracer::SaveRing(const std::string& file, Reply& reply) {
 
 Status Tracer::Stop(Reply& reply) {
   feed_.reset();
+  if (!plan_.file.empty() && Count(session_->Query(), reply) && counts_.has_ended == 0)
+    CaptureState(Provider::State::kHeldEvents, reply);
+  if (const Result<ULONG> interval = QueryInterval(calls_);
+      interval_ != 0 && interval && *interval != interval_)
+    reply.warnings +=
+        fmt::format("another program changed the sampling rate to {} a second\n", RateOf(*interval));
+  // While the session's name still holds the way back.
   UndoChange(calls_, std::exchange(change_, {}));
   return Count(session_->Stop(), reply);
 }
