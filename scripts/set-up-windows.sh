@@ -86,5 +86,6 @@ start_wine() {
   mkdir -p build/wine
   trap 'WINEPREFIX=$PWD/build/wine wineserver --kill' EXIT
   WINEPREFIX=$PWD/build/wine wineserver --persistent
-  scripts/wine wineboot &>build/wine.log </dev/null
+  # Without a display, the second driver still lets a program have windows.
+  scripts/wine reg add 'HKCU\Software\Wine\Drivers' /v Graphics /d x11,null /f &>build/wine.log </dev/null
 }

@@ -74,7 +74,8 @@ std::vector<Provider> ProvidersFor(const Settings& settings) {
     const Settings::Extra& extra = settings.extras[i];
     auto found = std::ranges::find(providers, extra.guid, &Provider::guid);
     if (found == providers.end())
-      found = providers.insert(found, {extra.guid, 0, 0, "the provider " + extra.guid.Text()});
+      found = providers.insert(found,
+                               {extra.guid, 0, 0, fmt::format("the provider of --event number {}", i + 1)});
     // To ETW, zero means all.
     found->keywords |= extra.keywords == 0 ? UINT64_MAX : extra.keywords;
     found->level = std::max<uint8_t>(found->level, extra.level == 0 ? UINT8_MAX : extra.level);
