@@ -54,7 +54,7 @@ if(STALLSCOPE_VIEWER)
   add_subdirectory(src/viewer)
 endif()
 if(MINGW)
-  add_compile_options(-O0)  # What follows is not shipped, and so builds in half the time.
+  add_compile_options(-Og)  # What follows is not shipped, and so builds faster.
 endif()
 add_subdirectory(tests/builders)
 add_subdirectory(demo)
