@@ -168,8 +168,12 @@ class CommandLine : public CommandSet {
   void AddRecord(const std::vector<std::string>& words) {
     AddRecordOptions(
         AddCommand(
-            "record", RunRecord, kNoFile, "Record the whole system, to a file or to a ring in memory",
-            "-o game.dat -- ./game\n  stallscope record --ring 256M --save-when Frame=25ms --pid 1234"),
+            "record", RunRecord, kNoFile,
+            record::kUsesEtw ? "Record the whole system, to a file or a ring (has not yet run on Windows)"
+                             : "Record the whole system, to a file or to a ring in memory",
+            record::kUsesEtw
+                ? "-o game.etl -- game.exe\n  stallscope record --ring 256M --save-when Frame=25ms --pid 1234"
+                : "-o game.dat -- ./game\n  stallscope record --ring 256M --save-when Frame=25ms --pid 1234"),
         words, arguments_.recording, arguments_.self_test);
     AddCount(AddCommand("save", RunSave, kNoFile,
                         "Save the ring of a running recorder, which keeps recording", "--pid 1234"),
