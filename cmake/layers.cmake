@@ -31,6 +31,7 @@ function(stallscope_test name)
   target_compile_options(${name}_test PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)  # Builds in half the time.
   if(WIN32)
     add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)  # Whole, since a process is slow to start there.
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
     return()
   endif()
   if(TEST_RECORDS)

@@ -12,7 +12,7 @@ namespace {
 
 using perfetto::WireField;
 
-std::string PerfettoPath(const std::string& name) { return SharedPath("traces/perfetto/" + name); }
+std::string PerfettoPath(const std::string& name) { return SharedPath("traces/perfetto/" + name).string(); }
 
 perfetto::File OpenPackets(const std::string& path) {
   const auto mapped = MappedFile::Open(path);

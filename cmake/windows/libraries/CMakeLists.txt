@@ -46,6 +46,15 @@ target_compile_options(archive PRIVATE -O1)
 install(FILES ${SOURCES}/libarchive/libarchive/archive.h ${SOURCES}/libarchive/libarchive/archive_entry.h TYPE INCLUDE)
 install(TARGETS archive sqlite3)
 
+# libstdc++ 12.2 gives a path as UTF-8, but takes one as Latin-1. A copy of its header, which is found first, tries UTF-8
+# before that.
+find_file(PATH_HEADER bits/fs_path.h PATHS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+file(READ ${PATH_HEADER} text)
+string(REGEX REPLACE "std::wstring __wstr;[ \t\n]+if constexpr \\(is_same_v<_EcharT, char>\\)[ \t\n]+{"
+  "\\0 if (codecvt_utf8_utf16<wchar_t> __u; __str_codecvt_in_all(__f, __l, __wstr, __u)) return __wstr;" text "${text}")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/fs_path.h "${text}")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/fs_path.h DESTINATION include/bits)
+
 # These are only headers, so Debian's packages for Linux serve.
 install(DIRECTORY /usr/include/CLI /usr/include/nlohmann /usr/include/protozero /usr/include/utf8cpp TYPE INCLUDE)
 install(DIRECTORY /usr/share/cmake/CLI11 /usr/share/cmake/nlohmann_json DESTINATION share/cmake)

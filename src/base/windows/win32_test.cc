@@ -33,6 +33,11 @@ TEST(Win32, SplitsACommandLineIntoTheWordsThatWereJoined) {
 
 TEST(Win32, HasUtf8AsItsCodePage) { EXPECT_EQ(GetACP(), 65001); }
 
+TEST(Win32, TakesAndGivesPathsAsUtf8) {
+  EXPECT_EQ(std::filesystem::path("é 渲 🎮").native(), L"é 渲 🎮");
+  EXPECT_EQ(std::filesystem::path(L"é 渲 🎮").string(), "é 渲 🎮");
+}
+
 TEST(Win32, KeepsAShareInAnAbsolutePath) {
   EXPECT_EQ(AbsolutePath(R"(\\server\share\a\..\t.etl)").string(), R"(\\server\share\t.etl)");
   EXPECT_EQ(AbsolutePath("t.etl"), std::filesystem::current_path() / "t.etl");

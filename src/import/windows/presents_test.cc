@@ -316,7 +316,7 @@ TEST_F(Presents, InputComesFromUiForEtwAndWin32k) {
 // Of its 624 tokens, 107 are GDI's drawing.
 TEST(RealPresents, SteamVrHasAPresentForEachBlitAndEachFlip) {
   SKIP_WITHOUT_SHARED_FILES();
-  const TracePtr trace = Open({SharedPath("traces/etl/steamvr-gpu-win10.etl")});
+  const TracePtr trace = Open({SharedPath("traces/etl/steamvr-gpu-win10.etl").string()});
   EXPECT_EQ(
       Query(*trace, "SELECT pid, count(*), count(ready_ts), count(job_id) FROM presents GROUP BY 1"),
       "1072,332,332,332 | 2092,219,219,219 | 2272,2,2,2 | 14196,5,5,5 | 14808,194,194,194 | 15524,97,97,97");

@@ -100,6 +100,7 @@ TEST_F(EtwRecording, OfACommandIsOneFileWithAllOfTheGame) {
 
 TEST_F(EtwRecording, EachSaveOfARingHasTheNamesThatTheRingHasLost) {
   options.ring_bytes = 4 << 20;
+  options.duration = 30 * kSecond;
   std::future<Result<std::vector<std::string>>> asked;
   on_started = [&] {
     asked = std::async(std::launch::async, record::SaveRings, static_cast<int32_t>(GetCurrentProcessId()));
