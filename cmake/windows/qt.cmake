@@ -17,6 +17,8 @@ foreach(feature
     direct2d freetype gif ico jpeg movie pdf sessionmanager systemtrayicon textmarkdownreader textmarkdownwriter
     textodfwriter tuiotouch undocommand vulkan
     calendarwidget colordialog columnview commandlinkbutton datawidgetmapper datetimeedit dial errormessage
-    fontcombobox fontdialog graphicsview lcdnumber mdiarea splashscreen style_windowsvista toolbox wizard)
+    fontcombobox fontdialog graphicsview lcdnumber mdiarea splashscreen style_windowsvista toolbox wizard
+    concatenatetablesproxymodel identityproxymodel transposeproxymodel gestures graphicseffect imageformat_ppm
+    imageformat_xbm keysequenceedit progressdialog scroller syntaxhighlighter)
   set(FEATURE_${feature} OFF CACHE BOOL "")
 endforeach()

@@ -76,8 +76,7 @@ class Recording {
  private:
   void Add(Note note) {
     note.ticks = Ticks();
-    note.pid = static_cast<int32_t>(GetCurrentProcessId());
-    note.tid = static_cast<int32_t>(GetCurrentThreadId());
+    note.pid = note.tid = -1;  // As in ETW's records that are of no thread.
     notes_.Add(std::move(note));
   }
 

@@ -50,9 +50,11 @@ class EtwRecording : public ::testing::Test {
   static void ExpectTheGame(const Trace& trace) {
     const TracePtr game = Import(FakeGame().scenario.ToEtl({.ticks_per_second = TicksIn(kSecond)}));
     for (const char* sql :
-         {"SELECT * FROM wakeups", "SELECT ts, end_ts, name, tid FROM zones", "SELECT * FROM presents",
+         {"SELECT ts, cpu, pid, tid, kind, level, waker_tid FROM wakeups",
+          "SELECT ts, end_ts, name, tid FROM zones ORDER BY 1, 2, 3, 4",
+          "SELECT ts, dur, pid, tid, runtime, mode, ready_ts, shown_ts, dropped FROM presents",
           "SELECT queue, pid, submit_ts, start_ts, end_ts FROM gpu_jobs", "SELECT * FROM interrupts",
-          "SELECT * FROM disk_io", "SELECT ts, cpu, tid FROM sched",
+          "SELECT ts, dur, tid, disk, kind, position, bytes FROM disk_io", "SELECT ts, cpu, tid FROM sched",
           "SELECT tid, t.name, p.name FROM threads t JOIN processes p USING (pid) WHERE pid != 4000 "
           "ORDER BY tid"}) {
       EXPECT_NE(Query(*game, sql), "") << sql;

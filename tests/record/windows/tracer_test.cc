@@ -280,6 +280,9 @@ TEST_F(EtwSession, NothingStartsForAFolderThatWindowsWouldTakeForAnother) {
   ASSERT_NE(CreateDirectoryW(record::Widen(dotted).c_str(), nullptr), FALSE);
   std::filesystem::create_directory(scratch.PathOf("traces"));
   EXPECT_THAT(Start(kFast, dotted), ::testing::StartsWith("error: ETW needs a plain path"));
+  tracer.reset();
+  for (const auto& entry : std::filesystem::directory_iterator(scratch.PathOf("traces")))
+    ADD_FAILURE() << entry.path();
   EXPECT_NE(RemoveDirectoryW(record::Widen(dotted).c_str()), FALSE);
 }
 

@@ -17,18 +17,14 @@ Result<Handle> MakePin(const std::string& folder) {
 }
 
 // "C:\Traces\". Nothing if it has no drive, or if Windows would read that text as another path, as it does
-// when a name ends in a dot.
+// when a name ends in a dot or a space.
 std::optional<std::wstring> RealFolderOf(const Handle& file) {
   std::wstring real(kLongestEtwName, L'\0');
   const DWORD size = GetFinalPathNameByHandleW(file.get(), real.data(), kLongestEtwName, VOLUME_NAME_DOS);
   if (size >= kLongestEtwName || !real.starts_with(LR"(\\?\)") || real[5] != L':') return std::nullopt;
-  real = real.substr(4, size - 4);
-  std::wstring read(kLongestEtwName, L'\0');
-  if (GetFullPathNameW(real.c_str(), kLongestEtwName, read.data(), nullptr) != real.size() ||
-      !read.starts_with(real)) {
-    return std::nullopt;
-  }
-  return real.substr(0, real.rfind(L'\\') + 1);
+  real = real.substr(4, real.rfind(L'\\') - 3);
+  if (real.find(L".\\") != std::wstring::npos || real.find(L" \\") != std::wstring::npos) return std::nullopt;
+  return real;
 }
 
 }  // namespace
