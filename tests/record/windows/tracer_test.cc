@@ -275,15 +275,12 @@ TEST_F(EtwSession, NothingStartsForAFolderThatTheRecorderCannotWriteIn) {
   EXPECT_EQ(ReadFile(file), "kept");
 }
 
-TEST_F(EtwSession, NothingStartsForAFolderThatWindowsWouldTakeForAnother) {
-  const std::string dotted = R"(\\?\)" + scratch.PathOf("traces.");
-  ASSERT_NE(CreateDirectoryW(record::Widen(dotted).c_str(), nullptr), FALSE);
-  std::filesystem::create_directory(scratch.PathOf("traces"));
-  EXPECT_THAT(Start(kFast, dotted), ::testing::StartsWith("error: ETW needs a plain path"));
-  tracer.reset();
-  for (const auto& entry : std::filesystem::directory_iterator(scratch.PathOf("traces")))
-    ADD_FAILURE() << entry.path();
-  EXPECT_NE(RemoveDirectoryW(record::Widen(dotted).c_str()), FALSE);
+TEST(RawFolder, IsLocalAndMeansTheSameWithoutItsPrefix) {
+  EXPECT_EQ(record::PlainFolderOf(R"(\\?\C:\My traces\v1.2\a.pin)"), R"(C:\My traces\v1.2\)");
+  EXPECT_EQ(record::PlainFolderOf(R"(\\?\D:\a.pin)"), R"(D:\)");
+  for (const char* real :
+       {"", R"(\\?\UNC\server\share\a.pin)", R"(\\?\C:\traces.\a.pin)", R"(\\?\C:\a \b\a.pin)"})
+    EXPECT_EQ(record::PlainFolderOf(real), std::nullopt) << real;
 }
 
 }  // namespace

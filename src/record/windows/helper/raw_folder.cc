@@ -16,18 +16,21 @@ Result<Handle> MakePin(const std::string& folder) {
   return SystemError("cannot write in " + folder, code);
 }
 
-// "C:\Traces\". Nothing if it has no drive, or if Windows would read that text as another path, as it does
-// when a name ends in a dot or a space.
-std::optional<std::wstring> RealFolderOf(const Handle& file) {
+std::wstring RealPathOf(const Handle& file) {
   std::wstring real(kLongestEtwName, L'\0');
   const DWORD size = GetFinalPathNameByHandleW(file.get(), real.data(), kLongestEtwName, VOLUME_NAME_DOS);
-  if (size >= kLongestEtwName || !real.starts_with(LR"(\\?\)") || real[5] != L':') return std::nullopt;
-  real = real.substr(4, real.rfind(L'\\') - 3);
-  if (real.find(L".\\") != std::wstring::npos || real.find(L" \\") != std::wstring::npos) return std::nullopt;
+  real.resize(size < kLongestEtwName ? size : 0);
   return real;
 }
 
 }  // namespace
+
+std::optional<std::string> PlainFolderOf(std::string_view real) {
+  if (real.size() < 7 || !real.starts_with(R"(\\?\)") || real.substr(5, 2) != ":\\") return std::nullopt;
+  std::string folder(real.substr(4, real.rfind('\\') - 3));
+  if (folder.find(".\\") != std::string::npos || folder.find(" \\") != std::string::npos) return std::nullopt;
+  return folder;
+}
 
 Result<RawFolder> RawFolder::Open(const EtwCalls& calls, HANDLE pipe, const std::string& path) {
   if (path.empty() || path.find('\0') != std::string::npos) return Error{"the recorder named no folder"};
@@ -35,9 +38,9 @@ Result<RawFolder> RawFolder::Open(const EtwCalls& calls, HANDLE pipe, const std:
   Result<Handle> pin = MakePin(path);
   if (calls.revert_to_self() == 0) return SystemError("the helper cannot regain its rights");
   if (!pin) return pin.error();
-  const std::optional<std::wstring> real = RealFolderOf(*pin);
+  const std::optional<std::string> real = PlainFolderOf(Narrow(RealPathOf(*pin)));
   if (!real) return Error{"ETW needs a plain path on a disk of this machine, and " + path + " is not one"};
-  return RawFolder(std::move(*pin), Narrow(*real));
+  return RawFolder(std::move(*pin), *real);
 }
 
 std::string RawFolder::NewFile() const { return path_ + RandomName() + ".raw"; }

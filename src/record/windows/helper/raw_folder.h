@@ -6,9 +6,15 @@
 // - The other files' names are random, so nothing can lie in wait under them.
 #pragma once
 
+#include <optional>
+
 #include "record/windows/helper/etw_calls.h"
 
 namespace stallscope::record {
+
+// "C:\Traces\" for "\\?\C:\Traces\file". Nothing if there is no drive, or if Windows would read the result as
+// another path, as it does when a name ends in a dot or a space.
+std::optional<std::string> PlainFolderOf(std::string_view real);
 
 class RawFolder {
  public:
