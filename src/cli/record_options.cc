@@ -101,7 +101,7 @@ void AddEtwOptions(CLI::App& command, record::Options& options) {
 
 void AddRecordOptions(CLI::App& command, const std::vector<std::string>& words, record::Options& options,
                       bool& self_test) {
-  options.rerun_as_root = "sudo " + QuotedForShell(options.programs / "stallscope");
+  options.rerun_as_root = "sudo " + QuotedForShell((options.programs / "stallscope").string());
   for (const std::string& word : words) options.rerun_as_root += " " + QuotedForShell(word);
 
   command.positionals_at_end();
