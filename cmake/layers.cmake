@@ -13,6 +13,9 @@ endfunction()
 set(stallscope_core_tests base formats import import_containers import_json import_recording perfetto bad_input
   symbols analysis parallel)
 add_custom_target(core-tests)
+# These damage thousands of files, which takes minutes under Wine. They have the label "slow" there.
+set(stallscope_slow_tests_on_windows import_containers import_json perfetto)
+add_custom_target(quick-tests)
 
 # stallscope_test(NAME [RECORDS] [PORTABLE] SOURCES ... LINK ...): a GoogleTest program, run by CTest. Tests that record
 # take turns, since each recorder also gets the others' markers. On Windows only the PORTABLE ones are built.
@@ -31,7 +34,12 @@ function(stallscope_test name)
   target_compile_options(${name}_test PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)  # Builds in half the time.
   if(WIN32)
     add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)  # Whole, since a process is slow to start there.
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+    if(name IN_LIST stallscope_slow_tests_on_windows)
+      set_tests_properties(${name} PROPERTIES LABELS slow)
+    else()
+      add_dependencies(quick-tests ${name}_test)
+    endif()
     return()
   endif()
   if(TEST_RECORDS)

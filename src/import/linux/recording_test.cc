@@ -70,7 +70,7 @@ TEST(FrozenGuest, GivesWhatItsWorkloadDid) {
     EXPECT_EQ(Query(*trace, "SELECT marks.name, threads.name FROM marks JOIN threads USING (thread_id)"),
               "The end,The workload's main thread");
     EXPECT_THAT(Query(*trace, "SELECT stack FROM samples WHERE function LIKE '%::Spin(%' LIMIT 1"),
-                ::testing::ContainsRegex("workload::CallSpin[^;]*;workload!workload::Spin"));
+                ::testing::ContainsRegex(R"(workload::CallSpin\(.*\);workload!workload::Spin\()"));
     EXPECT_THAT(Outline(*trace, PathOfZone(*trace, "Atrace")),
                 Contains(::testing::StartsWith("sleep The workload's")));
   }

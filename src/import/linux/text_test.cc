@@ -41,6 +41,7 @@ TEST(FtraceText, GivesTheSameTablesAndPathsAsTraceDat) {
 }
 
 TEST(FtraceText, FromTraceCmdReportMatchesTheRealRecordingThatItWasMadeFrom) {
+  if (!std::filesystem::path("/usr/bin/trace-cmd").is_absolute()) GTEST_SKIP() << "Windows has no trace-cmd";
   if (!std::filesystem::exists("/usr/bin/trace-cmd")) GTEST_SKIP() << "trace-cmd is not installed";
   for (const char* name : {"/disk-1.dat", "/inflight-1.dat", "/compositor-1.dat"}) {
     const std::string path = STALLSCOPE_LAB_FIXTURES + std::string(name);
