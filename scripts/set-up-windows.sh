@@ -21,27 +21,30 @@ fetch_sources() (
     sed 's|^|deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] |' >../apt/sources.list
   "${apt[@]}" update
   for package; do
-    rm -rf "$package" "$package"_*
+    [[ ! -d $package ]] || continue
+    rm -rf unpacking "$package"_*
     "${apt[@]}" source --download-only "$package"
-    dpkg-source --no-check --no-copy -x "$package"_*.dsc "$package"  # apt has checked it.
+    dpkg-source --no-check --no-copy -x "$package"_*.dsc unpacking  # apt has checked it.
+    mv unpacking "$package"
   done
 )
 
-# run_once NAME FUNCTION FILE...: runs FUNCTION, unless it has succeeded with the same text and these files. Its output
-# is shown only if it fails.
+# run_once NAME FUNCTION FILE...: runs FUNCTION, unless it has succeeded with the same text and these files. One that
+# was interrupted goes on where it was. Its output is shown only if it fails.
 run_once() {
   local name=$1 recipe
   recipe=$({ declare -f "$2"; cat "${@:3}"; } | sha256sum)
   [[ $(cat "$libraries/$name.done" 2>/dev/null) != "$recipe" ]] || return 0
   echo "Building $name for Windows; see $libraries/$name.log" >&2
   mkdir -p "$libraries"
-  rm -rf "${libraries:?}/$name"{,-build,.done}
+  [[ $(cat "$libraries/$name.begun" 2>/dev/null) == "$recipe" ]] || rm -rf "${libraries:?}/$name"{,-build,.done}
+  echo "$recipe" >"$libraries/$name.begun"
   (
     trap '(($? == 0)) || tail -40 "$libraries/$name.log" >&3' EXIT
     "$2"
   ) 3>&2 >"$libraries/$name.log" 2>&1 </dev/null
   rm -r "$libraries/$name-build"
-  echo "$recipe" >"$libraries/$name.done"
+  mv "$libraries/$name".{begun,done}
 }
 
 build_libraries() {
