@@ -1,5 +1,7 @@
 #include "record/windows/child.h"
 
+#include <bit>
+
 #include "record/recorder.h"
 
 namespace stallscope::record {
@@ -11,7 +13,7 @@ struct WindowSearch {
 };
 
 BOOL CALLBACK AskToClose(HWND window, LPARAM context) {
-  WindowSearch& search = *reinterpret_cast<WindowSearch*>(context);
+  WindowSearch& search = *std::bit_cast<WindowSearch*>(context);
   DWORD pid = 0;
   GetWindowThreadProcessId(window, &pid);
   // A console's window is said to belong to a program in it, but is ours too.

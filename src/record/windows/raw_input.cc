@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 namespace stallscope::record {
 namespace {
 
@@ -94,7 +96,7 @@ std::unique_ptr<MessageThread> WatchInput(Input mode, const std::function<void(N
   const auto on_message = [take, translator = InputTranslator(mode)](const MSG& message) mutable {
     RAWINPUT raw{};
     UINT size = sizeof raw;
-    if (message.message != WM_INPUT || GetRawInputData(reinterpret_cast<HRAWINPUT>(message.lParam), RID_INPUT,
+    if (message.message != WM_INPUT || GetRawInputData(std::bit_cast<HRAWINPUT>(message.lParam), RID_INPUT,
                                                        &raw, &size, sizeof(RAWINPUTHEADER)) == UINT_MAX) {
       return;
     }

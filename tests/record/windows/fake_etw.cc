@@ -200,7 +200,7 @@ ULONG ReadFilter(const ENABLE_TRACE_PARAMETERS& parameters, std::set<USHORT>& on
     return Misuse("bad parameters");
   for (const EVENT_FILTER_DESCRIPTOR& filter :
        std::span(parameters.EnableFilterDesc, parameters.FilterDescCount)) {
-    ByteReader reader({reinterpret_cast<const uint8_t*>(filter.Ptr), filter.Size});
+    ByteReader reader({std::bit_cast<const uint8_t*>(filter.Ptr), filter.Size});
     const uint16_t keeps = reader.U16();
     const uint16_t count = reader.U16();
     if (filter.Type != 0x8000'0200 || keeps != 1 || count == 0 || count > 64 ||

@@ -98,8 +98,8 @@ class FakeFileWriter {
 
   // This program, so that there is a real file behind the path.
   void AddOwnImage() {
-    const auto* headers = reinterpret_cast<const IMAGE_NT_HEADERS*>(
-        OwnBase() + reinterpret_cast<const IMAGE_DOS_HEADER*>(OwnBase())->e_lfanew);
+    const auto* headers = std::bit_cast<const IMAGE_NT_HEADERS*>(
+        OwnBase() + std::bit_cast<const IMAGE_DOS_HEADER*>(OwnBase())->e_lfanew);
     wchar_t path[1024]{};
     GetModuleFileNameW(nullptr, path, ARRAYSIZE(path));
     ByteWriter payload;

@@ -88,6 +88,7 @@ Result<std::vector<Properties>> ListSessions(const EtwCalls& calls) {
   for (ULONG count = 64;;) {
     std::vector<Properties> sessions(count);
     std::vector<EVENT_TRACE_PROPERTIES*> pointers;
+    pointers.reserve(count);
     for (Properties& session : sessions) pointers.push_back(&session.fixed);
     const ULONG code = calls.query_all_traces(pointers.data(), static_cast<ULONG>(sessions.size()), &count);
     if (code == ERROR_MORE_DATA && count > sessions.size()) continue;
@@ -104,6 +105,7 @@ CLASSIC_EVENT_ID KernelEvent(etl::Group group, UCHAR opcode) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only for want of memory for an error's text.
 Tracer::~Tracer() { UndoChange(calls_, change_); }
 
 bool Tracer::StopAbandonedSessions(Reply& reply) {
