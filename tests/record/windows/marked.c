@@ -1,10 +1,10 @@
 /* Compiled as C99 and, by marked_too.cc, as C++; with Windows' own declarations on either side of ours. */
 #ifdef __cplusplus
 #include <windows.h>
-#define MARK mark_in_cpp
+#define MARK MarkInCpp
 extern "C" void MARK(void);
 #else
-#define MARK mark_in_c
+#define MARK MarkInC
 #endif
 #include <stallscope.h>
 #ifndef __cplusplus

@@ -3,8 +3,8 @@
 #include "record/windows/fake_etw.h"
 #include "support/traces.h"
 
-extern "C" void mark_in_c();
-extern "C" void mark_in_cpp();
+extern "C" void MarkInC();
+extern "C" void MarkInCpp();
 void MarkOddly(const char* long_name);
 
 namespace stallscope::testing {
@@ -43,7 +43,7 @@ ULONG WINAPI FakeWrite(REGHANDLE handle, const EVENT_DESCRIPTOR* event, const GU
   builders::EventHeader header{capture.provider, event->Id, event->Version, event->Opcode};
   std::string payload;
   for (const EVENT_DATA_DESCRIPTOR& part : std::span(data, count)) {
-    const std::string bytes(reinterpret_cast<const char*>(part.Ptr), part.Size);
+    const std::string bytes(std::bit_cast<const char*>(part.Ptr), part.Size);
     if (part.Reserved == 0) {
       payload += bytes;
       continue;
@@ -67,15 +67,15 @@ FARPROC WINAPI FindFake(HMODULE module, const char* name) {
 }
 
 TEST(EtwMarkers, BecomeZonesFramesMarksAndCounters) {
-  mark_in_c();
+  MarkInC();
   EXPECT_EQ(capture.now, 0);
   EXPECT_EQ(capture.traits, builders::ByteWriter().U16(21).Text("Stallscope.Markers").bytes);
   for (const ULONG order : {1, 2}) capture.callback(nullptr, order, 5, 1, 0, nullptr, nullptr);
-  mark_in_c();
-  mark_in_cpp();
+  MarkInC();
+  MarkInCpp();
   MarkOddly(std::string(300, 'x').c_str());
   capture.callback(nullptr, 0, 0, 0, 0, nullptr, nullptr);
-  mark_in_cpp();
+  MarkInCpp();
   EXPECT_EQ(capture.registrations, 1);
 
   const TracePtr trace = Import(capture.writer.Finish());

@@ -55,8 +55,8 @@ class EtwRecording : public ::testing::Test {
           "SELECT ts, dur, pid, tid, runtime, mode, ready_ts, shown_ts, dropped FROM presents",
           "SELECT queue, pid, submit_ts, start_ts, end_ts FROM gpu_jobs", "SELECT * FROM interrupts",
           "SELECT ts, dur, tid, disk, kind, position, bytes FROM disk_io", "SELECT ts, cpu, tid FROM sched",
-          "SELECT tid, t.name, p.name FROM threads t JOIN processes p USING (pid) WHERE pid != 4000 "
-          "ORDER BY tid"}) {
+          "SELECT tid, t.name, p.name FROM threads t JOIN processes p USING (pid) WHERE pid != 4000 ORDER BY "
+          "1"}) {
       EXPECT_NE(Query(*game, sql), "") << sql;
       EXPECT_EQ(Query(trace, sql), Query(*game, sql)) << sql;
     }
