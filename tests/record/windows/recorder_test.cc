@@ -49,14 +49,16 @@ class EtwRecording : public ::testing::Test {
   // The file says of the game what the game's own does, whose analysis has its own tests.
   static void ExpectTheGame(const Trace& trace) {
     const TracePtr game = Import(FakeGame().scenario.ToEtl({.ticks_per_second = TicksIn(kSecond)}));
+    constexpr const char* kNames =
+        "SELECT tid, t.name, p.name FROM threads t JOIN processes p USING (pid) WHERE pid != 4000 ORDER BY "
+        "tid";
     for (const char* sql :
          {"SELECT ts, cpu, pid, tid, kind, level, waker_tid FROM wakeups",
           "SELECT ts, end_ts, name, tid FROM zones ORDER BY 1, 2, 3, 4",
           "SELECT ts, dur, pid, tid, runtime, mode, ready_ts, shown_ts, dropped FROM presents",
           "SELECT queue, pid, submit_ts, start_ts, end_ts FROM gpu_jobs", "SELECT * FROM interrupts",
           "SELECT ts, dur, tid, disk, kind, position, bytes FROM disk_io", "SELECT ts, cpu, tid FROM sched",
-          "SELECT tid, t.name, p.name FROM threads t JOIN processes p USING (pid) WHERE pid != 4000 ORDER BY "
-          "1"}) {
+          kNames}) {
       EXPECT_NE(Query(*game, sql), "") << sql;
       EXPECT_EQ(Query(trace, sql), Query(*game, sql)) << sql;
     }
