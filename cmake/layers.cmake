@@ -34,7 +34,6 @@ function(stallscope_test name)
   target_compile_options(${name}_test PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)  # Builds in half the time.
   if(WIN32)
     add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)  # Whole, since a process is slow to start there.
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)
     if(name IN_LIST stallscope_slow_tests_on_windows)
       set_tests_properties(${name} PROPERTIES LABELS slow)

@@ -154,6 +154,15 @@ class Concurrency : public ::testing::TestWithParam<System> {
 };
 INSTANTIATE_TEST_SUITE_P(Systems, Concurrency, ::testing::Values(System::kWindows, System::kLinux));
 
+TEST(Strip, TotalsOfManyCoresDoNotWrapAround) {
+  concurrency::Strip::Totals core;
+  core.by_kind.fill(kMaxTime);
+  concurrency::Strip::Totals all;
+  for (int count = 0; count < 5; ++count) all += core;
+  EXPECT_GE(all[0], kMaxTime);
+  EXPECT_GE(all.Sum(), all[0]);
+}
+
 TEST_P(Concurrency, TellsEachWaitByItsCause) {
   EXPECT_THAT(Rows(ReportSegments(MainIn(0, 50), {}), {"state", "dur", "waker_tid", "preemptor_tid"}),
               ElementsAre("execution 10 - -", "synchronization 5 104 -", "ready 1 104 -", "execution 4 - -",
