@@ -5,6 +5,7 @@
 
 #include <QApplication>
 #include <array>
+#include <span>
 
 #include "base/parallel.h"
 #include "base/process.h"
@@ -21,7 +22,7 @@ namespace {
 
 constexpr std::array kExtensions{".dat", ".zst.dat", ".etl", ".xpress.etl"};
 constexpr std::array kGrowing{"info", "explain", "export"};
-constexpr int kRounds = 2;
+constexpr int kRounds = 3;
 
 // Files that are there already are kept: the largest take minutes to write.
 std::string WriteFiles(const std::filesystem::path& folder, uint64_t events) {
@@ -51,10 +52,13 @@ void AtMost(std::string_view what, double time, double ratio, std::string_view o
 void ComparePeers(const std::string& stem, const std::string& stallscope) {
   const std::string peer = FolderOfThisProgram() / "bench-peer";
   const std::string dat = stem + ".dat";
+  // The files may not all fit in the page cache, so each has its runs together. KernelShark needs the most
+  // memory.
+  std::vector<double> time =
+      BestMilliseconds({{peer, "sum", dat}, {peer, "pages", dat}, {stallscope, "info", dat}}, kRounds);
   const std::vector<double> slow = BestMilliseconds({{peer, "tracecmd", dat}, {peer, "kernelshark", dat}}, 1);
-  std::vector<Command> commands{{peer, "sum", dat}, {peer, "pages", dat}};
-  for (const char* extension : kExtensions) commands.push_back({stallscope, "info", stem + extension});
-  const std::vector<double> time = BestMilliseconds(commands, kRounds);
+  for (const char* extension : std::span(kExtensions).subspan(1))
+    time.push_back(BestMilliseconds({{stallscope, "info", stem + extension}}, kRounds).front());
   Row("limit: sum of the trace.dat's words", time[0], "ms");
   Row("peer: a page walker that checks nothing", time[1], "ms");
   for (const auto& [peers, name, least] :
