@@ -12,7 +12,7 @@ namespace stallscope::fuzz {
 LoadResult Exercise(Bytes bytes);
 // The parts of that.
 LoadResult ExerciseReader(Bytes bytes);
-void ExerciseAnalyses(const std::shared_ptr<const Trace>& trace);
+void ExerciseAnalyses(const std::shared_ptr<const Trace>& loaded);
 void ExerciseViews(const std::shared_ptr<const Trace>& trace);
 // Exports the whole trace and its middle. Aborts if a Perfetto export does not load.
 void ExerciseExports(const std::shared_ptr<const Trace>& trace);
