@@ -11,6 +11,15 @@ namespace {
 
 constexpr int kPatience = 120'000;
 
+struct Stirrings : QObject {
+  bool eventFilter(QObject* /*receiver*/, QEvent* event) override {
+    count += event->type() == QEvent::MetaCall || event->type() == QEvent::UpdateRequest ? 1 : 0;
+    return false;
+  }
+
+  int count = 0;
+};
+
 QAction* FindAction(const QList<QAction*>& actions, const QString& text) {
   for (QAction* action : actions) {
     if (action->text().remove('&') == text) return action;
@@ -54,11 +63,16 @@ void WindowTest::OpenShared(std::string_view relative) {
   OpenFile(link);
 }
 
+// A result that arrives is painted a moment later, and what is painted may ask for more.
 void WindowTest::Settle() {
+  Stirrings stirrings;
+  qApp->installEventFilter(&stirrings);
   do {
     ASSERT_TRUE(QTest::qWaitFor([&] { return !workspace().is_busy(); }, kPatience));
-    QTest::qWait(1);  // What has just been shown may ask for more.
-  } while (workspace().is_busy());
+    stirrings.count = 0;
+    QTest::qWait(1);
+    QApplication::sendPostedEvents();
+  } while (stirrings.count > 0 || workspace().is_busy());
 }
 
 void WindowTest::Choose(const QString& text) {
