@@ -26,7 +26,8 @@ void PaintWithQPainter(const timeline::DrawList& list, QImage& image) {
 
 }  // namespace
 
-// Zooms from the whole trace down to a microsecond, and pans at each step. Every thread is shown.
+// Zooms from the whole trace down to a microsecond, and pans at each step. Every thread is shown. It does
+// so at the top, and again scrolled to the busiest process.
 void MeasureDrawing(const std::shared_ptr<const Trace>& trace, double target) {
   std::optional<timeline::View> view;
   Row("building the lanes, once", MillisecondsOf([&] { view.emplace(timeline::BuildTimeline(trace)); }),
@@ -34,18 +35,26 @@ void MeasureDrawing(const std::shared_ptr<const Trace>& trace, double target) {
   view->Resize(1920, 1080);
   view->SetLevel(timeline::kHighestLevel);
   viewer::Rasterizer rasterizer;
-  rasterizer.Paint(timeline::Paint(*view, rasterizer.metrics()), 1);
   QImage image(1920, 1080, QImage::Format_RGB32);
   std::vector<double> ours;
   std::vector<double> peers;
-  while (view->range().length() > kMicrosecond) {
-    for (int step = 0; step < 8; ++step) {
-      ours.push_back(MillisecondsOf([&] {
-        step == 0 ? view->Zoom(1.4) : view->Pan(ours.size() % 32 < 16 ? 0.1 : -0.1);
-        rasterizer.Paint(timeline::Paint(*view, rasterizer.metrics()), 1);
-      }));
+  const timeline::Layout layout = view->Arrange();
+  const auto thread = std::ranges::find_if(layout.placed, [](const timeline::Placed& place) {
+    return place.lane != nullptr && place.lane->kind == timeline::LaneKind::kThread;
+  });
+  for (const float scroll : {0.0F, thread->box.top - layout.scroll_top}) {
+    view->ShowAll();
+    view->ScrollTo(scroll);
+    rasterizer.Paint(timeline::Paint(*view, rasterizer.metrics()), 1);
+    while (view->range().length() > kMicrosecond) {
+      for (int step = 0; step < 8; ++step) {
+        ours.push_back(MillisecondsOf([&] {
+          step == 0 ? view->Zoom(1.4) : view->Pan(ours.size() % 32 < 16 ? 0.1 : -0.1);
+          rasterizer.Paint(timeline::Paint(*view, rasterizer.metrics()), 1);
+        }));
+      }
+      peers.push_back(MillisecondsOf([&] { PaintWithQPainter(timeline::Paint(*view), image); }));
     }
-    peers.push_back(MillisecondsOf([&] { PaintWithQPainter(timeline::Paint(*view), image); }));
   }
   Row("peer: the same pictures by QPainter, slowest", Percentile(peers, 1), "ms");
   Row("pan or zoom, median", Percentile(ours, 0.5), "ms");

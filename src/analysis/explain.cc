@@ -55,7 +55,7 @@ void Group(std::vector<Explained> explained, Explanation& explanation) {
   std::map<decltype(Explained::group), Finding> groups;
   for (Explained& each : explained) {
     Finding& finding = groups[each.group];
-    finding.excess = std::min(kMaxTime, finding.excess + each.late.excess);
+    finding.excess = CappedSum(finding.excess, each.late.excess);
     finding.late.push_back(explanation.late_frames.size());
     explanation.late_frames.push_back(std::move(each.late));
   }

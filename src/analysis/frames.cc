@@ -217,7 +217,7 @@ std::optional<StringId> GuessZone(const Trace& trace) {
     if (zone.depth > 1 || zone.name == StringId::kEmpty || zone.partial()) continue;
     auto& [count, time] = totals[zone.name];
     ++count;
-    time = std::min(kMaxTime, time + zone.range.length());
+    time = CappedSum(time, zone.range.length());
   }
   std::erase_if(totals, [](const auto& entry) { return entry.second.first < kFewestFrames; });
   if (totals.empty()) return std::nullopt;

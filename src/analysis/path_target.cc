@@ -13,8 +13,7 @@ Error NoSuchZone(const Trace& trace, std::string_view name) {
   }
   std::map<StringId, Duration> totals;
   for (const Zone& zone : trace.zones.all) {
-    if (zone.name != StringId::kEmpty)
-      totals[zone.name] = std::min(kMaxTime, totals[zone.name] + zone.range.length());
+    if (zone.name != StringId::kEmpty) totals[zone.name] = CappedSum(totals[zone.name], zone.range.length());
   }
   std::vector<std::pair<StringId, Duration>> longest(totals.begin(), totals.end());
   std::ranges::stable_sort(longest, std::greater(), [](const auto& entry) { return entry.second; });

@@ -97,7 +97,7 @@ std::vector<Duration> ShareOut(const std::vector<Shift>& batch,
                                                                                    : (&job)[1].range.start}));
   }
   for (const auto& [start, length] : jobs)
-    free_at.insert(std::min(kMaxTime, free_at.extract(free_at.begin()).value() + length));
+    free_at.insert(CappedSum(free_at.extract(free_at.begin()).value(), length));
   std::vector<size_t> by_end(batch.size());
   std::iota(by_end.begin(), by_end.end(), 0);
   std::ranges::stable_sort(by_end, {}, [&](size_t shift) { return batch[shift].range().end; });

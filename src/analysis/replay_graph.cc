@@ -181,7 +181,7 @@ class Builder {
     const auto new_length = [this](ThreadId thread, TimeRange range) {
       Duration length = 0;
       for (const Node* node : NodesWithin(thread, range))
-        length = std::min(kMaxTime, length + Scaled(node->range.ClippedTo(range).length(), node->factor));
+        length = CappedSum(length, Scaled(node->range.ClippedTo(range).length(), node->factor));
       return length;
     };
     for (const std::vector<Shift>& batch : FindBatches(trace_, threads, target_.thread, range_)) {

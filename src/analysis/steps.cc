@@ -171,12 +171,12 @@ std::string NameLargestKernel(const Trace& trace, ProcessId process, TimeRange r
   for (const GpuJob& job : trace.gpu.jobs) {
     const TimeRange part = TimeRange{job.started, job.ended}.ClippedTo(range);
     if (job.process == process && trace.handovers.IsOnStream(trace.gpu.jobs.IdOf(job)) && !part.empty())
-      by_label[job.label] = std::min(kMaxTime, by_label[job.label] + part.length());
+      by_label[job.label] = CappedSum(by_label[job.label], part.length());
   }
   std::map<std::string_view, Duration> by_name;
   for (const auto& [label, time] : by_label) {
     Duration& total = by_name[ShortKernelName(trace.strings[label])];
-    total = std::min(kMaxTime, total + time);
+    total = CappedSum(total, time);
   }
   if (by_name.empty()) return {};
   const auto& [name, time] =
@@ -219,7 +219,7 @@ LoopVerdict JudgeLoop(const Trace& trace, const std::string& name, const std::ve
   Duration whole = 0;
   TimeRange span = kNoRange;
   std::array<Duration, 5> by_bound{};
-  const auto add = [](Duration& total, Duration time) { total = std::min(kMaxTime, total + time); };
+  const auto add = [](Duration& total, Duration time) { total = CappedSum(total, time); };
   for (const Step& step : steps) {
     for (size_t i = 0; i < sum.path.size(); ++i) {
       add(sum.path[i], step.path[i]);
@@ -263,7 +263,7 @@ std::optional<std::string> GuessStepZone(const Trace& trace) {
   for (const Zone& zone : trace.zones.all) {
     if (zone.depth > 1 || zone.partial() || trace.handovers.StallsOf(zone.thread) == nullptr) continue;
     auto& [time, count] = totals[StemOf(trace.strings[zone.name])];
-    time = std::min(kMaxTime, time + zone.range.length());
+    time = CappedSum(time, zone.range.length());
     ++count;
   }
   // An optimiser's step is only a part of the loop's.

@@ -11,9 +11,7 @@ size_t FirstWalkFrom(const Trace& trace, Time ts) {
 const StackWalk* FindWalkAt(const Trace& trace, ThreadId thread, Time ts) {
   const std::vector<StackWalk>& walks = trace.stack_walks;
   for (size_t row = FirstWalkFrom(trace, ts); row < walks.size() && walks[row].ts == ts; ++row) {
-    if (walks[row].thread != thread || walks[row].taken != StackWalk::Taken::kUnsaid) continue;
-    const auto samples = std::ranges::equal_range(trace.samples, ts, {}, &Sample::ts);
-    return std::ranges::count(samples, thread, &Sample::thread) > 0 ? nullptr : &walks[row];
+    if (walks[row].thread == thread && walks[row].taken == StackWalk::Taken::kUnsaid) return &walks[row];
   }
   return nullptr;
 }

@@ -32,6 +32,7 @@ class Table {
   // `row` must be a reference into this table.
   Id IdOf(const Row& row) const { return static_cast<Id>(&row - rows_.data()); }
 
+  std::vector<Row>& rows() { return rows_; }
   size_t size() const { return rows_.size(); }
   bool empty() const { return rows_.empty(); }
   auto begin() { return rows_.begin(); }

@@ -41,4 +41,9 @@ void Unmap(Bytes mapping);
 void DropMappedPages(Bytes part);
 void PreferHugePages(void* block, size_t bytes);
 
+// Two hints about memory from the heap. The first may replace the bytes with zeros, to take back their pages.
+void DiscardPages(void* start, size_t bytes);
+// Takes the page faults now, and leaves the bytes as they are. Any address will do.
+void PreparePages(uintptr_t start, size_t bytes);
+
 }  // namespace stallscope

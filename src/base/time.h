@@ -22,6 +22,9 @@ inline constexpr Time kNoTime = std::numeric_limits<Time>::min();
 // Readers keep times within +-kMaxTime (73 years), so that sums and differences cannot overflow.
 inline constexpr Time kMaxTime = Time{1} << 61;
 
+// For a total of many lengths, which damaged times could make overflow.
+constexpr Duration CappedSum(Duration a, Duration b) { return std::min(kMaxTime, a + b); }
+
 // From `start` up to, but not including, `end`.
 struct TimeRange {
   Time start = 0;

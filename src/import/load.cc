@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <new>
 
+#include "base/memory.h"
 #include "base/system.h"
 #include "formats/archive/unpack.h"
 #include "formats/etl/file.h"
@@ -228,7 +229,9 @@ LoadResult Import(const std::vector<InputFile>& files, TraceBuilder& builder, bo
   if (std::ranges::any_of(traces,
                           [&](const FoundTrace& trace) { return trace.format != traces.front().format; }))
     CheckFilesOverlap(builder.trace);
-  return builder.Finish();
+  LoadResult loaded = builder.Finish();
+  ReturnFreeMemory();
+  return loaded;
 }
 
 // A shell's pipe always has its writer. Any other might never get one, and is refused.

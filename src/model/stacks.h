@@ -35,9 +35,9 @@ struct Sample {
   bool in_interrupt = false;
 };
 
-// The stack taken with any event, a sample included.
+// The stack taken with an event other than a sample.
 struct StackWalk {
-  enum class Taken : uint8_t { kUnsaid, kAtSample, kAtSwitchOut, kAtWaking };
+  enum class Taken : uint8_t { kUnsaid, kAtSwitchOut, kAtWaking };
 
   Time ts = 0;
   ThreadId thread = kNone<ThreadId>;

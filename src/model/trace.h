@@ -53,8 +53,9 @@ struct TraceInfo {
   int32_t target_pid = kUnknownId;  // What the recorder launched or attached to.
   TimeRange range;                  // From the first event to the last, which is at range.end itself.
   std::vector<SourceFile> files;
-  TimeRange part = kAllTime;  // Events outside it were not loaded.
-  Duration skipped = 0;       // From the files' first event to the start of `range`.
+  TimeRange part = kAllTime;       // Events outside it were not loaded.
+  Duration skipped = 0;            // From the files' first event to the start of `range`.
+  bool stacks_name_events = true;  // False where only its time ties a stack to its event.
   // The system's number for a priority is priority_origin + priority_step * Priority.
   int priority_origin = 0;
   int priority_step = 1;

@@ -75,6 +75,65 @@ Cell StackText(const Trace& trace, ThreadId thread, Time ts, StackId stack) {
   return frames.empty() ? Cell() : fmt::format("{}", fmt::join(frames.rbegin(), frames.rend(), ";"));
 }
 
+// The stacks of samples and of other events, merged by time.
+class StackWalkRows : public RowCursor {
+ public:
+  StackWalkRows(const Trace& trace, TimeRange range)
+      : trace_(trace), samples_(Within(trace.samples, range)), walks_(Within(trace.stack_walks, range)) {}
+
+  static std::vector<std::string> Columns() {
+    return {"ts INTEGER",        "cpu INTEGER", "pid INTEGER",      "tid INTEGER",
+            "thread_id INTEGER", "event TEXT",  "stack_id INTEGER", "stack TEXT"};
+  }
+  bool Next() override {
+    while (!samples_.empty() && samples_.front().stack == kNone<StackId>) samples_ = samples_.subspan(1);
+    if (!samples_.empty() && (walks_.empty() || samples_.front().ts <= walks_.front().ts)) {
+      const Sample& sample = std::exchange(samples_, samples_.subspan(1)).front();
+      row_ = {sample.ts, sample.thread, sample.stack, sample.cpu};
+      event_ = "sample";
+      id_ = 2 * (&sample - trace_.samples.data());
+    } else if (!walks_.empty()) {
+      constexpr const char* kEvents[] = {nullptr, "switch", "waking"};
+      id_ = 2 * (walks_.data() - trace_.stack_walks.data()) + 1;
+      row_ = std::exchange(walks_, walks_.subspan(1)).front();
+      event_ = kEvents[static_cast<size_t>(row_.taken)];
+    } else {
+      return false;
+    }
+    return true;
+  }
+  int64_t RowId() const override { return id_; }
+  // clang-format off
+  Cell Get(size_t column) const override {
+    switch (column) {
+      case 0: return row_.ts;
+      case 1: return row_.cpu == kNoCpu ? Cell() : Int(row_.cpu);
+      case 2: return SystemId(trace_.PidOf(row_.thread));
+      case 3: return SystemId(trace_.TidOf(row_.thread));
+      case 4: return Ref(row_.thread);
+      case 5: return event_ == nullptr || !trace_.info.stacks_name_events ? Cell() : event_;
+      case 6: return Ref(row_.stack);
+      default: return StackText(trace_, row_.thread, row_.ts, row_.stack);
+    }
+  }
+  // clang-format on
+
+ private:
+  template <typename Row>
+  static std::span<const Row> Within(const std::vector<Row>& rows, TimeRange range) {
+    if (range == kAllTime) return rows;
+    const auto first = std::ranges::lower_bound(rows, range.start, {}, &Row::ts);
+    return {first, std::ranges::lower_bound(first, rows.end(), range.end, {}, &Row::ts)};
+  }
+
+  const Trace& trace_;
+  std::span<const Sample> samples_;  // What is left of each.
+  std::span<const StackWalk> walks_;
+  StackWalk row_;
+  const char* event_ = nullptr;
+  int64_t id_ = 0;
+};
+
 template <typename Row>
 std::vector<size_t> SizesByCpu(const Trace& trace, TimedRows<Row> Cpu::* rows) {
   std::vector<size_t> sizes;
@@ -106,7 +165,6 @@ struct CpuRow {
 
 constexpr const char* kWakeKinds[] = {"woken", "queued", "created", "migrated", "moved_off"};
 constexpr const char* kLevels[] = {"thread", "deferred", "hardware"};
-constexpr const char* kWalkEvents[] = {"", "sample", "switch", "waking"};
 
 // clang-format off
 void AddTaskTables(const Trace& trace, std::vector<SqlTable>& tables) {
@@ -195,13 +253,11 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("in_interrupt INTEGER", Int(row->in_interrupt)),
       COLUMN("function TEXT", trace.DescribeAddress(trace.ProcessOf(row->thread, row->ts), row->address, row->ts)),
       COLUMN("stack TEXT", StackText(trace, row->thread, row->ts, row->stack))}));
-  tables.push_back(MakeTable("stack_walks", kKeyed, trace.stack_walks, {
-      COLUMN("ts INTEGER", row->ts),
-      COLUMN("cpu INTEGER", row->cpu == kNoCpu ? Cell() : Int(row->cpu)),
-      THREAD_COLUMNS(row->thread),
-      COLUMN("event TEXT", row->taken == StackWalk::Taken::kUnsaid ? Cell() : kWalkEvents[static_cast<size_t>(row->taken)]),
-      COLUMN("stack_id INTEGER", Ref(row->stack)),
-      COLUMN("stack TEXT", StackText(trace, row->thread, row->ts, row->stack))}));
+  tables.push_back({.name = "stack_walks",
+                    .columns = StackWalkRows::Columns(),
+                    .rows = trace.stack_walks.size() + trace.samples.size(),
+                    .is_keyed = true,
+                    .open = [&trace](TimeRange range) { return std::make_unique<StackWalkRows>(trace, range); }});
   tables.push_back(MakeTable("stacks", kKeyed, trace.stacks.frames(), {
       COLUMN("stack_id INTEGER", Ref(trace.stacks.frames().IdOf(*row))),
       COLUMN("caller_id INTEGER", Ref(row->caller)),

@@ -273,7 +273,6 @@ TEST_P(EitherSystem, ARunHasTheStacksOfItsWaitAndOfItsWaker) {
   } else {
     add(4 * kUs + 300, 104, 0xa, 1, kAtSwitchOut);
     add(10 * kUs - 300, 100, 0xb, 0, kAtWaking);
-    add(12 * kUs, 104, 0xf, 1, kAtSample);
     add(18 * kUs + 300, 104, 0xf, 1, kAtSwitchOut);
   }
   EXPECT_EQ(Text("cpu-precise", {{}, {"switch_in", "stack", "ready_stack"}, "", false, "tid=104"}),

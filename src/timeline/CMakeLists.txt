@@ -1,6 +1,6 @@
 stallscope_layer(timeline
   SOURCES
-    async_lanes.cc
+    async_lanes.cc buckets.cc
     axis.cc canvas.cc chart_lanes.cc event_lines.cc figures.cc frame_chart.cc gpu_lanes.cc item_style.cc lanes.cc
     layout.cc overlay.cc paint.cc paint_frames.cc paint_route.cc picture.cc route.cc ruler.cc search.cc staircase.cc
     svg.cc theme.cc tooltip.cc track.cc view.cc

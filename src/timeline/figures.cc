@@ -27,6 +27,7 @@ std::array<std::string, 2> FiguresOf(const View& view, const Placed& place) {
       return {"on GPU " + busy(lane.on_gpu),
               count(Item::kPacket, "packet") + " " + busy(lane.TrackOf(Item::kPacket))};
     case Lane::Kind::kIdle:
+      if (view.trace().scheduling.cpus[lane.id].switches.empty()) return {};
       return {"idle " + busy(lane.TrackOf(Item::kIdle))};
     case Lane::Kind::kThread: {
       if (lane.TrackOf(Item::kRun).empty()) {

@@ -104,7 +104,7 @@ std::vector<std::string> ListFrameNames(const Trace& trace) {
   const auto add = [&](StringId name, Duration time) {
     if (Index(name) >= totals.size()) totals.resize(Index(name) + 1);
     Total& total = totals[Index(name)];
-    total = {std::min(kMaxTime, total.time + time), total.count + 1, name};
+    total = {CappedSum(total.time, time), total.count + 1, name};
   };
   for (const Zone& zone : trace.zones.all) add(zone.name, zone.range.length());
   for (const Mark& mark : trace.marks) add(mark.name, 0);

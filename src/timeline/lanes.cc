@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "model/objects.h"
 #include "timeline/chart_lanes.h"
+#include "timeline/paint.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -107,8 +108,8 @@ Lane ThreadLane(const Trace& trace, ThreadId id, const InterruptedRuns& interrup
   return lane;
 }
 
-template <typename Row, typename Keep>
-void AddInstants(const std::vector<Row>& rows, Item item, std::vector<Lane>& by_thread, Keep keep) {
+template <typename Row>
+void AddInstants(const std::vector<Row>& rows, Item item, std::vector<Lane>& by_thread) {
   // Each worker passes all rows, and takes those of its own threads.
   const size_t workers = std::min<size_t>(WorkerCount(), 8);
   ParallelFor(rows.empty() ? 0 : workers, [&](size_t worker) {
@@ -116,7 +117,7 @@ void AddInstants(const std::vector<Row>& rows, Item item, std::vector<Lane>& by_
     for (uint32_t index = 0; index < rows.size(); ++index) {
       const Row& row = rows[index];
       if (Index(row.thread) % workers == worker && row.thread != kNone<ThreadId> &&
-          row.thread != ThreadId::kIdle && keep(row))
+          row.thread != ThreadId::kIdle)
         tracks[Index(row.thread) / workers].Add({row.ts, row.ts}, index);
     }
     for (size_t thread = worker; thread < by_thread.size(); thread += workers)
@@ -153,15 +154,21 @@ Area IdleArea(const Trace& trace, const InterruptedRuns& interrupted) {
 // Those with the most zones come first, since they are what the user measures; then the busiest.
 void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
                      std::vector<std::pair<ProcessId, Lane>> charts, std::vector<Area>& areas) {
+  // These need far more memory while they are built than after, so they come first.
+  std::vector<Lane> contexts = BuildContextLanes(trace);
+  std::vector<Lane> instants(trace.threads.size());
+  AddInstants(trace.stack_walks, Item::kStackWalk, instants);
+  AddInstants(trace.samples, Item::kSample, instants);
+  AddInstants(trace.marks, Item::kMark, instants);
+  ReturnFreeMemory();
+
   std::vector<Lane> threads(trace.threads.size());
   ParallelFor(threads.size() - 1, [&](size_t index) {
     threads[index + 1] = ThreadLane(trace, static_cast<ThreadId>(index + 1), interrupted);
   });
   AddCalls(trace, threads, false);
-  AddInstants(trace.stack_walks, Item::kStackWalk, threads, [](const StackWalk&) { return true; });
-  AddInstants(trace.samples, Item::kSample, threads,
-              [](const Sample& sample) { return sample.stack == kNone<StackId>; });
-  AddInstants(trace.marks, Item::kMark, threads, [](const Mark&) { return true; });
+  for (size_t thread = 0; thread < threads.size(); ++thread)
+    std::ranges::move(instants[thread].bands, std::back_inserter(threads[thread].bands));
 
   struct Ranked {
     Area area;
@@ -176,7 +183,7 @@ void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
     std::get<2>(weight) += lane.TrackOf(Item::kStackWalk).size() + lane.TrackOf(Item::kSample).size();
     area.lanes.push_back(std::move(lane));
   };
-  for (Lane& lane : BuildContextLanes(trace)) {
+  for (Lane& lane : contexts) {
     const ProcessId process = trace.gpu.contexts[static_cast<GpuContextId>(lane.id)].process;
     add(process, std::move(lane));
   }
@@ -206,6 +213,24 @@ void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
   for (Ranked* entry : ranked) areas.push_back(std::move(entry->area));
 }
 
+void AddBuckets(const Trace& trace, std::vector<Area>& areas) {
+  constexpr size_t kFewestIntervals = 8192;
+  std::vector<Band*> bands;
+  for (Area& area : areas) {
+    for (Lane& lane : area.lanes) {
+      for (Band& band : lane.bands) {
+        if (band.track.size() >= kFewestIntervals && !IsInterrupt(band.item)) bands.push_back(&band);
+      }
+    }
+  }
+  ParallelFor(bands.size(), [&](size_t number) {
+    Band& band = *bands[number];
+    // A large machine fills the window with its idle lanes.
+    band.buckets = Buckets(band.track, band.item == Item::kIdle ? 1 : 3,
+                           [&](uint32_t id) { return StyleOf(trace, ThemeFor(false), band.item, id).color; });
+  });
+}
+
 }  // namespace
 
 const Track& Lane::TrackOf(Item item, size_t row) const {
@@ -228,7 +253,6 @@ Lane NoteLane(const Missing& missing) {
 }
 
 std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace) {
-  ReturnFreeMemory();  // What the import has left.
   auto timeline = std::make_shared<Timeline>();
   timeline->areas = BuildAdapterAreas(*trace);
   std::vector<std::pair<ProcessId, Lane>> charts = BuildChartLanes(*trace, *timeline);
@@ -241,6 +265,7 @@ std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace
   const InterruptedRuns interrupted = FindInterruptedRuns(trace->scheduling);
   timeline->areas.push_back(IdleArea(*trace, interrupted));
   AddProcessAreas(*trace, interrupted, std::move(charts), timeline->areas);
+  AddBuckets(*trace, timeline->areas);
   for (const Flip& flip : trace->gpu.flips) {
     if (flip.packet != kNone<GpuPacketId>)
       timeline->flip_of_packet[flip.packet] = trace->gpu.flips.IdOf(flip);

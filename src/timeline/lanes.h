@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "analysis/path_story.h"
+#include "timeline/buckets.h"
 #include "timeline/route.h"
 #include "timeline/theme.h"
-#include "timeline/track.h"
 
 namespace stallscope::timeline {
 
@@ -51,6 +51,7 @@ struct Band {
   Item item;
   size_t row = 0;  // For zones the depth, and for queues the height above the bottom.
   Track track;
+  Buckets buckets;  // Only of a long track.
 };
 
 struct Lane {

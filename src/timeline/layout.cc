@@ -154,12 +154,13 @@ Layout View::Arrange() const {
                       place.path == nullptr || place.path != of_frame);
   });
 
+  const Box area = plot();
   float y = kRulerHeight;
   layout.scroll_top = y;
   for (Placed& place : placed) {
     const float height = place.box.height();
     const float top = y - (place.scrolls ? scroll_ : 0);
-    place.box = {plot().left, top, plot().right, top + height};
+    place.box = {area.left, top, area.right, top + height};
     y += height;
     (place.scrolls ? layout.scroll_height : layout.scroll_top) += height;
   }

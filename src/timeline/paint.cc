@@ -4,7 +4,6 @@
 
 #include "base/parallel.h"
 #include "timeline/chart_lanes.h"
-#include "timeline/wide_views.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -63,9 +62,9 @@ class LanePainter {
   }
   float XOf(Time ts) const { return std::clamp(view_.XOf(ts), place_.box.left, place_.box.right); }
 
-  ItemStyle StyleFor(const Band& band, size_t index) {
-    if (band.item != Item::kIdle) return StyleOf(view_, place_, band.item, band.track.IdOf(index));
-    if (!idle_style_) idle_style_ = StyleOf(view_, place_, band.item, 0);
+  ItemStyle StyleFor(Item item, uint32_t id) {
+    if (item != Item::kIdle) return StyleOf(view_, place_, item, id);
+    if (!idle_style_) idle_style_ = StyleOf(view_, place_, item, 0);
     return *idle_style_;
   }
 
@@ -155,13 +154,33 @@ class LanePainter {
 
   void PaintBand(const Band& band, Box strip) {
     if (IsInstant(band.item)) return PaintInstants(band, strip);
-    const size_t count = band.track.Within(view_.range()).count();
-    if (band.item == Item::kIdle && count > static_cast<size_t>(columns_.count) &&
-        !(view_.selected() && view_.selected()->place.lane == place_.lane))
-      return PaintShares(band, strip);
     if (IsInterrupt(band.item) && !HasBusyColumn(band.track, columns_, kLeastInterruptShare)) return;
+    if (band.buckets.CanDraw(columns_) && !MayHoldSelection()) {
+      PaintBuckets(band, strip);
+    } else {
+      PaintPieces(band, strip);
+    }
+    if (band.item == Item::kZone) HatchStalls(band, strip);
+    if (band.item == Item::kSegment) LabelSegments(band, strip);
+  }
+
+  // A packet is outlined in each queue that it went through.
+  bool MayHoldSelection() const {
+    const auto is_queue = [](const Lane* lane) {
+      return lane != nullptr && (lane->kind == Lane::Kind::kHardwareQueue ||
+                                 lane->kind == Lane::Kind::kFlipQueue || lane->kind == Lane::Kind::kContext);
+    };
+    const std::optional<Hit>& hit = view_.selected();
+    return hit && (hit->place.lane == place_.lane || (is_queue(hit->place.lane) && is_queue(place_.lane)));
+  }
+
+  Box BoxOfColumns(double left, double right, Box strip) const {
+    return {XOfColumn(left), strip.top, XOfColumn(right), strip.bottom};
+  }
+
+  void PaintPieces(const Band& band, Box strip) {
     ForEachPiece(band.track, columns_, [&](const Piece& piece) {
-      const Box box{XOfColumn(piece.left), strip.top, XOfColumn(piece.right), strip.bottom};
+      const Box box = BoxOfColumns(piece.left, piece.right, strip);
       if (piece.span.count() == 1 && piece.right - piece.left > 1) {
         PaintItem(band, piece.span.first, box);
       } else {
@@ -169,24 +188,53 @@ class LanePainter {
       }
       if (band.item == Item::kRun && piece.share >= 0.5F) NoteRunning(box);
     });
-    if (band.item == Item::kZone) HatchStalls(band, strip);
-    if (band.item == Item::kSegment) LabelSegments(band, strip);
   }
 
-  void PaintShares(const Band& band, Box strip) {
-    const Color color = StyleFor(band, 0).color;
-    float shade = 0;
-    int since = 0;
-    const auto change_to = [&](int column, float next) {
-      if (next == shade) return;
-      if (shade > 0)
-        canvas_.Add(
-            {{XOfColumn(since), strip.top, XOfColumn(column), strip.bottom}, WithAlpha(color, shade)});
-      shade = next;
-      since = column;
+  void PaintBuckets(const Band& band, Box strip) {
+    struct Stretch {
+      int left = 0;
+      int right = 0;
+      float shade = 0;
+      uint32_t id = 0;
+    } open;
+    const auto paint_open = [&] {
+      if (open.right == 0) return;
+      const bool is_crowd = band.item == Item::kRun;
+      const Box box = BoxOfColumns(open.left, open.right, strip);
+      const Color color = is_crowd ? theme_.dense : StyleFor(band.item, open.id).color;
+      canvas_.Add({box, band.item == Item::kIdle ? Mix(background_, color, open.shade)
+                                                 : Shaded(color, open.shade, is_crowd)});
+      if (is_crowd && open.shade > 0.5F) NoteRunning(box);
     };
-    ForEachShare(band.track, columns_, [&](int column, float share) { change_to(column, ShadeOf(share)); });
-    change_to(columns_.count, 0);
+    band.buckets.ForEachColumn(columns_, [&](int column, float share, uint32_t id) {
+      const float shade = ShadeOf(share);
+      if (column != open.right || shade != open.shade || id != open.id) {
+        paint_open();
+        open = {column, column, shade, id};
+      }
+      ++open.right;
+    });
+    paint_open();
+    if (band.item != Item::kIdle) PaintLongItems(band, strip);
+  }
+
+  void PaintLongItems(const Band& band, Box strip) {
+    for (std::vector<Track::Span> spans{band.track.Within(view_.range())}; !spans.empty();) {
+      const Track::Span span = spans.back();
+      spans.pop_back();
+      if (band.track.TotalOf(span.first, span.last) <= columns_.LongestShared()) continue;
+      const size_t index = band.track.Longest(span);
+      const TimeRange range = band.track.RangeOf(index);
+      if (range.length() <= columns_.LongestShared()) continue;
+      const TimeRange shown = range.ClippedTo(columns_.range);
+      PaintItem(band, index, BoxOfColumns(columns_.Of(shown.start), columns_.Of(shown.end), strip));
+      spans.insert(spans.end(), {{span.first, index}, {index + 1, span.last}});
+    }
+  }
+
+  Color Shaded(Color color, float shade, bool is_crowd) const {
+    const float least = is_crowd ? 0.2F : 0.5F;
+    return Mix(background_, color, least + (1 - least) * shade);
   }
 
   // Timer interrupts cut a zone's work into many segments, which get one label between them.
@@ -194,7 +242,7 @@ class LanePainter {
     const std::vector<PathSegment>& segments = place_.path->path.segments;
     std::optional<std::pair<uint32_t, Box>> open;
     ForEachPiece(band.track, columns_, [&](const Piece& piece) {
-      const Box box{XOfColumn(piece.left), strip.top, XOfColumn(piece.right), strip.bottom};
+      const Box box = BoxOfColumns(piece.left, piece.right, strip);
       const uint32_t id = band.track.IdOf(band.track.Longest(piece.span));
       const PathSegment& segment = segments[id];
       const bool is_tick = segment.state == PathState::kInterrupt && box.width() < kLeastLabelWidth;
@@ -218,6 +266,11 @@ class LanePainter {
     const Color color = StyleOf(view_, place_, band.item, 0).color;
     const float width =
         is_dense || band.item == Item::kVsync ? canvas_.hairline() : (band.item == Item::kLink ? 1.5F : 2);
+    if (is_dense && band.buckets.CanDraw(columns_)) {
+      return band.buckets.ForEachColumn(columns_, [&](int column, float /*share*/, uint32_t /*id*/) {
+        canvas_.Add({BoxOfColumns(column, column + 1, strip), color});
+      });
+    }
     ForEachPiece(band.track, columns_, [&](const Piece& piece) {
       canvas_.Add({{XOfColumn(piece.left), strip.top,
                     is_dense ? XOfColumn(piece.right) : XOfColumn(piece.left) + width, strip.bottom},
@@ -236,7 +289,7 @@ class LanePainter {
     const bool is_crowd = band.item == Item::kRun && piece.span.count() > 2;
     const size_t shown =
         is_crowd || band.item == Item::kIdle ? piece.span.first : band.track.Longest(piece.span);
-    const Color color = is_crowd ? theme_.dense : StyleFor(band, shown).color;
+    const Color color = is_crowd ? theme_.dense : StyleFor(band.item, band.track.IdOf(shown)).color;
     if (band.item == Item::kFlip && piece.span.count() == 1) {
       canvas_.Add({{std::max(place_.box.left, box.left - 1), box.top,
                     std::min(place_.box.right, box.right + 1), box.bottom},
@@ -244,8 +297,7 @@ class LanePainter {
     } else if (band.item == Item::kIdle) {
       canvas_.Add({box, WithAlpha(color, share)});  // Adds to a long idle time that ends in this column.
     } else {
-      const float least = is_crowd ? 0.2F : 0.5F;
-      canvas_.Add({box, Mix(background_, color, least + (1 - least) * share)});
+      canvas_.Add({box, Shaded(color, share, is_crowd)});
     }
     if (view_.selected() && IsSelected(view_, place_, band.item, band.track.IdOf(shown)))
       outlines_.push_back(box);
@@ -253,10 +305,9 @@ class LanePainter {
 
   void PaintItem(const Band& band, size_t index, Box box) {
     const uint32_t id = band.track.IdOf(index);
-    const ItemStyle style = StyleFor(band, index);
-    const bool touches_next =
-        index + 1 < band.track.size() && XOf(band.track.StartOf(index + 1)) - box.right < 1;
-    if (touches_next && box.width() >= 4 && band.item != Item::kSegmentThread && band.item != Item::kIdle)
+    const ItemStyle style = StyleFor(band.item, id);
+    if (box.width() >= 4 && band.item != Item::kSegmentThread && band.item != Item::kIdle &&
+        index + 1 < band.track.size() && XOf(band.track.StartOf(index + 1)) - box.right < 1)
       box.right -= canvas_.hairline();
     const bool is_interrupt = IsInterrupt(band.item);
     canvas_.Add({box, is_interrupt ? WithAlpha(style.color, box.width() < 4 ? 1 : 0.3F) : style.color});
@@ -270,7 +321,7 @@ class LanePainter {
                                 : WithAlpha(theme_.background, band.item == Item::kSegment ? 0.4F : 0.6F),
                    style.pattern});
     }
-    if (IsSelected(view_, place_, band.item, id)) outlines_.push_back(box);
+    if (view_.selected() && IsSelected(view_, place_, band.item, id)) outlines_.push_back(box);
     if (band.item != Item::kSegment) LabelItem(band.item, id, box);
   }
 

@@ -26,6 +26,8 @@ struct ItemStyle {
   Time pattern_from = kNoTime;
 };
 ItemStyle StyleOf(const View& view, const Placed& place, Item item, uint32_t id);
+// The same, for those kinds of item that look alike in any lane.
+ItemStyle StyleOf(const Trace& trace, const Theme& theme, Item item, uint32_t id);
 std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t id);
 // Whether it is what the user clicked, or the same packet in another queue.
 bool IsSelected(const View& view, const Placed& place, Item item, uint32_t id);

@@ -5,7 +5,6 @@
 #include "timeline/picture.h"
 #include "timeline/staircase.h"
 #include "timeline/tooltip.h"
-#include "timeline/wide_views.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -16,42 +15,108 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-TEST(WideViews, AgreeWithASumOverEachColumn) {
+// Bursts of short intervals, with a long one now and then. An interval's id is its number.
+std::vector<TimeRange> AddBursts(unsigned seed, Track& track) {
+  std::mt19937 random(seed);
+  std::vector<TimeRange> ranges;
+  for (Time now = 0; now < 1'000'000; now = ranges.back().end) {
+    now += static_cast<Duration>(random() % (random() % 300 == 0 ? 50'000 : 400));
+    const auto length =
+        static_cast<Duration>(random() % (random() % 200 == 0 ? 200 * seed + 1 : 4 * seed + 1));
+    track.Add({now, now + length}, static_cast<uint32_t>(ranges.size()));
+    ranges.push_back({now, now + length});
+  }
+  track.Finish();
+  return ranges;
+}
+
+TEST(Track, FindsABusyColumnAsASumOverEachDoes) {
   for (unsigned seed = 0; seed < 40; ++seed) {
-    std::mt19937 random(seed);
-    timeline::Track track;
-    std::vector<TimeRange> ranges;
-    for (Time now = 0; now < 1'000'000;) {
-      now += static_cast<Duration>(random() % (random() % 300 == 0 ? 50'000 : 400));
-      ranges.push_back({now, now + 1 + static_cast<Duration>(random() % (1 + 4 * seed))});
-      track.Add(ranges.back(), 0);
-      now = ranges.back().end;
-    }
-    track.Finish();
+    Track track;
     constexpr Duration kColumn = 4000;
-    const timeline::Columns columns{{100'000, 100'000 + 200 * kColumn}, 200};
-    const auto busy_through = [&](int column) {
+    const Columns columns{{100'000, 100'000 + 200 * kColumn}, 200};
+    std::vector<Duration> started(200);
+    for (const TimeRange range : AddBursts(seed, track)) {
+      if (range.Overlaps(columns.range))
+        started[std::max<Time>(0, range.start - columns.range.start) / kColumn] += range.length();
+    }
+    EXPECT_EQ(HasBusyColumn(track, columns, 0.25F), std::ranges::max(started) >= kColumn / 4) << seed;
+  }
+}
+
+TEST(Buckets, AgreeWithTheIntervalsNearEachColumn) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    Track track;
+    const std::vector<TimeRange> ranges = AddBursts(seed, track);
+    const Buckets buckets(track, 1, [](uint32_t id) { return id % 251; });
+    const Duration width = 1000 + 300 * Duration{seed};
+    const Columns columns{{-3000, -3000 + 200 * width}, 200};
+    ASSERT_TRUE(buckets.CanDraw(columns));
+    std::vector<std::optional<std::pair<float, uint32_t>>> drawn(200);
+    buckets.ForEachColumn(columns,
+                          [&](int column, float share, uint32_t id) { drawn.at(column) = {share, id}; });
+    for (int column = 0; column < 200; ++column) {
+      SCOPED_TRACE(::testing::Message() << "seed " << seed << ", column " << column);
+      // A column's buckets always hold its middle, and reach at most half a column beyond it.
+      const Time middle = columns.range.start + column * width + width / 2;
+      const TimeRange near{middle - width - 1, middle + width + 1};
+      const auto [share, id] = drawn[column].value_or(std::pair(0.0F, 0U));
       Duration busy = 0;
-      for (const TimeRange range : ranges)
-        busy +=
-            std::clamp(columns.range.start + (column + 1) * kColumn, range.start, range.end) - range.start;
-      return static_cast<double>(busy);
+      Duration at_middle = 0;
+      Duration longest_alike = -1;
+      for (uint32_t other = 0; other < ranges.size(); ++other) {
+        const TimeRange range = ranges[other];
+        if (range.end < near.start || range.start > near.end) continue;
+        busy += range.ClippedTo(near).length();
+        if (range.start < middle && middle < range.end) at_middle = range.length();
+        if (other % 251 == id % 251) longest_alike = std::max(longest_alike, range.length());
+      }
+      ASSERT_TRUE(drawn[column] || at_middle == 0);
+      if (!drawn[column]) continue;
+      ASSERT_GE(5 * longest_alike, 4 * at_middle);
+      // They span from a half of the column to the whole of `near`.
+      ASSERT_LE(share, 2.0 * static_cast<double>(busy) / static_cast<double>(width) + 0.02);
+      ASSERT_GE(share, 1 - 2.0 * static_cast<double>(near.length() - busy) / static_cast<double>(width));
+    }
+    for (const TimeRange range : ranges) {
+      const auto column = static_cast<int>(columns.Of(range.start));
+      if (column > 0 && column < 199) {
+        ASSERT_TRUE(drawn[column - 1] || drawn[column] || drawn[column + 1]) << seed;
+      }
+    }
+  }
+}
+
+TEST(Buckets, KeepTheShareOfASteadyLoadAndOneMillisecondOfAnHour) {
+  Track track;
+  for (Time ts = 0; ts < 3600 * kSecond; ts += 40 * kMs) {
+    const bool is_spike = ts == 1800 * kSecond + 1200 * kMs;
+    track.Add({ts, ts + (is_spike ? kMs : 400 * kUs)}, is_spike ? 1 : 0);
+  }
+  track.Finish();
+  std::vector<int> spikes;
+  int visited = 0;
+  Buckets(track, 3, std::identity())
+      .ForEachColumn({{0, 3600 * kSecond}, 1500}, [&](int column, float share, uint32_t id) {
+        ++visited;
+        EXPECT_NEAR(share, 0.01, 0.01);
+        if (id == 1) spikes.push_back(column);
+      });
+  EXPECT_EQ(visited, 1500);
+  EXPECT_THAT(spikes, ElementsAre(750));
+}
+
+TEST(Track, KeepsIntervalsThatAreYearsApart) {
+  for (const int shift : {50, 51, 52, 54}) {
+    Track track;
+    const auto range_of = [&](int64_t number) {
+      return TimeRange{number << shift, ((number + 1) << shift) - number - 1};
     };
-    double drawn = 0;
-    bool has_busy = false;
-    timeline::ForEachShare(track, columns, [&](int column, float share) {
-      drawn += static_cast<double>(share) * kColumn;
-      EXPECT_LE(drawn, busy_through(column + 2) - busy_through(-3) + 1) << seed;
-      EXPECT_GE(drawn, busy_through(column - 2) - busy_through(1) - 1) << seed;
-      Duration started = 0;
-      for (const TimeRange range : ranges)
-        started += range.end > columns.range.start &&
-                           std::max<Time>(0, range.start - columns.range.start) / kColumn == column
-                       ? range.length()
-                       : 0;
-      has_busy = has_busy || started >= kColumn / 4;
-    });
-    EXPECT_EQ(timeline::HasBusyColumn(track, columns, 0.25F), has_busy) << seed;
+    for (uint32_t number = 0; number < 100; ++number) track.Add(range_of(number), number * 40'000'001);
+    track.Finish();
+    for (uint32_t number = 0; number < 100; ++number)
+      ASSERT_EQ(std::pair(track.RangeOf(number), track.IdOf(number)),
+                std::pair(range_of(number), number * 40'000'001));
   }
 }
 
@@ -65,6 +130,9 @@ TEST(Track, AgreesWithBruteForce) {
     for (TimeRange& range : ranges) {
       range.start = end + (static_cast<Duration>(random() % 20) << (seed % 3 == 0 ? random() % 28 : 0));
       range.end = end = range.start + static_cast<Duration>(random() % (random() % 50 == 0 ? 5000 : 10));
+      if (seed % 4 == 1)
+        end =
+            (range = {(range.start + 99) / 100 * 100, (range.end + 99) / 100 * 100}).end;  // An ETL's ticks.
       track.Add(range, ids.emplace_back(random() >> seed));
     }
     track.Finish();

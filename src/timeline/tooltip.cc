@@ -25,7 +25,7 @@ class TooltipWriter {
       case Item::kRun: WriteRun(); break;
       case Item::kIdle: WriteIdle(); break;
       case Item::kHardwareInterrupt: case Item::kDeferredInterrupt: WriteInterrupt(item); break;
-      case Item::kStackWalk: WriteStack(trace_.stack_walks[id_]); break;
+      case Item::kStackWalk: WriteStack("Stack walk", trace_.stack_walks[id_]); break;
       case Item::kSample: WriteSample(trace_.samples[id_]); break;
       case Item::kMark: WriteMark(trace_.marks[id_]); break;
       case Item::kZone: WriteZone(); break;
@@ -89,9 +89,9 @@ class TooltipWriter {
     Row("CPU", std::to_string(id_ >> 16));
   }
 
-  void WriteStack(const StackWalk& walk) {
+  void WriteStack(const char* title, const StackWalk& walk) {
     constexpr size_t kFramesShown = 16;
-    tip_.title = "Stack walk";
+    tip_.title = title;
     At("Time", walk.ts);
     for (StackId frame = walk.stack; frame != kNone<StackId> && tip_.rows.size() <= kFramesShown;
          frame = trace_.stacks.frames()[frame].caller) {
@@ -102,9 +102,10 @@ class TooltipWriter {
   }
 
   void WriteSample(const Sample& sample) {
-    tip_.title = "Sample";
-    At("Time", sample.ts);
-    Row("In", trace_.DescribeAddress(trace_.ProcessOf(sample.thread, sample.ts), sample.address, sample.ts));
+    WriteStack("Sample", {sample.ts, sample.thread, sample.stack});
+    if (sample.stack == kNone<StackId>)
+      Row("In",
+          trace_.DescribeAddress(trace_.ProcessOf(sample.thread, sample.ts), sample.address, sample.ts));
   }
 
   void WriteMark(const Mark& mark) {

@@ -7,22 +7,23 @@ namespace stallscope::timeline {
 namespace {
 
 constexpr size_t kFanOut = 8;
+constexpr Duration kWindowsTick = 100;
 
-uint8_t BytesFor(uint64_t number) { return static_cast<uint8_t>((std::bit_width(number) + 7) / 8); }
+uint8_t BitsFor(uint64_t number) { return static_cast<uint8_t>(std::bit_width(number)); }
 
 }  // namespace
 
 void Track::Add(TimeRange range, uint32_t id) {
   if (size_ % kBlockRows == 0) {
     if (!empty()) PackLastBlock();
-    const uint32_t place = empty() ? 0 : blocks_.back().place + blocks_.back().row_size;
+    const uint32_t place = empty() ? 0 : blocks_.back().place + blocks_.back().row_bits;
     blocks_.push_back({.start = std::max(range.start, end_), .place = place});
-    rows_.resize((size_t{place} + blocks_.back().row_size) * kBlockRows + sizeof(uint64_t));
+    rows_.resize((size_t{place} + blocks_.back().row_bits) * kBlockRows / 8 + sizeof(uint64_t));
   }
   const Time start = std::max(range.start, end_);
   end_ = std::max(start, range.end);
   total_ += end_ - start;
-  uint8_t* const row = &rows_[OffsetOf(blocks_.back(), size_++)];
+  uint8_t* const row = &rows_[OffsetOf(blocks_.back(), size_++) / 8];
   const Duration offset = start - blocks_.back().start;
   std::memcpy(row, &offset, sizeof offset);
   std::memcpy(row + sizeof offset, &total_, sizeof total_);
@@ -40,27 +41,42 @@ void Track::PackLastBlock() {
     ids[row] = IdOf(first + row);
   }
   Block& block = blocks_.back();
+  if (BitsFor(std::max(starts.back() - block.start, totals.back() - totals.front())) > 56) return;
   block.total = totals.front();
   block.id = std::ranges::min(ids);
-  block.start_size = BytesFor(starts.back() - block.start);
-  block.total_size = BytesFor(totals.back() - block.total);
-  block.id_size = BytesFor(std::ranges::max(ids) - block.id);
-  block.row_size = block.start_size + block.total_size + block.id_size;
-  uint8_t* at = &rows_[OffsetOf(block, 0)];
-  const auto put = [&](uint64_t number, size_t size) {
-    std::memcpy(at, &number, sizeof number);
-    at += size;
+  for (Time& start : starts) start -= block.start;
+  for (Duration& total : totals) total -= block.total;
+  const auto is_in_ticks = [](Duration offset) { return offset % kWindowsTick == 0; };
+  if (std::ranges::all_of(starts, is_in_ticks) && std::ranges::all_of(totals, is_in_ticks)) {
+    block.unit = kWindowsTick;
+    for (Time& start : starts) start /= kWindowsTick;
+    for (Duration& total : totals) total /= kWindowsTick;
+  }
+  block.start_bits = BitsFor(starts.back());
+  block.total_bits = BitsFor(totals.back());
+  block.id_bits = BitsFor(std::ranges::max(ids) - block.id);
+  block.row_bits = block.start_bits + block.total_bits + block.id_bits;
+  uint8_t* at = &rows_[OffsetOf(block, 0) / 8];
+  uint64_t word = 0;  // With the bits of the byte at `at` that are taken.
+  size_t taken = 0;
+  const auto put = [&](uint64_t number, size_t bits) {
+    word |= number << taken;
+    std::memcpy(at, &word, sizeof word);
+    taken += bits;
+    at += taken / 8;
+    word >>= taken / 8 * 8;
+    taken %= 8;
   };
   for (size_t row = 0; row < kBlockRows; ++row) {
-    put(starts[row] - block.start, block.start_size);
-    put(totals[row] - block.total, block.total_size);
-    put(ids[row] - block.id, block.id_size);
+    put(starts[row], block.start_bits);
+    put(totals[row], block.total_bits);
+    put(ids[row] - block.id, block.id_bits);
   }
 }
 
 void Track::Finish() {
   if (empty()) return;
-  rows_.resize(OffsetOf(blocks_.back(), size_ - 1) + blocks_.back().row_size + sizeof(uint64_t));
+  rows_.resize((OffsetOf(blocks_.back(), size_ - 1) + blocks_.back().row_bits) / 8 + sizeof(uint64_t));
   rows_.shrink_to_fit();
   blocks_.shrink_to_fit();
   longest_.clear();
@@ -156,9 +172,29 @@ size_t Track::Seek(Time ts, size_t from, size_t guess) const {
   size_t row = 0;
   for (size_t step = kBlockRows / 2; step > 0; step /= 2) {
     const size_t probe = std::min(row + step, count - 1);
-    row = Read(block, probe, 0, block.start_size) < static_cast<uint64_t>(ts - block.start) ? probe : row;
+    row = Read(block, probe, 0, block.start_bits) * block.unit < static_cast<uint64_t>(ts - block.start)
+              ? probe
+              : row;
   }
   return low * kBlockRows + row + 1;
+}
+
+bool HasBusyColumn(const Track& track, const Columns& columns, float least) {
+  const auto need = static_cast<Duration>(least * columns.nanoseconds);
+  std::vector<Track::Span> spans{track.Within(columns.range)};
+  while (!spans.empty()) {
+    const auto [first, last] = spans.back();
+    spans.pop_back();
+    if (first == last || track.TotalOf(first, last) < need) continue;
+    const int left = static_cast<int>(std::max(0.0, columns.Of(track.StartOf(first))));
+    const int right = static_cast<int>(std::max(0.0, columns.Of(track.StartOf(last - 1))));
+    const size_t middle =
+        left == right ? first
+                      : track.Seek(columns.StartOf((left + right + 1) / 2), first, (first + last) / 2);
+    if (middle == first || middle >= last) return true;
+    spans.insert(spans.end(), {{first, middle}, {middle, last}});
+  }
+  return false;
 }
 
 }  // namespace stallscope::timeline

@@ -1,9 +1,11 @@
 // Intervals that do not overlap, in time order, with what makes drawing cost pixels and not events:
 // running totals give the exact busy time of any range, and a tree its longest interval. Each 32 are stored
-// as offsets from their first, in as few bytes as those need: about 10 bytes an interval.
+// as offsets from their first, in as few bits as those need: about 8 bytes an interval.
 #pragma once
 
 #include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "base/bytes.h"
@@ -26,17 +28,18 @@ class Track {
   uint32_t IdOf(size_t index) const {
     const Block& block = blocks_[index / kBlockRows];
     return block.id +
-           static_cast<uint32_t>(Read(block, index, block.start_size + block.total_size, block.id_size));
+           static_cast<uint32_t>(Read(block, index, block.start_bits + block.total_bits, block.id_bits));
   }
   Time StartOf(size_t index) const {
     const Block& block = blocks_[index / kBlockRows];
-    return block.start + static_cast<Duration>(Read(block, index, 0, block.start_size));
+    return block.start + static_cast<Duration>(Read(block, index, 0, block.start_bits)) * block.unit;
   }
   Duration TotalOf(size_t first, size_t last) const { return TotalBefore(last) - TotalBefore(first); }
   Duration TotalBefore(size_t index) const {
     if (index-- == 0) return 0;
     const Block& block = blocks_[index / kBlockRows];
-    return block.total + static_cast<Duration>(Read(block, index, block.start_size, block.total_size));
+    return block.total +
+           static_cast<Duration>(Read(block, index, block.start_bits, block.total_bits)) * block.unit;
   }
 
   struct Span {
@@ -63,23 +66,26 @@ class Track {
     Time start = 0;
     Duration total = 0;
     uint32_t id = 0;
-    uint32_t place = 0;  // Of its rows, in units of kBlockRows bytes.
-    uint8_t start_size = 8;
-    uint8_t total_size = 8;
-    uint8_t id_size = 4;
-    uint8_t row_size = 20;
+    uint32_t place = 0;  // Of its rows, in units of kBlockRows bits.
+    uint8_t start_bits = 64;
+    uint8_t total_bits = 64;
+    uint8_t id_bits = 32;
+    uint8_t row_bits = 160;
+    uint8_t unit = 1;  // Of starts and totals, in nanoseconds.
   };
   struct Champion {
     Duration length = -1;
     size_t index = 0;
   };
 
+  // In bits.
   size_t OffsetOf(const Block& block, size_t index) const {
-    return size_t{block.place} * kBlockRows + index % kBlockRows * block.row_size;
+    return size_t{block.place} * kBlockRows + index % kBlockRows * block.row_bits;
   }
-  // `size` is from 0 to 8.
-  uint64_t Read(const Block& block, size_t index, size_t at, size_t size) const {
-    return Load<uint64_t>(&rows_[OffsetOf(block, index) + at]) & ~(UINT64_MAX << 4 * size << 4 * size);
+  // A field of over 56 bits starts on a byte.
+  uint64_t Read(const Block& block, size_t index, size_t at, size_t bits) const {
+    at += OffsetOf(block, index);
+    return Load<uint64_t>(&rows_[at / 8]) >> at % 8 & ~(UINT64_MAX << bits / 2 << (bits - bits / 2));
   }
   void PackLastBlock();
   Champion LongestOfRows(Span span) const;
@@ -99,6 +105,8 @@ struct Columns {
 
   double Of(Time ts) const { return static_cast<double>(ts - range.start) * per_nanosecond; }
   Time StartOf(int column) const { return range.start + static_cast<Duration>(column * nanoseconds + 0.999); }
+  // A longer interval is drawn by itself.
+  Duration LongestShared() const { return static_cast<Duration>(nanoseconds * 1.5); }
 
   const double nanoseconds = static_cast<double>(range.length()) / count;
   const double per_nanosecond = 1 / nanoseconds;
@@ -112,11 +120,14 @@ struct Piece {
   float share;  // How much of it is busy.
 };
 
+// Whether the intervals that start in any one column could fill `least` of it.
+bool HasBusyColumn(const Track& track, const Columns& columns, float least);
+
 // At most two calls for each column.
 template <typename Visit>
 void ForEachPiece(const Track& track, const Columns& columns, Visit visit) {
   const auto [first, last] = track.Within(columns.range);
-  const auto wide = static_cast<Duration>(columns.nanoseconds * 1.5);
+  const Duration wide = columns.LongestShared();
   size_t stride = 1;
   Duration before = track.TotalBefore(first);
   for (size_t index = first; index < last; index += stride) {

@@ -22,7 +22,7 @@ class GraphicsEvents {
   static constexpr uint64_t kAdapter = 0xA000;
   enum PacketType : uint8_t { kRender = 0, kFlip = 3, kWait = 4, kSignal = 5, kSoftware = 7 };
   enum Model : uint8_t { kGdiModel = 1, kFlipModel = 2, kBlitModel = 3, kVistaBlitModel = 4 };
-  enum TokenState : uint8_t { kInFrame = 3, kConfirmed = 4, kDiscarded = 6 };
+  enum TokenState : uint8_t { kInFrame = 3, kDiscarded = 6 };
 
   struct Packet {
     uint64_t context;

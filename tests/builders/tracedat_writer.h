@@ -31,7 +31,6 @@ struct TraceDatOptions {
 // Where and when an event is logged, and in what context.
 struct Context {
   static constexpr uint8_t kHardIrq = 0x08;
-  static constexpr uint8_t kSoftIrq = 0x10;
 
   Time ts = 0;
   uint32_t cpu = 0;

@@ -22,7 +22,7 @@ struct Weight {
 
   void Add(Weight other) {
     count += other.count;
-    time = std::min(kMaxTime, time + other.time);
+    time = CappedSum(time, other.time);
   }
 };
 

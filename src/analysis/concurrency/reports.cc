@@ -235,7 +235,7 @@ Report ReportDiskOperations(const Scope& scope) {
     Sums& sums = groups[{request.thread, request.kind, request.disk, request.file}];
     ++sums.requests;
     sums.bytes += static_cast<int64_t>(std::min<uint64_t>(request.bytes, UINT32_MAX));
-    sums.time = std::min(kMaxTime, sums.time + range.length());
+    sums.time = CappedSum(sums.time, range.length());
   }
   for (const auto& [key, sums] : groups) {
     const auto [thread, kind, disk, file] = key;

@@ -7,17 +7,18 @@ namespace stallscope::concurrency {
 namespace {
 
 // Thousands of cores and a damaged time can come to more than a Duration holds.
-Duration CappedSum(Duration a, Duration b) { return std::min(a + b, 2 * kMaxTime - 1); }
+Duration SumWithinAllTime(Duration a, Duration b) { return std::min(a + b, 2 * kMaxTime - 1); }
 
 }  // namespace
 
 Strip::Totals& Strip::Totals::operator+=(const Totals& other) {
-  for (size_t kind = 0; kind < kKinds; ++kind) by_kind[kind] = CappedSum(by_kind[kind], other.by_kind[kind]);
+  for (size_t kind = 0; kind < kKinds; ++kind)
+    by_kind[kind] = SumWithinAllTime(by_kind[kind], other.by_kind[kind]);
   return *this;
 }
 
 Duration Strip::Totals::Sum() const {
-  return std::accumulate(by_kind.begin(), by_kind.end(), Duration{0}, CappedSum);
+  return std::accumulate(by_kind.begin(), by_kind.end(), Duration{0}, SumWithinAllTime);
 }
 
 Strip::Totals Strip::Reader::Take(Time until) {

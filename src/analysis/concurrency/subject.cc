@@ -19,7 +19,7 @@ Duration TimeOnGpu(const GpuJob& job) {
 }
 
 // Sums of a damaged file's times must not overflow.
-void Grow(Duration& sum, Duration more) { sum = std::min(kMaxTime, sum + more); }
+void Grow(Duration& sum, Duration more) { sum = CappedSum(sum, more); }
 
 std::vector<Work> WorkByThread(const Trace& trace) {
   std::vector<Work> work(trace.threads.size());

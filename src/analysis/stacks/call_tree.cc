@@ -87,7 +87,7 @@ void CallTree::AddChildren(uint32_t parent, const std::vector<Share>& shares) {
     if (is_new) children.push_back({{node.function, parent, 0, rows_[parent].row.depth + 1}});
     Entry& child = children[entry->second];
     child.row.total += share.weight;
-    if (!goes_up()) child.row.self = std::min(kMaxTime, child.row.self + node.self.time);
+    if (!goes_up()) child.row.self = CappedSum(child.row.self, node.self.time);
     child.shares.push_back(share);
   }
   std::ranges::sort(children, [this](const Entry& a, const Entry& b) {

@@ -34,7 +34,7 @@ struct Weight {
 
   // Stops at kMaxTime, which the waits of a damaged trace can exceed together.
   Weight& operator+=(const Weight& other) {
-    time = std::min(kMaxTime, time + std::min(kMaxTime, other.time));
+    time = CappedSum(time, std::min(kMaxTime, other.time));
     count += other.count;
     return *this;
   }

@@ -188,9 +188,7 @@ class Indexer {
 
   bool AddAbsences() {
     const Scheduling& scheduling = trace_.scheduling;
-    const auto has_stack = [](const Sample& sample) { return sample.stack != kNone<StackId>; };
-    if (std::cmp_equal(trace_.stack_walks.size(), std::ranges::count_if(trace_.samples, has_stack)))
-      return true;
+    if (trace_.stack_walks.empty()) return true;
     for (const WaitReason& reason : scheduling.wait_reasons)
       reasons_.push_back(SiteOf(fmt::format("[waiting: {}]", reason.name)));
     size_t done = 0;

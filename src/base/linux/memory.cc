@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <memory>
 #include <system_error>
 
 #include "base/system.h"
@@ -34,5 +35,15 @@ void Unmap(Bytes mapping) { munmap(const_cast<uint8_t*>(mapping.data()), mapping
 void DropMappedPages(Bytes part) { Advise(part.data(), part.size(), MADV_DONTNEED); }
 
 void PreferHugePages(void* block, size_t bytes) { Advise(block, bytes, MADV_HUGEPAGE); }
+
+void DiscardPages(void* start, size_t bytes) {
+  const size_t page = sysconf(_SC_PAGESIZE);
+  if (std::align(page, page, start, bytes) != nullptr) madvise(start, bytes / page * page, MADV_DONTNEED);
+}
+
+void PreparePages(uintptr_t start, size_t bytes) {
+  Advise(reinterpret_cast<const void*>(start), bytes,
+         MADV_POPULATE_WRITE);  // NOLINT(performance-no-int-to-ptr)
+}
 
 }  // namespace stallscope

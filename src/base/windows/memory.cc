@@ -24,4 +24,13 @@ void DropMappedPages(Bytes part) { VirtualUnlock(const_cast<uint8_t*>(part.data(
 // Windows gives large pages only to those who hold a privilege, and only when they allocate.
 void PreferHugePages(void* /*block*/, size_t /*bytes*/) {}
 
+void DiscardPages(void* start, size_t bytes) {
+  constexpr size_t kPage = 4096;
+  if (std::align(kPage, kPage, start, bytes) != nullptr)
+    VirtualAlloc(start, bytes / kPage * kPage, MEM_RESET, PAGE_READWRITE);
+}
+
+// Windows has no such call for pages that were never used.
+void PreparePages(uintptr_t /*start*/, size_t /*bytes*/) {}
+
 }  // namespace stallscope

@@ -7,11 +7,11 @@
 #include "base/problems.h"
 #include "base/result.h"
 #include "base/time.h"
+#include "formats/limits.h"
 
 namespace stallscope::etl {
 
 inline constexpr uint32_t kMaxBufferSize = 64 << 20;
-inline constexpr uint32_t kMaxCpus = 16384;
 
 struct Header {
   int64_t ticks = 0;  // The header record's own time, which is `start_filetime`.

@@ -1,5 +1,5 @@
-// The whole numbers, and arrays of them, with which a payload begins. They are found in place, at a tenth of
-// the cost of decoding it.
+// The whole numbers, and arrays of them, with which a payload begins. They are found in place, with no
+// allocation.
 #pragma once
 
 #include "formats/etl/layout.h"

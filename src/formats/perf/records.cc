@@ -89,8 +89,7 @@ void ReadItems(Bytes bytes, uint64_t items, Record& record) {
   record.address = take(kItemAddress, 0);
   take(kItemId, 0);
   take(kItemStreamId, 0);
-  if (const auto cpu = static_cast<uint32_t>(take(kItemCpu, UINT64_MAX)); cpu < tracedat::kMaxCpus)
-    record.cpu = cpu;
+  if (const auto cpu = static_cast<uint32_t>(take(kItemCpu, UINT64_MAX)); cpu < kMaxCpus) record.cpu = cpu;
   record.period = take(kItemPeriod, 0);
   if (record.damaged) return;
   ByteReader reader(bytes.subspan(at - bytes.data()));

@@ -6,13 +6,12 @@
 #include <deque>
 #include <unordered_map>
 
+#include "formats/limits.h"
 #include "formats/perfetto/clocks.h"
 #include "formats/perfetto/file.h"
 #include "formats/perfetto/wire.h"
 
 namespace stallscope::perfetto {
-
-inline constexpr uint32_t kMaxCpus = 16384;
 
 // What one sequence has said for its later packets.
 struct SequenceState {

@@ -9,12 +9,12 @@
 #include "base/problems.h"
 #include "base/result.h"
 #include "base/time.h"
+#include "formats/limits.h"
 #include "formats/tracedat/compression.h"
 #include "formats/tracedat/event_format.h"
 
 namespace stallscope::tracedat {
 
-inline constexpr uint32_t kMaxCpus = 16384;
 inline constexpr uint32_t kMaxPageSize = 16 << 20;
 inline constexpr uint32_t kMaxChunkSize = 64 << 20;
 inline constexpr uint32_t kMaxSectionSize = 256 << 20;

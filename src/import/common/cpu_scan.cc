@@ -1,5 +1,7 @@
 #include "import/common/cpu_scan.h"
 
+#include "base/system.h"
+
 namespace stallscope {
 namespace {
 
@@ -79,12 +81,25 @@ void CpuScan::NoteProcess(ThreadId slot, Time ts, int32_t pid) {
 void CpuScan::Keep(Time ts, Bytes bytes, bool transient, uint16_t file, uint16_t route) {
   const uint8_t* data = bytes.data();
   if (transient) {
-    if (copies_.empty() || copies_.back().capacity() - copies_.back().size() < bytes.size()) {
-      copies_.emplace_back().reserve(std::max<size_t>(bytes.size(), 64 << 10));
-    }
-    data = &*copies_.back().insert(copies_.back().end(), bytes.begin(), bytes.end());
+    if (copies_.empty() || copies_.back().bytes.capacity() - copies_.back().bytes.size() < bytes.size())
+      copies_.emplace_back().bytes.reserve(std::max<size_t>(bytes.size(), 64 << 10));
+    Copies& copies = copies_.back();
+    data = &*copies.bytes.insert(copies.bytes.end(), bytes.begin(), bytes.end());
+    copies.latest = std::max(copies.latest, ts);
   }
   set_aside.Add(ts, SetAside::Of(Bytes(data, bytes.size()), file, route));
+}
+
+void CpuScan::DropSetAsideBefore(Time ts) {
+  const size_t rows =
+      std::lower_bound(set_aside.ts.begin() + dropped_rows_, set_aside.ts.end(), ts) - set_aside.ts.begin();
+  if (rows - dropped_rows_ >= 8192) {
+    DiscardPages(&set_aside.ts[dropped_rows_], (rows - dropped_rows_) * sizeof(Time));
+    DiscardPages(&set_aside.rows[dropped_rows_], (rows - dropped_rows_) * sizeof(SetAside));
+    dropped_rows_ = rows;
+  }
+  for (; !copies_.empty() && copies_.front().latest < ts; copies_.pop_front())
+    DiscardPages(copies_.front().bytes.data(), copies_.front().bytes.size());
 }
 
 void CpuScan::DropSetAside() {

@@ -82,7 +82,8 @@ class CpuScan {
 
   // Bytes that are `transient` are copied.
   void Keep(Time ts, Bytes bytes, bool transient, uint16_t file, uint16_t route);
-  // For when they have been replayed.
+  // Gives back the memory of what came before `ts`, once that has been replayed.
+  void DropSetAsideBefore(Time ts);
   void DropSetAside();
 
   // The index of the source with this key, made by `describe` the first time.
@@ -115,6 +116,11 @@ class CpuScan {
     ThreadId slot{};
   };
 
+  struct Copies {
+    std::vector<uint8_t> bytes;
+    Time latest = kNoTime;
+  };
+
   size_t PlaceOf(int32_t tid) const {
     return ((static_cast<uint32_t>(tid) * 0x9E3779B97F4A7C15ULL) >> 32) & (places_.size() - 1);
   }
@@ -124,7 +130,8 @@ class CpuScan {
   std::vector<Place> places_;
   int switch_streams_ = 0;
   std::pair<TimeRange, size_t> last_switch_stream_;
-  std::deque<std::vector<uint8_t>> copies_;
+  std::deque<Copies> copies_;
+  size_t dropped_rows_ = 0;
   KeyMap interrupt_sources_;
   uint32_t first_source_ = static_cast<uint32_t>(cpu.interrupt_sources.size());  // After another file's.
 };

@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <future>
 #include <new>
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "import/common/merge.h"
 #include "import/common/merge_checks.h"
 #include "import/common/thread_index.h"
 #include "import/common/thread_stalls.h"
@@ -19,24 +17,6 @@ namespace {
 constexpr double kOpened = 0.45;
 constexpr double kScanned = 0.6;
 constexpr double kReplayed = 0.85;
-
-struct Replayed {
-  Time ts;
-  SetAside kept;
-  CpuIndex cpu;
-};
-
-void HandOver(const std::vector<Replayed>& batch,
-              const std::function<void(Time, CpuIndex, const SetAside&)>& handle) {
-  for (size_t row = 0; row < batch.size(); ++row) {
-    if (const SetAside& soon = batch[std::min(row + 24, batch.size() - 1)].kept; soon.is_brief == 0) {
-      const auto bytes = soon.As<Bytes>();
-      for (size_t at = 0; at < std::min<size_t>(bytes.size(), 192); at += 64) Prefetch(&bytes[at]);
-      Prefetch(&bytes.back());
-    }
-    handle(batch[row].ts, batch[row].cpu, batch[row].kept);
-  }
-}
 
 }  // namespace
 
@@ -138,39 +118,17 @@ StringId TraceBuilder::NameOf(uint32_t blob) {
   return id;
 }
 
-void TraceBuilder::Replay(const std::function<void(Time, CpuIndex, const SetAside&)>& handle) {
-  std::vector<std::span<const Time>> times;
-  std::vector<const SetAside*> rows;
-  size_t total = 0;
-  for (const CpuScan& scan : scans_) {
-    times.emplace_back(scan.set_aside.ts.begin(), scan.set_aside.size());
-    rows.push_back(scan.set_aside.rows.begin());
-    total += scan.set_aside.size();
-  }
-  // This thread merges the next batch while another hands over the last.
-  constexpr size_t kBatch = 1 << 15;
-  std::vector<Replayed> merged;
-  std::vector<Replayed> handed;
-  std::future<void> handing;
-  size_t done = 0;
-  MergeByTime(times, [&](size_t cpu, size_t row) {
-    // The processor cannot follow so many streams by itself.
-    const size_t soon = std::min(row + 16, times[cpu].size() - 1);
-    Prefetch(&times[cpu][soon]);
-    Prefetch(&rows[cpu][soon]);
-    merged.push_back({times[cpu][row], rows[cpu][row], static_cast<CpuIndex>(cpu)});
-    if (merged.size() < kBatch) return;
-    if (handing.valid()) handing.get();
-    merged.swap(handed);
-    merged.clear();
-    done += kBatch;
-    if (Report(kScanned + (kReplayed - kScanned) * static_cast<double>(done) / static_cast<double>(total)))
-      handing = std::async(WorkerCount() > 1 ? std::launch::async : std::launch::deferred,
-                           [&] { HandOver(handed, handle); });
+void TraceBuilder::Replay(const ReplayHandler& handle) {
+  if (cancelled_) return;
+  ReplaySetAside(scans_, rooms_, handle,
+                 [&](double share) { return Report(kScanned + (kReplayed - kScanned) * share); });
+}
+
+void TraceBuilder::EndReplay(const std::vector<std::unique_ptr<Family>>& families) {
+  ApplySightings();
+  ParallelFor(2, [&](size_t task) {
+    for (const auto& family : families) task == 0 ? family->Finish() : family->FinishAlongside();
   });
-  if (handing.valid()) handing.get();
-  if (!cancelled_) HandOver(merged, handle);
-  for (CpuScan& scan : scans_) scan.DropSetAside();
 }
 
 void TraceBuilder::ApplySightings() {

@@ -1,4 +1,4 @@
-// The steps that every import takes, in this order: ScanCpus, Replay, ApplySightings, Finish.
+// The steps that every import takes, in this order: ScanCpus, Replay, EndReplay, Finish.
 #pragma once
 
 #include <atomic>
@@ -11,6 +11,7 @@
 #include "import/common/gpu_tables.h"
 #include "import/common/memory_watch.h"
 #include "import/common/missing.h"
+#include "import/common/replay.h"
 #include "import/common/task_registry.h"
 #include "import/common/zone_builder.h"
 #include "import/load.h"
@@ -26,6 +27,8 @@ class Family {
   virtual void Start() {}
   // After the last event.
   virtual void Finish() {}
+  // While the families' Finish run on another thread, so only for tables that none of those touch.
+  virtual void FinishAlongside() {}
 };
 
 class TraceBuilder {
@@ -56,17 +59,24 @@ class TraceBuilder {
 
   // Between the scan and the replay: how many records were set aside on this route of this file.
   size_t CountSetAside(size_t file, uint16_t route) const;
+  // Then too, for a large table that the replay fills. There is room for a few more than expected.
+  template <typename Row>
+  void ReserveForReplay(std::vector<Row>& rows, size_t expected) {
+    if (expected == 0) return;
+    ReserveMore(rows, expected + expected / 64);
+    rooms_.push_back({reinterpret_cast<uintptr_t>(rows.data() + rows.size()), expected * sizeof(Row)});
+  }
   // In the replay, for what a scan got from `names`, and from its `stacks`.
   StringId NameOf(uint32_t blob);
   StackId StackOf(CpuIndex cpu, uint32_t ticket) const { return scans_[cpu].stacks[ticket]; }
 
   // Hands over what the scans set aside, in time order.
-  void Replay(const std::function<void(Time, CpuIndex, const SetAside&)>& handle);
+  void Replay(const ReplayHandler& handle);
   void Deliver(CpuIndex cpu, Time ts, Delivery delivery) {
     trace.scheduling.cpus[cpu].deliveries.Add(ts, delivery);
   }
-  // Gives threads the names and processes that the scans saw.
-  void ApplySightings();
+  // Gives threads the names and processes that the scans saw, and then finishes the families.
+  void EndReplay(const std::vector<std::unique_ptr<Family>>& families);
 
   LoadResult Finish();
 
@@ -85,6 +95,7 @@ class TraceBuilder {
 
  private:
   bool Report(double share);
+  void ApplySightings();
   void ResolveSlots(CpuScan& scan) const;
   void CheckSwitches(CpuScan& scan) const;
   void ReportLosses();
@@ -101,6 +112,7 @@ class TraceBuilder {
   uint64_t bytes_in_all_ = 1;
   std::vector<StringId> name_ids_;
   std::deque<CpuScan> scans_;
+  std::vector<Room> rooms_;
   std::map<std::pair<size_t, uint16_t>, size_t> set_aside_counts_;
 };
 

@@ -31,6 +31,8 @@ class ZoneBuilder {
   void AddAsync(const Zone& zone);
   // With room for the few whose begin is missing.
   void Reserve(size_t more) { ReserveMore(zones_, more + more / 64); }
+  // For TraceBuilder::ReserveForReplay.
+  std::vector<Zone>& rows() { return zones_; }
 
   void AddMark(ThreadId thread, Time ts, std::string_view name);
   void AddCounter(ProcessId process, Time ts, std::string_view name, double value);

@@ -24,10 +24,18 @@ class DrmScheduler : public Family {
     importer.On("dma_fence_signaled", this, &DrmScheduler::OnFenceSignaled);
     for (const Source* source : importer.sources) {
       for (const tracedat::EventFormat* format : source->formats) {
-        if (format->system == "gpu_scheduler" && !importer.handlers.contains(format->name))
+        if (format->system == "gpu_scheduler" && !importer.handlers.contains(format->name) &&
+            !importer.briefs.contains(format->name))
           importer.On(format->name, this, &DrmScheduler::OnUnknown);
       }
     }
+  }
+
+  void Start() override {
+    TraceBuilder& builder = importer_.builder;
+    const size_t jobs = importer_.CountOf("drm_sched_job") + importer_.CountOf("drm_sched_job_queue");
+    builder.ReserveForReplay(builder.trace.gpu.jobs.rows(), jobs);
+    builder.ReserveForReplay(builder.trace.gpu.packets.rows(), jobs);
   }
 
  private:

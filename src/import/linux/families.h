@@ -54,7 +54,11 @@ struct BriefReader {
 
   std::function<Shorten(const tracedat::EventFormat&)> prepare;
   std::function<void(Time, CpuIndex, const Brief&)> handle;
+  bool has_handler = false;  // Whether it is only a short cut past one handler of whole records.
 };
+
+// A brief with a name's blob begins a zone, and one without ends it.
+std::function<void(Time, CpuIndex, const Brief&)> ZoneEdgeHandler(TraceBuilder& builder);
 
 class GpuJobs;
 
@@ -83,7 +87,13 @@ struct Importer {
     });
   }
 
-  // In place of On. The time is corrected here too, and the pid is filled in.
+  // A short cut past `whole`, unless another family wants the event too.
+  void OnBrief(std::string_view event, BriefReader reader, Handler whole) {
+    On(event, std::move(whole));
+    reader.has_handler = true;
+    briefs[event] = std::move(reader);
+  }
+  // In place of On, which the event may not have too. The time is corrected, and the pid is filled in.
   void OnBrief(tracedat::OwnEvent event, BriefReader reader) {
     briefs[tracedat::LayoutOf(event).name] = std::move(reader);
   }

@@ -85,7 +85,7 @@ FieldFormat FedField(std::string_view declaration, uint32_t offset) {
 
 uint8_t* RecordBatch::Append(uint32_t cpu, Time ts, uint32_t kind, size_t size) {
   if (cpu >= by_cpu_.size()) [[unlikely]] {
-    if (cpu >= tracedat::kMaxCpus) {
+    if (cpu >= kMaxCpus) {
       ++past_cpu_limit_;
       discarded_.resize(StoredSize(kind, size));
       return discarded_.data();
@@ -201,12 +201,12 @@ void FedSource::Take(uint64_t order, RecordBatch batch) {
   }
   if (batch.past_cpu_limit_ == 0) return;
   file.problems.Add("damaged_event",
-                    fmt::format("events of CPUs past the limit of {} are left out", tracedat::kMaxCpus),
+                    fmt::format("events of CPUs past the limit of {} are left out", kMaxCpus),
                     batch.past_cpu_limit_);
 }
 
 void FedSource::Prepare() {
-  file.cpu_count = std::min(file.cpu_count, tracedat::kMaxCpus);
+  file.cpu_count = std::min(file.cpu_count, kMaxCpus);
   for (auto& [cpu, pieces] : pieces_) {
     std::ranges::stable_sort(pieces, {}, &Piece::order);
     file.streams.push_back({.cpu = cpu});

@@ -60,7 +60,7 @@ struct FieldValue {
   std::string_view text;
 };
 
-// The records of one part of a file, for any CPUs. One thread fills it. CPUs past tracedat::kMaxCpus are
+// The records of one part of a file, for any CPUs. One thread fills it. CPUs past kMaxCpus are
 // left out, as a problem.
 class RecordBatch {
  public:

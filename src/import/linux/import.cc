@@ -144,8 +144,9 @@ Status ImportLinux(std::vector<std::unique_ptr<linux_import::Source>> opened, Tr
         importer.counts[routes[file].wanted[route].format->name] += count;
     }
   }
-  builder.zones.Reserve(importer.CountOf("print") / 2 + importer.CountOf(tracedat::OwnEvent::kZoneBegin) +
-                        importer.CountOf(tracedat::OwnEvent::kFrame));
+  builder.ReserveForReplay(builder.zones.rows(), importer.CountOf("print") / 2 +
+                                                     importer.CountOf(tracedat::OwnEvent::kZoneBegin) +
+                                                     importer.CountOf(tracedat::OwnEvent::kFrame));
   for (const auto& family : families) family->Start();
   builder.Replay([&](Time ts, CpuIndex cpu, const SetAside& kept) {
     const Source& source = *sources[kept.file];
@@ -157,8 +158,7 @@ Status ImportLinux(std::vector<std::unique_ptr<linux_import::Source>> opened, Tr
     const Record record{ts, cpu, source, *wanted.format, {kept.As<Bytes>(), source.file.big_endian}};
     for (const Importer::Handler& handle : *wanted.handlers) handle(record);
   });
-  builder.ApplySightings();
-  for (const auto& family : families) family->Finish();
+  builder.EndReplay(families);
   jobs.Finish();
   for (size_t file = 0; file < opened.size(); ++file)
     builder.trace.event_sources.push_back(ShiftedEvents(std::move(opened[file]), sources[file]->shift));

@@ -19,23 +19,26 @@ BriefReader ReaderOfZoneEdges(TraceBuilder& builder) {
       return true;
     };
   };
-  return {prepare, [&builder](Time ts, CpuIndex /*cpu*/, const Brief& brief) {
-            const ThreadId thread = builder.tasks.ThreadAt(brief.tid, brief.pid, ts);
-            if (brief.blob == Brief::kNoBlob) return builder.zones.End(thread, ts);
-            builder.zones.Begin(thread, ts, builder.NameOf(brief.blob));
-          }};
+  return {prepare, ZoneEdgeHandler(builder)};
 }
 
 }  // namespace
 
+std::function<void(Time, CpuIndex, const Brief&)> ZoneEdgeHandler(TraceBuilder& builder) {
+  return [&builder](Time ts, CpuIndex /*cpu*/, const Brief& brief) {
+    const ThreadId thread = builder.tasks.ThreadAt(brief.tid, brief.pid, ts);
+    if (brief.blob == Brief::kNoBlob) return builder.zones.End(thread, ts);
+    builder.zones.Begin(thread, ts, builder.NameOf(brief.blob));
+  };
+}
+
 std::unique_ptr<Family> MakeMarkers(Importer& importer) {
-  for (const char* event : {"print", "bprint", "bputs"}) {
-    importer.On(event, [&importer](const Record& record) {
-      const std::string text = record.source.decoder.Message(record.format, record.payload);
-      ImportMarkerText(text, importer.ThreadOf(record), record.ts, importer.builder);
-    });
-  }
-  importer.briefs["print"] = ReaderOfZoneEdges(importer.builder);
+  const auto read_text = [&importer](const Record& record) {
+    const std::string text = record.source.decoder.Message(record.format, record.payload);
+    ImportMarkerText(text, importer.ThreadOf(record), record.ts, importer.builder);
+  };
+  importer.OnBrief("print", ReaderOfZoneEdges(importer.builder), read_text);
+  for (const char* event : {"bprint", "bputs"}) importer.On(event, read_text);
   importer.On("cpu_frequency", [&importer](const Record& record) {
     importer.builder.zones.AddCounter(kNone<ProcessId>, record.ts,
                                       fmt::format("CPU {} frequency (kHz)", record.Number("cpu_id")),

@@ -48,11 +48,7 @@ class OwnMarkers : public Family {
         return brief.tid >= 0;
       };
     };
-    return {prepare, [&builder, begins](Time ts, CpuIndex /*cpu*/, const Brief& brief) {
-              const ThreadId thread = builder.tasks.ThreadAt(brief.tid, brief.pid, ts);
-              begins ? builder.zones.Begin(thread, ts, builder.NameOf(brief.blob))
-                     : builder.zones.End(thread, ts);
-            }};
+    return {prepare, ZoneEdgeHandler(builder)};
   }
 
   void AddValue(const Record& record, ProcessId process) {

@@ -132,7 +132,6 @@ class PerfProfile : public Family {
   }
 
   StackWalk::Taken TakenAt(const perf::Record& record) const {
-    if (source_.IsProfileSample(record)) return StackWalk::Taken::kAtSample;
     const tracedat::EventFormat* format = record.raw.size() < sizeof(uint16_t)
                                               ? nullptr
                                               : source_.decoder.FormatOf(Load<uint16_t>(record.raw.data()));
@@ -143,15 +142,16 @@ class PerfProfile : public Family {
 
   void AddSample(const perf::Record& record) {
     ReadCallChain(record, frames_);
-    const bool has_chain = !frames_.empty();
     const Time ts = TimeOf(record.ts);
-    const StackWalk walk{ts, tasks_.ThreadAt(source_.ThreadOf(record), ts), trace_.stacks.Intern(frames_),
-                         record.cpu == perf::Record::kUnknownCpu ? kNoCpu : static_cast<CpuIndex>(record.cpu),
-                         TakenAt(record)};
-    if (has_chain) trace_.stack_walks.push_back(walk);
-    if (walk.taken == StackWalk::Taken::kAtSample)
-      trace_.samples.push_back({ts, record.ip, walk.thread, walk.stack, walk.cpu});
-    sampled_.insert(trace_.ProcessOf(walk.thread, ts));
+    const ThreadId thread = tasks_.ThreadAt(source_.ThreadOf(record), ts);
+    const StackId stack = trace_.stacks.Intern(frames_);
+    const CpuIndex cpu = record.cpu == perf::Record::kUnknownCpu ? kNoCpu : static_cast<CpuIndex>(record.cpu);
+    if (source_.IsProfileSample(record)) {
+      trace_.samples.push_back({ts, record.ip, thread, stack, cpu});
+    } else if (stack != kNone<StackId>) {
+      trace_.stack_walks.push_back({ts, thread, stack, cpu, TakenAt(record)});
+    }
+    sampled_.insert(trace_.ProcessOf(thread, ts));
   }
 
   // A fork copies the mappings without a record. They are copied here only where a sample needs them.

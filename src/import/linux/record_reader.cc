@@ -1,6 +1,7 @@
 #include "import/linux/record_reader.h"
 
 #include <fmt/core.h>
+#include <cassert>
 
 namespace stallscope::linux_import {
 
@@ -23,8 +24,9 @@ Routes::Route Routes::RouteOf(const tracedat::EventFormat& format, bool big_endi
   const auto brief = importer.briefs.find(format.name);
   if (!importer.handlers.contains(format.name) && brief == importer.briefs.end()) return {To::kNowhere};
   Wanted entry{&format, &importer.handlers[format.name], importer.descriptions.contains(format.name)};
-  // A second handler needs the whole record.
-  if (brief != importer.briefs.end() && entry.handlers->size() <= 1) {
+  const bool has_brief = brief != importer.briefs.end();
+  assert(!has_brief || brief->second.has_handler || entry.handlers->empty());
+  if (has_brief && entry.handlers->size() == size_t{brief->second.has_handler}) {
     entry.brief = &brief->second;
     entry.shorten = brief->second.prepare(format);
     entry.pid = format.Find("pid");

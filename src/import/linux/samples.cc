@@ -12,25 +12,23 @@ using namespace tracedat;
 class Samples : public Family {
  public:
   explicit Samples(Importer& importer) : importer_(importer), trace_(importer.builder.trace) {
-    importer.OnBrief(OwnEvent::kSample, ReaderOf(StackWalk::Taken::kAtSample));
+    importer.OnBrief(OwnEvent::kSample, ReaderOf(std::nullopt));
     importer.OnBrief(OwnEvent::kSwitchStack, ReaderOf(StackWalk::Taken::kAtSwitchOut));
     importer.OnBrief(OwnEvent::kWakeStack, ReaderOf(StackWalk::Taken::kAtWaking));
   }
 
   void Start() override {
-    ReserveMore(walks_, importer_.CountOf(OwnEvent::kSample) + importer_.CountOf(OwnEvent::kSwitchStack) +
-                            importer_.CountOf(OwnEvent::kWakeStack));
+    importer_.builder.ReserveForReplay(trace_.samples, importer_.CountOf(OwnEvent::kSample));
+    importer_.builder.ReserveForReplay(trace_.stack_walks, importer_.CountOf(OwnEvent::kSwitchStack) +
+                                                               importer_.CountOf(OwnEvent::kWakeStack));
   }
 
   void Finish() override {
-    ReserveMore(trace_.samples, importer_.CountOf(OwnEvent::kSample));
-    for (const StackWalk& walk : walks_) {
-      if (walk.taken == StackWalk::Taken::kAtSample)
-        trace_.samples.push_back(
-            {walk.ts, trace_.stacks.frames()[walk.stack].address, walk.thread, walk.stack, walk.cpu});
+    // Not in the replay, since here the cache misses overlap.
+    for (Sample& sample : trace_.samples) {
+      if (sample.address == 0 && sample.stack != kNone<StackId>)
+        sample.address = trace_.stacks.frames()[sample.stack].address;
     }
-    if (trace_.stack_walks.empty()) trace_.stack_walks.swap(walks_);
-    trace_.stack_walks.insert(trace_.stack_walks.end(), walks_.begin(), walks_.end());
     SortRuns(trace_.samples, &Sample::ts);
     SortRuns(trace_.stack_walks, &StackWalk::ts);
     AddKernel();
@@ -40,7 +38,8 @@ class Samples : public Family {
   }
 
  private:
-  BriefReader ReaderOf(StackWalk::Taken taken) {
+  // Without `taken`, of samples.
+  BriefReader ReaderOf(std::optional<StackWalk::Taken> taken) {
     const auto prepare = [](const EventFormat& format) {
       return [ip = format.Find("ip"), callers = format.Find("callers")](const Payload& payload, CpuScan& scan,
                                                                         Brief& brief) {
@@ -50,8 +49,10 @@ class Samples : public Family {
       };
     };
     return {prepare, [this, &builder = importer_.builder, taken](Time ts, CpuIndex cpu, const Brief& brief) {
-              walks_.push_back({ts, builder.tasks.ThreadAt(brief.tid, brief.pid, ts),
-                                builder.StackOf(cpu, brief.blob), cpu, taken});
+              const ThreadId thread = builder.tasks.ThreadAt(brief.tid, brief.pid, ts);
+              const StackId stack = builder.StackOf(cpu, brief.blob);
+              if (taken) return trace_.stack_walks.push_back({ts, thread, stack, cpu, *taken});
+              trace_.samples.push_back({.ts = ts, .thread = thread, .stack = stack, .cpu = cpu});
             }};
   }
 
@@ -107,7 +108,6 @@ class Samples : public Family {
 
   Importer& importer_;
   Trace& trace_;
-  std::vector<StackWalk> walks_;
 };
 
 }  // namespace

@@ -36,7 +36,7 @@ constexpr std::string_view kClockSync = "trace_event_clock_sync: ";
 // Old versions of systrace end the text with a made-up line at time zero.
 bool ParseEvent(std::string_view text, Line& line) {
   return ftrace::ParseLine(text, line) && (line.ts != 0 || !line.body.starts_with(kClockSync)) &&
-         line.cpu < tracedat::kMaxCpus;
+         line.cpu < kMaxCpus;
 }
 
 // "S", "R+" or "D|K". trace-cmd's plugin prints an idle worker as "W", and old kernels a dead task as "x".

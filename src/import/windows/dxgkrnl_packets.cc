@@ -42,6 +42,16 @@ class DxgKrnl : public Family {
     importer.On(etl::kDxgKrnl, {450, 451}, this, &DxgKrnl::OnHardwareScheduled);
   }
 
+  void Start() override {
+    TraceBuilder& builder = importer_.builder;
+    const size_t packets = importer_.CountOf(etl::kDxgKrnl, kQueuePacketStart);
+    builder.ReserveForReplay(gpu_.packets.rows(), packets);
+    builder.ReserveForReplay(importer_.objects->packets, packets);
+    const size_t jobs = importer_.CountOf(etl::kDxgKrnl, 175);
+    builder.ReserveForReplay(gpu_.jobs.rows(), jobs);
+    builder.ReserveForReplay(importer_.objects->jobs, jobs);
+  }
+
   void Finish() override {
     AddJobsOfRemainingPackets();
     fences_.Finish();

@@ -67,12 +67,13 @@ struct Importer {
     On(provider, ids, [owner, method](const Record& record) { (owner->*method)(record); }, reach);
   }
   // For the commonest events; see SetAside. `shorten` runs in any scan, and gives nothing for a record that
-  // is to go whole to the handler that the event already has.
+  // is to go whole to the event's handler, if it already has one.
   template <typename Brief>
   void OnBrief(etl::Guid provider, uint16_t id,
                const std::function<std::optional<Brief>(const EtlSource&, const etl::Record&, Time,
                                                         CpuScan&)>& shorten,
                const std::function<void(Time, CpuIndex, const Brief&)>& handle) {
+    if (!routes.contains({provider, id})) On(provider, {id}, [](const Record& /*refused*/) {});
     const uint16_t route = routes.at({provider, id}).handler;
     briefs.resize(handlers.size());
     briefs[route] = {

@@ -294,6 +294,7 @@ Status ImportEtl(const std::vector<InputFile>& files, TraceBuilder& builder) {
   trace.info.os_build = std::to_string(sources.front()->file.header.build);
   trace.info.pointer_size = sources.front()->file.header.pointer_size;
   trace.scheduling.wait_reasons = WaitReasons();
+  trace.info.stacks_name_events = false;
   builder.advice = &kAdvice;
 
   Importer importer{builder};
@@ -311,8 +312,7 @@ Status ImportEtl(const std::vector<InputFile>& files, TraceBuilder& builder) {
     if (etl::ParseRecord(kept.As<Bytes>(), raw))
       importer.handlers[kept.route](Record(ts, cpu, *sources[kept.file], raw));
   });
-  builder.ApplySightings();
-  for (const auto& family : families) family->Finish();
+  builder.EndReplay(families);
   trace.objects = importer.objects;
   return Done{};
 }

@@ -11,7 +11,6 @@ class Samples : public Family {
  public:
   explicit Samples(Importer& importer)
       : importer_(importer), trace_(importer.builder.trace), tasks_(importer.builder.tasks) {
-    importer.On(kSamples, {kSample}, [](const Record& /*too_short*/) {});
     importer.OnBrief<BriefSample>(
         kSamples, kSample,
         [](const EtlSource&, const etl::Record& record, Time, CpuScan&) { return ShortenSample(record); },
@@ -22,35 +21,42 @@ class Samples : public Family {
   }
 
   void Start() override {
-    ReserveMore(trace_.samples, importer_.CountOf(kSamples, kSample));
-    ReserveMore(parts_, importer_.CountOf(kStacks, kWhole));
+    importer_.builder.ReserveForReplay(trace_.samples, importer_.CountOf(kSamples, kSample));
+    importer_.builder.ReserveForReplay(parts_, importer_.CountOf(kStacks, kWhole));
   }
 
-  void Finish() override {
+  void FinishAlongside() override {
     // Idle threads share a number and often a time, so only for them does the CPU tell stacks apart.
     const auto owner = [](const auto& row) {
       return std::tuple(row.ts, row.thread, row.thread == ThreadId::kIdle ? row.cpu : 0);
     };
     SortRuns(parts_, [&](const Part& part) { return std::pair(owner(part), !part.in_kernel); });
-    ReserveMore(trace_.stack_walks, parts_.size());
+    auto joined = parts_.begin();
     for (auto part = parts_.begin(); part != parts_.end();) {
-      const Part& first = *part;
+      const Part first = *part;
       const auto last =
           std::find_if(part, parts_.end(), [&](const Part& other) { return owner(other) != owner(first); });
       // Two events of one tick can each have a stack: one kernel and one user part make it whole.
       const Part& outer = *std::prev(last);
       const StackId stack =
           Join(first.stack, first.in_kernel && !outer.in_kernel ? outer.stack : kNone<StackId>);
-      if (stack != kNone<StackId>) trace_.stack_walks.push_back({first.ts, first.thread, stack, first.cpu});
+      if (stack != kNone<StackId>) *joined++ = {first.ts, first.thread, stack, first.cpu};
       part = last;
     }
-    parts_ = std::vector<Part>();
-    const std::vector<StackWalk>& walks = trace_.stack_walks;
+    parts_.erase(joined, parts_.end());
     for (Sample& sample : trace_.samples) {
-      const size_t walk =
-          CountNearLast(&walks, walks.size(), [&](size_t row) { return owner(walks[row]) < owner(sample); });
-      if (walk < walks.size() && owner(walks[walk]) == owner(sample)) sample.stack = walks[walk].stack;
+      const size_t row =
+          CountNearLast(&parts_, parts_.size(), [&](size_t at) { return owner(parts_[at]) < owner(sample); });
+      if (row == parts_.size() || owner(parts_[row]) != owner(sample)) continue;
+      sample.stack = parts_[row].stack;
+      parts_[row].is_of_sample = true;
     }
+    for (const Part& part : std::exchange(parts_, {})) {
+      if (!part.is_of_sample) trace_.stack_walks.push_back({part.ts, part.thread, part.stack, part.cpu});
+    }
+  }
+
+  void Finish() override {
     size_t undefined = 0;
     for (const auto& [key, parts] : awaiting_key_) undefined += parts.size();
     trace_.problems.Add("undefined_stacks", "stacks refer to keys that the file never defines", undefined);
@@ -69,7 +75,8 @@ class Samples : public Family {
     ThreadId thread;
     StackId stack;
     CpuIndex cpu;
-    bool in_kernel;
+    bool in_kernel = false;
+    bool is_of_sample = false;
   };
 
   struct BriefSample {

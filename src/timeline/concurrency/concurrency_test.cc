@@ -138,7 +138,7 @@ class Concurrency : public ::testing::TestWithParam<System> {
                             {origin + 15 * kMs, worker, waking},
                             {origin + 16 * kMs, main, StackOf(blocked)}};
     } else {
-      trace->stack_walks = {{origin + 10 * kMs, main, stray, 0, kAtSample},
+      trace->stack_walks = {{origin + 10 * kMs, main, stray, 0, kAtWaking},
                             {origin + 10 * kMs + kUs, main, StackOf(blocked), 0, kAtSwitchOut},
                             {origin + 15 * kMs - 9 * kUs, worker, stray, 1, kAtWaking},
                             {origin + 15 * kMs + kUs, worker, waking, 1, kAtWaking}};

@@ -1,0 +1,73 @@
+// A long track again, in equal stretches of time at several resolutions. A wide view reads a few neighbouring
+// bytes for each column here, where a search of the track would miss the cache several times.
+#pragma once
+
+#include <functional>
+
+#include "timeline/track.h"
+
+namespace stallscope::timeline {
+
+class Buckets {
+ public:
+  Buckets() = default;
+  // About `per_bucket` intervals fall in each of the finest. `look_of` gives the same number for ids that are
+  // drawn alike, and at most 256 different ones.
+  Buckets(const Track& track, size_t per_bucket, const std::function<uint32_t(uint32_t)>& look_of);
+
+  bool CanDraw(const Columns& columns) const {
+    return !levels_.empty() && static_cast<double>(width_) <= columns.nanoseconds;
+  }
+
+  // Calls `visit(column, share, id)` for each column that an interval touches, to within half a column. `id`
+  // is drawn like the longest of them, or like one that has at least four fifths of that length.
+  template <typename Visit>
+  void ForEachColumn(const Columns& columns, Visit visit) const {
+    size_t level = 0;
+    auto width = static_cast<double>(width_);
+    for (; level + 1 < levels_.size() && width * kFanOut <= columns.nanoseconds; width *= kFanOut) ++level;
+    const std::span<const Bucket> buckets = levels_[level];
+    // A bucket belongs to the column that its middle is in.
+    const double step = columns.nanoseconds / width;
+    const double origin = static_cast<double>(columns.range.start - start_) / width + 0.5;
+    const auto first_of = [&](int column) {
+      return static_cast<size_t>(
+          std::clamp(origin + column * step, 0.0, static_cast<double>(buckets.size())));
+    };
+    size_t first = 0;
+    size_t last = first_of(0);
+    for (int column = 0; column < columns.count; ++column) {
+      first = std::exchange(last, first_of(column + 1));
+      const auto [sum, longest] = Combine(buckets.subspan(first, last - first));
+      if (longest.rank > 0)
+        visit(column, static_cast<float>(sum) / static_cast<float>(UINT8_MAX * (last - first)),
+              ids_by_look_[longest.look]);
+    }
+  }
+
+ private:
+  static constexpr size_t kFanOut = 4;
+
+  struct Bucket {
+    uint8_t share = 0;  // Of UINT8_MAX, rounded up.
+    uint8_t rank = 0;   // Rises with the length of the longest interval that touches it. Zero without one.
+    uint8_t look = 0;   // Of that interval.
+  };
+
+  // The sum of the shares, and the bucket with the longest interval.
+  static std::pair<size_t, Bucket> Combine(std::span<const Bucket> buckets) {
+    std::pair<size_t, Bucket> all;
+    for (const Bucket& bucket : buckets) {
+      all.first += bucket.share;
+      if (bucket.rank > all.second.rank) all.second = bucket;
+    }
+    return all;
+  }
+
+  Time start_ = 0;
+  Duration width_ = 0;  // Of the finest.
+  std::vector<std::vector<Bucket>> levels_;
+  std::vector<uint32_t> ids_by_look_;
+};
+
+}  // namespace stallscope::timeline
