@@ -18,10 +18,11 @@ void* ResizeColumnBlock(void* block, size_t bytes);
 // Asks for huge pages where a block is large enough to gain.
 void AdviseOnBlock(void* block, size_t bytes);
 
-// Spares the copies that growing would make, with both in memory, and most of the page faults.
+// Spares the copies that growing would make, with both in memory, and most of the page faults. It leaves room
+// for a few more than expected.
 template <typename T>
 void ReserveMore(std::vector<T>& rows, size_t more) {
-  rows.reserve(rows.size() + more);
+  rows.reserve(rows.size() + more + more / 64);
   AdviseOnBlock(rows.data(), rows.capacity() * sizeof(T));
 }
 

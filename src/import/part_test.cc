@@ -78,6 +78,19 @@ TEST_P(Part, ForAFirstLookHasTheWholeLengthAndOnlyItsStart) {
   EXPECT_NEAR(static_cast<double>(look->info.events) / static_cast<double>(whole->info.events), 0.25, 0.1);
 }
 
+// The replay frees a compressed file's records as it goes.
+TEST_P(Part, TheWholeIsAlikeInEachForm) {
+  const builders::Scenario scenario = MakeBusyMachine(2);
+  const TracePtr trace = Import(Written(scenario));
+  const TracePtr plain = Import(scenario.ToTraceDat({}));
+  for (const char* rows :
+       {"dur, tid, name FROM zones", "tid, address FROM samples", "tid, end_ts - submit_ts FROM gpu_jobs"}) {
+    const std::string query = fmt::format("SELECT {} ORDER BY 1, 2", rows);
+    EXPECT_GT(Query(*plain, query).size(), 1000) << rows;
+    EXPECT_TRUE(Query(*trace, query) == Query(*plain, query)) << rows;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Part, ::testing::Range(0, 4));
 
 TEST(Parts, DoNotSayThatTheFileLacksWhatTheyLack) {

@@ -27,7 +27,7 @@ Buckets::Buckets(const Track& track, size_t per_bucket, const std::function<uint
       looks.push_back(look);
       ids_by_look_.push_back(id);
     }
-    assert(number <= UINT8_MAX);
+    assert(number < 64);
     return static_cast<uint8_t>(number);
   };
   size_t next = 0;
@@ -37,9 +37,11 @@ Buckets::Buckets(const Track& track, size_t per_bucket, const std::function<uint
     const TimeRange own{edge, edge + width_};
     edge = own.end;
     Duration busy = 0;
+    size_t starts = 0;
     std::pair<Duration, size_t> longest{-1, 0};
     while (next < track.size() && interval.start < own.end) {
       busy += interval.ClippedTo(own).length();
+      starts += interval.start >= own.start ? 1 : 0;
       if (interval.length() > longest.first) longest = {interval.length(), next};
       if (interval.end > own.end) break;
       if (++next < track.size()) interval = track.RangeOf(next);
@@ -47,16 +49,18 @@ Buckets::Buckets(const Track& track, size_t per_bucket, const std::function<uint
     if (longest.first < 0) continue;
     bucket = {
         static_cast<uint8_t>(std::ceil(static_cast<double>(busy) / static_cast<double>(width_) * UINT8_MAX)),
-        RankOf(longest.first), number_look(track.IdOf(longest.second))};
+        RankOf(longest.first), number_look(track.IdOf(longest.second)),
+        static_cast<uint8_t>(std::min(starts, kCrowd))};
   }
   constexpr size_t kFewest = 256;
   while (levels_.back().size() > kFewest) {
     const std::span<const Bucket> finer = levels_.back();
     std::vector<Bucket> level((finer.size() + kFanOut - 1) / kFanOut);
     for (size_t at = 0; at < level.size(); ++at) {
-      const auto [sum, longest] =
+      const auto [share, starts, longest] =
           Combine(finer.subspan(at * kFanOut, std::min(kFanOut, finer.size() - at * kFanOut)));
-      level[at] = {static_cast<uint8_t>((sum + kFanOut - 1) / kFanOut), longest.rank, longest.look};
+      level[at] = {static_cast<uint8_t>((share + kFanOut - 1) / kFanOut), longest.rank, longest.look,
+                   static_cast<uint8_t>(std::min(starts, kCrowd))};
     }
     levels_.push_back(std::move(level));
   }

@@ -12,15 +12,21 @@ class Buckets {
  public:
   Buckets() = default;
   // About `per_bucket` intervals fall in each of the finest. `look_of` gives the same number for ids that are
-  // drawn alike, and at most 256 different ones.
+  // drawn alike, and at most 64 different ones.
   Buckets(const Track& track, size_t per_bucket, const std::function<uint32_t(uint32_t)>& look_of);
 
   bool CanDraw(const Columns& columns) const {
     return !levels_.empty() && static_cast<double>(width_) <= columns.nanoseconds;
   }
 
-  // Calls `visit(column, share, id)` for each column that an interval touches, to within half a column. `id`
-  // is drawn like the longest of them, or like one that has at least four fifths of that length.
+  struct Column {
+    int number;
+    float share;
+    uint32_t
+        id;  // Drawn like its longest interval, or like one that has at least four fifths of that length.
+    bool is_crowded;  // More than two start in it.
+  };
+  // Visits each column that an interval touches, to within half a column.
   template <typename Visit>
   void ForEachColumn(const Columns& columns, Visit visit) const {
     size_t level = 0;
@@ -38,30 +44,37 @@ class Buckets {
     size_t last = first_of(0);
     for (int column = 0; column < columns.count; ++column) {
       first = std::exchange(last, first_of(column + 1));
-      const auto [sum, longest] = Combine(buckets.subspan(first, last - first));
+      const auto [share, starts, longest] = Combine(buckets.subspan(first, last - first));
       if (longest.rank > 0)
-        visit(column, static_cast<float>(sum) / static_cast<float>(UINT8_MAX * (last - first)),
-              ids_by_look_[longest.look]);
+        visit(Column{column, static_cast<float>(share) / static_cast<float>(UINT8_MAX * (last - first)),
+                     ids_by_look_[longest.look], starts >= kCrowd});
     }
   }
 
  private:
   static constexpr size_t kFanOut = 4;
+  static constexpr size_t kCrowd = 3;
 
   struct Bucket {
-    uint8_t share = 0;  // Of UINT8_MAX, rounded up.
-    uint8_t rank = 0;   // Rises with the length of the longest interval that touches it. Zero without one.
-    uint8_t look = 0;   // Of that interval.
+    uint8_t share = 0;     // Of UINT8_MAX, rounded up.
+    uint8_t rank = 0;      // Rises with the length of the longest interval that touches it. Zero without one.
+    uint8_t look : 6 = 0;  // Of that interval.
+    uint8_t starts : 2 = 0;  // Up to kCrowd.
+  };
+  struct Sum {
+    size_t share = 0;
+    size_t starts = 0;
+    Bucket longest;
   };
 
-  // The sum of the shares, and the bucket with the longest interval.
-  static std::pair<size_t, Bucket> Combine(std::span<const Bucket> buckets) {
-    std::pair<size_t, Bucket> all;
+  static Sum Combine(std::span<const Bucket> buckets) {
+    Sum sum;
     for (const Bucket& bucket : buckets) {
-      all.first += bucket.share;
-      if (bucket.rank > all.second.rank) all.second = bucket;
+      sum.share += bucket.share;
+      sum.starts += bucket.starts;
+      if (bucket.rank > sum.longest.rank) sum.longest = bucket;
     }
-    return all;
+    return sum;
   }
 
   Time start_ = 0;

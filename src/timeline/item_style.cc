@@ -82,8 +82,15 @@ GpuPacketId PacketOf(const Gpu& gpu, Item item, uint32_t id) {
 
 }  // namespace
 
-ItemStyle StyleOf(const Trace& trace, const Theme& theme, Item item, uint32_t id) {
+ItemStyle StyleOf(const Trace& trace, const Theme& theme, const Placed& place, Item item, uint32_t id) {
   switch (item) {
+    case Item::kRun: {
+      const ThreadIndex& runs = trace.scheduling.runs_by_thread;
+      return {theme.cpus[runs.cpus[runs.first[place.lane->id] + id] % theme.cpus.size()]};
+    }
+    case Item::kIdle:
+      return {Mix(theme.LaneBackground(Tint::kProcess), theme.cpus[place.lane->id % theme.cpus.size()],
+                  theme.dark ? 0.38F : 0.45F)};
     case Item::kHardwareInterrupt:
       return {kHardwareInterruptColor, Fill::kCrossHatch};
     case Item::kDeferredInterrupt:
@@ -109,26 +116,6 @@ ItemStyle StyleOf(const Trace& trace, const Theme& theme, Item item, uint32_t id
       const Time ready = trace.gpu.flips[static_cast<FlipId>(id)].ready;
       return {kFlipColor, ready == kNoTime ? Fill::kSolid : Fill::kCrossHatch, ready};
     }
-    case Item::kCulprit:
-      return {theme.alert};
-    case Item::kMark:
-      return {theme.AccentOf(Tint::kPath)};
-    default:
-      return {theme.faint_text};
-  }
-}
-
-ItemStyle StyleOf(const View& view, const Placed& place, Item item, uint32_t id) {
-  const Trace& trace = view.trace();
-  const Theme& theme = ThemeFor(view.options.dark);
-  switch (item) {
-    case Item::kRun: {
-      const ThreadIndex& runs = trace.scheduling.runs_by_thread;
-      return {theme.cpus[runs.cpus[runs.first[place.lane->id] + id] % theme.cpus.size()]};
-    }
-    case Item::kIdle:
-      return {Mix(theme.LaneBackground(Tint::kProcess), theme.cpus[place.lane->id % theme.cpus.size()],
-                  theme.dark ? 0.38F : 0.45F)};
     case Item::kVsync:
       return {VsyncColor(trace.gpu.displays[static_cast<DisplayId>(place.lane->id)].number)};
     case Item::kSegment:
@@ -137,8 +124,12 @@ ItemStyle StyleOf(const View& view, const Placed& place, Item item, uint32_t id)
       return {SeriesColor(place.path->thread_colors.at(place.path->path.segments[id].thread))};
     case Item::kLink:
       return {place.path->path.target.frame ? theme.faint_text : theme.alert};  // There red is the culprit's.
+    case Item::kCulprit:
+      return {theme.alert};
+    case Item::kMark:
+      return {theme.AccentOf(Tint::kPath)};
     default:
-      return StyleOf(trace, theme, item, id);
+      return {theme.faint_text};
   }
 }
 

@@ -215,19 +215,22 @@ void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
 
 void AddBuckets(const Trace& trace, std::vector<Area>& areas) {
   constexpr size_t kFewestIntervals = 8192;
-  std::vector<Band*> bands;
+  std::vector<std::pair<const Lane*, Band*>> bands;
   for (Area& area : areas) {
     for (Lane& lane : area.lanes) {
       for (Band& band : lane.bands) {
-        if (band.track.size() >= kFewestIntervals && !IsInterrupt(band.item)) bands.push_back(&band);
+        if (band.track.size() >= kFewestIntervals && !IsInterrupt(band.item))
+          bands.emplace_back(&lane, &band);
       }
     }
   }
   ParallelFor(bands.size(), [&](size_t number) {
-    Band& band = *bands[number];
+    const Placed place{.lane = bands[number].first};
+    Band& band = *bands[number].second;
     // A large machine fills the window with its idle lanes.
-    band.buckets = Buckets(band.track, band.item == Item::kIdle ? 1 : 3,
-                           [&](uint32_t id) { return StyleOf(trace, ThemeFor(false), band.item, id).color; });
+    band.buckets = Buckets(band.track, band.item == Item::kIdle ? 1 : 3, [&](uint32_t id) {
+      return StyleOf(trace, ThemeFor(false), place, band.item, id).color;
+    });
   });
 }
 

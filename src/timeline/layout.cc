@@ -196,6 +196,10 @@ std::optional<Hit> View::HitTest(Point point) const {
     if (!index || (is_interrupt &&
                    static_cast<double>(band->track.RangeOf(*index).length()) < nanoseconds_per_pixel / 4))
       continue;
+    const Duration distance = std::abs(band->track.StartOf(*index) - TimeAt(point.x));
+    if (band->item == Item::kSample &&
+        place->lane->TrackOf(Item::kStackWalk).Find(TimeAt(point.x), distance - 1))
+      continue;  // They share a strip.
     return Hit{*place, band->item, band->track.IdOf(*index)};
   }
   return Hit{*place};

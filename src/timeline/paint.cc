@@ -63,8 +63,8 @@ class LanePainter {
   float XOf(Time ts) const { return std::clamp(view_.XOf(ts), place_.box.left, place_.box.right); }
 
   ItemStyle StyleFor(Item item, uint32_t id) {
-    if (item != Item::kIdle) return StyleOf(view_, place_, item, id);
-    if (!idle_style_) idle_style_ = StyleOf(view_, place_, item, 0);
+    if (item != Item::kIdle) return StyleOf(trace_, theme_, place_, item, id);
+    if (!idle_style_) idle_style_ = StyleOf(trace_, theme_, place_, item, 0);
     return *idle_style_;
   }
 
@@ -191,6 +191,7 @@ class LanePainter {
   }
 
   void PaintBuckets(const Band& band, Box strip) {
+    constexpr uint32_t kCrowd = UINT32_MAX;
     struct Stretch {
       int left = 0;
       int right = 0;
@@ -199,18 +200,19 @@ class LanePainter {
     } open;
     const auto paint_open = [&] {
       if (open.right == 0) return;
-      const bool is_crowd = band.item == Item::kRun;
+      const bool is_crowd = open.id == kCrowd;
       const Box box = BoxOfColumns(open.left, open.right, strip);
       const Color color = is_crowd ? theme_.dense : StyleFor(band.item, open.id).color;
       canvas_.Add({box, band.item == Item::kIdle ? Mix(background_, color, open.shade)
                                                  : Shaded(color, open.shade, is_crowd)});
-      if (is_crowd && open.shade > 0.5F) NoteRunning(box);
+      if (band.item == Item::kRun && open.shade > 0.5F) NoteRunning(box);
     };
-    band.buckets.ForEachColumn(columns_, [&](int column, float share, uint32_t id) {
-      const float shade = ShadeOf(share);
-      if (column != open.right || shade != open.shade || id != open.id) {
+    band.buckets.ForEachColumn(columns_, [&](const Buckets::Column& column) {
+      const float shade = ShadeOf(column.share);
+      const uint32_t id = band.item == Item::kRun && column.is_crowded ? kCrowd : column.id;
+      if (column.number != open.right || shade != open.shade || id != open.id) {
         paint_open();
-        open = {column, column, shade, id};
+        open = {column.number, column.number, shade, id};
       }
       ++open.right;
     });
@@ -263,12 +265,12 @@ class LanePainter {
     const bool is_dense = static_cast<float>(band.track.Within(view_.range()).count()) > strip.width() / 6;
     const bool is_tall = band.item == Item::kVsync || band.item == Item::kLink;
     if (is_dense && is_tall) strip.bottom = strip.top + 3;
-    const Color color = StyleOf(view_, place_, band.item, 0).color;
+    const Color color = StyleOf(trace_, theme_, place_, band.item, 0).color;
     const float width =
         is_dense || band.item == Item::kVsync ? canvas_.hairline() : (band.item == Item::kLink ? 1.5F : 2);
     if (is_dense && band.buckets.CanDraw(columns_)) {
-      return band.buckets.ForEachColumn(columns_, [&](int column, float /*share*/, uint32_t /*id*/) {
-        canvas_.Add({BoxOfColumns(column, column + 1, strip), color});
+      return band.buckets.ForEachColumn(columns_, [&](const Buckets::Column& column) {
+        canvas_.Add({BoxOfColumns(column.number, column.number + 1, strip), color});
       });
     }
     ForEachPiece(band.track, columns_, [&](const Piece& piece) {
@@ -283,7 +285,7 @@ class LanePainter {
     const float share = ShadeOf(piece.share);
     if (IsInterrupt(band.item)) {
       if (piece.share >= kLeastInterruptShare)
-        canvas_.Add({box, WithAlpha(StyleOf(view_, place_, band.item, 0).color, share)});
+        canvas_.Add({box, WithAlpha(StyleOf(trace_, theme_, place_, band.item, 0).color, share)});
       return;
     }
     const bool is_crowd = band.item == Item::kRun && piece.span.count() > 2;
@@ -332,7 +334,8 @@ class LanePainter {
     const bool is_dimmed =
         item == Item::kZone && theme_.dark && IsStalledAt(box.left + std::min(24.0F, box.width() / 2));
     canvas_.Label({box.left + 3, box.middle()}, box.width() - 4, LabelOf(view_, place_, item, id),
-                  is_dimmed ? theme_.text : ReadableOn(StyleOf(view_, place_, item, id).color), font);
+                  is_dimmed ? theme_.text : ReadableOn(StyleOf(trace_, theme_, place_, item, id).color),
+                  font);
   }
 
   void NoteRunning(Box box) {

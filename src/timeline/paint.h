@@ -25,9 +25,7 @@ struct ItemStyle {
   Fill pattern = Fill::kSolid;  // Drawn over the colour.
   Time pattern_from = kNoTime;
 };
-ItemStyle StyleOf(const View& view, const Placed& place, Item item, uint32_t id);
-// The same, for those kinds of item that look alike in any lane.
-ItemStyle StyleOf(const Trace& trace, const Theme& theme, Item item, uint32_t id);
+ItemStyle StyleOf(const Trace& trace, const Theme& theme, const Placed& place, Item item, uint32_t id);
 std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t id);
 // Whether it is what the user clicked, or the same packet in another queue.
 bool IsSelected(const View& view, const Placed& place, Item item, uint32_t id);

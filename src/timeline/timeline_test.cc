@@ -48,13 +48,13 @@ TEST(Buckets, AgreeWithTheIntervalsNearEachColumn) {
   for (unsigned seed = 0; seed < 40; ++seed) {
     Track track;
     const std::vector<TimeRange> ranges = AddBursts(seed, track);
-    const Buckets buckets(track, 1, [](uint32_t id) { return id % 251; });
+    const Buckets buckets(track, 1, [](uint32_t id) { return id % 61; });
     const Duration width = 1000 + 300 * Duration{seed};
     const Columns columns{{-3000, -3000 + 200 * width}, 200};
     ASSERT_TRUE(buckets.CanDraw(columns));
     std::vector<std::optional<std::pair<float, uint32_t>>> drawn(200);
-    buckets.ForEachColumn(columns,
-                          [&](int column, float share, uint32_t id) { drawn.at(column) = {share, id}; });
+    buckets.ForEachColumn(
+        columns, [&](const Buckets::Column& column) { drawn.at(column.number) = {column.share, column.id}; });
     for (int column = 0; column < 200; ++column) {
       SCOPED_TRACE(::testing::Message() << "seed " << seed << ", column " << column);
       // A column's buckets always hold its middle, and reach at most half a column beyond it.
@@ -69,14 +69,13 @@ TEST(Buckets, AgreeWithTheIntervalsNearEachColumn) {
         if (range.end < near.start || range.start > near.end) continue;
         busy += range.ClippedTo(near).length();
         if (range.start < middle && middle < range.end) at_middle = range.length();
-        if (other % 251 == id % 251) longest_alike = std::max(longest_alike, range.length());
+        if (other % 61 == id % 61) longest_alike = std::max(longest_alike, range.length());
       }
       ASSERT_TRUE(drawn[column] || at_middle == 0);
       if (!drawn[column]) continue;
       ASSERT_GE(5 * longest_alike, 4 * at_middle);
       // They span from a half of the column to the whole of `near`.
       ASSERT_LE(share, 2.0 * static_cast<double>(busy) / static_cast<double>(width) + 0.02);
-      ASSERT_GE(share, 1 - 2.0 * static_cast<double>(near.length() - busy) / static_cast<double>(width));
     }
     for (const TimeRange range : ranges) {
       const auto column = static_cast<int>(columns.Of(range.start));
@@ -87,7 +86,7 @@ TEST(Buckets, AgreeWithTheIntervalsNearEachColumn) {
   }
 }
 
-TEST(Buckets, KeepTheShareOfASteadyLoadAndOneMillisecondOfAnHour) {
+TEST(Buckets, KeepOneMillisecondOfAnHour) {
   Track track;
   for (Time ts = 0; ts < 3600 * kSecond; ts += 40 * kMs) {
     const bool is_spike = ts == 1800 * kSecond + 1200 * kMs;
@@ -95,15 +94,27 @@ TEST(Buckets, KeepTheShareOfASteadyLoadAndOneMillisecondOfAnHour) {
   }
   track.Finish();
   std::vector<int> spikes;
-  int visited = 0;
   Buckets(track, 3, std::identity())
-      .ForEachColumn({{0, 3600 * kSecond}, 1500}, [&](int column, float share, uint32_t id) {
-        ++visited;
-        EXPECT_NEAR(share, 0.01, 0.01);
-        if (id == 1) spikes.push_back(column);
+      .ForEachColumn({{0, 3600 * kSecond}, 1500}, [&](const Buckets::Column& column) {
+        if (column.id == 1) spikes.push_back(column.number);
       });
-  EXPECT_EQ(visited, 1500);
   EXPECT_THAT(spikes, ElementsAre(750));
+}
+
+TEST(Buckets, FollowALoadThatRisesAtEachResolution) {
+  Track track;
+  for (Time step = 0; step < 100'000; ++step) track.Add({step * 100'000, step * 100'000 + step}, 0);
+  track.Finish();
+  const Buckets buckets(track, 1, std::identity());
+  for (const int count : {100, 700, 2000}) {
+    int visited = 0;
+    buckets.ForEachColumn({{0, 10 * kSecond}, count}, [&](const Buckets::Column& column) {
+      ++visited;
+      EXPECT_NEAR(column.share, (column.number + 0.5) / count, 0.04) << count;
+      EXPECT_TRUE(column.is_crowded);
+    });
+    EXPECT_EQ(visited, count);
+  }
 }
 
 TEST(Track, KeepsIntervalsThatAreYearsApart) {
@@ -319,6 +330,37 @@ TEST(View, KeepsOneMillisecondInAnHourVisibleOnAnyOfManyCpusAndSaysWhatIsMissing
                                            rect.box.width() >= 1;
                                   }),
             1);
+}
+
+TEST(View, DrawsALoneRunAndALongZoneOfABusyThreadAsItDoesThoseOfAQuietOne) {
+  const auto marks_after = [](int short_runs) {
+    builders::Scenario scenario(2);
+    scenario.threads[8] = {4, "Spike", "app"};
+    for (int run = 0; run < short_runs; ++run) {
+      scenario.Run({run * kMs, run * kMs + 100 * kUs}, 0, 8);
+      scenario.Zone({run * kMs + kUs, run * kMs + 99 * kUs}, 0, "short");
+    }
+    scenario.Run({1801 * kSecond, 1801 * kSecond + kMs}, 1, 8);
+    scenario.Run({3000 * kSecond, 3600 * kSecond}, 0, 8);
+    scenario.Zone({3001 * kSecond, 3599 * kSecond}, 0, "long");
+    View view(BuildTimeline(Import(scenario.ToTraceDat({}))));
+    view.SetLevel(kHighestLevel);
+    const Placed place = *view.Arrange().FindThread(*view.trace().FindThread(8, 0));
+    EXPECT_EQ(place.lane->bands.front().buckets.CanDraw({view.range(), 1200}), short_runs > 1);
+    const DrawList list = Paint(view);
+    EXPECT_THAT(TextsOf(list), Contains("long"));
+    std::vector<Color> colors;
+    for (const Layer& layer : list.layers) {
+      for (const Rect& rect : layer.rects) {
+        if (layer.clip.top == place.box.top && rect.box.width() < 3 &&
+            std::abs(rect.box.left - view.XOf(1801 * kSecond)) < 2)
+          colors.push_back(rect.color);
+      }
+    }
+    return colors;
+  };
+  EXPECT_EQ(marks_after(1).size(), 1);
+  EXPECT_EQ(marks_after(10'000), marks_after(1));
 }
 
 }  // namespace

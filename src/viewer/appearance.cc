@@ -5,6 +5,7 @@
 #include <QPainter>
 #include <QPalette>
 #include <QProxyStyle>
+#include <QSettings>
 #include <QStyleOption>
 #include <QToolTip>
 
@@ -66,9 +67,15 @@ void SetUpAppearance() {
 }
 
 bool SystemPrefersDark() {
+#ifdef Q_OS_WIN  // There Qt 6.4's palette is always light.
+  const QSettings theme(R"(HKEY_CURRENT_USER\Software\Microsoft\Windows\CurrentVersion\Themes\Personalize)",
+                        QSettings::NativeFormat);
+  return theme.value("AppsUseLightTheme", 1).toInt() == 0;
+#else
   static const bool dark =
       QApplication::palette().window().color().lightness() < 128;  // Before ours replaces it.
   return dark;
+#endif
 }
 
 void ApplyTheme(bool dark) {

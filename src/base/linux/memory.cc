@@ -42,8 +42,8 @@ void DiscardPages(void* start, size_t bytes) {
 }
 
 void PreparePages(uintptr_t start, size_t bytes) {
-  Advise(reinterpret_cast<const void*>(start), bytes,
-         MADV_POPULATE_WRITE);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  Advise(reinterpret_cast<const void*>(start), bytes, MADV_POPULATE_WRITE);
 }
 
 }  // namespace stallscope

@@ -93,7 +93,7 @@ void CpuScan::Keep(Time ts, Bytes bytes, bool transient, uint16_t file, uint16_t
 void CpuScan::DropSetAsideBefore(Time ts) {
   const size_t rows =
       std::lower_bound(set_aside.ts.begin() + dropped_rows_, set_aside.ts.end(), ts) - set_aside.ts.begin();
-  if (rows - dropped_rows_ >= 8192) {
+  if (rows - dropped_rows_ >= 1024) {
     DiscardPages(&set_aside.ts[dropped_rows_], (rows - dropped_rows_) * sizeof(Time));
     DiscardPages(&set_aside.rows[dropped_rows_], (rows - dropped_rows_) * sizeof(SetAside));
     dropped_rows_ = rows;

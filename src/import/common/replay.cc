@@ -45,8 +45,8 @@ void ReplaySetAside(std::deque<CpuScan>& scans, const std::vector<Room>& rooms, 
     rows.push_back(scan.set_aside.rows.begin());
     total += scan.set_aside.size();
   }
-  constexpr size_t kBatch = 1 << 17;
-  const double step = kBatch / static_cast<double>(std::max<size_t>(total, 1));
+  const size_t batch = std::clamp<size_t>(total / 16, 256, 1 << 17);
+  const double step = static_cast<double>(batch) / static_cast<double>(std::max<size_t>(total, 1));
   std::vector<Replayed> merged;
   std::vector<Replayed> handed;
   std::future<void> handing;
@@ -58,7 +58,7 @@ void ReplaySetAside(std::deque<CpuScan>& scans, const std::vector<Room>& rooms, 
     Prefetch(&times[cpu][soon]);
     Prefetch(&rows[cpu][soon]);
     merged.push_back({times[cpu][row], rows[cpu][row], static_cast<CpuIndex>(cpu)});
-    if (merged.size() < kBatch) return;
+    if (merged.size() < batch) return;
     if (handing.valid()) handing.get();
     merged.swap(handed);
     merged.clear();

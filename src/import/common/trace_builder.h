@@ -59,11 +59,11 @@ class TraceBuilder {
 
   // Between the scan and the replay: how many records were set aside on this route of this file.
   size_t CountSetAside(size_t file, uint16_t route) const;
-  // Then too, for a large table that the replay fills. There is room for a few more than expected.
+  // Then too, for a large table that the replay fills.
   template <typename Row>
   void ReserveForReplay(std::vector<Row>& rows, size_t expected) {
     if (expected == 0) return;
-    ReserveMore(rows, expected + expected / 64);
+    ReserveMore(rows, expected);
     rooms_.push_back({reinterpret_cast<uintptr_t>(rows.data() + rows.size()), expected * sizeof(Row)});
   }
   // In the replay, for what a scan got from `names`, and from its `stacks`.

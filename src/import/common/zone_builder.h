@@ -29,8 +29,7 @@ class ZoneBuilder {
   // A missing edge is kNoTime or kMaxTime, or else as far out as it can be.
   void Add(const Zone& zone) { zones_.push_back(zone); }
   void AddAsync(const Zone& zone);
-  // With room for the few whose begin is missing.
-  void Reserve(size_t more) { ReserveMore(zones_, more + more / 64); }
+  void Reserve(size_t more) { ReserveMore(zones_, more); }
   // For TraceBuilder::ReserveForReplay.
   std::vector<Zone>& rows() { return zones_; }
 

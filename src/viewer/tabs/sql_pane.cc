@@ -89,7 +89,9 @@ SqlPane::SqlPane(Workspace& workspace) : QSplitter(Qt::Vertical), workspace_(wor
 
 QWidget* SqlPane::MakeEditor() {
   editor_->setObjectName("sql_editor");
-  editor_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+  QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
+  if (font.family() == "Courier New") font.setFamilies({"Consolas", font.family()});  // On Windows.
+  editor_->setFont(font);
   editor_->setTabChangesFocus(true);
   connect(editor_, &QPlainTextEdit::textChanged, this, [this] {
     const QString text = editor_->toPlainText();
