@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cassert>
-#include <cmath>
 
 namespace stallscope::timeline {
 namespace {

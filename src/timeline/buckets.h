@@ -2,6 +2,7 @@
 // bytes for each column here, where a search of the track would miss the cache several times.
 #pragma once
 
+#include <cmath>
 #include <functional>
 
 #include "timeline/track.h"
@@ -37,16 +38,17 @@ class Buckets {
     const double step = columns.nanoseconds / width;
     const double origin = static_cast<double>(columns.range.start - start_) / width + 0.5;
     const auto first_of = [&](int column) {
-      return static_cast<size_t>(
-          std::clamp(origin + column * step, 0.0, static_cast<double>(buckets.size())));
+      return static_cast<int64_t>(std::floor(origin + column * step));
     };
-    size_t first = 0;
-    size_t last = first_of(0);
+    const auto inside = [&](int64_t at) {
+      return buckets.begin() + std::clamp<int64_t>(at, 0, std::ssize(buckets));
+    };
+    int64_t last = first_of(0);
     for (int column = 0; column < columns.count; ++column) {
-      first = std::exchange(last, first_of(column + 1));
-      const auto [share, starts, longest] = Combine(buckets.subspan(first, last - first));
+      const int64_t first = std::exchange(last, first_of(column + 1));
+      const auto [share, starts, longest] = Combine({inside(first), inside(last)});
       if (longest.rank > 0)
-        visit(Column{column, static_cast<float>(share) / static_cast<float>(UINT8_MAX * (last - first)),
+        visit(Column{column, static_cast<float>(share) / UINT8_MAX / static_cast<float>(last - first),
                      ids_by_look_[longest.look], starts >= kCrowd});
     }
   }

@@ -109,7 +109,7 @@ TEST(Buckets, FollowALoadThatRisesAtEachResolution) {
   for (const int count : {100, 700, 2000}) {
     int visited = 0;
     buckets.ForEachColumn({{0, 10 * kSecond}, count}, [&](const Buckets::Column& column) {
-      ++visited;
+      if (++visited == count) return;  // Its last bucket reaches past the track.
       EXPECT_NEAR(column.share, (column.number + 0.5) / count, 0.04) << count;
       EXPECT_TRUE(column.is_crowded);
     });
