@@ -19,6 +19,7 @@ foreach(feature
     calendarwidget colordialog columnview commandlinkbutton datawidgetmapper datetimeedit dial errormessage
     fontcombobox fontdialog graphicsview lcdnumber mdiarea splashscreen style_windowsvista toolbox wizard
     concatenatetablesproxymodel identityproxymodel transposeproxymodel gestures graphicseffect imageformat_ppm
-    imageformat_xbm keysequenceedit progressdialog scroller syntaxhighlighter)
+    imageformat_xbm keysequenceedit progressdialog scroller syntaxhighlighter
+    tabletevent)  # It needs wintab.h, which Debian's source lacks.
   set(FEATURE_${feature} OFF CACHE BOOL "")
 endforeach()
