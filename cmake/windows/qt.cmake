@@ -14,7 +14,7 @@ foreach(feature
     concurrent dbus network printsupport sql testlib xml
     androiddeployqt pkg_config system_zlib zstd
     hijricalendar islamiccivilcalendar jalalicalendar mimetype_database sharedmemory systemsemaphore
-    direct2d freetype gif ico jpeg movie pdf sessionmanager systemtrayicon textmarkdownreader textmarkdownwriter
+    direct2d1_1 freetype gif ico jpeg movie pdf sessionmanager systemtrayicon textmarkdownreader textmarkdownwriter
     textodfwriter tuiotouch undocommand vulkan
     calendarwidget colordialog columnview commandlinkbutton datawidgetmapper datetimeedit dial errormessage
     fontcombobox fontdialog graphicsview lcdnumber mdiarea splashscreen style_windowsvista toolbox wizard
