@@ -25,10 +25,12 @@ class CommandLine : public CommandSet {
  public:
   explicit CommandLine(const std::vector<std::string>& words) {
     app_.set_version_flag("--version", kVersion);
+    std::string demo = Printable(FindDemoTrace().value_or("game.etl").string());
+    if (demo.find(' ') != std::string::npos) demo = '"' + demo + '"';
     app_.footer(
         fmt::format("Example:\n  stallscope explain {}\n\n\"stallscope FILE...\" opens the viewer. "
                     "\"stallscope COMMAND --help\" describes a command.",
-                    Printable(FindDemoTrace().value_or("game.etl").string())));
+                    demo));
     app_.require_subcommand(1);
     AddRecord(words);
     AddInfo();

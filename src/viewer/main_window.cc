@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <QFile>
+#include <QFileInfo>
 #include <QScrollBar>
 #include <QVBoxLayout>
 
@@ -131,11 +132,17 @@ void MainWindow::ShowMessage(const QString& html, bool loading) {
   pages_->setCurrentIndex(0);
 }
 
-void MainWindow::Open(const std::vector<std::string>& paths, const timeline::ViewRequest& request) {
-  for (BackgroundJob* job : {&walking_, &explaining_, &finding_frame_}) job->Cancel();
+void MainWindow::CloseTrace() {
+  for (BackgroundJob* job : {&loading_, &walking_, &explaining_, &finding_frame_}) job->Cancel();
   opens_for_analysis_ = false;
   findings_->ShowMessage({});
   timeline_->SetView({});
+  workspace_->SetTracePath({});
+  ShowMessage(kWelcome, false);
+}
+
+void MainWindow::Open(const std::vector<std::string>& paths, const timeline::ViewRequest& request) {
+  CloseTrace();
   workspace_->SetTracePath(QFile::decodeName(paths.front().c_str()));
   ShowMessage("<h3>Loading " + Html(BaseName(paths.front())) + "</h3>", true);
   loading_.Start([=, this](const BackgroundJob::Handle& job) {
@@ -186,6 +193,12 @@ RecorderWindow& MainWindow::ShowRecorder() {
       raise();
       activateWindow();
     });
+    // Notes and layouts are saved under the open trace's name, and Windows keeps a file that is mapped.
+    recorder_->traces().move_trace = [this](const QString& path, const std::function<QString()>& move) {
+      const bool is_open = QFileInfo(path) == QFileInfo(workspace_->trace_path());
+      if (is_open) CloseTrace();
+      if (const QString moved = move(); is_open && !moved.isEmpty()) OpenFiles({moved});
+    };
   }
   recorder_->showNormal();
   recorder_->raise();

@@ -43,6 +43,7 @@ class MainWindow : public QMainWindow {
   QWidget* MakeMessagePage();
   void ShowMessage(const QString& html, bool loading);
   void ShowFirstLook(timeline::View view);
+  void CloseTrace();
   void OnLoaded(timeline::View view, const timeline::ViewRequest& request, const Status& request_status);
   void CalculatePath(const PathTarget& target);
   void Refresh();

@@ -19,6 +19,7 @@ class RecorderWindow : public QWidget {
   ~RecorderWindow() override;
 
   std::filesystem::path programs = FolderOfThisProgram();
+  TraceList& traces() { return *traces_; }
 
  protected:
   void showEvent(QShowEvent* event) override;

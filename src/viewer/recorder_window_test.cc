@@ -12,6 +12,7 @@
 #include "support/traces.h"
 #include "viewer/appearance.h"
 #include "viewer/attach_dialog.h"
+#include "viewer/main_window.h"
 
 namespace stallscope::viewer {
 namespace {
@@ -180,6 +181,34 @@ TEST_F(Recorder, RenamesATraceWithItsNotesAndNeverOverAnother) {
                                             "menu v1.2.dat.stallscope.json"));
   EXPECT_EQ(Find<QPlainTextEdit>()->toPlainText().toStdString(), "note");
   EXPECT_THAT(opened, IsEmpty());
+}
+
+TEST_F(Recorder, TheMainWindowFollowsTheOpenTraceThroughARenameAndADelete) {
+  AddTraces({"a.dat"});
+  const std::string path =
+      scratch.Write("traces/a.dat", R"([{"ph":"X","name":"z","pid":1,"tid":1,"ts":1,"dur":5}])");
+  MainWindow viewer;
+  viewer.Open({path});
+  ASSERT_TRUE(Eventually([&] { return viewer.workspace().view() != nullptr; }));
+  viewer.workspace().sidecar().Set("key", 1);
+  RecorderWindow& recorder = viewer.ShowRecorder();
+  auto* list = recorder.findChild<QTreeWidget*>();
+  list->topLevelItem(0)->setText(0, "b");
+  ASSERT_TRUE(Eventually([&] { return viewer.windowTitle().startsWith("b.dat"); }));
+  EXPECT_EQ(viewer.workspace().sidecar().Get("key"), 1);
+  EXPECT_THAT(Files(), UnorderedElementsAre("b.dat", "b.dat.stallscope.json"));
+
+  list->setCurrentItem(list->topLevelItem(0));
+  for (QAction* action : list->actions()) {
+    if (action->shortcut() == QKeySequence(QKeySequence::Delete)) action->trigger();
+  }
+  auto* box = recorder.findChild<QMessageBox*>();
+  ASSERT_NE(box, nullptr);
+  for (QAbstractButton* button : box->buttons()) {
+    if (button->text() == "Delete") button->click();
+  }
+  EXPECT_EQ(viewer.workspace().view(), nullptr);
+  EXPECT_THAT(Files(), IsEmpty());
 }
 
 TEST_F(Recorder, DeletesATraceAndItsNotesOnlyWhenConfirmed) {

@@ -169,15 +169,21 @@ void TraceList::Rename(QTreeWidgetItem* item) {
   if (name.isEmpty() || path == old.filePath()) return;
   if (QDir::fromNativeSeparators(name).contains('/') || name.startsWith('.'))
     return on_trouble("A trace's name cannot hold a slash or start with a dot.");
-  if (QFile::exists(path) || QFile::exists(NotesPath(path)))
+  const bool is_same_file = QFileInfo(path) == old;  // Windows ignores case.
+  if (!is_same_file && (QFile::exists(path) || QFile::exists(NotesPath(path))))
     return on_trouble("The name “" + name + "” is taken.");
   notes_->Flush();
-  if (QFile trace(old.filePath()); !trace.rename(path))
-    return on_trouble("The trace cannot be renamed: " + trace.errorString());
-  QFile::rename(NotesPath(old.filePath()), NotesPath(path));
-  QFile::rename(Sidecar::PathFor(old.filePath()), Sidecar::PathFor(path));
-  item->setText(0, name);
-  item->setData(0, kPath, path);
+  move_trace(old.filePath(), [&] {
+    if (QFile trace(old.filePath()); !trace.rename(path)) {
+      on_trouble("The trace cannot be renamed: " + trace.errorString());
+      return old.filePath();
+    }
+    QFile::rename(NotesPath(old.filePath()), NotesPath(path));
+    QFile::rename(Sidecar::PathFor(old.filePath()), Sidecar::PathFor(path));
+    item->setText(0, name);
+    item->setData(0, kPath, path);
+    return QString(path);
+  });
   OnSelected();
 }
 
@@ -190,10 +196,15 @@ void TraceList::Delete() {
   box->setTextFormat(Qt::PlainText);
   box->setAttribute(Qt::WA_DeleteOnClose);
   connect(box->addButton("Delete", QMessageBox::DestructiveRole), &QPushButton::clicked, this, [=, this] {
-    if (QFile trace(path); !trace.remove())
-      return on_trouble("The trace cannot be deleted: " + trace.errorString());
     notes_->Flush();
-    for (const QString& beside : {NotesPath(path), Sidecar::PathFor(path)}) QFile::remove(beside);
+    move_trace(path, [&] {
+      if (QFile trace(path); !trace.remove()) {
+        on_trouble("The trace cannot be deleted: " + trace.errorString());
+        return QString(path);
+      }
+      for (const QString& beside : {NotesPath(path), Sidecar::PathFor(path)}) QFile::remove(beside);
+      return QString();
+    });
     Refresh();
   });
   box->setDefaultButton(QMessageBox::Cancel);

@@ -14,6 +14,9 @@ namespace stallscope::viewer {
 
 enum class OpenAs : uint8_t { kAnalysis, kGpuQueues };
 
+// Runs `move`, which renames or deletes the trace at `path` and gives where it is then; empty if it is gone.
+using MoveTrace = std::function<void(const QString& path, const std::function<QString()>& move)>;
+
 class TraceList : public QWidget {
  public:
   explicit TraceList(const QString& folder);
@@ -26,6 +29,7 @@ class TraceList : public QWidget {
 
   std::function<void(const QString& path, OpenAs)> on_open;
   std::function<void(const QString& message)> on_trouble;
+  MoveTrace move_trace = [](const QString& /*path*/, const auto& move) { move(); };
 
  private:
   void LayOut();

@@ -1,5 +1,6 @@
 #include "viewer/tabs/csv_file.h"
 
+#include <QDir>
 #include <QFileDialog>
 #include <QSaveFile>
 
@@ -21,7 +22,7 @@ QString WriteCsv(const QString& path, const RowWriter& write, const BackgroundJo
   if (const Status status = write({print, print}, job); !status)
     return "The export failed: " + QString::fromStdString(status.error().message);
   if (job.cancelled() || !file.commit()) return "The export failed: " + file.errorString();
-  return QString("Wrote %1 rows to %2").arg(lines - 1).arg(path);
+  return QString("Wrote %1 rows to %2").arg(lines - 1).arg(QDir::toNativeSeparators(path));
 }
 
 }  // namespace

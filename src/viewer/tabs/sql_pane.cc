@@ -19,8 +19,8 @@ constexpr const char* kSqlKey = "sql";
 constexpr size_t kMostRows = 100'000;
 constexpr const char* kExample =
     "-- Who had the CPUs?\n"
-    "SELECT name, threads.tid, sum(dur) / 1e6 AS ms\n"
-    "FROM sched JOIN threads USING (thread_id)\n"
+    "SELECT processes.name AS process, threads.name AS thread, threads.tid, sum(dur) / 1e6 AS ms\n"
+    "FROM sched JOIN threads USING (thread_id) LEFT JOIN processes USING (process_id)\n"
     "GROUP BY thread_id ORDER BY ms DESC LIMIT 20";
 
 QString ListOfTables(const Trace& trace) {
