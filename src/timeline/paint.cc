@@ -16,6 +16,11 @@ float ShadeOf(float share) {
   return std::ceil(share * kShades) / kShades;
 }
 
+// In a wide view a thread may run for little of the time, and yet throughout its zones.
+bool AreMostlyStalled(const Track& zones, const Track& runs, TimeRange range) {
+  return zones.BusyWithin(range) / 2 > runs.BusyWithin(range);
+}
+
 class LanePainter {
  public:
   LanePainter(const View& view, const Placed& place, Canvas& canvas)
@@ -360,7 +365,8 @@ class LanePainter {
     float left = XOf(runs.RangeOf(0).start);
     for (size_t next = 0; next <= running_.size(); ++next) {
       const float right = next < running_.size() ? running_[next].first : strip.right;
-      if (right - left >= 1.5F && band.track.Within({view_.TimeAt(left), view_.TimeAt(right)}).count() > 0) {
+      if (right - left >= 1.5F &&
+          AreMostlyStalled(band.track, runs, {view_.TimeAt(left), view_.TimeAt(right)})) {
         // In the colour of the background, so that they show only where there is a zone.
         canvas_.Add({{left, strip.top, right, strip.bottom}, WithAlpha(background_, 0.5F)});
         if (right - left >= 4)

@@ -352,6 +352,8 @@ TEST(View, DrawsALoneRunAndALongZoneOfABusyThreadAsItDoesThoseOfAQuietOne) {
     std::vector<Color> colors;
     for (const Layer& layer : list.layers) {
       for (const Rect& rect : layer.rects) {
+        EXPECT_FALSE(layer.clip.top == place.box.top && rect.fill == Fill::kDiagonal)
+            << "no zone was stalled";
         if (layer.clip.top == place.box.top && rect.box.width() < 3 &&
             std::abs(rect.box.left - view.XOf(1801 * kSecond)) < 2)
           colors.push_back(rect.color);
