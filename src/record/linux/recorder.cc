@@ -206,11 +206,12 @@ class Session {
   void DrainMarkers() {
     drained_ = Now();
     marker_rings_.Drain(collector_.markers);
+    drain_ended_ = Now();
   }
 
   void CloseRound(Time horizon) {
     // Reading new markers for each round of a backlog would let a flood of them lengthen it.
-    if (drained_ < horizon || Now() - drained_ > kSecond) DrainMarkers();
+    if (drained_ < horizon || Now() - drain_ended_ > kSecond) DrainMarkers();
     for (const Desktop::FocusChange& change : desktop_->TakeFocusChanges())
       collector_.TakeFocus(change.ts, change.pid);
     if (desktop_->TakeHotkeyPress()) controls_.save = true;
@@ -258,6 +259,7 @@ class Session {
   Descriptor attached_;
   Descriptor claim_;
   Time drained_ = 0;
+  Time drain_ended_ = 0;
   Progress progress_;
   bool helper_died_ = false;
 };
