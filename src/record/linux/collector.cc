@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "formats/tracedat/pages.h"
 
@@ -29,7 +30,7 @@ std::string Uname() {
 // Hands over, in time order, those before `horizon`.
 template <typename Visit>
 void ReleaseBefore(Time horizon, std::vector<OwnRecord>& records, Visit visit) {
-  std::ranges::stable_sort(records, {}, &OwnRecord::ts);
+  SortRuns(records, &OwnRecord::ts);  // In a backlog, most are in order from the round before.
   const auto end = std::ranges::lower_bound(records, horizon, {}, &OwnRecord::ts);
   std::for_each(records.begin(), end, visit);
   records.erase(records.begin(), end);
