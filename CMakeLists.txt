@@ -64,7 +64,7 @@ if(NOT WIN32 AND NOT CMAKE_CROSSCOMPILING)
 endif()
 if(STALLSCOPE_TESTS)
   add_subdirectory(tests)
-  add_subdirectory(fuzz)
+  add_subdirectory(fuzz fuzzers)  # build/fuzz is the folder of the preset.
 endif()
 if(STALLSCOPE_BENCH)
   add_subdirectory(bench)
