@@ -188,7 +188,7 @@ Status Tracer::Start(const Settings& settings, HANDLE pipe, const std::string& f
     feed_ = std::move(*feed);
     reply.stop_command += ", then " + feed_->session().StopCommand();
   }
-  if (Status queried = Query(reply); !queried) return queried;
+  if (Status counted = Count(session_->Query(), reply); !counted) return counted;
   if (settings.ring_bytes != 0 && counts_.bytes != 0 && counts_.bytes < settings.ring_bytes / 2)
     reply.warnings += fmt::format("Windows gave the ring only {}\n", FormatBytes(counts_.bytes));
   return Done{};
