@@ -24,6 +24,7 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-Wno-deprecated-declarations)  # libstdc++ 12's stable_sort calls a deprecated function.
 endif()
 
+include(cmake/ccache.cmake)
 include(GNUInstallDirs)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cli)
 include(cmake/layers.cmake)

@@ -34,6 +34,10 @@ const std::vector<OwnLayout>& Layouts() {
       {"stallscope_gpu_dependency", {"job", "awaited"}, {}},
       {"stallscope_gpu_wait", {"job", "since", "any"}, {}},
       {"stallscope_present", {"job", "since", "swapchain", "image"}, {}},
+      {"stallscope_wait", {"since"}, {"call", "kind", "object"}, true},
+      {"stallscope_call_begin", {"call"}, {"name"}},
+      {"stallscope_call_end", {"call", "exact"}, {}},
+      {"stallscope_swap", {"since", "surface", "layer"}, {"name"}},
   };
   return layouts;
 }

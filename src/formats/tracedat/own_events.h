@@ -30,6 +30,10 @@ enum class OwnEvent : uint8_t {
   kGpuDependency,
   kGpuWait,
   kPresent,
+  kWait,
+  kCallBegin,
+  kCallEnd,
+  kSwap,
 };
 
 struct OwnLayout {
