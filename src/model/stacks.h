@@ -46,4 +46,16 @@ struct StackWalk {
   Taken taken = Taken::kUnsaid;
 };
 
+// What the recorder noted of one long stretch off the CPU. Its stack is also a StackWalk, at `since`.
+struct WaitNote {
+  enum class ObjectKind : uint8_t { kNone, kFile, kLock, kSocket, kPipe, kSignal, kCgroup };
+
+  Time since = 0;  // Within microseconds of the switch-out.
+  ThreadId thread = kNone<ThreadId>;
+  StackId stack = kNone<StackId>;
+  StringId system_call{};  // Or "page fault". This and `object` may be empty.
+  StringId object{};
+  ObjectKind object_kind = ObjectKind::kNone;
+};
+
 }  // namespace stallscope

@@ -85,6 +85,7 @@ struct Trace {
   std::vector<CounterValue> counters;
   std::vector<Sample> samples;
   std::vector<StackWalk> stack_walks;
+  std::vector<WaitNote> wait_notes;  // Sorted by thread, and then by time.
   StackTree stacks;
   Table<DiskRequestId, DiskRequest> disk_requests;
   Gpu gpu;

@@ -146,6 +146,7 @@ std::unique_ptr<Family> MakeMsm(Importer& importer);
 std::unique_ptr<Family> MakeFences(Importer& importer);
 std::unique_ptr<Family> MakeVblanks(Importer& importer);
 std::unique_ptr<Family> MakeRecordingNotes(Importer& importer);
+std::unique_ptr<Family> MakeWaits(Importer& importer);
 std::unique_ptr<Family> MakeSamples(Importer& importer);
 std::unique_ptr<Family> MakeOwnMarkers(Importer& importer);
 std::unique_ptr<Family> MakeVulkan(Importer& importer);

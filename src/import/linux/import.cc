@@ -8,9 +8,9 @@ namespace stallscope {
 namespace linux_import {
 namespace {
 
-constexpr std::array kFamilyMakers{MakeTasks,   MakeMarkers,    MakeBlockIo, MakeAmdgpu,  MakeDrmScheduler,
-                                   MakeI915,    MakeMsm,        MakeFences,  MakeVblanks, MakeRecordingNotes,
-                                   MakeSamples, MakeOwnMarkers, MakeVulkan};
+constexpr std::array kFamilyMakers{MakeTasks, MakeMarkers, MakeBlockIo,    MakeAmdgpu,  MakeDrmScheduler,
+                                   MakeI915,  MakeMsm,     MakeFences,     MakeVblanks, MakeRecordingNotes,
+                                   MakeWaits, MakeSamples, MakeOwnMarkers, MakeVulkan};
 
 constexpr SystemAdvice kAdvice{{
     {"sched_switch events", "record with -e sched:sched_switch"},

@@ -1,0 +1,80 @@
+// The long waits in Stallscope's recordings: each one's stack, system call and object.
+#include "import/linux/families.h"
+
+namespace stallscope::linux_import {
+namespace {
+
+WaitNote::ObjectKind ObjectKindNamed(std::string_view name) {
+  constexpr std::string_view kNames[] = {"", "file", "lock", "socket", "pipe", "signal", "cgroup"};
+  const auto* found = std::ranges::find(kNames, name);
+  return static_cast<WaitNote::ObjectKind>(found == std::end(kNames) ? 0 : found - std::begin(kNames));
+}
+
+class Waits : public Family {
+ public:
+  explicit Waits(Importer& importer) : importer_(importer), trace_(importer.builder.trace) {
+    importer.On(tracedat::OwnEvent::kWait, [this](const Record& record) { OnWait(record); });
+  }
+
+  // Before that of the samples, which sorts the stack walks.
+  void Finish() override {
+    const auto key = [](const Noted& each) { return std::pair(each.note.thread, each.note.since); };
+    std::ranges::stable_sort(noted_, {}, key);
+    for (size_t first = 0, next = 0; first < noted_.size(); first = next) {
+      WaitNote note = noted_[first].note;
+      // A wait that was reported while it lasted may be reported again at its end.
+      for (next = first + 1; next < noted_.size() && key(noted_[next]) == key(noted_[first]); ++next)
+        Update(note, noted_[next].note);
+      trace_.wait_notes.push_back(note);
+      if (note.stack == kNone<StackId>) continue;
+      trace_.stack_walks.push_back({std::max(note.since, trace_.info.range.start), note.thread, note.stack,
+                                    noted_[first].cpu, StackWalk::Taken::kAtSwitchOut});
+    }
+  }
+
+ private:
+  struct Noted {
+    WaitNote note;
+    CpuIndex cpu;
+  };
+
+  static void Update(WaitNote& note, const WaitNote& later) {
+    if (later.stack != kNone<StackId>) note.stack = later.stack;
+    if (later.system_call != StringId::kEmpty) note.system_call = later.system_call;
+    if (later.object == StringId::kEmpty) return;
+    note.object = later.object;
+    note.object_kind = later.object_kind;
+  }
+
+  StackId StackOf(const Record& record) {
+    addresses_.clear();
+    if (const uint64_t ip = record.Number("ip"); ip != 0) addresses_.push_back(ip);
+    for (ByteReader callers(record.payload.Content(record.format.Find("callers")));
+         callers.remaining() >= sizeof(uint64_t);)
+      addresses_.push_back(callers.U64());
+    return trace_.stacks.Intern(addresses_);
+  }
+
+  void OnWait(const Record& record) {
+    const ThreadId thread = importer_.AuthorOf(record);
+    if (thread == kNone<ThreadId> || thread == ThreadId::kIdle) return;
+    noted_.push_back({{.since = std::min(record.TimeIn("since"), record.ts),
+                       .thread = thread,
+                       .stack = StackOf(record),
+                       .system_call = trace_.strings.Intern(record.Text("call")),
+                       .object = trace_.strings.Intern(record.Text("object")),
+                       .object_kind = ObjectKindNamed(record.Text("kind"))},
+                      record.cpu});
+  }
+
+  Importer& importer_;
+  Trace& trace_;
+  std::vector<Noted> noted_;
+  std::vector<uint64_t> addresses_;
+};
+
+}  // namespace
+
+std::unique_ptr<Family> MakeWaits(Importer& importer) { return std::make_unique<Waits>(importer); }
+
+}  // namespace stallscope::linux_import
