@@ -251,10 +251,12 @@ struct PresentRow : Present {
     column("flip_id", flip);
     column("sync_interval", sync_interval);
     column("flags", flags);
-    column("runtime", Choice{runtime, kWordsOf<PresentRuntime, PresentRuntime::kVulkan>});
+    column("runtime", Choice{runtime, kWordsOf<PresentRuntime, PresentRuntime::kX11>});
     column("mode", Choice{mode, kWordsOf<PresentMode, PresentMode::kComposedCpuCopy>});
     column("allows_tearing", allows_tearing);
     column("dropped", dropped);
+    column("function", function);
+    column("follows_loss", follows_loss);
   }
 };
 

@@ -89,10 +89,10 @@ struct FenceWait {
   GpuJobId job = kNone<GpuJobId>;  // kNone: the fence is not that of a known job.
 };
 
-enum class PresentRuntime : uint8_t { kOther, kDxgi, kD3d9, kVulkan };
+enum class PresentRuntime : uint8_t { kOther, kDxgi, kD3d9, kVulkan, kOpenGl, kSdl, kWayland, kX11 };
 
 constexpr const char* NameOf(PresentRuntime runtime) {
-  constexpr const char* kNames[] = {"Other", "DXGI", "D3D9", "Vulkan"};
+  constexpr const char* kNames[] = {"Other", "DXGI", "D3D9", "Vulkan", "OpenGL", "SDL", "Wayland", "X11"};
   return kNames[static_cast<size_t>(runtime)];
 }
 
@@ -132,11 +132,15 @@ struct Present {
   FlipId flip = kNone<FlipId>;  // The one that showed it: its own, or the compositor's.
   std::optional<int32_t> sync_interval;
   std::optional<uint32_t> flags;
+  StringId function{};  // That a swap called.
   PresentRuntime runtime = PresentRuntime::kOther;
   PresentMode mode = PresentMode::kUnknown;
   bool allows_tearing = false;
-  bool dropped = false;  // Known never to have been shown.
+  bool dropped = false;       // Known never to have been shown.
+  bool follows_loss = false;  // The swap before it may be missing.
 
+  // Seen as a call inside the program, with no word of when its picture reached the screen.
+  bool is_swap() const { return runtime >= PresentRuntime::kVulkan; }
   bool is_composed() const { return mode >= PresentMode::kComposedFlip; }
 };
 

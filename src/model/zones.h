@@ -28,6 +28,7 @@ struct Zones {
   Table<ZoneId, Zone> all;
   // By thread, then by depth.
   std::vector<std::vector<std::span<const Zone>>> levels;
+  std::vector<StringId> frame_names;  // Of the zones that programs marked as their frames.
 
   const std::vector<std::span<const Zone>>& LevelsOf(ThreadId thread) const { return levels[Index(thread)]; }
 

@@ -37,7 +37,7 @@ const std::vector<OwnLayout>& Layouts() {
       {"stallscope_wait", {"since"}, {"call", "kind", "object"}, true},
       {"stallscope_call_begin", {"call"}, {"name"}},
       {"stallscope_call_end", {"call", "exact"}, {}},
-      {"stallscope_swap", {"since", "surface", "layer"}, {"name"}},
+      {"stallscope_swap", {"since", "surface", "layer", "place"}, {"name"}},
   };
   return layouts;
 }
