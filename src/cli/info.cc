@@ -10,8 +10,25 @@
 namespace stallscope::cli {
 namespace {
 
+struct StackCounts {
+  uint64_t all = 0;
+  uint64_t cut_short = 0;
+};
+
+StackCounts CountStacks(const Trace& trace) {
+  StackCounts counts;
+  const auto add = [&](StackId stack) {
+    counts.all += stack != kNone<StackId> ? 1 : 0;
+    counts.cut_short += trace.stacks.IsCutShort(stack) ? 1 : 0;
+  };
+  for (const Sample& sample : trace.samples) add(sample.stack);
+  for (const StackWalk& walk : trace.stack_walks) add(walk.stack);
+  return counts;
+}
+
 Json InfoToJson(const Trace& trace, const Overview& overview) {
   const TraceInfo& info = trace.info;
+  const StackCounts stacks = CountStacks(trace);
   Json report{{"format", info.format},
               {"events", info.events},
               {"cpus", trace.scheduling.cpus.size()},
@@ -26,6 +43,8 @@ Json InfoToJson(const Trace& trace, const Overview& overview) {
               {"zones", trace.zones.all.size()},
               {"marks", trace.marks.size()},
               {"samples", trace.samples.size()},
+              {"stacks", stacks.all},
+              {"stacks_cut_short", stacks.cut_short},
               {"gpu_jobs", trace.gpu.jobs.size()},
               {"recording_version", info.recording_version == 0 ? Json() : Json(info.recording_version)},
               {"target_pid", SystemIdToJson(info.target_pid)}};
@@ -102,6 +121,12 @@ void PrintInfo(const Trace& trace, const Overview& overview) {
                                                      {"Input events", trace.input.size()}};
   for (const auto& [label, count] : counts) {
     if (count > 0) table.Add({label, FormatCount(count)});
+  }
+  if (const StackCounts stacks = CountStacks(trace); stacks.all > 0) {
+    table.Add({"Stacks", FormatCount(stacks.all) +
+                             (stacks.cut_short == 0
+                                  ? ""
+                                  : fmt::format(", of which {} cut short", FormatCount(stacks.cut_short)))});
   }
   if (trace.scheduling.all_cpus_from > info.range.start + info.range.length() / 100) {
     table.Add({"Coverage", fmt::format("every CPU's switches are known only from {}",

@@ -7,6 +7,7 @@ find_package(ZLIB REQUIRED)
 stallscope_layer(formats
   SOURCES
     archive/spool.cc archive/unpack.cc
+    elf/frame_rule.cc elf/unwinder.cc
     ftrace/document.cc ftrace/fields.cc ftrace/line.cc perf/file.cc perf/records.cc
     etl/builtin_layouts.cc etl/catalog.cc etl/decode.cc etl/decompress.cc etl/dxgkrnl_layouts.cc
     etl/event_info.cc etl/file.cc etl/guid.cc etl/kernel_layouts.cc etl/manifest.cc etl/pix_block.cc etl/plain_fields.cc
@@ -19,6 +20,15 @@ stallscope_layer(formats
     tracedat/writer.cc
   USES base
   PRIVATE LibArchive::LibArchive pugixml::pugixml simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB ${STALLSCOPE_ZSTD})
+
+if(WIN32)
+  target_sources(stallscope_formats PRIVATE elf/windows/no_elf.cc)
+else()
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(elf_readers REQUIRED IMPORTED_TARGET libdw libelf liblzma)
+  target_sources(stallscope_formats PRIVATE elf/linux/call_frames.cc elf/linux/file.cc)
+  target_link_libraries(stallscope_formats PRIVATE PkgConfig::elf_readers)
+endif()
 
 stallscope_test(decompress SOURCES etl/decompress_test.cc LINK PkgConfig::fwnt)
 stallscope_test(formats PORTABLE SOURCES tracedat/journal_test.cc LINK stallscope::made_recording)

@@ -54,11 +54,17 @@ SourceFrames FramesAt(const Trace& trace, const CodeSite& site) {
   // What seems to follow a call may be a function's first instruction, where an interrupt came.
   if (frames.empty()) frames = found.Find(site.image->debug_id, site.offset);
   // The recorded name stands, so that a function is called the same with and without its debug file.
-  if (const Symbol* symbol = RecordedSymbol(trace, *site.image, site.offset)) {
+  const Symbol* symbol = RecordedSymbol(trace, *site.image, site.offset);
+  if (symbol != nullptr && symbol->name != StringId::kEmpty) {
     if (frames.empty()) frames.emplace_back();
     frames.front().function = trace.strings[symbol->name];
   }
   return frames;
+}
+
+uint64_t FunctionStart(const Trace& trace, const CodeSite& site) {
+  const Symbol* symbol = site.image != nullptr ? RecordedSymbol(trace, *site.image, site.offset) : nullptr;
+  return symbol != nullptr ? symbol->file_offset : site.offset;
 }
 
 }  // namespace stallscope

@@ -54,4 +54,12 @@ class FoundSymbols {
 // From the recording and from debug files; empty if neither has a name.
 SourceFrames FramesAt(const Trace& trace, const CodeSite& site);
 
+// The offset at which the site's function starts, named or not; the site's own if the trace does not say.
+uint64_t FunctionStart(const Trace& trace, const CodeSite& site);
+
+// Whether a text of Trace::DescribeAddress names a function, and is not a place such as "libfoo.so+0x1a0".
+inline bool NamesFunction(std::string_view description) {
+  return description.find('!') != std::string_view::npos;
+}
+
 }  // namespace stallscope

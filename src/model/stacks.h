@@ -1,6 +1,7 @@
 // Samples and call stacks. A stack is one node in a tree of shared callers.
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "base/key_map.h"
@@ -8,6 +9,10 @@
 #include "model/ids.h"
 
 namespace stallscope {
+
+// The address of the outermost frame of a stack that could not be followed to its end, and that frame's name.
+inline constexpr uint64_t kCutShortAddress = 1;
+inline constexpr std::string_view kCutShortName = "[stack cut short]";
 
 struct StackFrame {
   uint64_t address = 0;
@@ -20,9 +25,11 @@ class StackTree {
   // `addresses` is innermost first. An empty stack is kNone.
   StackId Intern(const std::vector<uint64_t>& addresses);
   const Table<StackId, StackFrame>& frames() const { return frames_; }
+  bool IsCutShort(StackId stack) const { return stack != kNone<StackId> && cut_short_[Index(stack)]; }
 
  private:
   Table<StackId, StackFrame> frames_;
+  std::vector<bool> cut_short_;
   KeyMap ids_;
 };
 

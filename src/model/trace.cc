@@ -81,13 +81,14 @@ const Image* Trace::FindImage(ProcessId process, uint64_t address, Time at) cons
 }
 
 std::string Trace::DescribeAddress(ProcessId process, uint64_t address, Time at) const {
+  if (address == kCutShortAddress) return std::string(kCutShortName);
   const Image* image = FindImage(process, address, at);
   if (image == nullptr) return fmt::format("{:#x}", address);
   const std::string_view module = BaseName(strings[image->path]);
   const uint64_t offset = OffsetIn(*image, address);
   const SourceFrames frames = FramesAt(*this, {image, offset});
   if (!frames.empty()) return fmt::format("{}!{}", module, frames.front().function);
-  return fmt::format("{}+{:#x}", module, offset);
+  return fmt::format("{}+{:#x}", module, FunctionStart(*this, {image, offset}));
 }
 
 const Missing* Trace::FindMissing(Data data) const {

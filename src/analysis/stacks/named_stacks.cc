@@ -36,7 +36,7 @@ std::vector<Function> FunctionsAt(const Trace& trace, const StackIndex::Site& si
     functions.push_back(function);
   }
   if (!functions.empty()) return functions;
-  function.label = fmt::format("{}+{:#x}", function.module, site.code.offset);
+  function.label = fmt::format("{}+{:#x}", function.module, FunctionStart(trace, site.code));
   function.kind = Kind::kUnnamed;
   return {function};
 }

@@ -12,6 +12,9 @@ namespace stallscope::tracedat {
 
 inline constexpr std::string_view kOwnSystem = "stallscope";
 
+// Stands in place of the outer frames of a stack that could not be followed to its end.
+inline constexpr uint64_t kStackCutShort = 1;
+
 enum class OwnEvent : uint8_t {
   kSample,
   kSwitchStack,

@@ -13,7 +13,7 @@ class ElfFunctions {
   struct Function {
     uint64_t file_offset = 0;
     uint64_t size = 0;
-    std::string name;  // Mangled.
+    std::string name;  // Mangled; `Demangle` gives the plain one.
   };
 
   // From its symbol table, else from the debug file with its build id, else from its dynamic symbols.
@@ -22,6 +22,7 @@ class ElfFunctions {
   const std::string& build_id() const { return build_id_; }
   // Null between functions: a stripped file's nearest name would be a wrong one.
   const Function* At(uint64_t file_offset) const;
+  const std::vector<Function>& all() const { return functions_; }  // By offset, with every alias.
 
  private:
   std::string build_id_;

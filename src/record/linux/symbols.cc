@@ -35,7 +35,9 @@ uint32_t UserSymbols::ModuleOf(int32_t pid, const std::string& path, uint64_t in
     if (const auto known = numbers_.find(identity); known != numbers_.end()) return known->second;
     Descriptor opened(open(name.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
     if (!opened) continue;
+    std::unique_ptr<elf::File> image = elf::File::FromDescriptor(opened.get());
     modules_.push_back({std::move(opened)});
+    if (image) modules_.back().frames = std::make_unique<elf::CallFrames>(std::move(image));
     asked_.emplace_back();
     return numbers_[identity] = modules_.size();
   }

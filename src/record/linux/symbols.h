@@ -7,6 +7,7 @@
 #include <mutex>
 #include <unordered_set>
 
+#include "formats/elf/call_frames.h"
 #include "record/linux/elf_functions.h"
 
 namespace stallscope::record {
@@ -33,6 +34,9 @@ class UserSymbols {
  public:
   // 0 if the file that the process mapped is no longer there, or cannot be read.
   uint32_t ModuleOf(int32_t pid, const std::string& path, uint64_t inode);
+  elf::CallFrames* FramesOf(uint32_t module) {
+    return module == 0 ? nullptr : modules_[module - 1].frames.get();
+  }
   void Want(uint32_t module, uint64_t file_offset);
   void ResolveInBackground();
 
@@ -45,6 +49,7 @@ class UserSymbols {
     Descriptor file;
     std::optional<ElfFunctions> functions;
     std::unordered_set<uint64_t> noted;
+    std::unique_ptr<elf::CallFrames> frames;
   };
   struct Wanted {
     uint32_t number;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "record/linux/perf_records.h"
+#include "support/own_stack.h"
 #include "support/traces.h"
 
 namespace stallscope::record {
@@ -132,6 +133,26 @@ TEST_F(Symbols, AStackEndsWhereItsWalkStraysIntoData) {
     perf.Release(kMaxTime, records);
     EXPECT_EQ(records.at(0).stack, kept);
   }
+}
+
+// The C library's `backtrace` uses GCC's unwinder, which shares no code with ours.
+TEST_F(Symbols, AStackThroughTheCLibraryIsTheOneThatGccFinds) {
+  ReadThisProcess();
+  static testing::OwnStack taken;
+  int numbers[] = {2, 1};
+  qsort(numbers, 2, sizeof(int), [](const void*, const void*) {
+    taken.Take();
+    return 0;
+  });
+  std::vector<uint64_t> stack;
+  tasks.Unwind(1, getpid(), getpid(), taken.state, stack);
+  EXPECT_EQ(std::vector(stack.begin() + 1, stack.end()), taken.callers);
+  EXPECT_THAT(Names(), ::testing::IsSupersetOf({"main", "_start"}));
+
+  stack.clear();
+  taken.state.stack = taken.state.stack.first(64);
+  tasks.Unwind(1, getpid(), getpid(), taken.state, stack);
+  EXPECT_EQ(stack.back(), kStackCutShort);
 }
 
 TEST(KernelSymbols, KeepsTheLineOfEachFunctionAskedForOnce) {

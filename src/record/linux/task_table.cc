@@ -3,6 +3,7 @@
 #include <cinttypes>
 
 #include "base/text.h"
+#include "formats/tracedat/own_events.h"
 
 namespace stallscope::record {
 
@@ -126,13 +127,32 @@ void TaskTable::OnMap(int32_t pid, Mapping mapping) {
   process->second.mappings[mapping.start] = std::move(mapping);
 }
 
-bool TaskTable::OnAddress(Time ts, int32_t pid, uint64_t address) {
+const Mapping* TaskTable::MappingAt(int32_t pid, uint64_t address) const {
   const auto process = processes_.find(pid);
-  if (process == processes_.end()) return false;
+  if (process == processes_.end()) return nullptr;
   const auto after = process->second.mappings.upper_bound(address);
-  if (after == process->second.mappings.begin()) return false;
-  Mapping& mapping = std::prev(after)->second;
-  if (address - mapping.start >= mapping.size) return false;
+  if (after == process->second.mappings.begin()) return nullptr;
+  const Mapping& mapping = std::prev(after)->second;
+  return address - mapping.start < mapping.size ? &mapping : nullptr;
+}
+
+Mapping* TaskTable::FindMapping(int32_t pid, uint64_t address) {
+  return const_cast<Mapping*>(MappingAt(pid, address));
+}
+
+void TaskTable::Unwind(Time ts, int32_t pid, int32_t /*tid*/, const elf::UserState& state,
+                       std::vector<uint64_t>& stack) {
+  const auto code_at = [&](uint64_t address) -> std::optional<elf::Code> {
+    if (!OnAddress(ts, pid, address)) return std::nullopt;
+    const Mapping& mapping = *MappingAt(pid, address);
+    return elf::Code{symbols_.FramesOf(mapping.module), address - mapping.start + mapping.file_offset};
+  };
+  if (!elf::Unwind(state, code_at, stack)) stack.push_back(tracedat::kStackCutShort);
+}
+
+bool TaskTable::OnAddress(Time ts, int32_t pid, uint64_t address) {
+  if (FindMapping(pid, address) == nullptr) return false;
+  Mapping& mapping = *FindMapping(pid, address);
   if (mapping.note == 0) {
     const bool is_anonymous = mapping.path.empty() || mapping.path == "//anon";
     mapping.module = symbols_.ModuleOf(pid, mapping.path, mapping.inode);

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "formats/elf/unwinder.h"
 #include "record/linux/note_book.h"
 #include "record/linux/symbols.h"
 
@@ -38,6 +39,11 @@ class TaskTable {
   bool OnAddress(Time ts, int32_t pid, uint64_t address);  // False if no code is mapped there.
   void OnGivenName(Time ts, int32_t tid, std::string_view name);
 
+  // Appends the user frames, innermost first, and notes each as OnAddress does. Those of a stack that could
+  // not be followed to its outermost frame end with kStackCutShort.
+  void Unwind(Time ts, int32_t pid, int32_t tid, const elf::UserState& state, std::vector<uint64_t>& stack);
+
+  const Mapping* MappingAt(int32_t pid, uint64_t address) const;  // Null if no code is mapped there.
   bool IsThreadOf(int32_t pid, int32_t tid) const;
 
  private:
@@ -56,6 +62,7 @@ class TaskTable {
     NoteBook::Handle note = 0;
   };
 
+  Mapping* FindMapping(int32_t pid, uint64_t address);
   void NoteProcess(Time ts, int32_t pid);
   void Unmap(Process& process, Time ts, uint64_t start, uint64_t end);
 

@@ -1,0 +1,14 @@
+// elfutils does not build for Windows, so there no file opens, and nothing else here is reached.
+#include "formats/elf/call_frames.h"
+
+namespace stallscope::elf {
+
+std::unique_ptr<File> File::Open(const std::string& /*path*/) { return nullptr; }
+std::unique_ptr<File> File::OwnVdso() { return nullptr; }
+File::~File() = default;
+
+CallFrames::CallFrames(std::unique_ptr<File> file) : file_(std::move(file)) {}
+CallFrames::~CallFrames() = default;
+const FrameRule* CallFrames::RuleAt(uint64_t /*file_offset*/) { return nullptr; }
+
+}  // namespace stallscope::elf
