@@ -19,7 +19,7 @@ using ::testing::StartsWith;
 class Cli : public ::testing::Test {
  protected:
   static ProgramRun Run(std::vector<std::string> words) {
-    words.insert(words.begin(), STALLSCOPE_PROGRAM);
+    words.insert(words.begin(), BuiltPath("stallscope"));
     return RunProgram(words);
   }
   static json RunJson(std::vector<std::string> words) {
@@ -167,7 +167,7 @@ TEST_F(Cli, LostEventsShowInEveryReport) {
 }
 
 TEST_F(Cli, RendersAPngWithoutADisplay) {
-  if (STALLSCOPE_HAS_VIEWER == 0) GTEST_SKIP() << "this build has no viewer";
+  SKIP_WITHOUT("the viewer", STALLSCOPE_HAS_VIEWER != 0);
   EXPECT_EQ(RunJson({"render", etl, "-o", scratch.PathOf("a.png"), "--size", "640x480"})["width"], 640);
   const std::string png = ReadFile(scratch.PathOf("a.png"));
   EXPECT_THAT(png, StartsWith("\x89PNG"));

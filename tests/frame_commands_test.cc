@@ -25,7 +25,7 @@ class FrameCommands : public ::testing::Test {
   }
 
   static ProgramRun Run(std::vector<std::string> words) {
-    words.insert(words.begin(), STALLSCOPE_PROGRAM);
+    words.insert(words.begin(), BuiltPath("stallscope"));
     return RunProgram(words);
   }
   static json RunJson(std::vector<std::string> words, int status = 0) {

@@ -21,8 +21,8 @@ using ::testing::StartsWith;
 class HtmlReport : public ::testing::Test {
  protected:
   ProgramRun Explain(const builders::Scenario& scenario, std::vector<std::string> words = {}) {
-    words.insert(words.begin(),
-                 {STALLSCOPE_PROGRAM, "explain", scratch.Write("<i>.etl", scenario.ToEtl({})), "-o", path});
+    words.insert(words.begin(), {BuiltPath("stallscope"), "explain",
+                                 scratch.Write("<i>.etl", scenario.ToEtl({})), "-o", path});
     ProgramRun run = RunProgram(words);
     EXPECT_EQ(run.status, 0) << run.err;
     EXPECT_TRUE(page.load_file(path.c_str()));
@@ -93,7 +93,7 @@ TEST_F(HtmlReport, NeverOverwritesTheTraceNorLeavesAPart) {
   const std::string trace = scratch.Write("game.etl", bytes);
   std::filesystem::create_symlink(trace, path);
   for (const std::string& output : {trace, path, scratch.PathOf("absent/report.html")}) {
-    const ProgramRun run = RunProgram({STALLSCOPE_PROGRAM, "explain", trace, "-o", output});
+    const ProgramRun run = RunProgram({BuiltPath("stallscope"), "explain", trace, "-o", output});
     EXPECT_EQ(run.status, 1);
     EXPECT_EQ(run.out, "");
   }

@@ -84,17 +84,16 @@ size_t CheckFolder(const std::filesystem::path& folder) {
   return plants;
 }
 
-TEST(Lab, NamesEachPlantedCauseInOurOwnRecordings) { EXPECT_EQ(CheckFolder(STALLSCOPE_LAB_FIXTURES), 12); }
+TEST(Lab, NamesEachPlantedCauseInOurOwnRecordings) {
+  EXPECT_EQ(CheckFolder(SourcePath("tests/lab")), 12);
+  if (const char* folder = std::getenv("STALLSCOPE_LAB_TRACES")) {
+    EXPECT_GT(CheckFolder(folder), 0);
+  }
+}
 
 TEST(Lab, NamesEachPlantedCauseInTheSharedRecordings) {
   SKIP_WITHOUT_SHARED_FILES();
   EXPECT_EQ(CheckFolder(SharedPath("lab/traces")), 24);
-}
-
-TEST(Lab, NamesEachPlantedCauseInOtherRecordings) {
-  const char* folder = std::getenv("STALLSCOPE_LAB_TRACES");
-  if (folder == nullptr) GTEST_SKIP() << "STALLSCOPE_LAB_TRACES is not set";
-  EXPECT_GT(CheckFolder(folder), 0);
 }
 
 TEST(Lab, MeasuresACauseByHowMuchItGrew) {

@@ -21,7 +21,7 @@ constexpr int kRefused = 1;
 ProgramRun RunCapped(std::vector<std::string> arguments, int megabytes = 256) {
   arguments.insert(arguments.begin(),
                    {"env", "STALLSCOPE_THREADS=2", "prlimit", "--cpu=10", "--fsize=1200000000",
-                    fmt::format("--data={}", megabytes << 20), STALLSCOPE_PROGRAM});
+                    fmt::format("--data={}", megabytes << 20), BuiltPath("stallscope")});
   return RunProgram(arguments);
 }
 
@@ -174,7 +174,7 @@ TEST(Memory, ThatIsTooSmallForATraceIsEnoughForAPart) {
   for (const bool is_watched : {true, false}) {
     const auto run = [&](std::vector<std::string> words) {
       if (!is_watched) return RunCapped(words, 56);
-      words.insert(words.begin(), {"env", "STALLSCOPE_MEMORY_MB=40", STALLSCOPE_PROGRAM});
+      words.insert(words.begin(), {"env", "STALLSCOPE_MEMORY_MB=40", BuiltPath("stallscope")});
       return RunProgram(words);
     };
     const ProgramRun whole = run({"explain", file});

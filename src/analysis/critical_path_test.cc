@@ -219,9 +219,13 @@ TEST(Story, GivesNoLengthForAZoneThatTheTraceCutsOff) {
               HasSubstr("frame on Main is cut off, and the trace has 5.000 ms of it"));
 }
 
-TEST_P(Path, IsUnknownWhereASwitchIsMissingWithoutNotice) {
-  if (GetParam() == kCompactEtl)
-    GTEST_SKIP() << "compact switches name only one thread, so they cannot disagree";
+// Compact switches name only one thread, so they cannot disagree.
+class PathOfFullSwitches : public Path {};
+INSTANTIATE_TEST_SUITE_P(BothSystems, PathOfFullSwitches,
+                         ::testing::Values(kEtl, kTraceDat, kTraceDatWithoutQueueing),
+                         [](const auto& form) { return std::string(kFormNames[form.param]); });
+
+TEST_P(PathOfFullSwitches, IsUnknownWhereASwitchIsMissingWithoutNotice) {
   scenario.Add(2500 * kUs, 0, steps::Switch{kMain, Leave::kPreempted});
   scenario.Add(5 * kMs, 0, steps::Switch{.next = kOther, .recorded = false});
   scenario.Add(12 * kMs, 0, steps::Switch{kMain});

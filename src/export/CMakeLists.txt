@@ -8,5 +8,4 @@ stallscope_layer(export
 stallscope_test(export SOURCES export_test.cc LINK stallscope::export SQLite::SQLite3)
 if(STALLSCOPE_TESTS)
   add_dependencies(export_test stallscope)
-  target_compile_definitions(export_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>")
 endif()

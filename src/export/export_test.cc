@@ -365,7 +365,7 @@ TEST(Export, AFailureLeavesTheOldFile) {
 class ExportCommand : public ::testing::Test {
  protected:
   ProgramRun Run(std::vector<std::string> words) const {
-    words.insert(words.begin(), {STALLSCOPE_PROGRAM, "export", etl});
+    words.insert(words.begin(), {BuiltPath("stallscope"), "export", etl});
     return RunProgram(words);
   }
   static std::string Ask(const std::string& file, const std::string& sql) {

@@ -29,6 +29,3 @@ stallscope_test(import_part PORTABLE SOURCES part_test.cc)
 stallscope_test(import_recording PORTABLE SOURCES linux/recording_test.cc LINK stallscope::made_recording)
 stallscope_test(import_containers PORTABLE SOURCES linux/perf_test.cc linux/text_test.cc load_test.cc
   LINK stallscope::exercise stallscope::made_recording)
-if(STALLSCOPE_TESTS)
-  target_compile_definitions(import_containers_test PRIVATE STALLSCOPE_LAB_FIXTURES="${PROJECT_SOURCE_DIR}/tests/lab")
-endif()

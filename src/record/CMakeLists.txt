@@ -5,7 +5,6 @@ stallscope_layer(etw SOURCES etw/buffer_writer.cc etw/image_identity.cc etw/merg
 stallscope_test(etw SOURCES etw/merge_test.cc etw/sources_test.cc LINK stallscope::etw pugixml::pugixml)
 if(STALLSCOPE_TESTS)
   find_package(pugixml REQUIRED)
-  target_compile_definitions(etw_test PRIVATE STALLSCOPE_WPR_PROFILE="${PROJECT_SOURCE_DIR}/packaging/stallscope.wprp")
 endif()
 
 if(WIN32)

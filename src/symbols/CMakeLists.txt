@@ -28,11 +28,8 @@ else()
 endif()
 
 if(STALLSCOPE_TESTS)
-  add_library(stallscope_symbol_fixtures INTERFACE)
-  target_compile_definitions(stallscope_symbol_fixtures INTERFACE
-    STALLSCOPE_SYMBOL_FIXTURES="${PROJECT_SOURCE_DIR}/tests/debug_files")
   stallscope_test(symbols PORTABLE SOURCES symbols_test.cc
-    LINK stallscope::symbols stallscope_symbol_fixtures $<$<PLATFORM_ID:Windows>:ws2_32>)
+    LINK stallscope::symbols $<$<PLATFORM_ID:Windows>:ws2_32>)
 endif()
 
 if(STALLSCOPE_TESTS AND NOT WIN32)
@@ -41,5 +38,4 @@ if(STALLSCOPE_TESTS AND NOT WIN32)
   target_compile_options(symbols_game PRIVATE -O2 -g -gdwarf-4 -fno-sanitize=all)
   target_link_options(symbols_game PRIVATE LINKER:--build-id)
   add_dependencies(symbols_test symbols_game)
-  target_compile_definitions(symbols_test PRIVATE STALLSCOPE_ELF_FIXTURE="$<TARGET_FILE:symbols_game>")
 endif()

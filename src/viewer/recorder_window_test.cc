@@ -281,10 +281,10 @@ TEST_F(Recorder, AttachPrefersAProcessOfThatNameToOneThatMentionsIt) {
 class Recording : public Recorder {
  protected:
   void SetUp() override {
-    if (geteuid() != 0) GTEST_SKIP() << "recording needs root";
-    if (RunProgram({"/usr/bin/env", "unshare", "-m", "mount", "-t", "tracefs", "none", scratch.PathOf("")})
-            .status != 0)
-      GTEST_SKIP() << "tracefs cannot be mounted here";
+    SKIP_WITHOUT("root", geteuid() == 0);
+    SKIP_WITHOUT("tracefs", RunProgram({"/usr/bin/env", "unshare", "-m", "mount", "-t", "tracefs", "none",
+                                        scratch.PathOf("")})
+                                    .status == 0);
   }
 
   bool HasEnded() { return Button("Start Tracing")->isEnabled(); }

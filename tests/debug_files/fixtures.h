@@ -13,9 +13,9 @@ namespace stallscope::testing {
 
 struct PdbFixture {
   explicit PdbFixture(const std::string& name = "game")
-      : bytes(ReadFile(std::string(STALLSCOPE_SYMBOL_FIXTURES "/") + name + ".pdb")) {
+      : bytes(ReadFile(SourcePath("tests/debug_files/") + name + ".pdb")) {
     constexpr uint64_t kCodeStart = 0x1000;
-    std::istringstream lines(ReadFile(std::string(STALLSCOPE_SYMBOL_FIXTURES "/") + name + ".txt"));
+    std::istringstream lines(ReadFile(SourcePath("tests/debug_files/") + name + ".txt"));
     lines >> id;
     for (std::string first, rest; lines >> first >> std::ws && std::getline(lines, rest);) {
       if (first == "function") {

@@ -51,8 +51,7 @@ auto IsStep(const char* what, Duration cpu_time) {
 }
 
 TEST_F(Recording, GivesThePathOfARealProgramWithTheStallFromPix) {
-  if (RunProgram({"chrt", "--fifo", "10", "true"}).status != 0)
-    GTEST_SKIP() << "real-time threads are forbidden";
+  SKIP_WITHOUT("real-time threads", RunProgram({"chrt", "--fifo", "10", "true"}).status == 0);
   const TracePtr trace = Record({"--", STALLSCOPE_WORKLOAD, "stall"});
   const std::vector<Zone> frames = [&] {
     std::vector<Zone> found;
@@ -116,7 +115,7 @@ TEST_F(Recording, MergesWithATraceOnTheWallClock) {
 }
 
 TEST_F(Recording, HasTheEventsThatTraceCmdAndTheRecorderCount) {
-  if (!IsInstalled("trace-cmd")) GTEST_SKIP() << "trace-cmd is not installed";
+  SKIP_WITHOUT("trace-cmd", IsInstalled("trace-cmd"));
   const ProgramRun run = RunProgram({STALLSCOPE_PROGRAM, "record", "-o", file, "--json", "--switch-stacks",
                                      "--", STALLSCOPE_WORKLOAD, "steps", "each", "spin", "nap", "mark"});
   ASSERT_EQ(run.status, 0) << run.err;
@@ -164,7 +163,7 @@ TEST_F(Recording, FindsAProgramThatWasRunningAndEndsWithIt) {
 
 TEST_F(Recording, HasTheMarkersOfAProgramInAContainer) {
   const Words container{"unshare", "--pid", "--fork", "--mount-proc"};
-  if (RunProgram(container + Words{"true"}).status != 0) GTEST_SKIP() << "there are no PID namespaces";
+  SKIP_WITHOUT("PID namespaces", RunProgram(container + Words{"true"}).status == 0);
   Puppet program(container);
   Recorder recorder({"-o", file});
   const std::string name = fmt::format("in the container of {}", program.pid());
@@ -204,7 +203,7 @@ TEST_F(Recording, HasWhatProgramsWriteToTheTopLevelTraceMarker) {
   const TracePtr trace =
       Record(Words{"--"} + WithTracefs("exec \"$@\"", {STALLSCOPE_WORKLOAD, "steps", "atrace"}));
   for (const Missing& missing : trace->missing) {
-    if (missing.what == "trace_marker text") GTEST_SKIP() << missing.Text();
+    SKIP_WITHOUT("copy_trace_marker", missing.what != "trace_marker text");
   }
   EXPECT_EQ(AskOfTarget(*trace, "SELECT name, dur >= 30000000 FROM zones WHERE pid = {}"), "Atrace,1");
 }
@@ -215,7 +214,7 @@ TEST_F(Recording, PassesItsSelfTestOnlyWhereItCanFindTheStall) {
   EXPECT_EQ(Query(*Open({file}), "SELECT dur >= 500000000 FROM zones WHERE name = 'Self-test stall'"), "1");
   // In a container, markers are not recorded.
   const Words container{"unshare", "--pid", "--fork", "--mount-proc"};
-  if (RunProgram(container + Words{"true"}).status != 0) GTEST_SKIP() << "there are no PID namespaces";
+  SKIP_WITHOUT("PID namespaces", RunProgram(container + Words{"true"}).status == 0);
   const ProgramRun blind =
       RunProgram(container + Words{STALLSCOPE_PROGRAM, "record", "--self-test", "--json", "-o", file});
   EXPECT_EQ(blind.status, 1);

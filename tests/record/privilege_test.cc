@@ -18,10 +18,11 @@ class Privilege : public Recording {
   void SetUp() override {
     Recording::SetUp();
     if (IsSkipped()) return;
-    if (STALLSCOPE_IS_SANITIZED)
-      GTEST_SKIP() << "another user may be unable to read the sanitizer's suppressions";
+    // Another user may be unable to read the sanitizer's suppressions.
+    SKIP_WITHOUT("a build without sanitizers", !STALLSCOPE_IS_SANITIZED);
     const passwd* account = getpwnam("nobody");
-    if (account == nullptr || !IsInstalled("sudo")) GTEST_SKIP() << "there is no sudo, or no user \"nobody\"";
+    SKIP_WITHOUT("the user nobody", account != nullptr);
+    SKIP_WITHOUT("sudo", IsInstalled("sudo"));
     uid = account->pw_uid;
     gid = account->pw_gid;
     // The build may lie where that user cannot go.

@@ -73,8 +73,8 @@ TEST_F(Ring, SavesItselfWhenAZoneRunsOverItsLimit) {
 }
 
 TEST_F(Ring, SavesItselfForAZoneFromTraceMarker) {
-  if (RunProgram(WithTracefs("test -f /sys/kernel/tracing/options/copy_trace_marker")).status != 0)
-    GTEST_SKIP() << "this kernel has no copy_trace_marker";
+  SKIP_WITHOUT("copy_trace_marker",
+               RunProgram(WithTracefs("test -f /sys/kernel/tracing/options/copy_trace_marker")).status == 0);
   Puppet program(WithTracefs("exec \"$@\""));
   Recorder recorder({"-o", file, "--ring", "64M", "--save-when", "Atrace=20ms"});
   program.Do("atrace");

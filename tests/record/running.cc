@@ -122,11 +122,11 @@ bool HasInstanceOf(int helper_pid) {
 }
 
 void Recording::SetUp() {
-  if (geteuid() != 0) GTEST_SKIP() << "recording needs root";
-  if (RunProgram(WithTracefs("test -w /sys/kernel/tracing/events/sched/enable")).status != 0)
-    GTEST_SKIP() << "tracefs cannot be mounted, or has no scheduler events";
-  if (record::LinkTarget("/proc/self/ns/pid") != "pid:[4026531836]")
-    GTEST_SKIP() << "in a PID namespace the recorder takes no samples or markers";
+  SKIP_WITHOUT("root", geteuid() == 0);
+  SKIP_WITHOUT("tracefs",
+               RunProgram(WithTracefs("test -w /sys/kernel/tracing/events/sched/enable")).status == 0);
+  SKIP_WITHOUT("the kernel's own process numbers",
+               record::LinkTarget("/proc/self/ns/pid") == "pid:[4026531836]");
   for (const char* name : {"SUDO_UID", "SUDO_GID", "PKEXEC_UID", "DISPLAY", "WAYLAND_DISPLAY"})
     unsetenv(name);
 }

@@ -168,8 +168,7 @@ TEST_F(Safety, WhereItCannotRecordItSaysWhereItCan) {
         "sh"},
        "--privileged"}};
   for (const auto& [place, advice] : places) {
-    if (RunProgram(place + Words{"true"}).status != 0)
-      GTEST_SKIP() << "this kernel lacks a kind of namespace";
+    SKIP_WITHOUT("time and user namespaces", RunProgram(place + Words{"true"}).status == 0);
     const ProgramRun run = RunProgram(place + Words{STALLSCOPE_PROGRAM, "record", "-o", file, "--", "true"});
     EXPECT_THAT(run.err, HasSubstr(advice));
     EXPECT_THAT(FilesLeft(), ElementsAre());
@@ -178,7 +177,7 @@ TEST_F(Safety, WhereItCannotRecordItSaysWhereItCan) {
 
 TEST_F(Safety, InAPidNamespaceItRecordsTheKernelAndSaysWhatItLacks) {
   const Words container{"unshare", "--pid", "--fork", "--mount-proc"};
-  if (RunProgram(container + Words{"true"}).status != 0) GTEST_SKIP() << "there are no PID namespaces";
+  SKIP_WITHOUT("PID namespaces", RunProgram(container + Words{"true"}).status == 0);
   const TracePtr trace = Record({"--", STALLSCOPE_WORKLOAD, "steps", "spin"}, container);
   EXPECT_GT(trace->scheduling.SwitchCount(), 0);
   EXPECT_TRUE(trace->samples.empty());

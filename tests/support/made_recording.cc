@@ -1,9 +1,9 @@
 #include "support/made_recording.h"
 
-#include <filesystem>
 #include <stdexcept>
 
 #include "base/mapped_file.h"
+#include "support/paths.h"
 
 namespace stallscope::testing {
 namespace {
@@ -57,7 +57,7 @@ std::string AsTraceDat(std::string_view journal) {
 }
 
 std::string FrozenRecording(std::string_view name) {
-  const auto file = MappedFile::Open((std::filesystem::path(STALLSCOPE_FROZEN_FOLDER) / name).string());
+  const auto file = MappedFile::Open(SourcePath("tests/frozen/").append(name));
   if (!file) throw std::runtime_error(file.error().message);
   return std::string(AsText((*file)->bytes()));
 }

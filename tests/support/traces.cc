@@ -85,7 +85,7 @@ std::vector<std::string> Outline(const Trace& trace, const CriticalPath& path) {
 }
 
 std::filesystem::path SharedPath(std::string_view relative) {
-  return std::filesystem::path(STALLSCOPE_SHARED_FOLDER) / relative;
+  return std::filesystem::path(SourcePath("../shared")) / relative;
 }
 
 ScratchFolder::ScratchFolder() {

@@ -8,6 +8,7 @@
 #include "analysis/critical_path.h"
 #include "builders/scenario.h"
 #include "import/load.h"
+#include "support/paths.h"
 
 namespace stallscope::testing {
 
@@ -31,11 +32,15 @@ CriticalPath PathOfZone(const Trace& trace, std::string_view name, std::optional
 // "STATE THREAD MICROSECONDS" for each stretch of one state and thread. Also checks that the path tiles.
 std::vector<std::string> Outline(const Trace& trace, const CriticalPath& path);
 
+// The one way for a test to skip. `need` names what is lacking; scripts/machine-has lists the needs that a
+// machine may lack, and CI fails on a skip for any other, or for one that its machine meets.
+#define SKIP_WITHOUT(need, is_there) \
+  if (!(is_there)) GTEST_SKIP() << "This test needs: " << (need)
+
 // A file beside the project, in ../shared.
 std::filesystem::path SharedPath(std::string_view relative);
-#define SKIP_WITHOUT_SHARED_FILES()                                        \
-  if (!std::filesystem::exists(stallscope::testing::SharedPath("traces"))) \
-  GTEST_SKIP() << "../shared is not there"
+#define SKIP_WITHOUT_SHARED_FILES() \
+  SKIP_WITHOUT("../shared", std::filesystem::exists(stallscope::testing::SharedPath("traces")))
 
 // A new folder that is removed with its content.
 class ScratchFolder {

@@ -4,5 +4,4 @@ target_sources(stallscope_analysis PRIVATE
 stallscope_test(listing SOURCES listing_test.cc)
 if(STALLSCOPE_TESTS)
   add_dependencies(listing_test stallscope)
-  target_compile_definitions(listing_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>")
 endif()

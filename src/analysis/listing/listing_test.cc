@@ -266,7 +266,7 @@ TEST(Glitch, ADpcIsNotChargedForTheInterruptInsideIt) {
 TEST(Commands, FilterCountAndWarn) {
   SKIP_WITHOUT_SHARED_FILES();
   const auto run = [](std::vector<std::string> words) {
-    words.insert(words.begin(), STALLSCOPE_PROGRAM);
+    words.insert(words.begin(), BuiltPath("stallscope"));
     return RunProgram(words);
   };
   const auto rows = [&](const std::vector<std::string>& words) {
@@ -289,17 +289,18 @@ TEST(Commands, HideAFunctionAndListLateFrames) {
   builders::EtlWriter writer;
   for (const uint32_t function : {4013, 7})
     writer.Event({kMs, 0, 8, 4}, {.provider = builders::kDxgKrnlGuid, .id = 105}, ByteWriter().U32(function));
-  const ProgramRun events = RunProgram({STALLSCOPE_PROGRAM, "events", scratch.Write("calls", writer.Finish()),
-                                        "--hide", "function 4013", "--json"});
+  const ProgramRun events =
+      RunProgram({BuiltPath("stallscope"), "events", scratch.Write("calls", writer.Finish()), "--hide",
+                  "function 4013", "--json"});
   EXPECT_THAT(events.out, ::testing::AllOf(HasSubstr(R"("function":"Function 7")"),
                                            ::testing::Not(HasSubstr("Function 4013"))));
 
   builders::FrameLoop loop{.extra_cpu = {{20, 15 * kMs}}};
   const std::string game = scratch.Write("game", loop.Play().ToEtl({}));
-  EXPECT_THAT(RunProgram({STALLSCOPE_PROGRAM, "warnings", game, "--json"}).out,
+  EXPECT_THAT(RunProgram({BuiltPath("stallscope"), "warnings", game, "--json"}).out,
               HasSubstr(fmt::format(R"({{"ts":{},"severity":"error","kind":"late_frame","dur":33333200,)",
                                     loop.shown[20])));
-  EXPECT_EQ(RunProgram({STALLSCOPE_PROGRAM, "warnings", game, "--budget", "40ms"}).out,
+  EXPECT_EQ(RunProgram({BuiltPath("stallscope"), "warnings", game, "--budget", "40ms"}).out,
             "No errors or warnings.\n");
 }
 

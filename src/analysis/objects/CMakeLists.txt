@@ -3,5 +3,4 @@ target_sources(stallscope_analysis PRIVATE charts.cc details.cc history.cc modul
 stallscope_test(objects SOURCES objects_test.cc LINK stallscope::timeline)
 if(STALLSCOPE_TESTS)
   add_dependencies(objects_test stallscope)
-  target_compile_definitions(objects_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>")
 endif()

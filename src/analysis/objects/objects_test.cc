@@ -296,7 +296,7 @@ TEST_F(MadeObjects, CommandsGiveTheSameAnswers) {
   const ScratchFolder scratch;
   const std::string file = scratch.Write("made.etl", writer.Finish());
   const auto run = [&](const char* command, Lines words) {
-    words.insert(words.begin(), {STALLSCOPE_PROGRAM, command, file});
+    words.insert(words.begin(), {BuiltPath("stallscope"), command, file});
     return RunProgram(words);
   };
   EXPECT_THAT(run("objects", {"--format", "csv"}).out,

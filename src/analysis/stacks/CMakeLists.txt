@@ -1,7 +1,6 @@
 target_sources(stallscope_analysis PRIVATE call_tree.cc named_stacks.cc profile.cc profile_text.cc stack_index.cc)
 
-stallscope_test(stacks SOURCES stacks_test.cc LINK stallscope::made_recording stallscope_symbol_fixtures)
+stallscope_test(stacks SOURCES stacks_test.cc LINK stallscope::made_recording)
 if(STALLSCOPE_TESTS)
   add_dependencies(stacks_test stallscope)
-  target_compile_definitions(stacks_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>")
 endif()

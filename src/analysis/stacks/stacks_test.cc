@@ -241,7 +241,7 @@ class StacksCommand : public ::testing::Test {
   StacksCommand() { IsolateSymbolSearch(scratch.PathOf("home")); }
 
   ProgramRun Run(const char* command, std::vector<std::string> words) const {
-    words.insert(words.begin(), {STALLSCOPE_PROGRAM, command, file});
+    words.insert(words.begin(), {BuiltPath("stallscope"), command, file});
     return RunProgram(words);
   }
 

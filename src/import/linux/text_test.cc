@@ -40,11 +40,11 @@ TEST(FtraceText, GivesTheSameTablesAndPathsAsTraceDat) {
   }
 }
 
+#ifndef _WIN32  // It has no trace-cmd.
 TEST(FtraceText, FromTraceCmdReportMatchesTheRealRecordingThatItWasMadeFrom) {
-  if (!std::filesystem::path("/usr/bin/trace-cmd").is_absolute()) GTEST_SKIP() << "Windows has no trace-cmd";
-  if (!std::filesystem::exists("/usr/bin/trace-cmd")) GTEST_SKIP() << "trace-cmd is not installed";
+  SKIP_WITHOUT("trace-cmd", std::filesystem::exists("/usr/bin/trace-cmd"));
   for (const char* name : {"/disk-1.dat", "/inflight-1.dat", "/compositor-1.dat"}) {
-    const std::string path = STALLSCOPE_LAB_FIXTURES + std::string(name);
+    const std::string path = SourcePath("tests/lab") + name;
     const TracePtr expected = Open({path});
     for (const char* options : {"-t", "-tl", "-tN"}) {
       SCOPED_TRACE(path + options);
@@ -54,6 +54,7 @@ TEST(FtraceText, FromTraceCmdReportMatchesTheRealRecordingThatItWasMadeFrom) {
     }
   }
 }
+#endif
 
 TEST(FtraceText, IsTheSameInEveryWrapping) {
   const std::string text = ToFtraceText(demo::MakeDemo());

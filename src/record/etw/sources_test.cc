@@ -19,7 +19,7 @@ std::vector<std::string> ValuesOf(pugi::xml_node node, const char* path) {
 TEST(WprProfile, AsksForWhatTheRecorderDoes) {
   using Texts = std::vector<std::string>;
   pugi::xml_document document;
-  ASSERT_TRUE(document.load_file(STALLSCOPE_WPR_PROFILE));
+  ASSERT_TRUE(document.load_file(testing::SourcePath("packaging/stallscope.wprp").c_str()));
   const pugi::xml_node profiles = document.document_element().child("Profiles");
   Texts kernel;
   for (const KernelKeyword& keyword : kKernelKeywords) kernel.emplace_back(keyword.name);

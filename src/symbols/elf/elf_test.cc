@@ -61,7 +61,7 @@ class ElfSearch : public Search {
     EXPECT_THAT(ours, HasSubstr("game::Body::Touch(int) at game.cpp:9\n (inlined by) game::Collide("));
   }
 
-  const std::string library = STALLSCOPE_ELF_FIXTURE;
+  const std::string library = BuiltPath("src/symbols/libsymbols_game.so");
   const std::string physics_name = "libgame.so!game::Physics(game::Body&, int)";
   std::string id;
   uint64_t shift = 0;  // From offsets to addresses.

@@ -3,6 +3,5 @@ target_sources(stallscope_timeline PRIVATE
 
 stallscope_test(concurrency SOURCES concurrency_test.cc LINK stallscope::timeline)
 if(STALLSCOPE_TESTS)
-  target_compile_definitions(concurrency_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>")
   add_dependencies(concurrency_test stallscope)
 endif()

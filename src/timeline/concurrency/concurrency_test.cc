@@ -374,7 +374,7 @@ TEST(ConcurrencyCommand, PrintsEachTable) {
   const ScratchFolder scratch;
   const std::string file = scratch.Write("story.etl", Story().Write(System::kWindows));
   const auto run = [&](std::vector<std::string> words) {
-    words.insert(words.begin(), {STALLSCOPE_PROGRAM, "concurrency", file});
+    words.insert(words.begin(), {BuiltPath("stallscope"), "concurrency", file});
     return RunProgram(words);
   };
   EXPECT_EQ(run({"--table", "cores", "--tid", "100", "--format", "csv"}).out,

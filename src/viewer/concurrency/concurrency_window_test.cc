@@ -129,7 +129,7 @@ class ConcurrencyVisualizerSeed : public WindowTest {
   }
 
   std::string CopyOfLabTrace() {
-    return scratch.Write("disk.dat", ReadFile(STALLSCOPE_LAB_FIXTURES "/disk-1.dat"));
+    return scratch.Write("disk.dat", ReadFile(SourcePath("tests/lab/disk-1.dat")));
   }
 };
 

@@ -3,4 +3,4 @@ target_sources(stallscope_viewer PRIVATE
   symbol_search.cc symbols_dialog.cc tree_pane.cc)
 
 stallscope_test(stacks_window SOURCES stacks_window_test.cc
-  LINK stallscope::made_recording stallscope::window_test stallscope_symbol_fixtures)
+  LINK stallscope::made_recording stallscope::window_test)

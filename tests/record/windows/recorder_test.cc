@@ -222,8 +222,7 @@ TEST_F(EtwRecording, HasAHelperThatServesOnlyTheRecorderThatStartedIt) {
 }
 
 TEST_F(EtwRecording, ThatYieldsNoFileIsAnError) {
-  if (GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version") == nullptr)
-    GTEST_SKIP() << "this is not Wine";
+  SKIP_WITHOUT("Wine", GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version") != nullptr);
   options.programs = FolderOfThisProgram().parent_path();
   options.duration = kMs;
   for (const auto ring : {std::optional<uint64_t>(), {4 << 20}}) {
