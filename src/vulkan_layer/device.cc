@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <shared_mutex>
+#include <system_error>
 
 namespace stallscope::vulkan {
 namespace {
@@ -87,14 +88,19 @@ void Device::StartCollecting() {
   sigset_t programs_own;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &programs_own);
-  collector_ = std::thread([this] {
+  const auto collect = [this] {
     pthread_setname_np(pthread_self(), "stallscope-vk");
     for (std::unique_lock lock(mutex);
          !stop_.wait_for(lock, std::chrono::milliseconds(20), [this] { return is_stopped_; }); lock.lock()) {
       lock.unlock();
       Collect(0);
     }
-  });
+  };
+  try {
+    collector_ = std::thread(collect);
+  } catch (const std::system_error&) {
+    is_stopped_ = true;  // The program is at its limit of threads. It runs on, with its jobs untimed.
+  }
   pthread_sigmask(SIG_SETMASK, &programs_own, nullptr);
 }
 

@@ -43,6 +43,7 @@ class Device {
   std::string name;
   double tick_ns = 1;
   bool has_calibration = false;
+  bool hides_calibration = false;  // The program did not ask for that extension.
   std::vector<VkQueueFamilyProperties> families;
 
   std::mutex mutex;  // Over the rest. Never held while the driver submits or waits.

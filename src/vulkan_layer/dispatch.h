@@ -11,6 +11,9 @@
 namespace stallscope::vulkan {
 
 // clang-format off
+#define STALLSCOPE_INSTANCE_FUNCTIONS(X)                                                                          \
+  X(DestroyInstance) X(EnumerateDeviceExtensionProperties) X(GetPhysicalDeviceCalibrateableTimeDomainsEXT)        \
+  X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceQueueFamilyProperties)
 #define STALLSCOPE_DEVICE_FUNCTIONS(X)                                                                            \
   X(AcquireNextImage2KHR) X(AcquireNextImageKHR) X(AllocateCommandBuffers) X(BeginCommandBuffer)                  \
   X(CmdExecuteCommands) X(CmdResetQueryPool) X(CmdWriteTimestamp) X(CreateCommandPool) X(CreateFence)             \
@@ -25,13 +28,19 @@ namespace stallscope::vulkan {
   X(QueueEndDebugUtilsLabelEXT) X(QueueInsertDebugUtilsLabelEXT)
 // clang-format on
 
-struct DeviceFunctions {
 #define STALLSCOPE_DECLARE(name) PFN_vk##name name = nullptr;
+struct InstanceFunctions {
+  STALLSCOPE_INSTANCE_FUNCTIONS(STALLSCOPE_DECLARE)
+  STALLSCOPE_LABEL_FUNCTIONS(STALLSCOPE_DECLARE)
+  PFN_vkGetInstanceProcAddr GetInstanceProcAddr = nullptr;
+};
+
+struct DeviceFunctions {
   STALLSCOPE_DEVICE_FUNCTIONS(STALLSCOPE_DECLARE)
   STALLSCOPE_LABEL_FUNCTIONS(STALLSCOPE_DECLARE)
-#undef STALLSCOPE_DECLARE
   PFN_vkSetDeviceLoaderData SetLoaderData = nullptr;
 };
+#undef STALLSCOPE_DECLARE
 
 struct Hook {
   std::string_view name;

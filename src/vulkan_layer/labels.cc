@@ -6,6 +6,11 @@
 namespace stallscope::vulkan {
 namespace {
 
+// A label must have a name, but programs get away without one on drivers that ignore labels.
+const char* NameOf(const VkDebugUtilsLabelEXT* label) {
+  return label->pLabelName == nullptr ? "" : label->pLabelName;
+}
+
 VkResult BeginCommandBuffer(VkCommandBuffer commands, const VkCommandBufferBeginInfo* info) {
   Device& device = Device::Of(commands);
   {
@@ -29,7 +34,7 @@ void LabelCommands(VkCommandBuffer commands, const VkDebugUtilsLabelEXT* label) 
   Device& device = Device::Of(commands);
   {
     const std::lock_guard lock(device.mutex);
-    AppendLabel(device.labels[commands], label->pLabelName);
+    AppendLabel(device.labels[commands], NameOf(label));
   }
   (device.next.*kNext)(commands, label);
 }
@@ -50,7 +55,7 @@ void QueueBeginDebugUtilsLabelEXT(VkQueue queue, const VkDebugUtilsLabelEXT* lab
   Device& device = Device::Of(queue);
   {
     const std::lock_guard lock(device.mutex);
-    device.queues[queue].labels.emplace_back(label->pLabelName);
+    device.queues[queue].labels.emplace_back(NameOf(label));
   }
   device.next.QueueBeginDebugUtilsLabelEXT(queue, label);
 }
@@ -65,7 +70,7 @@ void QueueEndDebugUtilsLabelEXT(VkQueue queue) {
 }
 
 void QueueInsertDebugUtilsLabelEXT(VkQueue queue, const VkDebugUtilsLabelEXT* label) {
-  stallscope_mark(label->pLabelName);
+  stallscope_mark(NameOf(label));
   Device::Of(queue).next.QueueInsertDebugUtilsLabelEXT(queue, label);
 }
 

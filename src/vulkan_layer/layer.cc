@@ -8,11 +8,8 @@ namespace {
 
 struct Instance {
   VkInstance handle = nullptr;
-  PFN_vkGetInstanceProcAddr next = nullptr;
+  InstanceFunctions next;
 };
-
-#define STALLSCOPE_NEXT(instance, name) \
-  reinterpret_cast<PFN_vk##name>((instance).next((instance).handle, "vk" #name))
 
 std::mutex instances_mutex;
 std::unordered_map<void*, Instance>& Instances() {
@@ -21,9 +18,12 @@ std::unordered_map<void*, Instance>& Instances() {
   return *instances;
 }
 
+// Of an instance or a physical device. Empty if there is none.
 Instance InstanceOf(const void* handle) {
+  if (handle == nullptr) return {};
   const std::lock_guard lock(instances_mutex);
-  return Instances()[KeyOf(handle)];
+  const auto found = Instances().find(KeyOf(handle));
+  return found == Instances().end() ? Instance{} : found->second;
 }
 
 // The loader expects each layer to move its link on.
@@ -58,16 +58,25 @@ VkResult CreateInstance(const VkInstanceCreateInfo* given, const VkAllocationCal
   auto* link = FindLoaderInfo<VkLayerInstanceCreateInfo>(
       given->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
   if (link == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
-  Instance instance{nullptr, link->u.pLayerInfo->pfnNextGetInstanceProcAddr};
+  const PFN_vkGetInstanceProcAddr find = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+  const auto create = reinterpret_cast<PFN_vkCreateInstance>(find(nullptr, "vkCreateInstance"));
+  if (create == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
   link->u.pLayerInfo = link->u.pLayerInfo->pNext;
   VkInstanceCreateInfo info = *given;
   std::vector<const char*> extensions;
   // Calibrated timestamps need it before Vulkan 1.1.
   if (info.pApplicationInfo == nullptr || info.pApplicationInfo->apiVersion < VK_API_VERSION_1_1)
     AddExtension(info, VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME, extensions);
-  const VkResult result = STALLSCOPE_NEXT(instance, CreateInstance)(&info, allocator, handle);
+  const VkResult result = create(&info, allocator, handle);
   if (result != VK_SUCCESS) return result;
-  instance.handle = *handle;
+
+  // Now or never: after this call, some loaders answer the last layer with the first one's functions.
+  Instance instance{*handle};
+#define STALLSCOPE_LOAD(name) instance.next.name = reinterpret_cast<PFN_vk##name>(find(*handle, "vk" #name));
+  STALLSCOPE_INSTANCE_FUNCTIONS(STALLSCOPE_LOAD)
+  STALLSCOPE_LABEL_FUNCTIONS(STALLSCOPE_LOAD)
+#undef STALLSCOPE_LOAD
+  instance.next.GetInstanceProcAddr = find;
   const std::lock_guard lock(instances_mutex);
   Instances()[KeyOf(*handle)] = instance;
   return result;
@@ -75,17 +84,18 @@ VkResult CreateInstance(const VkInstanceCreateInfo* given, const VkAllocationCal
 
 void DestroyInstance(VkInstance handle, const VkAllocationCallbacks* allocator) {
   const Instance instance = InstanceOf(handle);
+  if (instance.handle == nullptr) return;
   {
     const std::lock_guard lock(instances_mutex);
     Instances().erase(KeyOf(handle));
   }
-  STALLSCOPE_NEXT(instance, DestroyInstance)(handle, allocator);
+  instance.next.DestroyInstance(handle, allocator);
 }
 
 bool CanCalibrate(const Instance& instance, VkPhysicalDevice physical) {
-  const auto extensions = Enumerate<VkExtensionProperties>(
-      STALLSCOPE_NEXT(instance, EnumerateDeviceExtensionProperties), physical, nullptr);
-  const auto list_domains = STALLSCOPE_NEXT(instance, GetPhysicalDeviceCalibrateableTimeDomainsEXT);
+  const auto extensions =
+      Enumerate<VkExtensionProperties>(instance.next.EnumerateDeviceExtensionProperties, physical, nullptr);
+  const auto list_domains = instance.next.GetPhysicalDeviceCalibrateableTimeDomainsEXT;
   if (list_domains == nullptr || std::ranges::none_of(extensions, [](const VkExtensionProperties& extension) {
         return std::string_view(extension.extensionName) == VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME;
       })) {
@@ -102,10 +112,14 @@ VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* given
   auto* link = FindLoaderInfo<VkLayerDeviceCreateInfo>(given->pNext, kType, VK_LAYER_LINK_INFO);
   const auto* callback =
       FindLoaderInfo<VkLayerDeviceCreateInfo>(given->pNext, kType, VK_LOADER_DATA_CALLBACK);
-  if (link == nullptr || callback == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
   const Instance instance = InstanceOf(physical);
-  const Instance for_device{instance.handle, link->u.pLayerInfo->pfnNextGetInstanceProcAddr};
-  const PFN_vkGetDeviceProcAddr next = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
+  if (link == nullptr || callback == nullptr || instance.handle == nullptr)
+    return VK_ERROR_INITIALIZATION_FAILED;
+  // The device has a chain of its own, whose end knows this one function at any time.
+  const auto create = reinterpret_cast<PFN_vkCreateDevice>(
+      link->u.pLayerInfo->pfnNextGetInstanceProcAddr(instance.handle, "vkCreateDevice"));
+  if (create == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
+  const PFN_vkGetDeviceProcAddr find = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
   link->u.pLayerInfo = link->u.pLayerInfo->pNext;
 
   auto device = std::make_unique<Device>();
@@ -113,39 +127,44 @@ VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* given
   VkDeviceCreateInfo info = *given;
   std::vector<const char*> extensions;
   if (device->has_calibration) AddExtension(info, VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME, extensions);
-  const VkResult result = STALLSCOPE_NEXT(for_device, CreateDevice)(physical, &info, allocator, handle);
+  device->hides_calibration = info.enabledExtensionCount != given->enabledExtensionCount;
+  const VkResult result = create(physical, &info, allocator, handle);
   if (result != VK_SUCCESS) return result;
 
-#define STALLSCOPE_LOAD(name) device->next.name = reinterpret_cast<PFN_vk##name>(next(*handle, "vk" #name));
+#define STALLSCOPE_LOAD(name) device->next.name = reinterpret_cast<PFN_vk##name>(find(*handle, "vk" #name));
   STALLSCOPE_DEVICE_FUNCTIONS(STALLSCOPE_LOAD)
-#define STALLSCOPE_LOAD_LABEL(name) device->next.name = STALLSCOPE_NEXT(instance, name);
-  STALLSCOPE_LABEL_FUNCTIONS(STALLSCOPE_LOAD_LABEL)
-  device->next.GetDeviceProcAddr = next;
+  STALLSCOPE_LABEL_FUNCTIONS(STALLSCOPE_LOAD)
+#undef STALLSCOPE_LOAD
+#define STALLSCOPE_INHERIT(name) \
+  if (instance.next.name != nullptr) device->next.name = instance.next.name;
+  STALLSCOPE_LABEL_FUNCTIONS(STALLSCOPE_INHERIT)
+#undef STALLSCOPE_INHERIT
+  device->next.GetDeviceProcAddr = find;
   device->next.SetLoaderData = callback->u.pfnSetDeviceLoaderData;
   device->has_calibration = device->has_calibration && device->next.GetCalibratedTimestampsEXT != nullptr;
   VkPhysicalDeviceProperties properties{};
-  STALLSCOPE_NEXT(instance, GetPhysicalDeviceProperties)(physical, &properties);
+  instance.next.GetPhysicalDeviceProperties(physical, &properties);
   constexpr size_t kLongestName = 60;  // A message has room for this, the queue's name and the labels.
   device->handle = *handle;
   device->name = std::string(properties.deviceName).substr(0, kLongestName);
   device->tick_ns = properties.limits.timestampPeriod;
-  device->families = Enumerate<VkQueueFamilyProperties>(
-      STALLSCOPE_NEXT(instance, GetPhysicalDeviceQueueFamilyProperties), physical);
+  device->families =
+      Enumerate<VkQueueFamilyProperties>(instance.next.GetPhysicalDeviceQueueFamilyProperties, physical);
   Device::Add(std::move(device));
   return result;
 }
 
 void DestroyDevice(VkDevice handle, const VkAllocationCallbacks* allocator) {
+  if (handle == nullptr) return;
+  // Our thread and objects go first, at the end of this statement.
   const PFN_vkDestroyDevice destroy = Device::Remove(handle)->next.DestroyDevice;
   destroy(handle, allocator);
 }
 
-PFN_vkVoidFunction GetDeviceProcAddr(VkDevice handle, const char* name);
-
 // What the next layer does not offer, neither do we.
 PFN_vkVoidFunction InFrontOf(PFN_vkVoidFunction next, std::string_view name) {
   static const auto* const hooks = [] {
-    auto* all = new std::vector{STALLSCOPE_HOOK(GetDeviceProcAddr), STALLSCOPE_HOOK(DestroyDevice)};
+    auto* all = new std::vector{STALLSCOPE_HOOK(DestroyDevice)};
     for (const std::vector<Hook>& more : {SubmissionHooks(), WaitHooks(), LabelHooks()})
       all->insert(all->end(), more.begin(), more.end());
     return all;
@@ -155,16 +174,22 @@ PFN_vkVoidFunction InFrontOf(PFN_vkVoidFunction next, std::string_view name) {
 }
 
 PFN_vkVoidFunction GetDeviceProcAddr(VkDevice handle, const char* name) {
-  return InFrontOf(Device::Of(handle).next.GetDeviceProcAddr(handle, name), name);
+  if (const Hook hook = STALLSCOPE_HOOK(GetDeviceProcAddr); hook.name == name) return hook.function;
+  if (handle == nullptr) return nullptr;
+  const Device& device = Device::Of(handle);
+  if (device.hides_calibration && std::string_view(name) == "vkGetCalibratedTimestampsEXT") return nullptr;
+  return InFrontOf(device.next.GetDeviceProcAddr(handle, name), name);
 }
 
 PFN_vkVoidFunction GetInstanceProcAddr(VkInstance handle, const char* name) {
   for (const Hook& hook : {STALLSCOPE_HOOK(GetInstanceProcAddr), STALLSCOPE_HOOK(CreateInstance),
-                           STALLSCOPE_HOOK(DestroyInstance), STALLSCOPE_HOOK(CreateDevice)}) {
+                           STALLSCOPE_HOOK(DestroyInstance), STALLSCOPE_HOOK(CreateDevice),
+                           STALLSCOPE_HOOK(GetDeviceProcAddr)}) {
     if (hook.name == name) return hook.function;
   }
-  const Instance instance = handle == nullptr ? Instance{} : InstanceOf(handle);
-  return instance.next == nullptr ? nullptr : InFrontOf(instance.next(handle, name), name);
+  const Instance instance = InstanceOf(handle);
+  return instance.handle == nullptr ? nullptr
+                                    : InFrontOf(instance.next.GetInstanceProcAddr(handle, name), name);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ class Desktop : public Recording {
     Recording::SetUp();
     if (IsSkipped()) return;
     for (const char* program : {"Xvfb", "xdotool", "xprop", "xmessage", "openbox", "vkcube"}) {
-      if (!IsInstalled(program)) GTEST_SKIP() << program << " is not installed";
+      SKIP_WITHOUT(program, IsInstalled(program));
     }
     server.emplace(
         Words{"sh", "-c", "exec Xvfb -displayfd 1 -nolisten tcp -noreset -screen 0 640x480x24 2>/dev/null"});
@@ -101,15 +101,16 @@ class Vulkan : public Desktop {
   void SetUp() override {
     Desktop::SetUp();
     if (IsSkipped()) return;
-    if (STALLSCOPE_IS_SANITIZED)
-      GTEST_SKIP() << "vkcube cannot load a layer that needs a sanitizer's library";
+    SKIP_WITHOUT("a build without sanitizers",
+                 !STALLSCOPE_IS_SANITIZED);  // vkcube cannot load their library.
     const std::filesystem::path drivers = "/usr/share/vulkan/icd.d";
     std::string lavapipe;
     for (const std::string& name : record::NamesIn(drivers)) {
       if (name.starts_with("lvp_")) lavapipe += (drivers / name).string() + ":";
     }
-    if (lavapipe.empty() || !exists(drivers / "../explicit_layer.d/VkLayer_khronos_validation.json"))
-      GTEST_SKIP() << "lavapipe or the validation layer is not installed";
+    SKIP_WITHOUT("lavapipe", !lavapipe.empty());
+    SKIP_WITHOUT("the validation layer",
+                 exists(drivers / "../explicit_layer.d/VkLayer_khronos_validation.json"));
     setenv("VK_ICD_FILENAMES", lavapipe.c_str(), 1);
     setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
   }
@@ -162,6 +163,89 @@ TEST_F(Vulkan, BatchesTimelinesAndLabelsAreFollowedOnEachDevice) {
   EXPECT_EQ(Query(*trace, own + "SELECT label FROM fence_waits JOIN own USING (job_id) ORDER BY ts"),
             "Frame, Scene | Held");
 }
+
+// Where our layer stands among others. The loader answers the last one differently.
+struct Place {
+  const char* name;
+  std::vector<const char*> above;
+  std::vector<const char*> below;
+};
+void PrintTo(const Place& place, std::ostream* out) { *out << place.name; }
+
+constexpr const char* kValidation = "KHRONOS_validation";
+constexpr const char* kDeviceSelect = "MESA_device_select";  // Mesa puts it into every program.
+
+class VulkanChain : public Vulkan, public ::testing::WithParamInterface<Place> {
+ protected:
+  // Requires that the program succeeds with exactly these layers. Gives the answer to SQL about its pid.
+  std::string Ask(const Words& command, std::string_view sql) {
+    // The loader takes implicit layers in the order of the folders, and the recorder adds ours to the end.
+    const std::string above = FoldersOf(GetParam().above);
+    const std::string script =
+        fmt::format(R"(XDG_DATA_DIRS={}${{XDG_DATA_DIRS##*:}}:{} VK_LOADER_DEBUG=layer exec "$@")", above,
+                    FoldersOf(GetParam().below));
+    Running recorder(Words{STALLSCOPE_PROGRAM, "record", "-o", file, "--", "sh", "-c", script, "sh"} +
+                     command);
+    EXPECT_EQ(recorder.Wait(), 0);
+    const std::string output = recorder.Output();
+    EXPECT_THAT(output, AllOf(HasSubstr("ended with status 0"), Not(HasSubstr("Validation Error"))));
+
+    std::vector<std::string> expected(GetParam().below.rbegin(), GetParam().below.rend());
+    expected.emplace_back("STALLSCOPE_timing");
+    expected.insert(expected.end(), GetParam().above.rbegin(), GetParam().above.rend());
+    EXPECT_EQ(LayersFromTheDriverUp(output), expected);
+    const TracePtr trace = Open({file});
+    return Query(*trace, fmt::format(fmt::runtime(sql), trace->info.target_pid));
+  }
+
+ private:
+  std::string FoldersOf(const std::vector<const char*>& layers) const {
+    std::string folders;
+    for (const std::string layer : layers) {
+      std::filesystem::create_directories(scratch.PathOf(layer + "/vulkan/implicit_layer.d"));
+      scratch.Write(
+          layer + "/vulkan/implicit_layer.d/layer.json",
+          fmt::format(R"({{"file_format_version": "1.1.0", "layer": {{"name": "VK_LAYER_{}", "type": "GLOBAL",
+                      "library_path": "libVkLayer_{}.so", "api_version": "1.3.0", "implementation_version": "1",
+                      "description": "", "disable_environment": {{"NEVER_SET": "1"}}}}}})",
+                      layer, layer == kValidation ? "khronos_validation" : layer));
+      folders += scratch.PathOf(layer) + ":";
+    }
+    return folders;
+  }
+
+  static std::vector<std::string> LayersFromTheDriverUp(std::string_view log) {
+    std::vector<std::string> layers;
+    for (size_t at = 0; (at = log.find("Insert instance layer ", at)) != std::string_view::npos;) {
+      at = log.find("VK_LAYER_", at) + std::string_view("VK_LAYER_").size();
+      const std::string name(log.substr(at, log.find_first_of("\" ", at) - at));
+      if (std::ranges::count(layers, name) == 0) layers.push_back(name);
+    }
+    return layers;
+  }
+};
+
+TEST_P(VulkanChain, EachPresentOfVkcubeIsRecorded) {
+  EXPECT_EQ(Ask({"vkcube", "--c", "20", "--width", "100", "--height", "100"},
+                "SELECT count(*), count(DISTINCT job_id) FROM presents WHERE pid = {}"),
+            "20,20");
+}
+
+TEST_P(VulkanChain, TheRunOfVulkaninfoEnds) {
+  EXPECT_EQ(Ask({"vulkaninfo"}, "SELECT count(*) FROM gpu_jobs WHERE pid = {}"), "0");
+}
+
+TEST_P(VulkanChain, InstancesAndDevicesComeAndGoOnSeveralThreads) {
+  // Four threads, three rounds and two devices, and one more chain at the end.
+  EXPECT_EQ(Ask({STALLSCOPE_VULKAN_WORKLOAD, "many"},
+                "SELECT label, count(end_ts) FROM gpu_jobs WHERE pid = {} GROUP BY 1 ORDER BY 1"),
+            "Frame, Scene,25 | Frame, Shadows,25");
+}
+
+INSTANTIATE_TEST_SUITE_P(Ours, VulkanChain,
+                         ::testing::Values(Place{"alone"}, Place{"first", {}, {kDeviceSelect, kValidation}},
+                                           Place{"between", {kDeviceSelect}, {kValidation}},
+                                           Place{"last", {kValidation, kDeviceSelect}}));
 
 TEST_F(Vulkan, TheLayerCanBeLeftOut) {
   const TracePtr trace = Record(Words{"--no-vulkan", "--"} + cube);

@@ -2,6 +2,9 @@
 #include <vulkan/vulkan.h>
 
 #include <cstdlib>
+#include <string_view>
+#include <thread>
+#include <vector>
 
 namespace {
 
@@ -41,6 +44,8 @@ VkDevice MakeDevice(VkInstance instance) {
                                 .pQueueCreateInfos = &queue};
   VkDevice device = nullptr;
   Check(vkCreateDevice(physical, &info, nullptr, &device));
+  // The layer turns this extension on for itself, which must not show.
+  if (vkGetDeviceProcAddr(device, "vkGetCalibratedTimestampsEXT") != nullptr) std::exit(2);
   return device;
 }
 
@@ -126,9 +131,36 @@ class Work {
   VkSemaphore timeline_{};
 };
 
+// Each of four threads has an instance with two devices, three times over, while the others come and go.
+void UseManyAtOnce() {
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([] {
+      for (int round = 0; round < 3; ++round) {
+        VkInstance instance = MakeInstance();
+        {
+          Work older(instance);
+          Work(instance).SubmitAChain();
+          older.SubmitAChain();
+        }
+        vkDestroyDevice(nullptr, nullptr);
+        vkDestroyInstance(instance, nullptr);
+        vkDestroyInstance(nullptr, nullptr);
+      }
+    });
+  }
+}
+
 }  // namespace
 
-int main() {
+int main(int count, char** words) {
+  if (count > 1 && std::string_view(words[1]) == "many") {
+    VkInstance lasting = MakeInstance();
+    UseManyAtOnce();
+    Work(lasting).SubmitAChain();
+    vkDestroyInstance(lasting, nullptr);
+    return 0;
+  }
   VkInstance first = MakeInstance();
   Work(first).SubmitAChain();
   vkDestroyInstance(first, nullptr);
