@@ -17,6 +17,10 @@ add_custom_target(core-tests)
 set(stallscope_slow_tests_on_windows import_containers import_json perfetto)
 add_custom_target(quick-tests)
 
+if(STALLSCOPE_TESTS)
+  find_program(STALLSCOPE_LLD ld.lld HINTS /usr/lib/llvm-19/bin)  # Links a test in a fraction of GNU ld's time.
+endif()
+
 # stallscope_test(NAME [RECORDS] [PORTABLE] SOURCES ... LINK ...): a GoogleTest program, run by CTest. Tests that record
 # take turns, since each recorder also gets the others' markers. On Windows only the PORTABLE ones are built.
 function(stallscope_test name)
@@ -33,7 +37,7 @@ function(stallscope_test name)
   target_link_libraries(${name}_test PRIVATE ${TEST_LINK} stallscope::test_support GTest::gmock_main)
   target_compile_options(${name}_test PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)  # Builds in half the time.
   if(WIN32)
-    add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)  # Whole, since a process is slow to start there.
+    add_test(NAME ${name} COMMAND ${name}_test)  # Whole, since a process is slow to start there.
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)
     if(name IN_LIST stallscope_slow_tests_on_windows)
       set_tests_properties(${name} PROPERTIES LABELS slow)
@@ -41,6 +45,10 @@ function(stallscope_test name)
       add_dependencies(quick-tests ${name}_test)
     endif()
     return()
+  endif()
+  if(STALLSCOPE_LLD)
+    cmake_path(GET STALLSCOPE_LLD PARENT_PATH folder)
+    target_link_options(${name}_test PRIVATE -B${folder} -fuse-ld=lld)
   endif()
   if(TEST_RECORDS)
     set(properties RESOURCE_LOCK recorder)
