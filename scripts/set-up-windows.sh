@@ -3,8 +3,10 @@
 # shellcheck source=scripts/set-up.sh
 source scripts/set-up.sh
 
-libraries=$PWD/build/windows-libraries
+libraries=$cache/windows-libraries
 source_packages=(fmtlib libarchive libzstd pugixml simdjson sqlite3)
+packages_in_libraries=(g++-mingw-w64-x86-64-posix libz-mingw-w64-dev googletest libcli11-dev nlohmann-json3-dev
+  libprotozero-dev libutfcpp-dev)
 
 # Unpacks Debian's source packages in $libraries/sources. They come from the mirror that this system uses, through a
 # list of our own, so that the system's stays as it is.
@@ -29,43 +31,49 @@ fetch_sources() (
   done
 )
 
-# run_once NAME FUNCTION FILE...: runs FUNCTION, unless it has succeeded with the same text and these files. One that
-# was interrupted goes on where it was. Its output is shown only if it fails.
+# run_once NAME FUNCTION FILE...: has `FUNCTION PREFIX` install a library, unless it has succeeded on this machine with
+# the same text, files and packages, and links build/windows-libraries/NAME to it. One that was interrupted goes on
+# where it was. Its output is shown only if it fails.
 run_once() {
-  local name=$1 recipe
-  recipe=$({ declare -f "$2"; cat "${@:3}"; } | sha256sum)
-  [[ $(cat "$libraries/$name.done" 2>/dev/null) != "$recipe" ]] || return 0
-  echo "Building $name for Windows; see $libraries/$name.log" >&2
-  mkdir -p "$libraries"
-  [[ $(cat "$libraries/$name.begun" 2>/dev/null) == "$recipe" ]] || rm -rf "${libraries:?}/$name"{,-build,.done}
-  echo "$recipe" >"$libraries/$name.begun"
+  local prefix
+  prefix=$libraries/$1-$({ declare -f "$2"; cat "${@:3}"; dpkg-query -W "${packages_in_libraries[@]}"; } | digest)
+  mkdir -p "$libraries" build/windows-libraries
   (
-    trap '(($? == 0)) || tail -40 "$libraries/$name.log" >&3' EXIT
-    "$2"
-  ) 3>&2 >"$libraries/$name.log" 2>&1 </dev/null
-  rm -r "$libraries/$name-build"
-  mv "$libraries/$name".{begun,done}
+    flock 9
+    [[ ! -f $prefix/done ]] || exit 0
+    echo "Building $1 for Windows; see $prefix.log" >&2
+    exec 3>&2 >"$prefix.log" 2>&1 </dev/null
+    trap '(($? == 0)) || tail -40 "$prefix.log" >&3' EXIT
+    "$2" "$prefix"
+    touch "$prefix/done"
+    rm -r "$prefix-build"
+  ) 9<"$libraries"
+  [[ ! -d build/windows-libraries/$1 || -L build/windows-libraries/$1 ]] || rm -r "build/windows-libraries/$1"
+  ln -sfn "$prefix" "build/windows-libraries/$1"
 }
 
 build_libraries() {
   fetch_sources "${source_packages[@]}"
-  cmake -S cmake/windows/libraries -B "$libraries/core-build" -G Ninja --toolchain "$PWD/cmake/windows/mingw.cmake" \
-    --install-prefix "$libraries/core" -DCMAKE_BUILD_TYPE=Release -DSOURCES="$libraries/sources"
-  ninja -C "$libraries/core-build" -j "$(nproc)" install
+  mkdir -p "$1-build"
+  cp -r cmake/windows/{libraries,mingw.cmake} "$1-build"  # So that another checkout can finish it.
+  cmake -S "$1-build/libraries" -B "$1-build" -G Ninja --toolchain "$1-build/mingw.cmake" \
+    --install-prefix "$1" -DCMAKE_BUILD_TYPE=Release -DSOURCES="$libraries/sources"
+  ninja -C "$1-build" -j "$(nproc)" install
 }
 
 set_up_libraries() {
-  install_packages cmake ninja-build make gcc libc6-dev tcl dpkg-dev g++-mingw-w64-x86-64-posix libz-mingw-w64-dev \
-    googletest libcli11-dev nlohmann-json3-dev libprotozero-dev libutfcpp-dev
+  install_packages cmake ninja-build ccache make gcc libc6-dev tcl dpkg-dev "${packages_in_libraries[@]}"
   run_once core build_libraries cmake/windows/{mingw.cmake,libraries/CMakeLists.txt}
 }
 
 build_qt() {
   fetch_sources qt6-base
-  cmake -S "$libraries/sources/qt6-base" -B "$libraries/qt-build" -G Ninja -C cmake/windows/qt.cmake \
-    --toolchain "$PWD/cmake/windows/mingw.cmake" --install-prefix "$libraries/qt" -DQT_HOST_PATH=/usr \
+  mkdir -p "$1-build"
+  cp cmake/windows/mingw.cmake "$1-build"
+  cmake -S "$libraries/sources/qt6-base" -B "$1-build" -G Ninja -C cmake/windows/qt.cmake \
+    --toolchain "$1-build/mingw.cmake" --install-prefix "$1" -DQT_HOST_PATH=/usr \
     -DQT_HOST_PATH_CMAKE_DIR="/usr/lib/$(gcc -dumpmachine)/cmake"
-  ninja -C "$libraries/qt-build" -j "$(nproc)" install
+  ninja -C "$1-build" -j "$(nproc)" install
 }
 
 set_up_qt() {
@@ -76,8 +84,9 @@ set_up_qt() {
 # copy_dlls FOLDER: what the viewer loads.
 copy_dlls() {
   local name
-  install -Ds --strip-program=x86_64-w64-mingw32-strip -t "$1" "$libraries"/qt/bin/Qt6{Core,Gui,Widgets}.dll
-  install -Ds --strip-program=x86_64-w64-mingw32-strip -t "$1/platforms" "$libraries/qt/plugins/platforms/qwindows.dll"
+  install -Ds --strip-program=x86_64-w64-mingw32-strip -t "$1" build/windows-libraries/qt/bin/Qt6{Core,Gui,Widgets}.dll
+  install -Ds --strip-program=x86_64-w64-mingw32-strip -t "$1/platforms" \
+    build/windows-libraries/qt/plugins/platforms/qwindows.dll
   for name in libgcc_s_seh-1.dll libstdc++-6.dll libwinpthread-1.dll; do
     x86_64-w64-mingw32-strip -o "$1/$name" "$(x86_64-w64-mingw32-g++-posix -print-file-name=$name)"
   done
