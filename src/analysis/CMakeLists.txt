@@ -4,6 +4,7 @@ stallscope_layer(analysis
     frame_paths.cc frames.cc growth.cc lateness.cc overview.cc pacing.cc path_story.cc path_target.cc path_text.cc
     pools.cc presumed_joins.cc replay.cc replay_graph.cc run_profile.cc scaling.cc steps.cc usual.cc verdict.cc
     wait_stacks.cc waits.cc walk_calls.cc walk_gpu.cc what_if.cc zone_names.cc
+    settling.cc target.cc
   USES model)
 
 stallscope_test(analysis PORTABLE SOURCES critical_path_test.cc diff_test.cc frames_test.cc limiter_test.cc what_if_test.cc)

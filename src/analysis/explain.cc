@@ -78,6 +78,26 @@ void Group(std::vector<Explained> explained, Explanation& explanation) {
   std::ranges::stable_sort(explanation.findings, std::greater(), &Finding::excess);
 }
 
+std::string WhatIsNotLate(const Frames& frames, const StreamSummary& summary) {
+  const FrameStream& stream = frames.streams.front();
+  std::string text;
+  if (summary.start_up > 0) {
+    const auto steady =
+        std::ranges::find_if(stream.frames, [&](uint32_t number) { return frames.all[number].is_judged(); });
+    const Duration length = frames.all[*steady].range.start - frames.all[stream.frames.front()].range.start;
+    text = summary.start_up == 1 ? fmt::format(" The first ({}) counts as start-up", FormatDuration(length))
+                                 : fmt::format(" The first {} ({}) count as start-up",
+                                               FormatCount(summary.start_up), FormatDuration(length));
+    text += summary.shutdown == 0
+                ? "."
+                : fmt::format(", and the last {} as shutdown.", CountFrames(summary.shutdown));
+  }
+  if (!frames.budget && stream.harmless > summary.p50 / 2)
+    text += fmt::format(" Frames of up to {} count as jitter; --budget sets a limit of your own.",
+                        FormatDuration(summary.p50 + stream.harmless));
+  return text;
+}
+
 std::string VerdictText(const Explanation& explanation) {
   const StreamSummary& main = explanation.streams.front();
   if (main.judged == 0) return main.verdict;
@@ -85,11 +105,12 @@ std::string VerdictText(const Explanation& explanation) {
       explanation.frames.budget ? " against a budget of " + FormatDuration(*explanation.frames.budget) : "";
   std::string verdict =
       main.late == 0
-          ? fmt::format("{} None of its {} was late{}.", main.verdict, CountFrames(main.judged), against)
+          ? fmt::format("{} None of its {} was late{}.", main.verdict, CountFrames(main.whole()), against)
           : fmt::format("{} {} of its {} {} late{}.", main.verdict, FormatCount(main.late),
-                        CountFrames(main.judged), main.late == 1 ? "was" : "were", against);
+                        CountFrames(main.whole()), main.late == 1 ? "was" : "were", against);
+  verdict += WhatIsNotLate(explanation.frames, main);
   if (const size_t others = explanation.late_frames.size() - main.late; others > 0)
-    verdict += fmt::format(" {} of other programs or displays {} late.", CountFrames(others),
+    verdict += fmt::format(" {} of other windows, programs or displays {} late.", CountFrames(others),
                            others == 1 ? "was" : "were");
   return verdict;
 }
@@ -119,16 +140,17 @@ void AddCaveats(const Trace& trace, Explanation& explanation) {
   std::vector<std::string>& caveats = explanation.caveats;
   const Frames& frames = explanation.frames;
   if (frames.guessed)
-    caveats.push_back(
-        fmt::format("The trace has no presents or flips, so {} is taken for a frame. To choose another zone "
-                    "or mark, give --frames.",
-                    frames.streams.front().name));
+    caveats.push_back(fmt::format(
+        "The program has no swaps, presents or flips, so {} is taken for a frame. To choose another zone "
+        "or mark, give --frames.",
+        frames.streams.front().name));
   if (frames.streams.front().source == FrameStream::Source::kPresents &&
       frames.streams.front().display == kNone<DisplayId>)
     caveats.push_back(
         fmt::format("The trace does not say when the frames of {} reached the screen, so each ends when its "
                     "picture was ready.",
                     frames.streams.front().name));
+  if (frames.misses_target) caveats.push_back(AdviseOnMissingFrames(trace));
   const auto is_lost = [&](const Frame& frame) {
     return frame.status == Frame::Status::kPartial &&
            (frame.range.start < trace.scheduling.rings_whole_from ||
@@ -173,6 +195,9 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
   Group(std::move(explained), explanation);
   JudgeLoops(trace, explanation);
   explanation.verdict = VerdictText(explanation);
+  if (explanation.frames.misses_target)
+    explanation.verdict =
+        "The recorded program has no frames of its own, so these are another's. " + explanation.verdict;
   AddCaveats(trace, explanation);
   return explanation;
 }

@@ -66,6 +66,9 @@ struct StreamSummary {
   size_t late = 0;
   size_t dropped = 0;
   size_t partial = 0;
+  size_t start_up = 0;
+  size_t shutdown = 0;
+  Duration in_swap = 0;  // The median time inside the call, for frames that are swaps.
   Duration p50 = 0;
   Duration p99 = 0;
   Duration longest = 0;
@@ -73,6 +76,8 @@ struct StreamSummary {
   // How long a typical frame's path spends in each, in the order of Bound.
   std::array<Duration, 5> path{};
   std::string verdict;
+
+  size_t whole() const { return judged + start_up + shutdown; }
 };
 
 struct Explanation {

@@ -145,4 +145,8 @@ Time ReadyTimeOf(const Trace& trace, const Present& present) {
                    present.job == kNone<GpuJobId> ? kNoTime : trace.gpu.jobs[present.job].ended});
 }
 
+Time DoneTimeOf(const Trace& trace, const Present& present) {
+  return std::max(ReadyTimeOf(trace, present), present.is_swap() ? present.call.end : kNoTime);
+}
+
 }  // namespace stallscope

@@ -24,5 +24,7 @@ Duration WholeRefreshesWithin(const Display& display, TimeRange wait);
 
 // When nothing but the display kept the picture from the screen, as far as the trace says.
 Time ReadyTimeOf(const Trace& trace, const Present& present);
+// The same, but a swap must also have returned, since that is where the display holds a program back.
+Time DoneTimeOf(const Trace& trace, const Present& present);
 
 }  // namespace stallscope

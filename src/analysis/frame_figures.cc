@@ -87,7 +87,10 @@ class Measurer {
   void AddMoments(const Frame& frame, FrameFigures& figures) const {
     if (frame.present != kNone<PresentId>) {
       const Present& present = trace_.gpu.presents[frame.present];
-      figures = {.requested = present.call.start, .returned = present.call.end, .shown = present.shown};
+      figures = {.requested = present.call.start,
+                 .returned = present.call.end,
+                 .shown = present.shown,
+                 .in_swap = present.call.length()};
       if (present.ready != kNoTime || present.job != kNone<GpuJobId>)
         figures.ready = ReadyTimeOf(trace_, present);
     } else if (frame.flip != kNone<FlipId>) {
@@ -140,7 +143,7 @@ class Measurer {
     std::map<ThreadId, BusyTime> threads;
     for (const uint32_t number : stream_.frames) {
       const Frame& frame = frames_.all[number];
-      if (!frame.is_judged()) continue;
+      if (!frame.is_whole()) continue;
       if (stream_.process != kNone<ProcessId>) all_[number].process_time = process.Within(frame.range);
       if (frame.thread == kNone<ThreadId>) continue;
       const auto [thread, is_new] = threads.try_emplace(frame.thread);

@@ -22,6 +22,7 @@ struct FrameFigures {
   Duration between_requests = kNoTime;
   Duration between_shown = kNoTime;
   Duration animation_error = kNoTime;
+  Duration in_swap = kNoTime;  // Or in the call of its present.
   Duration gpu_busy = kNoTime;
   Duration thread_time = kNoTime;  // By the scheduler, within the frame's range.
   Duration process_time = kNoTime;

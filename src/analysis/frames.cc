@@ -11,6 +11,7 @@
 #include "analysis/names.h"
 #include "analysis/statistics.h"
 #include "analysis/steps.h"
+#include "analysis/target.h"
 #include "analysis/zone_names.h"
 #include "base/parallel.h"
 #include "model/handovers.h"
@@ -22,16 +23,62 @@ using Source = FrameStream::Source;
 
 constexpr size_t kFewestFrames = 10;  // Fewer are no animation.
 
+// For each process that marks its frames, or has a zone that is simply called one: the commonest such name.
+std::map<ProcessId, StringId> FindFrameMarks(const Trace& trace) {
+  std::set<StringId> names(trace.zones.frame_names.begin(), trace.zones.frame_names.end());
+  for (const char* plain : {"Frame", "frame"}) {
+    if (const std::optional<StringId> name = trace.strings.Find(plain)) names.insert(*name);
+  }
+  std::map<ProcessId, std::map<StringId, size_t>> counts;
+  for (const Zone& zone : trace.zones.all) {
+    if (names.contains(zone.name)) ++counts[trace.ProcessOf(zone.thread, zone.range.start)][zone.name];
+  }
+  std::map<ProcessId, StringId> marks;
+  for (const auto& [process, by_name] : counts) {
+    const auto [name, count] =
+        *std::ranges::max_element(by_name, {}, [](const auto& entry) { return entry.second; });
+    if (count >= kFewestFrames) marks[process] = name;
+  }
+  return marks;
+}
+
+// A Vulkan program makes a new swap chain when its window changes, so one that follows another goes on with
+// it.
+std::vector<std::vector<const Present*>> SplitByWindow(const std::vector<const Present*>& swaps) {
+  const auto surface_of = [](const Present* swap) { return std::pair(swap->runtime, swap->swapchain); };
+  using Surface = decltype(surface_of(nullptr));
+  std::map<Surface, const Present*> lasts;
+  for (const Present* swap : swaps) lasts[surface_of(swap)] = swap;
+  std::vector<std::vector<const Present*>> windows;
+  std::map<Surface, size_t> places;
+  std::vector<size_t> retired;
+  for (const Present* swap : swaps) {
+    const bool is_vulkan = swap->runtime == PresentRuntime::kVulkan;
+    const auto [place, is_new] = places.try_emplace(surface_of(swap), windows.size());
+    if (is_new && is_vulkan && !retired.empty()) {
+      place->second = retired.back();
+      retired.pop_back();
+    } else if (is_new) {
+      windows.emplace_back();
+    }
+    windows[place->second].push_back(swap);
+    if (is_vulkan && swap == lasts[place->first]) retired.push_back(place->second);
+  }
+  return windows;
+}
+
 class Finder {
  public:
-  explicit Finder(const Trace& trace) : trace_(trace), gpu_(trace.gpu) {}
+  explicit Finder(const Trace& trace) : trace_(trace), gpu_(trace.gpu), target_(ProcessesOfTarget(trace)) {}
 
-  void AddZones(std::string_view name) {
+  // Of these processes, or else of all.
+  void AddZones(std::string_view name, const std::set<ProcessId>& only = {}) {
     const std::set<StringId> names = ZoneNamesLike(trace_, name);
     std::map<ProcessId, uint32_t> streams;
     for (const Zone& zone : trace_.zones.all) {
       if (!names.contains(zone.name)) continue;
       const ProcessId process = trace_.ProcessOf(zone.thread, zone.range.start);
+      if (!only.empty() && !only.contains(process)) continue;
       const auto [stream, is_new] = streams.try_emplace(process, frames_.streams.size());
       if (is_new)
         AddStream(Source::kZones, fmt::format("{} in {}", name, OwnerName(zone.thread, zone.range.start)),
@@ -67,8 +114,9 @@ class Finder {
 
   void AddPresents() {
     std::map<std::pair<ProcessId, uint64_t>, std::vector<const Present*>> chains;
-    for (const Present& present : gpu_.presents)
-      chains[{trace_.ProcessOf(present.thread, present.call.start), present.swapchain}].push_back(&present);
+    for (const Present& present : gpu_.presents) {
+      if (!present.is_swap()) chains[{ProcessOf(present), present.swapchain}].push_back(&present);
+    }
     std::map<ProcessId, int> chains_of_process;
     for (const auto& [key, presents] : chains) ++chains_of_process[key.first];
     for (const auto& [key, presents] : chains) {
@@ -76,6 +124,28 @@ class Finder {
       std::string name = OwnerName(presents.front()->thread, presents.front()->call.start);
       if (chains_of_process[key.first] > 1) name += fmt::format(" (swap chain {:#x})", key.second);
       AddSwapChain(presents, AddStream(Source::kPresents, name, key.first));
+    }
+  }
+
+  // A program's own frame marks stand in for its swaps.
+  void AddSwaps() {
+    std::map<ProcessId, std::vector<const Present*>> swaps;
+    for (const Present& present : gpu_.presents) {
+      if (present.is_swap()) swaps[ProcessOf(present)].push_back(&present);
+    }
+    if (swaps.empty()) return;
+    const std::map<ProcessId, StringId> marked = FindFrameMarks(trace_);
+    for (const auto& [process, all] : swaps) {
+      if (const auto name = marked.find(process); name != marked.end()) {
+        AddZones(trace_.strings[name->second], {process});
+        continue;
+      }
+      const std::vector<std::vector<const Present*>> windows = SplitByWindow(all);
+      for (const std::vector<const Present*>& window : windows) {
+        std::string name = OwnerName(window.front()->thread, window.front()->call.start);
+        if (windows.size() > 1) name += fmt::format(" (surface {:#x})", window.front()->swapchain);
+        AddWindow(window, AddStream(Source::kSwaps, name, process));
+      }
     }
   }
 
@@ -101,10 +171,17 @@ class Finder {
   }
 
   bool empty() const { return frames_.all.empty(); }
+  const std::set<ProcessId>& target() const { return target_; }
+  bool MissesTarget() const {
+    return !target_.empty() && std::ranges::none_of(frames_.streams, [this](const FrameStream& stream) {
+      return target_.contains(stream.process);
+    });
+  }
 
   Frames Finish(const FrameOptions& options, bool guessed) {
     frames_.budget = options.budget;
     frames_.guessed = guessed;
+    frames_.misses_target = !options.zone && MissesTarget();
     std::ranges::stable_sort(frames_.all, {}, [](const Frame& frame) { return frame.range.start; });
     for (uint32_t number = 0; number < frames_.all.size(); ++number) {
       Frame& frame = frames_.all[number];
@@ -119,6 +196,10 @@ class Finder {
   }
 
  private:
+  ProcessId ProcessOf(const Present& present) const {
+    return trace_.ProcessOf(present.thread, present.call.start);
+  }
+
   std::string OwnerName(ThreadId thread, Time at) const {
     const ProcessId process = trace_.ProcessOf(thread, at);
     return process == kNone<ProcessId> ? trace_.ThreadName(thread, at) : trace_.ProcessName(process);
@@ -127,6 +208,21 @@ class Finder {
   uint32_t AddStream(Source source, std::string name, ProcessId process) {
     frames_.streams.push_back({source, std::move(name), process});
     return static_cast<uint32_t>(frames_.streams.size() - 1);
+  }
+
+  void AddWindow(const std::vector<const Present*>& swaps, uint32_t stream) {
+    const ProcessId process = frames_.streams[stream].process;
+    const Time born = process == kNone<ProcessId> ? kNoTime : trace_.processes[process].start;
+    Time last = std::min(std::max(born, trace_.info.range.start), swaps.front()->call.start);
+    for (const Present* swap : swaps) {
+      const Time end = std::max(last, DoneTimeOf(trace_, *swap));
+      const Frame::Status status = swap->follows_loss ? Frame::Status::kPartial : Frame::Status::kOnTime;
+      frames_.all.push_back({.range = {std::exchange(last, end), end},
+                             .stream = stream,
+                             .thread = swap->thread,
+                             .present = gpu_.presents.IdOf(*swap),
+                             .status = swap == swaps.front() ? Frame::Status::kStartUp : status});
+    }
   }
 
   void AddSwapChain(const std::vector<const Present*>& presents, uint32_t number) {
@@ -195,8 +291,7 @@ class Finder {
         compositors.insert(trace_.ProcessOf(gpu_.flips[present.flip].thread, present.shown));
     }
     std::ranges::stable_sort(frames_.streams, std::greater(), [&](const FrameStream& stream) {
-      const bool is_target =
-          stream.process != kNone<ProcessId> && trace_.PidOf(stream.process) == trace_.info.target_pid;
+      const bool is_target = target_.contains(stream.process);
       const bool is_program = stream.source != Source::kFlips && !compositors.contains(stream.process);
       return std::tuple(is_target, is_program && stream.frames.size() >= kFewestFrames, stream.frames.size());
     });
@@ -207,14 +302,16 @@ class Finder {
 
   const Trace& trace_;
   const Gpu& gpu_;
+  std::set<ProcessId> target_;
   Frames frames_;
 };
 
 // Of the outermost zones that repeat, one that is called a frame, or else the one that takes the most time.
-std::optional<StringId> GuessZone(const Trace& trace) {
+std::optional<StringId> GuessZone(const Trace& trace, const std::set<ProcessId>& only = {}) {
   std::map<StringId, std::pair<size_t, Duration>> totals;
   for (const Zone& zone : trace.zones.all) {
     if (zone.depth > 1 || zone.name == StringId::kEmpty || zone.partial()) continue;
+    if (!only.empty() && !only.contains(trace.ProcessOf(zone.thread, zone.range.start))) continue;
     auto& [count, time] = totals[zone.name];
     ++count;
     time = CappedSum(time, zone.range.length());
@@ -247,10 +344,30 @@ std::optional<StringId> GuessMark(const Trace& trace) {
   return best;
 }
 
+// The recorder finds a program's swaps by itself, but only those of its target.
+std::string AdviseOnOwnRecording(const Trace& trace) {
+  if (trace.info.target_pid == kUnknownId)
+    return "The recording was of no program in particular, and has no flips or marked frames. To find a "
+           "program's "
+           "frames, launch it with `stallscope record -- PROGRAM`, or give its --pid.";
+  std::string advice =
+      "The recorded program was not seen to draw through OpenGL, Vulkan, SDL, Wayland or X11 images, and "
+      "has no zone that repeats ten times.";
+  for (const Missing& missing : trace.missing) {
+    if (missing.data == Data::kOther && Mentions(missing.what, {"frame", "swap", "probe"}))
+      return fmt::format("{} The recording lacks {}", advice, missing.Text());
+  }
+  advice +=
+      " If it handed its window to a process that was already running, record that one with --pid. If it has "
+      "another kind of loop, record with --probe FUNCTION for the function that makes one turn of it";
+  return advice +
+         (trace.zones.all.empty() && trace.marks.empty() ? "." : ", or name a zone or mark with --frames.");
+}
+
 }  // namespace
 
 std::string_view NameOf(Frame::Status status) {
-  constexpr std::string_view kNames[] = {"on time", "late", "dropped", "partial"};
+  constexpr std::string_view kNames[] = {"on time", "late", "dropped", "partial", "start-up", "shutdown"};
   return kNames[static_cast<size_t>(status)];
 }
 
@@ -271,8 +388,14 @@ Result<Frames> FindFrames(const Trace& trace, const FrameOptions& options) {
       finder.AddZones(*step);
     if (!finder.empty() || trace.gpu.presents.empty()) return finder.Finish(options, !has_steps);
   }
+  finder.AddSwaps();
   finder.AddPresents();
   finder.AddFlips();
+  if (const std::optional<StringId> zone =
+          finder.MissesTarget() ? GuessZone(trace, finder.target()) : std::nullopt) {
+    finder.AddZones(trace.strings[*zone], finder.empty() ? std::set<ProcessId>() : finder.target());
+    return finder.Finish(options, true);
+  }
   if (!finder.empty()) return finder.Finish(options, false);
   if (const std::optional<StringId> zone = GuessZone(trace)) {
     finder.AddZones(trace.strings[*zone]);
@@ -300,6 +423,7 @@ std::string AdviseOnMissingFrames(const Trace& trace) {
   if (!trace.handovers.jobs.empty())
     return "No zone looks like a step of a loop. Call the profiler's step() in each, or name its range with "
            "--frames.";
+  if (trace.info.recording_version != 0) return AdviseOnOwnRecording(trace);
   std::string advice = "The trace has no presents or flips, and no zone that repeats ten times.";
   if (!trace.zones.all.empty() || !trace.marks.empty())
     advice += " Name the zone or mark that makes a frame with --frames, or in the viewer under Frames.";

@@ -10,7 +10,7 @@
 namespace stallscope {
 
 struct FrameOptions {
-  std::optional<std::string> zone;  // Or a mark. Without it: presents and flips, or else a guess.
+  std::optional<std::string> zone;  // Or a mark. Without it: swaps, presents and flips, or a guess.
   std::optional<Duration> budget;   // Without it, a frame is late against its neighbours.
 };
 
@@ -20,10 +20,13 @@ struct Frame {
     kLate,
     kDropped,  // Presented, but never shown.
     kPartial,  // Cut off by an end of the trace or by a loss, and so not judged.
+    kStartUp,  // Before the first steady frames. Neither this nor the next is judged.
+    kShutdown,
   };
+  static constexpr size_t kStatuses = 6;
 
   // A zone; or from when the frame before reached the screen to when this one did. For a frame that is not
-  // known to have reached it, from when each was ready.
+  // known to have reached it, from when each was ready. For a swap, from when the one before returned.
   TimeRange range;
   Duration typical = 0;  // The median of its neighbours; 0 if it is not judged.
   uint32_t stream = 0;
@@ -35,14 +38,16 @@ struct Frame {
 
   bool is_late() const { return status == Status::kLate; }
   bool is_judged() const { return status <= Status::kLate; }
+  // Its length is known.
+  bool is_whole() const { return is_judged() || status >= Status::kStartUp; }
 };
 
-// "on time", "late", "dropped" or "partial".
+// "on time", "late", "dropped", "partial", "start-up" or "shutdown".
 std::string_view NameOf(Frame::Status status);
 
-// Frames that follow one another: those of one swap chain, one display, or one process's zone.
+// Frames that follow one another: those of one window or swap chain, one display, or one process's zone.
 struct FrameStream {
-  enum class Source : uint8_t { kPresents, kFlips, kZones, kMarks };
+  enum class Source : uint8_t { kSwaps, kPresents, kFlips, kZones, kMarks };
 
   Source source = Source::kZones;
   std::string name;  // "game.exe on display 0", "Frame in game".
@@ -51,13 +56,15 @@ struct FrameStream {
   std::vector<uint32_t> frames;  // Into Frames::all, in order.
   // The first present or flip is no frame: it only starts one.
   std::optional<Frame> opening;
+  Duration harmless = 0;  // A frame of swaps may exceed a typical one by this much jitter.
 };
 
 struct Frames {
   std::vector<FrameStream> streams;  // The one that matters most comes first.
   std::vector<Frame> all;            // By start. A frame's number is its place here.
   std::optional<Duration> budget;
-  bool guessed = false;  // From a zone or mark that the user did not name.
+  bool guessed = false;        // From a zone or mark that the user did not name.
+  bool misses_target = false;  // The recorded program has none of them.
 };
 
 // An error only if the named zone is not there. A trace without frames gives none.

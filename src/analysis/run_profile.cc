@@ -32,8 +32,8 @@ double Mean(const std::vector<Duration>& values) {
 }
 
 Measure QuantileOf(const std::vector<Duration>& values, double share) {
-  return MeasureOf(values, [share](const std::vector<Duration>& some) {
-    return static_cast<double>(Quantile(some, share));
+  return MeasureOf(values, [share](std::vector<Duration> some) {
+    return static_cast<double>(Quantile(std::move(some), share));
   });
 }
 

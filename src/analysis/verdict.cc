@@ -24,14 +24,17 @@ class Judge {
   StreamSummary Summarise() {
     Count();
     if (summary_.judged == 0) {
-      summary_.verdict = fmt::format("No frame of {} is whole, so none is judged.", study_.stream.name);
+      summary_.verdict =
+          summary_.partial + summary_.dropped == 0
+              ? fmt::format("{} did not get past its start-up, so no frame is judged.", study_.stream.name)
+              : fmt::format("No frame of {} is whole, so none is judged.", study_.stream.name);
       return summary_;
     }
     AddUpPaths();
     ChooseBound();
-    summary_.verdict = fmt::format("{} A typical frame takes {} ({:.1f} a second){}.{}", Limit(),
-                                   FormatDuration(summary_.p50),
-                                   Ratio(kSecond, TurnOf(study_.frames, study_.stream)), Shares(), Load());
+    summary_.verdict = fmt::format(
+        "{} A typical frame takes {} ({:.1f} a second){}.{}{}", Limit(), FormatDuration(summary_.p50),
+        Ratio(kSecond, TurnOf(study_.frames, study_.stream)), Shares(), Swap(), Load());
     return summary_;
   }
 
@@ -40,15 +43,21 @@ class Judge {
 
   void Count() {
     std::vector<Duration> lengths;
+    std::vector<Duration> in_swap;
     for (const uint32_t number : study_.stream.frames) {
       const Frame& frame = study_.frames.all[number];
       if (frame.is_judged()) lengths.push_back(frame.range.length());
       summary_.late += frame.is_late() ? 1 : 0;
       summary_.dropped += frame.status == Frame::Status::kDropped ? 1 : 0;
       summary_.partial += frame.status == Frame::Status::kPartial ? 1 : 0;
+      summary_.start_up += frame.status == Frame::Status::kStartUp ? 1 : 0;
+      summary_.shutdown += frame.status == Frame::Status::kShutdown ? 1 : 0;
+      if (frame.is_judged() && study_.stream.source == FrameStream::Source::kSwaps)
+        in_swap.push_back(trace_.gpu.presents[frame.present].call.length());
     }
     summary_.judged = lengths.size();
     summary_.p50 = Quantile(lengths, 0.5);
+    summary_.in_swap = Quantile(in_swap, 0.5);
     summary_.p99 = Quantile(lengths, 0.99);
     summary_.longest = Quantile(lengths, 1);
   }
@@ -157,6 +166,13 @@ class Judge {
                                        total_ > Scaled(summary_.p50, 1.1) ? "the path from one to the next"
                                                                           : "its path",
                                        fmt::join(parts, ", "));
+  }
+
+  std::string Swap() const {
+    if (summary_.in_swap == 0) return "";
+    const Present& swap = trace_.gpu.presents[study_.FrameAt(study_.stream.frames.size() / 2).present];
+    return fmt::format(" {} of it is inside {}.", FormatDuration(summary_.in_swap),
+                       trace_.strings[swap.function]);
   }
 
   std::string Load() const {

@@ -126,7 +126,7 @@ bool Walker::WalkFlip(const Wait& wait, FlipId id) {
 
 bool Walker::WalkPresent(const Present& present) {
   const Wait nobody;
-  const Time ready = ReadyTimeOf(trace_, present);
+  const Time ready = DoneTimeOf(trace_, present);
   if (present.flip != kNone<FlipId> && present.shown == now_) {
     if (!present.is_composed()) return WalkFlip(nobody, present.flip);
     // The compositor keeps its own time, so its past is off the path.

@@ -19,10 +19,13 @@ constexpr size_t kFramesShown = 20;
 
 Json StreamToJson(const Trace& trace, const FrameStream& stream, const StreamSummary& summary) {
   Json json{{"name", stream.name},           {"pid", SystemIdToJson(trace.PidOf(stream.process))},
-            {"frames", summary.judged},      {"late", summary.late},
+            {"frames", summary.whole()},     {"late", summary.late},
             {"dropped", summary.dropped},    {"partial", summary.partial},
             {"p50_ns", summary.p50},         {"p99_ns", summary.p99},
             {"longest_ns", summary.longest}, {"bound", NameOf(summary.bound)}};
+  json["start_up"] = summary.start_up;
+  json["shutdown"] = summary.shutdown;
+  json["swap_ns"] = stream.source == FrameStream::Source::kSwaps ? Json(summary.in_swap) : Json();
   for (size_t i = 0; i < summary.path.size(); ++i)
     json["path_ns"][std::string(NameOf(static_cast<Bound>(i)))] = summary.path[i];
   json["verdict"] = summary.verdict;

@@ -30,7 +30,7 @@ Cells OwnCells(const Trace& trace, const Frames& frames, size_t number, const Fr
                           : Cell(int64_t{trace.gpu.displays[stream.display].number})},
           {"start_ns", frame.range.start},
           {"end_ns", frame.range.end},
-          {"duration_ns", Nanoseconds(frame.is_judged() ? frame.range.length() : kNoTime)},
+          {"duration_ns", Nanoseconds(frame.is_whole() ? frame.range.length() : kNoTime)},
           {"typical_ns", Nanoseconds(frame.is_judged() ? frame.typical : kNoTime)},
           {"late", int64_t{frame.is_late()}},
           {"dropped", int64_t{frame.status == Frame::Status::kDropped}},
@@ -43,7 +43,10 @@ Cells OwnCells(const Trace& trace, const Frames& frames, size_t number, const Fr
           {"input_wait_ns", stage(0)},
           {"input_cpu_ns", stage(1)},
           {"input_gpu_ns", stage(2)},
-          {"input_display_ns", stage(3)}};
+          {"input_display_ns", stage(3)},
+          {"start_up", int64_t{frame.status == Frame::Status::kStartUp}},
+          {"shutdown", int64_t{frame.status == Frame::Status::kShutdown}},
+          {"swap_ns", Nanoseconds(figures.in_swap)}};
 }
 
 Cells PresentMonCells(const Trace& trace, const Frames& frames, const Frame& frame, const FrameFigures& f) {
@@ -107,18 +110,21 @@ void PrintTable(const Trace& trace, const Frames& frames, const std::vector<Fram
   const bool has_input =
       std::ranges::any_of(all, [](const FrameFigures& figures) { return figures.input != kNoTime; });
   const bool has_streams = frames.streams.size() > 1;
+  // Nothing tells when a swap was shown.
+  const bool has_swaps = frames.streams.front().source == FrameStream::Source::kSwaps;
   TextTable table;
-  table.Add({"Frame", "At (s)", "Length", "CPU", "GPU", "Until shown", "Status", has_streams ? "Of" : "",
-             has_input ? "Input to display (wait + CPU + GPU + display)" : ""});
+  table.Add({"Frame", "At (s)", "Length", "CPU", "GPU", has_swaps ? "In the swap" : "Until shown", "Status",
+             has_streams ? "Of" : "", has_input ? "Input to display (wait + CPU + GPU + display)" : ""});
   for (size_t number = 0; number < all.size(); ++number) {
     const Frame& frame = frames.all[number];
     const FrameFigures& figures = all[number];
     const auto stages = figures.InputStages();
     table.Add(
         {std::to_string(number), SecondsInto(trace, frame.range.start),
-         time(frame.is_judged() ? frame.range.length() : kNoTime),
+         time(frame.is_whole() ? frame.range.length() : kNoTime),
          time(figures.process_time == kNoTime ? figures.thread_time : figures.process_time),
-         time(figures.gpu_busy), time(Between(figures.requested, figures.shown)),
+         time(figures.gpu_busy),
+         time(has_swaps ? figures.in_swap : Between(figures.requested, figures.shown)),
          std::string(NameOf(frame.status)), has_streams ? frames.streams[frame.stream].name : "",
          stages ? fmt::format("{} ({} + {} + {} + {})", time(figures.shown - figures.input),
                               time((*stages)[0]), time((*stages)[1]), time((*stages)[2]), time((*stages)[3]))

@@ -9,6 +9,7 @@ stallscope_layer(import
     linux/perf_profile.cc linux/perf_source.cc linux/text_source.cc linux/waits.cc
     linux/own_markers.cc linux/recording_notes.cc linux/samples.cc linux/scheduler.cc linux/tasks.cc
     linux/record_reader.cc linux/tracedat_source.cc linux/vblanks.cc linux/vulkan.cc
+    linux/pictures.cc linux/probed_calls.cc linux/swaps.cc
     chrome/event_source.cc chrome/import.cc chrome/pairs.cc common/program_threads.cc common/thread_stalls.cc
     chrome/samples.cc common/named_frames.cc cuda/launches.cc nsight/import.cc
     chrome/exported.cc common/exported_rows.cc perfetto/bundles.cc perfetto/frame_timeline.cc perfetto/gpu.cc
@@ -26,6 +27,7 @@ stallscope_test(import PORTABLE SOURCES common/indexes_test.cc common/merge_test
 stallscope_test(perfetto PORTABLE SOURCES perfetto/perfetto_test.cc ${PROJECT_SOURCE_DIR}/tests/perfetto_facts_test.cc
   LINK stallscope::exercise)
 stallscope_test(import_part PORTABLE SOURCES part_test.cc)
-stallscope_test(import_recording PORTABLE SOURCES linux/recording_test.cc LINK stallscope::made_recording)
+stallscope_test(import_recording PORTABLE SOURCES linux/recording_test.cc linux/swaps_test.cc
+  LINK stallscope::made_recording)
 stallscope_test(import_containers PORTABLE SOURCES linux/perf_test.cc linux/text_test.cc load_test.cc
   LINK stallscope::exercise stallscope::made_recording)

@@ -14,7 +14,7 @@ struct FrameChart {
     Duration line = 0;     // The budget, or else the typical time; 0 if there is neither.
     Duration ceiling = 1;  // Longer frames are cut off, so that one long stall does not flatten the rest.
     // By status: the frames' whole lengths, end to end. Frames may overlap, and a band cuts them short.
-    std::array<Track, 4> lengths;
+    std::array<Track, Frame::kStatuses> lengths;
 
     // Of these frames of `band`, which must be some, the place of the longest.
     size_t Longest(const Band& band, Track::Span span) const { return lengths[band.row].Longest(span); }

@@ -15,7 +15,7 @@ Color ColorOf(Frame::Status status, const Theme& theme) {
   const Color background = theme.LaneBackground(Tint::kFrames);
   const Color colors[] = {Mix(background, theme.AccentOf(Tint::kFrames), 0.6F), theme.alert, kDroppedColor,
                           Mix(background, theme.faint_text, 0.22F)};
-  return colors[static_cast<size_t>(status)];
+  return colors[static_cast<size_t>(std::min(status, Frame::Status::kPartial))];
 }
 
 // Shapes tell the statuses apart as well as colours do.
@@ -135,7 +135,8 @@ void PaintFrameLegend(const View& view, Box box, Canvas& canvas) {
   const float y = box.middle();
   float x = box.right;
   for (const Frame::Status status :
-       {Frame::Status::kPartial, Frame::Status::kDropped, Frame::Status::kLate, Frame::Status::kOnTime}) {
+       {Frame::Status::kShutdown, Frame::Status::kStartUp, Frame::Status::kPartial, Frame::Status::kDropped,
+        Frame::Status::kLate, Frame::Status::kOnTime}) {
     const auto has_some = [&](const FrameChart::Series& series) {
       return !series.lengths[static_cast<size_t>(status)].empty();
     };
@@ -156,7 +157,7 @@ void PaintFrameLegend(const View& view, Box box, Canvas& canvas) {
 
 std::array<std::string, 2> FiguresOfFrames(const View& view, const Lane& lane) {
   const FrameChart& chart = *view.chart();
-  std::array<size_t, 4> counts{};
+  std::array<size_t, Frame::kStatuses> counts{};
   Duration longest = 0;
   for (const Band& band : lane.bands) {
     const Track::Span span = band.track.Within(view.range());

@@ -222,6 +222,9 @@ class TooltipWriter {
     if (frame.status == Frame::Status::kDropped) Row("Note", "presented, but never shown");
     if (frame.status == Frame::Status::kPartial)
       Row("Note", "the trace lacks part of it, so it is not judged");
+    if (frame.status == Frame::Status::kStartUp)
+      Row("Note", "the frames were not yet steady, so it is not judged");
+    if (frame.status == Frame::Status::kShutdown) Row("Note", "the program was ending, so it is not judged");
   }
 
   const Trace& trace_;

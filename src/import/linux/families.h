@@ -150,5 +150,7 @@ std::unique_ptr<Family> MakeWaits(Importer& importer);
 std::unique_ptr<Family> MakeSamples(Importer& importer);
 std::unique_ptr<Family> MakeOwnMarkers(Importer& importer);
 std::unique_ptr<Family> MakeVulkan(Importer& importer);
+std::unique_ptr<Family> MakeSwaps(Importer& importer);
+std::unique_ptr<Family> MakeProbedCalls(Importer& importer);
 
 }  // namespace stallscope::linux_import

@@ -28,17 +28,20 @@ class OwnMarkers : public Family {
 
   void Finish() override {
     std::ranges::stable_sort(trace_.input, {}, &InputEvent::ts);
-    for (const auto& [what, count] : lost_) {
-      trace_.problems.Add(
-          "lost_" + what,
-          what == "markers"
-              ? "a program marked faster than the recorder could read; zones that were open then are partial"
-              : fmt::format("the recorder fell behind and lost {}", what),
-          count);
-    }
+    for (const auto& [what, count] : lost_) trace_.problems.Add("lost_" + what, DescribeLoss(what), count);
+    trace_.zones.frame_names.assign(frame_names_.begin(), frame_names_.end());
   }
 
  private:
+  static std::string DescribeLoss(const std::string& what) {
+    if (what == "markers")
+      return "a program marked faster than the recorder could read; zones that were open then are partial";
+    if (what == "probes")
+      return "the recorder fell behind and lost swaps or probed calls; the frames of that time are partial";
+    return fmt::format("the recorder fell behind and lost {}",
+                       what == "waits" ? "the details of waits" : what);
+  }
+
   BriefReader ReaderOfZones(bool begins) const {
     TraceBuilder& builder = importer_.builder;
     const auto prepare = [&builder, begins](const tracedat::EventFormat& format) {
@@ -62,7 +65,9 @@ class OwnMarkers : public Family {
     Time& last = last_frames_[importer_.ProcessOf(record)]
                      .try_emplace({thread, std::string(name)}, record.ts)
                      .first->second;
-    if (last < record.ts) zones_.Add(thread, {std::exchange(last, record.ts), record.ts}, name);
+    if (last >= record.ts) return;
+    const StringId id = *frame_names_.insert(trace_.strings.Intern(name)).first;
+    zones_.Add({{std::exchange(last, record.ts), record.ts}, thread, id});
   }
 
   void OnInput(const Record& record) {
@@ -73,7 +78,8 @@ class OwnMarkers : public Family {
   void OnLost(const Record& record) {
     const std::string_view what = record.Text("what");
     const uint64_t count = std::clamp<uint64_t>(record.Number("count"), 1, UINT32_MAX);
-    lost_[what == "markers" || what == "input" ? std::string(what) : "samples"] += count;
+    const bool is_known = what == "markers" || what == "input" || what == "probes" || what == "waits";
+    lost_[is_known ? std::string(what) : "samples"] += count;
     trace_.info.lost_by_recorder += count;
     if (what != "markers") return;
     zones_.LoseTrack(importer_.ProcessOf(record), {std::min(record.TimeIn("since"), record.ts), record.ts});
@@ -84,6 +90,7 @@ class OwnMarkers : public Family {
   Trace& trace_;
   ZoneBuilder& zones_;
   std::map<ProcessId, std::map<std::pair<ThreadId, std::string>, Time>> last_frames_;
+  std::set<StringId> frame_names_;
   std::map<std::string, uint64_t> lost_;
 };
 

@@ -1,0 +1,13 @@
+// The recorder's target: the command that it launched or attached to, and all that descend from it.
+#pragma once
+
+#include <set>
+
+#include "model/trace.h"
+
+namespace stallscope {
+
+// Empty if the whole system was recorded with no target.
+std::set<ProcessId> ProcessesOfTarget(const Trace& trace);
+
+}  // namespace stallscope
