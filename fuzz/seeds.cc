@@ -260,6 +260,12 @@ std::vector<std::string> PerfSeeds() {
     writer.Exit({70, 0, 6, 6});
     seeds.push_back(writer.Finish());
   }
+  PerfWriter copier({.copies_stacks = true});
+  copier.Map({0, 0, 5, 5}, 0x4000, 0x1000, "//anon");
+  copier.Map({0, 0, 5, 5}, 0x5000, 0x1000, "[vdso]", "build");
+  copier.CopiedSample({10, 0, 5, 5}, copier.AddEvent("cycles", 0, 0), 0x4010, 0x9000,
+                      {0x9010, 0x4020, 0, 0x5030});
+  seeds.push_back(copier.Finish());
   return seeds;
 }
 

@@ -26,7 +26,8 @@ if(WIN32)
 else()
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(elf_readers REQUIRED IMPORTED_TARGET libdw libelf liblzma)
-  target_sources(stallscope_formats PRIVATE elf/linux/call_frames.cc elf/linux/file.cc)
+  target_sources(stallscope_formats PRIVATE elf/linux/call_frames.cc elf/linux/file.cc elf/linux/frame_table.cc
+    elf/linux/functions.cc)
   target_link_libraries(stallscope_formats PRIVATE PkgConfig::elf_readers)
 endif()
 

@@ -6,7 +6,7 @@ stallscope_layer(import
     common/replay.cc common/scanned_stacks.cc common/thread_index.cc common/trace_builder.cc common/zone_builder.cc
     linux/amdgpu.cc linux/block_io.cc linux/drm_scheduler.cc linux/fed_source.cc linux/fences.cc
     linux/gpu_jobs.cc linux/i915.cc linux/import.cc linux/interrupts.cc linux/markers.cc linux/msm.cc
-    linux/perf_profile.cc linux/perf_source.cc linux/text_source.cc linux/waits.cc
+    linux/perf_profile.cc linux/perf_source.cc linux/perf_unwinder.cc linux/text_source.cc linux/waits.cc
     linux/own_markers.cc linux/recording_notes.cc linux/samples.cc linux/scheduler.cc linux/tasks.cc
     linux/record_reader.cc linux/tracedat_source.cc linux/vblanks.cc linux/vulkan.cc
     linux/pictures.cc linux/probed_calls.cc linux/swaps.cc

@@ -19,9 +19,10 @@ pkg_check_modules(tracefs REQUIRED IMPORTED_TARGET libtracefs)
 stallscope_layer(posix SOURCES linux/posix.cc USES base)
 
 target_sources(stallscope_record PRIVATE
-  linux/child.cc linux/collector.cc linux/desktop.cc linux/elf_functions.cc linux/helper_link.cc linux/hotkey.cc
+  linux/child.cc linux/collector.cc linux/desktop.cc linux/helper_link.cc linux/hotkey.cc
   linux/journal_store.cc linux/marker_ring.cc linux/marker_rings.cc linux/perf_records.cc linux/private_file.cc
   linux/recorder.cc linux/ring_store.cc linux/save_requests.cc linux/signals.cc linux/symbols.cc linux/task_table.cc
+  linux/perf_map.cc
   linux/user.cc)
 target_link_libraries(stallscope_record PUBLIC stallscope::posix PRIVATE PkgConfig::recorder Stallscope::markers)
 target_compile_definitions(stallscope_record PRIVATE STALLSCOPE_LAYER_FOLDER="${CMAKE_INSTALL_LIBDIR}/stallscope")
@@ -41,5 +42,5 @@ install(TARGETS stallscope-helper)
 stallscope_test(record
   SOURCES
     helper/input_devices_test.cc helper/sensors_test.cc linux/marker_ring_test.cc linux/symbols_test.cc
-    zone_watch_test.cc
+    linux/unwind_test.cc zone_watch_test.cc
   LINK stallscope::helper stallscope::record Stallscope::markers)

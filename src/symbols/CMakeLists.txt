@@ -5,7 +5,7 @@ stallscope_layer(symbols
     cabinet.cc demangle.cc http.cc locator.cc resolve.cc symbol_path.cc
     ${STALLSCOPE_SYSTEM}/download.cc ${STALLSCOPE_SYSTEM}/undecorate.cc
     pdb/ids.cc pdb/module.cc pdb/msf.cc pdb/pdb.cc
-  USES model
+  USES formats model
   PRIVATE LibArchive::LibArchive)
 
 if(WIN32)

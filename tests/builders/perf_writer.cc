@@ -24,12 +24,15 @@ std::string PerfText(std::string_view text) {
 }  // namespace
 
 size_t PerfWriter::AddEvent(const std::string& name, uint32_t type, uint64_t config) {
-  // Identifier, ip, tid, time, period; CPU; raw or call chain.
-  const uint64_t items = 0x10107 | (options_.with_cpu ? 0x80 : 0) | (type == 2 ? 0x400 : 0x20);
+  // Identifier, ip, tid, time, period; CPU; raw or call chain; branches, registers and stack.
+  const uint64_t items = 0x10107 | (options_.with_cpu ? 0x80 : 0) | (type == 2 ? 0x400 : 0x20) |
+                         (options_.copies_stacks ? 0x3800 : 0);
   // sample_id_all, comm_exec; use_clockid.
   const uint64_t flags = 1 << 18 | 1 << 24 | (options_.clock >= 0 ? 1 << 25 : 0);
   ByteWriter attribute;
   attribute.U32(type).U32(kPerfAttributeSize).U64(config).U64(1).U64(items).U64(0).U64(flags);
+  attribute.Zeros(72 - attribute.size());
+  if (options_.copies_stacks) attribute.U64(1 << 17).U64(0xFF0FFF);  // Branches with an index; 20 registers.
   attribute.Zeros(92 - attribute.size()).U32(std::max(options_.clock, 0)).AlignTo(kPerfAttributeSize);
   events_.push_back({name, attribute.bytes});
   return events_.size() - 1;
@@ -50,6 +53,14 @@ void PerfWriter::Sample(At at, size_t event, const std::vector<uint64_t>& frames
   ByteWriter body = SampleHead(at, event, frames.front()).U64(frames.size() + 1).U64(kUserContext);
   for (const uint64_t frame : frames) body.U64(frame);
   Record(9, 2, body);
+}
+
+void PerfWriter::CopiedSample(At at, size_t event, uint64_t ip, uint64_t sp,
+                              const std::vector<uint64_t>& words) {
+  ByteWriter body = SampleHead(at, event, ip).U64(0).U64(1).U64(0).Zeros(24);
+  body.U64(2).Zeros(48).U64(sp).U64(sp).U64(ip).Zeros(88).U64(8 * words.size() + 64);
+  for (const uint64_t word : words) body.U64(word);
+  Record(9, 2, body.Zeros(64).U64(8 * words.size()));
 }
 
 void PerfWriter::Tracepoint(At at, size_t event, std::string_view payload) {

@@ -12,6 +12,7 @@ struct PerfOptions {
   int32_t clock = 1;    // A clockid_t; negative for perf's default.
   Time wall_ahead = 0;  // Unless zero, the file ties its clock to the time of day.
   uint32_t cpus = 4;
+  bool copies_stacks = false;  // As --call-graph dwarf, with branches in front of the copy.
 };
 
 class PerfWriter {
@@ -31,6 +32,8 @@ class PerfWriter {
 
   // `frames` is innermost first.
   void Sample(At at, size_t event, const std::vector<uint64_t>& frames);
+  // With `copies_stacks`. The words are the stack from `sp` on; the frame pointer is `sp` too.
+  void CopiedSample(At at, size_t event, uint64_t ip, uint64_t sp, const std::vector<uint64_t>& words);
   void Tracepoint(At at, size_t event, std::string_view payload);
   void Comm(At at, std::string_view name, bool exec = false);
   void Fork(At at, int32_t pid, int32_t tid);

@@ -18,3 +18,9 @@ target_compile_definitions(recording_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_F
   STALLSCOPE_CMAKE="${CMAKE_COMMAND}"
   STALLSCOPE_VULKAN_WORKLOAD="$<TARGET_FILE:vulkan-workload>"
   STALLSCOPE_WORKLOAD="$<TARGET_FILE:workload>" STALLSCOPE_IS_SANITIZED=$<BOOL:${STALLSCOPE_FUZZ}>)
+
+add_executable(sorter sorter.cc)
+target_compile_options(sorter PRIVATE -O2 -fomit-frame-pointer -fno-sanitize=all)
+set_target_properties(sorter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
+target_sources(recording_test PRIVATE stacks_test.cc)
+add_dependencies(recording_test sorter)

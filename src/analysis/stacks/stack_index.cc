@@ -96,13 +96,18 @@ class Indexer {
   }
 
   uint32_t SiteOf(ProcessId process, uint64_t address, Time ts, bool is_caller) {
+    if (address == kCutShortAddress) return SiteOf(std::string(kCutShortName));
     CodeSite code{trace_.FindImage(process, address, ts), address};
     uint64_t module = UINT64_MAX;
     if (code.image != nullptr) {
       code.offset = OffsetIn(*code.image, address);
       // Where images have PDBs, stacks hold return addresses. A recording has already taken one off.
       code.follows_call = is_caller && code.offset > 0 && code.image->debug_file != StringId::kEmpty;
-      module = uint64_t{Index(code.image->path)} << 32 | Index(code.image->debug_id);
+      // Without a build id only its symbols tell a file from another of that path, or one process's generated
+      // code.
+      const bool has_id = code.image->debug_id != StringId::kEmpty;
+      module = uint64_t{Index(code.image->path)} << 32 |
+               (has_id ? Index(code.image->debug_id) : ~Index(code.image->symbols) | 1U << 31);
     }
     const auto [entry, is_new] =
         sites_[code.follows_call ? 1 : 0].try_emplace({module, code.offset}, index_.sites.size());

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <array>
-#include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -12,6 +12,7 @@
 namespace stallscope::elf {
 
 class CallFrames;
+class File;
 
 struct UserState {
   std::array<uint64_t, 17> registers{};  // In DWARF's order: ax, dx, cx, bx, si, di, bp, sp, r8 to r15, ip.
@@ -19,16 +20,31 @@ struct UserState {
   Bytes stack;
 };
 
-struct Code {
-  CallFrames* frames = nullptr;  // Null for generated code, and for a file that cannot be read.
-  uint64_t file_offset = 0;
+enum class CodeKind : uint8_t {
+  kFile,
+  kGenerated,
+  kDisplaced,  // An instruction that the kernel has copied for a probe. Nothing tells where it is from.
 };
-// Nothing where the process has no code mapped.
-using CodeFinder = std::function<std::optional<Code>(uint64_t address)>;
+// By the name that /proc or perf gives it.
+CodeKind KindOfMapping(std::string_view path);
 
-// Appends the frames, innermost first, and only addresses in mapped code. A call can be its function's last
-// instruction, so a caller is given as the last byte of its call. False if the outermost frame was not
-// reached.
-bool Unwind(const UserState& state, const CodeFinder& code_at, std::vector<uint64_t>& stack);
+// The code of one process.
+class AddressSpace {
+ public:
+  struct Code {
+    CallFrames* frames = nullptr;  // Null for generated code, and for a file that cannot be read.
+    uint64_t file_offset = 0;
+    CodeKind kind = CodeKind::kFile;
+  };
+
+  virtual ~AddressSpace() = default;
+  virtual std::optional<Code> CodeAt(uint64_t address) = 0;        // Nothing where none is mapped.
+  virtual std::unique_ptr<File> OpenFileAt(uint64_t address) = 0;  // Null if it is gone.
+};
+
+// Appends the frames, innermost first, until `stack` holds 255. All but the first lie in mapped code. A call
+// can be its function's last instruction, so a caller is given as the last byte of its call. False if the
+// outermost frame was not reached.
+bool Unwind(const UserState& state, AddressSpace& space, std::vector<uint64_t>& stack);
 
 }  // namespace stallscope::elf

@@ -110,6 +110,8 @@ class Opener {
                         .config = word(8),
                         .sample_type = word(24),
                         .read_format = word(32),
+                        .branch_sample_type = word(72),
+                        .user_registers = word(80),
                         .sample_id_all = flag(18),
                         .marks_exec = flag(24)};
     if (flag(25)) attribute.clock = ByteReader(Slice(bytes, 92)).I32();
@@ -178,6 +180,7 @@ class Opener {
     if (feature == kFeatureRelease) file_.kernel.uname = "Linux " + ValidUtf8(TakeSizedText(reader));
     if (feature == kFeatureArchitecture) {
       const std::string_view name = TakeSizedText(reader);
+      file_.is_x86_64 = name == "x86_64";
       if (name.ends_with("86") || name.starts_with("armv")) file_.kernel.long_size = 4;
     }
     if (feature == kFeatureCpuCount) file_.kernel.cpu_count = reader.U32();

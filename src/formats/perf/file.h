@@ -24,10 +24,15 @@ struct Attribute {
   uint64_t config = 0;  // For a tracepoint, its id.
   uint64_t sample_type = 0;
   uint64_t read_format = 0;
-  bool sample_id_all = false;  // Other records end with the thread, time and CPU too.
+  uint64_t branch_sample_type = 0;
+  uint64_t user_registers = 0;  // A bit for each that samples have.
+  bool sample_id_all = false;   // Other records end with the thread, time and CPU too.
   bool marks_exec = false;
   std::optional<int32_t> clock;  // A clockid_t. Without one, the scheduler's clock.
   std::string name;
+
+  // PERF_SAMPLE_REGS_USER and PERF_SAMPLE_STACK_USER.
+  bool copies_stacks() const { return (sample_type >> 12 & 3) == 3; }
 };
 
 struct File {
@@ -37,6 +42,7 @@ struct File {
   };
 
   bool is_pipe = false;
+  bool is_x86_64 = true;  // Unless it says otherwise.
   std::vector<Attribute> attributes;
   std::unordered_map<uint64_t, uint32_t> attribute_of_id;
   // The kernel numbers events in sequence, so this table from `first_id` on answers for nearly all.

@@ -22,6 +22,7 @@ enum SampleItem : uint64_t {
   kItemPeriod = 1 << 8,
   kItemStreamId = 1 << 9,
   kItemRaw = 1 << 10,
+  kItemBranches = 1 << 11,
   kItemIdentifier = 1 << 16,
 };
 
@@ -96,6 +97,7 @@ void ReadItems(Bytes bytes, uint64_t items, Record& record) {
   if ((items & kItemRead) != 0) SkipCounterValues(reader, record.attribute->read_format);
   if ((items & kItemCallChain) != 0) record.call_chain = TakeWords(reader, reader.U64());
   if ((items & kItemRaw) != 0) record.raw = reader.Take(reader.U32());
+  record.later_items = reader.rest();
   record.damaged = !reader.ok();
 }
 
@@ -125,7 +127,7 @@ void ReadRecord(const File& file, Bytes rest, Record& record) {
   record.damaged = record.type < kFirstOfTheTool && record.attribute == nullptr;
   record.ts = kNoTime;
   record.cpu = Record::kUnknownCpu;
-  record.call_chain = record.raw = {};
+  record.call_chain = record.raw = record.later_items = {};
   uint64_t items = record.attribute == nullptr ? 0 : record.attribute->sample_type;
   ByteReader reader(record.body);
   if (record.type != kSample && record.attribute != nullptr) {
@@ -149,6 +151,36 @@ void ReadCallChain(const Record& sample, std::vector<uint64_t>& frames) {
   for (ByteReader reader(sample.call_chain); reader.remaining() > 0;) {
     if (const uint64_t frame = reader.U64(); frame < kFirstMarker) frames.push_back(frame);
   }
+}
+
+std::optional<UserCopy> UserCopyOf(const File& file, const Record& sample) {
+  constexpr uint64_t kBranchesHaveIndex = 1 << 17;
+  constexpr uint64_t kBranchesHaveCounters = 1 << 19;
+  constexpr uint64_t kAbi64 = 2;
+  // perf's number (asm/perf_regs.h) of each register in DWARF's order.
+  constexpr std::array<int, 17> kNumbers{0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8};
+  const Attribute& attribute = *sample.attribute;
+  if (!attribute.copies_stacks()) return std::nullopt;
+  ByteReader reader(sample.later_items);
+  if ((attribute.sample_type & kItemBranches) != 0) {
+    const uint64_t count = reader.U64();
+    reader.Skip(SizeOfItems(attribute.branch_sample_type & kBranchesHaveIndex));
+    TakeWords(reader, count, 24 + SizeOfItems(attribute.branch_sample_type & kBranchesHaveCounters));
+  }
+  const uint64_t abi = reader.U64();
+  if (abi == 0) return std::nullopt;
+  const Bytes values = reader.Take(SizeOfItems(attribute.user_registers));
+  const Bytes stack = reader.Take(reader.U64());
+  const uint64_t filled = stack.empty() ? 0 : reader.U64();
+  if (!reader.ok() || abi != kAbi64 || !file.is_x86_64) return UserCopy();
+  elf::UserState state{.stack = Slice(stack, 0, filled)};
+  for (size_t i = 0; i < kNumbers.size(); ++i) {
+    const uint64_t bit = uint64_t{1} << kNumbers[i];
+    if ((attribute.user_registers & bit) == 0) return UserCopy();
+    state.registers[i] = Load<uint64_t>(&values[SizeOfItems(attribute.user_registers & (bit - 1))]);
+  }
+  state.stack_address = state.registers[7];
+  return UserCopy{state};
 }
 
 Task TaskOf(const Record& record) {
@@ -175,6 +207,7 @@ Mapping MappingOf(const Record& record) {
     const Bytes identity = reader.Take(24);
     if ((record.misc & kHasBuildId) != 0 && !identity.empty())
       mapping.build_id = Slice(identity, 4, identity[0]);
+    if ((record.misc & kHasBuildId) == 0) mapping.inode = ByteReader(Slice(identity, 8)).U64();
     reader.Skip(8);
   }
   mapping.path = reader.Text();

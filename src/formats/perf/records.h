@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/field.h"
+#include "formats/elf/unwinder.h"
 #include "formats/perf/file.h"
 
 namespace stallscope::perf {
@@ -30,7 +31,6 @@ enum RecordType : uint32_t {
 };
 
 inline constexpr size_t kRecordHeaderSize = 8;
-inline constexpr uint64_t kSamplesUserStack = 1 << 13;
 
 struct Record {
   static constexpr uint32_t kUnknownCpu = UINT32_MAX;
@@ -51,6 +51,7 @@ struct Record {
   uint64_t period = 0;
   Bytes call_chain;
   Bytes raw;
+  Bytes later_items;
 
   bool is_exec() const { return (misc & 1 << 13) != 0; }
   bool is_switch_out() const { return (misc & 1 << 13) != 0; }
@@ -73,6 +74,12 @@ void ForEachRecord(const File& file, Bytes block, Visit visit) {
 // Replaces `frames` with the sample's call chain, innermost first and without its context markers.
 void ReadCallChain(const Record& sample, std::vector<uint64_t>& frames);
 
+// What `--call-graph dwarf` adds to a sample; nothing for a thread of the kernel.
+struct UserCopy {
+  std::optional<elf::UserState> state;  // Only of a program for x86-64.
+};
+std::optional<UserCopy> UserCopyOf(const File& file, const Record& sample);
+
 // Of a kFork, kExit, kComm or kSwitchCpuWide record; the last names the other thread of the switch.
 struct Task {
   int32_t pid = 0;
@@ -91,6 +98,7 @@ struct Mapping {
   bool is_code = false;
   std::string_view path;
   Bytes build_id;
+  uint64_t inode = 0;  // A record has this or the build id.
 };
 Mapping MappingOf(const Record& record);
 

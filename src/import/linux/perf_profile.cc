@@ -5,6 +5,7 @@
 #include "import/linux/families.h"
 #include "import/linux/mappings.h"
 #include "import/linux/perf_source.h"
+#include "import/linux/perf_unwinder.h"
 
 namespace stallscope::linux_import {
 namespace {
@@ -12,7 +13,10 @@ namespace {
 class PerfProfile : public Family {
  public:
   PerfProfile(PerfSource& source, TraceBuilder& builder)
-      : source_(source), builder_(builder), trace_(builder.trace), tasks_(builder.tasks) {}
+      : source_(source), builder_(builder), trace_(builder.trace), tasks_(builder.tasks) {
+    if (std::ranges::any_of(source.perf.attributes, &perf::Attribute::copies_stacks))
+      unwinder_.emplace(trace_, source.perf, source.input.name);
+  }
 
   // The tasks that were there before perf started, so that those that they create learn their process.
   void Start() override {
@@ -31,8 +35,12 @@ class PerfProfile : public Family {
       if (record.type == perf::kFork) Inherit(record);
       if (record.type == perf::kMmap || record.type == perf::kMmap2) Map(record);
     }
-    for (const Bytes bytes : source_.sampled) AddSample(ReadRecord(source_.perf, bytes));
-    AddImages();
+    if (unwinder_) {
+      AddUnwoundSamples();
+    } else {
+      for (const Bytes bytes : source_.sampled) AddSample(ReadRecord(source_.perf, bytes));
+      AddImages();
+    }
     builder_.noted_missing.insert(builder_.noted_missing.end(), source_.missing.begin(),
                                   source_.missing.end());
     source_.side_band = std::vector<Bytes>();
@@ -128,7 +136,8 @@ class PerfProfile : public Family {
          .path = trace_.strings.Intern(is_kernel ? "kernel" : path),
          .loaded = record.ts == kNoTime ? kNoTime : TimeOf(record.ts),
          .debug_id = trace_.strings.Intern(is_kernel ? "" : build_id),
-         .file_offset = is_kernel ? mapping.start + skipped : mapping.file_offset});
+         .file_offset = is_kernel ? mapping.start + skipped : mapping.file_offset,
+         .symbols = unwinder_ && mapping.pid != -1 ? unwinder_->AddMapping(mapping) : kNone<SymbolTableId>});
   }
 
   StackWalk::Taken TakenAt(const perf::Record& record) const {
@@ -144,6 +153,7 @@ class PerfProfile : public Family {
     ReadCallChain(record, frames_);
     const Time ts = TimeOf(record.ts);
     const ThreadId thread = tasks_.ThreadAt(source_.ThreadOf(record), ts);
+    if (unwinder_) unwinder_->Unwind(record, trace_.ProcessOf(thread, ts), ts, frames_);
     const StackId stack = trace_.stacks.Intern(frames_);
     const CpuIndex cpu = record.cpu == perf::Record::kUnknownCpu ? kNoCpu : static_cast<CpuIndex>(record.cpu);
     if (source_.IsProfileSample(record)) {
@@ -152,6 +162,20 @@ class PerfProfile : public Family {
       trace_.stack_walks.push_back({ts, thread, stack, cpu, TakenAt(record)});
     }
     sampled_.insert(trace_.ProcessOf(thread, ts));
+  }
+
+  // Unwinding needs the images first.
+  void AddUnwoundSamples() {
+    for (const Bytes bytes : source_.sampled) {
+      const perf::Record record = ReadRecord(source_.perf, bytes);
+      const Time ts = TimeOf(record.ts);
+      sampled_.insert(trace_.ProcessOf(tasks_.ThreadAt(source_.ThreadOf(record), ts), ts));
+    }
+    AddImages();
+    std::ranges::stable_sort(trace_.images, {},
+                             [](const Image& image) { return std::pair(image.process, image.base); });
+    for (const Bytes bytes : source_.sampled) AddSample(ReadRecord(source_.perf, bytes));
+    unwinder_->Finish(source_.missing);
   }
 
   // A fork copies the mappings without a record. They are copied here only where a sample needs them.
@@ -190,6 +214,7 @@ class PerfProfile : public Family {
   std::map<int32_t, Time> forked_at_;
   std::set<ProcessId> sampled_;
   std::vector<uint64_t> frames_;
+  std::optional<PerfUnwinder> unwinder_;
 };
 
 }  // namespace

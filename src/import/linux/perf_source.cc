@@ -100,10 +100,6 @@ void PerfSource::ChooseProfile() {
                        "list them with events"});
     break;
   }
-  if (profile_ != nullptr && (profile_->sample_type & perf::kSamplesUserStack) != 0) {
-    missing.push_back({Data::kOther, "callers in user space",
-                       "stacks copied by --call-graph dwarf are not unwound", "record with --call-graph fp"});
-  }
 }
 
 bool PerfSource::IsProfileSample(const perf::Record& record) const {
@@ -169,7 +165,8 @@ void PerfSource::FeedRecord(const perf::Record& record, RecordBatch& batch, Find
   int32_t& recent = findings.recent_tids[static_cast<uint32_t>(record.tid) * 0x9E3779B1U >> 22];
   if (recent != record.tid && record.tid > 0)
     findings.members.push_back({record.pid, recent = record.tid, record.ts});
-  if (IsProfileSample(record) || !record.call_chain.empty()) findings.sampled.push_back(record.bytes);
+  if (IsProfileSample(record) || !record.call_chain.empty() || record.attribute->copies_stacks())
+    findings.sampled.push_back(record.bytes);
   if (!HasTracepoint(record)) return;
   const tracedat::Payload payload{record.raw};
   // Zero says nothing: so perf numbers every task outside its namespace, and on old kernels one that has

@@ -44,6 +44,20 @@ TEST(PerfData, AForkKeepsItsParentsMappingsUntilAnExec) {
   EXPECT_EQ(ProblemsOf(*trace), "");
 }
 
+TEST(PerfData, ACopiedStackIsFollowedUpToAFileThatIsNotHere) {
+  PerfWriter writer({.copies_stacks = true});
+  writer.Map({0, 0, 5, 5}, 0x4000, 0x1000, "//anon");
+  writer.Map({0, 0, 5, 5}, 0x5000, 0x1000, "/not/here/game", "\x12\xAB");
+  writer.CopiedSample({10, 0, 5, 5}, writer.AddEvent("cycles", 0, 0), 0x4010, 0x9000,
+                      {0x9010, 0x4021, 0x9020, 0x5031, 0, 0x4041});
+  const TracePtr trace = Import(writer.Finish());
+  std::vector<uint64_t> addresses;
+  for (StackId id = trace->samples.at(0).stack; id != kNone<StackId>; id = trace->stacks.frames()[id].caller)
+    addresses.push_back(trace->stacks.frames()[id].address);
+  EXPECT_THAT(addresses, ::testing::ElementsAre(0x4010, 0x4020, 0x5030, kCutShortAddress));
+  EXPECT_EQ(trace->missing.back().what, "callers beyond game");
+}
+
 TEST(PerfData, AThreadThatPerfListsAfterSeeingItsForkIsOneThread) {
   PerfWriter writer;
   const size_t cycles = writer.AddEvent("cycles", 0, 0);

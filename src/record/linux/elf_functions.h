@@ -1,34 +1,20 @@
-// The functions of one ELF file, by where they lie in the file.
+// The functions of a file that a process has mapped.
 #pragma once
 
-#include <string>
-#include <vector>
-
+#include "formats/elf/functions.h"
 #include "record/linux/posix.h"
 
 namespace stallscope::record {
 
-class ElfFunctions {
+class ElfFunctions : public elf::Functions {
  public:
-  struct Function {
-    uint64_t file_offset = 0;
-    uint64_t size = 0;
-    std::string name;  // Mangled; `Demangle` gives the plain one.
-  };
-
-  // From its symbol table, else from the debug file with its build id, else from its dynamic symbols.
-  explicit ElfFunctions(const Descriptor& file);
-
-  const std::string& build_id() const { return build_id_; }
-  // Null between functions: a stripped file's nearest name would be a wrong one.
-  const Function* At(uint64_t file_offset) const;
-  const std::vector<Function>& all() const { return functions_; }  // By offset, with every alias.
-
- private:
-  std::string build_id_;
-  std::vector<Function> functions_;
+  // Empty for what is no ELF file.
+  explicit ElfFunctions(const Descriptor& file) {
+    if (const std::unique_ptr<elf::File> image = elf::File::FromDescriptor(file.get()))
+      Functions::operator=({*image, LinkTarget("/proc/self/fd/" + std::to_string(file.get())), {""}});
+  }
 };
 
-std::string Demangle(const std::string& name);
+using elf::Demangle;
 
 }  // namespace stallscope::record

@@ -1,6 +1,5 @@
 #include "record/linux/symbols.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -24,54 +23,130 @@ void KernelSymbols::Want(uint64_t address) {
   wanted_lines_.append(std::exchange(std::prev(after)->line, {})).push_back('\n');
 }
 
-uint32_t UserSymbols::ModuleOf(int32_t pid, const std::string& path, uint64_t inode) {
-  if (!path.starts_with('/')) return 0;
-  // The process may see other mounts than we do, or may have ended.
-  for (const std::string& name :
-       {(ProcFolder(pid) / "root").string() + path, path, (ProcFolder(pid) / "exe").string()}) {
-    struct stat file{};
-    if (stat(name.c_str(), &file) != 0 || !S_ISREG(file.st_mode) || file.st_ino != inode) continue;
-    const std::tuple identity(file.st_dev, file.st_ino, file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
-    if (const auto known = numbers_.find(identity); known != numbers_.end()) return known->second;
-    Descriptor opened(open(name.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
-    if (!opened) continue;
-    std::unique_ptr<elf::File> image = elf::File::FromDescriptor(opened.get());
-    modules_.push_back({std::move(opened)});
-    if (image) modules_.back().frames = std::make_unique<elf::CallFrames>(std::move(image));
-    asked_.emplace_back();
-    return numbers_[identity] = modules_.size();
+UserSymbols::Module& UserSymbols::AddModule() {
+  Module& module = modules_.emplace_back();
+  module.number = modules_.size();
+  return module;
+}
+
+uint32_t UserSymbols::ModuleOf(const Descriptor& file, const std::string& root, const std::string& path) {
+  struct stat status{};
+  if (fstat(file.get(), &status) != 0) return 0;
+  const auto [entry, is_new] =
+      numbers_.try_emplace({status.st_dev, status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec});
+  if (std::unique_ptr<elf::File> image = is_new ? elf::File::FromDescriptor(file.get()) : nullptr) {
+    Module& module = AddModule();
+    module.file = std::move(image);
+    module.root = root;
+    module.path = path;
+    entry->second = module.number;
+    Ask({&module});  // So that the file is soon closed.
   }
-  return 0;
+  return entry->second;
+}
+
+uint32_t UserSymbols::ModuleOfVdso() {
+  if (std::unique_ptr<elf::File> image = vdso_ == 0 ? elf::File::OwnVdso() : nullptr) {
+    vdso_ = AddModule().number;
+    modules_.back().file = std::move(image);
+  }
+  return vdso_;
+}
+
+uint32_t UserSymbols::ModuleOfGeneratedCode(int32_t pid, uint32_t last) {
+  if (last == 0 || modules_[last - 1].is_outdated) {
+    Module& module = AddModule();
+    module.map = last == 0 ? std::make_shared<PerfMap>(pid) : modules_[last - 1].map;
+    if (last != 0) modules_[last - 1].asked = {};
+    last = module.number;
+  }
+  maps_to_read_.insert(last);
+  return last;
+}
+
+std::shared_ptr<elf::CallFrames> UserSymbols::FramesOf(uint32_t module, const Descriptor& file) {
+  constexpr size_t kRecent = 64;
+  if (module == 0) return nullptr;
+  std::shared_ptr<elf::CallFrames> frames = modules_[module - 1].frames.lock();
+  if (frames) return frames;
+  std::unique_ptr<elf::File> image =
+      module == vdso_ ? elf::File::OwnVdso() : elf::File::FromDescriptor(file.get());
+  if (!image) return nullptr;
+  modules_[module - 1].frames = frames = std::make_shared<elf::CallFrames>(std::move(image));
+  if (recent_frames_.size() == kRecent) recent_frames_.pop_front();
+  return recent_frames_.emplace_back(frames);
+}
+
+void UserSymbols::Ask(Wanted wanted) {
+  const std::lock_guard lock(mutex_);
+  wanted_.push_back(wanted);
 }
 
 void UserSymbols::Want(uint32_t module, uint64_t file_offset) {
-  if (module == 0 || !asked_[module - 1].insert(file_offset).second) return;
-  const std::lock_guard lock(mutex_);
-  wanted_.push_back({module, &modules_[module - 1], file_offset});
+  if (module != 0 && modules_[module - 1].asked.insert(file_offset).second)
+    Ask({&modules_[module - 1], file_offset});
 }
 
 void UserSymbols::ResolveInBackground() {
   if (background_.valid() && background_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
     return;
+  for (const uint32_t module : std::exchange(maps_to_read_, {})) Ask({&modules_[module - 1]});
   const std::lock_guard lock(mutex_);
-  if (!wanted_.empty()) background_ = std::async(std::launch::async, [this] { Resolve(); });
+  if (!wanted_.empty()) background_ = std::async(std::launch::async, [this] { ResolveWanted(); });
 }
 
+// Some programs write their map only as they end.
 void UserSymbols::Resolve() {
+  {
+    const std::lock_guard turn(resolving_);
+    for (Module* module : incomplete_) Ask({module});
+  }
+  ResolveWanted();
+}
+
+void UserSymbols::NoteFunction(Module& module, const elf::Functions::Function* function, std::string& notes) {
+  if (function != nullptr && module.noted.insert(function->file_offset).second)
+    notes += tracedat::EncodeNote(
+        tracedat::SymbolNote{module.number, function->file_offset, function->size, Demangle(function->name)});
+}
+
+void UserSymbols::ReadMap(Module& module, std::string& notes) {
+  if (module.is_outdated) return module.unnamed.clear();
+  for (const uint64_t start : module.map->ReadOn()) {
+    if (module.noted.contains(start)) module.is_outdated = true;
+  }
+  if (module.is_outdated || module.map->empty()) return;
+  std::erase_if(module.unnamed, [&](uint64_t address) {
+    const PerfMap::Function* function = module.map->At(address);
+    NoteFunction(module, function, notes);
+    return function != nullptr;
+  });
+}
+
+void UserSymbols::ResolveWanted() {
   const std::lock_guard turn(resolving_);
   std::unique_lock lock(mutex_);
   const std::vector<Wanted> batch = std::exchange(wanted_, {});
   lock.unlock();
   std::string notes;
-  for (const auto& [number, module, file_offset] : batch) {
+  std::unordered_set<Module*> generated;
+  for (const auto& [module, file_offset] : batch) {
     if (!module->functions) {
-      module->functions.emplace(std::exchange(module->file, Descriptor()));
-      notes += tracedat::EncodeNote(tracedat::ModuleNote{number, module->functions->build_id()});
+      const std::unique_ptr<elf::File> file = std::move(module->file);
+      module->functions = file ? elf::Functions(*file, module->path, {module->root, ""}) : elf::Functions();
+      notes += tracedat::EncodeNote(tracedat::ModuleNote{module->number, file ? file->build_id() : ""});
     }
-    const ElfFunctions::Function* function = module->functions->At(file_offset);
-    if (function != nullptr && module->noted.insert(function->file_offset).second)
-      notes += tracedat::EncodeNote(
-          tracedat::SymbolNote{number, function->file_offset, function->size, Demangle(function->name)});
+    if (module->map) {
+      generated.insert(module);
+      if (file_offset) module->unnamed.push_back(*file_offset);
+    } else if (file_offset) {
+      NoteFunction(*module, module->functions->At(*file_offset), notes);
+    }
+  }
+  for (Module* module : generated) {
+    ReadMap(*module, notes);
+    incomplete_.insert(module);
+    if (module->unnamed.empty()) incomplete_.erase(module);
   }
   lock.lock();
   notes_ += notes;

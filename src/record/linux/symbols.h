@@ -1,6 +1,7 @@
 // The names of the addresses that a recording holds, and no others. Both classes only ever add to their text.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <future>
 #include <map>
@@ -9,6 +10,7 @@
 
 #include "formats/elf/call_frames.h"
 #include "record/linux/elf_functions.h"
+#include "record/linux/perf_map.h"
 
 namespace stallscope::record {
 
@@ -29,14 +31,19 @@ class KernelSymbols {
   std::string wanted_lines_;
 };
 
-// Reads files on another thread, since a large symbol table takes longer than a round.
+// Reads names on another thread, since a large symbol table takes longer than a round. A module is a file,
+// the vDSO, or the code that a process generated; 0 is none.
 class UserSymbols {
  public:
-  // 0 if the file that the process mapped is no longer there, or cannot be read.
-  uint32_t ModuleOf(int32_t pid, const std::string& path, uint64_t inode);
-  elf::CallFrames* FramesOf(uint32_t module) {
-    return module == 0 ? nullptr : modules_[module - 1].frames.get();
-  }
+  // `root` is that of the process's mounts, in which the file has `path`.
+  uint32_t ModuleOf(const Descriptor& file, const std::string& root, const std::string& path);
+  uint32_t ModuleOfVdso();
+  // `last` is the answer that was given before for this process, or 0. It holds until the process puts
+  // other code where some had been named.
+  uint32_t ModuleOfGeneratedCode(int32_t pid, uint32_t last);
+  // The rules last while a mapping holds them, and a while longer for programs that are run again and again.
+  std::shared_ptr<elf::CallFrames> FramesOf(uint32_t module, const Descriptor& file);
+
   void Want(uint32_t module, uint64_t file_offset);
   void ResolveInBackground();
 
@@ -46,22 +53,39 @@ class UserSymbols {
 
  private:
   struct Module {
-    Descriptor file;
-    std::optional<ElfFunctions> functions;
+    uint32_t number = 0;
+    // For the thread that records.
+    std::unordered_set<uint64_t> asked;
+    std::weak_ptr<elf::CallFrames> frames;
+    std::atomic<bool> is_outdated = false;
+    // For the one that resolves, once the module is made.
+    std::unique_ptr<elf::File> file;
+    std::string root;
+    std::string path;
+    std::shared_ptr<PerfMap> map;
+    std::vector<uint64_t> unnamed;  // The map may name them later.
+    std::optional<elf::Functions> functions;
     std::unordered_set<uint64_t> noted;
-    std::unique_ptr<elf::CallFrames> frames;
   };
   struct Wanted {
-    uint32_t number;
     Module* module;
-    uint64_t file_offset;
+    std::optional<uint64_t> file_offset;
   };
+
+  Module& AddModule();
+  void Ask(Wanted wanted);
+  void ResolveWanted();
+  static void NoteFunction(Module& module, const elf::Functions::Function* function, std::string& notes);
+  static void ReadMap(Module& module, std::string& notes);
 
   std::map<std::tuple<uint64_t, uint64_t, int64_t, int64_t>, uint32_t>
       numbers_;  // By device, inode and time.
+  uint32_t vdso_ = 0;
   std::deque<Module> modules_;
-  std::vector<std::unordered_set<uint64_t>> asked_;  // By module.
-  std::mutex resolving_;
+  std::deque<std::shared_ptr<elf::CallFrames>> recent_frames_;
+  std::unordered_set<uint32_t> maps_to_read_;
+  std::mutex resolving_;  // Over the next.
+  std::unordered_set<Module*> incomplete_;
   mutable std::mutex mutex_;  // Over the next two.
   std::vector<Wanted> wanted_;
   std::string notes_;

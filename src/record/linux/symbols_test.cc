@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "record/linux/perf_records.h"
-#include "support/own_stack.h"
 #include "support/traces.h"
 
 namespace stallscope::record {
@@ -69,15 +68,6 @@ TEST_F(Symbols, AStrippedLibraryGivesThePublicNameOfAnExportedFunction) {
   EXPECT_THAT(Names(), ElementsAre("getppid"));
 }
 
-TEST_F(Symbols, AFileThatWasReplacedSinceItWasMappedGivesNoNames) {
-  const testing::ScratchFolder scratch;
-  const std::string path = scratch.Write("game", "new build");
-  struct stat file{};
-  stat(path.c_str(), &file);
-  EXPECT_EQ(symbols.ModuleOf(getpid(), path, file.st_ino + 1), 0);
-  EXPECT_NE(symbols.ModuleOf(getpid(), path, file.st_ino), 0);
-}
-
 TEST_F(Symbols, AFileThatIsCutOrNoElfGivesNoNames) {
   const testing::ScratchFolder scratch;
   const std::string program = testing::ReadFile("/proc/self/exe");
@@ -104,7 +94,7 @@ TEST_F(Symbols, MappingsAreSplitByLaterOnesCopiedByForkAndDroppedByExec) {
   EXPECT_THAT(Mappings(), IsEmpty());
   for (const uint64_t address : {99, 119, 120, 130, 200}) tasks.OnAddress(5, kChild, address);
   EXPECT_THAT(Mappings(),
-              ElementsAre("2147483647 /old 100+20 from 1000", "2147483647 [generated code] 120+10 from 0",
+              ElementsAre("2147483647 /old 100+20 from 1000", "2147483647 [generated code] 120+10 from 120",
                           "2147483647 /old 130+70 from 1030"));
   tasks.OnExit(6, kChild);
   notes.ForgetThoseEndedBefore(6);
@@ -133,26 +123,6 @@ TEST_F(Symbols, AStackEndsWhereItsWalkStraysIntoData) {
     perf.Release(kMaxTime, records);
     EXPECT_EQ(records.at(0).stack, kept);
   }
-}
-
-// The C library's `backtrace` uses GCC's unwinder, which shares no code with ours.
-TEST_F(Symbols, AStackThroughTheCLibraryIsTheOneThatGccFinds) {
-  ReadThisProcess();
-  static testing::OwnStack taken;
-  int numbers[] = {2, 1};
-  qsort(numbers, 2, sizeof(int), [](const void*, const void*) {
-    taken.Take();
-    return 0;
-  });
-  std::vector<uint64_t> stack;
-  tasks.Unwind(1, getpid(), getpid(), taken.state, stack);
-  EXPECT_EQ(std::vector(stack.begin() + 1, stack.end()), taken.callers);
-  EXPECT_THAT(Names(), ::testing::IsSupersetOf({"main", "_start"}));
-
-  stack.clear();
-  taken.state.stack = taken.state.stack.first(64);
-  tasks.Unwind(1, getpid(), getpid(), taken.state, stack);
-  EXPECT_EQ(stack.back(), kStackCutShort);
 }
 
 TEST(KernelSymbols, KeepsTheLineOfEachFunctionAskedForOnce) {

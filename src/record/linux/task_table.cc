@@ -1,11 +1,59 @@
 #include "record/linux/task_table.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <cinttypes>
 
 #include "base/text.h"
 #include "formats/tracedat/own_events.h"
 
 namespace stallscope::record {
+namespace {
+
+auto* MappingHolding(auto& mappings, uint64_t address) {
+  const auto after = mappings.upper_bound(address);
+  auto* mapping = after == mappings.begin() ? nullptr : &std::prev(after)->second;
+  return mapping != nullptr && address - mapping->start < mapping->size ? mapping : nullptr;
+}
+
+std::string PathBeforeDeletion(const std::string& path) {
+  constexpr std::string_view kMark = " (deleted)";
+  return path.substr(0, path.size() - (path.ends_with(kMark) ? kMark.size() : 0));
+}
+
+}  // namespace
+
+class TaskTable::Space : public elf::AddressSpace {
+ public:
+  Space(TaskTable& tasks, int32_t pid) : tasks_(tasks), pid_(pid) {
+    if (const auto found = tasks.processes_.find(pid); found != tasks.processes_.end())
+      process_ = &found->second;
+  }
+
+  Mapping* Find(uint64_t address) {
+    if (process_ != nullptr && (last_ == nullptr || address - last_->start >= last_->size))
+      last_ = MappingHolding(process_->mappings, address);
+    if (last_ != nullptr && !last_->is_identified) tasks_.Identify(pid_, *last_);
+    return last_;
+  }
+
+  std::optional<Code> CodeAt(uint64_t address) override {
+    const Mapping* mapping = Find(address);
+    if (mapping == nullptr) return std::nullopt;
+    return Code{mapping->frames.get(), address - mapping->start + mapping->file_offset, mapping->kind};
+  }
+
+  std::unique_ptr<elf::File> OpenFileAt(uint64_t address) override {
+    return elf::File::FromDescriptor(tasks_.OpenFile(pid_, *Find(address)).get());
+  }
+
+ private:
+  TaskTable& tasks_;
+  int32_t pid_;
+  Process* process_ = nullptr;
+  Mapping* last_ = nullptr;
+};
 
 void TaskTable::ReadCommandLine(int32_t pid, std::string_view text) { processes_[pid].command_line = text; }
 
@@ -129,39 +177,77 @@ void TaskTable::OnMap(int32_t pid, Mapping mapping) {
 
 const Mapping* TaskTable::MappingAt(int32_t pid, uint64_t address) const {
   const auto process = processes_.find(pid);
-  if (process == processes_.end()) return nullptr;
-  const auto after = process->second.mappings.upper_bound(address);
-  if (after == process->second.mappings.begin()) return nullptr;
-  const Mapping& mapping = std::prev(after)->second;
-  return address - mapping.start < mapping.size ? &mapping : nullptr;
+  return process == processes_.end() ? nullptr : MappingHolding(process->second.mappings, address);
 }
 
-Mapping* TaskTable::FindMapping(int32_t pid, uint64_t address) {
-  return const_cast<Mapping*>(MappingAt(pid, address));
+Descriptor TaskTable::OpenFile(int32_t pid, const Mapping& mapping) const {
+  constexpr size_t kMostPlaces = 8;
+  if (!mapping.path.starts_with('/') || mapping.inode == 0) return {};
+  // The process may see other mounts than we do. If it has ended, an ancestor may see the same.
+  std::vector<std::string> names{(ProcFolder(pid) / "root").string() + mapping.path, mapping.path,
+                                 ProcFolder(pid) / "exe"};
+  for (auto process = processes_.find(pid); process != processes_.end() && names.size() < kMostPlaces;
+       process = processes_.find(process->second.parent_pid)) {
+    names.push_back((ProcFolder(process->second.parent_pid) / "root").string() + mapping.path);
+  }
+  for (const std::string& name : names) {
+    struct stat file{};
+    if (stat(name.c_str(), &file) != 0 || !S_ISREG(file.st_mode) || file.st_ino != mapping.inode) continue;
+    if (Descriptor opened(open(name.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)); opened)
+      return opened;
+  }
+  Descriptor opened =
+      open_mapping ? open_mapping(pid, mapping.start, mapping.start + mapping.size) : Descriptor();
+  struct stat file{};
+  return fstat(opened.get(), &file) == 0 && file.st_ino == mapping.inode ? std::move(opened) : Descriptor();
+}
+
+void TaskTable::Identify(int32_t pid, Mapping& mapping) {
+  const Descriptor file = OpenFile(pid, mapping);
+  // A 32-bit process has another vDSO.
+  const bool is_our_vdso = mapping.path == "[vdso]" && mapping.start > UINT32_MAX;
+  mapping.module = is_our_vdso
+                       ? symbols_.ModuleOfVdso()
+                       : symbols_.ModuleOf(file, ProcFolder(pid) / "root", PathBeforeDeletion(mapping.path));
+  mapping.frames = symbols_.FramesOf(mapping.module, file);
+  mapping.kind = mapping.module != 0 ? elf::CodeKind::kFile : elf::KindOfMapping(mapping.path);
+  mapping.is_identified = true;
+}
+
+void TaskTable::NoteAddress(Time ts, int32_t pid, Mapping& mapping, uint64_t address) {
+  const bool is_generated = mapping.kind == elf::CodeKind::kGenerated;
+  if (is_generated) {
+    uint32_t& module = processes_[pid].generated_code;
+    module = symbols_.ModuleOfGeneratedCode(pid, module);
+    if (std::exchange(mapping.module, module) != module && mapping.note != 0) {
+      notes_.End(std::exchange(mapping.note, 0), ts);
+      mapping.since = ts;
+    }
+  }
+  const uint64_t file_offset = is_generated ? mapping.start : mapping.file_offset;
+  if (mapping.note == 0) {
+    mapping.note = notes_.Add(tracedat::MappingNote{
+        mapping.since, ts, pid, mapping.start, mapping.size, file_offset, mapping.module,
+        is_generated ? "[generated code]" : PathBeforeDeletion(mapping.path)});
+  }
+  symbols_.Want(mapping.module, address - mapping.start + file_offset);
 }
 
 void TaskTable::Unwind(Time ts, int32_t pid, int32_t /*tid*/, const elf::UserState& state,
                        std::vector<uint64_t>& stack) {
-  const auto code_at = [&](uint64_t address) -> std::optional<elf::Code> {
-    if (!OnAddress(ts, pid, address)) return std::nullopt;
-    const Mapping& mapping = *MappingAt(pid, address);
-    return elf::Code{symbols_.FramesOf(mapping.module), address - mapping.start + mapping.file_offset};
-  };
-  if (!elf::Unwind(state, code_at, stack)) stack.push_back(tracedat::kStackCutShort);
+  Space space(*this, pid);
+  const size_t first = stack.size();
+  const bool is_whole = elf::Unwind(state, space, stack);
+  for (const uint64_t address : std::span(stack).subspan(first)) {
+    if (Mapping* mapping = space.Find(address)) NoteAddress(ts, pid, *mapping, address);
+  }
+  if (!is_whole) stack.push_back(tracedat::kStackCutShort);
 }
 
 bool TaskTable::OnAddress(Time ts, int32_t pid, uint64_t address) {
-  if (FindMapping(pid, address) == nullptr) return false;
-  Mapping& mapping = *FindMapping(pid, address);
-  if (mapping.note == 0) {
-    const bool is_anonymous = mapping.path.empty() || mapping.path == "//anon";
-    mapping.module = symbols_.ModuleOf(pid, mapping.path, mapping.inode);
-    mapping.note = notes_.Add(tracedat::MappingNote{mapping.since, ts, pid, mapping.start, mapping.size,
-                                                    is_anonymous ? 0 : mapping.file_offset, mapping.module,
-                                                    is_anonymous ? "[generated code]" : mapping.path});
-  }
-  symbols_.Want(mapping.module, address - mapping.start + mapping.file_offset);
-  return true;
+  Mapping* mapping = Space(*this, pid).Find(address);
+  if (mapping != nullptr) NoteAddress(ts, pid, *mapping, address);
+  return mapping != nullptr;
 }
 
 void TaskTable::OnGivenName(Time ts, int32_t tid, std::string_view name) {

@@ -1,6 +1,7 @@
 // Who is running and what code each process has mapped, kept current so that notes can be made of them.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <unordered_map>
 
@@ -17,8 +18,11 @@ struct Mapping {
   uint64_t file_offset = 0;
   uint64_t inode = 0;
   std::string path;
-  NoteBook::Handle note = 0;  // Made when a stack first points here, like the next.
+  NoteBook::Handle note = 0;   // Made when a stack first points here.
+  bool is_identified = false;  // The rest is found then too.
   uint32_t module = 0;
+  elf::CodeKind kind = elf::CodeKind::kFile;
+  std::shared_ptr<elf::CallFrames> frames;
 };
 
 class TaskTable {
@@ -46,6 +50,9 @@ class TaskTable {
   const Mapping* MappingAt(int32_t pid, uint64_t address) const;  // Null if no code is mapped there.
   bool IsThreadOf(int32_t pid, int32_t tid) const;
 
+  // Opens the file that is mapped at exactly these addresses. It is asked where no path leads to the file.
+  std::function<Descriptor(int32_t pid, uint64_t start, uint64_t end)> open_mapping;
+
  private:
   struct Thread {
     int32_t pid = 0;
@@ -60,9 +67,13 @@ class TaskTable {
     std::set<int32_t> tids;
     std::map<uint64_t, Mapping> mappings;  // By start; disjoint.
     NoteBook::Handle note = 0;
+    uint32_t generated_code = 0;  // Its module.
   };
+  class Space;
 
-  Mapping* FindMapping(int32_t pid, uint64_t address);
+  Descriptor OpenFile(int32_t pid, const Mapping& mapping) const;
+  void Identify(int32_t pid, Mapping& mapping);
+  void NoteAddress(Time ts, int32_t pid, Mapping& mapping, uint64_t address);
   void NoteProcess(Time ts, int32_t pid);
   void Unmap(Process& process, Time ts, uint64_t start, uint64_t end);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/elf/functions.h"
 #include "symbols/elf/dwarf.h"
 #include "symbols/elf/elf_file.h"
 
@@ -16,15 +17,15 @@ using Kind = WantedFile::Kind;
 
 // A debug file does not say where its code lay in the executable. But if there is one segment of code, and a
 // mapping has exactly its pages, then that mapping starts where the segment's first page does.
-std::vector<GElf_Phdr> InferSegments(const ElfFile& debug, const std::vector<const Image*>& mappings) {
-  std::vector<GElf_Phdr> segments = debug.CodeSegments();
+std::vector<elf::Segment> InferSegments(const ElfFile& debug, const std::vector<const Image*>& mappings) {
+  std::vector<elf::Segment> segments = debug.content().code_segments();
   if (segments.size() != 1) return {};
-  GElf_Phdr& code = segments.front();
+  elf::Segment& code = segments.front();
   for (const Image* mapping : mappings) {
     for (const uint64_t page : {4096, 16384, 65536}) {
-      const uint64_t lead = code.p_vaddr % page;
-      if (mapping->size != (lead + code.p_memsz + page - 1) / page * page) continue;
-      code.p_offset = mapping->file_offset + lead;
+      const uint64_t lead = code.address % page;
+      if (mapping->size != (lead + code.size + page - 1) / page * page) continue;
+      code.file_offset = mapping->file_offset + lead;
       return segments;
     }
   }
@@ -58,13 +59,14 @@ class ElfSearch {
     const std::vector<SourceFrames> from_dwarf =
         has_dwarf_ ? FindDwarfFrames(names_->dwarf(), sorted, [this] { return locator_.keep_going(); })
                    : std::vector<SourceFrames>(sorted.size());
-    const std::vector<ElfFile::Function> functions = names_->Functions();
+    std::vector<elf::Symbol> functions = elf::ReadSymbols({&names_->content()});
+    std::erase_if(functions, [](const elf::Symbol& symbol) { return symbol.size == 0; });
     ElfNames names{.file = where_, .has_dwarf = has_dwarf_};
     for (const uint64_t address : addresses) {
       SourceFrames& frames =
           names.frames.emplace_back(from_dwarf[std::ranges::lower_bound(sorted, address) - sorted.begin()]);
       // The symbol table has the scope and parameters also of static functions, which DWARF may lack.
-      const auto after = std::ranges::upper_bound(functions, address, {}, &ElfFile::Function::address);
+      const auto after = std::ranges::upper_bound(functions, address, {}, &elf::Symbol::address);
       if (after == functions.begin() || address - std::prev(after)->address >= std::prev(after)->size)
         continue;
       if (frames.empty()) frames.emplace_back();
@@ -80,7 +82,7 @@ class ElfSearch {
       Result<std::shared_ptr<ElfFile>> opened = ElfFile::Open(path, build_id_);
       if (!opened) return opened.error();
       ElfFile& file = **opened;
-      if (file.HasCode()) segments_ = file.CodeSegments();
+      if (file.HasCode()) segments_ = file.content().code_segments();
       const bool has_dwarf =
           (file.HasSection(".debug_info") || file.HasSection(".zdebug_info")) && file.dwarf() != nullptr;
       if (!names_ || (!has_dwarf_ && (has_dwarf || file.HasSection(".symtab")))) {
@@ -116,8 +118,8 @@ class ElfSearch {
 
   // 0, where no function lies, for what is not code.
   uint64_t AddressOf(uint64_t offset) const {
-    for (const GElf_Phdr& segment : segments_) {
-      if (offset - segment.p_offset < segment.p_memsz) return offset - segment.p_offset + segment.p_vaddr;
+    for (const elf::Segment& segment : segments_) {
+      if (offset - segment.file_offset < segment.size) return offset - segment.file_offset + segment.address;
     }
     return 0;
   }
@@ -129,7 +131,7 @@ class ElfSearch {
   std::shared_ptr<ElfFile> names_;   // The best so far.
   std::string where_;
   bool has_dwarf_ = false;
-  std::vector<GElf_Phdr> segments_;
+  std::vector<elf::Segment> segments_;
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
 // Names for one ELF build, which may take its executable, its debug file and the file that dwz shares among
-// several. Only this folder uses elfutils and POSIX; it leaves out libdwfl, which can download by itself.
+// several. It leaves out libdwfl, which can download by itself.
 #pragma once
 
 #include <optional>

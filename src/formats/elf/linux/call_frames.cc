@@ -6,10 +6,14 @@
 
 #include <algorithm>
 
+#include "formats/elf/linux/frame_table.h"
+
 namespace stallscope::elf {
 namespace {
 
 using Action = FrameRule::Do;
+
+constexpr size_t kMostRemembered = 30'000;  // Some 7 MB of rules.
 
 // bx, bp and r12 to r15, which a function must leave as it found them.
 constexpr uint32_t kCalleeSaved = 1U << 3 | 1U << kBp | 0xFU << 12;
@@ -44,7 +48,9 @@ bool Translate(const Dwarf_Op& op, FrameRule::Formula& formula) {
 }
 
 FrameRule::Formula FormulaOf(std::span<const Dwarf_Op> ops) {
+  constexpr size_t kLongest = 32;
   FrameRule::Formula formula;
+  if (ops.size() > kLongest) return {};
   for (const Dwarf_Op& op : ops) {
     if (!Translate(op, formula)) return {};
   }
@@ -72,19 +78,24 @@ void AddRegister(Dwarf_Frame* frame, uint8_t number, FrameRule& rule) {
     rule.saved.push_back({number, 0, std::move(formula)});
 }
 
-// libdw would read and unpack all the other debug sections too.
-Dwarf* OpenOnlyDebugFrame(const File& file) {
-  if (file.Find(".debug_frame") == nullptr && file.Find(".zdebug_frame") == nullptr) return nullptr;
-  for (const Section& section : file.sections()) {
-    GElf_Shdr header{};
-    if (section.name.find("debug_") > 2 || section.name.ends_with("debug_frame") ||
-        gelf_getshdr(section.handle, &header) == nullptr) {
-      continue;
-    }
-    header.sh_type = SHT_NOBITS;
-    gelf_update_shdr(section.handle, &header);
+// Go's rules leave out the frame pointer, which each function with a frame saves under its return address.
+void AddGoFramePointer(FrameRule& rule) {
+  if (rule.base.size() == 1 && rule.base[0].source == kSp && rule.base[0].number > 8)
+    rule.saved.push_back({kBp, -16, {}});
+}
+
+// Whether the bytes end with FF /2, in any of its ways of addressing (Intel's manual, volume 2, table 2-2).
+bool EndsWithIndirectCall(Bytes code) {
+  for (size_t length = 2; length <= code.size(); ++length) {
+    const Bytes call = code.last(length);
+    if (call[0] != 0xFF || (call[1] >> 3 & 7) != 2) continue;
+    const int mode = call[1] >> 6;
+    const bool has_index = mode != 3 && (call[1] & 7) == 4;
+    const bool has_no_base = mode == 0 && length > 2 && (call[has_index ? 2 : 1] & 7) == 5;
+    const size_t displacement = mode == 1 ? 1 : (mode == 2 || has_no_base ? 4 : 0);
+    if (length == (has_index ? 3 : 2) + displacement) return true;
   }
-  return dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr);
+  return false;
 }
 
 // Some linkers write no rules for their stubs. Each has 16 bytes. One that binds lazily pushes a word and
@@ -99,15 +110,38 @@ FrameRule StubRule(const Section& section, uint64_t address) {
 }  // namespace
 
 CallFrames::CallFrames(std::unique_ptr<File> file) : file_(std::move(file)) {
-  GElf_Ehdr header{};
-  if (gelf_getehdr(file_->handle(), &header) != nullptr && header.e_machine == EM_X86_64) {
-    entry_ = header.e_entry;
+  if (file_->is_x86_64()) {
     is_go_ = file_->Find(".go.buildinfo") != nullptr;
-    eh_frame_ = dwarf_getcfi_elf(file_->handle());
-    dwarf_ = OpenOnlyDebugFrame(*file_);
-    debug_frame_ = dwarf_getcfi(dwarf_);
+    for (const char* name : {".plt", ".plt.got", ".plt.sec"}) {
+      if (const Section* section = file_->Find(name)) stubs_.push_back(*section);
+    }
+    OpenTables();
   }
   file_->StopReading();
+}
+
+void CallFrames::OpenTables() {
+  const auto if_safe = [this](const Section* section, FrameTable& table) {
+    if (section != nullptr) table = ReadFrameTable(*file_, *section);
+    return table.is_safe ? section : nullptr;
+  };
+  FrameTable tables[2];
+  const Section* eh_frame = if_safe(file_->Find(".eh_frame"), tables[0]);
+  const Section* debug_frame = if_safe(FindDebugFrame(*file_), tables[1]);
+  const Section* index = eh_frame != nullptr ? file_->Find(".eh_frame_hdr") : nullptr;
+  if (index != nullptr && !IndexFits(*file_, *index, *eh_frame, tables[0])) index = nullptr;
+  // libdw finds sections by name. It gets only those that were checked, and so unpacks no other.
+  for (const Section& section : file_->sections()) {
+    GElf_Shdr header{};
+    if (&section == eh_frame || &section == debug_frame || &section == index ||
+        gelf_getshdr(section.handle, &header) == nullptr)
+      continue;
+    header.sh_name = 0;
+    gelf_update_shdr(section.handle, &header);
+  }
+  if (eh_frame != nullptr) eh_frame_ = dwarf_getcfi_elf(file_->handle());
+  if (debug_frame != nullptr) dwarf_ = dwarf_begin_elf(file_->handle(), DWARF_C_READ, nullptr);
+  debug_frame_ = dwarf_getcfi(dwarf_);
 }
 
 CallFrames::~CallFrames() {
@@ -116,28 +150,45 @@ CallFrames::~CallFrames() {
 }
 
 const FrameRule* CallFrames::RuleAt(uint64_t file_offset) {
-  constexpr size_t kMostRules = 30'000;  // Some 7 MB.
-  if (rules_.size() > kMostRules) rules_.clear();
+  if (rules_.size() > kMostRemembered) rules_.clear();
   const auto [entry, is_new] = rules_.try_emplace(file_offset);
   if (is_new) {
-    for (const Segment& segment : file_->code_segments()) {
-      if (file_offset - segment.file_offset < segment.size)
-        entry->second = Read(file_offset - segment.file_offset + segment.address);
-    }
+    if (const std::optional<uint64_t> address = file_->AddressOf(file_offset)) entry->second = Read(*address);
   }
   return entry->second ? &*entry->second : nullptr;
 }
 
+CallFrames::Call CallFrames::CallBefore(uint64_t file_offset,
+                                        const std::function<std::unique_ptr<File>()>& reopen) {
+  constexpr size_t kLongestCall = 7;
+  if (calls_.size() > kMostRemembered) calls_.clear();
+  const auto [entry, is_new] = calls_.try_emplace(file_offset);
+  Call& call = entry->second;
+  const std::unique_ptr<File> file = is_new ? reopen() : nullptr;
+  const std::string code = file ? file->Read(file_offset - kLongestCall, kLongestCall) : "";
+  if (code.size() < kLongestCall) return call;
+  const std::optional<uint64_t> target = file_->OffsetOf(file_->AddressOf(file_offset).value_or(0) +
+                                                         Load<int32_t>(AsBytes(code).last(4).data()));
+  if (code[kLongestCall - 5] == '\xE8' && target) return call = {Call::Kind::kDirect, *target};
+  return call = {EndsWithIndirectCall(AsBytes(code)) ? Call::Kind::kIndirect : Call::Kind::kNone};
+}
+
+bool CallFrames::IsStub(uint64_t file_offset) const {
+  const uint64_t address = file_->AddressOf(file_offset).value_or(0);
+  return std::ranges::any_of(stubs_,
+                             [&](const Section& stubs) { return address - stubs.address < stubs.size; });
+}
+
 std::optional<FrameRule> CallFrames::Read(uint64_t address) const {
   if (std::optional<FrameRule> rule = FromTables(address)) return rule;
-  for (const Section& section : file_->sections()) {
-    if (section.name.starts_with(".plt") && address - section.address < section.size)
-      return StubRule(section, address);
+  for (const Section& section : stubs_) {
+    if (address - section.address < section.size) return StubRule(section, address);
   }
   // The dynamic loader's entry has no rules, nor has that of a program linked with musl.
   constexpr uint64_t kLongestEntry = 96;
-  if (entry_ == 0 || is_go_ || address - entry_ >= kLongestEntry) return std::nullopt;
-  for (uint64_t before = entry_; before < address; ++before) {
+  const uint64_t entry = file_->entry();
+  if (entry == 0 || is_go_ || !file_->is_x86_64() || address - entry >= kLongestEntry) return std::nullopt;
+  for (uint64_t before = entry; before < address; ++before) {
     if (FromTables(before)) return std::nullopt;
   }
   return FrameRule{.is_outermost = true};
@@ -145,10 +196,8 @@ std::optional<FrameRule> CallFrames::Read(uint64_t address) const {
 
 std::optional<FrameRule> CallFrames::FromTables(uint64_t address) const {
   Dwarf_Frame* frame = nullptr;
-  if (dwarf_cfi_addrframe(eh_frame_, address, &frame) != 0 &&
-      dwarf_cfi_addrframe(debug_frame_, address, &frame) != 0) {
-    return std::nullopt;
-  }
+  const bool is_in_eh_frame = dwarf_cfi_addrframe(eh_frame_, address, &frame) == 0;
+  if (!is_in_eh_frame && dwarf_cfi_addrframe(debug_frame_, address, &frame) != 0) return std::nullopt;
   const std::unique_ptr<Dwarf_Frame, void (*)(void*)> owner(frame, std::free);
   FrameRule rule;
   Dwarf_Op* ops = nullptr;
@@ -159,6 +208,7 @@ std::optional<FrameRule> CallFrames::FromTables(uint64_t address) const {
   }
   rule.base = FormulaOf({ops, count});
   for (uint8_t number = 0; number <= kIp; ++number) AddRegister(frame, number, rule);
+  if (is_go_ && !is_in_eh_frame) AddGoFramePointer(rule);
   return rule;
 }
 

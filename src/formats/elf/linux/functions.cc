@@ -1,0 +1,151 @@
+#include "formats/elf/functions.h"
+
+#include <cxxabi.h>
+#include <elfutils/libdwelf.h>
+#include <fmt/core.h>
+#include <gelf.h>
+#include <lzma.h>
+
+#include <filesystem>
+#include <tuple>
+
+#include "base/text.h"
+#include "formats/elf/linux/frame_table.h"
+
+namespace stallscope::elf {
+namespace {
+
+struct RankedSymbol {
+  Symbol symbol;
+  bool is_exported = false;
+
+  auto Rank() const {
+    return std::tuple(symbol.address, symbol.size > 0, is_exported, ~symbol.name.find_first_not_of('_'),
+                      ~symbol.name.size(), std::string_view(symbol.name));
+  }
+};
+
+void AddTables(const File& file, std::vector<RankedSymbol>& symbols) {
+  // Entries may share one long text, so the names could be far larger than the file.
+  size_t room = kLargestSection;
+  for (const uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
+    const auto table = std::ranges::find(file.sections(), type, &Section::type);
+    if (table == file.sections().end() || table->link == 0 || table->link > file.sections().size()) continue;
+    const Bytes names = file.Content(file.sections()[table->link - 1]);
+    Elf_Data* data = file.Content(*table).empty() ? nullptr : elf_getdata(table->handle, nullptr);
+    GElf_Sym entry{};
+    for (int i = 0; gelf_getsym(data, i, &entry) != nullptr; ++i) {
+      if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF) continue;
+      const std::string_view name = TextUpToZero(Slice(names, entry.st_name, room));
+      room -= name.size();
+      const uint64_t thumb_bit = file.machine() == EM_ARM ? 1 : 0;
+      if (!name.empty() && name.front() != '@')
+        symbols.push_back(
+            {{entry.st_value & ~thumb_bit, entry.st_size, std::string(SplitOnce(name, '@').first)},
+             type == SHT_DYNSYM});
+    }
+  }
+}
+
+// An ELF file packed with xz, whose symbol table has the functions that are not exported.
+std::unique_ptr<File> UnpackMiniDebugInfo(const File& file) {
+  const Section* section = file.Find(".gnu_debugdata");
+  lzma_stream stream = LZMA_STREAM_INIT;
+  if (section == nullptr || lzma_stream_decoder(&stream, kLargestSection, 0) != LZMA_OK) return nullptr;
+  const Bytes packed = file.Content(*section);
+  stream.next_in = packed.data();
+  stream.avail_in = packed.size();
+  std::string plain;
+  lzma_ret status = LZMA_OK;
+  while (status == LZMA_OK && plain.size() < kLargestSection) {
+    plain.resize(plain.size() + (1 << 16));
+    stream.next_out = reinterpret_cast<uint8_t*>(plain.data()) + stream.total_out;
+    stream.avail_out = plain.size() - stream.total_out;
+    status = lzma_code(&stream, LZMA_FINISH);
+  }
+  lzma_end(&stream);
+  return status == LZMA_STREAM_END ? File::FromMemory(std::move(plain)) : nullptr;
+}
+
+uint32_t ChecksumOf(const File& file) {
+  uint32_t sum = 0;
+  std::string piece;
+  for (uint64_t at = 0; at < 16 * kLargestSection && !(piece = file.Read(at, 1 << 20)).empty();
+       at += piece.size())
+    sum = lzma_crc32(AsBytes(piece).data(), piece.size(), sum);
+  return sum;
+}
+
+}  // namespace
+
+std::vector<Symbol> ReadSymbols(std::initializer_list<const File*> files) {
+  std::vector<RankedSymbol> ranked;
+  for (const File* file : files) {
+    if (file == nullptr) continue;
+    AddTables(*file, ranked);
+    if (const std::unique_ptr<File> inner = UnpackMiniDebugInfo(*file)) AddTables(*inner, ranked);
+  }
+  std::ranges::sort(ranked, [](const RankedSymbol& a, const RankedSymbol& b) {
+    return a.symbol.address != b.symbol.address ? a.symbol.address < b.symbol.address : a.Rank() < b.Rank();
+  });
+  std::vector<Symbol> symbols;
+  for (RankedSymbol& each : ranked) symbols.push_back(std::move(each.symbol));
+  return symbols;
+}
+
+std::unique_ptr<File> FindDebugFile(const File& file, const std::string& path,
+                                    const std::vector<std::string>& roots) {
+  const std::string& id = file.build_id();
+  std::vector<std::string> places;
+  if (!id.empty())
+    places.push_back(fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", id.substr(0, 2), id.substr(2)));
+  // A name, and a checksum in the last four bytes.
+  const Section* section = file.Find(".gnu_debuglink");
+  const Bytes link = section != nullptr ? file.Content(*section) : Bytes();
+  if (const std::string_view name = TextUpToZero(link);
+      link.size() > 4 && path.starts_with('/') && name.find('/') == std::string_view::npos) {
+    const std::string folder = std::filesystem::path(path).parent_path();
+    for (const std::string& place : {folder, folder + "/.debug", "/usr/lib/debug" + folder})
+      places.push_back(fmt::format("{}/{}", place, name));
+  }
+  for (const std::string& root : roots) {
+    for (const std::string& place : places) {
+      std::unique_ptr<File> debug = File::Open(root + place);
+      if (!debug || debug->Find(".symtab") == nullptr || debug->build_id() != id) continue;
+      if (!id.empty() || ChecksumOf(*debug) == Load<uint32_t>(link.last(4).data())) return debug;
+    }
+  }
+  return nullptr;
+}
+
+std::string Demangle(const std::string& name) {
+  if (!name.starts_with("_Z")) return name;  // Or "f" would become "float".
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return plain ? plain.get() : name;
+}
+
+Functions::Functions(const File& file, const std::string& path, const std::vector<std::string>& roots) {
+  for (const Section* table : {file.Find(".eh_frame"), FindDebugFrame(file)}) {
+    if (table == nullptr) continue;
+    for (const CodeRange& range : ReadFrameTable(file, *table).functions) {
+      if (const std::optional<uint64_t> offset = file.OffsetOf(range.address))
+        unnamed_.push_back({*offset, range.size});
+    }
+  }
+  std::ranges::sort(unnamed_, {}, &Function::file_offset);
+  const std::unique_ptr<File> debug =
+      file.Find(".symtab") == nullptr ? FindDebugFile(file, path, roots) : nullptr;
+  for (Symbol& symbol : ReadSymbols({&file, debug.get()})) {
+    const std::optional<uint64_t> offset = file.OffsetOf(symbol.address);
+    if (!offset) continue;
+    // A label inside a function is none itself. A signal trampoline's rules start a byte before it.
+    if (const Function* range = symbol.size == 0 ? Within(unnamed_, *offset) : nullptr;
+        range != nullptr && *offset - range->file_offset <= 1)
+      symbol.size = range->file_offset + range->size - *offset;
+    if (symbol.size > 0) named_.push_back({*offset, symbol.size, std::move(symbol.name)});
+  }
+  std::ranges::stable_sort(named_, {}, &Function::file_offset);
+}
+
+}  // namespace stallscope::elf

@@ -1,0 +1,102 @@
+#include "record/linux/perf_map.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <ctime>
+
+#include "base/text.h"
+#include "record/linux/posix.h"
+
+namespace stallscope::record {
+namespace {
+
+// In seconds. One that has ended is taken to have been short.
+time_t AgeOfProcess(int32_t pid) {
+  constexpr int kFieldsBeforeStart = 20;  // From the name on (proc(5)).
+  const std::string stat = ReadText(ProcFolder(pid) / "stat");
+  std::string_view rest = std::string_view(stat).substr(stat.rfind(')') + 1);
+  for (int i = 0; i < kFieldsBeforeStart; ++i) rest = SplitOnce(rest, ' ').second;
+  const std::optional<int64_t> ticks = ParseNumber<int64_t>(SplitOnce(rest, ' ').first);
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return ticks ? now.tv_sec - *ticks / sysconf(_SC_CLK_TCK) : 0;
+}
+
+std::optional<uint64_t> TakeHexNumber(std::string_view& line) {
+  auto [word, rest] = SplitOnce(line, ' ');
+  line = rest;
+  if (word.starts_with("0x")) word.remove_prefix(2);
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number, 16);
+  return error == std::errc() && end == word.data() + word.size() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+PerfMap::PerfMap(int32_t pid) : earliest_(std::time(nullptr) - AgeOfProcess(pid) - 3) {
+  // The process names the file by its number in its own namespace, which is the last of NSpid.
+  int32_t own = pid;
+  ForEachLine(ReadText(ProcFolder(pid) / "status"), [&](std::string_view line) {
+    const std::string_view last = line.substr(line.rfind('\t') + 1);
+    if (line.starts_with("NSpid:")) own = ParseNumber<int32_t>(last).value_or(pid);
+    if (line.starts_with("Uid:")) owner_ = ParseNumber<uid_t>(last);
+  });
+  const std::string path = fmt::format("/tmp/perf-{}.map", own);
+  const std::string root = ProcFolder(pid) / "root";
+  paths_.push_back(root + path);
+  // Ours is still there when the process has ended.
+  std::error_code error;
+  if (std::filesystem::equivalent(root + "/tmp", "/tmp", error) || (error && own == pid))
+    paths_.push_back(path);
+}
+
+std::vector<uint64_t> PerfMap::ReadOn() {
+  constexpr uint64_t kLargestMap = 256 << 20;
+  std::vector<uint64_t> replaced;
+  for (const std::string& path : paths_) {
+    // Anybody may have made a file of that name.
+    struct stat status{};
+    if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_mtime < earliest_ ||
+        (status.st_uid != owner_ && status.st_uid != 0 && status.st_uid != geteuid())) {
+      continue;
+    }
+    const uint64_t size = std::min<uint64_t>(status.st_size, kLargestMap);
+    if (size == read_) break;
+    if (size < read_) read_ = 0;  // It was written anew.
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    std::string text(size - read_, '\0');
+    text.resize(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), static_cast<off_t>(read_)), 0));
+    text.resize(text.rfind('\n') + 1);
+    read_ += text.size();
+    ForEachLine(text, [&](std::string_view line) { Add(line, replaced); });
+    break;
+  }
+  return replaced;
+}
+
+void PerfMap::Add(std::string_view line, std::vector<uint64_t>& replaced) {
+  constexpr size_t kLongestName = 4096;
+  const uint64_t start = TakeHexNumber(line).value_or(0);
+  const uint64_t end = start + TakeHexNumber(line).value_or(0);
+  const std::string name = ValidUtf8(Trim(line.substr(0, kLongestName)));
+  if (start == 0 || end <= start || name.empty()) return;
+  const Function* first = At(start);
+  for (auto old = functions_.lower_bound(first != nullptr ? first->file_offset : start);
+       old != functions_.end() && old->first < end; old = functions_.erase(old)) {
+    if (old->first != start || old->second.size != end - start || old->second.name != name)
+      replaced.push_back(old->first);
+  }
+  functions_[start] = {start, end - start, name};
+}
+
+const PerfMap::Function* PerfMap::At(uint64_t address) const {
+  const auto after = functions_.upper_bound(address);
+  if (after == functions_.begin()) return nullptr;
+  const Function& function = std::prev(after)->second;
+  return address - function.file_offset < function.size ? &function : nullptr;
+}
+
+}  // namespace stallscope::record
