@@ -30,12 +30,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const elf::Functions functions(*file, "", {});
   FileAsSpace space(bytes);
   const uint64_t code = file->code_segments().empty() ? 0 : file->code_segments().front().file_offset;
-  for (uint64_t offset = code; offset - code < 0x600; offset += 7) {
+  for (uint64_t offset = code; offset - code < 0x600; offset += 11) {
     if (const elf::Functions::Function* function = functions.At(offset)) elf::Demangle(function->name);
     elf::UserState state{.stack_address = 0, .stack = bytes};
     state.registers.fill(offset % size & ~uint64_t{7});
     state.registers[elf::kIp] = offset;
-    std::vector<uint64_t> stack(240);
+    std::vector<uint64_t> stack(248);
     elf::Unwind(state, space, stack);
   }
   return 0;

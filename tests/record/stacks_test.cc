@@ -93,6 +93,35 @@ TEST_F(PerfRecording, CopiedStacksAreUnwoundAsPerfScriptDoesIt) {
   EXPECT_GE(same, trace->samples.size() * 0.97);
 }
 
+TEST_F(PerfRecording, GoIsUnwoundAndNamedAlsoWhenStripped) {
+  SKIP_WITHOUT("perf", IsInstalled("perf"));
+  SKIP_WITHOUT("Go", IsInstalled("go"));
+  const std::string source = scratch.Write("sorter.go", R"(package main
+    import "sort"
+    func main() {
+      numbers := make([]uint32, 100000)
+      for round := 0; round < 30; round++ {
+        for i := range numbers { numbers[i] = uint32(i) * 2654435761 }
+        sort.Slice(numbers, func(a, b int) bool { return numbers[a] < numbers[b] })
+      }
+    })");
+  for (const char* flags : {"-ldflags=", "-ldflags=-s -w"}) {
+    ASSERT_EQ(Run({"go", "build", flags, "-o", sorter, source}).status, 0);
+    ASSERT_EQ(
+        Run({"perf", "record", "-e", "cpu-clock", "-F", "997", "--call-graph", "dwarf", "-o", file, sorter})
+            .status,
+        0);
+    const auto stacks = FoldSorter(file, scratch);
+    const double sorting = ShareMatching(stacks, "sorter!sort\\.");
+    EXPECT_GT(sorting, 0.7) << flags;
+    EXPECT_GE(
+        ShareMatching(stacks,
+                      "^sorter!runtime.goexit[^;]*;sorter!runtime.main;sorter!main.main;sorter!sort\\.Slice"),
+        0.97 * sorting)
+        << flags;
+  }
+}
+
 TEST_F(PerfRecording, AnotherBuildIsNeverUsedAndItsAbsenceIsSaid) {
   SKIP_WITHOUT("perf", IsInstalled("perf"));
   RecordSorter();

@@ -65,6 +65,7 @@ struct FrameRule {
   uint32_t kept = 0;  // The registers that the caller still has.
   bool is_signal = false;
   bool is_outermost = false;
+  bool is_go = false;
 };
 
 // Makes `registers` the caller's. False if its stack pointer or return address cannot be told.

@@ -11,8 +11,8 @@ struct Symbol {
   std::string name;   // Mangled, and without a version.
 };
 
-// The functions in the files' symbol tables and MiniDebugInfo, by address. Of several names for one function,
-// the one that programs call it by comes last. A file may be null.
+// The functions in the files' symbol tables, Go's table and MiniDebugInfo, by address. Of several names for
+// one function, the one that programs call it by comes last. A file may be null.
 std::vector<Symbol> ReadSymbols(std::initializer_list<const File*> files);
 
 // The file that was split from `file`, by its build id or its debug link, or null. `path` is where `file`

@@ -25,6 +25,14 @@ const FrameRule* RuleOf(const Code& code) {
   return code.frames != nullptr ? code.frames->RuleAt(code.file_offset) : nullptr;
 }
 
+// Go's rules do not say where its runtime changes stacks. What lies beyond is stale, and shows in that the
+// frame pointer is not in the frame.
+bool IsGoFrame(const FrameRule& rule, const Frame& frame) {
+  const uint64_t size = rule.base.empty() ? 0 : rule.base.front().number;
+  const uint64_t pointer = frame.sp() + size - 16;
+  return frame.is_interrupted || size <= 8 || frame.registers.Get(kBp).value_or(pointer) == pointer;
+}
+
 class Walk {
  public:
   Walk(const UserState& state, AddressSpace& space, std::vector<uint64_t>& stack)
@@ -35,14 +43,14 @@ class Walk {
       const std::optional<Code> code = CodeOf(frame);
       if (!code) return End::kLost;
       const FrameRule* rule = RuleOf(*code);
+      const bool is_go = rule != nullptr ? rule->is_go : code->frames != nullptr && code->frames->is_go();
+      // Go starts each of its stacks with no frame pointer.
+      const bool is_first_of_go = is_go && !frame.is_interrupted && frame.registers.Get(kBp) == 0;
+      if (is_go && rule != nullptr && !is_first_of_go && !IsGoFrame(*rule, frame)) return End::kLost;
       // A signal handler returns to the first byte of its trampoline, which nothing called.
       stack_.push_back(rule != nullptr && rule->is_signal && space_.CodeAt(frame.ip()) ? frame.ip()
                                                                                        : frame.place());
-      if (rule != nullptr && rule->is_outermost) return End::kOutermost;
-      // Go starts each of its stacks with no frame pointer.
-      if (code->frames != nullptr && code->frames->is_go() && !frame.is_interrupted &&
-          frame.registers.Get(kBp) == 0)
-        return End::kOutermost;
+      if (is_first_of_go || (rule != nullptr && rule->is_outermost)) return End::kOutermost;
       // A file that cannot be read is likely to keep no frame pointers, and nothing could check a guess.
       if (code->frames == nullptr && code->kind == CodeKind::kFile) return End::kLost;
       if (const std::optional<End> end =

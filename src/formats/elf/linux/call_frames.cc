@@ -80,6 +80,7 @@ void AddRegister(Dwarf_Frame* frame, uint8_t number, FrameRule& rule) {
 
 // Go's rules leave out the frame pointer, which each function with a frame saves under its return address.
 void AddGoFramePointer(FrameRule& rule) {
+  rule.is_go = true;
   if (rule.base.size() == 1 && rule.base[0].source == kSp && rule.base[0].number > 8)
     rule.saved.push_back({kBp, -16, {}});
 }

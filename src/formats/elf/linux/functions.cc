@@ -47,6 +47,32 @@ void AddTables(const File& file, std::vector<RankedSymbol>& symbols) {
   }
 }
 
+// Go's runtime needs its own table, so stripping leaves it. The layout is that of Go 1.18 and later
+// (src/runtime/symtab.go).
+void AddGoTable(const File& file, std::vector<RankedSymbol>& symbols) {
+  const Section* section = file.Find(".gopclntab");
+  if (section == nullptr) section = file.Find(".data.rel.ro.gopclntab");
+  if (section == nullptr || !file.is_x86_64() || file.Find(".symtab") != nullptr) return;
+  const Bytes table = file.Content(*section);
+  const auto word = [&](size_t number) { return ByteReader(Slice(table, 8 * number)).U64(); };
+  const uint64_t text = word(3);
+  if ((static_cast<uint32_t>(word(0)) | 1) != 0xFFFF'FFF1 || !file.OffsetOf(text)) return;
+  const Bytes names = Slice(table, word(4));
+  const Bytes functions = Slice(table, word(8));
+  size_t room = kLargestSection;
+  // Each function's start and the offset of its description, and then where the last ends.
+  ByteReader index(functions);
+  uint32_t start = index.U32();
+  for (uint64_t left = word(1); left > 0 && index.remaining() >= 8; --left) {
+    const uint32_t name_at = ByteReader(Slice(functions, uint64_t{index.U32()} + 4)).U32();
+    const std::string_view name = TextUpToZero(Slice(names, name_at, room));
+    room -= name.size();
+    const uint32_t end = index.U32();
+    if (end > start && !name.empty()) symbols.push_back({{text + start, end - start, std::string(name)}});
+    start = end;
+  }
+}
+
 // An ELF file packed with xz, whose symbol table has the functions that are not exported.
 std::unique_ptr<File> UnpackMiniDebugInfo(const File& file) {
   const Section* section = file.Find(".gnu_debugdata");
@@ -83,6 +109,7 @@ std::vector<Symbol> ReadSymbols(std::initializer_list<const File*> files) {
   for (const File* file : files) {
     if (file == nullptr) continue;
     AddTables(*file, ranked);
+    AddGoTable(*file, ranked);
     if (const std::unique_ptr<File> inner = UnpackMiniDebugInfo(*file)) AddTables(*inner, ranked);
   }
   std::ranges::sort(ranked, [](const RankedSymbol& a, const RankedSymbol& b) {
