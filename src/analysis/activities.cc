@@ -21,7 +21,8 @@ std::string WithoutDigits(std::string_view name) {
 
 }  // namespace
 
-Activities::Activities(const Trace& trace, Duration turn) : trace_(trace), caps_(trace, turn) {
+Activities::Activities(const Trace& trace, Duration turn, ProcessId pacer)
+    : trace_(trace), caps_(trace, turn), turn_(turn), pacer_(pacer) {
   NameZones();
   for (const Thread& thread : trace.threads) {
     const std::string name = trace.ThreadName(trace.threads.IdOf(thread));
@@ -124,6 +125,9 @@ Duration Activities::RoundingIn(const PathSegment& segment, Activity activity) c
     return whole -
            WholeRefreshesWithin(trace_.gpu.displays[static_cast<DisplayId>(activity.place)], segment.range);
   if (activity.kind != Kind::kSleep) return 0;
+  if (pacer_ != kNone<ProcessId> && segment.awaited_since != kNoTime &&
+      trace_.ProcessOf(segment.walked, segment.range.start) == pacer_)
+    return std::clamp<Duration>(segment.awaited_since - segment.range.start + turn_, 0, whole);
   if (const Duration period = caps_.PeriodOf(segment); period > 0) return whole % period;
   return caps_.MissedDeadlineOf(segment).value_or(segment.range.start) - segment.range.start;
 }

@@ -35,8 +35,8 @@ struct Activity {
 
 class Activities {
  public:
-  // `turn` is as for Caps.
-  Activities(const Trace& trace, Duration turn);
+  // `turn` is as for Caps. Up to a turn of waiting for the sleep of `pacer` only rounds a frame up.
+  Activities(const Trace& trace, Duration turn, ProcessId pacer = kNone<ProcessId>);
 
   // Calls `visit(activity, time)` once, or twice for a wait that is in part rounding. `process` is the
   // frame's.
@@ -71,6 +71,8 @@ class Activities {
 
   const Trace& trace_;
   Caps caps_;
+  Duration turn_;
+  ProcessId pacer_;
   std::vector<std::string> names_{""};
   std::map<std::string, uint32_t> numbers_;
   std::vector<uint32_t> zone_names_;     // By StringId.

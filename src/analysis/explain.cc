@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/growth.h"
+#include "analysis/pacing.h"
 #include "analysis/steps.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -180,7 +181,8 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
   }
   std::vector<Explained> explained;
   for (const FrameStream& stream : explanation.frames.streams) {
-    const Activities activities(trace, TurnOf(explanation.frames, stream));
+    const Activities activities(trace, TurnOf(explanation.frames, stream),
+                                FindPacer(trace, explanation.frames, stream));
     const StreamStudy study = StudyStream(trace, explanation.frames, stream, activities, is_cancelled);
     if (is_cancelled && is_cancelled()) return {};
     explanation.streams.push_back(Summarise(study));

@@ -43,7 +43,7 @@ struct LateFrame {
   Duration excess = 0;  // Over a typical frame, or over the budget.
   // The frame's own part of its path, which may begin before the frame does.
   PathTarget target;
-  std::vector<Cause> causes;  // Largest first; never empty.
+  std::vector<Cause> causes;  // Largest first, but work before the waits that follow from it. Never empty.
 };
 
 // The late frames that have the same first cause.

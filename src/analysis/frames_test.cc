@@ -224,6 +224,26 @@ TEST_P(OnBothSystems, TheDisplayIsNotBlamedWhileARendererWorksForTheThreadThatAw
   for (const LateFrame& late : explanation.late_frames) EXPECT_EQ(late.causes.at(0).subject, "physics");
 }
 
+// Both frames have 20 ms more work and wait 40 ms for their core: one in ten turns, and one at once.
+TEST_P(OnBothSystems, LongerWorkComesBeforeTheTurnsThatItWaitsFor) {
+  std::vector<Duration> lengths(20, 5 * kMs);
+  lengths[5] = lengths[10] = 65 * kMs;
+  Scenario scenario = Zones(lengths);
+  scenario.threads[204] = {200, "Compiler", "compiler"};
+  const auto share = [&](Time from, Duration length) {
+    scenario.Add(from, 0, steps::Switch{204, Leave::kPreempted});
+    scenario.Add(from + length, 0, steps::Switch{kMainTid, Leave::kPreempted});
+  };
+  for (int turn = 0; turn < 10; ++turn) share((28 + 6 * turn) * kMs, 4 * kMs);
+  share(120 * kMs, 40 * kMs);
+  trace = Import(scenario.Write(GetParam()));
+  const Explanation explanation = Explain(*trace, *FindFrames(*trace, {.zone = "frame"}));
+  ASSERT_EQ(explanation.late_frames.size(), 2);
+  EXPECT_EQ(explanation.late_frames[0].causes.at(0).kind, CauseKind::kCpu);
+  EXPECT_EQ(explanation.late_frames[0].causes.at(1).excess, 40 * kMs);
+  EXPECT_EQ(explanation.late_frames[1].causes.at(0).kind, CauseKind::kContention);
+}
+
 TEST_P(OnBothSystems, AConvoyIsOneLine) {
   std::vector<Duration> lengths(12, 5 * kMs);
   lengths[6] = 20 * kMs;

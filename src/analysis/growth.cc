@@ -69,6 +69,7 @@ class Comparer {
       std::erase_if(result.grown, [least = result.grown.front().excess / 20](const Growth& growth) {
         return growth.excess < least;
       });
+    if (!neighbours_.empty()) PutWorkBeforeItsWaits(result.grown);
     // Less than this is the noise of any frame.
     if (!result.grown.empty() && result.grown.front().excess < std::min(excess / 4, frame_.typical / 50))
       result.grown.clear();
@@ -227,6 +228,27 @@ class Comparer {
       }
     }
     return held;
+  }
+
+  // On a shared core, longer work also waits for more turns of the others. Those waits follow from the work.
+  void PutWorkBeforeItsWaits(std::vector<Growth>& grown) const {
+    constexpr size_t kFewestTurns = 3;
+    const auto work =
+        std::ranges::find_if(grown, [](const Growth& each) { return each.kind != CauseKind::kContention; });
+    if (work == grown.begin() || work == grown.end() || work->kind != CauseKind::kCpu ||
+        work->excess < 2 * work->baseline)
+      return;
+    std::vector<Duration> turns;
+    Duration total = 0;
+    Time last_end = kNoTime;
+    for (const PathSegment& segment : path_.segments) {
+      if (segment.state != PathState::kContention || segment.walked != work->thread) continue;
+      if (std::exchange(last_end, segment.range.end) != segment.range.start) turns.push_back(0);
+      turns.back() += segment.range.length();
+      total += segment.range.length();
+    }
+    if (turns.size() >= kFewestTurns && total >= grown.front().excess && std::ranges::max(turns) < total / 2)
+      std::rotate(grown.begin(), work, work + 1);
   }
 
   // A pool's workers always wait for one another. If they waited longer, one had more to do, or they had

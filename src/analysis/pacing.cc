@@ -1,5 +1,7 @@
 #include "analysis/pacing.h"
 
+#include <set>
+
 #include "analysis/waits.h"
 
 namespace stallscope {
@@ -36,6 +38,26 @@ Pace Paces::Of(ThreadId thread) const {
   std::atomic<Pace>& pace = known_[Index(thread)];
   if (pace == Pace::kNotLookedAt) pace = FindPace(trace_, thread);
   return pace;
+}
+
+ProcessId FindPacer(const Trace& trace, const Frames& frames, const FrameStream& stream) {
+  constexpr size_t kSampled = 15;
+  if (stream.source != FrameStream::Source::kSwaps || stream.frames.size() < kSampled)
+    return kNone<ProcessId>;
+  std::map<ProcessId, size_t> counts;
+  for (size_t i = 0; i < kSampled; ++i) {
+    const uint32_t number = stream.frames[(2 * i + 1) * stream.frames.size() / (2 * kSampled)];
+    if (!frames.all[number].is_judged()) continue;
+    std::set<ProcessId> sleepers;
+    for (const PathSegment& segment : FindCriticalPath(trace, TargetOf(frames, number)).segments) {
+      if (segment.state == PathState::kSleep && segment.awaited_since < segment.range.end)
+        sleepers.insert(trace.ProcessOf(segment.walked, segment.range.start));
+    }
+    for (const ProcessId process : sleepers) {
+      if (process != stream.process && ++counts[process] > kSampled / 2) return process;
+    }
+  }
+  return kNone<ProcessId>;
 }
 
 }  // namespace stallscope

@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "model/trace.h"
+#include "analysis/frames.h"
 
 namespace stallscope {
 
@@ -25,5 +25,8 @@ class Paces {
   const Trace& trace_;
   mutable std::vector<std::atomic<Pace>> known_;
 };
+
+// The other program whose timer most of a stream's swaps wait for, such as a compositor; or kNone.
+ProcessId FindPacer(const Trace& trace, const Frames& frames, const FrameStream& stream);
 
 }  // namespace stallscope

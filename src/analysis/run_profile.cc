@@ -4,6 +4,7 @@
 
 #include "analysis/diff.h"
 #include "analysis/growth.h"
+#include "analysis/pacing.h"
 #include "analysis/statistics.h"
 
 namespace stallscope {
@@ -78,7 +79,7 @@ Result<RunProfile> ProfileRun(const Trace& trace, const FrameOptions& options, c
   if (frames->all.empty()) return Error{"there are no frames to compare. " + AdviseOnMissingFrames(trace)};
   const auto named = std::ranges::find(frames->streams, wanted, &FrameStream::name);
   const FrameStream& stream = named == frames->streams.end() ? frames->streams.front() : *named;
-  const Activities activities(trace, TurnOf(*frames, stream));
+  const Activities activities(trace, TurnOf(*frames, stream), FindPacer(trace, *frames, stream));
   const StreamStudy study = StudyStream(trace, *frames, stream, activities);
   RunProfile profile{stream.name};
   std::vector<Duration> lengths;

@@ -171,7 +171,7 @@ class Judge {
   std::string Swap() const {
     if (summary_.in_swap == 0) return "";
     const Present& swap = trace_.gpu.presents[study_.FrameAt(study_.stream.frames.size() / 2).present];
-    return fmt::format(" {} of it is inside {}.", FormatDuration(summary_.in_swap),
+    return fmt::format(" Of a typical frame, {} is inside {}.", FormatDuration(summary_.in_swap),
                        trace_.strings[swap.function]);
   }
 
