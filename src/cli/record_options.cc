@@ -74,6 +74,9 @@ void AddExtraEvents(CLI::App& command, record::Options& options, const char* typ
 void AddLinuxOptions(CLI::App& command, record::Options& options) {
   command.add_flag_callback(
       "--no-vulkan", [&options] { options.vulkan = false; }, "Launch without the Vulkan layer");
+  command.add_option("--probe", options.probes, "Make a zone of each call of this function; may be repeated")
+      ->type_name("[FILE:]FUNCTION")
+      ->allow_extra_args(false);
   AddExtraEvents(command, options, "SYSTEM[:EVENT]",
                  "Also record these of the kernel's events; may be repeated");
   AddSize(command, "--buffer", options.buffer_bytes, 1 << 30,

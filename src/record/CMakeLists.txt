@@ -13,27 +13,31 @@ if(WIN32)
 endif()
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(recorder REQUIRED IMPORTED_TARGET libdw libelf libevdev xcb xcb-keysyms)
-pkg_check_modules(tracefs REQUIRED IMPORTED_TARGET libtracefs)
+pkg_check_modules(recorder REQUIRED IMPORTED_TARGET libdw libelf libevdev xcb xcb-keysyms capstone)
+pkg_check_modules(tracefs REQUIRED IMPORTED_TARGET libtracefs libbpf)
+include(bpf/programs.cmake)
 
-stallscope_layer(posix SOURCES linux/posix.cc USES base)
+stallscope_layer(posix SOURCES linux/posix.cc linux/process_files.cc USES base PRIVATE Stallscope::markers)
 
 target_sources(stallscope_record PRIVATE
-  linux/child.cc linux/collector.cc linux/desktop.cc linux/helper_link.cc linux/hotkey.cc
-  linux/journal_store.cc linux/marker_ring.cc linux/marker_rings.cc linux/perf_records.cc linux/private_file.cc
-  linux/recorder.cc linux/ring_store.cc linux/save_requests.cc linux/signals.cc linux/symbols.cc linux/task_table.cc
-  linux/perf_map.cc
-  linux/user.cc)
+  linux/capture_ring.cc linux/captures.cc linux/child.cc linux/collector.cc linux/desktop.cc linux/helper_link.cc
+  linux/hotkey.cc linux/journal_store.cc linux/marker_ring.cc linux/marker_rings.cc linux/perf_map.cc
+  linux/perf_records.cc linux/private_file.cc linux/recorder.cc linux/ring_store.cc linux/save_requests.cc
+  linux/signals.cc linux/symbols.cc linux/task_table.cc linux/user.cc linux/wait_details.cc
+  linux/probes/function_exits.cc linux/probes/function_names.cc linux/probes/probe_plans.cc linux/probes/probed_calls.cc
+  linux/probes/probed_function.cc linux/probes/probes.cc linux/probes/program_files.cc)
+target_include_directories(stallscope_record SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(stallscope_record PUBLIC stallscope::posix PRIVATE PkgConfig::recorder Stallscope::markers)
 target_compile_definitions(stallscope_record PRIVATE STALLSCOPE_LAYER_FOLDER="${CMAKE_INSTALL_LIBDIR}/stallscope")
 
 # What runs as root links none of the parsers, nor X11.
 stallscope_layer(helper
   SOURCES
-    helper/events.cc helper/input_devices.cc helper/instance.cc helper/perf_events.cc helper/sensors.cc
-    helper/top_level.cc helper/tracefs.cc
+    helper/answers.cc helper/events.cc helper/input_devices.cc helper/instance.cc helper/kernel_programs.cc
+    helper/perf_events.cc helper/sensors.cc helper/top_level.cc helper/tracefs.cc helper/user_probes.cc programs.bpf.inc
   USES posix
   PRIVATE PkgConfig::tracefs)
+target_include_directories(stallscope_helper SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_executable(stallscope-helper helper/main.cc)
 target_compile_definitions(stallscope-helper PRIVATE STALLSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stallscope-helper PRIVATE stallscope::helper Threads::Threads)

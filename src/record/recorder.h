@@ -49,6 +49,7 @@ struct Options {
   bool switch_stacks = false;
   Input input = Input::kOff;
   bool vulkan = true;
+  std::vector<std::string> probes;  // "[FILE:]FUNCTION". Linux only.
   // Linux: "SYSTEM:EVENT", or a whole system. Windows: "PROVIDER[:KEYWORDS[:LEVEL]]".
   std::vector<std::string> extra_events;
   std::optional<uint64_t> buffer_bytes;  // The kernel's, for each CPU.

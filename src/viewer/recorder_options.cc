@@ -38,6 +38,7 @@ RecorderOptions::RecorderOptions() {
   limit_->setValue(25);
   limit_->setSuffix(" ms");
   command_->setPlaceholderText("A command, if any");
+  probes_->setPlaceholderText("Such as load_level; World::Step");
   sampling_->addItems({"1 kHz", "Fast, 8 kHz", "Off"});
   input_->addItems({"Off", "Private", "Full (logs real keys)"});
   vulkan_->setChecked(true);
@@ -54,6 +55,10 @@ RecorderOptions::RecorderOptions() {
   AddRow("Longer than", limit_, "limit", "value", &QDoubleSpinBox::valueChanged, {});
   AddRow("Launch", command_, "command", "text", &QLineEdit::textChanged,
          "Start Tracing runs this, without a shell. The recording and the program end together.");
+  AddRow("Time functions", probes_, "probes", "text", &QLineEdit::textChanged,
+         "Each call of these functions becomes a zone, in the program that you launch or attach to. Put a "
+         "semicolon between two, and "
+         "FILE: before one that is in a particular library.");
   AddRow({}, vulkan_, "vulkan", "checked", &QCheckBox::toggled, "Times each submission, on any driver.");
   AddRow("Sampling", sampling_, "sampling", "currentIndex", chosen, "How often each CPU's stack is taken.");
   AddRow({}, stacks_, "switch_stacks", "checked", &QCheckBox::toggled,
@@ -71,6 +76,7 @@ RecorderOptions::RecorderOptions() {
 void RecorderOptions::ShowWhatApplies() {
   const bool is_ring = mode_->currentIndex() == 1;
   form_->setRowVisible(minutes_, !is_ring);
+  form_->setRowVisible(probes_, !record::kUsesEtw);
   form_->setRowVisible(vulkan_, !record::kUsesEtw);
   for (QWidget* widget : std::initializer_list<QWidget*>{ring_, zone_, limit_})
     form_->setRowVisible(widget, is_ring);
@@ -87,6 +93,10 @@ record::Options RecorderOptions::Read() const {
                           .vulkan = vulkan_->isChecked()};
   for (const QString& word : QProcess::splitCommand(command_->text()))
     options.command.push_back(QFile::encodeName(word).toStdString());
+  for (const QString& probe : probes_->text().split(';')) {
+    if (!probe.trimmed().isEmpty())
+      options.probes.push_back(QFile::encodeName(probe.trimmed()).toStdString());
+  }
   if (mode_->currentIndex() == 1) {
     options.ring_bytes = static_cast<uint64_t>(ring_->value()) << 20;
     if (!zone_->text().isEmpty())

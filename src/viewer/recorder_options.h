@@ -36,6 +36,7 @@ class RecorderOptions : public QWidget {
   QLineEdit* zone_ = new QLineEdit;
   QDoubleSpinBox* limit_ = new QDoubleSpinBox;
   QLineEdit* command_ = new QLineEdit;
+  QLineEdit* probes_ = new QLineEdit;
   QComboBox* sampling_ = new QComboBox;
   QComboBox* input_ = new QComboBox;
   QLabel* warning_ = new QLabel("Records passwords too.");

@@ -165,6 +165,7 @@ void RecorderWindow::Start(std::optional<int32_t> pid, const QString& process) {
   options.programs = programs;
   options.pid = pid;
   if (pid) options.command.clear();
+  if (!pid && options.command.empty()) options.probes.clear();
   const QString subject =
       pid ? QString("Attached to %1 (%2)").arg(process, QString::number(*pid)) : "Recording";
   controls_ = std::make_shared<record::Controls>();

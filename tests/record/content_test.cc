@@ -188,7 +188,6 @@ TEST_F(Recording, NamesTheFunctionsOfAProgramThatIsGone) {
                           "SELECT stack FROM samples WHERE pid = {} GROUP BY stack "
                           "ORDER BY count(*) DESC LIMIT 1"),
               ContainsRegex("game!main;.*game!workload::CallSpin[^;]*;game!workload::Spin[^;]*$"));
-  EXPECT_EQ(Query(*trace, "SELECT count(*) FROM stack_walks WHERE event != 'sample'"), "0");
 }
 
 TEST_F(Recording, HasStacksAtSwitchesAndWakeUpsWhenAsked) {
@@ -212,11 +211,11 @@ TEST_F(Recording, PassesItsSelfTestOnlyWhereItCanFindTheStall) {
   const ProgramRun run = RunProgram({STALLSCOPE_PROGRAM, "record", "--self-test", "-o", file});
   EXPECT_EQ(run.status, 0) << run.out << run.err;
   EXPECT_EQ(Query(*Open({file}), "SELECT dur >= 500000000 FROM zones WHERE name = 'Self-test stall'"), "1");
-  // In a container, markers are not recorded.
+  // In a container without BPF, markers are not recorded.
   const Words container{"unshare", "--pid", "--fork", "--mount-proc"};
   SKIP_WITHOUT("PID namespaces", RunProgram(container + Words{"true"}).status == 0);
-  const ProgramRun blind =
-      RunProgram(container + Words{STALLSCOPE_PROGRAM, "record", "--self-test", "--json", "-o", file});
+  const ProgramRun blind = RunProgram(
+      container + WithoutBpf() + Words{STALLSCOPE_PROGRAM, "record", "--self-test", "--json", "-o", file});
   EXPECT_EQ(blind.status, 1);
   EXPECT_THAT(blind.out, HasSubstr("\"passed\": false"));
 }

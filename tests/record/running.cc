@@ -114,6 +114,15 @@ Words WithTracefs(const std::string& script, const Words& words) {
          words;
 }
 
+Words WithoutBpf() {
+  return {"unshare",
+          "--mount",
+          "sh",
+          "-c",
+          R"(mount -t tmpfs none /sys/kernel/btf; mount -t tmpfs none /boot; exec "$@")",
+          "sh"};
+}
+
 bool HasInstanceOf(int helper_pid) {
   const ProgramRun list = RunProgram(WithTracefs("ls /sys/kernel/tracing/instances"));
   if (list.status != 0 || helper_pid == 0)

@@ -70,6 +70,8 @@ class Recorder : public Running {
 
 // Runs a shell script in a mount namespace that has tracefs. `words` are its "$@".
 Words WithTracefs(const std::string& script, const Words& words = {});
+// Put in front of a command, this hides the kernel's BTF from it.
+Words WithoutBpf();
 // Whether tracefs has an instance that this helper made. Other recorders may be running.
 bool HasInstanceOf(int helper_pid);
 

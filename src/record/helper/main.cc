@@ -8,8 +8,10 @@
 
 #include <csignal>
 #include <future>
+#include <thread>
 
 #include "base/text.h"
+#include "record/helper/answers.h"
 #include "record/helper/events.h"
 #include "record/helper/input_devices.h"
 #include "record/helper/instance.h"
@@ -79,23 +81,32 @@ class SensorReader {
   std::future<std::vector<Reading>> reading_;
 };
 
-// Reads input until `deadline`. False if one of `stoppers` has spoken.
-bool WaitUntil(Time deadline, const std::vector<pollfd>& stoppers, InputDevices& input, Outbox& outbox) {
+// Reads input until `deadline`, and passes new mappings on at once, so that the recorder can probe a library
+// before it is called. False if one of `stoppers` has spoken.
+bool WaitUntil(Time deadline, const std::vector<pollfd>& stoppers, const PerfEvents& perf,
+               InputDevices& input, Outbox& outbox) {
+  const auto has_spoken = [](const pollfd& awaited) { return awaited.revents != 0; };
+  std::chrono::microseconds pause{};  // Grows, so that a storm of forks costs little.
   do {
     std::vector<pollfd> awaited = stoppers;
+    perf.AddTasksTo(awaited);
+    const size_t tasks_end = awaited.size();
     input.AddTo(awaited);
     poll(awaited.data(), awaited.size(),
          static_cast<int>(std::max<Duration>(0, deadline - Now()) / kMillisecond) + 1);
     input.Drain(outbox);
-    for (size_t i = 0; i < stoppers.size(); ++i) {
-      if (awaited[i].revents != 0) return false;
-    }
+    if (std::ranges::any_of(std::span(awaited).first(stoppers.size()), has_spoken)) return false;
+    if (std::ranges::none_of(std::span(awaited).first(tasks_end), has_spoken)) continue;
+    perf.DrainTasks(outbox);
+    outbox.Flush();
+    std::this_thread::sleep_for(pause += std::chrono::microseconds(40));
   } while (Now() < deadline);
   return true;
 }
 
-Status Serve(const Request& request, const std::vector<std::string>& extra_events,
-             const std::vector<pollfd>& stoppers, Outbox& outbox) {
+Status Serve(const Request& request, const std::vector<std::string>& extra_events, const Descriptor& socket,
+             const Descriptor& signals, Outbox& outbox) {
+  const std::vector<pollfd> stoppers{{socket.get(), POLLRDHUP, 0}, {signals.get(), POLLIN, 0}};
   const Result<std::filesystem::path> tracefs = FindOrMountTracefs();
   if (!tracefs) return tracefs.error();
   const uint32_t cpus = CountCpus();
@@ -106,8 +117,11 @@ Status Serve(const Request& request, const std::vector<std::string>& extra_event
     return made;
   if (Status enabled = EnableEvents(instance.buffer(), extra_events, outbox); !enabled) return enabled;
   SendKernelFunctions(outbox);
-  const bool knows_tasks = LinkTarget("/proc/self/ns/pid") == kFirstPidNamespace;
-  const PerfEvents perf(request, knows_tasks ? cpus : 0, outbox);
+  KernelPrograms programs(request, cpus, PeerOf(socket).pid, outbox);
+  const Answers answers(socket, programs);
+  if (programs.is_loaded()) outbox.Send(Message::kCaptures, "");
+  const bool knows_tasks = programs.is_loaded() || LinkTarget("/proc/self/ns/pid") == kFirstPidNamespace;
+  const PerfEvents perf(request, knows_tasks ? cpus : 0, programs.ProgramNamed("OnSample"), outbox);
   if (knows_tasks) SendTasks(outbox);
   SensorReader sensors(outbox);
   InputDevices input(request.input, outbox);
@@ -115,6 +129,7 @@ Status Serve(const Request& request, const std::vector<std::string>& extra_event
   if (Status started = instance.Start(); !started) return started;
   const Time start = Now();  // Not before: that can wait for seconds, while another tracer shuts down.
   perf.StartStacks();
+  programs.Start(start);
   outbox.SendValue(Message::kStarted, start, static_cast<int32_t>(cpus));
   const auto send_round = [&](Time until) {
     instance.Drain(until, outbox);
@@ -126,14 +141,16 @@ Status Serve(const Request& request, const std::vector<std::string>& extra_event
     if (now >= next_slow) {
       next_slow = now + kSlowPeriod;
       sensors.Begin();
+      programs.NoteLastingWaits();
       input.Rescan();
     }
-    if (!WaitUntil(now + kRoundPeriod, stoppers, input, outbox)) break;
+    if (!WaitUntil(now + kRoundPeriod, stoppers, perf, input, outbox)) break;
     now = Now();
     sensors.SendIfRead(now, outbox);
     send_round(now);
   }
   perf.StopStacks();
+  programs.Stop();
   instance.Stop();
   send_round(kMaxTime);
   outbox.Flush();
@@ -171,8 +188,7 @@ Status Run(std::string_view socket_name) {
   descriptors.rlim_cur = descriptors.rlim_max;
   setrlimit(RLIMIT_NOFILE, &descriptors);
   Outbox outbox(std::move(received->attached));
-  Status status =
-      Serve(request, extra_events, {{socket.get(), POLLIN, 0}, {signals.get(), POLLIN, 0}}, outbox);
+  Status status = Serve(request, extra_events, socket, signals, outbox);
   if (!status) outbox.Send(Message::kFailure, status.error().message);
   outbox.Flush();
   return status;

@@ -37,7 +37,7 @@ size_t StackRingBytes(const Request& request) {
 
 }  // namespace
 
-PerfEvents::PerfEvents(const Request& request, uint32_t cpus, Outbox& outbox) : cpus_(cpus) {
+PerfEvents::PerfEvents(const Request& request, uint32_t cpus, int on_sample, Outbox& outbox) : cpus_(cpus) {
   const auto report = [&](const char* what) {
     outbox.SendMissing(
         what, SystemError("perf events cannot be opened").message,
@@ -46,6 +46,7 @@ PerfEvents::PerfEvents(const Request& request, uint32_t cpus, Outbox& outbox) : 
   const perf_event_attr nothing = Attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
   perf_event_attr tasks = nothing;
   tasks.task = tasks.comm = tasks.comm_exec = tasks.mmap = tasks.mmap2 = 1;
+  tasks.watermark = tasks.wakeup_watermark = request.has_target;
   if (!AddRings(tasks, 1 << 20, task_rings_) || !AddRings(nothing, StackRingBytes(request), stack_rings_)) {
     report("samples");
     return;
@@ -54,7 +55,7 @@ PerfEvents::PerfEvents(const Request& request, uint32_t cpus, Outbox& outbox) : 
     // A timer, not the cycle counter: it is on every machine, and steady whatever the CPU's speed.
     perf_event_attr clock = Attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
     clock.sample_period = kSecond / request.samples_per_second;
-    if (!AddStacks(clock, StackSource::kSample, outbox)) report("samples");
+    if (!AddStacks(clock, StackSource::kSample, on_sample, outbox)) report("samples");
   }
   if (request.switch_stacks == 0) return;
   for (const auto& [name, source] :
@@ -63,7 +64,7 @@ PerfEvents::PerfEvents(const Request& request, uint32_t cpus, Outbox& outbox) : 
     perf_event_attr tracepoint =
         Attributes(PERF_TYPE_TRACEPOINT, ParseNumber<uint64_t>(Trim(id)).value_or(0));
     tracepoint.sample_period = 1;
-    if (!AddStacks(tracepoint, source, outbox))
+    if (!AddStacks(tracepoint, source, -1, outbox))
       report(source == StackSource::kSwitch ? "stacks at switches" : "stacks at wake-ups");
   }
 }
@@ -83,13 +84,14 @@ bool PerfEvents::AddRings(perf_event_attr attributes, size_t bytes, std::vector<
   return true;
 }
 
-bool PerfEvents::AddStacks(perf_event_attr attributes, StackSource source, Outbox& outbox) {
+bool PerfEvents::AddStacks(perf_event_attr attributes, StackSource source, int program, Outbox& outbox) {
   attributes.disabled = 1;
   for (const Ring& ring : stack_rings_) {
     Descriptor event = OpenEvent(attributes, ring.cpu);
     uint64_t id = 0;
     if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring.event.get()) != 0 ||
-        ioctl(event.get(), PERF_EVENT_IOC_ID, &id) != 0) {
+        ioctl(event.get(), PERF_EVENT_IOC_ID, &id) != 0 ||
+        (program >= 0 && ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) != 0)) {
       return false;
     }
     outbox.SendValue(Message::kStackSource, id, static_cast<int32_t>(source));
@@ -106,19 +108,32 @@ void PerfEvents::StopStacks() const {
   for (const Descriptor& event : stack_events_) ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
 }
 
+void PerfEvents::AddTasksTo(std::vector<pollfd>& awaited) const {
+  for (const Ring& ring : task_rings_) awaited.push_back({ring.event.get(), POLLIN, 0});
+}
+
+void PerfEvents::DrainTasks(Outbox& outbox) const {
+  const Time now = Now();
+  DrainRings(task_rings_, outbox);
+  outbox.SendValue(Message::kTasks, now);
+}
+
 void PerfEvents::Drain(Outbox& outbox) const {
-  for (const std::vector<Ring>* rings : {&task_rings_, &stack_rings_}) {
-    for (const Ring& ring : *rings) {
-      perf_event_mmap_page& page = *ring.memory;
-      const uint64_t head = std::atomic_ref(page.data_head).load(std::memory_order_acquire);
-      const uint64_t size = head - page.data_tail;
-      if (size == 0) continue;
-      const std::string_view data(reinterpret_cast<const char*>(&page) + page.data_offset, page.data_size);
-      std::string records(data.substr(page.data_tail % page.data_size, size));
-      records += data.substr(0, size - records.size());
-      std::atomic_ref(page.data_tail).store(head, std::memory_order_release);
-      outbox.Send(Message::kPerfRecords, records, static_cast<int32_t>(ring.cpu));
-    }
+  DrainTasks(outbox);
+  DrainRings(stack_rings_, outbox);
+}
+
+void PerfEvents::DrainRings(const std::vector<Ring>& rings, Outbox& outbox) {
+  for (const Ring& ring : rings) {
+    perf_event_mmap_page& page = *ring.memory;
+    const uint64_t head = std::atomic_ref(page.data_head).load(std::memory_order_acquire);
+    const uint64_t size = head - page.data_tail;
+    if (size == 0) continue;
+    const std::string_view data(reinterpret_cast<const char*>(&page) + page.data_offset, page.data_size);
+    std::string records(data.substr(page.data_tail % page.data_size, size));
+    records += data.substr(0, size - records.size());
+    std::atomic_ref(page.data_tail).store(head, std::memory_order_release);
+    outbox.Send(Message::kPerfRecords, records, static_cast<int32_t>(ring.cpu));
   }
 }
 

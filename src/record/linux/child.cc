@@ -53,13 +53,15 @@ Result<Child> Child::Start(Launch launch) {
   const std::string failure =
       fmt::format("cannot start {}{}", words.front(), launch.user ? " as " + launch.user->name : "");
   int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) return SystemError(failure);
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return SystemError(failure);
   const Descriptor from_child(ends[0]);
   Descriptor to_parent(ends[1]);
   Child child;
   child.pid_ = fork();
   if (child.pid_ < 0) return SystemError(failure);
   if (child.pid_ == 0) {
+    close(ends[0]);
+    if (char go = 0; !ReadAll(ends[1], &go, 1)) _exit(126);
     if (launch.output >= 0) dup2(launch.output, STDOUT_FILENO);
     if (launch.errors >= 0) dup2(launch.errors, STDERR_FILENO);
     if (!launch.user || Become(*launch.user)) execvpe(words.front(), words.data(), variables.data());
@@ -68,6 +70,8 @@ Result<Child> Child::Start(Launch launch) {
   }
   to_parent = Descriptor();
   child.watch_ = WatchProcess(child.pid_);
+  if (launch.before_exec) launch.before_exec(child.pid_);
+  Send(from_child, "g");
   int error = 0;
   if (!ReadAll(from_child.get(), &error, sizeof error)) return child;
   waitpid(child.pid_, nullptr, 0);

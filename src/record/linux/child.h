@@ -1,6 +1,7 @@
 // A program that the recorder starts.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "record/linux/posix.h"
@@ -14,6 +15,7 @@ struct Launch {
   std::optional<User> user;
   int output = -1;  // These replace its standard output and standard error.
   int errors = -1;
+  std::function<void(int32_t pid)> before_exec;  // Called in this process, while the child waits.
 };
 
 class Child {

@@ -109,7 +109,7 @@ void Collector::Take(const MessageHeader& header, std::string_view content) {
     case Message::kMarkerPages:
       return TakePage(Buffer::kTopLevelMarkers, header.id, content);
     case Message::kPerfRecords:
-      return perf_.Add(header.id, AsBytes(content));
+      return perf.Add(header.id, AsBytes(content));
     case Message::kInput:
       return TakeInput(reader.Read<InputEvent>());
     case Message::kReading: {
@@ -137,13 +137,14 @@ void Collector::Take(const MessageHeader& header, std::string_view content) {
     case Message::kSymbols:
       return kernel_symbols.Load(content);
     case Message::kStackSource:
-      return perf_.AddSource(reader.U64(), static_cast<StackSource>(header.id));
+      return perf.AddSource(reader.U64(), static_cast<StackSource>(header.id));
     case Message::kProcess:
-      return tasks_.ReadCommandLine(header.id, content);
+      return tasks.ReadCommandLine(header.id, content);
     case Message::kThread:
-      return tasks_.ReadThread(header.id, content);
+      captures.Fetch();
+      return tasks.ReadThread(header.id, content);
     case Message::kMaps:
-      return tasks_.ReadMaps(header.id, content);
+      return tasks.ReadMaps(header.id, content);
     case Message::kStarted:
       start_ = reader.I64();
       kernel_.cpus = header.id;
@@ -152,6 +153,8 @@ void Collector::Take(const MessageHeader& header, std::string_view content) {
       own_pages_.emplace(kernel_.cpus, kernel_.page_size);
       return;
     case Message::kFailure:
+    case Message::kCaptures:
+    case Message::kTasks:
     case Message::kRound:
       return;
   }
@@ -168,7 +171,7 @@ void Collector::NoteMissing(const std::string& what, const std::string& why, con
 
 void Collector::TakeNames() {
   for (const GivenName& given : std::exchange(markers.older_names, {})) {
-    if (tasks_.IsThreadOf(given.pid, given.tid)) tasks_.OnGivenName(given.ts, given.tid, given.name);
+    if (tasks.IsThreadOf(given.pid, given.tid)) tasks.OnGivenName(given.ts, given.tid, given.name);
   }
   for (const std::string& why : std::exchange(markers.untimed_gpus, {}))
     NoteMissing("some Vulkan timing", why,
@@ -176,26 +179,27 @@ void Collector::TakeNames() {
 }
 
 void Collector::CloseRound(Time horizon) {
-  perf_.Release(horizon, held_);
+  captures.Release(horizon, perf, held_);
   user_symbols.ResolveInBackground();  // Now, so that the names reach a journal with their samples.
   TakeNames();
   // The task table knows of a thread only up to the horizon.
   std::erase_if(markers.names, [&](const GivenName& given) {
-    if (given.ts < horizon) tasks_.OnGivenName(given.ts, given.tid, given.name);
+    if (given.ts < horizon) tasks.OnGivenName(given.ts, given.tid, given.name);
     return given.ts < horizon;
   });
   std::ranges::move(markers.records, std::back_inserter(held_));
   markers.records.clear();
-  ReleaseBefore(horizon, held_, [this](const OwnRecord& record) {
+  ReleaseBefore(horizon, held_, [this](OwnRecord& record) {
     if (record.ts < start_) return;
+    if (!watch.is_idle() && record.stack.empty()) only_watched_.push_back(record);
+    notes.numbers.Translate(record);
     own_pages_->Add(record);
     ++events;
     if (record.event == OwnEvent::kLost) lost += record.numbers[0];
-    if (!watch.is_idle() && record.stack.empty()) only_watched_.push_back(record);
   });
   ReleaseBefore(horizon, only_watched_, [this](const OwnRecord& record) { watch.Add(record); });
   watch.LookForHangs(std::min(horizon, Now()),
-                     [this](int32_t pid, int32_t tid) { return tasks_.IsThreadOf(pid, tid); });
+                     [this](int32_t pid, int32_t tid) { return tasks.IsThreadOf(pid, tid); });
 }
 
 std::string Collector::Seal() {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "formats/tracedat/journal.h"
+#include "record/linux/captures.h"
 #include "record/linux/marker_ring.h"
-#include "record/linux/perf_records.h"
 #include "record/zone_watch.h"
 
 namespace stallscope::record {
@@ -12,7 +12,7 @@ class Collector {
  public:
   explicit Collector(const Options& options) : watch(options.save_when) {}
 
-  // Any message but kFailure and kRound.
+  // Any message but kFailure, kCaptures, kTasks and kRound.
   void Take(const MessageHeader& header, std::string_view content);
   void TakeFocus(Time ts, int32_t pid);
   void NoteMissing(const std::string& what, const std::string& why, const std::string& fix);
@@ -33,6 +33,9 @@ class Collector {
   KernelSymbols kernel_symbols;
   UserSymbols user_symbols;
   ZoneWatch watch;
+  TaskTable tasks{notes, user_symbols};
+  PerfRecords perf{tasks, kernel_symbols};
+  Captures captures{tasks, kernel_symbols, notes.numbers};
 
  private:
   struct PageReader;
@@ -49,8 +52,6 @@ class Collector {
   uint16_t marker_type_ = 0;
   tracedat::FieldFormat marker_text_;
   Time start_ = 0;
-  TaskTable tasks_{notes, user_symbols};
-  PerfRecords perf_{tasks_, kernel_symbols};
   std::vector<tracedat::OwnRecord> held_;
   std::vector<tracedat::OwnRecord> only_watched_;  // The kernel's pages already have these.
   std::map<std::pair<tracedat::Buffer, uint32_t>, std::string> kernel_pages_;

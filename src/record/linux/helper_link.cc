@@ -82,7 +82,8 @@ Result<std::unique_ptr<HelperLink>> HelperLink::Start(const Options& options, co
   fcntl(pipe.get(), F_SETPIPE_SZ, 1 << 20);
   std::string request;
   Append(request, Request{options.buffer_bytes.value_or(0), options.samples_per_second, options.switch_stacks,
-                          options.input});
+                          options.input, !options.command.empty() || options.pid.has_value(),
+                          static_cast<uint32_t>(options.probes.size())});
   for (const std::string& event : options.extra_events) AppendText(request, event);
   if (!Send(*socket, request, helpers_end.get())) return SystemError("cannot reach the helper");
   return std::make_unique<HelperLink>(std::move(*socket), std::move(pipe));
@@ -100,6 +101,25 @@ std::optional<MessageHeader> HelperLink::Read() {
   content_.resize(header.size);
   if (!ReadAll(pipe_.get(), content_.data(), content_.size())) return std::nullopt;
   return header;
+}
+
+HelperLink::Reply HelperLink::Ask(const Question& question, std::span<const Placement> placements, int file) {
+  constexpr int kPatience = 3000;  // Less than programs wait for us before they stop marking.
+  const auto await = [this](int milliseconds) -> std::optional<Reply> {
+    std::optional<Received> received =
+        IsReadable(socket_.get(), milliseconds) ? Receive(socket_) : std::nullopt;
+    if (!received) return std::nullopt;
+    ++answers_;
+    const auto answer = ByteReader(AsBytes(received->message)).Read<Answer>();
+    return Reply{answer.error, answer.value, std::move(received->attached)};
+  };
+  if (answers_ < questions_ && !await(0)) return {EPIPE};  // It is still busy with one that we gave up on.
+  std::string bytes;
+  Append(bytes, question);
+  for (const Placement& placement : placements) Append(bytes, placement);
+  if (!Send(socket_, bytes, file)) return {errno};
+  ++questions_;
+  return await(kPatience).value_or(Reply{EPIPE});
 }
 
 void HelperLink::Stop() const { shutdown(socket_.get(), SHUT_WR); }

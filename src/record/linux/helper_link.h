@@ -22,6 +22,13 @@ class HelperLink {
   std::optional<MessageHeader> Read();
   std::string_view content() const { return content_; }
 
+  struct Reply {
+    int error = 0;  // EPIPE if the helper has stopped, or does not answer.
+    uint64_t value = 0;
+    Descriptor opened;
+  };
+  Reply Ask(const Question& question, std::span<const Placement> placements = {}, int file = -1);
+
   // One last round follows.
   void Stop() const;
 
@@ -29,6 +36,8 @@ class HelperLink {
   Descriptor socket_;
   Descriptor pipe_;
   std::string content_;
+  uint64_t questions_ = 0;
+  uint64_t answers_ = 0;
 };
 
 }  // namespace stallscope::record

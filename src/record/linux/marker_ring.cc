@@ -8,6 +8,7 @@
 #include <atomic>
 
 #include "base/text.h"
+#include "record/linux/process_files.h"
 
 namespace stallscope::record {
 namespace {
@@ -56,15 +57,6 @@ void AddMessage(uint8_t kind, OwnRecord record, Bytes content, Markers& markers)
 }
 
 }  // namespace
-
-int32_t OwnNumberOf(const std::filesystem::path& task) {
-  int32_t number = 0;
-  ForEachLine(ReadText(task / "status"), [&](std::string_view line) {
-    if (line.starts_with("NSpid:"))
-      number = ParseNumber<int32_t>(line.substr(line.rfind('\t') + 1)).value_or(0);
-  });
-  return number;
-}
 
 std::unique_ptr<MarkerRing> MarkerRing::Open(const Descriptor& file, int32_t pid) {
   // Unsealed, its owner could shrink it and so crash us.

@@ -35,8 +35,6 @@ class MarkerRing {
   MarkerRing(const MarkerRing&) = delete;
   ~MarkerRing();
 
-  // As the process itself knows it.
-  int32_t own_pid() const { return own_pid_; }
   // For a program that was already running.
   void SkipThePast(Markers& markers);
   // Also tells the program to go on writing.
@@ -53,7 +51,7 @@ class MarkerRing {
 
   stallscope_memory_* memory_;
   int32_t pid_;
-  int32_t own_pid_;
+  int32_t own_pid_;  // As the process itself knows it.
   uint64_t next_ = 0;
   std::vector<uint64_t> awaited_;  // Slots whose writer lost its core before it had filled them.
   uint64_t lost_ = 0;
@@ -61,8 +59,5 @@ class MarkerRing {
   bool was_renewed_ = false;
   std::unordered_map<int32_t, int32_t> our_numbers_;
 };
-
-// The number that a task has in its own PID namespace, from its folder in /proc.
-int32_t OwnNumberOf(const std::filesystem::path& task);
 
 }  // namespace stallscope::record

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "formats/tracedat/notes.h"
+#include "record/linux/kernel_numbers.h"
 
 namespace stallscope::record {
 
@@ -14,6 +15,7 @@ class NoteBook {
 
   template <typename Note>
   Handle Add(Note note, Time until = kMaxTime) {
+    numbers.Translate(note);
     entries_[++last_] = {tracedat::EncodeNote(std::move(note)), until};
     return last_;
   }
@@ -36,6 +38,8 @@ class NoteBook {
     for (const auto& [handle, entry] : entries_) bytes += entry.bytes;
     return bytes;
   }
+
+  KernelNumbers numbers;
 
  private:
   struct Entry {

@@ -113,7 +113,7 @@ bool ReadAll(int descriptor, void* into, size_t size) {
 
 bool IsReadable(int descriptor, int milliseconds) {
   pollfd wanted{descriptor, POLLIN, 0};
-  return poll(&wanted, 1, milliseconds) > 0;
+  return TEMP_FAILURE_RETRY(poll(&wanted, 1, milliseconds)) > 0;
 }
 
 Descriptor WatchProcess(int32_t pid) { return Descriptor(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))); }

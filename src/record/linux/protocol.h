@@ -1,5 +1,6 @@
 // Between the recorder and its helper, which are always of one build. The recorder listens on a socket and
-// sends a Request with the write end of a pipe. The helper writes messages there until the socket is shut.
+// sends a Request with the write end of a pipe. The helper writes messages there, and answers questions on
+// the socket, until the socket is shut.
 #pragma once
 
 #include <string>
@@ -18,6 +19,39 @@ struct Request {
   uint32_t samples_per_second = 0;
   uint8_t switch_stacks = 0;
   Input input = Input::kOff;
+  uint8_t has_target = 0;
+  uint32_t user_probes = 0;  // How many.
+};
+
+enum class Ask : uint32_t {
+  kCaptures,      // For the BPF ring. The answer's value is its size.
+  kFollow,        // `pid` and its descendants are the target.
+  kPlaceProbes,   // In `pid`, at the Placements that follow in the attached file, all for one `function`.
+  kRemoveProbes,  // Those of `function` from `pid`.
+  kForget,        // All probes of `pid`.
+  kMappedFile,    // For the file that `pid` has mapped from `start` to `end`.
+  kMarkerSocket,  // For a socket that listens for markers in the network namespace of `pid`.
+  kMarkerMemory,  // For the markers' memory of `pid`.
+};
+
+struct Question {
+  Ask ask;
+  int32_t pid = 0;
+  uint32_t function = 0;
+  uint64_t start =
+      0;  // For probes, the address of the file's first byte; `end` is 0 if it is not mapped yet.
+  uint64_t end = 0;
+};
+
+struct Placement {
+  uint64_t file_offset;
+  uint64_t cookie;
+};
+
+// Comes with the descriptor that was asked for.
+struct Answer {
+  int error = 0;  // An errno.
+  uint64_t value = 0;
 };
 
 enum class Message : uint32_t {
@@ -28,6 +62,7 @@ enum class Message : uint32_t {
   kFormat,  // The system, a zero, and the format file.
   kSymbols,
   kPrintkFormats,
+  kCaptures,     // The BPF programs are loaded, and their ring can be asked for.
   kStackSource,  // id: a StackSource. The 64-bit id that perf gives its records.
   kProcess,      // id: the pid. Its command line.
   kThread,       // id: the pid. The thread's stat file.
@@ -38,6 +73,7 @@ enum class Message : uint32_t {
   kPerfRecords,
   kReading,  // A Time, a double and a name.
   kInput,    // InputEvents.
+  kTasks,    // All forks and mappings before this Time have been sent. It does not wait for a round.
   kRound,    // All that happened before this Time has been sent. kMaxTime ends the recording.
 };
 

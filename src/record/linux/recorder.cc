@@ -11,6 +11,7 @@
 #include "record/linux/desktop.h"
 #include "record/linux/helper_link.h"
 #include "record/linux/marker_rings.h"
+#include "record/linux/probes/probes.h"
 #include "record/linux/store.h"
 
 namespace stallscope::record {
@@ -72,6 +73,7 @@ class Session {
     if (status) status = Collect();
     desktop_.reset();
     if (helper_) helper_->Stop();
+    if (status && !controls_.cancel) probes_.Finish();
     if (store_ && controls_.cancel) {
       store_->Discard();
     } else if (status) {
@@ -102,6 +104,7 @@ class Session {
             fmt::format("cannot attach to {}: it is a thread's number; give its process's", *options_.pid)};
       if (!attached_) return SystemError(fmt::format("cannot attach to process {}", *options_.pid));
     }
+    if (Status prepared = probes_.Prepare(UserBehindRoot()); !prepared) return prepared;
     claim_ = Listen(ClaimOf(options_.output));
     if (!claim_ && errno == EADDRINUSE)
       return Error{fmt::format("cannot write {}: another recorder is writing it", options_.output.string())};
@@ -112,8 +115,16 @@ class Session {
     auto helper = HelperLink::Start(options_, controls_);
     if (!helper) return helper.error();
     helper_ = std::move(*helper);
+    collector_.tasks.open_mapping = [this](int32_t pid, uint64_t start, uint64_t end) {
+      return helper_->Ask({.ask = Ask::kMappedFile, .pid = pid, .start = start, .end = end}).opened;
+    };
     while (const std::optional<MessageHeader> header = helper_->Read()) {
       if (header->kind == Message::kFailure) return Error{std::string(helper_->content())};
+      if (header->kind == Message::kCaptures) {
+        const HelperLink::Reply ring = helper_->Ask({Ask::kCaptures});
+        collector_.captures.Open(CaptureRing::Open(ring.opened, ring.value));
+        if (!collector_.captures.is_open()) return Error{"the helper's buffer for stacks cannot be mapped"};
+      }
       collector_.Take(*header, helper_->content());
       if (header->kind == Message::kStarted) return store_->Begin();
     }
@@ -123,23 +134,30 @@ class Session {
   Status Begin() {
     if (options_.samples_per_second == 0)
       collector_.NoteMissing("samples", "they were switched off", "record without --sample-rate 0");
-    if (shares_ids_with_kernel_) {
-      if (const Status started = marker_rings_.Start(collector_.markers); !started)
+    if (KnowsTasks()) {
+      if (const Status started = marker_rings_.Start(*helper_, collector_.markers); !started)
         collector_.NoteMissing("new programs' stallscope.h markers", started.error().message,
                                "stop one of them");
     } else {
-      collector_.NoteMissing("samples, process names, focus and stallscope.h markers",
-                             "the recorder ran in a PID namespace, whose numbers are not the kernel's",
-                             "record on the host, or start the container with --pid=host");
+      collector_.NoteMissing(
+          "samples, process names and stallscope.h markers",
+          "the recorder ran in a PID namespace, and only BPF can match its numbers to the kernel's",
+          "record on the host, or start the container with --pid=host");
+    }
+    if (options_.pid) {
+      if (Status followed = probes_.Follow(*options_.pid, *helper_); !followed) return followed;
     }
     observer_.on_started();
     if (!options_.command.empty()) {
       if (Status launched = Launch(); !launched) return launched;
     }
     const std::optional<int32_t> target = child_ ? child_->pid() : options_.pid;
-    if (target && shares_ids_with_kernel_) collector_.notes.Add(tracedat::TargetNote{*target});
+    collector_.captures.Fetch();
+    if (target && KnowsTasks()) collector_.notes.Add(tracedat::TargetNote{*target});
     return Done{};
   }
+
+  bool KnowsTasks() const { return shares_ids_with_kernel_ || collector_.captures.is_open(); }
 
   void BeginDesktop() {
     constexpr Duration kPatience = 3 * kSecond;
@@ -169,6 +187,8 @@ class Session {
     record::Launch launch{.words = options_.command,
                           .user = UserBehindRoot(),
                           .output = options_.command_prints_to_stderr ? STDERR_FILENO : -1};
+    Status followed = Done{};
+    launch.before_exec = [&](int32_t pid) { followed = probes_.Follow(pid, *helper_); };
     if (options_.vulkan) {
       const auto environment = VulkanLayerEnvironment(options_.programs);
       if (environment) launch.environment = *environment;
@@ -178,7 +198,7 @@ class Session {
     Result<Child> child = Child::Start(std::move(launch));
     if (!child) return child.error();
     child_ = std::move(*child);
-    return Done{};
+    return followed;
   }
 
   bool ShouldStop() {
@@ -217,6 +237,7 @@ class Session {
     if (desktop_->TakeHotkeyPress()) controls_.save = true;
     NoteClocks();
     collector_.CloseRound(horizon);
+    probes_.OnRound();
     const Time now = Now();
     progress_ = {now - collector_.start(), collector_.events, collector_.lost};
     store_->Describe(now, progress_);
@@ -233,6 +254,13 @@ class Session {
       }
       const std::optional<MessageHeader> header = helper_->Read();
       helper_died_ = !header;
+      if (header && header->kind == Message::kTasks) {
+        for (const TaskChange& change :
+             collector_.perf.TakeNews(ByteReader(AsBytes(helper_->content())).I64())) {
+          probes_.OnTask(change);
+          marker_rings_.OnTask(change);
+        }
+      }
       if (header && header->kind != Message::kRound) {
         collector_.Take(*header, helper_->content());
         continue;
@@ -250,6 +278,7 @@ class Session {
   const Observer& observer_;
   const bool shares_ids_with_kernel_ = LinkTarget("/proc/self/ns/pid") == kFirstPidNamespace;
   Collector collector_;
+  Probes probes_{options_, collector_, observer_};
   std::array<OtherClock, 2> clocks_{{{CLOCK_REALTIME, "wall"}, {CLOCK_BOOTTIME, "boot"}}};
   MarkerRings marker_rings_;
   std::optional<Desktop> desktop_;

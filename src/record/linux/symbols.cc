@@ -12,9 +12,17 @@ void KernelSymbols::Load(std::string_view kallsyms) {
   ForEachLine(kallsyms_, [this](std::string_view line) {
     uint64_t address = 0;
     std::from_chars(line.data(), line.data() + line.size(), address, 16);
-    symbols_.push_back({address, line});
+    const std::string_view name = SplitOnce(SplitOnce(line, ' ').second, ' ').second;
+    symbols_.push_back({address, line,
+                        name.starts_with("bpf_trace_run") || name.starts_with("__bpf_trace_") ||
+                            name.starts_with("__traceiter_")});
   });
   std::ranges::stable_sort(symbols_, {}, &Symbol::address);
+}
+
+bool KernelSymbols::IsTracing(uint64_t address) const {
+  const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
+  return after != symbols_.begin() && std::prev(after)->is_tracing;
 }
 
 void KernelSymbols::Want(uint64_t address) {

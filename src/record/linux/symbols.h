@@ -18,12 +18,15 @@ class KernelSymbols {
  public:
   void Load(std::string_view kallsyms);
   void Want(uint64_t address);
+  // Whether this is the code by which a tracepoint calls a BPF program.
+  bool IsTracing(uint64_t address) const;
   const std::string& lines() const { return wanted_lines_; }
 
  private:
   struct Symbol {
     uint64_t address;
     std::string_view line;  // Emptied once it is wanted.
+    bool is_tracing;
   };
 
   std::string kallsyms_;

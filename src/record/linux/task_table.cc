@@ -257,6 +257,24 @@ void TaskTable::OnGivenName(Time ts, int32_t tid, std::string_view name) {
   notes_.Add(std::move(note), Now());  // It has ended since.
 }
 
+std::vector<int32_t> TaskTable::FamilyOf(int32_t pid) const {
+  std::vector<int32_t> family{pid};
+  for (size_t i = 0; i < family.size(); ++i) {
+    for (const auto& [number, process] : processes_) {
+      if (process.parent_pid == family[i] && number != pid) family.push_back(number);
+    }
+  }
+  return family;
+}
+
+std::vector<Mapping> TaskTable::MappingsOf(int32_t pid) const {
+  std::vector<Mapping> mappings;
+  if (const auto process = processes_.find(pid); process != processes_.end()) {
+    for (const auto& [start, mapping] : process->second.mappings) mappings.push_back(mapping);
+  }
+  return mappings;
+}
+
 bool TaskTable::IsThreadOf(int32_t pid, int32_t tid) const {
   const auto thread = threads_.find(tid);
   return thread != threads_.end() && thread->second.pid == pid;

@@ -49,6 +49,10 @@ class TaskTable {
 
   const Mapping* MappingAt(int32_t pid, uint64_t address) const;  // Null if no code is mapped there.
   bool IsThreadOf(int32_t pid, int32_t tid) const;
+  bool HasProcess(int32_t pid) const { return processes_.contains(pid); }
+  std::vector<int32_t> FamilyOf(int32_t pid) const;  // It and its descendants.
+  std::vector<Mapping> MappingsOf(int32_t pid) const;
+  Descriptor OpenFile(int32_t pid, const Mapping& mapping) const;
 
   // Opens the file that is mapped at exactly these addresses. It is asked where no path leads to the file.
   std::function<Descriptor(int32_t pid, uint64_t start, uint64_t end)> open_mapping;
@@ -71,7 +75,6 @@ class TaskTable {
   };
   class Space;
 
-  Descriptor OpenFile(int32_t pid, const Mapping& mapping) const;
   void Identify(int32_t pid, Mapping& mapping);
   void NoteAddress(Time ts, int32_t pid, Mapping& mapping, uint64_t address);
   void NoteProcess(Time ts, int32_t pid);

@@ -1,0 +1,22 @@
+// Answers the recorder's questions, on a thread of its own so that the kernel's buffers are not kept waiting.
+#pragma once
+
+#include <future>
+
+#include "record/helper/kernel_programs.h"
+
+namespace stallscope::record {
+
+class Answers {
+ public:
+  Answers(const Descriptor& socket, KernelPrograms& programs);
+  Answers(const Answers&) = delete;
+  // Waits until every probe is gone.
+  ~Answers();
+
+ private:
+  const Descriptor& socket_;
+  std::future<void> answering_;
+};
+
+}  // namespace stallscope::record

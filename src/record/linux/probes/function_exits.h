@@ -1,0 +1,28 @@
+// Finds where an x86-64 function is left. Probing those places times a call without touching its return
+// address, which exceptions and Go's stacks depend on.
+#pragma once
+
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace stallscope::record {
+
+// Places are offsets in the function.
+struct FunctionExits {
+  std::vector<uint32_t> returns;
+  std::vector<uint32_t> jumps_to_entry;  // A loop's, or Go's after it has grown a stack.
+  bool has_others = false;               // It may jump to code that returns for it.
+};
+
+// Follows jumps from the entry, so that data between instructions is never taken for one.
+FunctionExits FindExits(Bytes code);
+
+// Whether a call could end with the last of these bytes.
+bool EndsWithCall(Bytes code);
+// Some kernels misread an AVX instruction as a jump, and would run it as one.
+bool IsSafeToProbe(Bytes instruction);
+// The kernel does these itself. Any other costs a second trap.
+bool IsEmulated(Bytes instruction);
+
+}  // namespace stallscope::record

@@ -1,0 +1,237 @@
+#include "record/linux/probes/probes.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "record/linux/probes/program_files.h"
+
+// Its first instruction is one that the kernel emulates, and its last is one that it must step through.
+extern "C" void StallscopeTimedByProbe();
+#ifdef __x86_64__
+asm(".pushsection .text\nStallscopeTimedByProbe:\npush %rbp\npop %rbp\nret\n.popsection");
+#else
+extern "C" void StallscopeTimedByProbe() {}
+#endif
+
+namespace stallscope::record {
+namespace {
+
+Descriptor OpenToRead(const std::string& path) {
+  return Descriptor(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+}
+
+Duration MedianTimeOfCall() {
+  std::array<Duration, 15> times{};
+  for (Duration& time : times) {
+    const Time start = Now();
+    StallscopeTimedByProbe();
+    time = Now() - start;
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+}  // namespace
+
+Probes::Probes(const Options& options, Collector& collector, const Observer& observer)
+    : options_(options),
+      collector_(collector),
+      observer_(observer),
+      functions_(collector.captures.calls.functions = FunctionsToProbe(options.probes)) {}
+
+Status Probes::Prepare(const std::optional<User>& user) {
+  if (functions_.size() > kMostProbedFunctions)
+    return Error{fmt::format("at most {} functions can be probed",
+                             kMostProbedFunctions - (functions_.size() - options_.probes.size()))};
+  if (!options_.probes.empty() && options_.command.empty() && !options_.pid)
+    return Error{"a function can be probed only in a program that is launched or attached to"};
+  std::vector<std::string> files;
+  if (!options_.command.empty()) files = FilesOfProgram(options_.command.front(), user);
+  const std::string program = files.empty() ? "" : files.front();
+  for (const ProbedFunction& function : functions_) {
+    std::error_code error;
+    if (function.is_asked_for && function.name.empty()) return Error{"a probe needs a function's name"};
+    if (function.is_asked_for && std::filesystem::is_regular_file(function.file, error))
+      files.push_back(std::filesystem::canonical(function.file, error));
+  }
+  for (const std::string& path : files) {
+    if (!plans_.MayHaveProbes(path)) continue;
+    if (const FilePlan* plan = plans_.PlanFor(OpenToRead(path), path)) prepared_.push_back(plan);
+  }
+  return program.empty() ? Done{} : CheckNames(program);
+}
+
+// A name that is nowhere yet may be in a library or a child that comes later.
+Status Probes::CheckNames(const std::string& program) {
+  for (size_t number = 0; number < functions_.size(); ++number) {
+    const ProbedFunction& function = functions_[number];
+    if (!function.is_asked_for || plans_.IsFound(number)) continue;
+    const std::string said =
+        function.file.empty()
+            ? fmt::format("{} and its libraries have no function \"{}\".", BaseName(program), function.name)
+            : fmt::format("no function \"{}\" was found in {}.", function.name, function.file);
+    std::error_code ignored;
+    const ProbePlans::Suggestions suggestions = plans_.SuggestFor(number);
+    const bool is_hopeless =
+        function.file.empty()
+            ? plans_.SuggestFor(number, program).is_mistyped
+            : suggestions.is_mistyped || std::filesystem::is_regular_file(function.file, ignored);
+    if (is_hopeless) return Error{said + suggestions.text};
+    observer_.on_warning(said + suggestions.text +
+                         " It will be looked for in whatever is loaded or started later.");
+  }
+  return Done{};
+}
+
+// A hit costs a microsecond on one machine and thirty in a nested virtual one.
+void Probes::TimeProbes() {
+  constexpr uint64_t kLastInstruction = 2;
+  const auto address = reinterpret_cast<uintptr_t>(&StallscopeTimedByProbe);
+  const Mapping* mapping = collector_.tasks.MappingAt(getpid(), address);
+  if (mapping == nullptr) return;
+  const Descriptor file = OpenToRead("/proc/self/exe");
+  const uint64_t start = address - mapping->start + mapping->file_offset;
+  const auto time_with = [&](uint64_t offset) {
+    Place(getpid(), file, nullptr, {{offset, {.function = kTimingFunction, .flags = kHasNoBudget}, false}});
+    return MedianTimeOfCall();
+  };
+  emulated_cost_ = time_with(start);
+  stepped_cost_ = std::max(emulated_cost_, time_with(start + kLastInstruction) - emulated_cost_);
+}
+
+Status Probes::Follow(int32_t target, HelperLink& helper) {
+  if (!collector_.captures.is_open()) {
+    if (!options_.probes.empty())
+      observer_.on_warning("no function can be probed on this system; \"stallscope info\" will say why");
+    return Done{};
+  }
+  helper_ = &helper;
+  target_ = target;
+  helper.Ask({Ask::kFollow, target});
+  if (!options_.probes.empty()) TimeProbes();
+  family_[target];
+  if (!options_.pid) {
+    for (const FilePlan* plan : prepared_) ProbeFile(target, *plan, nullptr);
+    return Done{};
+  }
+  for (const int32_t pid : collector_.tasks.FamilyOf(target)) {
+    if (pid == getpid()) continue;
+    family_[pid];
+    for (const Mapping& mapping : collector_.tasks.MappingsOf(pid)) ProbeMapping(pid, mapping);
+  }
+  const std::string program = LinkTarget(ProcFolder(target) / "exe");
+  return CheckNames(program.empty() ? fmt::format("process {}", target) : program);
+}
+
+void Probes::OnTask(const TaskChange& change) {
+  using enum TaskChange::Kind;
+  const auto process = family_.find(change.pid);
+  if (change.kind == kMap && process != family_.end()) return ProbeMapping(change.pid, change.mapping);
+  if (change.pid != change.tid) return;
+  // Probes hang on the first thread. The process stays in the family, since another thread may be about to
+  // exec.
+  if (change.kind == kExit && process != family_.end() && !std::exchange(process->second, {}).files.empty())
+    helper_->Ask({Ask::kForget, change.pid});
+  if (change.kind != kFork || (change.pid == target_ && change.parent_pid == getpid())) return;
+  family_.erase(change.pid);
+  const auto parent = family_.find(change.parent_pid);
+  if (parent == family_.end()) return;
+  family_[change.pid];
+  for (const FilePlan* plan : parent->second.files) ProbeFile(change.pid, *plan, nullptr);
+}
+
+void Probes::ProbeMapping(int32_t pid, const Mapping& mapping) {
+  if (!plans_.MayHaveProbes(mapping.path)) return;
+  if (const FilePlan* plan = plans_.PlanFor(collector_.tasks.OpenFile(pid, mapping), mapping.path))
+    ProbeFile(pid, *plan, &mapping);
+}
+
+void Probes::ProbeFile(int32_t pid, const FilePlan& plan, const Mapping* mapping) {
+  if (!family_[pid].files.insert(&plan).second) return;
+  for (const auto& [number, sites] : plan.sites) {
+    const int error = Place(pid, plan.file, mapping, sites);
+    if (error == 0 || error == ESRCH || error == EPIPE) continue;
+    const ProbedFunction& function = functions_[number];
+    const std::string why = error == ETXTBSY
+                                ? "something else has changed its code in memory"
+                                : "the kernel refused its probe: " + std::generic_category().message(error);
+    if (function.is_asked_for) {
+      Report(fmt::format("the calls of {}", function.name), why, "probe its caller instead");
+    } else if (function.layer) {
+      collector_.NoteMissing(fmt::format("frames shown by {}", function.name), why,
+                             "use a kernel with CONFIG_UPROBE_EVENTS, or mark the frames with stallscope.h");
+    }
+  }
+}
+
+int Probes::Place(int32_t pid, const Descriptor& file, const Mapping* mapping,
+                  const std::vector<PlannedSite>& sites) {
+  constexpr Duration kUsualCost = 1500;
+  const uint16_t number = sites.front().site.function;
+  if (dropped_.contains(number)) return 0;
+  std::vector<Placement> placements;
+  for (PlannedSite planned : sites) {
+    // Pictures are what is recorded, so a slow machine does not drop them sooner.
+    const Duration measured = planned.is_emulated ? emulated_cost_ : stepped_cost_;
+    planned.site.cost = measured == 0 || functions_[number].layer ? kUsualCost : measured;
+    placements.push_back({planned.file_offset, std::bit_cast<uint64_t>(planned.site)});
+  }
+  Question question{Ask::kPlaceProbes, pid, number};
+  if (mapping != nullptr) {
+    question.start = mapping->start - mapping->file_offset;
+    question.end = mapping->start + mapping->size;
+  }
+  return helper_->Ask(question, placements, file.get()).error;
+}
+
+void Probes::ProbeCaller(const ProbedCalls::Lesson& lesson) {
+  constexpr size_t kMostCallers = 32;
+  const Mapping* mapping = collector_.tasks.MappingAt(lesson.pid, lesson.address);
+  if (mapping == nullptr || mapping->since > lesson.ts ||
+      ++family_[lesson.pid].callers[lesson.function] > kMostCallers)
+    return;
+  const Descriptor file = collector_.tasks.OpenFile(lesson.pid, *mapping);
+  if (const auto site =
+          plans_.PlanAfterCall(file, lesson.address - mapping->start + mapping->file_offset, lesson.function))
+    Place(lesson.pid, file, mapping, {*site});
+}
+
+void Probes::OnRound() {
+  using enum ProbedCalls::Lesson::Kind;
+  for (const ProbedCalls::Lesson& lesson : std::exchange(collector_.captures.calls.lessons, {})) {
+    const ProbedFunction& function = functions_[lesson.function];
+    if (lesson.kind == kTooOften) {
+      dropped_.insert(lesson.function);
+      if (function.entry == kCatchSite) continue;
+      Report(fmt::format("the calls of {} after {}", function.name,
+                         FormatDuration(lesson.ts - collector_.start())),
+             "it is called too often, so its probe was dropped before it slowed the program by a tenth",
+             function.is_asked_for ? "probe its caller, or rely on the samples"
+                                   : "mark the frames with stallscope.h");
+    } else if (!family_.contains(lesson.pid)) {
+      continue;
+    } else if (lesson.kind == kNewCaller) {
+      ProbeCaller(lesson);
+    } else {
+      helper_->Ask({Ask::kRemoveProbes, lesson.pid, lesson.function});
+    }
+  }
+}
+
+void Probes::Finish() {
+  for (size_t number = 0; number < functions_.size() && helper_ != nullptr; ++number) {
+    if (!functions_[number].is_asked_for || plans_.IsFound(number)) continue;
+    Report(fmt::format("the calls of {}", functions_[number].name),
+           "nothing that the program loaded has a function of that name." + plans_.SuggestFor(number).text,
+           "check the name; a function that was inlined or stripped cannot be probed");
+  }
+}
+
+void Probes::Report(const std::string& what, const std::string& why, const std::string& fix) {
+  collector_.NoteMissing(what, why, fix);
+  if (reported_.insert(what).second) observer_.on_warning(fmt::format("{} are not recorded: {}", what, why));
+}
+
+}  // namespace stallscope::record
