@@ -4,7 +4,7 @@
 packages_to_run=(g++ ccache cmake ninja-build pkg-config qt6-base-dev qt6-qpa-plugins fonts-inter libcli11-dev libfmt-dev
   libzstd-dev zlib1g-dev libarchive-dev libsqlite3-dev libpugixml-dev nlohmann-json3-dev libutfcpp-dev
   libtracefs-dev libtraceevent-dev libdw-dev libelf-dev libevdev-dev libxcb1-dev libxcb-keysyms1-dev libvulkan-dev
-  libcurl4-openssl-dev llvm-dev libprotozero-dev libsimdjson-dev clang-19 libbpf-dev libcapstone-dev liblzma-dev)
+  libcurl4-openssl-dev llvm-dev libprotozero-dev libsimdjson-dev clang-19 libbpf-dev libcapstone-dev liblzma-dev libiberty-dev)
 packages_to_test=(lld-19 libgtest-dev libgmock-dev libtracecmd-dev libtraceevent-dev libtracefs-dev
   libkshark-dev libjson-c-dev dwz golang-go xz-utils linux-perf libfwnt-dev trace-cmd sudo xvfb xdotool x11-utils openbox vulkan-tools vulkan-validationlayers mesa-vulkan-drivers)
 packages_to_sanitize=(clang-19 libclang-rt-19-dev)

@@ -26,9 +26,10 @@ if(WIN32)
 else()
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(elf_readers REQUIRED IMPORTED_TARGET libdw libelf liblzma)
+  find_library(IBERTY_LIBRARY iberty REQUIRED)
   target_sources(stallscope_formats PRIVATE elf/linux/call_frames.cc elf/linux/file.cc elf/linux/frame_table.cc
     elf/linux/functions.cc)
-  target_link_libraries(stallscope_formats PRIVATE PkgConfig::elf_readers)
+  target_link_libraries(stallscope_formats PRIVATE PkgConfig::elf_readers ${IBERTY_LIBRARY})
 endif()
 
 stallscope_test(decompress SOURCES etl/decompress_test.cc LINK PkgConfig::fwnt)

@@ -72,6 +72,8 @@ FoundSymbols::ByOffset Tidy(const std::vector<uint64_t>& offsets, std::vector<So
   for (size_t i = 0; i < all.size(); ++i) {
     if (all[i].empty() || all[i].front().function.empty()) continue;
     for (SourceFrame& frame : all[i]) {
+      // The C library calls its own functions by such aliases, which is how DWARF knows them.
+      if (frame.function.starts_with("__GI_")) frame.function.erase(0, 5);
       const auto [entry, is_new] = plain.try_emplace(frame.function);
       if (is_new) entry->second = frame.function.empty() ? "(no name)" : ValidUtf8(Demangle(frame.function));
       frame.function = entry->second;

@@ -65,6 +65,11 @@ class PerfRecording : public Recording {
   const std::string sorter = scratch.PathOf("sorter");
 };
 
+TEST_F(Recording, ASortsSamplesReachMainThroughTheCLibrary) {
+  Record({"--", BuiltPath("test-programs/sorter"), "1000"});
+  ExpectSortReachesMain(FoldSorter(file, scratch));
+}
+
 TEST_F(PerfRecording, CopiedStacksAreUnwoundAsPerfScriptDoesIt) {
   SKIP_WITHOUT("perf", IsInstalled("perf"));
   RecordSorter();

@@ -25,12 +25,11 @@ const FrameRule* RuleOf(const Code& code) {
   return code.frames != nullptr ? code.frames->RuleAt(code.file_offset) : nullptr;
 }
 
-// Go's rules do not say where its runtime changes stacks. What lies beyond is stale, and shows in that the
-// frame pointer is not in the frame.
-bool IsGoFrame(const FrameRule& rule, const Frame& frame) {
+// Whether Go's frame pointer is where this frame would keep it, if it has room for one.
+bool HasGoFramePointer(const FrameRule& rule, const Frame& frame) {
   const uint64_t size = rule.base.empty() ? 0 : rule.base.front().number;
   const uint64_t pointer = frame.sp() + size - 16;
-  return frame.is_interrupted || size <= 8 || frame.registers.Get(kBp).value_or(pointer) == pointer;
+  return size <= 8 || frame.registers.Get(kBp).value_or(pointer) == pointer;
 }
 
 class Walk {
@@ -46,7 +45,10 @@ class Walk {
       const bool is_go = rule != nullptr ? rule->is_go : code->frames != nullptr && code->frames->is_go();
       // Go starts each of its stacks with no frame pointer.
       const bool is_first_of_go = is_go && !frame.is_interrupted && frame.registers.Get(kBp) == 0;
-      if (is_go && rule != nullptr && !is_first_of_go && !IsGoFrame(*rule, frame)) return End::kLost;
+      // Its rules do not say where its runtime changes stacks, and what lies beyond is stale.
+      if (is_go && rule != nullptr && !is_first_of_go && !frame.is_interrupted &&
+          !HasGoFramePointer(*rule, frame))
+        return End::kLost;
       // A signal handler returns to the first byte of its trampoline, which nothing called.
       stack_.push_back(rule != nullptr && rule->is_signal && space_.CodeAt(frame.ip()) ? frame.ip()
                                                                                        : frame.place());
@@ -61,8 +63,8 @@ class Walk {
   }
 
  private:
-  static constexpr size_t kMostFrames =
-      255;  // What a record holds, with the kernel's frames and less a mark.
+  // What a record holds, with the kernel's frames and less the mark of a stack that is cut short.
+  static constexpr size_t kMostFrames = 255;
 
   std::optional<Code> CodeOf(const Frame& frame) {
     // A return probe swaps a return address for the first byte of the kernel's page.
@@ -77,12 +79,15 @@ class Walk {
     // vfork keeps its return address in a register, and so may have nothing on the stack.
     const uint64_t lowest = frame.sp() + (frame.is_interrupted ? 0 : 1);
     const bool is_sure = !frame.is_interrupted && !is_guessing_;
+    const uint64_t bp = frame.registers.values[kBp];
+    const bool is_in_go_prologue = rule.is_go && frame.is_interrupted && !HasGoFramePointer(rule, frame);
     if (!Apply(rule, memory_, frame.registers)) return memory_.was_exceeded ? End::kOutOfRoom : End::kLost;
+    if (is_in_go_prologue) frame.registers.values[kBp] = bp;
     frame.is_interrupted = rule.is_signal;
     // Only a signal's handler may run on another stack.
     if (!rule.is_signal && frame.sp() < lowest) return End::kLost;
     if (frame.ip() != 0) return std::nullopt;
-    // So do libraries of fibers mark the end. But a page that could not be copied is all zeros too.
+    // Libraries of fibers end a stack with zero. But a page that could not be copied is all zeros too.
     const uint64_t page = std::max((frame.sp() - 8) & ~uint64_t{4095}, memory_.address);
     const bool is_blank =
         std::ranges::all_of(Slice(memory_.bytes, page - memory_.address, 4096 - page % 4096),

@@ -8,7 +8,7 @@
 #include <ctime>
 
 #include "base/text.h"
-#include "record/linux/posix.h"
+#include "record/linux/process_files.h"
 
 namespace stallscope::record {
 namespace {
@@ -37,13 +37,12 @@ std::optional<uint64_t> TakeHexNumber(std::string_view& line) {
 }  // namespace
 
 PerfMap::PerfMap(int32_t pid) : earliest_(std::time(nullptr) - AgeOfProcess(pid) - 3) {
-  // The process names the file by its number in its own namespace, which is the last of NSpid.
-  int32_t own = pid;
-  ForEachLine(ReadText(ProcFolder(pid) / "status"), [&](std::string_view line) {
-    const std::string_view last = line.substr(line.rfind('\t') + 1);
-    if (line.starts_with("NSpid:")) own = ParseNumber<int32_t>(last).value_or(pid);
-    if (line.starts_with("Uid:")) owner_ = ParseNumber<uid_t>(last);
+  ForEachLine(ReadText(ProcFolder(pid) / "status"), [this](std::string_view line) {
+    if (line.starts_with("Uid:")) owner_ = ParseNumber<uid_t>(line.substr(line.rfind('\t') + 1));
   });
+  // The process names the file by the number that it has in its own namespace.
+  int32_t own = OwnNumberOf(ProcFolder(pid));
+  if (own == 0) own = pid;
   const std::string path = fmt::format("/tmp/perf-{}.map", own);
   const std::string root = ProcFolder(pid) / "root";
   paths_.push_back(root + path);

@@ -81,6 +81,17 @@ TEST_F(Symbols, AFileThatIsCutOrNoElfGivesNoNames) {
   EXPECT_EQ(Demangle("_Znonsense"), "_Znonsense");
 }
 
+TEST(Demangling, ANameThatDoublesWithEachParameterStaysAsItIs) {
+  std::string name = "_Z1f1AIiiE";
+  for (const char earlier : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+    if (earlier == '1') {
+      EXPECT_EQ(Demangle(name), "f(A<int, int>, A<A<int, int>, A<int, int> >)");
+    }
+    name += fmt::format("S_IS{0}_S{0}_E", earlier);
+  }
+  EXPECT_EQ(Demangle(name), name);
+}
+
 TEST_F(Symbols, MappingsAreSplitByLaterOnesCopiedByForkAndDroppedByExec) {
   constexpr int32_t kParent = INT32_MAX - 1;  // No process has these numbers.
   constexpr int32_t kChild = INT32_MAX;
@@ -107,7 +118,7 @@ TEST_F(Symbols, MappingsAreSplitByLaterOnesCopiedByForkAndDroppedByExec) {
 TEST_F(Symbols, AStackEndsWhereItsWalkStraysIntoData) {
   ReadThisProcess();
   const uint64_t code = AddressOf(Sought);
-  const std::vector<uint64_t> kept{0xFFFF'0010, 0xFFFF'0020 - 1, code, code + 1};
+  const std::vector<uint64_t> kept{0xFFFF'0010, 0xFFFF'0020 - 1, code, code + 1, kStackCutShort};
   for (const uint64_t data : {uint64_t{0x64726F7773736170}, uint64_t{UINT64_MAX}}) {
     const std::vector<uint64_t> walk{
         PERF_CONTEXT_KERNEL, 0xFFFF'0010, 0xFFFF'0020, PERF_CONTEXT_USER, code, code + 2, data,

@@ -1,12 +1,14 @@
 #include "formats/elf/functions.h"
 
-#include <cxxabi.h>
 #include <elfutils/libdwelf.h>
 #include <fmt/core.h>
 #include <gelf.h>
 #include <lzma.h>
+#define HAVE_DECL_BASENAME 1  // Or libiberty declares one that clashes.
+#include <libiberty/demangle.h>
 
 #include <filesystem>
+#include <stdexcept>
 #include <tuple>
 
 #include "base/text.h"
@@ -116,6 +118,7 @@ std::vector<Symbol> ReadSymbols(std::initializer_list<const File*> files) {
     return a.symbol.address != b.symbol.address ? a.symbol.address < b.symbol.address : a.Rank() < b.Rank();
   });
   std::vector<Symbol> symbols;
+  symbols.reserve(ranked.size());
   for (RankedSymbol& each : ranked) symbols.push_back(std::move(each.symbol));
   return symbols;
 }
@@ -145,11 +148,24 @@ std::unique_ptr<File> FindDebugFile(const File& file, const std::string& path,
   return nullptr;
 }
 
+// A name may refer to its own parts, so that 250 bytes stand for 500 MB. This form of the demangler holds no
+// memory, and so can be left midway.
 std::string Demangle(const std::string& name) {
-  if (!name.starts_with("_Z")) return name;  // Or "f" would become "float".
-  const std::unique_ptr<char, void (*)(void*)> plain(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return plain ? plain.get() : name;
+  constexpr size_t kLongestMangled = 4096;  // It recurses as deep as a name nests.
+  constexpr size_t kLongestPlain = 1 << 16;
+  if (!name.starts_with("_Z") || name.size() > kLongestMangled) return name;
+  const demangle_callbackref append = [](const char* piece, size_t size, void* text) {
+    if (static_cast<std::string*>(text)->append(piece, size).size() > kLongestPlain)
+      throw std::length_error("name");
+  };
+  std::string plain;
+  try {
+    return cplus_demangle_v3_callback(name.c_str(), DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT, append, &plain) != 0
+               ? plain
+               : name;
+  } catch (const std::length_error&) {
+    return name;
+  }
 }
 
 Functions::Functions(const File& file, const std::string& path, const std::vector<std::string>& roots) {
