@@ -90,7 +90,7 @@ class Measurer {
       figures = {.requested = present.call.start,
                  .returned = present.call.end,
                  .shown = present.shown,
-                 .in_swap = present.call.length()};
+                 .in_swap = present.call.empty() ? kNoTime : present.call.length()};
       if (present.ready != kNoTime || present.job != kNone<GpuJobId>)
         figures.ready = ReadyTimeOf(trace_, present);
     } else if (frame.flip != kNone<FlipId>) {

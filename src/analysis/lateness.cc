@@ -32,7 +32,8 @@ Duration FindHarmless(const std::vector<Frame*>& frames) {
     excesses.push_back(frame->range.length() - frame->typical);
   }
   const Duration typical = Median(lengths);
-  const bool is_paced = typical >= kFastestRefresh && Spread(excesses) < typical / 50;
+  const bool is_paced =
+      typical >= kFastestRefresh && Spread(excesses) < typical / 50 && Quantile(excesses, 0.9) < typical / 10;
   Duration harmless =
       std::max({kFastestRefresh, Scaled(typical, kLeastExcess), is_paced ? 0 : kOrdinaryRefresh - typical});
   // Jitter is a slope: below any of its frames lie many more that were nearly as long. Hitches stand apart

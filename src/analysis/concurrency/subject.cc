@@ -5,6 +5,8 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/target.h"
+
 namespace stallscope::concurrency {
 namespace {
 
@@ -106,9 +108,9 @@ std::vector<Subject> ListSubjects(const Trace& trace) {
 }
 
 size_t LikeliestSubject(const Trace& trace, const std::vector<Subject>& subjects) {
-  auto found = std::ranges::find_if(subjects, [&](const Subject& subject) {
-    return subject.process != kNone<ProcessId> && trace.PidOf(subject.process) == trace.info.target_pid;
-  });
+  const std::set<ProcessId> target = ProcessesOfTarget(trace);
+  auto found = std::ranges::find_if(subjects,
+                                    [&](const Subject& subject) { return target.contains(subject.process); });
   if (found == subjects.end()) found = std::ranges::find_if(subjects, &Subject::has_zones);
   return found == subjects.end() ? 0 : found - subjects.begin();
 }

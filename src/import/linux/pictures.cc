@@ -36,7 +36,6 @@ class Unnester {
     std::vector<const Present*> timed;
     for (const SwapCall& call : nest) {
       outer.layer = std::min(outer.layer, call.layer);
-      if (outer.present.swapchain == 0) outer.present.swapchain = call.present.swapchain;
       if (!call.is_probed) timed.push_back(&call.present);
     }
     const bool is_vulkan = outer.present.runtime == PresentRuntime::kVulkan;
@@ -112,7 +111,8 @@ Duration ShortestPause(Calls images) {
   std::ranges::sort(gaps);
   const Duration half = rest / 2;
   for (const Duration gap : gaps) {
-    if ((rest -= gap) <= half) return gap / 4;
+    rest -= gap;
+    if (rest <= half) return gap / 4;
   }
   return 0;
 }

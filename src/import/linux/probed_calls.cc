@@ -20,6 +20,7 @@ class ProbedCalls : public Family {
   void Finish() override {
     for (const auto& [key, call] : open_) AddWithoutEnd(call, call.ended_by);
     EndWithWhatHoldsThem();
+    EndBeforeWhatOutlastsThem();
     for (const Zone& zone : unended_) zones_.Add(zone);
   }
 
@@ -87,6 +88,22 @@ class ProbedCalls : public Family {
       for (auto call = std::ranges::lower_bound(unended_, place(holder), {}, place);
            call != unended_.end() && place(*call) < std::pair(holder.thread, holder.range.end); ++call)
         call->range.end = std::min(call->range.end, holder.range.end);
+    }
+  }
+
+  // A zone that was still open when a call is known to have been left began after it.
+  void EndBeforeWhatOutlastsThem() {
+    if (unended_.empty()) return;
+    const auto place = [](const Zone& zone) { return std::pair(zone.thread, zone.range.end); };
+    std::ranges::sort(unended_, {}, place);
+    const std::vector<Zone> calls = unended_;
+    for (const Zone& later : zones_.rows()) {
+      if (later.partial()) continue;
+      for (auto call = std::ranges::upper_bound(calls, std::pair(later.thread, later.range.start), {}, place);
+           call != calls.end() && place(*call) < place(later); ++call) {
+        Time& end = unended_[call - calls.begin()].range.end;
+        if (call->range.start < later.range.start) end = std::min(end, later.range.start);
+      }
     }
   }
 

@@ -98,6 +98,24 @@ TEST_F(Probed, CallsNestWithMarkedZonesHoweverTheyEnd) {
   EXPECT_EQ(ProblemsOf(*trace), "");
 }
 
+TEST_F(Probed, ACallThatWasLeftUnseenDoesNotCutIntoALaterZone) {
+  Add(10, OwnEvent::kCallBegin, "Left", {1});
+  Add(20, OwnEvent::kZoneBegin, "Later");
+  Add(30, OwnEvent::kCallEnd, {}, {1, 0});
+  Add(40, OwnEvent::kZoneEnd);
+  EXPECT_EQ(Ask("SELECT name, depth FROM zones ORDER BY ts"), "Left,0 | Later,0");
+  EXPECT_EQ(ProblemsOf(*trace), "");
+}
+
+// The recorder stops probing a function that only does the work of another.
+TEST_F(Probed, AStreamGoesOnWhenTheCallsInsideItsSwapsAreNoLongerSeen) {
+  EachFrame(40, [&](Time ts, int frame) {
+    if (frame <= 16) Swap({ts + 10, ts + 20}, {"XShmPutImage", 3, 8});
+    Swap({ts, ts + 30}, {"SDL_Flip", 1, 0});
+  });
+  EXPECT_EQ(Find().streams.size(), 1);
+}
+
 TEST_F(Probed, EachSwapIsAFrameAndTheFirstIsStartUp) {
   std::vector<Duration> lengths(30, kPeriod);
   lengths[0] = 900 * kMs;
