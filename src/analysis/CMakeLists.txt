@@ -9,6 +9,6 @@ stallscope_layer(analysis
 
 stallscope_test(analysis PORTABLE SOURCES critical_path_test.cc diff_test.cc frames_test.cc limiter_test.cc what_if_test.cc)
 
-foreach(part concurrency listing objects stacks)
+foreach(part code concurrency listing objects stacks)
   add_subdirectory(${part})
 endforeach()

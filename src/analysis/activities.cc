@@ -91,10 +91,11 @@ Activity Activities::Of(const PathSegment& segment, ProcessId process) const {
       return {Kind::kContention, (is_own ? pool_names_ : process_names_)[Index(segment.thread)]};
     }
     case PathState::kReady:
-      return {Kind::kReady};
+      return {segment.evidence == Evidence::kThrottled ? Kind::kThrottled : Kind::kReady};
     case PathState::kInterrupt:
       return {Kind::kInterrupt, interrupt_names_[segment.cpu][segment.detail]};
     case PathState::kSleep:
+      if (segment.evidence == Evidence::kStopped) return {Kind::kStopped};
       return {Kind::kSleep, NameOf(segment.zone, segment.thread)};
     case PathState::kIo:
       return {Kind::kIo, NameOf(segment.zone, segment.thread)};
@@ -155,6 +156,8 @@ std::string Activities::Describe(Activity activity) const {
                                     "waiting behind the GPU work of",
                                     "launch latency on",
                                     "a sleep in",
+                                    "being stopped by a signal",
+                                    "being held back by a CPU quota",
                                     "I/O in",
                                     "refreshes skipped by",
                                     "handing the picture over",

@@ -16,6 +16,8 @@ struct Activity {
     kGpuRival,
     kLaunch,
     kSleep,
+    kStopped,
+    kThrottled,
     kIo,
     kDisplay,  // Whole refreshes.
     kHandOver,

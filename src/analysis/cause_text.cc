@@ -1,7 +1,11 @@
 // A cause in a sentence, and what to try.
 #include <fmt/format.h>
 
+#include "analysis/code/cause_code.h"
+#include "analysis/code/function_names.h"
+#include "analysis/code/place_text.h"
 #include "analysis/growth.h"
+#include "analysis/names.h"
 #include "analysis/path_text.h"
 #include "analysis/statistics.h"
 #include "analysis/waits.h"
@@ -12,10 +16,11 @@ namespace {
 
 class Writer {
  public:
-  Writer(const StreamStudy& study, const Growth& growth)
+  Writer(const StreamStudy& study, const Growth& growth, const code::CauseCode& code)
       : study_(study),
         trace_(study.trace),
         growth_(growth),
+        code_(code),
         longest_(growth.segments.front()),
         at_(longest_.range.start),
         time_(FormatDuration(growth.time)),
@@ -35,6 +40,8 @@ class Writer {
     if (growth_.kind == kDisplay) WriteDisplay();
     if (growth_.activity.is_rounding()) WriteCap();
     if (growth_.kind == kUnknown) WriteUnknown();
+    if (growth_.kind == kStopped || growth_.kind == kThrottled) WriteHeld();
+    AddCode();
     for (const PathSegment& segment : growth_.segments) cause_.stretches.push_back(segment.range);
     std::ranges::sort(cause_.stretches, {}, &TimeRange::start);
     return std::move(cause_);
@@ -62,48 +69,58 @@ class Writer {
     return longest_.zone == kNone<ZoneId> ? "" : fmt::format(" in {}", trace_.ZoneName(longest_.zone));
   }
 
-  std::string Comparison() const {
-    if (growth_.is_habitual) return ", and no frame is on time to compare it with";
-    return growth_.baseline < growth_.time / 50
+  // After a function, which has taken the word "in". That it was during the frame goes without saying.
+  std::string DuringZone() const {
+    const bool is_frame = longest_.zone != kNone<ZoneId> && study_.FrameAt(0).zone != kNone<ZoneId> &&
+                          trace_.ZoneName(longest_.zone) == trace_.ZoneName(study_.FrameAt(0).zone);
+    return longest_.zone == kNone<ZoneId> || is_frame
                ? ""
-               : fmt::format(", where {} is usual", FormatDuration(growth_.baseline));
+               : fmt::format(", during {}", trace_.ZoneName(longest_.zone));
   }
 
-  // ", mostly in game!Solve", from the samples that fell in it.
-  std::string Functions() const {
-    constexpr Duration kFewest = 3;
-    std::map<uint64_t, Duration> by_address;
-    for (const PathSegment& segment : growth_.segments) {
-      const auto end = std::ranges::lower_bound(trace_.samples, segment.range.end, {}, &Sample::ts);
-      for (auto sample = std::ranges::lower_bound(trace_.samples, segment.range.start, {}, &Sample::ts);
-           sample < end; ++sample) {
-        if (sample->thread == growth_.thread && !sample->in_interrupt) ++by_address[sample->address];
-      }
-    }
-    std::map<std::string, Duration> by_function;
-    Duration total = 0;
-    for (const auto& [address, count] : by_address) {
-      const std::string place = trace_.DescribeAddress(trace_.ProcessOf(growth_.thread, at_), address, at_);
-      if (!place.starts_with("0x")) by_function[place.substr(0, place.rfind("+0x"))] += count;
-      total += count;
-    }
-    std::vector<std::pair<std::string, Duration>> ranked(by_function.begin(), by_function.end());
-    std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second; });
+  std::string Comparison(Duration time, Duration usual) const {
+    if (growth_.is_habitual) return ", and no frame is on time to compare it with";
+    return usual < time / 50 ? "" : fmt::format(", where {} is usual", FormatDuration(usual));
+  }
+  std::string Comparison() const { return Comparison(growth_.time, growth_.baseline); }
+
+  // "120.0 ms in `usleep`, called from `load`".
+  std::string TimeBlocked() const {
+    return fmt::format("{}{}{}{}{}", FormatDuration(code_.blocked_time),
+                       code_.waits > 1 ? fmt::format(" ({} waits)", FormatCount(code_.waits)) : "",
+                       code::InPlace(code_.blocked), DuringZone(),
+                       Comparison(code_.blocked_time, code_.blocked_usually));
+  }
+
+  std::string DescribeRunning() const {
+    const code::GrownCode& ran = code_.ran;
+    if (ran.place.empty())
+      return fmt::format("{} ran for {}{}{}", NameWithOthers(), time_, InZone(), Comparison());
+    if (ran.is_guess)
+      return fmt::format("{} ran for {}{}{}; {} samples suggest that it was{}", NameWithOthers(), time_,
+                         InZone(), Comparison(), ran.samples, code::InPlace(ran.place));
+    std::string text = fmt::format("{} ran {}{}{}{}", NameWithOthers(), FormatDuration(ran.time),
+                                   code::InPlace(ran.place), DuringZone(), Comparison(ran.time, ran.usual));
+    if (ran.in_page_faults) text += "; most of that went to page faults";
     std::vector<std::string> parts;
-    for (const auto& [function, count] : ranked) {
-      if (count >= std::max(kFewest, total / 6) && parts.size() < 3)
-        parts.push_back(fmt::format("{:.0f}% in {}", 100 * Ratio(count, total), function));
-    }
-    return parts.empty() ? "" : fmt::format("; of its samples, {}", fmt::join(parts, ", "));
+    parts.reserve(ran.parts.size());
+    for (const code::GrownCode::Part& part : ran.parts)
+      parts.push_back(fmt::format("{} by {}", code::Quoted(part.name), FormatDuration(part.growth)));
+    return parts.empty() ? text
+                         : fmt::format("{}; within that, what grew is {}", text, fmt::join(parts, " and "));
   }
 
   void WriteCpu() {
-    cause_.text =
-        fmt::format("{} ran for {}{}{}{}", NameWithOthers(), time_, InZone(), Comparison(), Functions());
+    cause_.text = DescribeRunning();
     cause_.advice = growth_.other_threads > 1 ? "These threads ran one after the other. Shorten that work, "
                                                 "or the part of it that they do under one lock."
                                               : "Make that work shorter, spread it over several frames, or "
                                                 "move it to a thread that the frame does not wait for.";
+    if (code::TellsTheTime(code_.ran.place.call))
+      cause_.advice =
+          "The time went to reading the clock, so this is a busy wait. Remove it, or wait for an event.";
+    if (code_.ran.in_page_faults)
+      cause_.advice = "Touch that memory before the frames begin, or use it again instead of mapping more.";
     if (trace_.samples.empty()) cause_.advice += " Record samples to see its functions.";
   }
 
@@ -117,14 +134,69 @@ class Writer {
           "Look for timer slack, a deep idle state or a hypervisor, or end the sleep a little early.";
       return;
     }
-    if (growth_.kind == CauseKind::kSleep) {
-      cause_.text = fmt::format("{} slept for {}{}{}", NameWithOthers(), time_, InZone(), Comparison());
-      cause_.advice = "Remove the sleep or the timeout, or wake the thread on an event.";
+    const bool is_sleep = growth_.kind == CauseKind::kSleep;
+    if (!code_.blocked.empty()) {
+      cause_.text =
+          fmt::format("{} {} {}", Name(growth_.thread), is_sleep ? "slept" : "waited", TimeBlocked());
+    } else {
+      cause_.text =
+          is_sleep ? fmt::format("{} slept for {}{}{}", NameWithOthers(), time_, InZone(), Comparison())
+                   : fmt::format("{} spent {} on I/O{}{}", NameWithOthers(), time_, InZone(), Comparison());
+    }
+    if (!is_sleep && code_.blocked.object.empty())
+      cause_.text += "; in its longest wait it " + DescribeSegment(trace_, longest_);
+    cause_.advice = is_sleep ? "Remove the sleep or the timeout, or wake the thread on an event."
+                             : "Start the request earlier, or let the frame go on without its result.";
+  }
+
+  void WriteHeld() {
+    const std::string& object = code_.blocked.object;
+    if (growth_.kind == CauseKind::kStopped) {
+      cause_.text = fmt::format("{} was stopped for {} by {}", Name(growth_.thread), time_,
+                                object.empty() ? "a signal" : object);
+      cause_.advice = "The program did not cause this. Find out why the signal was sent.";
       return;
     }
-    cause_.text = fmt::format("{} spent {} on I/O{}{}; in its longest wait it {}", NameWithOthers(), time_,
-                              InZone(), Comparison(), DescribeSegment(trace_, longest_));
-    cause_.advice = "Start the request earlier, or let the frame go on without its result.";
+    cause_.text = fmt::format("{} was held back for {} by the CPU quota of {}{}", NameWithOthers(), time_,
+                              object.empty() ? "its cgroup" : "the cgroup " + object, Comparison());
+    cause_.advice =
+        "Raise the group's quota (cpu.max, or the container's CPU limit), or run less in the group.";
+  }
+
+  void AddWaiter(const code::CauseCode::Waiter& waiter) {
+    const std::string where = code::InPlace(waiter.where);
+    if (growth_.kind == CauseKind::kInversion) return;
+    cause_.text += fmt::format(". {} waited for it{}", Name(waiter.thread), where);
+    const std::string& woke_from = waiter.waker.function;
+    if (!woke_from.empty() && waiter.waker.unnamed_module.empty() && woke_from != code_.place().function &&
+        woke_from != code_.place().caller)
+      cause_.text += ", and was woken from " + code::Quoted(woke_from);
+    if (Mentions(waiter.where.place.call, {"mutex", "_lock", "rwlock", "criticalsection", "srwlock"}))
+      cause_.advice =
+          fmt::format("{} held a lock that {} needs. Release it before this, or do not take it in the frame.",
+                      Name(growth_.thread), Name(waiter.thread));
+  }
+
+  void AddCode() {
+    const code::Place& place = code_.place();
+    std::tie(cause_.function, cause_.caller, cause_.call, cause_.object) =
+        std::tie(place.function, place.caller, place.call, code_.blocked.object);
+    if (const auto& waiter = code_.waiter) {
+      AddWaiter(*waiter);
+      if (code_.blocked.place.call.empty() && !waiter->where.place.call.empty())
+        cause_.call = waiter->where.place.call;
+      if (cause_.object.empty()) cause_.object = waiter->where.object;
+    }
+    if (!place.unnamed_module.empty())
+      cause_.advice +=
+          fmt::format(" With the debug symbols of {}, the function gets its name.", place.unnamed_module);
+    if (place.in_interpreter)
+      cause_.advice += " That was in a script. To name its functions, have the interpreter write a perf map.";
+    const bool is_inferred = !code_.ran.place.empty() || code_.is_sampled || longest_.core_inferred ||
+                             longest_.link_inferred || growth_.is_habitual || growth_.taken_core != kNoCpu ||
+                             (longest_.state == PathState::kRunning && longest_.cpu == kNoCpu);
+    cause_.confidence = is_inferred ? Confidence::kInferred : Confidence::kRecorded;
+    if (code_.ran.is_guess || growth_.kind == CauseKind::kUnknown) cause_.confidence = Confidence::kGuess;
   }
 
   void WriteContention() {
@@ -164,10 +236,14 @@ class Writer {
         WaitBefore(trace_, waiter, trace_.scheduling.RunsThrough(waiter, inverted->range.end - 1));
     const bool is_timed = wait.since != kNoTime && wait.runnable != kNoTime;
     cause_.subject = Name(growth_.thread);
-    cause_.text =
-        fmt::format("{} waited {}for {}, which was runnable for {} behind {} on CPU {} (priority inversion)",
-                    Name(waiter), is_timed ? FormatDuration(wait.runnable - wait.since) + " " : "",
-                    Name(inverted->walked), time_, NameWithOthers(), inverted->cpu);
+    cause_.text = fmt::format(
+        "{} waited {}for {}{}, which was runnable for {} behind {} on CPU {} (priority inversion)",
+        Name(waiter), is_timed ? FormatDuration(wait.runnable - wait.since) + " " : "",
+        Name(inverted->walked),
+        code_.waiter && code_.waiter->thread == waiter
+            ? " (blocked" + code::InPlace(code_.waiter->where) + ")"
+            : "",
+        time_, NameWithOthers(), inverted->cpu);
     cause_.advice = trace_.threads[inverted->walked].in_kernel
                         ? fmt::format("Put {} below the kernel's {}, or keep it off CPU {}.", cause_.subject,
                                       Name(inverted->walked), inverted->cpu)
@@ -266,19 +342,24 @@ class Writer {
              "states and frequency next time.";
     if (longest_.state != PathState::kUnknown)
       return "Record the driver's own GPU events next time, fences included.";
+    if (!code_.blocked.empty()) return "Look at what that call waits for.";
     return "Record stacks at switches and wake-ups next time, to see what it waited for.";
   }
 
   void WriteUnknown() {
     const std::string who = longest_.walked == kNone<ThreadId> ? "the frame" : Name(longest_.walked);
-    cause_.text = fmt::format("The trace cannot explain {} of {}{}{}: {}", time_, who, InZone(), Comparison(),
-                              DescribeSegment(trace_, longest_));
+    cause_.text = code_.blocked.empty()
+                      ? fmt::format("The trace cannot explain {} of {}{}{}: {}", time_, who, InZone(),
+                                    Comparison(), DescribeSegment(trace_, longest_))
+                      : fmt::format("{} waited {}. The trace cannot tell for what: {}", who, TimeBlocked(),
+                                    DescribeSegment(trace_, longest_));
     cause_.advice = WhatToRecord();
   }
 
   const StreamStudy& study_;
   const Trace& trace_;
   const Growth& growth_;
+  const code::CauseCode& code_;
   const PathSegment& longest_;
   Time at_;
   std::string time_;
@@ -288,19 +369,43 @@ class Writer {
 }  // namespace
 
 std::string_view NameOf(CauseKind kind) {
-  constexpr std::string_view kNames[] = {"cpu",       "sleep", "io",        "contention", "inversion",
-                                         "interrupt", "gpu",   "gpu_rival", "display",    "unknown"};
+  constexpr std::string_view kNames[] = {"cpu",       "sleep",     "io",        "contention",
+                                         "inversion", "interrupt", "gpu",       "gpu_rival",
+                                         "display",   "stopped",   "throttled", "unknown"};
   return kNames[static_cast<size_t>(kind)];
 }
 
+std::string_view Cause::place() const {
+  if (kind == CauseKind::kContention || kind == CauseKind::kInversion) return {};
+  if (kind == CauseKind::kStopped || kind == CauseKind::kThrottled) return object;
+  if (kind == CauseKind::kCpu && confidence == Confidence::kGuess) return subject;
+  if (!function.empty()) return function;
+  return call.empty() ? subject : call;
+}
+
+std::string_view NameOf(Confidence confidence) {
+  constexpr std::string_view kNames[] = {"recorded", "inferred", "guess"};
+  return kNames[static_cast<size_t>(confidence)];
+}
+
 std::string_view TitleOf(CauseKind kind) {
-  constexpr std::string_view kTitles[] = {
-      "CPU work",           "A sleep",    "I/O",      "Another thread on the core",
-      "Priority inversion", "Interrupts", "GPU work", "Another program's GPU work",
-      "The display",        "Unknown"};
+  constexpr std::string_view kTitles[] = {"CPU work",
+                                          "A sleep",
+                                          "I/O",
+                                          "Another thread on the core",
+                                          "Priority inversion",
+                                          "Interrupts",
+                                          "GPU work",
+                                          "Another program's GPU work",
+                                          "The display",
+                                          "Stopped by a signal",
+                                          "A CPU quota",
+                                          "Unknown"};
   return kTitles[static_cast<size_t>(kind)];
 }
 
-Cause DescribeGrowth(const StreamStudy& study, const Growth& growth) { return Writer(study, growth).Write(); }
+Cause DescribeGrowth(const StreamStudy& study, const Growth& growth, const code::CauseCode& code) {
+  return Writer(study, growth, code).Write();
+}
 
 }  // namespace stallscope

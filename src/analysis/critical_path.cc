@@ -152,6 +152,11 @@ ThreadId Walker::FindInvertedWaiter(Priority walked, Priority holder) const {
 }
 
 void Walker::WalkRunnable(const Wait& wait) {
+  if (WasThrottled(trace_, wait)) {
+    PathSegment held = Own(PathState::kReady, Evidence::kThrottled);
+    held.cpu = wait.before ? wait.before->cpu : kNoCpu;
+    return EmitByZone(wait.runnable, held, thread_);
+  }
   FindQueueStays(trace_, wait, stays_);
   for (auto stay = stays_.rbegin(); stay != stays_.rend(); ++stay) WalkQueueStay(wait, *stay);
 }

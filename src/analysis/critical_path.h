@@ -51,6 +51,8 @@ enum class Evidence : uint8_t {
   kNotCovered,
   kStillWaiting,
   kUntracedFlip,  // Nothing tells how the picture got to the screen.
+  kStopped,       // By a signal, until another let it go on.
+  kThrottled,     // Runnable, but its cgroup had used up its CPU quota.
   kOtherThread,   // Only in a thread's own states: it waited for another thread.
 };
 

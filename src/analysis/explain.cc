@@ -1,7 +1,9 @@
 #include "analysis/explain.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "analysis/code/cause_code.h"
+#include "analysis/code/place_text.h"
 #include "analysis/growth.h"
 #include "analysis/pacing.h"
 #include "analysis/steps.h"
@@ -13,10 +15,23 @@ namespace {
 
 struct Explained {
   LateFrame late;
-  std::tuple<uint32_t, CauseKind, ProcessId, std::string> group;
+  std::tuple<uint32_t, CauseKind, ProcessId, std::string, std::string> group;
+  size_t stacks = 0;  // This and the next are of the first cause.
+  size_t stacks_cut_short = 0;
 };
 
-Explained ExplainFrame(const StreamStudy& study, size_t index) {
+// What tells two causes of one kind apart. A wait that is found by the waiter alone goes by the waiter's
+// place.
+std::string PlaceKeyOf(const code::CauseCode& code) {
+  const code::Place& place = code.place().empty() && code.waiter ? code.waiter->where.place : code.place();
+  // Running time goes by its function alone: chance decides whether one call has most of it.
+  if (!code.ran.place.function.empty()) return place.function;
+  return place.function + '\n' +
+         (place.call.find("+0x") == std::string::npos ? place.call
+                                                      : place.call.substr(0, place.call.find("+0x")));
+}
+
+Explained ExplainFrame(const StreamStudy& study, const code::CauseCodeFinder& finder, size_t index) {
   const Frame& frame = study.FrameAt(index);
   const size_t number = study.stream.frames[index];
   LateFrame late{number, frame.range.length() - study.frames.budget.value_or(frame.typical),
@@ -24,7 +39,12 @@ Explained ExplainFrame(const StreamStudy& study, size_t index) {
   const FrameGrowth growth = FindGrowth(study, index, late.excess);
   late.target.range.start = growth.start;
   late.target.self_timed = study.paths.frames[index].self_timed;
-  for (const Growth& grown : growth.grown) late.causes.push_back(DescribeGrowth(study, grown));
+  code::CauseCode first_code;
+  for (const Growth& grown : growth.grown) {
+    code::CauseCode code = finder.Find(study, index, grown, growth.compared_with);
+    late.causes.push_back(DescribeGrowth(study, grown, code));
+    if (late.causes.size() == 1) first_code = std::move(code);
+  }
   if (const Missing* switches = study.trace.FindMissing(Data::kSwitches);
       switches != nullptr && late.causes.empty()) {
     late.causes.push_back({CauseKind::kUnknown, frame.thread, late.excess, "",
@@ -43,12 +63,44 @@ Explained ExplainFrame(const StreamStudy& study, size_t index) {
   std::tuple group(
       frame.stream, first.kind,
       is_crowd ? kNone<ProcessId> : study.trace.ProcessOf(first.thread, frame.range.end),
-      goes_by_activity ? study.activities.SubjectOf(growth.grown.front().activity) : first.subject);
-  return {std::move(late), std::move(group)};
+      goes_by_activity ? study.activities.SubjectOf(growth.grown.front().activity) : first.subject,
+      is_crowd ? "" : PlaceKeyOf(first_code));
+  return {std::move(late), std::move(group), first_code.stacks, first_code.stacks_cut_short};
 }
 
 std::string CountFrames(size_t count) {
   return fmt::format("{} frame{}", FormatCount(count), count == 1 ? "" : "s");
+}
+
+// One function is one finding, whoever called it.
+std::string OtherCallers(const Explanation& explanation, const Finding& finding) {
+  constexpr size_t kMostNamed = 3;
+  std::vector<std::string> callers;
+  for (const size_t late : finding.late) {
+    const std::string& caller = explanation.late_frames[late].causes.front().caller;
+    if (caller.empty() || callers.size() > kMostNamed) continue;
+    if (std::ranges::find(callers, code::Quoted(caller)) == callers.end())
+      callers.push_back(code::Quoted(caller));
+  }
+  if (callers.size() < 2) return {};
+  return fmt::format(", also under {}", fmt::join(callers.begin() + 1, callers.end(), " and "));
+}
+
+void NoteStacksCutShort(const std::vector<Explained>& explained, Explanation& explanation) {
+  size_t stacks = 0;
+  size_t cut = 0;
+  bool matters = false;
+  for (const Explained& each : explained) {
+    stacks += each.stacks;
+    cut += each.stacks_cut_short;
+    matters =
+        matters || (each.stacks_cut_short > each.stacks / 4 && each.late.causes.front().function.empty());
+  }
+  if (!matters) return;
+  explanation.caveats.push_back(fmt::format(
+      "Of the {} stacks behind these findings, {} {} cut short before any function of the program's "
+      "own, so a caller may be missing. \"stallscope info\" counts all such stacks.",
+      FormatCount(stacks), FormatCount(cut), cut == 1 ? "was" : "were"));
 }
 
 void Group(std::vector<Explained> explained, Explanation& explanation) {
@@ -71,6 +123,7 @@ void Group(std::vector<Explained> explained, Explanation& explanation) {
     finding.advice = worst.advice;
     std::string count = CountFrames(finding.late.size());
     if (explanation.streams.size() > 1) count += " of " + explanation.frames.streams[std::get<0>(key)].name;
+    count += OtherCallers(explanation, finding);
     const bool has_tag = worst.kind == CauseKind::kInversion && worst.text.ends_with(')');
     finding.text = has_tag ? fmt::format("{}; {}).", worst.text.substr(0, worst.text.size() - 1), count)
                            : fmt::format("{} ({}).", worst.text, count);
@@ -179,6 +232,7 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
     JudgeLoops(trace, explanation);
     return explanation;
   }
+  const code::CauseCodeFinder finder(trace);
   std::vector<Explained> explained;
   for (const FrameStream& stream : explanation.frames.streams) {
     const Activities activities(trace, TurnOf(explanation.frames, stream),
@@ -192,8 +246,10 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
     }
     const size_t first = explained.size();
     explained.resize(first + late.size());
-    ParallelFor(late.size(), [&](size_t i) { explained[first + i] = ExplainFrame(study, late[i]); });
+    ParallelFor(late.size(), [&](size_t i) { explained[first + i] = ExplainFrame(study, finder, late[i]); });
   }
+  explanation.unnamed_code = finder.stacks().UnnamedSites();
+  NoteStacksCutShort(explained, explanation);
   Group(std::move(explained), explanation);
   JudgeLoops(trace, explanation);
   explanation.verdict = VerdictText(explanation);
@@ -202,6 +258,11 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
         "The recorded program has no frames of its own, so these are another's. " + explanation.verdict;
   AddCaveats(trace, explanation);
   return explanation;
+}
+
+bool HasNewNames(const Trace& trace, const Explanation& explanation) {
+  return std::ranges::any_of(explanation.unnamed_code,
+                             [&](const CodeSite& site) { return !FramesAt(trace, site).empty(); });
 }
 
 }  // namespace stallscope

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "analysis/frames.h"
+#include "model/found_symbols.h"
 
 namespace stallscope {
 
@@ -19,6 +20,8 @@ enum class CauseKind : uint8_t {
   kGpu,
   kGpuRival,
   kDisplay,
+  kStopped,
+  kThrottled,
   kUnknown,
 };
 
@@ -26,6 +29,14 @@ enum class CauseKind : uint8_t {
 std::string_view NameOf(CauseKind kind);
 // For a heading: "Another program's GPU work".
 std::string_view TitleOf(CauseKind kind);
+
+enum class Confidence : uint8_t {
+  kRecorded,  // Events state all of it.
+  kInferred,  // From samples, or by a rule where an event is lacking.
+  kGuess,     // From very few samples; or the cause is unknown.
+};
+// "recorded", "inferred" or "guess".
+std::string_view NameOf(Confidence confidence);
 
 // Something on a late frame's path that took longer than it does in a typical frame.
 struct Cause {
@@ -36,6 +47,16 @@ struct Cause {
   std::string text;                  // One sentence, without its full stop.
   std::string advice;                // Whole sentences.
   std::vector<TimeRange> stretches;  // Of the path, in order: all that went to this, the usual part included.
+  // What is not known of these is empty. Where the frame waited for this thread, the last two may be the
+  // waiter's.
+  std::string function;  // The program's own.
+  std::string caller;    // Of that.
+  std::string call;      // The outermost library or system call.
+  std::string object;    // A file's path, a lock's address, a peer, a signal or a cgroup.
+  Confidence confidence = Confidence::kGuess;
+
+  // For a table: its function, call or subject, whichever is known.
+  std::string_view place() const;
 };
 
 struct LateFrame {
@@ -87,9 +108,13 @@ struct Explanation {
   std::vector<LateFrame> late_frames;  // By number.
   std::vector<Finding> findings;       // The most excess first.
   std::vector<std::string> caveats;    // What the trace cannot tell, and what to record next time.
+  std::vector<CodeSite> unnamed_code;  // Of the stacks that were read.
 };
 
 // Walks each frame once, on all cores. If `is_cancelled` ever says so, the result is of no use.
 Explanation Explain(const Trace& trace, Frames frames, const std::function<bool()>& is_cancelled = {});
+
+// Whether debug files have since named code that it could not, so that it is worth explaining again.
+bool HasNewNames(const Trace& trace, const Explanation& explanation);
 
 }  // namespace stallscope

@@ -285,7 +285,7 @@ TEST(Causes, NameTheFunctionsThatTheSamplesFellIn) {
     sampled.samples.push_back(
         {ts, static_cast<uint64_t>(ts > 33 * kMs && ts < 48 * kMs ? 0x1110 + ts / kMs : 0x1010), main});
   EXPECT_THAT(Explain(*trace, *FindFrames(*trace, {.zone = "frame"})).findings.at(0).text,
-              HasSubstr("75% in game!Compile, 25% in game!Draw"));
+              HasSubstr("ran 15.00 ms in `Compile`"));
 }
 
 }  // namespace

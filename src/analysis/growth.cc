@@ -51,7 +51,7 @@ class Comparer {
       if (tally.time > baseline) each.push_back(Name(activity, tally, baseline));
     }
     std::ranges::stable_sort(each, std::greater(), &Growth::excess);
-    FrameGrowth result{start_};
+    FrameGrowth result{start_, neighbours_};
     for (Growth& growth : each) {
       if (growth.excess < each.front().excess / 50) break;
       if (growth.kind == CauseKind::kContention) LookBehindSiblings(growth);
@@ -290,8 +290,9 @@ class Comparer {
 
 CauseKind CauseKindOf(Activity activity) {
   using enum CauseKind;
-  constexpr CauseKind kKinds[] = {kCpu,   kContention, kInterrupt, kUnknown, kGpu,     kGpuRival, kUnknown,
-                                  kSleep, kIo,         kDisplay,   kUnknown, kUnknown, kDisplay,  kSleep};
+  constexpr CauseKind kKinds[] = {kCpu,     kContention, kInterrupt, kUnknown,   kGpu, kGpuRival,
+                                  kUnknown, kSleep,      kStopped,   kThrottled, kIo,  kDisplay,
+                                  kUnknown, kUnknown,    kDisplay,   kSleep};
   return kKinds[static_cast<size_t>(activity.kind)];
 }
 

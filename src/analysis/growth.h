@@ -6,6 +6,10 @@
 
 namespace stallscope {
 
+namespace code {
+struct CauseCode;
+}
+
 // All that is known of one stream's frames.
 struct StreamStudy {
   const Trace& trace;
@@ -40,14 +44,15 @@ struct Growth {
 };
 
 struct FrameGrowth {
-  Time start = 0;             // Of the part of the path that counts.
-  std::vector<Growth> grown;  // Largest first.
+  Time start = 0;                         // Of the part of the path that counts.
+  std::span<const size_t> compared_with;  // Into the stream's frames.
+  std::vector<Growth> grown;              // Largest first.
 };
 
 FrameGrowth FindGrowth(const StreamStudy& study, size_t index, Duration excess);
 
 // From cause_text.cc.
-Cause DescribeGrowth(const StreamStudy& study, const Growth& growth);
+Cause DescribeGrowth(const StreamStudy& study, const Growth& growth, const code::CauseCode& code);
 // From verdict.cc.
 StreamSummary Summarise(const StreamStudy& study);
 

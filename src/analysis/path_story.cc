@@ -178,7 +178,7 @@ class Teller {
     const std::string time = FormatDuration(total.time);
     if (segment.state == PathState::kContention) {
       story_.advice.push_back(AdviseOnContention(total));
-    } else if (segment.state == PathState::kSleep) {
+    } else if (segment.state == PathState::kSleep && segment.evidence != Evidence::kStopped) {
       story_.advice.push_back(
           fmt::format("{} slept for {} on this path. Unless that paces the program, shorten the sleep or "
                       "wake it on an event.",

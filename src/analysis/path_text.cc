@@ -17,6 +17,12 @@ const std::string& InterruptName(const Trace& trace, const PathSegment& segment)
   return trace.scheduling.cpus[segment.cpu].interrupt_sources[segment.detail].name;
 }
 
+std::string ObjectOf(const Trace& trace, const PathSegment& segment, const char* if_unnoted) {
+  const size_t number = trace.scheduling.RunsThrough(segment.walked, segment.range.start);
+  const WaitNote* note = FindWaitNote(trace, WaitBefore(trace, segment.walked, number));
+  return note == nullptr || note->object == StringId::kEmpty ? if_unnoted : trace.strings[note->object];
+}
+
 std::string DescribeContention(const Trace& trace, const PathSegment& segment) {
   const Time at = segment.range.start;
   const std::string holder = trace.ThreadName(segment.thread, at);
@@ -141,6 +147,9 @@ std::string DescribeSegment(const Trace& trace, const PathSegment& segment) {
     return "is taken to have run: it was in no known wait, and no context switches cover this";
   if (segment.state == PathState::kRunning) return "ran on " + Core(segment);
   if (segment.state == PathState::kContention) return DescribeContention(trace, segment);
+  if (segment.evidence == Evidence::kStopped) return "was stopped by " + ObjectOf(trace, segment, "a signal");
+  if (segment.evidence == Evidence::kThrottled)
+    return "was held back by the CPU quota of " + ObjectOf(trace, segment, "its cgroup");
   if (segment.state == PathState::kReady) return fmt::format("was ready, and {} was idle", Core(segment));
   if (segment.state == PathState::kInterrupt)
     return fmt::format("interrupted on {} by {}", Core(segment), InterruptName(trace, segment));

@@ -182,8 +182,31 @@ Wait WaitBefore(const Trace& trace, ThreadId thread, size_t number) {
   return wait;
 }
 
+const WaitNote* FindWaitNote(const Trace& trace, const Wait& wait) {
+  if (trace.wait_notes.empty() || (wait.before && wait.before->broken)) return nullptr;
+  // The note has its own reading of the clock, so only the runs on either side tell which wait it is of.
+  const auto note = std::ranges::upper_bound(
+      trace.wait_notes, std::pair(wait.thread, wait.before ? wait.before->range.start : kNoTime), {},
+      [](const WaitNote& each) { return std::pair(each.thread, each.since); });
+  if (note == trace.wait_notes.end() || note->thread != wait.thread) return nullptr;
+  return !wait.after || note->since < wait.after->range.start ? &*note : nullptr;
+}
+
+bool WasStopped(const Trace& trace, const Wait& wait) {
+  if (wait.reason && trace.scheduling.wait_reasons[*wait.reason].name.starts_with("stopped")) return true;
+  const WaitNote* note = FindWaitNote(trace, wait);
+  return note != nullptr && note->object_kind == WaitNote::ObjectKind::kSignal;
+}
+
+bool WasThrottled(const Trace& trace, const Wait& wait) {
+  const WaitNote* note = FindWaitNote(trace, wait);
+  return note != nullptr && note->object_kind == WaitNote::ObjectKind::kCgroup;
+}
+
 WakeCause CauseOf(const Trace& trace, const Wait& wait) {
   if (!wait.wake) return {};
+  // Whoever lets a stopped thread go on was not being waited for.
+  if (WasStopped(trace, wait)) return Awaited(PathState::kSleep, Evidence::kStopped);
   const WakeAt& entry = *wait.wake;
   if (entry.wake.kind == WakeKind::kCreated && entry.wake.waker != ThreadId::kIdle) return {entry.wake.waker};
   if (entry.cpu == kNoCpu) return {};

@@ -27,6 +27,13 @@ Wait WaitBefore(const Trace& trace, ThreadId thread, size_t number);
 // The run, marked as broken also if the thread is seen elsewhere before it ends.
 Run CheckedRun(const Trace& trace, ThreadId thread, size_t number);
 
+// What the recorder noted of it, or null.
+const WaitNote* FindWaitNote(const Trace& trace, const Wait& wait);
+// By a signal.
+bool WasStopped(const Trace& trace, const Wait& wait);
+// Once runnable, it was held back by its cgroup's CPU quota.
+bool WasThrottled(const Trace& trace, const Wait& wait);
+
 struct WakeCause {
   ThreadId waker = kNone<ThreadId>;  // If a thread did it.
   // What was awaited. With a waker, only if that thread merely passed on a fence, a vsync or a completion.

@@ -27,8 +27,9 @@ class CommandOptions {
   void Check(const std::function<std::string()>& check);
 
   // These write to Arguments.
-  void Range();      // --from, --to
-  void RowFormat();  // --format, for PrintRows
+  void Range();       // --from, --to
+  void SymbolPath();  // --symbol-path, --download
+  void RowFormat();   // --format, for PrintRows
 
  private:
   CLI::App& command_;

@@ -30,6 +30,8 @@ struct Arguments {
   FrameOptions frames;
   bool all = false;
   std::vector<Scale> scales;
+  std::vector<std::string> symbol_path;
+  bool download = false;
 
   std::vector<std::string> before;
   std::vector<std::string> after;

@@ -4,10 +4,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/stacks/named_stacks.h"
 #include "analysis/statistics.h"
 #include "analysis/steps.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/find_symbols.h"
 #include "cli/html_report.h"
 #include "cli/report.h"
 
@@ -32,6 +34,14 @@ Json StreamToJson(const Trace& trace, const FrameStream& stream, const StreamSum
   return json;
 }
 
+void AddCode(const Cause& cause, Json& json) {
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  json["function"] = or_null(cause.function);
+  json["call"] = or_null(cause.call);
+  json["object"] = or_null(cause.object);
+  json["confidence"] = NameOf(cause.confidence);
+}
+
 Json LateFrameToJson(const Trace& trace, const Frames& frames, const LateFrame& late) {
   const Frame& frame = frames.all[late.frame];
   Json json{{"frame", late.frame},       {"start_ns", frame.range.start},
@@ -42,6 +52,7 @@ Json LateFrameToJson(const Trace& trace, const Frames& frames, const LateFrame& 
     AddThread(trace, cause.thread, frame.range.end, entry);
     entry["ns"] = cause.excess;
     entry["subject"] = cause.subject;
+    AddCode(cause, entry);
     entry["text"] = cause.text + ".";
     json["causes"].push_back(std::move(entry));
   }
@@ -81,6 +92,7 @@ void PrintJson(const Trace& trace, const Explanation& explanation) {
     AddThread(trace, finding.thread, explanation.late_frames[finding.late.front()].target.range.end, json);
     json["excess_ns"] = finding.excess;
     for (const size_t late : finding.late) json["frames"].push_back(explanation.late_frames[late].frame);
+    AddCode(explanation.late_frames[finding.late.front()].causes.front(), json);
     json["text"] = finding.text;
     json["advice"] = finding.advice;
     report["findings"].push_back(std::move(json));
@@ -145,10 +157,9 @@ void PrintLateFrames(const Trace& trace, const Explanation& explanation, const A
   for (const LateFrame* late : shown) {
     const TimeRange range = explanation.frames.all[late->frame].range;
     const Cause& cause = late->causes.front();
-    const bool has_place = cause.kind != CauseKind::kContention && cause.kind != CauseKind::kInversion;
     table.Add({std::to_string(late->frame), SecondsInto(trace, range.start), FormatDuration(range.length()),
                std::string(NameOf(cause.kind)), FormatDuration(cause.excess),
-               ThreadLabel(trace, cause.thread, range.end), has_place ? cause.subject : ""});
+               ThreadLabel(trace, cause.thread, range.end), stacks::Shortened(cause.place())});
   }
   fmt::print("\nLate frames{}\n", shown.size() < explanation.late_frames.size()
                                       ? fmt::format(" (the worst {}; --all lists all {})", shown.size(),
@@ -190,7 +201,10 @@ Status RunExplain(const Arguments& arguments) {
   if (!trace) return trace.error();
   Result<Frames> frames = FindFrames(**trace, arguments.frames);
   if (!frames) return FailOn(**trace, frames.error());
-  const Explanation explanation = Explain(**trace, std::move(*frames));
+  Explanation explanation = Explain(**trace, std::move(*frames));
+  // Only the code behind the late frames is looked up, which a first pass tells.
+  if (!explanation.unnamed_code.empty()) FindSymbols(**trace, explanation.unnamed_code, arguments);
+  if (HasNewNames(**trace, explanation)) explanation = Explain(**trace, std::move(explanation.frames));
   if (!arguments.output.empty()) {
     if (Status written = WriteWholeFile(arguments.output, HtmlReport(*trace, explanation)); !written)
       return written;

@@ -195,9 +195,9 @@ class PageWriter {
     rows.resize(std::min(rows.size(), kMostRows));
     std::ranges::sort(rows);
 
-    constexpr std::string_view kAlignment = "rrrrlrl";
+    constexpr std::string_view kAlignment = "rrrrlrll";
     Add("<h2>Late frames</h2>\n<div class=\"wide\"><table id=\"late-frames\">");
-    AddRow("th", kAlignment, {"Frame", "At", "Length", "Late by", "Cause", "Grew by", "Thread"});
+    AddRow("th", kAlignment, {"Frame", "At", "Length", "Late by", "Cause", "Grew by", "Thread", "In"});
     for (const auto& [late, finding] : rows) {
       const TimeRange range = frames_.all[late->frame].range;
       const Cause& cause = late->causes.front();
@@ -208,7 +208,8 @@ class PageWriter {
           "td", kAlignment,
           {std::to_string(late->frame), SecondsInto(trace_, range.start) + " s",
            FormatDuration(range.length()), FormatDuration(late->excess), title, FormatDuration(cause.excess),
-           Escaped(ThreadLabel(trace_, cause.thread, range.end), kLongestName)});
+           Escaped(ThreadLabel(trace_, cause.thread, range.end), kLongestName),
+           Escaped(cause.place(), kLongestName)});
     }
     Add("</table></div>");
     AddRest(all.size(), kMostRows, "milder late frame");

@@ -205,6 +205,7 @@ class CommandLine : public CommandSet {
         "game.etl\n  stallscope explain game.dat --frames Frame --budget 8ms -o report.html");
     AddFrameOptions(command);
     AddPart(command);
+    CommandOptions(command, arguments_).SymbolPath();
     command.add_flag("--all", arguments_.all, "List every cause and every late frame");
     command
         .add_option("-o,--output", arguments_.output, "Also write the report as one HTML page, with pictures")
@@ -399,6 +400,12 @@ void CommandOptions::Check(const std::function<std::string()>& check) {
 void CommandOptions::Range() {
   Time("--from", arguments_.from, "Start here, counted from the start of the trace: 1.5s, 20ms");
   Time("--to", arguments_.to, "End here");
+}
+
+void CommandOptions::SymbolPath() {
+  Texts("--symbol-path", "PATH", arguments_.symbol_path,
+        "Folders, srv*CACHE*URL and debuginfod*URL, parted by semicolons; before _NT_SYMBOL_PATH");
+  Flag("--download", arguments_.download, "Ask the servers in the symbol path and in DEBUGINFOD_URLS");
 }
 
 void CommandOptions::RowFormat() {

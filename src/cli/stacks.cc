@@ -8,9 +8,9 @@
 #include "analysis/stacks/call_tree.h"
 #include "base/text.h"
 #include "cli/command_set.h"
+#include "cli/find_symbols.h"
 #include "cli/report.h"
 #include "cli/rows.h"
-#include "symbols/resolve.h"
 
 namespace stallscope::cli {
 namespace {
@@ -41,8 +41,6 @@ struct StackOptions {
   std::optional<std::string> frames;
   std::optional<int64_t> depth;
   bool all = false;
-  std::vector<std::string> symbol_path;
-  bool download = false;
 
   bool names_path() const { return zone || frame; }
 
@@ -58,18 +56,6 @@ struct StackOptions {
     return {};
   }
 };
-
-std::vector<symbols::ModuleReport> FindSymbols(const StackIndex& index, const Arguments& arguments,
-                                               const StackOptions& options) {
-  std::string path;
-  for (const std::string& part : options.symbol_path) path += part + ";";
-  const std::function<bool(double)> progress = ProgressLine();
-  auto reports = symbols::Resolve(
-      *index.trace, index.CodeSites(),
-      {symbols::PlacesToSearch(path, arguments.files.front()), options.download, std::ref(progress)});
-  progress(1);
-  return reports;
-}
 
 Result<PathTarget> ChooseTarget(const Trace& trace, const StackOptions& options, TimeRange range) {
   if (options.frame) return FindFrameTarget(trace, {.zone = options.frames}, *options.frame);
@@ -144,7 +130,8 @@ Status RunStacks(const Arguments& arguments, const StackOptions& options) {
   if (!query) return FailOn(**trace, query.error());
   WarnOfProblems(**trace);
   const auto index = IndexStacks(*trace);
-  const std::vector<symbols::ModuleReport> modules = FindSymbols(*index, arguments, options);
+  const std::vector<symbols::ModuleReport> modules =
+      FindSymbols(*index->trace, index->CodeSites(), arguments);
   if (const auto unnamed = std::ranges::count(modules, 0, &symbols::ModuleReport::named); unnamed > 0)
     fmt::print(stderr, "No names for {} of {} modules; \"stallscope symbols\" says why.\n", unnamed,
                modules.size());
@@ -182,7 +169,8 @@ Status RunSymbols(const Arguments& arguments, const StackOptions& options) {
   const auto trace = OpenTrace(arguments);
   if (!trace) return trace.error();
   WarnOfProblems(**trace);
-  const std::vector<symbols::ModuleReport> reports = FindSymbols(*IndexStacks(*trace), arguments, options);
+  const std::vector<symbols::ModuleReport> reports =
+      FindSymbols(**trace, IndexStacks(*trace)->CodeSites(), arguments);
   if (reports.empty()) fmt::print(stderr, "No address in this trace lies in a module that it describes.\n");
   const bool in_full = options.all || !arguments.is_for_person();
   return PrintRows(arguments, [&](const SqlSink& sink) -> Status {
@@ -209,13 +197,6 @@ Status RunSymbols(const Arguments& arguments, const StackOptions& options) {
   });
 }
 
-void AddSymbolOptions(CommandOptions& command, StackOptions& options) {
-  command.Texts("--symbol-path", "PATH", options.symbol_path,
-                "Folders, srv*CACHE*URL and debuginfod*URL, parted by semicolons; before _NT_SYMBOL_PATH");
-  command.Flag("--download", options.download, "Ask the servers in the symbol path and in DEBUGINFOD_URLS");
-  command.RowFormat();
-}
-
 }  // namespace
 
 void AddStackCommands(CommandSet& commands) {
@@ -239,7 +220,8 @@ void AddStackCommands(CommandSet& commands) {
   command.Choice("--by", options->detail, kDetails, "What a frame is (default: function)");
   command.Count("--depth", options->depth, "Stop after this many levels");
   command.Flag("--all", options->all, "In the table, also rows under 1%, and names in full");
-  AddSymbolOptions(command, *options);
+  command.SymbolPath();
+  command.RowFormat();
   command.Check([options] { return options->WhatIsWrong(); });
 
   CommandOptions modules = commands.Add(
@@ -247,7 +229,8 @@ void AddStackCommands(CommandSet& commands) {
       "Say for each module which debug file gives its names, or why none does",
       "game.etl --symbol-path \"build;srv*https://msdl.microsoft.com/download/symbols\" --download");
   modules.Flag("--all", options->all, "In the table, also ids and every place that was tried");
-  AddSymbolOptions(modules, *options);
+  modules.SymbolPath();
+  modules.RowFormat();
 }
 
 }  // namespace stallscope::cli

@@ -6,6 +6,7 @@
 #include "model/handovers.h"
 #include "query/json.h"
 #include "query/table_definition.h"
+#include "query/waits_table.h"
 
 namespace stallscope {
 namespace {
@@ -399,6 +400,7 @@ std::vector<SqlTable> MakeSqlTables(const Trace& trace) {
                     .open = [&trace](TimeRange range) { return std::make_unique<EventRows>(trace, range); }});
   AddTaskTables(trace, tables);
   AddCpuTables(trace, tables);
+  tables.push_back(MakeWaitsTable(trace));
   AddMarkerTables(trace, tables);
   AddGpuTables(trace, tables);
   return tables;

@@ -1,6 +1,7 @@
 // How each kind of item looks.
 #include <fmt/core.h>
 
+#include "analysis/stacks/named_stacks.h"
 #include "model/handovers.h"
 #include "model/objects.h"
 #include "timeline/paint.h"
@@ -70,8 +71,10 @@ std::string LabelOfSegment(const Trace& trace, const PathSegment& segment) {
 
 std::string LabelOfCause(const Trace& trace, const Cause& cause, Time at) {
   const bool has_thread = cause.thread != kNone<ThreadId> && cause.kind != CauseKind::kDisplay;
-  return fmt::format("+{} · {}{}", FormatDuration(cause.excess), TitleOf(cause.kind),
-                     has_thread ? " · " + trace.ThreadName(cause.thread, at) : "");
+  const bool has_function = !cause.function.empty() && cause.confidence != Confidence::kGuess;
+  return fmt::format("+{} · {}{}{}", FormatDuration(cause.excess), TitleOf(cause.kind),
+                     has_thread ? " · " + trace.ThreadName(cause.thread, at) : "",
+                     has_function ? " · " + stacks::Shortened(cause.function) : "");
 }
 
 GpuPacketId PacketOf(const Gpu& gpu, Item item, uint32_t id) {

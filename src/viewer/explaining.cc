@@ -28,9 +28,16 @@ void MainWindow::ExplainFrames(const timeline::ViewRequest& request) {
                   [this] { findings_->ShowMessage("No findings", "The search was stopped."); });
 }
 
+void MainWindow::ExplainWithNewNames() {
+  const std::shared_ptr<const Explanation>& shown = findings_->explanation();
+  if (shown && timeline_->view() != nullptr && HasNewNames(timeline_->view()->trace(), *shown))
+    ExplainFrames({.frames = findings_->options()});
+}
+
 void MainWindow::OnExplained(const std::shared_ptr<const Explanation>& explanation,
                              const timeline::ViewRequest& request) {
   const Trace& trace = timeline_->view()->trace();
+  if (HasNewNames(trace, *explanation)) return ExplainFrames(request);  // They came meanwhile.
   findings_->Show(explanation, trace);
   if (!request.frame) return;
   const Status checked = timeline::CheckFrameNumber(trace, explanation->frames, *request.frame);

@@ -17,6 +17,7 @@ class FindingsPanel : public QWidget {
 
   // Neither calls on_options_changed.
   void SetOptions(const FrameOptions& options);
+  const FrameOptions& options() const { return options_; }
   void SetFrameNames(std::vector<std::string> names);
 
   void ShowMessage(std::string_view headline, std::string_view text = {});

@@ -51,6 +51,7 @@ class MainWindow : public QMainWindow {
 
   // In explaining.cc.
   void ExplainFrames(const timeline::ViewRequest& request);
+  void ExplainWithNewNames();
   void OnExplained(const std::shared_ptr<const Explanation>& explanation,
                    const timeline::ViewRequest& request);
   void ShowFrame(size_t number, const timeline::ViewRequest& request = {});

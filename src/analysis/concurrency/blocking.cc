@@ -68,6 +68,13 @@ State BlockingReader::Classify(const Blocking& blocking) const {
   if (wait.wake && wait.wake->wake.kind == WakeKind::kCreated) return State::kUnknown;
   if (cause.state == PathState::kGpu || cause.state == PathState::kVsync) return State::kGpu;
   if (blocking.call) return blocking.call->state;
+  if (const WaitNote* note = FindWaitNote(trace_, wait);
+      note != nullptr && cause.state != PathState::kSleep) {
+    using enum WaitNote::ObjectKind;
+    if (note->object_kind == kLock) return State::kSynchronization;
+    if (note->object_kind == kFile || note->object_kind == kSocket || note->object_kind == kPipe)
+      return State::kIo;
+  }
   const State by_reason = wait.reason ? by_reason_[*wait.reason] : State::kUnknown;
   // Threads also wait on handles for I/O and timers, so there the waker knows better.
   if (by_reason != State::kUnknown && by_reason != State::kSynchronization) return by_reason;

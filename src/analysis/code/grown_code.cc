@@ -1,0 +1,196 @@
+#include "analysis/code/grown_code.h"
+
+#include <cmath>
+#include <set>
+#include <unordered_map>
+
+#include "analysis/code/function_names.h"
+#include "analysis/names.h"
+#include "analysis/statistics.h"
+
+namespace stallscope::code {
+namespace {
+
+// Of the growth. It is well over half, so that two functions that grew alike give their caller, not either.
+constexpr double kMostOfIt = 0.62;
+constexpr double kPartOfIt = 0.2;
+// A library's share, outside a function that it calls back, from which the loop is the library's.
+constexpr double kLoopOfLibrary = 0.05;
+// In samples more than usual, and in deviations of the usual count.
+constexpr double kFewestToName = 3;
+constexpr double kDeviationsToName = 2;
+constexpr double kFewestToBeSure = 8;
+constexpr double kDeviationsToBeSure = 3;
+
+// Equal stacks together, in the order in which they first came.
+class Counts {
+ public:
+  struct Stack {
+    const CallChain* chain;
+    int count;
+  };
+
+  explicit Counts(const std::vector<const CallChain*>& samples) {
+    std::unordered_map<const CallChain*, size_t> places;
+    for (const CallChain* chain : samples) {
+      const auto [entry, is_new] = places.try_emplace(chain, stacks_.size());
+      if (is_new) stacks_.push_back({chain, 0});
+      ++stacks_[entry->second].count;
+    }
+    for (const Stack& stack : stacks_) {
+      for (const Routine* routine : stack.chain->calls) {
+        Tally& tally = tallies_[routine];
+        if (std::exchange(tally.last, &stack) != &stack) tally.within += stack.count;
+      }
+      if (!stack.chain->calls.empty()) tallies_[stack.chain->calls.back()].itself += stack.count;
+    }
+  }
+
+  const std::vector<Stack>& stacks() const { return stacks_; }
+  int Within(const Routine* routine) const { return Of(routine).within; }
+  int Itself(const Routine* routine) const { return Of(routine).itself; }
+
+ private:
+  struct Tally {
+    int within = 0;
+    int itself = 0;
+    const Stack* last = nullptr;  // A recursive function counts once in a stack.
+  };
+
+  Tally Of(const Routine* routine) const {
+    const auto found = tallies_.find(routine);
+    return found == tallies_.end() ? Tally{} : found->second;
+  }
+
+  std::vector<Stack> stacks_;
+  std::unordered_map<const Routine*, Tally> tallies_;
+};
+
+class GrowthFinder {
+ public:
+  GrowthFinder(const SampledTime& late, const SampledTime& usual)
+      : late_(late.samples),
+        usual_(usual.samples),
+        late_weight_(Ratio(late.time, std::ssize(late.samples))),
+        usual_weight_(Ratio(usual.time, std::ssize(usual.samples))),
+        growth_(static_cast<double>(late.time - (usual.samples.empty() ? 0 : usual.time))) {}
+
+  GrownCode Find() {
+    if (growth_ <= 0) return {};
+    FindGrownCalls();
+    if (calls_.empty()) return {};
+    const size_t own = ChooseOwnFunction();
+    GrownCode grown{PlaceOf(calls_, own)};
+    if (grown.place.empty()) return {};
+    const Routine* measured = own == SIZE_MAX || !grown.place.call.empty() ? OuterCall() : calls_[own];
+    grown.time = std::llround(late_weight_ * late_.Within(measured));
+    grown.usual = std::llround(usual_weight_ * usual_.Within(measured));
+    grown.samples = late_.Within(measured);
+    grown.is_guess = !StandsOut(measured, kFewestToBeSure, kDeviationsToBeSure);
+    grown.in_page_faults = std::ranges::any_of(calls_, [](const Routine* routine) {
+      return routine->owner == Owner::kKernel &&
+             Mentions(routine->name, {"page_fault", "PageFault", "mm_fault"});
+    });
+    if (!grown.is_guess && grown.place.call.empty()) grown.parts = FindParts(calls_.back());
+    return grown;
+  }
+
+ private:
+  double GrowthOf(const Routine* routine) const {
+    return late_weight_ * late_.Within(routine) - usual_weight_ * usual_.Within(routine);
+  }
+
+  bool StandsOut(const Routine* routine, double fewest, double deviations) const {
+    const double expected = usual_weight_ * usual_.Within(routine) / late_weight_;
+    return late_.Within(routine) - expected >= std::max(fewest, deviations * std::sqrt(expected));
+  }
+
+  bool HasMostOfIt(const Routine* routine) const {
+    return GrowthOf(routine) >= kMostOfIt * growth_ && StandsOut(routine, kFewestToName, kDeviationsToName);
+  }
+
+  // The run of calls that each have most of the growth, from the stack that has most of them. A function that
+  // many others call, such as memcpy, does not continue it.
+  void FindGrownCalls() {
+    const auto has_most = [this](const Routine* routine) { return HasMostOfIt(routine); };
+    std::pair<size_t, int> best;
+    for (const Counts::Stack& stack : late_.stacks()) {
+      const std::vector<const Routine*>& calls = stack.chain->calls;
+      const auto first = std::ranges::find_if(calls, has_most);
+      const auto last = std::find_if_not(first, calls.end(), has_most);
+      const std::pair rank(std::set(first, last).size(), stack.count);
+      if (rank <= best) continue;
+      best = rank;
+      calls_.assign(first, last);
+    }
+    DropCallback();
+  }
+
+  // The comparison that qsort calls is the program's, but the work was ordered by the caller of qsort.
+  void DropCallback() {
+    const size_t own = FindOwnFunction(calls_, calls_.size());
+    const size_t outer = own == SIZE_MAX ? SIZE_MAX : FindOwnFunction(calls_, own);
+    if (outer == SIZE_MAX || calls_[outer + 1]->owner != Owner::kRuntime) return;
+    if (GrowthOf(calls_[outer + 1]) - GrowthOf(calls_[own]) >= kLoopOfLibrary * growth_ &&
+        usual_.Within(calls_[own]) * usual_weight_ < growth_)
+      calls_.resize(own);
+  }
+
+  size_t ChooseOwnFunction() const {
+    size_t own = FindOwnFunction(calls_, calls_.size());
+    while (own != SIZE_MAX) {
+      const size_t outer = FindOwnFunction(calls_, own);
+      if (outer == SIZE_MAX || !IsOnlyAHelper(own, outer)) break;
+      own = outer;
+    }
+    return own;
+  }
+
+  // It tells the time for a loop in its caller; or usual frames run it too, and what is new is this caller.
+  bool IsOnlyAHelper(size_t own, size_t outer) const {
+    const bool reads_clock = own + 1 < calls_.size() && TellsTheTime(calls_[own + 1]->name);
+    if (reads_clock && TellsTheTime(calls_[own]->name)) return true;
+    if (usual_.Within(calls_[outer]) > 0) return false;
+    return usual_.Within(calls_[own]) >= kFewestToName || (reads_clock && late_.Itself(calls_[outer]) > 1);
+  }
+
+  // The library's call that the place names, or else the innermost that grew.
+  const Routine* OuterCall() const {
+    const std::string name = PlaceOf(calls_).call;
+    const auto found = std::ranges::find(calls_, name, &Routine::name);
+    return found == calls_.end() ? calls_.back() : *found;
+  }
+
+  std::vector<GrownCode::Part> FindParts(const Routine* whole) const {
+    constexpr size_t kMostParts = 3;
+    std::map<std::string, Duration> by_name;
+    for (const Counts::Stack& stack : late_.stacks()) {
+      const std::vector<const Routine*>& calls = stack.chain->calls;
+      const auto after = std::find(calls.rbegin(), calls.rend(), whole).base();
+      if (after == calls.begin() || after == calls.end() || (*after)->owner == Owner::kKernel) continue;
+      if (GrowthOf(*after) >= kPartOfIt * growth_ && StandsOut(*after, kFewestToBeSure, kDeviationsToBeSure))
+        by_name[(*after)->name] = std::llround(GrowthOf(*after));
+    }
+    std::vector<GrownCode::Part> parts;
+    parts.reserve(by_name.size());
+    for (const auto& [name, growth] : by_name) parts.push_back({name, growth});
+    std::ranges::stable_sort(parts, std::greater(), &GrownCode::Part::growth);
+    parts.resize(std::min(parts.size(), kMostParts));
+    return parts;
+  }
+
+  Counts late_;
+  Counts usual_;
+  double late_weight_;  // The time that one sample stands for.
+  double usual_weight_;
+  double growth_;
+  std::vector<const Routine*> calls_;  // Outermost first.
+};
+
+}  // namespace
+
+GrownCode FindGrownCode(const SampledTime& late, const SampledTime& usual) {
+  return GrowthFinder(late, usual).Find();
+}
+
+}  // namespace stallscope::code

@@ -1,0 +1,80 @@
+#include "analysis/code/stack_reader.h"
+
+#include <fmt/core.h>
+
+#include "analysis/code/function_names.h"
+#include "base/text.h"
+
+namespace stallscope::code {
+
+const CallChain& StackReader::Read(ThreadId thread, Time ts, StackId stack, uint64_t lone_address) const {
+  const ProcessId process = trace_.ProcessOf(thread, ts);
+  const std::tuple key(process, stack, lone_address);
+  const std::scoped_lock lock(mutex_);
+  for (auto [entry, end] = chains_.equal_range(key); entry != end; ++entry) {
+    if (entry->second.holds.Contains(ts)) return entry->second.chain;
+  }
+  Known known;
+  known.chain.is_cut_short = trace_.stacks.IsCutShort(stack);
+  if (stack == kNone<StackId>) AddCaller(process, ts, lone_address, known);
+  for (; stack != kNone<StackId>; stack = trace_.stacks.frames()[stack].caller)
+    AddCaller(process, ts, trace_.stacks.frames()[stack].address, known);
+  std::vector<const Routine*>& calls = known.chain.calls;
+  // What calls the C library's start-up code is the linker's, not the programmer's.
+  if (calls.size() > 1 && calls[calls.size() - 2]->owner == Owner::kRuntime &&
+      calls[calls.size() - 2]->name == "start_main")
+    calls.pop_back();
+  std::ranges::reverse(calls);
+  return chains_.emplace(key, std::move(known))->second.chain;
+}
+
+void StackReader::AddCaller(ProcessId process, Time ts, uint64_t address, Known& known) const {
+  const Image* image = address == kCutShortAddress ? nullptr : trace_.FindImage(process, address, ts);
+  if (image == nullptr) return;
+  known.holds =
+      known.holds.ClippedTo({image->loaded, image->unloaded == kNoTime ? kMaxTime : image->unloaded + 1});
+  std::vector<const Routine*>& calls = known.chain.calls;
+  CodeSite site{image, OffsetIn(*image, address)};
+  // Where images have PDBs, stacks hold return addresses. A recording has already taken one off.
+  site.follows_call = image->debug_file != StringId::kEmpty && site.offset > 0 && !calls.empty() &&
+                      (calls.back()->owner == Owner::kKernel) == (image->process == ProcessId::kIdle);
+  const Routine*& routine = by_site_[{image, site.offset, site.follows_call}];
+  if (routine == nullptr) {
+    const Routine named = Name(process, site);
+    routine = &routines_.try_emplace({named.name, named.module, named.owner}, named).first->second;
+  }
+  if (routine->owner != Owner::kNobody) calls.push_back(routine);
+}
+
+Routine StackReader::Name(ProcessId process, const CodeSite& site) const {
+  const std::string& path = trace_.strings[site.image->path];
+  Routine routine{.module = std::string(BaseName(path)),
+                  .owner = site.image->process == ProcessId::kIdle
+                               ? Owner::kKernel
+                               : OwnerOfModule(path, trace_.ProcessName(process))};
+  const SourceFrames frames = FramesAt(trace_, site);
+  routine.is_named = !frames.empty();
+  if (!routine.is_named) {
+    routine.name = fmt::format("{}+{:#x}", routine.module, FunctionStart(trace_, site));
+    return routine;
+  }
+  const std::string_view name = WithoutCloneSuffix(frames.front().function);
+  routine.name = routine.owner == Owner::kRuntime ? PublicNameInRuntime(name) : name;
+  // A compiler that runs in the program names what it makes of the program's source.
+  if (routine.owner == Owner::kNobody) routine.owner = Owner::kProgram;
+  if (routine.owner == Owner::kProgram && IsOfStandardLibrary(name)) routine.owner = Owner::kRuntime;
+  return routine;
+}
+
+std::vector<CodeSite> StackReader::UnnamedSites() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<CodeSite> sites;
+  for (const auto& [site, routine] : by_site_) {
+    const auto& [image, offset, follows_call] = site;
+    if (!routine->is_named && image->debug_id != StringId::kEmpty)
+      sites.push_back({image, offset, follows_call});
+  }
+  return sites;
+}
+
+}  // namespace stallscope::code
