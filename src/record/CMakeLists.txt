@@ -46,5 +46,6 @@ install(TARGETS stallscope-helper)
 stallscope_test(record
   SOURCES
     helper/input_devices_test.cc helper/sensors_test.cc linux/marker_ring_test.cc linux/symbols_test.cc
+    linux/probes/function_exits_test.cc linux/probes/function_names_test.cc linux/probes/probed_calls_test.cc
     linux/unwind_test.cc zone_watch_test.cc
   LINK stallscope::helper stallscope::record Stallscope::markers)

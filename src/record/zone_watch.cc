@@ -6,6 +6,8 @@ namespace stallscope::record {
 
 using tracedat::OwnEvent;
 
+constexpr std::string_view kFrameName = "Frame";
+
 const ZoneLimit* ZoneWatch::LimitOf(std::string_view zone) const {
   const auto found = std::ranges::find(limits_, zone, &ZoneLimit::zone);
   return found == limits_.end() ? nullptr : &*found;
@@ -16,10 +18,39 @@ void ZoneWatch::Judge(const ZoneLimit& limit, Duration length, int32_t pid) {
     overrun_ = fmt::format("{} took {} in process {}", limit.zone, FormatDuration(length), pid);
 }
 
+// The swaps of a program's highest layer are its frames once it has started up, unless it marks them itself.
+bool ZoneWatch::IsFrame(const tracedat::OwnRecord& record) {
+  constexpr int kSwapsOfStartUp = 10;
+  constexpr int64_t kOwnMarks = -1;
+  const bool is_swap = record.event == OwnEvent::kSwap;
+  if (!is_swap && record.texts != kFrameName) return record.event == OwnEvent::kFrame;
+  const int64_t layer = is_swap ? record.numbers[2] : kOwnMarks;
+  Source& source = sources_[record.pid];
+  if (layer < source.layer) {
+    source = {layer};
+    std::erase_if(last_frames_, [&](const auto& entry) {
+      return std::get<0>(entry.first) == record.pid && std::get<2>(entry.first)->zone == kFrameName;
+    });
+  }
+  if (!is_swap) return record.event == OwnEvent::kFrame;
+  return layer == source.layer && (source.swaps == kSwapsOfStartUp || ++source.swaps == kSwapsOfStartUp);
+}
+
+void ZoneWatch::AddCall(const tracedat::OwnRecord& record) {
+  if (const ZoneLimit* limit = LimitOf(record.texts)) {
+    calls_[record.numbers[0]] = {{limit, record.ts, 0}, record.pid, record.tid};
+  } else if (const auto call = calls_.extract(record.numbers[0]); call && record.numbers[1] != 0) {
+    Judge(*call.mapped().open.limit, record.ts - call.mapped().open.since, record.pid);
+  }
+}
+
 void ZoneWatch::Add(const tracedat::OwnRecord& record) {
-  if (record.event == OwnEvent::kLost && record.texts == "markers") return ForgetAll();
-  const ZoneLimit* limit = LimitOf(record.texts);
-  if (record.event == OwnEvent::kFrame && limit != nullptr) {
+  if (record.event == OwnEvent::kLost && (record.texts == "markers" || record.texts == "probes"))
+    return ForgetAll();
+  if (record.event == OwnEvent::kCallBegin || record.event == OwnEvent::kCallEnd) return AddCall(record);
+  const ZoneLimit* limit =
+      LimitOf(record.event == OwnEvent::kSwap ? kFrameName : std::string_view(record.texts));
+  if (limit != nullptr && IsFrame(record)) {
     Time& last = last_frames_.try_emplace({record.pid, record.tid, limit}, record.ts).first->second;
     return Judge(*limit, record.ts - std::exchange(last, record.ts), record.pid);
   }
@@ -41,6 +72,7 @@ void ZoneWatch::Add(const tracedat::OwnRecord& record) {
 void ZoneWatch::ForgetAll() {
   threads_.clear();
   last_frames_.clear();
+  calls_.clear();
 }
 
 void ZoneWatch::LookForHangs(Time now, const std::function<bool(int32_t, int32_t)>& is_alive) {
@@ -55,6 +87,10 @@ void ZoneWatch::LookForHangs(Time now, const std::function<bool(int32_t, int32_t
     return std::ranges::any_of(entry.second.watched, [&](const Open& open) {
       return hangs(entry.second.pid, entry.first, *open.limit, open.since);
     });
+  });
+  std::erase_if(calls_, [&](const auto& entry) {
+    const Call& call = entry.second;
+    return hangs(call.pid, call.tid, *call.open.limit, call.open.since);
   });
   std::erase_if(last_frames_, [&](const auto& entry) {
     const auto& [pid, tid, limit] = entry.first;

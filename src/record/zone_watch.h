@@ -36,13 +36,27 @@ class ZoneWatch {
     size_t depth = 0;
     std::vector<Open> watched;
   };
+  struct Call {
+    Open open;
+    int32_t pid;
+    int32_t tid;
+  };
+  // Where a process's frames come from: the swaps of one layer, or its own marks.
+  struct Source {
+    int64_t layer = INT64_MAX;
+    int swaps = 0;
+  };
 
   const ZoneLimit* LimitOf(std::string_view zone) const;
+  bool IsFrame(const tracedat::OwnRecord& record);
+  void AddCall(const tracedat::OwnRecord& record);
   void Judge(const ZoneLimit& limit, Duration length, int32_t pid);
 
   std::vector<ZoneLimit> limits_;
   std::unordered_map<int32_t, Thread> threads_;  // Only while in a watched zone.
   std::map<std::tuple<int32_t, int32_t, const ZoneLimit*>, Time> last_frames_;  // By process and thread.
+  std::map<int64_t, Call> calls_;
+  std::unordered_map<int32_t, Source> sources_;
   std::optional<std::string> overrun_;
 };
 

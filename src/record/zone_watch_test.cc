@@ -37,6 +37,29 @@ TEST_F(ZoneWatchTest, OnlyMoreThanTheLimitCountsAndIsToldOnce) {
   EXPECT_EQ(Overrun(), "none");
 }
 
+TEST_F(ZoneWatchTest, SwapsOfTheHighestLayerAreFramesAfterStartUpUnlessFramesAreMarked) {
+  const auto swap = [this](Duration milliseconds, int64_t layer) {
+    watch.Add({milliseconds * kMillisecond, OwnEvent::kSwap, 0, 1, 1, {0, 0, layer}, "a swap"});
+  };
+  swap(0, 0);
+  for (int frame = 0; frame <= 10; ++frame) swap(500 + 10 * frame, 0);
+  EXPECT_EQ(Overrun(), "none");
+  swap(615, 3);
+  swap(630, 0);
+  EXPECT_EQ(Overrun(), "Frame took 30.00 ms in process 1");
+  Add(OwnEvent::kFrame, 700, "Frame");
+  swap(800, 0);
+  EXPECT_EQ(Overrun(), "none");
+}
+
+TEST_F(ZoneWatchTest, AProbedCallCountsIfItsEndWasSeen) {
+  for (const int64_t call : {1, 2}) watch.Add({0, OwnEvent::kCallBegin, 0, 1, 1, {call}, "Load"});
+  watch.Add({kSecond, OwnEvent::kCallEnd, 0, 1, 1, {1, 0}});
+  EXPECT_EQ(Overrun(), "none");
+  watch.Add({101 * kMillisecond, OwnEvent::kCallEnd, 0, 1, 2, {2, 1}});
+  EXPECT_EQ(Overrun(), "Load took 101.0 ms in process 1");
+}
+
 TEST_F(ZoneWatchTest, AnEndBelongsToTheInnermostZoneOfItsThread) {
   End(0);  // Of a zone from before the recording.
   Begin(0, "Unwatched");

@@ -24,3 +24,11 @@ target_compile_options(sorter PRIVATE -O2 -fomit-frame-pointer -fno-sanitize=all
 set_target_properties(sorter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
 target_sources(recording_test PRIVATE stacks_test.cc)
 add_dependencies(recording_test sorter)
+
+foreach(program probed waiter)
+  add_executable(${program} ${program}.cc)
+  target_compile_options(${program} PRIVATE -O2 -fomit-frame-pointer -fno-sanitize=all)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
+  add_dependencies(recording_test ${program})
+endforeach()
+target_sources(recording_test PRIVATE containers_test.cc probes_test.cc waits_test.cc)

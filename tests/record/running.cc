@@ -140,6 +140,14 @@ void Recording::SetUp() {
     unsetenv(name);
 }
 
+void BpfRecording::SetUp() {
+  Recording::SetUp();
+  if (IsSkipped()) return;
+  for (const char* need : {"BPF", "uprobes"}) {
+    SKIP_WITHOUT(need, RunProgram({SourcePath("scripts/machine-has"), need}).status == 0);
+  }
+}
+
 TracePtr Recording::Record(const Words& arguments, const Words& before) {
   Running recorder(before + Words{STALLSCOPE_PROGRAM, "record", "-o", file} + arguments);
   if (recorder.Wait() != 0) throw std::runtime_error(recorder.Output());

@@ -90,4 +90,10 @@ class Recording : public ::testing::Test {
   std::string file = scratch.PathOf("recording.dat");
 };
 
+// Also skips where the kernel lacks BPF or user probes.
+class BpfRecording : public Recording {
+ protected:
+  void SetUp() override;
+};
+
 }  // namespace stallscope::testing

@@ -175,10 +175,10 @@ TEST_F(Safety, WhereItCannotRecordItSaysWhereItCan) {
   }
 }
 
-TEST_F(Safety, InAPidNamespaceItRecordsTheKernelAndSaysWhatItLacks) {
+TEST_F(Safety, InAPidNamespaceWithoutBpfItRecordsTheKernelAndSaysWhatItLacks) {
   const Words container{"unshare", "--pid", "--fork", "--mount-proc"};
   SKIP_WITHOUT("PID namespaces", RunProgram(container + Words{"true"}).status == 0);
-  const TracePtr trace = Record({"--", STALLSCOPE_WORKLOAD, "steps", "spin"}, container);
+  const TracePtr trace = Record({"--", STALLSCOPE_WORKLOAD, "steps", "spin"}, container + WithoutBpf());
   EXPECT_GT(trace->scheduling.SwitchCount(), 0);
   EXPECT_TRUE(trace->samples.empty());
   EXPECT_THAT(RunProgram({STALLSCOPE_PROGRAM, "info", file}).out, HasSubstr("--pid=host"));

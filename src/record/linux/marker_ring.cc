@@ -90,6 +90,10 @@ int32_t MarkerRing::OurNumberOf(int32_t tid) {
 void MarkerRing::SkipThePast(Markers& markers) {
   next_ = Acquire(memory_->slots_taken);
   Renew(Now());
+  TakeOlderNames(markers);
+}
+
+void MarkerRing::TakeOlderNames(Markers& markers) {
   for (uint32_t i = 0; i < std::min<uint32_t>(Acquire(memory_->names_taken), stallscope_name_count_); ++i) {
     const stallscope_name_ entry = memory_->names[i];
     markers.older_names.push_back({Now(), pid_, OurNumberOf(entry.tid),

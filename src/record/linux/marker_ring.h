@@ -37,6 +37,8 @@ class MarkerRing {
 
   // For a program that was already running.
   void SkipThePast(Markers& markers);
+  // Those that its threads were given while nobody was recording.
+  void TakeOlderNames(Markers& markers);
   // Also tells the program to go on writing.
   void Drain(Markers& markers);
 

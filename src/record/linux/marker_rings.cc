@@ -38,7 +38,7 @@ Status MarkerRings::Start(HelperLink& helper, Markers& markers) {
     Meet(pid);
     if (MarkerRing* ring = Adopt(OpenMarkerMemory(pid), pid)) ring->SkipThePast(markers);
   }
-  LookAtForeigners(markers);
+  LookAtForeigners(true, markers);
   if (!is_listening)
     return Error{fmt::format("{} other recorders are running", static_cast<int>(stallscope_sockets_))};
   return Done{};
@@ -68,16 +68,15 @@ void MarkerRings::OnTask(const TaskChange& change) {
 
 // One may have called before we listened there, or may not know us for root in its user namespace. So each is
 // looked at now and then, ever more rarely.
-void MarkerRings::LookAtForeigners(Markers& markers) {
+void MarkerRings::LookAtForeigners(bool is_start, Markers& markers) {
   const Time now = Now();
   std::set<uint64_t> networks{own_network_};
   for (auto& [pid, foreigner] : foreigners_) {
     networks.insert(foreigner.network);
     if (now < foreigner.next_look) continue;
     foreigner.next_look = now + (now - foreigner.met) / 2;
-    const Descriptor memory = helper_->Ask({Ask::kMarkerMemory, pid}).opened;
-    if (memory) AcceptCallers();  // One that has just called has marked since.
-    if (MarkerRing* ring = Adopt(memory, pid)) ring->SkipThePast(markers);
+    MarkerRing* ring = Adopt(helper_->Ask({Ask::kMarkerMemory, pid}).opened, pid);
+    if (ring != nullptr) is_start ? ring->SkipThePast(markers) : ring->TakeOlderNames(markers);
   }
   // A socket would keep its namespace alive.
   std::erase_if(listeners_, [&](const auto& listener) { return !networks.contains(listener.first); });
@@ -102,7 +101,7 @@ void MarkerRings::AcceptCallers() {
 
 void MarkerRings::Drain(Markers& markers) {
   AcceptCallers();
-  LookAtForeigners(markers);
+  LookAtForeigners(false, markers);
   for (auto program = programs_.begin(); program != programs_.end();) {
     const bool has_ended = !program->second.watch || IsReadable(program->second.watch.get());
     program->second.ring->Drain(markers);

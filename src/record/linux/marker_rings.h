@@ -31,7 +31,7 @@ class MarkerRings {
 
   void Meet(int32_t pid);
   void AcceptCallers();
-  void LookAtForeigners(Markers& markers);
+  void LookAtForeigners(bool is_start, Markers& markers);
   MarkerRing* Adopt(const Descriptor& memory, int32_t pid);
 
   HelperLink* helper_ = nullptr;

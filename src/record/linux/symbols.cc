@@ -114,8 +114,8 @@ void UserSymbols::Resolve() {
 
 void UserSymbols::NoteFunction(Module& module, const elf::Functions::Function* function, std::string& notes) {
   if (function != nullptr && module.noted.insert(function->file_offset).second)
-    notes += tracedat::EncodeNote(
-        tracedat::SymbolNote{module.number, function->file_offset, function->size, Demangle(function->name)});
+    notes += tracedat::EncodeNote(tracedat::SymbolNote{module.number, function->file_offset, function->size,
+                                                       elf::Demangle(function->name)});
 }
 
 void UserSymbols::ReadMap(Module& module, std::string& notes) {

@@ -9,8 +9,9 @@
 #include <unordered_set>
 
 #include "formats/elf/call_frames.h"
-#include "record/linux/elf_functions.h"
+#include "formats/elf/functions.h"
 #include "record/linux/perf_map.h"
+#include "record/linux/posix.h"
 
 namespace stallscope::record {
 

@@ -73,23 +73,23 @@ TEST_F(Symbols, AFileThatIsCutOrNoElfGivesNoNames) {
   const std::string program = testing::ReadFile("/proc/self/exe");
   for (const std::string& content :
        {std::string(), std::string("#!/bin/sh"), program.substr(0, 40), program.substr(0, 5000)}) {
-    const ElfFunctions functions(
-        Descriptor(open(scratch.Write("file", content).c_str(), O_RDONLY | O_CLOEXEC)));
-    EXPECT_EQ(functions.At(program.size() / 4), nullptr);
+    const std::string path = scratch.Write("file", content);
+    const std::unique_ptr<elf::File> file = elf::File::Open(path);
+    EXPECT_TRUE(!file || elf::Functions(*file, path, {""}).At(program.size() / 4) == nullptr);
   }
-  EXPECT_EQ(Demangle("f"), "f");
-  EXPECT_EQ(Demangle("_Znonsense"), "_Znonsense");
+  EXPECT_EQ(elf::Demangle("f"), "f");
+  EXPECT_EQ(elf::Demangle("_Znonsense"), "_Znonsense");
 }
 
 TEST(Demangling, ANameThatDoublesWithEachParameterStaysAsItIs) {
   std::string name = "_Z1f1AIiiE";
   for (const char earlier : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
     if (earlier == '1') {
-      EXPECT_EQ(Demangle(name), "f(A<int, int>, A<A<int, int>, A<int, int> >)");
+      EXPECT_EQ(elf::Demangle(name), "f(A<int, int>, A<A<int, int>, A<int, int> >)");
     }
     name += fmt::format("S_IS{0}_S{0}_E", earlier);
   }
-  EXPECT_EQ(Demangle(name), name);
+  EXPECT_EQ(elf::Demangle(name), name);
 }
 
 TEST_F(Symbols, MappingsAreSplitByLaterOnesCopiedByForkAndDroppedByExec) {

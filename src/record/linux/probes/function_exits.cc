@@ -60,8 +60,10 @@ FunctionExits FindExits(Bytes code) {
     if (kind == X86_INS_RET) exits.returns.push_back(at);
     if (disassembler.IsJump(*instruction)) {
       const cs_x86_op& target = instruction->detail->x86.operands[0];
-      if (target.type != X86_OP_IMM || static_cast<uint64_t>(target.imm) >= code.size()) {
+      if (target.type != X86_OP_IMM) {
         exits.has_others = true;
+      } else if (static_cast<uint64_t>(target.imm) >= code.size()) {
+        exits.targets_outside.push_back(target.imm);
       } else if (target.imm == 0) {
         exits.jumps_to_entry.push_back(at);
       } else {
@@ -75,6 +77,19 @@ FunctionExits FindExits(Bytes code) {
   // The entry has a probe already.
   if (std::erase(exits.returns, 0) + std::erase(exits.jumps_to_entry, 0) > 0) exits.has_others = true;
   return exits;
+}
+
+// Other bytes give exactly this distance once in 2^32 times, so nothing needs to be decoded.
+std::vector<uint64_t> FindCallsOf(int64_t target, Bytes code) {
+  constexpr char kCall = '\xe8';
+  constexpr size_t kCallSize = 5;
+  std::vector<uint64_t> ends;
+  for (size_t at = AsText(code).find(kCall); at != std::string_view::npos && at + kCallSize <= code.size();
+       at = AsText(code).find(kCall, at + 1)) {
+    if (static_cast<int64_t>(at + kCallSize) + Load<int32_t>(&code[at + 1]) == target)
+      ends.push_back(at + kCallSize);
+  }
+  return ends;
 }
 
 bool EndsWithCall(Bytes code) {

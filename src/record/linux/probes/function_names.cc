@@ -1,11 +1,10 @@
 #include "record/linux/probes/function_names.h"
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
 #include "base/text.h"
-#include "record/linux/elf_functions.h"
+#include "formats/elf/functions.h"
 
 namespace stallscope::record {
 namespace {
@@ -39,7 +38,7 @@ std::string WithoutCopyEnding(const std::string& symbol) {
 }
 
 std::string Signature(const std::string& symbol) {
-  std::string name = Demangle(WithoutCopyEnding(symbol));
+  std::string name = elf::Demangle(WithoutCopyEnding(symbol));
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   for (size_t at = 0; (at = name.find(kAnonymous)) != kNowhere;) name.erase(at, kAnonymous.size());
   for (size_t at = 0; (at = name.find("[abi:")) != kNowhere;) name.erase(at, name.find(']', at) + 1 - at);
@@ -75,16 +74,21 @@ std::string_view LastWord(std::string_view name) {
   return name.substr(name.find_last_of(": ~") + 1);
 }
 
+// Two letters that have changed places are one slip.
 size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i <= b.size(); ++i)
-      diagonal = std::exchange(
-          row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (letter == b[i - 1] ? 0 : 1)}));
+  const size_t width = b.size() + 1;
+  std::vector<size_t> table((a.size() + 1) * width);
+  const auto at = [&](size_t i, size_t j) -> size_t& { return table[i * width + j]; };
+  for (size_t i = 0; i <= a.size(); ++i) {
+    for (size_t j = 0; j <= b.size(); ++j) {
+      at(i, j) = i == 0 || j == 0 ? i + j
+                                  : std::min({at(i - 1, j) + 1, at(i, j - 1) + 1,
+                                              at(i - 1, j - 1) + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        at(i, j) = std::min(at(i, j), at(i - 2, j - 2) + 1);
+    }
   }
-  return row.back();
+  return table.back();
 }
 
 }  // namespace
@@ -107,7 +111,7 @@ bool IsNamed(const std::string& symbol, std::string_view wanted) {
   if (symbol.starts_with("_ZT") || symbol.starts_with("_ZG")) return false;
   const std::string signature = Signature(symbol);
   return std::ranges::any_of(
-      std::array{Demangle(symbol), signature, WithoutQualifiers(signature),
+      std::array{elf::Demangle(symbol), signature, WithoutQualifiers(signature),
                  WithoutQualifiers(WithoutBracketed(signature, '(', ')')), PlainName(symbol)},
       [&](const std::string& name) { return EndsWithName(name, wanted); });
 }

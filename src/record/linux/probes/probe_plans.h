@@ -10,6 +10,8 @@
 
 namespace stallscope::record {
 
+inline constexpr size_t kMostCallers = 32;  // That are probed for one function.
+
 struct PlannedSite {
   uint64_t file_offset;
   Site site;  // Without its cost.

@@ -187,14 +187,19 @@ int Probes::Place(int32_t pid, const Descriptor& file, const Mapping* mapping,
 }
 
 void Probes::ProbeCaller(const ProbedCalls::Lesson& lesson) {
-  constexpr size_t kMostCallers = 32;
   const Mapping* mapping = collector_.tasks.MappingAt(lesson.pid, lesson.address);
-  if (mapping == nullptr || mapping->since > lesson.ts ||
-      ++family_[lesson.pid].callers[lesson.function] > kMostCallers)
-    return;
+  if (mapping == nullptr || mapping->since > lesson.ts) return;
+  const uint64_t offset = lesson.address - mapping->start + mapping->file_offset;
+  Process& process = family_[lesson.pid];
+  for (const FilePlan* plan : process.files) {
+    const auto sites = plan->sites.find(lesson.function);
+    if (plan->path == mapping->path && sites != plan->sites.end() &&
+        std::ranges::count(sites->second, offset, &PlannedSite::file_offset) > 0)
+      return;
+  }
+  if (++process.callers[lesson.function] > kMostCallers) return;
   const Descriptor file = collector_.tasks.OpenFile(lesson.pid, *mapping);
-  if (const auto site =
-          plans_.PlanAfterCall(file, lesson.address - mapping->start + mapping->file_offset, lesson.function))
+  if (const auto site = plans_.PlanAfterCall(file, offset, lesson.function))
     Place(lesson.pid, file, mapping, {*site});
 }
 
