@@ -13,6 +13,23 @@ struct {
   __uint(max_entries, 1 << 14);
 } too_often SEC(".maps");
 
+// Each process's return addresses from functions that may be left unseen.
+struct {
+  __uint(type, BPF_MAP_TYPE_LRU_HASH);
+  __uint(max_entries, 4096);
+  __type(key, __u64);
+  __type(value, __u8);
+} known_callers SEC(".maps");
+
+// The recorder then probes the caller at once, and so sees even this call end unless it is short.
+static __always_inline bool HasNewCaller(const struct ProbeCapture* hit) {
+  const __u64 caller = hit->words[0] ^ (__u64)hit->header.pid << 40;
+  const __u8 nothing = 0;
+  return hit->site.kind == kEntrySite && (hit->site.flags & (kHasOtherExits | kInGo)) == kHasOtherExits &&
+         !bpf_map_lookup_elem(&known_callers, &caller) &&
+         bpf_map_update_elem(&known_callers, &caller, &nothing, BPF_ANY) == 0;
+}
+
 // Probes may take a fourteenth of the time, and 12 ms in a burst. Gives true if that is spent.
 static __always_inline bool Spend(__s64* until, __s64 cost, __s64 now) {
   const __s64 share = 14;
@@ -75,7 +92,8 @@ static __always_inline int OnProbe(struct pt_regs* user) {
     capture.stack = user->r14;
     capture.position = (1ULL << 62) + user->sp - UserWord(user->r14 + 8);
   }
-  if (bpf_ringbuf_output(&captures, &capture, sizeof capture, BPF_RB_NO_WAKEUP) != 0)
+  const __u64 wakeup = HasNewCaller(&capture) ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+  if (bpf_ringbuf_output(&captures, &capture, sizeof capture, wakeup) != 0)
     __sync_fetch_and_add(&lost_captures, 1);
   return 0;
 }

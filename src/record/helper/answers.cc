@@ -26,7 +26,7 @@ void Reply(const Descriptor& socket, const Received& received, KernelPrograms& p
       return answer(programs.is_loaded(), programs.MapNamed("captures"), programs.ring_bytes());
     case Ask::kFollow:
       programs.Follow(question.pid);
-      return answer(true);
+      return answer(true, -1, probes.are_cheap_to_remove() ? 1 : 0);
     case Ask::kPlaceProbes: {
       std::vector<Placement> placements;
       while (reader.remaining() >= sizeof(Placement)) placements.push_back(reader.Read<Placement>());

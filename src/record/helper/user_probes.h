@@ -20,6 +20,8 @@ class UserProbes {
   UserProbes(const UserProbes&) = delete;
   ~UserProbes();
 
+  // Otherwise the kernel removes them one after another.
+  bool are_cheap_to_remove() const { return multi_program_ >= 0; }
   // False, with errno set, and with none of them placed.
   bool Place(const Question& question, const Descriptor& file, std::span<const Placement> placements);
   // Where either is not given, of all.

@@ -1,6 +1,7 @@
 #include "record/linux/capture_ring.h"
 
 #include <linux/bpf.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -29,7 +30,16 @@ std::unique_ptr<CaptureRing> CaptureRing::Open(const Descriptor& map, uint64_t s
   ring->read_end_ = MapPart(map, 0, page, PROT_READ | PROT_WRITE);
   ring->written_ = MapPart(map, page, page + 2 * size, PROT_READ);
   ring->size_ = size;
+  // The ring itself is readable whenever it holds anything.
+  ring->bell_ = Descriptor(epoll_create1(EPOLL_CLOEXEC));
+  epoll_event wanted{.events = EPOLLIN | EPOLLET};
+  epoll_ctl(ring->bell_.get(), EPOLL_CTL_ADD, map.get(), &wanted);
   return ring->read_end_ && ring->written_ ? std::move(ring) : nullptr;
+}
+
+void CaptureRing::Hush() const {
+  epoll_event rung{};
+  epoll_wait(bell_.get(), &rung, 1, 0);
 }
 
 std::optional<CaptureRing::Capture> CaptureRing::Next() {

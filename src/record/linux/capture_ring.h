@@ -18,6 +18,9 @@ class CaptureRing {
   // Null if it cannot be mapped.
   static std::unique_ptr<CaptureRing> Open(const Descriptor& map, uint64_t size);
 
+  // Readable from when a capture asks for haste until `Hush`.
+  int bell() const { return bell_.get(); }
+  void Hush() const;
   // The next one that is whole. It stays valid until it is freed.
   std::optional<Capture> Next();
   void FreeUpTo(const Capture& capture);
@@ -26,6 +29,7 @@ class CaptureRing {
   std::shared_ptr<uint8_t> read_end_;  // A page that starts with how far the reader is.
   std::shared_ptr<uint8_t>
       written_;  // A page that starts with how far the writers are; then the data, twice.
+  Descriptor bell_;
   uint64_t size_ = 0;
   uint64_t next_ = 0;
 };

@@ -9,11 +9,13 @@ using tracedat::OwnRecord;
 
 void Captures::Fetch() {
   if (!ring_) return;
+  ring_->Hush();
   while (const std::optional<CaptureRing::Capture> capture = ring_->Next()) {
     held_.push_back(*capture);
-    if (Load<CaptureHeader>(capture->bytes.data()).kind != kNumberCapture) continue;
-    const auto number = Load<NumberCapture>(capture->bytes.data());
-    numbers_.Add(number.header.tid, number.kernel_tid);
+    const uint8_t* bytes = capture->bytes.data();
+    const auto header = Load<CaptureHeader>(bytes);
+    if (header.kind == kNumberCapture) numbers_.Add(header.tid, Load<NumberCapture>(bytes).kernel_tid);
+    if (header.kind == kProbeCapture) calls.Preview(Load<ProbeCapture>(bytes));
   }
 }
 

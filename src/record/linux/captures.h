@@ -17,7 +17,9 @@ class Captures {
   void Open(std::unique_ptr<CaptureRing> ring) { ring_ = std::move(ring); }
   bool is_open() const { return ring_ != nullptr; }
 
-  // Learns the kernel's numbers of new tasks at once, and holds the rest.
+  // Readable when `Fetch` should not wait for the next round.
+  int bell() const { return ring_ ? ring_->bell() : -1; }
+  // Learns the kernel's numbers of new tasks and the callers of probed functions at once, and holds the rest.
   void Fetch();
   // Appends the events from before `horizon`. `perf` is kept in step, since it tells what was mapped when.
   void Release(Time horizon, PerfRecords& perf, std::vector<tracedat::OwnRecord>& records);

@@ -17,7 +17,7 @@ class HelperLink {
   // Waits until the helper has put the system back.
   ~HelperLink();
 
-  bool HasMessage(int milliseconds) const { return IsReadable(pipe_.get(), milliseconds); }
+  int messages() const { return pipe_.get(); }  // Readable when there is one.
   // Nothing once the helper has ended.
   std::optional<MessageHeader> Read();
   std::string_view content() const { return content_; }

@@ -25,7 +25,8 @@ struct Request {
 
 enum class Ask : uint32_t {
   kCaptures,      // For the BPF ring. The answer's value is its size.
-  kFollow,        // `pid` and its descendants are the target.
+  kFollow,        // `pid` and its descendants are the target. The answer's value is 1 if probes are cheap to
+                  // remove.
   kPlaceProbes,   // In `pid`, at the Placements that follow in the attached file, all for one `function`.
   kRemoveProbes,  // Those of `function` from `pid`.
   kForget,        // All probes of `pid`.

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -237,7 +238,7 @@ class Session {
     if (desktop_->TakeHotkeyPress()) controls_.save = true;
     NoteClocks();
     collector_.CloseRound(horizon);
-    probes_.OnRound();
+    probes_.Learn();
     const Time now = Now();
     progress_ = {now - collector_.start(), collector_.events, collector_.lost};
     store_->Describe(now, progress_);
@@ -246,8 +247,14 @@ class Session {
 
   Status Collect() {
     while (true) {
-      if (!helper_->HasMessage(2 * kRoundPeriod / kMillisecond)) {
-        // The helper is kept off its core. Programs must still hear from us.
+      pollfd awaited[] = {{helper_->messages(), POLLIN, 0}, {collector_.captures.bell(), POLLIN, 0}};
+      poll(awaited, 2, 2 * kRoundPeriod / kMillisecond);
+      if (awaited[1].revents != 0) {
+        collector_.captures.Fetch();
+        probes_.Learn();
+      }
+      if (awaited[0].revents == 0) {
+        // The helper may be kept off its core. Programs must still hear from us.
         DrainMarkers();
         if (ShouldStop()) helper_->Stop();
         continue;

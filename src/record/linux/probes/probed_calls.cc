@@ -117,7 +117,10 @@ void ProbedCalls::Enter(const Place& place, const ProbeCapture& hit, Records& re
                        {calls_},
                        function.name});
   }
-  if ((hit.site.flags & kHasOtherExits) != 0) LearnCaller(hit);
+}
+
+void ProbedCalls::Preview(const ProbeCapture& hit) {
+  if (hit.site.kind == kEntrySite && (hit.site.flags & kHasOtherExits) != 0) LearnCaller(hit);
 }
 
 // A commit shows a picture only if a buffer was attached since the last.

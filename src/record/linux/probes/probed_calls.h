@@ -16,6 +16,8 @@ class ProbedCalls {
  public:
   using Records = std::vector<tracedat::OwnRecord>;
 
+  // As soon as a hit is known, in any order.
+  void Preview(const ProbeCapture& hit);
   void OnHit(const ProbeCapture& hit, Records& records);
   // A stack shows which calls were left without a hit, as by a tail call or longjmp.
   void OnStack(const StackCapture& capture, Bytes copy, Records& records);

@@ -22,6 +22,8 @@ std::vector<ProbedFunction> FunctionsToProbe(const std::vector<std::string>& ask
       {"glXSwapBuffers", "libGLX.so", kGraphicsApi, 2},
       {"glXSwapBuffers", "libGL.so", kGraphicsApi, 2},
       {"eglSwapBuffers", "libEGL.so", kGraphicsApi, 2},
+      {"eglSwapBuffersWithDamageKHR", "libEGL.so", kGraphicsApi, 2},
+      {"eglSwapBuffersWithDamageEXT", "libEGL.so", kGraphicsApi, 2},
       {"vkQueuePresentKHR", "libvulkan.so", kGraphicsApi, 1},
       {"SDL_GL_SwapWindow", "libSDL", kToolkit, 1},
       {"SDL_RenderPresent", "libSDL", kToolkit, 1},
@@ -41,6 +43,8 @@ std::vector<ProbedFunction> FunctionsToProbe(const std::vector<std::string>& ask
       {"xcb_put_image_checked", "libxcb.so", kImage, 3, 7},
       {"xcb_shm_put_image", "libxcb-shm.so", kImage, 2, 10},
       {"xcb_shm_put_image_checked", "libxcb-shm.so", kImage, 2, 10},
+      // OpenGL's like of these are stubs that NVIDIA's driver copies and restores, with any breakpoint in
+      // them.
       {"vkCreateGraphicsPipelines", "libvulkan.so"},
       {"vkCreateComputePipelines", "libvulkan.so"},
   };

@@ -109,11 +109,22 @@ Status Probes::Follow(int32_t target, HelperLink& helper) {
   }
   helper_ = &helper;
   target_ = target;
-  helper.Ask({Ask::kFollow, target});
+  const bool are_cheap = helper.Ask({Ask::kFollow, target}).value != 0;
   if (!options_.probes.empty()) TimeProbes();
   family_[target];
   if (!options_.pid) {
     for (const FilePlan* plan : prepared_) ProbeFile(target, *plan, nullptr);
+    // A program can show a picture through these within a millisecond of loading them, sooner than we could
+    // react.
+    constexpr std::string_view kQuick[] = {"libwayland-client.so.0", "libxcb.so.1", "libxcb-shm.so.0",
+                                           "libX11.so.6", "libXext.so.6"};
+    constexpr int kLaunchersAndTheirChildren = 8;
+    if (!are_cheap) return Done{};
+    for (const std::string& path : SystemLibraries(kQuick)) {
+      if (const FilePlan* plan = plans_.PlanFor(OpenToRead(path), path)) quick_to_draw_.push_back(plan);
+    }
+    processes_ahead_ = kLaunchersAndTheirChildren;
+    ProbeAhead(target);
     return Done{};
   }
   for (const int32_t pid : collector_.tasks.FamilyOf(target)) {
@@ -127,29 +138,51 @@ Status Probes::Follow(int32_t target, HelperLink& helper) {
 
 void Probes::OnTask(const TaskChange& change) {
   using enum TaskChange::Kind;
+  if (change.kind == kFork && change.pid == change.tid) return OnFork(change.pid, change.parent_pid);
   const auto process = family_.find(change.pid);
-  if (change.kind == kMap && process != family_.end()) return ProbeMapping(change.pid, change.mapping);
-  if (change.pid != change.tid) return;
+  if (process == family_.end()) return;
+  if (change.kind == kMap) ProbeMapping(change.pid, change.mapping);
+  if (change.kind == kExec) {
+    process->second.mappings.clear();
+    process->second.loaded.clear();
+  }
   // Probes hang on the first thread. The process stays in the family, since another thread may be about to
   // exec.
-  if (change.kind == kExit && process != family_.end() && !std::exchange(process->second, {}).files.empty())
+  if (change.kind == kExit && change.pid == change.tid && !std::exchange(process->second, {}).probed.empty())
     helper_->Ask({Ask::kForget, change.pid});
-  if (change.kind != kFork || (change.pid == target_ && change.parent_pid == getpid())) return;
-  family_.erase(change.pid);
-  const auto parent = family_.find(change.parent_pid);
-  if (parent == family_.end()) return;
-  family_[change.pid];
-  for (const FilePlan* plan : parent->second.files) ProbeFile(change.pid, *plan, nullptr);
+}
+
+void Probes::OnFork(int32_t pid, int32_t parent_pid) {
+  if (pid == target_ && parent_pid == getpid()) return;
+  const auto parent = family_.find(parent_pid);
+  if (parent == family_.end()) return family_.erase(pid), void();
+  const Process& child = family_[pid] = {parent->second.mappings, parent->second.loaded};
+  for (const FilePlan* plan : child.loaded) ProbeFile(pid, *plan, nullptr);
+  ProbeAhead(pid);
+}
+
+void Probes::ProbeAhead(int32_t pid) {
+  if (processes_ahead_ == 0) return;
+  --processes_ahead_;
+  for (const auto* plans : {&prepared_, &quick_to_draw_}) {
+    for (const FilePlan* plan : *plans) ProbeFile(pid, *plan, nullptr);
+  }
 }
 
 void Probes::ProbeMapping(int32_t pid, const Mapping& mapping) {
+  if (mapping.inode == 0) return;
+  std::map<uint64_t, Mapping>& mappings = family_[pid].mappings;
+  mappings.erase(mappings.lower_bound(mapping.start), mappings.lower_bound(mapping.start + mapping.size));
+  mappings[mapping.start] = mapping;
   if (!plans_.MayHaveProbes(mapping.path)) return;
-  if (const FilePlan* plan = plans_.PlanFor(collector_.tasks.OpenFile(pid, mapping), mapping.path))
+  if (const FilePlan* plan = plans_.PlanFor(collector_.tasks.OpenFile(pid, mapping), mapping.path)) {
+    family_[pid].loaded.insert(plan);
     ProbeFile(pid, *plan, &mapping);
+  }
 }
 
 void Probes::ProbeFile(int32_t pid, const FilePlan& plan, const Mapping* mapping) {
-  if (!family_[pid].files.insert(&plan).second) return;
+  if (!family_[pid].probed.insert(&plan).second) return;
   for (const auto& [number, sites] : plan.sites) {
     const int error = Place(pid, plan.file, mapping, sites);
     if (error == 0 || error == ESRCH || error == EPIPE) continue;
@@ -186,24 +219,27 @@ int Probes::Place(int32_t pid, const Descriptor& file, const Mapping* mapping,
   return helper_->Ask(question, placements, file.get()).error;
 }
 
-void Probes::ProbeCaller(const ProbedCalls::Lesson& lesson) {
-  const Mapping* mapping = collector_.tasks.MappingAt(lesson.pid, lesson.address);
-  if (mapping == nullptr || mapping->since > lesson.ts) return;
-  const uint64_t offset = lesson.address - mapping->start + mapping->file_offset;
+bool Probes::ProbeCaller(const ProbedCalls::Lesson& lesson) {
   Process& process = family_[lesson.pid];
-  for (const FilePlan* plan : process.files) {
+  const auto after = process.mappings.upper_bound(lesson.address);
+  const Mapping* mapping = after == process.mappings.begin() ? nullptr : &std::prev(after)->second;
+  if (mapping == nullptr || lesson.address - mapping->start >= mapping->size || mapping->since > lesson.ts)
+    return false;
+  const uint64_t offset = lesson.address - mapping->start + mapping->file_offset;
+  for (const FilePlan* plan : process.probed) {
     const auto sites = plan->sites.find(lesson.function);
     if (plan->path == mapping->path && sites != plan->sites.end() &&
         std::ranges::count(sites->second, offset, &PlannedSite::file_offset) > 0)
-      return;
+      return true;
   }
-  if (++process.callers[lesson.function] > kMostCallers) return;
+  if (++process.callers[lesson.function] > kMostCallers) return true;
   const Descriptor file = collector_.tasks.OpenFile(lesson.pid, *mapping);
   if (const auto site = plans_.PlanAfterCall(file, offset, lesson.function))
     Place(lesson.pid, file, mapping, {*site});
+  return true;
 }
 
-void Probes::OnRound() {
+void Probes::Learn() {
   using enum ProbedCalls::Lesson::Kind;
   for (const ProbedCalls::Lesson& lesson : std::exchange(collector_.captures.calls.lessons, {})) {
     const ProbedFunction& function = functions_[lesson.function];
@@ -218,7 +254,9 @@ void Probes::OnRound() {
     } else if (!family_.contains(lesson.pid)) {
       continue;
     } else if (lesson.kind == kNewCaller) {
-      ProbeCaller(lesson);
+      // The news of the caller's mapping may still be on its way.
+      if (!ProbeCaller(lesson) && Now() - lesson.ts < kSecond)
+        collector_.captures.calls.lessons.push_back(lesson);
     } else {
       helper_->Ask({Ask::kRemoveProbes, lesson.pid, lesson.function});
     }

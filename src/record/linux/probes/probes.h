@@ -18,21 +18,27 @@ class Probes {
   Status Follow(int32_t target, HelperLink& helper);
   // As soon as it is known, which is ahead of the task table.
   void OnTask(const TaskChange& change);
-  void OnRound();
+  // Acts on what the hits have shown about the probes.
+  void Learn();
   // Reports the functions that were never found.
   void Finish();
 
  private:
   struct Process {
-    std::set<const FilePlan*> files;
+    std::map<uint64_t, Mapping> mappings;  // Of files, by start.
+    std::set<const FilePlan*> loaded;
+    std::set<const FilePlan*> probed;    // Also those that it may load.
     std::map<uint16_t, size_t> callers;  // How many are probed, by function.
   };
 
   Status CheckNames(const std::string& program);
   void TimeProbes();
+  void OnFork(int32_t pid, int32_t parent_pid);
+  void ProbeAhead(int32_t pid);
   void ProbeMapping(int32_t pid, const Mapping& mapping);
   void ProbeFile(int32_t pid, const FilePlan& plan, const Mapping* mapping);
-  void ProbeCaller(const ProbedCalls::Lesson& lesson);
+  // False if no file is known to be mapped there.
+  bool ProbeCaller(const ProbedCalls::Lesson& lesson);
   // Gives an errno.
   int Place(int32_t pid, const Descriptor& file, const Mapping* mapping,
             const std::vector<PlannedSite>& sites);
@@ -46,6 +52,8 @@ class Probes {
   int32_t target_ = 0;
   ProbePlans plans_{functions_};
   std::vector<const FilePlan*> prepared_;
+  std::vector<const FilePlan*> quick_to_draw_;
+  int processes_ahead_ = 0;  // How many more get those before they load them.
   std::map<int32_t, Process> family_;
   std::set<uint16_t> dropped_;
   std::set<std::string> reported_;

@@ -11,6 +11,8 @@
 namespace stallscope::record {
 namespace {
 
+constexpr const char* kLinker = "/lib64/ld-linux-x86-64.so.2";
+
 std::string FindProgram(const std::string& command) {
   if (command.find('/') != std::string::npos) return command;
   const char* variable = std::getenv("PATH");
@@ -35,7 +37,7 @@ std::vector<std::string> FilesOfProgram(const std::string& command, const std::o
   add(FindProgram(command));
   if (files.empty()) return files;
   const Descriptor listing(memfd_create("listing", MFD_CLOEXEC));
-  Result<Child> linker = Child::Start({.words = {"/lib64/ld-linux-x86-64.so.2", "--list", files.front()},
+  Result<Child> linker = Child::Start({.words = {kLinker, "--list", files.front()},
                                        .user = user,
                                        .output = listing.get(),
                                        .errors = listing.get()});
@@ -48,6 +50,16 @@ std::vector<std::string> FilesOfProgram(const std::string& command, const std::o
     if (line.starts_with('\t') && end != std::string_view::npos && end > start)
       add(line.substr(start, end - start));
   });
+  return files;
+}
+
+std::vector<std::string> SystemLibraries(std::span<const std::string_view> names) {
+  std::error_code error;
+  const std::filesystem::path folder = std::filesystem::canonical(kLinker, error).parent_path();
+  std::vector<std::string> files;
+  for (const std::string_view name : names) {
+    if (const std::filesystem::path file = canonical(folder / name, error); !error) files.push_back(file);
+  }
   return files;
 }
 
