@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "analysis/code/cause_code.h"
 #include "analysis/code/place_text.h"
 #include "analysis/growth.h"
@@ -29,6 +31,13 @@ std::string PlaceKeyOf(const code::CauseCode& code) {
   return place.function + '\n' +
          (place.call.find("+0x") == std::string::npos ? place.call
                                                       : place.call.substr(0, place.call.find("+0x")));
+}
+
+// One loop often draws all of a program's windows, so they share their findings.
+uint32_t FirstWindowOf(const Frames& frames, uint32_t stream) {
+  const auto key = [](const FrameStream& each) { return std::pair(each.source, each.process); };
+  if (frames.streams[stream].source != FrameStream::Source::kSwaps) return stream;
+  return std::ranges::find(frames.streams, key(frames.streams[stream]), key) - frames.streams.begin();
 }
 
 Explained ExplainFrame(const StreamStudy& study, const code::CauseCodeFinder& finder, size_t index) {
@@ -61,7 +70,7 @@ Explained ExplainFrame(const StreamStudy& study, const code::CauseCodeFinder& fi
   const bool is_crowd = first.kind == CauseKind::kContention || first.kind == CauseKind::kInversion;
   const bool goes_by_activity = !growth.grown.empty() && growth.grown.front().taken_core == kNoCpu;
   std::tuple group(
-      frame.stream, first.kind,
+      FirstWindowOf(study.frames, frame.stream), first.kind,
       is_crowd ? kNone<ProcessId> : study.trace.ProcessOf(first.thread, frame.range.end),
       goes_by_activity ? study.activities.SubjectOf(growth.grown.front().activity) : first.subject,
       is_crowd ? "" : PlaceKeyOf(first_code));
@@ -103,6 +112,16 @@ void NoteStacksCutShort(const std::vector<Explained>& explained, Explanation& ex
       FormatCount(stacks), FormatCount(cut), cut == 1 ? "was" : "were"));
 }
 
+std::string StreamsOf(const Explanation& explanation, const Finding& finding) {
+  const Frames& frames = explanation.frames;
+  std::set<uint32_t> streams;
+  for (const size_t late : finding.late)
+    streams.insert(frames.all[explanation.late_frames[late].frame].stream);
+  const std::string& first = frames.streams[*streams.begin()].name;
+  if (streams.size() == 1) return first;
+  return fmt::format("{} and {} other window{}", first, streams.size() - 1, streams.size() == 2 ? "" : "s");
+}
+
 void Group(std::vector<Explained> explained, Explanation& explanation) {
   std::ranges::sort(explained, {}, [](const Explained& each) { return each.late.frame; });
   std::map<decltype(Explained::group), Finding> groups;
@@ -122,7 +141,7 @@ void Group(std::vector<Explained> explained, Explanation& explanation) {
     finding.thread = worst.thread;
     finding.advice = worst.advice;
     std::string count = CountFrames(finding.late.size());
-    if (explanation.streams.size() > 1) count += " of " + explanation.frames.streams[std::get<0>(key)].name;
+    if (explanation.streams.size() > 1) count += " of " + StreamsOf(explanation, finding);
     count += OtherCallers(explanation, finding);
     const bool has_tag = worst.kind == CauseKind::kInversion && worst.text.ends_with(')');
     finding.text = has_tag ? fmt::format("{}; {}).", worst.text.substr(0, worst.text.size() - 1), count)

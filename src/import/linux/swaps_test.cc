@@ -206,6 +206,17 @@ TEST_F(Probed, WindowsThatAreSwappedInTurnAreEachSteady) {
   EXPECT_THAT(Those(kLate), IsEmpty());
 }
 
+TEST_F(Probed, AHitchThatDelaysAllWindowsIsOneFinding) {
+  EachFrame(40, [&](Time ts, int frame) {
+    ts += frame > 20 ? 100 * kMs : 0;
+    for (const int64_t window : {1, 2})
+      Swap({ts + window * kMs, ts + window * kMs + 10}, {.surface = window});
+  });
+  const Explanation explanation = Explain(Load(), Find());
+  ASSERT_EQ(explanation.findings.size(), 1);
+  EXPECT_EQ(explanation.findings[0].late.size(), 2);
+}
+
 TEST_F(Probed, AProgramsOwnFrameMarksWin) {
   EachFrame(20, [&](Time ts, int) {
     Swap({ts - 20, ts - 10}, {});
