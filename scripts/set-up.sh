@@ -6,7 +6,8 @@ packages_to_run=(g++ ccache cmake ninja-build pkg-config qt6-base-dev qt6-qpa-pl
   libtracefs-dev libtraceevent-dev libdw-dev libelf-dev libevdev-dev libxcb1-dev libxcb-keysyms1-dev libvulkan-dev
   libcurl4-openssl-dev llvm-dev libprotozero-dev libsimdjson-dev clang-19 libbpf-dev libcapstone-dev liblzma-dev libiberty-dev)
 packages_to_test=(lld-19 libgtest-dev libgmock-dev libtracecmd-dev libtraceevent-dev libtracefs-dev
-  libkshark-dev libjson-c-dev dwz golang-go xz-utils linux-perf libfwnt-dev trace-cmd sudo xvfb xdotool x11-utils openbox vulkan-tools vulkan-validationlayers mesa-vulkan-drivers)
+  libkshark-dev libjson-c-dev dwz golang-go xz-utils linux-perf libfwnt-dev trace-cmd sudo xvfb xdotool x11-utils openbox vulkan-tools vulkan-validationlayers mesa-vulkan-drivers
+  mesa-utils mesa-utils-bin libgl1-mesa-dri libegl1 libgles2 weston libsdl2-tests xscreensaver-data)
 packages_to_sanitize=(clang-19 libclang-rt-19-dev)
 packages_to_test_windows=(clang-19 lld-19 sqlite3 wine wine64)
 packages_to_lint=(clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck)
