@@ -158,6 +158,7 @@ std::vector<Program> Programs() {
           {"Egl", {"es2gears_x11"}, "eglSwapBuffers", 300},
           {"Vulkan", cube, "vkQueuePresentKHR", 60},
           {"VulkanWithoutOurLayer", cube, "vkQueuePresentKHR", 60, Server::kX11, {"--no-vulkan"}},
+          {"WaylandInSoftware", {"weston-simple-shm"}, "wl_surface_commit", 20, Server::kWayland},
           {"WaylandEgl", {"weston-simple-egl"}, "eglSwapBuffers", 20, Server::kWayland},
           {"SdlOnOpenGl",
            {sdl + "testdraw2", "--renderer", "opengl", "--geometry", "200x200"},
@@ -206,6 +207,12 @@ TEST_F(Unmodified, ARunningProgramCanBeAttachedTo) {
 TEST_F(Unmodified, AProgramThatCountsItsOwnFramesAgrees) {
   SERVE_OR_SKIP(Server::kX11, "vkcube");
   Launch({"vkcube", "--c", "40", "--width", "100", "--height", "100"}, {"--no-vulkan"});
+  ExpectFrames(Ask({"explain", "--json"}), 40);
+}
+
+TEST_F(Unmodified, ALibraryMayBeLoadedLateAndAPictureBePutInStrips) {
+  SERVE_OR_SKIP(Server::kX11, STALLSCOPE_PAINTER);
+  Launch({STALLSCOPE_PAINTER, "40"});
   ExpectFrames(Ask({"explain", "--json"}), 40);
 }
 
