@@ -41,6 +41,9 @@ class Writer {
     if (growth_.activity.is_rounding()) WriteCap();
     if (growth_.kind == kUnknown) WriteUnknown();
     if (growth_.kind == kStopped || growth_.kind == kThrottled) WriteHeld();
+    if (growth_.shared > growth_.excess / 10)
+      cause_.text += fmt::format("; sharing its core with other programs meanwhile cost {} more",
+                                 FormatDuration(growth_.shared));
     AddCode();
     for (const PathSegment& segment : growth_.segments) cause_.stretches.push_back(segment.range);
     std::ranges::sort(cause_.stretches, {}, &TimeRange::start);
@@ -51,6 +54,10 @@ class Writer {
   // With its process, unless that is the frame's or has the same name.
   std::string Name(ThreadId thread) const {
     std::string name = trace_.ThreadName(thread, at_);
+    // A thread that nobody named has the name of its creator.
+    if (const auto& waiter = code_.waiter;
+        waiter && trace_.ThreadName(waiter->thread, at_) == trace_.ThreadName(growth_.thread, at_))
+      return fmt::format("{} ({})", name, trace_.TidOf(thread));
     const ProcessId process = trace_.ProcessOf(thread, at_);
     if (process == kNone<ProcessId> || process == study_.stream.process ||
         name.starts_with(trace_.ProcessName(process)))
@@ -116,7 +123,7 @@ class Writer {
                                                 "or the part of it that they do under one lock."
                                               : "Make that work shorter, spread it over several frames, or "
                                                 "move it to a thread that the frame does not wait for.";
-    if (code::TellsTheTime(code_.ran.place.call))
+    if (code::TellsTheTime(code_.ran.place.call) || code::TellsTheTime(code_.ran.place.helper))
       cause_.advice =
           "The time went to reading the clock, so this is a busy wait. Remove it, or wait for an event.";
     if (code_.ran.in_page_faults)

@@ -240,7 +240,7 @@ TEST_P(OnBothSystems, LongerWorkComesBeforeTheTurnsThatItWaitsFor) {
   const Explanation explanation = Explain(*trace, *FindFrames(*trace, {.zone = "frame"}));
   ASSERT_EQ(explanation.late_frames.size(), 2);
   EXPECT_EQ(explanation.late_frames[0].causes.at(0).kind, CauseKind::kCpu);
-  EXPECT_EQ(explanation.late_frames[0].causes.at(1).excess, 40 * kMs);
+  EXPECT_EQ(explanation.late_frames[0].causes.at(0).excess, 20 * kMs + 40 * kMs * 20 / 25);
   EXPECT_EQ(explanation.late_frames[1].causes.at(0).kind, CauseKind::kContention);
 }
 

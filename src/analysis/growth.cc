@@ -46,10 +46,17 @@ class Comparer {
     AddUp();
     KeepWorkOrRounding(excess);
     std::vector<Growth> each;
-    for (auto& [activity, tally] : tallies_) {
-      const Duration baseline = neighbours_.empty() ? 0 : BaselineOf(activity, tally);
-      if (tally.time > baseline) each.push_back(Name(activity, tally, baseline));
-    }
+    const auto add_grown = [&](bool of_contention) {
+      for (auto& [activity, tally] : tallies_) {
+        if ((activity.kind == Kind::kContention) != of_contention) continue;
+        const Duration baseline = neighbours_.empty() ? 0 : BaselineOf(activity, tally);
+        if (tally.time > baseline) each.push_back(Name(activity, tally, baseline));
+      }
+    };
+    add_grown(false);
+    if (!each.empty() && !neighbours_.empty())
+      TakeInSharing(*std::ranges::max_element(each, {}, &Growth::excess));
+    add_grown(true);
     std::ranges::stable_sort(each, std::greater(), &Growth::excess);
     FrameGrowth result{start_, neighbours_};
     for (Growth& growth : each) {
@@ -69,7 +76,6 @@ class Comparer {
       std::erase_if(result.grown, [least = result.grown.front().excess / 20](const Growth& growth) {
         return growth.excess < least;
       });
-    if (!neighbours_.empty()) PutWorkBeforeItsWaits(result.grown);
     // Less than this is the noise of any frame.
     if (!result.grown.empty() && result.grown.front().excess < std::min(excess / 4, frame_.typical / 50))
       result.grown.clear();
@@ -206,6 +212,40 @@ class Comparer {
     return growth;
   }
 
+  // On a busy machine, more work also means more turns given to equals. Without that work there would have
+  // been no such waiting, so it is the work's, unless the work is too little to account for it.
+  void TakeInSharing(Growth& growth) {
+    constexpr Duration kLeastWork = 5 * kMillisecond;
+    constexpr Duration kMostRivals = 12;
+    const bool is_threads_own =
+        growth.kind == CauseKind::kCpu || growth.kind == CauseKind::kIo || growth.kind == CauseKind::kSleep;
+    if (!is_threads_own || growth.excess < std::max(kLeastWork, growth.baseline)) return;
+    TimeRange during = kNoRange;
+    for (const PathSegment& segment : growth.segments) during.Include(segment.range);
+    const auto is_sharing = [&](const PathSegment& segment) {
+      return segment.state == PathState::kContention && segment.walked == growth.thread &&
+             during.Overlaps(segment.range) && segment.range.length() < growth.excess &&
+             segment.walked_priority != kNoPriority && segment.priority <= segment.walked_priority &&
+             trace_.threads[segment.thread].process != trace_.threads[growth.thread].process;
+    };
+    Duration waited = 0;
+    for (const auto& [activity, tally] : tallies_) {
+      for (const PathSegment& segment : tally.segments)
+        waited += is_sharing(segment) ? segment.range.length() : 0;
+    }
+    if (waited / kMostRivals > growth.excess) return;
+    for (auto& [activity, tally] : tallies_) {
+      for (const PathSegment& segment : tally.segments) {
+        if (!is_sharing(segment)) continue;
+        tally.time -= segment.range.length();
+        tally.by_thread[segment.thread] -= segment.range.length();
+      }
+      std::erase_if(tally.segments, is_sharing);
+    }
+    growth.shared = Scaled(waited, Ratio(growth.excess, growth.time));
+    growth.excess += growth.shared;
+  }
+
   // Who else than the frame's own threads held the cores that this work usually has, during these waits.
   std::map<std::pair<ThreadId, CpuIndex>, Duration> FindIntruders(Activity work, const Growth& growth) const {
     std::map<std::pair<ThreadId, CpuIndex>, Duration> held;
@@ -228,27 +268,6 @@ class Comparer {
       }
     }
     return held;
-  }
-
-  // On a shared core, longer work also waits for more turns of the others. Those waits follow from the work.
-  void PutWorkBeforeItsWaits(std::vector<Growth>& grown) const {
-    constexpr size_t kFewestTurns = 3;
-    const auto work =
-        std::ranges::find_if(grown, [](const Growth& each) { return each.kind != CauseKind::kContention; });
-    if (work == grown.begin() || work == grown.end() || work->kind != CauseKind::kCpu ||
-        work->excess < 2 * work->baseline)
-      return;
-    std::vector<Duration> turns;
-    Duration total = 0;
-    Time last_end = kNoTime;
-    for (const PathSegment& segment : path_.segments) {
-      if (segment.state != PathState::kContention || segment.walked != work->thread) continue;
-      if (std::exchange(last_end, segment.range.end) != segment.range.start) turns.push_back(0);
-      turns.back() += segment.range.length();
-      total += segment.range.length();
-    }
-    if (turns.size() >= kFewestTurns && total >= grown.front().excess && std::ranges::max(turns) < total / 2)
-      std::rotate(grown.begin(), work, work + 1);
   }
 
   // A pool's workers always wait for one another. If they waited longer, one had more to do, or they had

@@ -38,6 +38,7 @@ struct Growth {
   Duration time = 0;
   Duration baseline = 0;
   std::vector<PathSegment> segments;  // The thread's, the longest first.
+  Duration shared = 0;                // Of `excess`: it had to share its core while it did what grew.
   size_t other_threads = 0;           // That had a part in it.
   bool is_habitual = false;           // No frame is on time, so this is what is long.
   CpuIndex taken_core = kNoCpu;  // `thread` held this one, and left the frame's threads to share the rest.

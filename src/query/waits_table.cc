@@ -53,7 +53,7 @@ class WaitRows : public RowCursor {
       case 3: return IdCell(trace_.TidOf(wait_.thread));
       case 4: return int64_t{Index(wait_.thread)};
       case 5: return Kind();
-      case 6: return wait_.preempted ? Cell() : TextCell(Where().place.call);
+      case 6: return wait_.preempted || WasStopped(trace_, wait_) ? Cell() : TextCell(Where().place.call);
       case 7: return TextCell(Where().object);
       case 8: return IdCell(trace_.TidOf(Blocked().cause.waker));
       case 9: return StackOrNull(Blocked().walk);

@@ -106,6 +106,13 @@ class Program {
     Return(since, stack, note);
   }
 
+  void GiveWay(Duration time, int priority) {
+    scenario_.threads[200] = {200, "Rival", "rival", priority};
+    scenario_.Add(now_, 0, steps::Switch{200, builders::Leave::kPreempted});
+    now_ += time;
+    scenario_.Add(now_, 0, steps::Switch{kMain, builders::Leave::kPreempted});
+  }
+
   void LoseCore(Duration time, const std::string& note) {
     const Time since = Leave(builders::Leave::kPreempted);
     now_ += time;
@@ -279,6 +286,28 @@ TEST_P(Running, TheStandardLibraryInTheProgramIsNotItsOwn) {
   const Cause cause =
       CauseOf([&] { program.Run(50, "main;Rank() [clone .isra.0];void std::__introsort_loop<int*>(int*)"); });
   EXPECT_EQ(cause.function, "Rank()");
+}
+
+TEST_P(Running, TurnsGivenToAnEqualDuringExtraWorkAreThatWorks) {
+  const Cause cause = CauseOf([&] {
+    for (int turn = 0; turn < 10; ++turn) program.GiveWay(8 * kMs, 8), program.Run(4, "main;load");
+  });
+  EXPECT_EQ(cause.function, "load");
+  EXPECT_EQ(cause.excess, 40 * kMs + 80 * kMs * 40 / 50);
+  EXPECT_THAT(cause.text, EndsWith("sharing its core with other programs meanwhile cost 64.00 ms more"));
+}
+
+TEST_P(Running, ARivalOfHigherPriorityStaysTheCause) {
+  const Cause cause = CauseOf([&] {
+    for (int turn = 0; turn < 10; ++turn) program.GiveWay(8 * kMs, 20), program.Run(4, "main;load");
+  });
+  EXPECT_EQ(cause.kind, CauseKind::kContention);
+  EXPECT_EQ(cause.excess, 80 * kMs);
+}
+
+TEST_P(Running, OneLongTurnOfAnEqualStaysTheCause) {
+  const Cause cause = CauseOf([&] { program.GiveWay(80 * kMs, 8), program.Run(12, "main;load"); });
+  EXPECT_EQ(cause.kind, CauseKind::kContention);
 }
 
 TEST_P(Running, FewSamplesGiveAGuess) {

@@ -82,7 +82,9 @@ class GrowthFinder {
     const size_t own = ChooseOwnFunction();
     GrownCode grown{PlaceOf(calls_, own)};
     if (grown.place.empty()) return {};
-    const Routine* measured = own == SIZE_MAX || !grown.place.call.empty() ? OuterCall() : calls_[own];
+    // Reading the clock is only how the function passes its time.
+    const bool is_of_call = !grown.place.call.empty() && !TellsTheTime(grown.place.call);
+    const Routine* measured = own == SIZE_MAX || is_of_call ? OuterCall() : calls_[own];
     grown.time = std::llround(late_weight_ * late_.Within(measured));
     grown.usual = std::llround(usual_weight_ * usual_.Within(measured));
     grown.samples = late_.Within(measured);
@@ -91,7 +93,8 @@ class GrowthFinder {
       return routine->owner == Owner::kKernel &&
              Mentions(routine->name, {"page_fault", "PageFault", "mm_fault"});
     });
-    if (!grown.is_guess && grown.place.call.empty()) grown.parts = FindParts(calls_.back());
+    if (!grown.is_guess && grown.place.call.empty() && grown.place.helper.empty())
+      grown.parts = FindParts(calls_.back());
     return grown;
   }
 
@@ -148,8 +151,8 @@ class GrowthFinder {
 
   // It tells the time for a loop in its caller; or usual frames run it too, and what is new is this caller.
   bool IsOnlyAHelper(size_t own, size_t outer) const {
+    if (TellsTheTime(calls_[own]->name)) return true;
     const bool reads_clock = own + 1 < calls_.size() && TellsTheTime(calls_[own + 1]->name);
-    if (reads_clock && TellsTheTime(calls_[own]->name)) return true;
     if (usual_.Within(calls_[outer]) > 0) return false;
     return usual_.Within(calls_[own]) >= kFewestToName || (reads_clock && late_.Itself(calls_[outer]) > 1);
   }
@@ -163,17 +166,23 @@ class GrowthFinder {
 
   std::vector<GrownCode::Part> FindParts(const Routine* whole) const {
     constexpr size_t kMostParts = 3;
-    std::map<std::string, Duration> by_name;
-    for (const Counts::Stack& stack : late_.stacks()) {
-      const std::vector<const Routine*>& calls = stack.chain->calls;
-      const auto after = std::find(calls.rbegin(), calls.rend(), whole).base();
-      if (after == calls.begin() || after == calls.end() || (*after)->owner == Owner::kKernel) continue;
-      if (GrowthOf(*after) >= kPartOfIt * growth_ && StandsOut(*after, kFewestToBeSure, kDeviationsToBeSure))
-        by_name[(*after)->name] = std::llround(GrowthOf(*after));
+    // Each sample counts for one callee, so the parts do not overlap even where they call one another.
+    std::map<std::string, std::pair<const Routine*, double>> callees;
+    for (const auto& [counts, weight] :
+         {std::pair(&late_, late_weight_), std::pair(&usual_, -usual_weight_)}) {
+      for (const Counts::Stack& stack : counts->stacks()) {
+        const std::vector<const Routine*>& calls = stack.chain->calls;
+        const auto after = std::find(calls.rbegin(), calls.rend(), whole).base();
+        if (after == calls.begin() || after == calls.end() || (*after)->owner == Owner::kKernel) continue;
+        callees.try_emplace((*after)->name, *after, 0).first->second.second += weight * stack.count;
+      }
     }
     std::vector<GrownCode::Part> parts;
-    parts.reserve(by_name.size());
-    for (const auto& [name, growth] : by_name) parts.push_back({name, growth});
+    for (const auto& [name, callee] : callees) {
+      const auto& [routine, growth] = callee;
+      if (growth >= kPartOfIt * growth_ && StandsOut(routine, kFewestToBeSure, kDeviationsToBeSure))
+        parts.push_back({name, std::llround(growth)});
+    }
     std::ranges::stable_sort(parts, std::greater(), &GrownCode::Part::growth);
     parts.resize(std::min(parts.size(), kMostParts));
     return parts;

@@ -72,7 +72,8 @@ Place PlaceOf(Calls calls, size_t own) {
     size_t caller = FindOwnFunction(calls, own);
     while (caller != SIZE_MAX && (calls[caller] == calls[own] || !calls[caller]->is_named))
       caller = FindOwnFunction(calls, caller);
-    if (caller != SIZE_MAX && calls[caller]->name != "_start") place.caller = calls[caller]->name;
+    if (caller != SIZE_MAX && place.helper.empty() && calls[caller]->name != "_start")
+      place.caller = calls[caller]->name;
   }
   const Calls below = own == SIZE_MAX ? calls : calls.subspan(innermost + 1);
   AddCall(WithoutScaffolding(below, own == SIZE_MAX), place);

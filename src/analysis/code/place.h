@@ -10,7 +10,7 @@ struct Routine;
 
 // What is not known is empty. A function without a symbol is "libfoo.so+0x1a0".
 struct Place {
-  std::string caller;    // The next named function of the program's own, further out.
+  std::string caller;    // The next named function of the program's own, further out; not with a helper.
   std::string function;  // The program's own.
   std::string helper;    // Also its own and further in, but only on the way: it is not what grew.
   std::string library;   // One that `function` entered by a function without a name, on the way to `call`.

@@ -2,9 +2,24 @@
 
 #include <fmt/core.h>
 
+#include "analysis/names.h"
 #include "analysis/stacks/named_stacks.h"
 
 namespace stallscope::code {
+namespace {
+
+const char* LeadOf(const WaitPlace& where) {
+  using enum WaitNote::ObjectKind;
+  if (where.object_kind == kFile) return "the file ";
+  if (where.object_kind == kLock && Mentions(where.place.call, {"cond"})) return "the condition variable at ";
+  if (where.object_kind == kLock)
+    return where.place.call.starts_with("sem_") ? "the semaphore at " : "the lock at ";
+  // Without a peer it has the kernel's name: "pipe:[1234]".
+  if (where.object_kind == kPipe && !where.object.starts_with("pipe:")) return "a pipe shared with ";
+  return where.object_kind == kSocket && !where.object.starts_with("socket:") ? "a socket to " : "";
+}
+
+}  // namespace
 
 std::string Quoted(std::string_view function) { return fmt::format("`{}`", stacks::Shortened(function)); }
 
@@ -14,23 +29,20 @@ std::string InPlace(const Place& place) {
   if (text.empty() && !place.call.empty())
     text = place.call == "page fault" ? " in a page fault" : " in " + Quoted(place.call);
   if (!place.library.empty()) text += fmt::format(" by way of {}", place.library);
-  const char* link = text.empty() ? " in " : (place.call == "page fault" ? " in " : ", called from ");
-  bool is_called = !text.empty();
-  for (const std::string* own : {&place.helper, &place.function, &place.caller}) {
-    if (own->empty()) continue;
-    text += link + Quoted(*own);
-    link = " under ";
-    // Only the caller may be further away than the next call.
-    if (!std::exchange(is_called, true) && own == &place.helper) link = ", called from ";
-  }
-  return text;
+  const bool is_called = !text.empty() && place.call != "page fault";
+  if (place.function.empty()) return text;
+  text +=
+      (is_called ? ", called from " : " in ") + Quoted(place.helper.empty() ? place.function : place.helper);
+  // Unlike "called from", "under" allows for other calls in between.
+  if (!place.helper.empty())
+    return text + (is_called ? " under " : ", called from ") + Quoted(place.function);
+  return place.caller.empty() ? text : text + " under " + Quoted(place.caller);
 }
 
 std::string InPlace(const WaitPlace& where) {
-  constexpr const char* kLeads[] = {"", "the file ", "the lock at ", "a socket to ", "a pipe to ", "", ""};
   if (where.object.empty()) return InPlace(where.place);
-  return fmt::format("{}{} on {}{}", InPlace(where.place), where.place.empty() ? "" : ",",
-                     kLeads[static_cast<size_t>(where.object_kind)], where.object);
+  return fmt::format("{}{} on {}{}", InPlace(where.place), where.place.empty() ? "" : ",", LeadOf(where),
+                     where.object);
 }
 
 }  // namespace stallscope::code
