@@ -15,6 +15,7 @@ enum class End : uint8_t { kOutermost, kOutOfRoom, kLost };
 struct Frame {
   Registers registers;
   bool is_interrupted = true;  // Its ip is the next instruction to run, and not a return address.
+  bool is_sure = false;        // It was found by the rule at a call, with no guess on the way.
 
   uint64_t ip() const { return registers.values[kIp]; }
   uint64_t sp() const { return registers.values[kSp]; }
@@ -41,6 +42,10 @@ class Walk {
     while (stack_.size() < kMostFrames) {
       const std::optional<Code> code = CodeOf(frame);
       if (!code) return End::kLost;
+      if (IsEnteredByReturning(frame, *code)) {
+        if (frame.is_sure) stack_.push_back(frame.ip());
+        return frame.is_sure ? End::kOutermost : End::kLost;
+      }
       const FrameRule* rule = RuleOf(*code);
       const bool is_go = rule != nullptr ? rule->is_go : code->frames != nullptr && code->frames->is_go();
       // Go starts each of its stacks with no frame pointer.
@@ -74,11 +79,25 @@ class Walk {
     return code && code->kind != CodeKind::kDisplaced ? code : std::nullopt;
   }
 
+  // A fiber's stack starts with a made-up return address, that of the function which ends the fiber.
+  bool IsEnteredByReturning(const Frame& frame, const Code& before) {
+    constexpr uint64_t kAlignmentOfFunctions = 16;
+    if (frame.is_interrupted || frame.ip() % kAlignmentOfFunctions != 0 || before.frames == nullptr)
+      return false;
+    const FrameRule* rule = before.frames->RuleAt(before.file_offset + 1);
+    return rule != nullptr && !rule->is_signal && !rule->is_go &&
+           CallBefore(frame, before).kind == CallFrames::Call::Kind::kNone;
+  }
+
+  CallFrames::Call CallBefore(const Frame& caller, const Code& code) {
+    return code.frames->CallBefore(code.file_offset + 1, [&] { return space_.OpenFileAt(caller.place()); });
+  }
+
   // These two make `frame` its caller's, or say why the walk ends.
   std::optional<End> StepByRule(const FrameRule& rule, Frame& frame) {
     // vfork keeps its return address in a register, and so may have nothing on the stack.
     const uint64_t lowest = frame.sp() + (frame.is_interrupted ? 0 : 1);
-    const bool is_sure = !frame.is_interrupted && !is_guessing_;
+    frame.is_sure = !frame.is_interrupted && !is_guessing_;
     const uint64_t bp = frame.registers.values[kBp];
     const bool is_in_go_prologue = rule.is_go && frame.is_interrupted && !HasGoFramePointer(rule, frame);
     if (!Apply(rule, memory_, frame.registers)) return memory_.was_exceeded ? End::kOutOfRoom : End::kLost;
@@ -92,7 +111,7 @@ class Walk {
     const bool is_blank =
         std::ranges::all_of(Slice(memory_.bytes, page - memory_.address, 4096 - page % 4096),
                             [](uint8_t byte) { return byte == 0; });
-    return is_sure && !is_blank ? End::kOutermost : End::kLost;
+    return frame.is_sure && !is_blank ? End::kOutermost : End::kLost;
   }
 
   std::optional<End> StepWithoutRule(const Code& code, Frame& frame) {
@@ -101,7 +120,7 @@ class Walk {
     }
     if (frame.registers.Get(kBp) < frame.sp() || !Apply(FramePointerRule(), memory_, frame.registers))
       return End::kLost;
-    frame.is_interrupted = false;
+    frame.is_interrupted = frame.is_sure = false;
     return MayHaveCalled(frame, code) ? std::nullopt : std::optional(End::kLost);
   }
 
@@ -112,7 +131,7 @@ class Walk {
     uint64_t& sp = frame.registers.values[kSp];
     if (memory_.Word(sp) == frame.registers.Get(kBp)) sp += 8;
     frame.registers.values[kIp] = memory_.Word(sp).value_or(0);
-    frame.is_interrupted = false;
+    frame.is_interrupted = frame.is_sure = false;
     sp += 8;
     if (!MayHaveCalled(frame, code)) return std::nullopt;
     const size_t size = stack_.size();
@@ -135,8 +154,7 @@ class Walk {
     if (const FrameRule* rule = RuleOf(*code); rule != nullptr && rule->is_signal) return true;
     // Go makes up the return address at the top of a stack.
     if (code->frames->is_go() && caller.registers.Get(kBp) == 0) return callee.frames == code->frames;
-    const auto [kind, target] =
-        code->frames->CallBefore(code->file_offset + 1, [&] { return space_.OpenFileAt(caller.place()); });
+    const auto [kind, target] = CallBefore(caller, *code);
     if (kind != Kind::kDirect) return kind != Kind::kNone;
     if (code->frames->IsStub(target)) return callee.frames != code->frames;
     return code->frames->RuleAt(target) == nullptr ||

@@ -195,6 +195,20 @@ TEST_F(Unwinding, AHandlersStackGoesOnInWhatTheSignalInterrupted) {
   EXPECT_EQ(Callers(last_taken), expected);
 }
 
+TEST_F(Unwinding, AFibersStackEndsWhereItWasMade) {
+  std::vector<char> memory(1 << 18);
+  ucontext_t home{};
+  ucontext_t fiber{};
+  getcontext(&fiber);
+  fiber.uc_stack = {.ss_sp = memory.data(), .ss_size = memory.size() / 2};
+  fiber.uc_link = &home;
+  makecontext(&fiber, TakeStack, 0);
+  const auto made_up = stallscope::Load<uint64_t>(std::bit_cast<uint8_t*>(fiber.uc_mcontext.gregs[REG_RSP]));
+  swapcontext(&home, &fiber);
+  ReadMaps();
+  EXPECT_THAT(Callers(last_taken), ElementsAre(last_taken.callers.at(0), made_up));
+}
+
 int Descend(int depth) { return depth == 0 ? (TakeStack(), 0) : Descend(depth - 1) + 1; }
 
 TEST_F(Unwinding, AStackDeeperThanARecordOrTheCopyIsRightAsFarAsItGoesAndMarked) {
