@@ -21,6 +21,8 @@ install(TARGETS stallscope-viewer COMPONENT viewer)
 
 if(STALLSCOPE_TESTS AND NOT WIN32)
   find_package(Qt6 REQUIRED COMPONENTS Test)
+  # Without the paths that it defines for each folder, all tests share one precompiled header.
+  set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
   add_library(stallscope_window_test STATIC ${PROJECT_SOURCE_DIR}/tests/support/window.cc)
   add_library(stallscope::window_test ALIAS stallscope_window_test)
   target_compile_options(stallscope_window_test PRIVATE -O0)
