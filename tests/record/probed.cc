@@ -102,6 +102,17 @@ void RunFiber() {
   std::thread([] { swapcontext(&scheduler, &fiber); }).join();
 }
 
+// Twenty, 16 ms apart. Without a display the connection is a broken one, which takes them all the same.
+void PutImages() {
+  void* xcb = dlopen("libxcb.so.1", RTLD_NOW);
+  void* connection =
+      reinterpret_cast<void* (*)(const char*, int*)>(dlsym(xcb, "xcb_connect"))("nowhere", nullptr);
+  const auto put = reinterpret_cast<void (*)(void*, int, int, int, int, int, int, int, int, int, int, void*)>(
+      dlsym(xcb, "xcb_put_image"));
+  usleep(500'000);
+  for (int i = 0; i < 20; ++i, usleep(16'000)) put(connection, 2, 7, 0, 1, 1, 0, 0, 0, 24, 0, nullptr);
+}
+
 void Do(const std::string& step) {
   game::World world;
   if (step == "step") {
@@ -133,6 +144,8 @@ void Do(const std::string& step) {
     void* library = dlopen("libz.so.1", RTLD_NOW);
     usleep(500'000);
     std::printf("%s\n", reinterpret_cast<const char* (*)()>(dlsym(library, "zlibVersion"))());
+  } else if (step == "put") {
+    PutImages();
   } else if (step == "forever") {
     for (; getppid() != 1; usleep(20'000)) world.Step(1);
   }

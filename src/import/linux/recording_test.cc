@@ -85,6 +85,20 @@ TEST(FrozenGuest, HasAllItsEvents) {
   EXPECT_EQ(ProblemsOf(*trace), "");
 }
 
+// As tests/record/probed.cc and waiter.cc are written.
+TEST(FrozenGuest, HasItsProbedCallsSwapsAndWaits) {
+  const TracePtr trace = Import(FrozenRecording("v1-probes.dat"));
+  EXPECT_EQ(Query(*trace, "SELECT name FROM zones WHERE dur BETWEEN 2000000 AND 3000000 ORDER BY ts"),
+            "Step | Throws | EndsInAnother | Step");
+  EXPECT_EQ(Query(*trace, "SELECT count(*) FROM presents"), "20");
+  EXPECT_EQ(Query(*trace,
+                  "SELECT function, call, object_kind FROM waits WHERE function IN ('TakeLock', "
+                  "'AwaitAnswer') ORDER BY ts"),
+            "TakeLock,pthread_mutex_lock,lock | AwaitAnswer,read,pipe");
+  EXPECT_THAT(Query(*trace, "SELECT object FROM waits WHERE kind = 'stopped'"),
+              ::testing::StartsWith("SIGSTOP from peer"));
+}
+
 class Own : public ::testing::Test {
  protected:
   void Add(Time ts, OwnEvent event, std::string texts = {}, std::array<int64_t, 4> numbers = {},
