@@ -13,26 +13,30 @@ constexpr size_t kLastFrames = 2;
 
 Duration ExcessOf(const Frame& frame) { return frame.range.length() - frame.typical; }
 
-// Its first half is on time, nothing in it is a hitch, and it has the rate of the frames around it.
+// Nothing in it is a hitch, and it has the rate of the frames around it. A frame that is only a little late
+// does not count, or on a busy machine start-up would go on and on.
 bool IsSteady(FrameRun run, Duration harmless) {
+  constexpr Duration kLeastHitch = 40 * kMillisecond;
   std::vector<Duration> lengths;
   for (const Frame* frame : run) {
-    if (frame->is_late() && (lengths.size() < run.size() / 2 || ExcessOf(*frame) > frame->typical))
-      return false;
+    if (frame->is_late() && ExcessOf(*frame) > std::max(frame->typical, kLeastHitch)) return false;
     lengths.push_back(frame->range.length());
   }
   const Duration middle = Median(lengths);
-  return Spread(lengths) <= std::max(middle / 4, harmless) &&
+  return Spread(lengths) <= std::max(middle / 3, harmless) &&
          middle >= run.back()->typical / 2 - 2 * kMillisecond;
 }
 
-// A program that is not steady by the middle of its run never is, and then only its leading late frames are
-// start-up.
+// A program that is not steady by the middle of its run never is. Either way, start-up ends with a frame on
+// time.
 size_t CountStartUp(FrameRun frames, Duration harmless) {
+  size_t steady = 0;
   for (size_t first = 0; first <= frames.size() / 2 && first + kSteadyFrames <= frames.size(); ++first) {
-    if (IsSteady(frames.subspan(first, kSteadyFrames), harmless)) return first;
+    if (!IsSteady(frames.subspan(first, kSteadyFrames), harmless)) continue;
+    steady = first;
+    break;
   }
-  return std::ranges::find_if_not(frames, &Frame::is_late) - frames.begin();
+  return std::ranges::find_if_not(frames.subspan(steady), &Frame::is_late) - frames.begin();
 }
 
 // A hitch like those before it is one more, even in the last frame.

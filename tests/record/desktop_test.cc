@@ -250,7 +250,7 @@ INSTANTIATE_TEST_SUITE_P(Ours, VulkanChain,
 TEST_F(Vulkan, TheLayerCanBeLeftOut) {
   const TracePtr trace = Record(Words{"--no-vulkan", "--"} + cube);
   EXPECT_EQ(
-      Query(*trace, fmt::format("SELECT count(*) FROM presents WHERE pid = {}", trace->info.target_pid)),
+      Query(*trace, fmt::format("SELECT count(*) FROM gpu_jobs WHERE pid = {}", trace->info.target_pid)),
       "0");
 }
 

@@ -266,6 +266,15 @@ TEST_F(Probed, LoadingIsNotLateButAHitchSoonAfterIs) {
   EXPECT_THAT(Those(kLate, {.budget = 20 * kMs}), ElementsAre(17));
 }
 
+TEST_F(Probed, TheNoiseOfABusyMachineDoesNotDrawOutStartUp) {
+  std::vector<Duration> lengths(100, kPeriod);
+  for (const size_t noisy : {4, 9, 12, 17}) lengths[noisy] = 40 * kMs;
+  lengths[20] = 120 * kMs;
+  Play(lengths);
+  EXPECT_THAT(Those(kStartUp), ElementsAre(0));
+  EXPECT_THAT(Those(kLate), ::testing::Contains(20));
+}
+
 TEST_F(Probed, AProgramThatNeverSettlesIsJudgedAllTheSame) {
   std::vector<Duration> lengths(100, kPeriod);
   for (size_t i = 4; i < lengths.size(); i += 5) lengths[i] = 80 * kMs;
