@@ -42,8 +42,14 @@ std::map<ProcessId, StringId> FindFrameMarks(const Trace& trace) {
   return marks;
 }
 
-// A Vulkan program makes a new swap chain when its window changes, so one that follows another goes on with
-// it.
+// A Vulkan program makes a new swap chain when its window changes. And a library that is loaded late may be
+// probed only after the one below it has shown its first pictures.
+bool GoesOnFrom(const Present& last, const Present& first) {
+  constexpr Duration kLongestChange = 250 * kMillisecond;
+  if (last.runtime == first.runtime) return first.runtime == PresentRuntime::kVulkan;
+  return last.thread == first.thread && first.call.start - last.call.end < kLongestChange;
+}
+
 std::vector<std::vector<const Present*>> SplitByWindow(const std::vector<const Present*>& swaps) {
   const auto surface_of = [](const Present* swap) { return std::pair(swap->runtime, swap->swapchain); };
   using Surface = decltype(surface_of(nullptr));
@@ -53,16 +59,15 @@ std::vector<std::vector<const Present*>> SplitByWindow(const std::vector<const P
   std::map<Surface, size_t> places;
   std::vector<size_t> retired;
   for (const Present* swap : swaps) {
-    const bool is_vulkan = swap->runtime == PresentRuntime::kVulkan;
     const auto [place, is_new] = places.try_emplace(surface_of(swap), windows.size());
-    if (is_new && is_vulkan && !retired.empty()) {
+    if (is_new && !retired.empty() && GoesOnFrom(*windows[retired.back()].back(), *swap)) {
       place->second = retired.back();
       retired.pop_back();
     } else if (is_new) {
       windows.emplace_back();
     }
     windows[place->second].push_back(swap);
-    if (is_vulkan && swap == lasts[place->first]) retired.push_back(place->second);
+    if (swap == lasts[place->first]) retired.push_back(place->second);
   }
   return windows;
 }

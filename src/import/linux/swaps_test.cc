@@ -116,6 +116,15 @@ TEST_F(Probed, AStreamGoesOnWhenTheCallsInsideItsSwapsAreNoLongerSeen) {
   EXPECT_EQ(Find().streams.size(), 1);
 }
 
+TEST_F(Probed, AStreamGoesOnWhenAHigherCallIsFirstSeen) {
+  EachFrame(40, [&](Time ts, int frame) {
+    Swap({ts + 10, ts + 20}, {"XShmPutImage", 3, 8});
+    if (frame > 15) Swap({ts, ts + 30}, {});
+  });
+  ASSERT_EQ(Find().streams.size(), 1);
+  EXPECT_EQ(Find().all.size(), 40);
+}
+
 TEST_F(Probed, EachSwapIsAFrameAndTheFirstIsStartUp) {
   std::vector<Duration> lengths(30, kPeriod);
   lengths[0] = 900 * kMs;
@@ -158,7 +167,7 @@ TEST_F(Probed, ASwapInWhichTheProgramIsKilledCountsOnce) {
 TEST_F(Probed, ALookAtOpenGlDoesNotHideFramesThatAreDrawnInSoftware) {
   Swap({0, 10}, {});
   EachFrame(20, [&](Time ts, int) { Swap({ts, ts + 5}, {"XShmPutImage", 3, 8}); });
-  EXPECT_EQ(Find().streams.front().frames.size(), 20);
+  EXPECT_EQ(Ask("SELECT count(*) FROM presents WHERE runtime = 'X11'"), "20");
 }
 
 TEST_F(Probed, TheVulkanLayerAndAProbeMakeOnePresent) {
