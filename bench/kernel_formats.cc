@@ -48,7 +48,7 @@ void MeasurePerf(const std::string& path, uint64_t bytes) {
 // The perf.data's events again, as ftrace bundles. Debian has no reader of Perfetto's to compare with.
 void MeasurePerfetto(const std::string& path, const std::string& perf_data) {
   const std::string stallscope = FolderOfThisProgram() / "stallscope";
-  OutputOf({stallscope, "export", perf_data, "-o", path});
+  OutputOf({stallscope, "export", perf_data, "--force", "-o", path});
   sync();
   fmt::print("{}: {} MB\n", BaseName(path), std::filesystem::file_size(path) / 1'000'000);
   const std::vector<double> time =

@@ -61,6 +61,7 @@ class Recorders {
   Run Alone(const char* subject) const { return {NumberAfter("figure", OutputOf({subject_, subject}))}; }
 
   Run UnderStallscope(const char* subject, const Command& options = {}) const {
+    std::filesystem::remove(ours_);  // Or it is kept as recorded.dat.old.
     Command command{stallscope_, "record", "--json", "-o", ours_};
     command.insert(command.end(), options.begin(), options.end());
     command.insert(command.end(), {"--", subject_, subject});

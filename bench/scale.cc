@@ -78,7 +78,8 @@ void MeasureMemory(const std::string& stem, const std::string& stallscope) {
     const std::string file = stem + extension;
     const std::string info = OutputOf({stallscope, "info", file, "--json"});
     const double events = std::stod(info.substr(info.find(':', info.find("\"events\"")) + 1));
-    const double bytes = PeakAnonymousBytes({stallscope, "render", file, "-o", stem + ".svg"}) / events;
+    const double bytes =
+        PeakAnonymousBytes({stallscope, "render", file, "--force", "-o", stem + ".svg"}) / events;
     Row(fmt::format("memory an event with the lanes, {}", extension), bytes, "bytes",
         fmt::format("{} events in {}; at most 32: {}", FormatCount(static_cast<uint64_t>(events)),
                     FormatBytes(std::filesystem::file_size(file)), Verdict(bytes <= 32)));

@@ -30,7 +30,8 @@ stallscope_test(bad_input SOURCES bad_input_test.cc LINK stallscope::exercise Li
 stallscope_test(parallel SOURCES parallel_test.cc LINK stallscope::export)
 stallscope_test(limits SOURCES limits_test.cc LINK LibArchive::LibArchive)
 add_dependencies(limits_test stallscope)
-stallscope_test(cli SOURCES cli_test.cc frame_commands_test.cc html_report_test.cc LINK pugixml::pugixml)
+stallscope_test(cli SOURCES cli_test.cc frame_commands_test.cc html_report_test.cc output_test.cc
+  LINK pugixml::pugixml)
 add_dependencies(cli_test stallscope)
 target_compile_definitions(cli_test PRIVATE STALLSCOPE_HAS_VIEWER=$<BOOL:${STALLSCOPE_VIEWER}>)
 

@@ -18,8 +18,9 @@ bool ProgressLine::operator()(double share) {
   return true;
 }
 
-Status WriteWholeFile(const std::filesystem::path& path, std::string_view content) {
-  return ReplaceFileByStream(path, [&](std::ostream& file) { file << content; });
+Status WriteWholeFile(const std::filesystem::path& path, std::string_view content,
+                      const std::vector<std::string>& sources) {
+  return ReplaceFileByStream(path, [&](std::ostream& file) { file << content; }, sources);
 }
 
 }  // namespace stallscope

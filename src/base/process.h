@@ -29,7 +29,8 @@ std::filesystem::path FolderOfThisProgram();
 // Becomes `program`, and so returns only if that fails.
 Error ReplaceThisProgram(const std::filesystem::path& program, std::vector<std::string> arguments);
 
-// The file is replaced only once all of `content` is written.
-Status WriteWholeFile(const std::filesystem::path& path, std::string_view content);
+// The file is replaced only once all of `content` is written. ReplaceFile says who can read it.
+Status WriteWholeFile(const std::filesystem::path& path, std::string_view content,
+                      const std::vector<std::string>& sources = {});
 
 }  // namespace stallscope

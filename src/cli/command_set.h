@@ -29,6 +29,7 @@ class CommandOptions {
   // These write to Arguments.
   void Range();       // --from, --to
   void SymbolPath();  // --symbol-path, --download
+  void Force();       // --force, for CheckOutput
   void RowFormat();   // --format, for PrintRows
 
  private:

@@ -35,9 +35,10 @@ struct Arguments {
 
   std::vector<std::string> before;
   std::vector<std::string> after;
-  bool* found_regression = nullptr;  // It has an exit status of its own.
+  int* exit_status = nullptr;  // Of a command that does not fail.
 
   std::string output;
+  bool force = false;
   int width = 1600;
   std::optional<int> height;
   std::optional<int> level;

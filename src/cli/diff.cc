@@ -13,6 +13,7 @@ namespace stallscope::cli {
 namespace {
 
 constexpr size_t kCausesShown = 8;
+constexpr int kRegression = 3;
 
 // One trace at a time, so that many runs need no more memory than one.
 Result<std::vector<RunProfile>> ProfileRuns(const std::vector<std::string>& files,
@@ -110,7 +111,7 @@ Status RunDiff(const Arguments& arguments) {
   const auto after = ProfileRuns(arguments.after, arguments.frames, stream);
   if (!after) return after.error();
   const Comparison comparison = CompareRuns(*before, *after);
-  *arguments.found_regression = comparison.is_regression;
+  if (comparison.is_regression) *arguments.exit_status = kRegression;
   if (!arguments.json) {
     PrintText(comparison, *before, *after);
     return Done{};

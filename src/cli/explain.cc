@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/find_symbols.h"
 #include "cli/html_report.h"
+#include "cli/output_file.h"
 #include "cli/report.h"
 
 namespace stallscope::cli {
@@ -196,7 +197,7 @@ void PrintText(const Trace& trace, const Explanation& explanation, const Argumen
 }  // namespace
 
 Status RunExplain(const Arguments& arguments) {
-  if (Status apart = CheckOutputIsNoInput(arguments.output, arguments.files, "report"); !apart) return apart;
+  if (Status free = CheckOutput(arguments.output, OutputKind::kReport, arguments); !free) return free;
   const auto trace = OpenTrace(arguments);
   if (!trace) return trace.error();
   Result<Frames> frames = FindFrames(**trace, arguments.frames);
@@ -206,7 +207,8 @@ Status RunExplain(const Arguments& arguments) {
   if (!explanation.unnamed_code.empty()) FindSymbols(**trace, explanation.unnamed_code, arguments);
   if (HasNewNames(**trace, explanation)) explanation = Explain(**trace, std::move(explanation.frames));
   if (!arguments.output.empty()) {
-    if (Status written = WriteWholeFile(arguments.output, HtmlReport(*trace, explanation)); !written)
+    if (Status written = WriteWholeFile(arguments.output, HtmlReport(*trace, explanation), arguments.files);
+        !written)
       return written;
   }
   if (arguments.json) {

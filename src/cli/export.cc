@@ -8,6 +8,7 @@
 #include "analysis/path_text.h"
 #include "analysis/stacks/stack_index.h"
 #include "cli/command_set.h"
+#include "cli/output_file.h"
 #include "cli/path_target.h"
 #include "cli/report.h"
 #include "symbols/resolve.h"
@@ -78,7 +79,11 @@ Result<std::vector<CriticalPath>> PathsToExport(const exporting::Request& reques
 }
 
 Status RunExport(const Arguments& arguments, const ExportArguments& options) {
-  if (Status apart = CheckOutputIsNoInput(*options.output, arguments.files, "export"); !apart) return apart;
+  constexpr OutputKind kKinds[] = {OutputKind::kPerfetto, OutputKind::kJson, OutputKind::kSqlite,
+                                   OutputKind::kFolded};
+  const Format format = *options.ChosenFormat();
+  if (Status free = CheckOutput(*options.output, kKinds[static_cast<size_t>(format)], arguments); !free)
+    return free;
   const auto loaded = OpenTrace(arguments);
   if (!loaded) return loaded.error();
   const Trace& trace = **loaded;
@@ -95,8 +100,8 @@ Status RunExport(const Arguments& arguments, const ExportArguments& options) {
     symbols::Resolve(trace, stacks::IndexStacks(*loaded)->CodeSites(),
                      {symbols::PlacesToSearch(options.symbol_path.value_or(""), arguments.files.front())});
   }
-  const Format format = *options.ChosenFormat();
-  if (Status written = exporting::Export(request, format, *options.output); !written) return written;
+  if (Status written = exporting::Export(request, format, *options.output, arguments.files); !written)
+    return written;
   if (format == Format::kFolded && trace.samples.empty())
     fmt::print(stderr, "The trace has no CPU samples, so the stacks are its zones, with waiting included.\n");
   if (!arguments.json) return Done{};
@@ -120,6 +125,7 @@ void AddExportCommand(CommandSet& commands) {
       "game.etl -o stall.pftrace --from 1.5s --to 2s\n  stallscope export game.dat -o cpu.txt --format "
       "folded");
   command.Text("-o,--output", "OUT", options->output, "The file to write");
+  command.Force();
   command.Choice("--format", options->format, kExportFormats,
                  "Default: by OUT's ending, which is .pftrace, .json, .sqlite or .folded");
   command.Range();

@@ -17,7 +17,6 @@ namespace {
 
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
-constexpr int kRegression = 3;
 constexpr int kSmallestPicture = 64;
 constexpr int kLargestPicture = 16384;
 
@@ -82,7 +81,7 @@ class CommandLine : public CommandSet {
     const Status status = commands_.at(app_.get_subcommands().front()->get_name())(arguments_);
     if (!status) return Fail(status.error().message);
     if (std::fflush(stdout) != 0) return Fail("cannot write the output");
-    return found_regression_ ? kRegression : 0;
+    return exit_status_;
   }
 
   static int Fail(std::string_view message) {
@@ -211,6 +210,7 @@ class CommandLine : public CommandSet {
         .add_option("-o,--output", arguments_.output, "Also write the report as one HTML page, with pictures")
         ->type_name("PAGE")
         ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
+    CommandOptions(command, arguments_).Force();
   }
 
   void AddFrames() {
@@ -294,6 +294,7 @@ class CommandLine : public CommandSet {
                      ? ""
                      : "the name must end in .svg or .png";
         });
+    CommandOptions(command, arguments_).Force();
     const auto parse_size = [this](const std::string& text) {
       const auto [width, height] = SplitOnce(text, 'x');
       arguments_.width = ParseNumber<int>(width).value_or(0);
@@ -352,8 +353,8 @@ class CommandLine : public CommandSet {
   }
 
   CLI::App app_{"Stallscope finds out why something was late, from a system-wide trace.", "stallscope"};
-  bool found_regression_ = false;
-  Arguments arguments_{.found_regression = &found_regression_};
+  int exit_status_ = 0;
+  Arguments arguments_{.exit_status = &exit_status_};
   std::vector<std::string> merged_files_;
   std::string shell_;
   std::map<std::string, Runner> commands_;
@@ -406,6 +407,10 @@ void CommandOptions::SymbolPath() {
   Texts("--symbol-path", "PATH", arguments_.symbol_path,
         "Folders, srv*CACHE*URL and debuginfod*URL, parted by semicolons; before _NT_SYMBOL_PATH");
   Flag("--download", arguments_.download, "Ask the servers in the symbol path and in DEBUGINFOD_URLS");
+}
+
+void CommandOptions::Force() {
+  Flag("--force", arguments_.force, "Let -o replace a file that is no earlier output of this kind");
 }
 
 void CommandOptions::RowFormat() {

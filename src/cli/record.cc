@@ -122,6 +122,7 @@ Status RunRecord(const Arguments& arguments) {
   } else {
     PrintOutcome(options, *outcome, files);
   }
+  if (!outcome->command_was_stopped) *arguments.exit_status = outcome->command_status.value_or(0);
   return Done{};
 }
 

@@ -116,6 +116,7 @@ void AddRecordOptions(CLI::App& command, const std::vector<std::string>& words, 
           "-o,--output", [&options](const std::string& path) { options.output = path; },
           fmt::format("The recording (default: DATE_TIME_USER{})", record::kExtension))
       ->type_name("FILE");
+  command.add_flag("--force", options.force, "Let -o replace a file that is no recording");
   AddCount(command, "--pid", options.pid, "Record until this process ends")
       ->type_name("PID")
       ->check(CLI::Range(1, INT32_MAX).description(""))
@@ -131,6 +132,8 @@ void AddRecordOptions(CLI::App& command, const std::vector<std::string>& words, 
                    "Also take a stack at each switch and wake-up, which slows them");
   AddChoice(command, "--input", options.input, {"off", "private", "full"},
             "Keys and mouse (default: off). private makes every letter A and digit 0; full is a key logger");
+  command.add_flag("--all-arguments", options.all_arguments,
+                   "Keep every process's arguments, not only those of the target and its descendants");
   record::kUsesEtw ? AddEtwOptions(command, options) : AddLinuxOptions(command, options);
   command
       .add_flag("--self-test", self_test,

@@ -4,6 +4,7 @@
 
 #include "base/process.h"
 #include "cli/commands.h"
+#include "cli/output_file.h"
 #include "cli/report.h"
 #include "timeline/picture.h"
 #include "timeline/svg.h"
@@ -11,9 +12,10 @@
 namespace stallscope::cli {
 
 Status RunRender(const Arguments& arguments) {
-  if (Status apart = CheckOutputIsNoInput(arguments.output, arguments.files, "picture"); !apart) return apart;
   const std::filesystem::path extension = std::filesystem::path(arguments.output).extension();
-  if (extension == ".png" || extension == ".PNG") {
+  const OutputKind kind = extension == ".png" || extension == ".PNG" ? OutputKind::kPng : OutputKind::kSvg;
+  if (Status free = CheckOutput(arguments.output, kind, arguments); !free) return free;
+  if (kind == OutputKind::kPng) {
     std::vector<std::string> options{"--render=" + arguments.output,
                                      fmt::format("--width={}", arguments.width)};
     if (arguments.height) options.push_back(fmt::format("--height={}", *arguments.height));
@@ -30,7 +32,8 @@ Status RunRender(const Arguments& arguments) {
                                      arguments.height,
                                      arguments.theme == "dark"});
   if (!picture) return Error{arguments.files.front() + ": " + picture.error().message};
-  if (Status written = WriteWholeFile(arguments.output, timeline::ToSvg(*picture)); !written) return written;
+  if (Status written = WriteWholeFile(arguments.output, timeline::ToSvg(*picture), arguments.files); !written)
+    return written;
   if (arguments.json)
     fmt::print("{}\n", JsonText({{"output", arguments.output},
                                  {"width", static_cast<int>(picture->width)},

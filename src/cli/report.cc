@@ -109,16 +109,6 @@ std::string SecondsInto(const Trace& trace, Time ts) {
   return fmt::format("{:.3f}", static_cast<double>(ts - trace.info.origin()) / kSecond);
 }
 
-Status CheckOutputIsNoInput(const std::string& output, const std::vector<std::string>& files,
-                            std::string_view what) {
-  for (const std::string& file : files) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(file, output, ignored))
-      return Error{fmt::format("{}: the {} would overwrite the trace", file, what)};
-  }
-  return Done{};
-}
-
 Error FailOn(const Trace& trace, const Error& error) {
   WarnOfProblems(trace);
   return {trace.info.files.front().name + ": " + error.message};

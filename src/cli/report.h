@@ -54,10 +54,6 @@ std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at);
 // "1.503", counted from the start of the trace.
 std::string SecondsInto(const Trace& trace, Time ts);
 
-// An error if `output` is one of the files under any name. `what` is what would be written: "picture".
-Status CheckOutputIsNoInput(const std::string& output, const std::vector<std::string>& files,
-                            std::string_view what);
-
 // Warns of the trace's problems, which may be the cause, and puts the file's name before the error.
 Error FailOn(const Trace& trace, const Error& error);
 

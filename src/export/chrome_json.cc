@@ -190,7 +190,7 @@ void WriteJsonSamples(const Request& request, std::ostream& out) {
 }  // namespace
 
 void WriteChromeJson(const Request& request, std::ostream& out) {
-  out << R"({"displayTimeUnit":"ns","traceEvents":[)";
+  out << R"({"origin":")" << kExportMark << R"(","displayTimeUnit":"ns","traceEvents":[)";
   JsonEventWriter events(*request.trace, out);
   WriteTracks(request, events);
   out << "\n]";

@@ -24,18 +24,25 @@ std::vector<CriticalPath> ChoosePaths(const Trace& trace, const Frames& frames, 
   return paths;
 }
 
-Status Export(const Request& request, Format format, const std::filesystem::path& path) {
-  if (format == Format::kSqlite)
-    return ReplaceFile(path, [&](const std::string& name) { return WriteSqlite(request, name); });
+Status Export(const Request& request, Format format, const std::filesystem::path& path,
+              const std::vector<std::string>& files) {
+  if (format == Format::kSqlite) {
+    const auto write = [&](const std::string& name) -> Status {
+      if (name == path.string()) return Error{"a database needs a plain file"};
+      return WriteSqlite(request, name);
+    };
+    return ReplaceFile(path, write, files);
+  }
   if (format != Format::kFolded) {
     const auto write = format == Format::kJson ? WriteChromeJson : WritePerfetto;
-    return ReplaceFileByStream(path, [&](std::ostream& out) { write(request, out); });
+    return ReplaceFileByStream(path, [&](std::ostream& out) { write(request, out); }, files);
   }
   const Result<std::vector<std::string>> lines = FoldStacks(request);
   if (!lines) return Error{request.trace->info.files.front().name + ": " + lines.error().message};
-  return ReplaceFileByStream(path, [&](std::ostream& out) {
+  const auto write = [&](std::ostream& out) {
     for (const std::string& line : *lines) out << line << '\n';
-  });
+  };
+  return ReplaceFileByStream(path, write, files);
 }
 
 }  // namespace stallscope::exporting

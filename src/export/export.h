@@ -11,6 +11,9 @@ namespace stallscope::exporting {
 
 enum class Format : uint8_t { kPerfetto, kJson, kSqlite, kFolded };
 
+// Near the start of a Perfetto or JSON export, so that a later one can tell it from another tool's trace.
+inline constexpr std::string_view kExportMark = "Exported by Stallscope";
+
 struct Request {
   std::shared_ptr<const Trace> trace;
   TimeRange range = kAllTime;
@@ -27,12 +30,13 @@ struct Request {
 // Those of the late frames in `range`; if there are none, that of its longest zone.
 std::vector<CriticalPath> ChoosePaths(const Trace& trace, const Frames& frames, TimeRange range);
 
-// `path` is replaced only once the export is complete.
-Status Export(const Request& request, Format format, const std::filesystem::path& path);
+// `path` is replaced only once the export is complete, and is no more readable than the trace's `files`.
+Status Export(const Request& request, Format format, const std::filesystem::path& path,
+              const std::vector<std::string>& files);
 
 void WritePerfetto(const Request& request, std::ostream& out);
 void WriteChromeJson(const Request& request, std::ostream& out);
-Status WriteSqlite(const Request& request, const std::string& new_file);
+Status WriteSqlite(const Request& request, const std::string& empty_file);
 // Of the first path if there is one, and else of running time. Without stacks, zones are the frames.
 Result<std::vector<std::string>> FoldStacks(const Request& request);
 

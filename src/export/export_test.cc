@@ -403,7 +403,7 @@ TEST_F(ExportCommand, ThePathIsATrackThatTilesItsZone) {
 }
 
 TEST_F(ExportCommand, SqliteHasTheRowsThatReachIntoTheRange) {
-  const std::string out = scratch.Write("out.db", "not a database");
+  const std::string out = scratch.PathOf("out.db");
   const TracePtr trace = Open({etl});
   ASSERT_EQ(Run({"-o", out, "--format", "sqlite", "--zone", "MainLoop"}).status, 0);
   for (const char* sql :
@@ -427,8 +427,8 @@ TEST_F(ExportCommand, SaysWhatIsWrongAndWritesNothing) {
   };
   expect({"--format", "json"}, 2, "-o");
   expect({"-o", scratch.PathOf("out.txt")}, 2, "--format");
-  expect({"-o", out, "--zone", "None"}, 1, "no zone is named");
-  expect({"-o", out, "--zone", "MainLoop", "--to", "1ns"}, 1, "outside the range");
+  expect({"-o", out, "--force", "--zone", "None"}, 1, "no zone is named");
+  expect({"-o", out, "--force", "--zone", "MainLoop", "--to", "1ns"}, 1, "outside the range");
   expect({"-o", etl, "--format", "json"}, 1, "would overwrite the trace");
   expect({"-o", scratch.PathOf("no/folder.db")}, 1, "cannot write");
   expect({"-o", "/dev/full", "--format", "perfetto"}, 1, "No space left");

@@ -14,6 +14,8 @@ namespace {
 using namespace perfetto;
 using Message = protozero::pbf_writer;
 
+constexpr uint32_t kTrackDescription = 14;  // In TrackDescriptor.
+
 void AddText(Message& message, uint32_t field, std::string_view text) {
   message.add_string(field, text.empty() ? "" : text.data(), text.size());
 }
@@ -124,6 +126,7 @@ class TrackEventWriter : public TrackWriter {
                     const std::function<void(Message&)>& fill = {}) {
     sequence_.Add(ts, packet::kTrackDescriptor, [&](Message& descriptor) {
       descriptor.add_uint64(track::kUuid, ++last_uuid_);
+      if (last_uuid_ == 1) AddText(descriptor, kTrackDescription, kExportMark);
       if (parent != 0) descriptor.add_uint64(track::kParent, parent);
       if (!name.empty()) AddText(descriptor, track::kName, name);
       if (fill) fill(descriptor);

@@ -72,19 +72,19 @@ void AddReports(const Request& request, std::vector<SqlTable>& tables) {
 
 }  // namespace
 
-Status WriteSqlite(const Request& request, const std::string& new_file) {
-  if (std::error_code ignored; std::filesystem::exists(new_file, ignored))
-    return Error{"a database needs a plain file"};
+Status WriteSqlite(const Request& request, const std::string& empty_file) {
   std::vector<SqlTable> tables = MakeSqlTables(*request.trace);
   AddReports(request, tables);
   sqlite3* opened = nullptr;
   // A bare name that starts with "file:" would be taken for a URI.
-  const int status = sqlite3_open(AbsolutePath(new_file).string().c_str(), &opened);
+  const int status = sqlite3_open(AbsolutePath(empty_file).string().c_str(), &opened);
   const std::unique_ptr<sqlite3, int (*)(sqlite3*)> database(opened, sqlite3_close);
   const auto run = [&](const std::string& sql) {
     return sqlite3_exec(opened, sql.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK;
   };
-  bool ok = status == SQLITE_OK && run("PRAGMA journal_mode = OFF; BEGIN");
+  // The id reads "Stal", and tells a later export that it may replace this file.
+  bool ok =
+      status == SQLITE_OK && run("PRAGMA journal_mode = OFF; PRAGMA application_id = 0x5374616C; BEGIN");
   for (const SqlTable& table : tables) {
     const std::string condition =
         fmt::format(fmt::runtime(request.range == kAllTime ? "1" : ConditionOf(table)), request.range.start,

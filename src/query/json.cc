@@ -1,9 +1,32 @@
 #include "query/json.h"
 
+#include <fmt/core.h>
+
+#include <bit>
 #include <nlohmann/json.hpp>
 
 namespace stallscope {
 namespace {
+
+// JSON lets DEL, the C1 controls and the marks that reorder text stand as they are, but a terminal obeys
+// them.
+std::string EscapeTerminalControls(std::string_view utf8) {
+  std::string escaped;
+  for (size_t at = 0; at < utf8.size();) {
+    const auto lead = static_cast<uint8_t>(utf8[at]);
+    const std::string_view character = utf8.substr(at, std::max(std::countl_one(lead), 1));
+    uint32_t code = lead & (0x7FU >> std::countl_one(lead));
+    for (const uint8_t byte : character.substr(1)) code = (code << 6) | (byte & 0x3F);
+    if ((code >= 0x7F && code < 0xA0) || (code >= 0x202A && code <= 0x202E) ||
+        (code >= 0x2066 && code <= 0x2069)) {
+      escaped += fmt::format("\\u{:04x}", code);
+    } else {
+      escaped += character;
+    }
+    at += character.size();
+  }
+  return escaped;
+}
 
 Json ValueToJson(const Field& field) {
   return std::visit(
@@ -36,7 +59,9 @@ Json FieldsToJson(const Fields& fields) {
 }
 
 std::string JsonText(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  std::string text = json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  if (std::ranges::all_of(text, [](uint8_t byte) { return byte < 0x7F; })) return text;
+  return EscapeTerminalControls(text);
 }
 
 std::string FieldsAsJsonText(const Fields& fields) { return JsonText(FieldsToJson(fields)); }

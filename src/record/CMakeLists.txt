@@ -1,7 +1,9 @@
 stallscope_layer(record SOURCES file_names.cc progress.cc zone_watch.cc USES formats)
 
 # What a recording on Windows makes of ETW's files. It needs no Windows, so it is tested everywhere.
-stallscope_layer(etw SOURCES etw/buffer_writer.cc etw/image_identity.cc etw/merge.cc etw/notes.cc USES formats)
+stallscope_layer(etw
+  SOURCES etw/arguments.cc etw/buffer_writer.cc etw/image_identity.cc etw/merge.cc etw/notes.cc
+  USES formats)
 stallscope_test(etw SOURCES etw/merge_test.cc etw/sources_test.cc LINK stallscope::etw pugixml::pugixml)
 if(STALLSCOPE_TESTS)
   find_package(pugixml REQUIRED)

@@ -34,6 +34,7 @@ struct ZoneLimit {
 
 struct Options {
   std::filesystem::path output;
+  bool force = false;  // Replace it even if it is no recording.
   // The whole system is recorded in any case. With one of these, the recording ends when that process does.
   std::vector<std::string> command;
   std::optional<int32_t> pid;
@@ -48,6 +49,7 @@ struct Options {
   uint32_t samples_per_second = 1000;
   bool switch_stacks = false;
   Input input = Input::kOff;
+  bool all_arguments = false;  // Otherwise only the target and its descendants keep theirs.
   bool vulkan = true;
   std::vector<std::string> probes;  // "[FILE:]FUNCTION". Linux only.
   // Linux: "SYSTEM:EVENT", or a whole system. Windows: "PROVIDER[:KEYWORDS[:LEVEL]]".
@@ -96,6 +98,7 @@ struct Observer {
 struct Outcome {
   Progress totals;
   std::optional<int> command_status;  // As a shell gives it.
+  bool command_was_stopped = false;   // With the recording, so that its status says nothing about it.
 };
 
 // Returns when the recording is over and the system is as it was. An error says what became of the file.

@@ -67,7 +67,8 @@ std::string EscapeMarkup(std::string_view text) {
 
 std::string ToSvg(const DrawList& list, std::string_view id_prefix) {
   std::string svg = fmt::format(
-      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{0:g}\" height=\"{1:g}\" viewBox=\"0 0 {0:g} "
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"stallscope\" width=\"{0:g}\" height=\"{1:g}\" "
+      "viewBox=\"0 0 {0:g} "
       "{1:g}\" "
       "font-family=\"Inter, 'Segoe UI', Helvetica, Arial, sans-serif\" style=\"font-variant-ligatures: "
       "none\">\n",

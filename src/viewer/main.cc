@@ -5,6 +5,7 @@
 #include <QBuffer>
 #include <QCommandLineParser>
 #include <QIcon>
+#include <QImageWriter>
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QLoggingCategory>
@@ -57,9 +58,11 @@ int Render(const QCommandLineParser& parser, const std::vector<std::string>& fil
   if (!picture) return Fail(files.front() + ": " + picture.error().message);
   QBuffer png;
   const QImage& image = rasterizer.Paint(*picture, 1);
-  if (!image.save(&png, "PNG")) return Fail("the picture cannot be encoded");
+  QImageWriter writer(&png, "PNG");
+  writer.setText("Software", "Stallscope");  // By this a later picture knows that it may replace this one.
+  if (!writer.write(image)) return Fail("the picture cannot be encoded");
   const std::string output = BytesOf(parser.value("render"));
-  if (const Status written = WriteWholeFile(output, png.data().toStdString()); !written)
+  if (const Status written = WriteWholeFile(output, png.data().toStdString(), files); !written)
     return Fail(written.error().message);
   const QJsonObject report{
       {"output", QString::fromStdString(output)}, {"width", image.width()}, {"height", image.height()}};

@@ -59,7 +59,8 @@ void Sidecar::Flush() {
   QJsonObject whole = content_;
   whole.insert("version", kVersion);
   QSaveFile file(path_);
-  if (file.open(QFile::WriteOnly) && file.write(QJsonDocument(whole).toJson()) >= 0 && file.commit()) return;
+  if (file.open(QFile::WriteOnly)) file.setPermissions(QFile::ReadOwner | QFile::WriteOwner);
+  if (file.isOpen() && file.write(QJsonDocument(whole).toJson()) >= 0 && file.commit()) return;
   tell_of_trouble_("Layouts and marks cannot be saved beside the trace: " + file.errorString());
 }
 

@@ -54,7 +54,7 @@ TEST_F(Containers, ARecorderInAPidNamespaceHasSamplesNamesMarkersAndProbes) {
 }
 
 TEST_F(Containers, OneThatStartsDuringARecordingOnTheHostIsWhole) {
-  Recorder recorder({"-o", file});
+  Recorder recorder({"-o", file, "--all-arguments"});
   RunProgram(InContainer({"--net"}, {"await", mark, "spin", "hitch", "hitch", "hitch"}));
   ASSERT_EQ(recorder.Stop(), 0) << recorder.Output();
   ExpectAllOfTheProcessThatMarked(*Open({file}), "boxed");

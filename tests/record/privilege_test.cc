@@ -85,6 +85,19 @@ TEST_F(Privilege, UnderSudoTheCommandAndTheFileAreTheUsers) {
   ExpectARecordingOfTheUsersCommand(AsNobody(only_the_program) + Words{"sudo", "-n", program});
 }
 
+TEST_F(Privilege, UnderSudoTheFileGoesOnlyWhereTheUserCanWrite) {
+  const std::string roots = scratch.PathOf("root's");
+  fs::create_directory(roots);
+  fs::permissions(roots, fs::perms{0775});
+  for (const Words& way : {Words{}, Words{"--ring", "8M"}}) {
+    Running run(AsNobody(only_the_program) + Words{"sudo", "-n", program, "record", "-o", roots + "/a.dat"} +
+                way + Words{"--", "true"});
+    EXPECT_EQ(run.Wait(), 1);
+    EXPECT_THAT(run.Output(), HasSubstr("Permission denied"));
+    EXPECT_TRUE(fs::is_empty(roots));
+  }
+}
+
 TEST_F(Privilege, AUserSavesTheRingThatTheyStartedWithSudo) {
   Running recorder(AsNobody(only_the_program) +
                    Words{"sudo", "-n", program, "record", "-o", file, "--ring", "8M"});

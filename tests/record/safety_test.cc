@@ -145,12 +145,93 @@ TEST_F(Safety, AnOlderFileOutlivesARecordingThatFails) {
       {{"-e", "no:such_event"}, "no event \"no:such_event\""},
       {{"--pid", "2147483647"}, "cannot attach to process 2147483647"}};
   for (const auto& [arguments, cause] : failures) {
-    const ProgramRun run = RunProgram(Words{STALLSCOPE_PROGRAM, "record", "-o", file} + arguments);
+    const ProgramRun run = RunProgram(Words{STALLSCOPE_PROGRAM, "record", "--force", "-o", file} + arguments);
     EXPECT_NE(run.status, 0);
     EXPECT_THAT(run.err, HasSubstr(cause));
     EXPECT_EQ(ReadFile(file), "older");
     EXPECT_THAT(FilesLeft(), ElementsAre("recording.dat"));
   }
+}
+
+TEST_F(Safety, OnlyARecordingIsReplacedAndThatIsKept) {
+  for (const Words& way : {Words{}, Words{"--ring", "8M"}}) {
+    const Words record = Words{STALLSCOPE_PROGRAM, "record", "-o", file} + way + Words{"--", "true"};
+    for (const std::string& other : {std::string("a program"), builders::Scenario(1).ToTraceDat({})}) {
+      scratch.Write("recording.dat", other);
+      EXPECT_THAT(RunProgram(record).err, HasSubstr("--force"));
+      EXPECT_TRUE(ReadFile(file) == other);
+    }
+    scratch.Write("recording.dat", "a program");
+    Record(way + Words{"--force", "--", "true"});
+    EXPECT_THAT(FilesLeft(), ElementsAre("recording.dat"));
+    for (int again = 0; again < 2; ++again) {
+      const std::string older = ReadFile(file);
+      ASSERT_EQ(RunProgram(record).status, 0);
+      EXPECT_TRUE(ReadFile(file + ".old") == older && ReadFile(file) != older);
+    }
+    scratch.Write("recording.dat.old", "my notes");
+    EXPECT_EQ(RunProgram(record).status, 1);
+    EXPECT_EQ(ReadFile(file + ".old"), "my notes");
+    std::filesystem::remove(file + ".old");
+  }
+}
+
+TEST_F(Safety, AFileThatTakesTheNameDuringARecordingStays) {
+  for (const Words& way : {Words{}, Words{"--ring", "8M"}}) {
+    Recorder recorder(Words{"-o", file} + way);
+    if (way.empty()) WaitUntil("the journal", [&] { return std::filesystem::exists(file); });
+    std::filesystem::rename(scratch.Write("new", "mine"), file);
+    ASSERT_EQ(recorder.Stop(), 0) << recorder.Output();
+    EXPECT_EQ(ReadFile(file), "mine");
+    const std::string beside = scratch.PathOf("recording-1.dat");
+    EXPECT_THAT(recorder.Output(), HasSubstr(beside));
+    EXPECT_GT(Open({beside})->scheduling.SwitchCount(), 0);
+    for (const std::string& path : {file, beside}) std::filesystem::remove(path);
+  }
+}
+
+TEST_F(Safety, TheCommandsStatusIsPassedOnUnlessTheRecordingEndedIt) {
+  const Words record{STALLSCOPE_PROGRAM, "record", "-o", file};
+  EXPECT_EQ(RunProgram(record + Words{"--", "sh", "-c", "exit 7"}).status, 7);
+  EXPECT_GT(Open({file})->scheduling.SwitchCount(), 0);
+  EXPECT_EQ(RunProgram(record + Words{"--", "sh", "-c", "kill -KILL $$"}).status, 128 + SIGKILL);
+  EXPECT_EQ(RunProgram(record + Words{"--", "sh", "-c", "kill -TERM $$"}).status, 128 + SIGTERM);
+  EXPECT_EQ(RunProgram(record + Words{"--duration", "100ms", "--", "sleep", "500"}).status, 0);
+  Recorder interrupted({"-o", file, "--", "sh", "-c", "echo begun; exec sleep 500"});
+  interrupted.AwaitOutput("begun\n");
+  EXPECT_EQ(interrupted.Stop(), 0);
+}
+
+TEST_F(Safety, OnlyTheTargetAndItsDescendantsKeepTheirArguments) {
+  const auto words = [](const char* secret) {
+    return Words{"sh", "-c", "sh -c 'echo begun; sleep 500; true' \"$0-child\"; true",
+                 fmt::format("{}-{}", secret, getpid())};
+  };
+  // Whether it is in the command line of a process, and in that of the process's child.
+  const auto kept = [](const Trace& trace, const char* secret) {
+    return Query(
+        trace,
+        fmt::format("SELECT max(command_line LIKE '% {0}-{1}'), max(command_line LIKE '% {0}-{1}-child') "
+                    "FROM processes",
+                    secret, getpid()));
+  };
+  Running older(words("older"));
+  older.AwaitOutput("begun\n");
+  const auto record = [&](const Words& options) {
+    Recorder recorder(Words{"-o", file} + options);
+    if (std::ranges::count(options, "--") != 0) recorder.AwaitOutput("begun\n");
+    Running newer(words("newer"));
+    newer.AwaitOutput("begun\n");
+    kill(recorder.pid(), SIGINT);  // The recorder reads the arguments while they run.
+    EXPECT_EQ(recorder.Wait(), 0) << recorder.Output();
+    const TracePtr trace = Open({file});
+    EXPECT_EQ(Query(*trace, fmt::format("SELECT name FROM processes WHERE pid = {}", older.pid())), "sh");
+    return kept(*trace, "older") + " " + kept(*trace, "newer") + " " + kept(*trace, "launched");
+  };
+  EXPECT_EQ(record({}), "0,0 0,0 0,0");
+  EXPECT_EQ(record(Words{"--"} + words("launched")), "0,0 0,0 1,1");
+  EXPECT_EQ(record({"--ring", "64M", "--pid", std::to_string(older.pid())}), "1,1 0,0 0,0");
+  EXPECT_EQ(record({"--all-arguments"}), "1,1 1,1 0,0");
 }
 
 TEST_F(Safety, NothingPrintedToAClosedStreamLandsInTheFile) {

@@ -4,8 +4,10 @@
 #include <shlwapi.h>
 
 #include <algorithm>
+#include <fstream>
 #include <random>
 
+#include "base/replace_file.h"
 #include "base/system.h"
 #include "base/windows/win32.h"
 
@@ -47,6 +49,11 @@ std::vector<std::string> FilesMatching(const std::string& pattern) {
 }
 
 }  // namespace
+
+Status CreateEmptyFile(const std::string& name, const std::vector<std::string>& /*sources*/) {
+  if (!std::ofstream(name)) return Error{std::generic_category().message(errno)};
+  return Done{};
+}
 
 bool IsPipe(std::FILE* stream) { return GetFileType(win32::HandleOf(_fileno(stream))) == FILE_TYPE_PIPE; }
 

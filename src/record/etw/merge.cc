@@ -1,6 +1,7 @@
 #include "record/etw/merge.h"
 
 #include "base/replace_file.h"
+#include "record/etw/arguments.h"
 #include "record/etw/buffer_writer.h"
 
 namespace stallscope::record {
@@ -45,10 +46,26 @@ bool GivesNames(const etl::Record& record) {
   return IsOfGroup(record, etl::kFileGroup) || IsOfGroup(record, etl::kConfigGroup);
 }
 
+ArgumentFilter FilterFor(const std::vector<Note>& notes, std::initializer_list<const etl::File*> files) {
+  ArgumentFilter filter;
+  const auto target = std::ranges::find(notes, etl::kTargetNote, &Note::event);
+  if (target == notes.end()) return filter;
+  for (const etl::File* file : files) {
+    if (file == nullptr) continue;
+    for (const etl::Buffer& buffer : BuffersOfEvents(*file))
+      etl::WalkRecords(buffer.stored, [&](const etl::Record& record) { return filter.Learn(record), true; });
+  }
+  filter.ChooseFamilyOf(Load<int32_t>(AsBytes(target->payload).data()));
+  return filter;
+}
+
 class Merger {
  public:
-  Merger(const etl::File& file, MergeInput& input, std::ostream& out)
-      : writer_(file, out), identities_(std::move(input.find_image)), notes_(std::move(input.notes)) {
+  Merger(const etl::File& file, MergeInput& input, std::optional<ArgumentFilter> arguments, std::ostream& out)
+      : writer_(file, out),
+        arguments_(std::move(arguments)),
+        identities_(std::move(input.find_image)),
+        notes_(std::move(input.notes)) {
     std::ranges::stable_sort(notes_, {},
                              [](const Note& note) { return std::pair(note.is_timeless(), note.ticks); });
   }
@@ -95,8 +112,10 @@ class Merger {
   void Copy(uint16_t cpu, const etl::Record& record) {
     for (const std::string& identity : identities_.RecordsFor(record))
       writer_.Add(cpu, record.ticks, AsBytes(identity));
+    const std::optional<std::string> shortened = arguments_ ? arguments_->Shorten(record) : std::nullopt;
     // A WPP message may have no time.
-    writer_.Add(cpu, record.ticks != 0 ? record.ticks : writer_.last_ticks(), record.bytes);
+    writer_.Add(cpu, record.ticks != 0 ? record.ticks : writer_.last_ticks(),
+                shortened ? AsBytes(*shortened) : record.bytes);
   }
 
   void TakeNotesBefore(int64_t ticks, bool keeps) {
@@ -108,6 +127,7 @@ class Merger {
   }
 
   BufferWriter writer_;
+  std::optional<ArgumentFilter> arguments_;
   ImageIdentities identities_;
   std::vector<Note> notes_;
   size_t next_note_ = 0;
@@ -125,9 +145,11 @@ Result<uint64_t> MergeRecording(MergeInput input, const std::filesystem::path& o
   const bool has_names = names && names->header.buffer_size <= file->header.buffer_size;
   if (!has_names && !input.names.empty())
     return Error{"what Windows wrote of the processes' names is damaged"};
+  std::optional<ArgumentFilter> arguments;
+  if (!input.keeps_all_arguments) arguments = FilterFor(input.notes, {&*file, has_names ? &*names : nullptr});
   uint64_t records = 0;
   const Status written = ReplaceFileByStream(output, [&](std::ostream& out) {
-    Merger merger(*file, input, out);
+    Merger merger(*file, input, std::move(arguments), out);
     merger.AddEvents(*file, buffers);
     if (has_names) merger.AddNames(*names);
     records = merger.Finish();

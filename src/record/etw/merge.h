@@ -1,4 +1,4 @@
-// Makes the one file that the user gets from what ETW wrote, as `xperf -merge` would. Reads it once.
+// Makes the one file that the user gets from what ETW wrote, as `xperf -merge` would.
 #pragma once
 
 #include <filesystem>
@@ -16,6 +16,7 @@ struct MergeInput {
   Bytes names;
   std::vector<Note> notes;
   ImageIdentities::Lookup find_image;
+  bool keeps_all_arguments = false;  // Otherwise only the noted target and its descendants keep theirs.
 };
 
 // Gives the number of records. `output` is replaced only by a whole file.

@@ -111,6 +111,35 @@ TEST_F(Merge, OnlyTheBuildThatRanGetsItsIdentity) {
   EXPECT_EQ(testing::ProblemsOf(*trace), "");
 }
 
+TEST_F(Merge, OnlyTheTargetAndItsDescendantsKeepTheirArguments) {
+  const auto process = [&](Time ms, uint8_t opcode, int32_t pid, int32_t parent, const std::string& line,
+                           uint32_t cpu = 0) {
+    ByteWriter fields = ByteWriter().U64(1).U32(pid).U32(parent).Zeros(20);
+    fields.U64(0xFFFF'8000).U64(0).U8(1).U8(2).Zeros(14);  // A user with a SID of two parts.
+    writer.Kernel({ms * kMs, cpu}, EtlWriter::kSystem, 3, opcode, 4,
+                  fields.Text(line.substr(0, 5)).Wide(line).Wide("package").Wide("").U64(0));
+  };
+  process(1, 3, 4, 8, "a.exe secret");  // Its parent is long gone, and had the target's number.
+  process(2, 1, 8, 2, "b.exe target");
+  process(3, 1, 12, 8, "c.exe child", 1);
+  process(4, 1, 16, 12, "d.exe grandchild");
+  process(5, 2, 12, 8, "c.exe child");
+  process(600, 1, 12, 4, "e.exe secret");
+  process(601, 1, 20, 12, "f.exe secret");
+  process(602, 4, 4, 8, "a.exe secret");
+  Add(2, Note::Target(8));
+  const std::string events = writer.Finish();
+  const std::string secret = ByteWriter().Wide("secret").bytes;
+  const std::string merged = Merged(events);
+  EXPECT_EQ(merged.find(secret), std::string::npos);
+  const auto trace = testing::Import(merged);
+  EXPECT_EQ(Query(*trace, "SELECT command_line FROM processes WHERE command_line != '' ORDER BY 1"),
+            "a.exe | b.exe target | c.exe child | d.exe grandchild | e.exe | f.exe");
+  EXPECT_EQ(testing::ProblemsOf(*trace), "");
+  input.keeps_all_arguments = true;
+  EXPECT_NE(Merged(events).find(secret), std::string::npos);
+}
+
 TEST_F(Merge, NotesBecomeCountersInputAndAdvice) {
   Switch(writer, 10, 0, 12);
   Switch(writer, 20, 12, 0);
@@ -192,8 +221,21 @@ TEST_F(Merge, NoEventsIsAnErrorAndLeavesTheOlderFile) {
   EXPECT_EQ(testing::ReadFile(scratch.PathOf("merged.etl")), "older");
 }
 
+TEST_F(Merge, RealFilesLoseOnlyTheirArguments) {
+  SKIP_WITHOUT_SHARED_FILES();
+  const std::string real = testing::ReadFile(testing::SharedPath("traces/etl/diaghub.kernel.1.etl"));
+  const auto before = testing::Import(real);
+  const auto after = testing::Import(Merged(real));
+  const char* with_arguments = "SELECT count(*) > 0 FROM processes WHERE command_line LIKE '% -%'";
+  EXPECT_EQ(Query(*before, with_arguments) + Query(*after, with_arguments), "10");
+  const char* processes = "SELECT pid, parent_pid, name FROM processes ORDER BY 1, 2, 3";
+  EXPECT_EQ(Query(*after, processes), Query(*before, processes));
+  EXPECT_EQ(testing::ProblemsOf(*after), testing::ProblemsOf(*before));
+}
+
 TEST_F(Merge, RealFilesKeepEveryRecord) {
   SKIP_WITHOUT_SHARED_FILES();
+  input.keeps_all_arguments = true;
   for (const char* name : {"diaghub.kernel.1.etl", "kernel-process-win7.etl", "steamvr-gpu-win10.etl"}) {
     const std::string real = testing::ReadFile(testing::SharedPath("traces/etl") / name);
     EXPECT_TRUE(RecordsByCpu(Merged(real)) == RecordsByCpu(real)) << name;

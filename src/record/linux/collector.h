@@ -10,7 +10,9 @@ namespace stallscope::record {
 
 class Collector {
  public:
-  explicit Collector(const Options& options) : watch(options.save_when) {}
+  explicit Collector(const Options& options) : watch(options.save_when) {
+    tasks.keeps_all_arguments = options.all_arguments;
+  }
 
   // Any message but kFailure, kCaptures, kTasks and kRound.
   void Take(const MessageHeader& header, std::string_view content);

@@ -35,7 +35,8 @@ class JournalStore : public Store {
     if (Status flushed = Flush(); !flushed) return flushed;
     const auto journal = MappedFile::Open(fmt::format("/proc/self/fd/{}", file_->descriptor().get()));
     const Result<Saved> saved =
-        journal ? SaveAsTraceDat({(*journal)->bytes()}, options_.output, true) : journal.error();
+        journal ? SaveAsTraceDat({(*journal)->bytes()}, file_->path(), options_.force, file_.get())
+                : journal.error();
     if (!saved)
       return Error{saved.error().message +
                    ". The recording is whole and Stallscope opens it, but other tools will not"};
@@ -84,7 +85,7 @@ class JournalStore : public Store {
 
 Result<std::unique_ptr<Store>> MakeJournalStore(const Options& options, Collector& collector,
                                                 const Observer& observer) {
-  Result<std::unique_ptr<PrivateFile>> file = PrivateFile::Create(options.output);
+  Result<std::unique_ptr<PrivateFile>> file = PrivateFile::CreateOutput(options);
   if (!file) return file.error();
   return std::unique_ptr<Store>(
       std::make_unique<JournalStore>(options, collector, observer, std::move(*file)));

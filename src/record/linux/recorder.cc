@@ -72,6 +72,7 @@ class Session {
     Status status = Prepare();
     if (status) status = Begin();
     if (status) status = Collect();
+    const bool was_interrupted = controls_.stop;  // Ctrl+C reaches the command too.
     desktop_.reset();
     if (helper_) helper_->Stop();
     if (status && !controls_.cancel) probes_.Finish();
@@ -81,6 +82,7 @@ class Session {
       status = store_->Finish();
     }
     helper_.reset();
+    const bool stops_command = child_ && (was_interrupted || !child_->WaitForStatus());
     std::optional<int> command_status;
     if (child_) command_status = options_.ends_command ? child_->Terminate() : child_->Release();
     if (child_ && !command_status && options_.ends_command)
@@ -92,7 +94,7 @@ class Session {
                             "one cleans up after the helper",
                             options_.output.string())};
     if (!status && !controls_.cancel) return status.error();
-    return Outcome{progress_, command_status};
+    return Outcome{progress_, command_status, stops_command};
   }
 
  private:
@@ -154,6 +156,7 @@ class Session {
     }
     const std::optional<int32_t> target = child_ ? child_->pid() : options_.pid;
     collector_.captures.Fetch();
+    if (target) collector_.tasks.SetTarget(*target);
     if (target && KnowsTasks()) collector_.notes.Add(tracedat::TargetNote{*target});
     return Done{};
   }

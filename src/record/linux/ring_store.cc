@@ -120,13 +120,13 @@ class RingStore : public Store {
       const std::string names = NamesEntries(notes, kernel_symbols);
       std::vector<Bytes> journal{AsBytes(head_), AsBytes(names)};
       for (const Segment& segment : segments) journal.push_back(AsBytes(*segment.entries));
-      return SaveAsTraceDat(journal, path);
+      return SaveAsTraceDat(journal, path, options_.force && path == options_.output);
     };
   }
 
   // For a full disk. A journal opens even if it is cut, but then it replaces no older file.
   bool SaveWhatFits() {
-    const auto file = PrivateFile::Create(options_.output);
+    const auto file = PrivateFile::Create(options_.output, options_.force);
     if (!file ||
         !(*file)->Write(head_ + NamesEntries(collector_.notes.All(), collector_.kernel_symbols.lines())))
       return false;
@@ -174,7 +174,7 @@ class RingStore : public Store {
 
 Result<std::unique_ptr<Store>> MakeRingStore(const Options& options, Collector& collector,
                                              const Observer& observer) {
-  if (const auto trial = PrivateFile::Create(options.output); !trial) return trial.error();
+  if (const auto trial = PrivateFile::CreateOutput(options); !trial) return trial.error();
   return std::unique_ptr<Store>(std::make_unique<RingStore>(options, collector, observer));
 }
 

@@ -74,7 +74,7 @@ void TaskTable::ReadThread(int32_t pid, std::string_view stat) {
   threads_[*tid].in_kernel = (flags & kKernelThread) != 0;
   OnName(0, pid, *tid, stat.substr(name_start, name_end - name_start));
   processes_[pid].parent_pid = parent;
-  if (*tid == pid) NoteProcess(0, pid);
+  if (*tid == pid) NoteProcess(0, pid, threads_[pid].name);
 }
 
 void TaskTable::ReadMaps(int32_t pid, std::string_view maps) {
@@ -94,9 +94,24 @@ void TaskTable::ReadMaps(int32_t pid, std::string_view maps) {
   });
 }
 
-void TaskTable::NoteProcess(Time ts, int32_t pid) {
+void TaskTable::NoteProcess(Time ts, int32_t pid, std::string_view name) {
   Process& process = processes_[pid];
-  notes_.Replace(process.note, tracedat::ProcessNote{ts, pid, process.parent_pid, process.command_line});
+  process.noted_at = ts;
+  // Not the first word, which a program may have overwritten with anything.
+  const bool is_whole = keeps_all_arguments || process.is_of_target || process.command_line.empty();
+  notes_.Replace(process.note, tracedat::ProcessNote{ts, pid, process.parent_pid,
+                                                     is_whole ? process.command_line : std::string(name)});
+}
+
+void TaskTable::SetTarget(int32_t pid) {
+  if (!HasProcess(pid)) {
+    unborn_target_ = pid;
+    return;
+  }
+  for (const int32_t member : FamilyOf(pid)) {
+    processes_[member].is_of_target = true;
+    NoteProcess(processes_[member].noted_at, member, {});
+  }
 }
 
 void TaskTable::OnFork(Time ts, int32_t pid, int32_t tid, int32_t parent_pid, int32_t parent_tid) {
@@ -106,8 +121,14 @@ void TaskTable::OnFork(Time ts, int32_t pid, int32_t tid, int32_t parent_pid, in
   if (pid == tid && processes_.contains(parent_pid)) {
     Process process{parent_pid, processes_[parent_pid].command_line, {}, processes_[parent_pid].mappings};
     for (auto& [start, mapping] : process.mappings) mapping.note = 0;
+    process.is_of_target = processes_[parent_pid].is_of_target;
     processes_[pid] = std::move(process);
-    NoteProcess(ts, pid);
+    NoteProcess(ts, pid, parent.name);
+  }
+  // After the note, since it has the recorder's arguments until its exec.
+  if (pid == unborn_target_) {
+    processes_[pid].is_of_target = true;
+    unborn_target_.reset();
   }
   threads_[tid].in_kernel = parent.in_kernel;
   OnName(ts, pid, tid, parent.name);
@@ -116,11 +137,13 @@ void TaskTable::OnFork(Time ts, int32_t pid, int32_t tid, int32_t parent_pid, in
 void TaskTable::OnExec(Time ts, int32_t pid, std::string_view name) {
   // Whichever thread called exec goes on with the process's number, and the others are gone.
   const int32_t parent_pid = processes_[pid].parent_pid;
+  const bool is_of_target = processes_[pid].is_of_target;
   for (const int32_t tid : std::set(processes_[pid].tids)) OnExit(ts, tid);
   const std::string command_line = CommandLineOf(pid);
   const bool is_still_that_program = Trim(ReadText(ProcFolder(pid) / "comm")) == name;
   processes_[pid] = {parent_pid, is_still_that_program ? command_line : ""};
-  NoteProcess(ts, pid);
+  processes_[pid].is_of_target = is_of_target;
+  NoteProcess(ts, pid, name);
 }
 
 void TaskTable::OnName(Time ts, int32_t pid, int32_t tid, std::string_view name) {

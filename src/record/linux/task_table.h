@@ -34,6 +34,9 @@ class TaskTable {
   void ReadThread(int32_t pid, std::string_view stat);
   void ReadMaps(int32_t pid, std::string_view maps);
 
+  // Only this process and its descendants keep their arguments. Its fork may be yet to come.
+  void SetTarget(int32_t pid);
+
   // The rest come in time order.
   void OnFork(Time ts, int32_t pid, int32_t tid, int32_t parent_pid, int32_t parent_tid);
   void OnExec(Time ts, int32_t pid, std::string_view name);
@@ -56,6 +59,7 @@ class TaskTable {
 
   // Opens the file that is mapped at exactly these addresses. It is asked where no path leads to the file.
   std::function<Descriptor(int32_t pid, uint64_t start, uint64_t end)> open_mapping;
+  bool keeps_all_arguments = false;
 
  private:
   struct Thread {
@@ -72,18 +76,21 @@ class TaskTable {
     std::map<uint64_t, Mapping> mappings;  // By start; disjoint.
     NoteBook::Handle note = 0;
     uint32_t generated_code = 0;  // Its module.
+    bool is_of_target = false;
+    Time noted_at = 0;
   };
   class Space;
 
   void Identify(int32_t pid, Mapping& mapping);
   void NoteAddress(Time ts, int32_t pid, Mapping& mapping, uint64_t address);
-  void NoteProcess(Time ts, int32_t pid);
+  void NoteProcess(Time ts, int32_t pid, std::string_view name);
   void Unmap(Process& process, Time ts, uint64_t start, uint64_t end);
 
   NoteBook& notes_;
   UserSymbols& symbols_;
   std::unordered_map<int32_t, Thread> threads_;
   std::unordered_map<int32_t, Process> processes_;
+  std::optional<int32_t> unborn_target_;
 };
 
 }  // namespace stallscope::record

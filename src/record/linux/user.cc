@@ -2,7 +2,9 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <map>
@@ -13,6 +15,30 @@
 #include "record/recorder.h"
 
 namespace stallscope::record {
+namespace {
+
+// Gives those that held before.
+User ExchangeFileRights(const User& user) {
+  const int error = errno;
+  User before{.groups = std::vector<gid_t>(getgroups(0, nullptr))};
+  before.groups.resize(getgroups(static_cast<int>(before.groups.size()), before.groups.data()));
+  syscall(SYS_setgroups, user.groups.size(),
+          user.groups.data());  // The C library's would change all threads.
+  before.gid = setfsgid(user.gid);
+  before.uid = setfsuid(user.uid);
+  errno = error;
+  return before;
+}
+
+}  // namespace
+
+UsersFileRights::UsersFileRights() {
+  if (const std::optional<User> user = UserBehindRoot()) before_ = ExchangeFileRights(*user);
+}
+
+UsersFileRights::~UsersFileRights() {
+  if (before_) ExchangeFileRights(*before_);
+}
 
 User UserOf(uid_t uid) {
   passwd account{};

@@ -24,4 +24,15 @@ User UserOf(uid_t uid);
 std::optional<User> UserBehindRoot();
 uid_t OwnerOfRecordings();
 
+// While it lives, this thread reaches files with the rights of UserBehindRoot, if there is one.
+class UsersFileRights {
+ public:
+  UsersFileRights();
+  UsersFileRights(const UsersFileRights&) = delete;
+  ~UsersFileRights();
+
+ private:
+  std::optional<User> before_;
+};
+
 }  // namespace stallscope::record

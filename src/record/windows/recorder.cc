@@ -53,6 +53,7 @@ class Recording {
     if (status) status = Begin();
     const bool has_begun = static_cast<bool>(status);
     if (status) status = Watch();
+    const bool was_interrupted = controls_.stop;  // Ctrl+C reaches the command too.
     StopListening();
     if (status && !controls_.cancel) status = Finish();
     // The helper would stop it anyway, but could not say if that failed.
@@ -64,13 +65,14 @@ class Recording {
     if (!has_begun || controls_.cancel) fs::remove(raw_, ignored);
     if (!status && has_begun && exists(raw_, ignored))
       status = Error{fmt::format("{}. What was recorded is in {}", status.error().message, raw_.string())};
+    const bool stops_command = child_ && (was_interrupted || !child_->WaitForStatus());
     std::optional<int> command_status;
     if (child_) command_status = options_.ends_command ? child_->Terminate() : child_->WaitForStatus();
     if (child_ && !command_status && options_.ends_command)
       observer_.on_warning(fmt::format("{} (pid {}) was asked to end and is still running",
                                        options_.command.front(), child_->pid()));
     if (!status && !controls_.cancel) return status.error();
-    return Outcome{progress_, command_status};
+    return Outcome{progress_, command_status, stops_command};
   }
 
  private:
@@ -97,7 +99,7 @@ class Recording {
     const fs::path claim = fs::path(options_.output) += ".stallscope.part";
     claim_ = Own(CreateFileW(claim.c_str(), GENERIC_WRITE, 0, nullptr, OPEN_ALWAYS, FILE_FLAG_DELETE_ON_CLOSE,
                              nullptr));
-    if (claim_) return Done{};
+    if (claim_) return options_.force ? Status(Done{}) : CheckOutput(options_.output);
     return GetLastError() == ERROR_SHARING_VIOLATION ? Error{what + ": another recorder is writing it"}
                                                      : SystemError(what);
   }
@@ -244,18 +246,24 @@ class Recording {
   Result<Saved> Merge(const fs::path& raw, const fs::path& names, const fs::path& path) {
     std::error_code ignored;
     if (!exists(raw, ignored)) return Error{kNoFile};
+    const fs::path merged = fs::path(raw) += kExtension;
     {
       const auto events = MappedFile::Open(raw.string());
       if (!events) return events.error();
       const auto rundown = MappedFile::Open(names.string());
-      const Result<uint64_t> records = MergeRecording(
-          {(*events)->bytes(), rundown ? (*rundown)->bytes() : Bytes(), notes_.All(), FindImageIdentity},
-          path);
+      const Result<uint64_t> records =
+          MergeRecording({(*events)->bytes(), rundown ? (*rundown)->bytes() : Bytes(), notes_.All(),
+                          FindImageIdentity, options_.all_arguments},
+                         merged);
       if (!records) return records.error();
       progress_.events = *records;
     }
     fs::remove(raw, ignored);
-    return Saved{path, file_size(path, ignored)};
+    fs::path name = MakeRoomAt(path, options_.force && path == options_.output);
+    std::error_code error;
+    fs::rename(merged, name, error);
+    if (error) name = merged;  // As when another program holds the older file open.
+    return Saved{name, file_size(name, ignored)};
   }
 
   Result<Reply> Stop() {

@@ -2,10 +2,10 @@
 #include <fmt/core.h>
 
 #include <QFileDialog>
-#include <QSaveFile>
 #include <algorithm>
 
 #include "analysis/listing/event_text.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "query/csv.h"
 #include "viewer/listing/event_listing.h"
@@ -174,10 +174,8 @@ void EventListing::ExportStatistics() {
   dialog->selectFile(trace.completeBaseName() + "-GuidStats.csv");
   connect(dialog, &QFileDialog::fileSelected, this, [=, this](const QString& path) {
     if (QFileInfo(path) == trace) return workspace_.Tell("That is the trace itself, so nothing was written.");
-    QSaveFile file(path);
-    const bool written =
-        file.open(QFile::WriteOnly) && file.write(QByteArray::fromStdString(csv)) >= 0 && file.commit();
-    workspace_.Tell(written ? "Wrote " + path : "Cannot write " + path + ": " + file.errorString());
+    const Status written = WriteWholeFile(QFile::encodeName(path).toStdString(), csv);
+    workspace_.Tell(written ? "Wrote " + path : QString::fromStdString(written.error().message));
   });
   dialog->open();
 }

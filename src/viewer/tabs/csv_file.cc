@@ -13,6 +13,7 @@ namespace {
 QString WriteCsv(const QString& path, const RowWriter& write, const BackgroundJob::Handle& job) {
   QSaveFile file(path);
   if (!file.open(QFile::WriteOnly)) return "The export failed: " + file.errorString();
+  file.setPermissions(QFile::ReadOwner | QFile::WriteOwner);
   qint64 lines = 0;
   const auto print = [&](const auto& row) {
     const std::string line = CsvLine({row.begin(), row.end()});

@@ -94,6 +94,7 @@ TEST_F(EtwRecording, OfACommandIsOneFileWithAllOfTheGame) {
   on_started = [this] { EXPECT_EQ(ReadFile(state_file), "interval 1250, sessions 1"); };
   ASSERT_EQ(Run() + warnings, "");
   EXPECT_EQ(outcome.command_status, 7);
+  EXPECT_FALSE(outcome.command_was_stopped);
   EXPECT_EQ(Files(), "späť.etl");
   EXPECT_EQ(ReadFile(state_file), kAsItWas);
   const TracePtr trace = Open({options.output.string()});
