@@ -233,6 +233,7 @@ TEST_F(Recorder, KeepsItsOptionsButNeverTheKeyLogger) {
   Find<QComboBox>("mode")->setCurrentIndex(1);
   Find<QLineEdit>("zone")->setText("Frame");
   Find<QLineEdit>("command")->setText("game \"two words\"");
+  Find<QLineEdit>("probes")->setText("libz:inflate; World::Step(int, float) ;");
   Find<QComboBox>("sampling")->setCurrentIndex(1);
   Find<QComboBox>("input")->setCurrentIndex(2);
   EXPECT_EQ(read().input, record::Input::kFull);
@@ -244,6 +245,7 @@ TEST_F(Recorder, KeepsItsOptionsButNeverTheKeyLogger) {
   EXPECT_EQ(options.duration, std::nullopt);
   EXPECT_EQ(options.samples_per_second, 8000U);
   EXPECT_THAT(options.command, ElementsAre("game", "two words"));
+  EXPECT_THAT(options.probes, ElementsAre("libz:inflate", "World::Step(int, float)"));
   ASSERT_THAT(options.save_when, SizeIs(1));
   EXPECT_EQ(options.save_when[0].limit, 25 * kMs);
 }

@@ -46,6 +46,7 @@ std::optional<NamedFrames::Place> NamedFrames::Unnamed(size_t module, uint64_t o
 }
 
 NamedFrames::Place NamedFrames::Named(size_t module, std::optional<uint64_t> offset, std::string_view name) {
+  if (name == kCutShortName) return {kCutShortAddress};
   for (const std::string_view remark : {kInterruptFrame, kNoStackFrame}) {
     if (name == remark) return {.remark = remark};
   }
