@@ -82,7 +82,47 @@ CALLED void Yields() {
 
 CALLED void Tiny() { sink = sink + 1; }
 
+CALLED void Seldom() { usleep(kInside); }
+
+// Both are called from one place, as an event loop's handlers are.
+CALLED void Dispatch(void (*handler)()) {
+  handler();
+  sink = 0;
+}
+
 }  // namespace game
+
+#ifdef __x86_64__
+asm(R"(.pushsection .text
+.type StartsWithAvx, @function
+StartsWithAvx:
+  vxorps %xmm0, %xmm0, %xmm0
+  vmovaps %xmm0, %xmm1
+  push %rax
+  call usleep@PLT
+  pop %rax
+  ret
+.size StartsWithAvx, . - StartsWithAvx
+.type HasManyReturns, @function
+HasManyReturns:
+  push %rax
+  call usleep@PLT
+  pop %rax
+  xor %eax, %eax
+.rept 4200
+  jz 1f
+  ret
+1:
+.endr
+  ret
+.size HasManyReturns, . - HasManyReturns
+.popsection)");
+extern "C" void StartsWithAvx(useconds_t);
+extern "C" void HasManyReturns(useconds_t);
+#else
+constexpr auto StartsWithAvx = usleep;
+constexpr auto HasManyReturns = usleep;
+#endif
 
 namespace {
 
@@ -135,6 +175,20 @@ void Do(const std::string& step) {
     Time("Yields", RunFiber);
   } else if (step == "flood") {
     for (const auto until = Clock::now() + std::chrono::seconds(1); Clock::now() < until;) game::Tiny();
+  } else if (step == "dispatch") {
+    Time("Seldom", [] { game::Dispatch(game::Seldom); });
+    usleep(500'000);
+    for (const auto until = Clock::now() + std::chrono::seconds(1); Clock::now() < until;)
+      game::Dispatch(game::Tiny);
+  } else if (step == "avx") {
+    Time("StartsWithAvx", [] { StartsWithAvx(kInside); });
+  } else if (step == "returns") {
+    Time("HasManyReturns", [] { HasManyReturns(kInside); });
+  } else if (step == "outlive") {
+    std::thread([] {
+      for (const char* next : {"pause", "step", "step"}) Do(next);
+    }).detach();
+    pthread_exit(nullptr);
   } else if (step == "pause") {
     usleep(500'000);
   } else if (step == "fork") {

@@ -115,6 +115,28 @@ TEST_F(Probes, AFunctionThatIsCalledTooOftenIsDroppedAndTheOthersStay) {
   EXPECT_THAT(RunProgram({STALLSCOPE_PROGRAM, "info", file}).out, HasSubstr("the calls of Tiny"));
 }
 
+TEST_F(Probes, ARareFunctionStaysThoughItsCallerIsBusy) {
+  Record({"Seldom"}, {probed, "dispatch", "dispatch"});
+  EXPECT_THAT(run.err, Not(HasSubstr("called too often")));
+  EXPECT_EQ(LengthsOf("Seldom").size(), 2);
+}
+
+TEST_F(Probes, AFunctionMayStartWithAvx) {
+  SKIP_WITHOUT("AVX", record::ReadText("/proc/cpuinfo").find(" avx ") != std::string::npos);
+  Record({"StartsWithAvx"}, {probed, "avx", "avx"});
+  ExpectTimedAsTheProgramDid("StartsWithAvx", "StartsWithAvx", 2);
+}
+
+TEST_F(Probes, ANameMayNeedThousandsOfProbes) {
+  Record({"HasManyReturns"}, {probed, "returns", "returns"});
+  ExpectTimedAsTheProgramDid("HasManyReturns", "HasManyReturns", 2);
+}
+
+TEST_F(Probes, OutliveTheFirstThread) {
+  Record({"Step"}, {probed, "outlive"});
+  ExpectTimedAsTheProgramDid("Step", "Step", 2);
+}
+
 TEST_F(Probes, FollowChildrenAndLateLibraries) {
   Record({"Step", "libz:zlibVersion"}, {"sh", "-c", R"("$0" pause step fork pause step load; true)", probed});
   ExpectTimedAsTheProgramDid("Step", "Step", 2);

@@ -118,5 +118,5 @@ struct CaptureSettings {
   __u32 has_target;
   __u32 sees_resumption;  // Whether the kernel has sched_exit_tp.
   __u32 is_ending;
-  __u32 budget_sharers;  // How many functions the user probes.
+  __u32 budget_sharers;  // The functions that the user probes, and the callers of each.
 };

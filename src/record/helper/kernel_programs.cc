@@ -46,7 +46,7 @@ KernelPrograms::KernelPrograms(const Request& request, uint32_t cpus, int32_t re
                .recorder = recorder,
                .has_target = request.has_target,
                .sees_resumption = KernelTellsOfResumption(),
-               .budget_sharers = std::max(request.user_probes, 1U)};
+               .budget_sharers = std::max(2 * request.user_probes, 1U)};
   const Status loaded = Load(true);
   if (loaded) return;
   const bool has_the_rest = static_cast<bool>(Load(false));

@@ -107,6 +107,17 @@ bool IsSafeToProbe(Bytes instruction) {
          instruction[0] != kEvexPrefix;
 }
 
+size_t UnsafeStartOf(Bytes code) {
+  Disassembler disassembler;
+  size_t at = 0;
+  while (at < code.size() && !IsSafeToProbe(Slice(code, at))) {
+    const cs_insn* instruction = disassembler.At(code, at);
+    if (instruction == nullptr) break;
+    at += instruction->size;
+  }
+  return at;
+}
+
 bool IsEmulated(Bytes instruction) {
   const auto is_push = [](uint8_t opcode) { return (opcode & 0xf8) == 0x50; };
   const uint8_t first = ByteReader(instruction).U8();

@@ -25,6 +25,8 @@ std::vector<uint64_t> FindCallsOf(int64_t target, Bytes code);
 bool EndsWithCall(Bytes code);
 // Some kernels misread an AVX instruction as a jump, and would run it as one.
 bool IsSafeToProbe(Bytes instruction);
+// How many bytes of such instructions `code` starts with. None of them jumps or moves the stack.
+size_t UnsafeStartOf(Bytes code);
 // The kernel does these itself. Any other costs a second trap.
 bool IsEmulated(Bytes instruction);
 

@@ -79,12 +79,15 @@ class Planner {
 
   void AddSites(const ProbedFunction& function, uint16_t number, const Symbol& symbol,
                 std::vector<PlannedSite>& sites) const {
-    const std::string code = ReadPart(file_, symbol.file_offset, symbol.size);
+    std::string code = ReadPart(file_, symbol.file_offset, symbol.size);
+    const size_t skipped = UnsafeStartOf(AsBytes(code));
+    const uint64_t entry = symbol.file_offset + skipped;
+    code.erase(0, skipped);
     if (!IsSafeToProbe(AsBytes(code))) return;
     const FunctionExits exits = function.entry == kEntrySite ? FindExits(AsBytes(code)) : FunctionExits{};
     // What the compiler split off as unlikely seldom returns by itself.
     const auto is_tail_call = [&](int64_t target) {
-      const Symbol* other = symbols_.At(symbol.file_offset + target);
+      const Symbol* other = symbols_.At(entry + target);
       return other == nullptr || !other->name.starts_with(symbol.name + ".cold");
     };
     Site site{.function = number, .flags = FlagsOf(function)};
@@ -95,7 +98,7 @@ class Planner {
     }
     const auto add = [&](SiteKind kind, uint32_t offset) {
       site.kind = kind;
-      sites.push_back({symbol.file_offset + offset, site, IsEmulated(Slice(AsBytes(code), offset))});
+      sites.push_back({entry + offset, site, IsEmulated(Slice(AsBytes(code), offset))});
     };
     // The entry is last, so that no call is seen to begin whose end would be missed.
     for (const uint32_t offset : exits.returns) add(kReturnSite, offset);

@@ -48,7 +48,8 @@ std::vector<ProbedFunction> FunctionsToProbe(const std::vector<std::string>& ask
       {"vkCreateGraphicsPipelines", "libvulkan.so"},
       {"vkCreateComputePipelines", "libvulkan.so"},
   };
-  for (const std::string& text : asked_for) functions.push_back(AskedFor(text));
+  for (const std::string& text : asked_for)
+    functions.insert(functions.end(), {{.entry = kAfterCallSite}, AskedFor(text)});
   return functions;
 }
 

@@ -23,7 +23,8 @@ struct ProbedFunction {
   bool is_asked_for = false;
 };
 
-// Each function's place in the list is its number.
+// Each function's place in the list is its number. Just before one that is asked for stands an entry for the
+// places that it is seen to return to: other calls may come back there too, so they are dropped on their own.
 inline constexpr uint16_t kTimingFunction = 0;  // The recorder's own, by which it times a probe.
 inline constexpr uint16_t kCatchFunction = 1;
 std::vector<ProbedFunction> FunctionsToProbe(const std::vector<std::string>& asked_for);

@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "base/text.h"
 #include "record/linux/probes/program_files.h"
 
@@ -44,7 +46,7 @@ Probes::Probes(const Options& options, Collector& collector, const Observer& obs
 Status Probes::Prepare(const std::optional<User>& user) {
   if (functions_.size() > kMostProbedFunctions)
     return Error{fmt::format("at most {} functions can be probed",
-                             kMostProbedFunctions - (functions_.size() - options_.probes.size()))};
+                             (kMostProbedFunctions - FunctionsToProbe({}).size()) / 2)};
   if (!options_.probes.empty() && options_.command.empty() && !options_.pid)
     return Error{"a function can be probed only in a program that is launched or attached to"};
   std::vector<std::string> files;
@@ -143,17 +145,23 @@ void Probes::OnTask(const TaskChange& change) {
   if (process == family_.end()) return;
   if (change.kind == kMap) ProbeMapping(change.pid, change.mapping);
   if (change.kind == kExec) {
+    ForgetIfHeadless(change.pid);
     process->second.mappings.clear();
     process->second.loaded.clear();
   }
-  // Probes hang on the first thread. The process stays in the family, since another thread may be about to
-  // exec.
-  if (change.kind == kExit && change.pid == change.tid && !std::exchange(process->second, {}).probed.empty())
-    helper_->Ask({Ask::kForget, change.pid});
+  if (change.kind == kExit && change.pid == change.tid) headless_.insert(change.pid);
+}
+
+// Probes hang on the first thread, so they cannot serve the program that another thread execs. The process
+// stays in the family, since the news of such an exec may still be on its way.
+void Probes::ForgetIfHeadless(int32_t pid) {
+  if (headless_.erase(pid) > 0 && !std::exchange(family_[pid], {}).probed.empty())
+    helper_->Ask({Ask::kForget, pid});
 }
 
 void Probes::OnFork(int32_t pid, int32_t parent_pid) {
   if (pid == target_ && parent_pid == getpid()) return;
+  ForgetIfHeadless(pid);  // An earlier process of that number.
   const auto parent = family_.find(parent_pid);
   if (parent == family_.end()) return family_.erase(pid), void();
   const Process& child = family_[pid] = {parent->second.mappings, parent->second.loaded};
@@ -216,7 +224,13 @@ int Probes::Place(int32_t pid, const Descriptor& file, const Mapping* mapping,
     question.start = mapping->start - mapping->file_offset;
     question.end = mapping->start + mapping->size;
   }
-  return helper_->Ask(question, placements, file.get()).error;
+  constexpr size_t kMostInQuestion = 2048;  // The helper takes 64 KiB at once.
+  int error = 0;
+  for (size_t done = 0; done < placements.size() && error == 0; done += kMostInQuestion) {
+    const size_t count = std::min(kMostInQuestion, placements.size() - done);
+    error = helper_->Ask(question, std::span(placements).subspan(done, count), file.get()).error;
+  }
+  return error;
 }
 
 bool Probes::ProbeCaller(const ProbedCalls::Lesson& lesson) {
@@ -234,20 +248,31 @@ bool Probes::ProbeCaller(const ProbedCalls::Lesson& lesson) {
   }
   if (++process.callers[lesson.function] > kMostCallers) return true;
   const Descriptor file = collector_.tasks.OpenFile(lesson.pid, *mapping);
-  if (const auto site = plans_.PlanAfterCall(file, offset, lesson.function))
-    Place(lesson.pid, file, mapping, {*site});
+  const uint16_t number = lesson.function - (functions_[lesson.function].is_asked_for ? 1 : 0);
+  if (const auto site = plans_.PlanAfterCall(file, offset, number)) Place(lesson.pid, file, mapping, {*site});
   return true;
 }
 
 void Probes::Learn() {
   using enum ProbedCalls::Lesson::Kind;
+  for (auto next = headless_.begin(); next != headless_.end();) {
+    if (const int32_t pid = *next++; kill(pid, 0) != 0 && errno == ESRCH) ForgetIfHeadless(pid);
+  }
   for (const ProbedCalls::Lesson& lesson : std::exchange(collector_.captures.calls.lessons, {})) {
     const ProbedFunction& function = functions_[lesson.function];
     if (lesson.kind == kTooOften) {
       dropped_.insert(lesson.function);
       if (function.entry == kCatchSite) continue;
-      Report(fmt::format("the calls of {} after {}", function.name,
-                         FormatDuration(lesson.ts - collector_.start())),
+      const std::string since = FormatDuration(lesson.ts - collector_.start());
+      if (function.entry == kAfterCallSite) {
+        if (dropped_.contains(lesson.function + 1)) continue;
+        Report(
+            fmt::format("the ends of some calls of {} after {}", functions_[lesson.function + 1].name, since),
+            "it can end by jumping to another function, and its caller makes too many calls to be watched",
+            "rely on the samples");
+        continue;
+      }
+      Report(fmt::format("the calls of {} after {}", function.name, since),
              "it is called too often, so its probe was dropped before it slowed the program by a tenth",
              function.is_asked_for ? "probe its caller, or rely on the samples"
                                    : "mark the frames with stallscope.h");

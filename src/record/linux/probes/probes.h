@@ -34,6 +34,7 @@ class Probes {
   Status CheckNames(const std::string& program);
   void TimeProbes();
   void OnFork(int32_t pid, int32_t parent_pid);
+  void ForgetIfHeadless(int32_t pid);
   void ProbeAhead(int32_t pid);
   void ProbeMapping(int32_t pid, const Mapping& mapping);
   void ProbeFile(int32_t pid, const FilePlan& plan, const Mapping* mapping);
@@ -55,6 +56,7 @@ class Probes {
   std::vector<const FilePlan*> quick_to_draw_;
   int processes_ahead_ = 0;  // How many more get those before they load them.
   std::map<int32_t, Process> family_;
+  std::set<int32_t> headless_;  // Their first thread has ended. Others may run on.
   std::set<uint16_t> dropped_;
   std::set<std::string> reported_;
   Duration emulated_cost_ = 0;
