@@ -23,6 +23,7 @@ constexpr int kLargestPicture = 16384;
 class CommandLine : public CommandSet {
  public:
   explicit CommandLine(const std::vector<std::string>& words) {
+    app_.allow_windows_style_options(false);  // A path may start with a slash there too.
     app_.set_version_flag("--version", kVersion);
     std::string demo = Printable(FindDemoTrace().value_or("game.etl").string());
     if (demo.find(' ') != std::string::npos) demo = '"' + demo + '"';

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <filesystem>
 #include <new>
+#include <set>
 
 #include "base/memory.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "formats/archive/unpack.h"
 #include "formats/etl/file.h"
 #include "formats/ftrace/document.h"
@@ -66,6 +68,17 @@ const Format* FormatOf(Bytes bytes) {
   return found == std::end(kFormats) ? nullptr : found;
 }
 
+// Windows PowerShell redirects output as UTF-16, with a byte order mark. Any other file stays as it is.
+InputFile WithoutUtf16(const InputFile& file) {
+  const bool is_big_endian = AsText(file.bytes).starts_with("\xFE\xFF");
+  if (!is_big_endian && !AsText(file.bytes).starts_with("\xFF\xFE")) return file;
+  std::string swapped(is_big_endian ? AsText(file.bytes) : "");
+  for (size_t at = 0; at + 1 < swapped.size(); at += 2) std::swap(swapped[at], swapped[at + 1]);
+  const auto text =
+      std::make_shared<std::string>(Utf16ToUtf8((is_big_endian ? AsBytes(swapped) : file.bytes).subspan(2)));
+  return {file.name, AsBytes(*text), text};
+}
+
 std::string FormatNames() {
   std::string names;
   for (const Format& format : kFormats) names += fmt::format("{}{}", names.empty() ? "" : ", ", format.name);
@@ -111,8 +124,9 @@ Status AddSystemText(const InputFile& file, std::vector<FoundTrace>& traces, Pro
   return Done{};
 }
 
-Status AddTraces(const InputFile& file, int depth, archive::Allowance& allowance,
+Status AddTraces(const InputFile& stored, int depth, archive::Allowance& allowance,
                  std::vector<FoundTrace>& traces, Problems& problems) {
+  const InputFile file = WithoutUtf16(stored);
   // An archive that stores a text without compressing it would pass for that text.
   if (const Format* format = archive::IsPacked(file.bytes) ? nullptr : FormatOf(file.bytes)) {
     if (traces.size() >= kMaxFiles) return Error{fmt::format("{}: more than {} files", file.name, kMaxFiles)};
@@ -123,7 +137,9 @@ Status AddTraces(const InputFile& file, int depth, archive::Allowance& allowance
   if (depth == kMaxArchiveDepth) {
     return Error{fmt::format("{}: archives are nested more than {} deep", file.name, kMaxArchiveDepth)};
   }
-  const auto is_wanted = [](Bytes start) { return FormatOf(start) != nullptr || archive::IsPacked(start); };
+  const auto is_wanted = [](Bytes start) {
+    return FormatOf(WithoutUtf16({{}, start}).bytes) != nullptr || archive::IsPacked(start);
+  };
   const auto members = archive::Unpack(file, is_wanted, problems, allowance);
   if (!members) return Error{file.name + ": " + members.error().message};
   if (members->empty())
@@ -134,6 +150,20 @@ Status AddTraces(const InputFile& file, int depth, archive::Allowance& allowance
     if (Status added = AddTraces(member, depth + 1, allowance, traces, problems); !added) return added;
   }
   return Done{};
+}
+
+// A copy is no second part of a capture.
+void DropCopies(std::vector<FoundTrace>& traces, Problems& problems) {
+  std::set<std::pair<size_t, std::string_view>> seen;  // By size first, so that few bytes are compared.
+  std::vector<FoundTrace> distinct;
+  for (const FoundTrace& trace : traces) {
+    if (seen.emplace(trace.file.bytes.size(), AsText(trace.file.bytes)).second) {
+      distinct.push_back(trace);
+    } else {
+      problems.Add("duplicate_file", trace.file.name + " is a copy of another of the files, and is left out");
+    }
+  }
+  traces = std::move(distinct);
 }
 
 Status CheckMergeable(const std::vector<FoundTrace>& traces) {
@@ -206,6 +236,7 @@ LoadResult Import(const std::vector<InputFile>& files, TraceBuilder& builder, bo
     if (const Status added = AddTraces(file, 0, allowance, traces, builder.trace.problems); !added)
       return added.error();
   }
+  DropCopies(traces, builder.trace.problems);
   if (const Status mergeable = CheckMergeable(traces); !mergeable) return mergeable.error();
   const auto other = std::ranges::find_if_not(traces, LoadsInParts);
   loads_in_parts = other == traces.end();

@@ -52,6 +52,26 @@ TracePtr Merge(const std::vector<std::string>& contents) {
 
 std::string PerfOfSteps() { return ToPerfData(TenSteps(), {.wall_ahead = kWallAhead}); }
 
+TEST(Merging, LeavesOutACopy) {
+  const TracePtr trace = Merge({ProfileOfSteps(), ProfileOfSteps()});
+  EXPECT_EQ(Query(*trace, "SELECT count(*) FROM zones"), "10");
+  EXPECT_EQ(ProblemsOf(*trace), "duplicate_file:1");
+}
+
+TEST(Loading, ReadsUtf16OfEitherByteOrder) {
+  for (const std::string& text : {ProfileOfSteps(), ToFtraceText(TenSteps())}) {
+    std::string little = "\xFF\xFE";
+    std::string big = "\xFE\xFF";
+    for (const char letter : text) {
+      little += {letter, '\0'};
+      big += {'\0', letter};
+    }
+    const char* all = "SELECT * FROM events";
+    for (const std::string& wide : {little, big})
+      EXPECT_EQ(Query(*Import(wide), all), Query(*Import(text), all));
+  }
+}
+
 TEST(Merging, PutsAllOnTheFirstFilesClock) {
   for (const bool profile_first : {false, true}) {
     const TracePtr trace =

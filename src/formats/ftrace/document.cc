@@ -14,7 +14,6 @@ constexpr size_t kSniffedText = 16 << 10;
 constexpr size_t kTextBlockSize = 1 << 20;
 constexpr size_t kAbsent = std::string_view::npos;
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
-constexpr std::string_view kUtf16Mark = "\xFF\xFE";  // Windows PowerShell redirects output so.
 constexpr std::string_view kDataElement = "<script class=\"trace-data\"";
 constexpr std::string_view kDataVariable = "var linuxPerfData = \"";
 
@@ -24,11 +23,7 @@ std::string_view WithoutMark(std::string_view text) {
   return text.substr(text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
 }
 
-std::string StartOf(Bytes bytes) {
-  const Bytes start = Slice(bytes, 0, kSniffedText);
-  return AsText(start).starts_with(kUtf16Mark) ? Utf16ToUtf8(start.subspan(2))
-                                               : std::string(WithoutMark(AsText(start)));
-}
+std::string_view StartOf(Bytes bytes) { return WithoutMark(AsText(Slice(bytes, 0, kSniffedText))); }
 
 // Where the label ends. Before it, atrace may have printed "capturing trace... done".
 size_t AfterAtraceLabel(std::string_view text) {
@@ -172,11 +167,11 @@ class Sections {
 }  // namespace
 
 bool IsText(Bytes bytes) {
-  const std::string start = StartOf(bytes);
+  const std::string_view start = StartOf(bytes);
   if (start.starts_with("# tracer:")) return true;
   // A title or a tool's warnings may come first, but no binary header.
   bool found = false;
-  ForEachLine(std::string_view(start).substr(0, start.find('\0')), [&](std::string_view text) {
+  ForEachLine(start.substr(0, start.find('\0')), [&](std::string_view text) {
     Line line;
     found = found || (ParseLine(text, line) && !Holds(line.thread_name, "\""));
   });
@@ -184,7 +179,7 @@ bool IsText(Bytes bytes) {
 }
 
 bool IsSystrace(Bytes bytes) {
-  const std::string start = StartOf(bytes);
+  const std::string_view start = StartOf(bytes);
   if (!Trim(start).starts_with("<!") && !Trim(start).starts_with("<html")) return false;
   return Holds(start, "System Trace</title>") || Holds(AsText(bytes), kDataElement) ||
          Holds(AsText(bytes), kDataVariable);
@@ -194,10 +189,6 @@ bool IsAtrace(Bytes bytes) { return AfterAtraceLabel(StartOf(Slice(bytes, 0, 512
 
 Result<Document> Open(const InputFile& input) {
   Document document{.text = input};
-  if (AsText(input.bytes).starts_with(kUtf16Mark)) {
-    const auto text = std::make_shared<std::string>(Utf16ToUtf8(input.bytes.subspan(2)));
-    document.text = {input.name, AsBytes(*text), text};
-  }
   std::string_view text = WithoutMark(AsText(document.text.bytes));
   if (const size_t label = AfterAtraceLabel(text); label != kAbsent) {
     const std::string_view line_end = text.substr(label, text.substr(label, 3).find('\n') + 1);

@@ -29,6 +29,7 @@ struct Document {
       block.remove_prefix(std::min(line.size() + 1, block.size()));
       while (line.ends_with('\r')) line.remove_suffix(1);
       if (is_script && line.ends_with("\\n\\")) line.remove_suffix(3);
+      while (line.ends_with(' ') || line.ends_with('\t')) line.remove_suffix(1);
       visit(line);
     }
   }

@@ -261,7 +261,7 @@ TEST_F(Linux, AVblankTakesTheHardwaresTimeOnlyWhereTheClocksAgree) {
 
 TEST_F(Linux, ACopyOfAFileIsNoSecondPartOfItsCapture) {
   const std::string file = demo::MakeDemo().ToTraceDat({});
-  EXPECT_THAT(ProblemsOf(**TryImport({file, file})), HasSubstr("overlapping_files"));
+  EXPECT_EQ(ProblemsOf(**TryImport({file, file})), "duplicate_file:1");
 }
 
 TEST_F(Linux, FilesOnDifferentClocksAreNotMerged) {

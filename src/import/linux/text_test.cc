@@ -84,7 +84,7 @@ TEST(FtraceText, IsTheSameInEveryWrapping) {
 TEST(FtraceText, BlanksAtTheEndOfALineMeanNothing) {
   const TracePtr trace = Import(
       "a-5 [001] 1.000000: sched_switch: a:5 [120] S ==> b:6 [120] \n"
-      "b-6 [001] 1.000010: tracing_mark_write: B|6|work\n"
+      "b-6 [001] 1.000010: tracing_mark_write: B|6|work \t\n"
       "b-6 [001] 1.000020: sched_wakeup: a:5 [120] CPU:001\t\n"
       "b-6 [001] 1.000030: tracing_mark_write: E|6 \n"
       "b-6 [001] 1.000040: sched_switch: b:6 [120] S ==> a:5 [120]\t \n");
