@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
+
 #include "analysis/flips.h"
 #include "model/handovers.h"
 
@@ -10,11 +12,15 @@ namespace {
 
 using Kind = Activity::Kind;
 
+// Workers differ by a number. Digits inside a word, as in cc1plus, are part of the name.
 std::string WithoutDigits(std::string_view name) {
   std::string pattern;
-  for (const char c : name) {
-    const bool is_digit = c >= '0' && c <= '9';
-    if (!is_digit || !pattern.ends_with('#')) pattern += is_digit ? '#' : c;
+  for (size_t at = 0, end = 0; at < name.size(); at = end) {
+    end = std::min(name.find_first_not_of("0123456789", at), name.size());
+    const bool is_number =
+        end > at && (end == name.size() || std::islower(static_cast<uint8_t>(name[end])) == 0);
+    end = std::max(end, at + 1);
+    pattern += is_number ? "#" : name.substr(at, end - at);
   }
   return pattern;
 }

@@ -80,7 +80,8 @@ class Writer {
   std::string DuringZone() const {
     const bool is_frame = longest_.zone != kNone<ZoneId> && study_.FrameAt(0).zone != kNone<ZoneId> &&
                           trace_.ZoneName(longest_.zone) == trace_.ZoneName(study_.FrameAt(0).zone);
-    return longest_.zone == kNone<ZoneId> || is_frame
+    return longest_.zone == kNone<ZoneId> || is_frame ||
+                   trace_.ZoneName(longest_.zone) == code_.place().function
                ? ""
                : fmt::format(", during {}", trace_.ZoneName(longest_.zone));
   }

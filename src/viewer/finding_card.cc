@@ -5,10 +5,26 @@
 #include <QKeyEvent>
 #include <QStyle>
 #include <QVBoxLayout>
+#include <algorithm>
 
 #include "base/text.h"
 
 namespace stallscope::viewer {
+namespace {
+
+// Backticks set off code in a terminal, and look like dirt in a proportional font.
+std::string WithQuotationMarks(std::string_view text) {
+  if (std::ranges::count(text, '`') % 2 != 0) return std::string(text);
+  std::string quoted;
+  bool is_open = false;
+  for (const char c : text) {
+    is_open = is_open != (c == '`');
+    quoted += c != '`' ? std::string_view(&c, 1) : is_open ? "“" : "”";
+  }
+  return quoted;
+}
+
+}  // namespace
 
 QLabel* MakePlainLabel(std::string_view text, const char* name) {
   constexpr size_t kLongest = 2000;
@@ -38,7 +54,7 @@ FindingCard::FindingCard(size_t rank, const Finding& finding, std::function<void
   excess->setToolTip("How late its frames were, added up");
   heading->addWidget(excess, 0, Qt::AlignTop);
   layout->addLayout(heading);
-  layout->addWidget(MakePlainLabel(finding.text, "text"));
+  layout->addWidget(MakePlainLabel(WithQuotationMarks(finding.text), "text"));
   layout->addWidget(MakePlainLabel(finding.advice, "advice"));
 
   auto* row = new QHBoxLayout(stepper_);

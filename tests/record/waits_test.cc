@@ -64,6 +64,12 @@ TEST_F(Waits, ASleepHasItsWholeStack) {
   EXPECT_THAT(last_stack, Not(HasSubstr("bpf")));
 }
 
+TEST_F(Waits, SamplesInTheKernelEndInOneOfItsFunctions) {
+  Record({"dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=100"});
+  const std::string in_read = "FROM samples WHERE stack LIKE '%!read;%kernel!%'";
+  EXPECT_EQ(Query(*trace, "SELECT count(*) > 10, avg(function LIKE 'kernel!%') > 0.9 " + in_read), "1,1");
+}
+
 TEST_F(Waits, ALockHasItsAddressAndWhereItWasGivenUp) {
   Record({waiter, "lock"});
   EXPECT_EQ(NotesIn("TakeLock", kLock), "futex," + printed.at(0));

@@ -1,5 +1,7 @@
 #include "record/linux/captures.h"
 
+#include <linux/perf_event.h>
+
 #include "record/linux/wait_details.h"
 
 namespace stallscope::record {
@@ -30,6 +32,7 @@ void Captures::ReadStack(Bytes bytes, std::vector<OwnRecord>& records) {
     kernel = {std::find_if(kernel.rbegin(), kernel.rend(), is_tracing).base(), kernel.end()};
   }
   for (const uint64_t address : kernel) {
+    if (address >= PERF_CONTEXT_MAX) continue;  // Some kernels hand on perf's own chain, with its headings.
     const bool is_exact = record.stack.empty() && header.kind == kSampleCapture;
     kernel_symbols_.Want(record.stack.emplace_back(is_exact ? address : address - 1));
   }
