@@ -264,7 +264,7 @@ TEST_P(EitherSystem, ARunHasTheStacksOfItsWaitAndOfItsWaker) {
   Trace& model = *std::const_pointer_cast<Trace>(trace);
   const auto add = [&](Time ts, int32_t tid, uint64_t address, CpuIndex cpu, StackWalk::Taken taken) {
     model.stack_walks.push_back(
-        {ts, model.FindThread(tid, ts).value(), model.stacks.Intern({address, 0x1}), cpu, taken});
+        {ts, model.FindThread(tid, ts).value(), model.stacks.Intern({address, 0x9}), cpu, taken});
   };
   if (GetParam() == System::kWindows) {
     add(10 * kUs, 100, 0xb, 0, kUnsaid);
@@ -276,7 +276,7 @@ TEST_P(EitherSystem, ARunHasTheStacksOfItsWaitAndOfItsWaker) {
     add(18 * kUs + 300, 104, 0xf, 1, kAtSwitchOut);
   }
   EXPECT_EQ(Text("cpu-precise", {{}, {"switch_in", "stack", "ready_stack"}, "", false, "tid=104"}),
-            "0,-,- | 12000,0x1;0xa,0x1;0xb");
+            "0,-,- | 12000,0x9;0xa,0x9;0xb");
 }
 
 TEST_F(Tables, AgreesWithOtherReadersOfARealEtl) {

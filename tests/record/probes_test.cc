@@ -141,6 +141,7 @@ TEST_F(Probes, FollowChildrenAndLateLibraries) {
   Record({"Step", "libz:zlibVersion"}, {"sh", "-c", R"("$0" pause step fork pause step load; true)", probed});
   ExpectTimedAsTheProgramDid("Step", "Step", 2);
   EXPECT_EQ(LengthsOf("zlibVersion").size(), 1);
+  EXPECT_THAT(run.err, HasSubstr("calls of Step in the first moments of a forked child"));
 }
 
 TEST_F(Probes, AMistypedNameIsRefusedBeforeTheProgramRuns) {

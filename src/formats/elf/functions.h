@@ -20,6 +20,8 @@ std::vector<Symbol> ReadSymbols(std::initializer_list<const File*> files);
 std::unique_ptr<File> FindDebugFile(const File& file, const std::string& path,
                                     const std::vector<std::string>& roots);
 
+inline bool IsMangled(std::string_view name) { return name.starts_with("_Z") || name.starts_with("_R"); }
+// As C++ or Rust writes it.
 std::string Demangle(const std::string& name);
 
 class Functions {

@@ -153,13 +153,16 @@ std::unique_ptr<File> FindDebugFile(const File& file, const std::string& path,
 std::string Demangle(const std::string& name) {
   constexpr size_t kLongestMangled = 4096;  // It recurses as deep as a name nests.
   constexpr size_t kLongestPlain = 1 << 16;
-  if (!name.starts_with("_Z") || name.size() > kLongestMangled) return name;
+  if (!IsMangled(name) || name.size() > kLongestMangled) return name;
   const demangle_callbackref append = [](const char* piece, size_t size, void* text) {
     if (static_cast<std::string*>(text)->append(piece, size).size() > kLongestPlain)
       throw std::length_error("name");
   };
   std::string plain;
   try {
+    // Rust's older names would pass for C++'s.
+    if (rust_demangle_callback(name.c_str(), 0, append, &plain) != 0) return plain;
+    plain.clear();
     return cplus_demangle_v3_callback(name.c_str(), DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT, append, &plain) != 0
                ? plain
                : name;

@@ -42,10 +42,9 @@ std::string Signature(const std::string& symbol) {
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   for (size_t at = 0; (at = name.find(kAnonymous)) != kNowhere;) name.erase(at, kAnonymous.size());
   for (size_t at = 0; (at = name.find("[abi:")) != kNowhere;) name.erase(at, name.find(']', at) + 1 - at);
-  constexpr size_t kRustHashSize = 19;  // "::h" and 16 digits.
-  if (name.size() > kRustHashSize && name.substr(name.size() - kRustHashSize).starts_with("::h") &&
-      name.find_first_not_of("0123456789abcdef", name.size() - 16) == kNowhere)
-    name.resize(name.size() - kRustHashSize);
+  // Rust's "<Type as Trait>::method" and "<Type>::method".
+  if (const size_t end = name.find(">::"); name.starts_with('<') && end != kNowhere)
+    name = name.substr(1, std::min(end, name.find(" as ")) - 1) + name.substr(end + 1);
   return name;
 }
 
@@ -94,7 +93,7 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string PlainName(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) return WithoutCopyEnding(symbol);
+  if (!elf::IsMangled(symbol)) return WithoutCopyEnding(symbol);
   const std::string name =
       WithoutQualifiers(WithoutBracketed(WithoutBracketed(Signature(symbol), '<', '>'), '(', ')'));
   return name.substr(name.rfind(' ', name.find("operator")) + 1);
@@ -106,7 +105,7 @@ bool IsNamed(const std::string& symbol, std::string_view wanted) {
   if (symbol.find(".part.") != kNowhere) return false;
   const bool may_be_abbreviated = wanted.find("operator") != kNowhere || wanted.starts_with("std::");
   if (!may_be_abbreviated && symbol.find(LastWord(wanted)) == kNowhere) return false;
-  if (!symbol.starts_with("_Z")) return WithoutCopyEnding(symbol) == wanted;
+  if (!elf::IsMangled(symbol)) return WithoutCopyEnding(symbol) == wanted;
   // Thunks pass the call on to the function itself.
   if (symbol.starts_with("_ZT") || symbol.starts_with("_ZG")) return false;
   const std::string signature = Signature(symbol);

@@ -22,6 +22,9 @@ TEST(FunctionNames, AreTakenAsAProgrammerWritesThem) {
   EXPECT_TRUE(IsNamed("_ZN3VecltERKS_", "Vec::operator<"));
   EXPECT_TRUE(IsNamed("_ZN3JobclEv", "Job::operator()"));
   EXPECT_TRUE(IsNamed("_ZN4game4tick17h0123456789abcdefE", "game::tick"));  // Rust's.
+  EXPECT_TRUE(
+      IsNamed("_ZN40_$LT$game..World$u20$as$u20$game..Go$GT$4tick17h0123456789abcdefE", "World::tick"));
+  EXPECT_TRUE(IsNamed("_RNvMCs1234_4gameNtB2_5World4step", "World::step"));
   EXPECT_TRUE(IsNamed("main.(*World).Step", "main.(*World).Step"));
   EXPECT_FALSE(IsNamed("_ZZ4loadvENKUlvE_clEv", "load"));  // A lambda in it.
 }

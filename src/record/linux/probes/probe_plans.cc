@@ -30,7 +30,8 @@ bool IsLookedForIn(const ProbedFunction& function, const std::string& path) {
   const std::string_view name = BaseName(path);
   // This libGL only passes calls on to libGLX.
   if (function.name.empty() || (!function.is_asked_for && name.starts_with("libGL.so.1.7"))) return false;
-  if (function.file.empty()) return true;
+  // The dynamic linker has private copies of the C library's functions.
+  if (function.file.empty()) return !name.starts_with("ld-linux");
   if (!function.is_asked_for) return name.starts_with(function.file);
   std::error_code ignored;
   if (function.file == path || std::filesystem::equivalent(function.file, path, ignored)) return true;

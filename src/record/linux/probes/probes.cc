@@ -72,8 +72,10 @@ Status Probes::CheckNames(const std::string& program) {
     if (!function.is_asked_for || plans_.IsFound(number)) continue;
     const std::string said =
         function.file.empty()
-            ? fmt::format("{} and its libraries have no function \"{}\".", BaseName(program), function.name)
-            : fmt::format("no function \"{}\" was found in {}.", function.name, function.file);
+            ? fmt::format("{} and its libraries have no function \"{}\" that can be probed.",
+                          BaseName(program), function.name)
+            : fmt::format("no function \"{}\" that can be probed was found in {}.", function.name,
+                          function.file);
     std::error_code ignored;
     const ProbePlans::Suggestions suggestions = plans_.SuggestFor(number);
     const bool is_hopeless =
@@ -165,7 +167,15 @@ void Probes::OnFork(int32_t pid, int32_t parent_pid) {
   const auto parent = family_.find(parent_pid);
   if (parent == family_.end()) return family_.erase(pid), void();
   const Process& child = family_[pid] = {parent->second.mappings, parent->second.loaded};
-  for (const FilePlan* plan : child.loaded) ProbeFile(pid, *plan, nullptr);
+  for (const FilePlan* plan : child.loaded) {
+    ProbeFile(pid, *plan, nullptr);
+    for (const auto& [number, sites] : plan->sites) {
+      if (!functions_[number].is_asked_for) continue;
+      Report(fmt::format("calls of {} in the first moments of a forked child", functions_[number].name),
+             "a child runs on while it is probed, so one that lives for a few milliseconds is missed",
+             "launch the child itself, or rely on the samples");
+    }
+  }
   ProbeAhead(pid);
 }
 
