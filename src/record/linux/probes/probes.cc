@@ -118,10 +118,10 @@ Status Probes::Follow(int32_t target, HelperLink& helper) {
   family_[target];
   if (!options_.pid) {
     for (const FilePlan* plan : prepared_) ProbeFile(target, *plan, nullptr);
-    // A program can show a picture through these within a millisecond of loading them, sooner than we could
-    // react.
-    constexpr std::string_view kQuick[] = {"libwayland-client.so.0", "libxcb.so.1", "libxcb-shm.so.0",
-                                           "libX11.so.6", "libXext.so.6"};
+    // A program can show a picture through these sooner after loading them than a busy recorder reacts.
+    constexpr std::string_view kQuick[] = {
+        "libwayland-client.so.0", "libxcb.so.1", "libxcb-shm.so.0", "libX11.so.6",
+        "libXext.so.6",           "libGLX.so.0", "libEGL.so.1"};
     constexpr int kLaunchersAndTheirChildren = 8;
     if (!are_cheap) return Done{};
     for (const std::string& path : SystemLibraries(kQuick)) {
