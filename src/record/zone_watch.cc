@@ -33,7 +33,9 @@ bool ZoneWatch::IsFrame(const tracedat::OwnRecord& record) {
     });
   }
   if (!is_swap) return record.event == OwnEvent::kFrame;
-  return layer == source.layer && (source.swaps == kSwapsOfStartUp || ++source.swaps == kSwapsOfStartUp);
+  if (layer != source.layer) return false;
+  source.swaps = std::min(source.swaps + 1, kSwapsOfStartUp);
+  return source.swaps == kSwapsOfStartUp;
 }
 
 void ZoneWatch::AddCall(const tracedat::OwnRecord& record) {
