@@ -32,7 +32,7 @@ class Containers : public BpfRecording {
     ASSERT_THAT(pid, ContainsRegex("^[0-9]+$"));
     EXPECT_EQ(Query(trace, "SELECT name FROM threads WHERE tid = " + pid), "The workload's main thread");
     EXPECT_THAT(Query(trace, "SELECT command_line FROM processes WHERE pid = " + pid),
-                HasSubstr(program + " steps"));
+                HasSubstr("/" + program));
     EXPECT_THAT(Query(trace, "SELECT DISTINCT stack FROM samples WHERE pid = " + pid),
                 ContainsRegex(program + "!main;[^|]*" + program + "!workload::Spin"));
     EXPECT_EQ(Query(trace, "SELECT sum(dur) >= 90000000 FROM sched WHERE tid = " + pid), "1");

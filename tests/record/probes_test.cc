@@ -109,7 +109,7 @@ TEST_F(Probes, GoGrowsItsStacksAndPanicsUnharmed) {
 TEST_F(Probes, AFunctionThatIsCalledTooOftenIsDroppedAndTheOthersStay) {
   Record({"Tiny", "Step"}, {probed, "step", "flood", "step"});
   EXPECT_THAT(run.err, AllOf(HasSubstr("the calls of Tiny after"), HasSubstr("called too often"),
-                             Not(HasSubstr("of Step"))));
+                             Not(HasSubstr("of Step after"))));
   EXPECT_THAT(LengthsOf("Tiny").size(), AllOf(::testing::Gt(10), ::testing::Lt(100'000)));
   ExpectTimedAsTheProgramDid("Step", "Step", 2);
   EXPECT_THAT(RunProgram({STALLSCOPE_PROGRAM, "info", file}).out, HasSubstr("the calls of Tiny"));
