@@ -11,12 +11,6 @@
 namespace stallscope::record {
 namespace {
 
-auto* MappingHolding(auto& mappings, uint64_t address) {
-  const auto after = mappings.upper_bound(address);
-  auto* mapping = after == mappings.begin() ? nullptr : &std::prev(after)->second;
-  return mapping != nullptr && address - mapping->start < mapping->size ? mapping : nullptr;
-}
-
 std::string PathBeforeDeletion(const std::string& path) {
   constexpr std::string_view kMark = " (deleted)";
   return path.substr(0, path.size() - (path.ends_with(kMark) ? kMark.size() : 0));

@@ -25,6 +25,13 @@ struct Mapping {
   std::shared_ptr<elf::CallFrames> frames;
 };
 
+// Of mappings by their start. Null if none holds the address.
+auto* MappingHolding(auto& mappings, uint64_t address) {
+  const auto after = mappings.upper_bound(address);
+  auto* mapping = after == mappings.begin() ? nullptr : &std::prev(after)->second;
+  return mapping != nullptr && address - mapping->start < mapping->size ? mapping : nullptr;
+}
+
 class TaskTable {
  public:
   TaskTable(NoteBook& notes, UserSymbols& symbols) : notes_(notes), symbols_(symbols) {}

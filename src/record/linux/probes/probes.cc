@@ -245,10 +245,8 @@ int Probes::Place(int32_t pid, const Descriptor& file, const Mapping* mapping,
 
 bool Probes::ProbeCaller(const ProbedCalls::Lesson& lesson) {
   Process& process = family_[lesson.pid];
-  const auto after = process.mappings.upper_bound(lesson.address);
-  const Mapping* mapping = after == process.mappings.begin() ? nullptr : &std::prev(after)->second;
-  if (mapping == nullptr || lesson.address - mapping->start >= mapping->size || mapping->since > lesson.ts)
-    return false;
+  const Mapping* mapping = MappingHolding(process.mappings, lesson.address);
+  if (mapping == nullptr || mapping->since > lesson.ts) return false;
   const uint64_t offset = lesson.address - mapping->start + mapping->file_offset;
   for (const FilePlan* plan : process.probed) {
     const auto sites = plan->sites.find(lesson.function);
