@@ -42,7 +42,7 @@ if(STALLSCOPE_TESTS)
 endif()
 
 add_subdirectory(include)
-foreach(folder base model formats import symbols analysis query export tables timeline)
+foreach(folder base model formats import symbols analysis query report export tables timeline)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(src/record)

@@ -4,16 +4,16 @@
 
 #include <QApplication>
 
-#include "analysis/explain.h"
-#include "analysis/path_story.h"
+#include "analysis/causes/explain.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "builders/game.h"
 #include "filtering.h"
 #include "import/load.h"
 #include "measure.h"
+#include "report/path_story.h"
 #include "scale.h"
-#include "viewer/appearance.h"
+#include "viewer/widgets/appearance.h"
 #include "viewing.h"
 #include "workload.h"
 

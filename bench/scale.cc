@@ -14,7 +14,7 @@
 #include "filtering.h"
 #include "import/load.h"
 #include "measure.h"
-#include "viewer/main_window.h"
+#include "viewer/window/main_window.h"
 #include "viewing.h"
 
 namespace stallscope::bench {

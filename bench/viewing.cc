@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "measure.h"
 #include "timeline/paint.h"
-#include "viewer/rasterizer.h"
+#include "viewer/widgets/rasterizer.h"
 
 namespace stallscope::bench {
 namespace {

@@ -3,11 +3,11 @@
 #include <cassert>
 #include <sstream>
 
-#include "analysis/event_cursor.h"
-#include "analysis/overview.h"
-#include "analysis/path_text.h"
+#include "analysis/basics/event_cursor.h"
+#include "analysis/basics/overview.h"
 #include "analysis/stacks/call_tree.h"
 #include "export/export.h"
+#include "report/path_text.h"
 #include "timeline/picture.h"
 #include "timeline/tooltip.h"
 

@@ -14,7 +14,7 @@ target_compile_definitions(stallscope_test_paths PRIVATE STALLSCOPE_SOURCE_FOLDE
 
 add_library(stallscope_test_support STATIC support/traces.cc support/${STALLSCOPE_SYSTEM}/run_program.cc)
 add_library(stallscope::test_support ALIAS stallscope_test_support)
-target_link_libraries(stallscope_test_support PUBLIC stallscope::demo stallscope::import stallscope::query GTest::gmock
+target_link_libraries(stallscope_test_support PUBLIC stallscope::demo stallscope::import stallscope::report GTest::gmock
   stallscope_test_paths)
 
 add_library(stallscope_made_recording STATIC support/made_recording.cc)

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "analysis/event_cursor.h"
-#include "analysis/overview.h"
+#include "analysis/basics/event_cursor.h"
+#include "analysis/basics/overview.h"
 #include "facts.h"
 #include "formats/etl/catalog.h"
 #include "formats/etl/file.h"

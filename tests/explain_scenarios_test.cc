@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "analysis/explain.h"
+#include "analysis/causes/explain.h"
 #include "builders/game.h"
 #include "support/traces.h"
 

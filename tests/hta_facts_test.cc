@@ -5,7 +5,7 @@
 #include <cmath>
 #include <regex>
 
-#include "analysis/steps.h"
+#include "analysis/causes/steps.h"
 #include "facts.h"
 
 namespace stallscope::testing {

@@ -1,8 +1,8 @@
 // The public Chrome, PyTorch and Nsight Systems traces, against the figures that other readers gave.
 #include <fmt/core.h>
 
-#include "analysis/overview.h"
-#include "analysis/steps.h"
+#include "analysis/basics/overview.h"
+#include "analysis/causes/steps.h"
 #include "facts.h"
 #include "formats/archive/unpack.h"
 #include "formats/json/file.h"

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "analysis/explain.h"
+#include "analysis/causes/explain.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {

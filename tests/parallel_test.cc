@@ -3,7 +3,7 @@
 
 #include <sstream>
 
-#include "analysis/explain.h"
+#include "analysis/causes/explain.h"
 #include "base/parallel.h"
 #include "builders/ftrace_text.h"
 #include "builders/game.h"

@@ -1,7 +1,7 @@
 // The figures that Python's protobuf gave for the public Perfetto traces, with Perfetto's own schema.
 #include <fmt/core.h>
 
-#include "analysis/overview.h"
+#include "analysis/basics/overview.h"
 #include "builders/perfetto_writer.h"
 #include "facts.h"
 #include "formats/archive/unpack.h"

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "analysis/overview.h"
+#include "analysis/basics/overview.h"
 #include "base/text.h"
 #include "formats/ftrace/document.h"
 #include "formats/perf/records.h"

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "analysis/event_cursor.h"
-#include "analysis/overview.h"
-#include "analysis/path_story.h"
+#include "analysis/basics/event_cursor.h"
+#include "analysis/basics/overview.h"
 #include "base/text.h"
 #include "demo.h"
 #include "linux_facts.h"
+#include "report/path_story.h"
 #include "support/libtracecmd.h"
 
 namespace stallscope::testing {

@@ -6,7 +6,7 @@ add_executable(stallscope
   report.cc rows.cc self_test.cc sql.cc stacks.cc table.cc view.cc what_if.cc)
 target_compile_definitions(stallscope PRIVATE STALLSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stallscope PRIVATE
-  stallscope::import stallscope::query stallscope::record stallscope::symbols stallscope::tables
+  stallscope::import stallscope::record stallscope::report stallscope::symbols stallscope::tables
   stallscope::export stallscope::timeline Stallscope::markers CLI11::CLI11)
 add_dependencies(stallscope ${stallscope_recorder_parts})
 install(TARGETS stallscope)

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/frames.h"
-#include "analysis/what_if.h"
+#include "analysis/spans/frames.h"
+#include "analysis/what_if/what_if.h"
 #include "base/process.h"
 #include "import/load.h"
 #include "record/recorder.h"

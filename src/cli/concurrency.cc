@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "analysis/basics/overview.h"
 #include "analysis/concurrency/reports.h"
-#include "analysis/overview.h"
 #include "base/text.h"
 #include "cli/command_set.h"
 #include "cli/report.h"

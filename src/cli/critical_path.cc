@@ -1,15 +1,15 @@
-#include "analysis/critical_path.h"
+#include "analysis/path/critical_path.h"
 
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/overview.h"
-#include "analysis/path_story.h"
-#include "analysis/path_text.h"
+#include "analysis/basics/overview.h"
 #include "base/text.h"
 #include "cli/path_target.h"
 #include "cli/report.h"
+#include "report/path_story.h"
+#include "report/path_text.h"
 
 namespace stallscope::cli {
 namespace {

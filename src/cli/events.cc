@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
-#include "analysis/event_cursor.h"
+#include "analysis/basics/event_cursor.h"
 #include "analysis/listing/condition.h"
 #include "analysis/listing/event_text.h"
 #include "analysis/listing/glitches.h"

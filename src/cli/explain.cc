@@ -1,12 +1,12 @@
-#include "analysis/explain.h"
+#include "analysis/causes/explain.h"
 
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/basics/statistics.h"
+#include "analysis/causes/steps.h"
 #include "analysis/stacks/named_stacks.h"
-#include "analysis/statistics.h"
-#include "analysis/steps.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/find_symbols.h"

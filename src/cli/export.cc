@@ -4,13 +4,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/overview.h"
-#include "analysis/path_text.h"
+#include "analysis/basics/overview.h"
 #include "analysis/stacks/stack_index.h"
 #include "cli/command_set.h"
 #include "cli/output_file.h"
 #include "cli/path_target.h"
 #include "cli/report.h"
+#include "report/path_text.h"
 #include "symbols/resolve.h"
 
 namespace stallscope::cli {

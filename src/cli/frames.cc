@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "analysis/frame_figures.h"
+#include "analysis/spans/frame_figures.h"
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/rows.h"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "analysis/explain.h"
+#include "analysis/causes/explain.h"
 
 namespace stallscope::cli {
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/overview.h"
+#include "analysis/basics/overview.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/report.h"

@@ -8,7 +8,7 @@
 #include <future>
 #include <nlohmann/json.hpp>
 
-#include "analysis/critical_path.h"
+#include "analysis/path/critical_path.h"
 #include "base/text.h"
 #include "cli/report.h"
 #include "import/load.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "analysis/overview.h"
+#include "analysis/basics/overview.h"
 #include "analysis/stacks/call_tree.h"
 #include "base/text.h"
 #include "cli/command_set.h"

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "analysis/overview.h"
+#include "analysis/basics/overview.h"
 #include "base/text.h"
 #include "cli/command_set.h"
 #include "cli/report.h"

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/path_text.h"
-#include "analysis/statistics.h"
+#include "analysis/basics/statistics.h"
 #include "cli/commands.h"
 #include "cli/report.h"
+#include "report/path_text.h"
 
 namespace stallscope::cli {
 namespace {

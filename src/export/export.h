@@ -5,7 +5,7 @@
 #include <memory>
 #include <ostream>
 
-#include "analysis/frames.h"
+#include "analysis/spans/frames.h"
 
 namespace stallscope::exporting {
 

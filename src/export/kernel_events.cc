@@ -1,4 +1,4 @@
-#include "analysis/waits.h"
+#include "analysis/waits/waits.h"
 #include "export/writers.h"
 
 namespace stallscope::exporting {

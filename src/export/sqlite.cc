@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
-#include "analysis/path_text.h"
 #include "base/system.h"
 #include "export/export.h"
 #include "query/table_definition.h"
 #include "query/virtual_table.h"
+#include "report/path_text.h"
 
 namespace stallscope::exporting {
 namespace {

@@ -4,9 +4,9 @@
 #include <queue>
 #include <set>
 
-#include "analysis/path_text.h"
 #include "export/writers.h"
 #include "model/exported_rows.h"
+#include "report/path_text.h"
 
 namespace stallscope::exporting {
 namespace {

@@ -1,7 +1,7 @@
 // Loading a part of a trace, and traces that do not fit in memory.
 #include <fmt/core.h>
 
-#include "analysis/explain.h"
+#include "analysis/causes/explain.h"
 #include "builders/busy_machine.h"
 #include "support/traces.h"
 

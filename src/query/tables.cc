@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/event_cursor.h"
+#include "analysis/basics/event_cursor.h"
 #include "model/handovers.h"
 #include "query/json.h"
 #include "query/table_definition.h"

@@ -1,7 +1,7 @@
 #include "query/waits_table.h"
 
-#include "analysis/code/wait_place.h"
 #include "analysis/concurrency/blocking.h"
+#include "analysis/waits/wait_place.h"
 
 namespace stallscope {
 namespace {

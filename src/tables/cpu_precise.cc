@@ -1,8 +1,8 @@
 // CPU Usage (Precise): a row for each run of a thread, in a part for each CPU.
 //
 //   switched out ──waits──► made runnable ──ready──► switched in ──CPU usage──► switched out
-#include "analysis/wait_stacks.h"
-#include "analysis/waits.h"
+#include "analysis/waits/wait_stacks.h"
+#include "analysis/waits/waits.h"
 #include "tables/columns.h"
 
 namespace stallscope::tables {

@@ -4,7 +4,7 @@ stallscope_layer(timeline
     axis.cc canvas.cc chart_lanes.cc event_lines.cc figures.cc frame_chart.cc gpu_lanes.cc item_style.cc lanes.cc
     layout.cc overlay.cc paint.cc paint_frames.cc paint_route.cc picture.cc route.cc ruler.cc search.cc staircase.cc
     svg.cc theme.cc tooltip.cc track.cc view.cc
-  USES analysis)
+  USES analysis report)
 
 stallscope_test(timeline SOURCES frames_test.cc timeline_test.cc LINK stallscope::timeline)
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/statistics.h"
+#include "analysis/basics/statistics.h"
 #include "base/text.h"
 
 namespace stallscope::timeline {

@@ -2,7 +2,7 @@
 // tall as the frame is long. Building it takes time in proportion to the frames.
 #pragma once
 
-#include "analysis/frames.h"
+#include "analysis/spans/frames.h"
 #include "timeline/lanes.h"
 
 namespace stallscope::timeline {

@@ -4,10 +4,10 @@
 
 #include <map>
 
-#include "analysis/path_text.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "model/objects.h"
+#include "report/path_text.h"
 #include "timeline/chart_lanes.h"
 #include "timeline/paint.h"
 

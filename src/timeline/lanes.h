@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/path_story.h"
+#include "report/path_story.h"
 #include "timeline/buckets.h"
 #include "timeline/route.h"
 #include "timeline/theme.h"

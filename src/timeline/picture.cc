@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/overview.h"
+#include "analysis/basics/overview.h"
 #include "base/text.h"
 
 namespace stallscope::timeline {

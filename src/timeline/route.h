@@ -2,7 +2,7 @@
 // first cause speaks of.
 #pragma once
 
-#include "analysis/explain.h"
+#include "analysis/causes/explain.h"
 #include "timeline/track.h"
 
 namespace stallscope::timeline {

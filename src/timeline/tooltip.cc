@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "analysis/path_text.h"
-#include "analysis/waits.h"
+#include "analysis/waits/waits.h"
 #include "model/handovers.h"
 #include "model/objects.h"
+#include "report/path_text.h"
 
 namespace stallscope::timeline {
 namespace {

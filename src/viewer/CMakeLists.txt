@@ -1,12 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Widgets)
 
-stallscope_layer(viewer
-  SOURCES
-    appearance.cc attach_dialog.cc command_search.cc explaining.cc finding_card.cc findings_panel.cc job_indicator.cc
-    key_list.cc main_window.cc menus.cc notes.cc opening.cc rasterizer.cc recent_files.cc recorder_options.cc
-    recorder_window.cc rich_text.cc sidecar.cc status_bar.cc time_input.cc time_plot.cc timeline_widget.cc trace_list.cc
-    workspace.cc zoom_history.cc
-  USES import query record symbols tables timeline)
+stallscope_layer(viewer USES import query record report symbols tables timeline)
 target_link_libraries(stallscope_viewer PUBLIC Qt6::Widgets)
 target_compile_definitions(stallscope_viewer PUBLIC STALLSCOPE_VERSION="${PROJECT_VERSION}" QT_NO_KEYWORDS)
 
@@ -27,11 +21,13 @@ if(STALLSCOPE_TESTS AND NOT WIN32)
   add_library(stallscope::window_test ALIAS stallscope_window_test)
   target_compile_options(stallscope_window_test PRIVATE -O0)
   target_link_libraries(stallscope_window_test PUBLIC stallscope::viewer stallscope::test_support Qt6::Test)
-  stallscope_test(viewer SOURCES viewer_test.cc workspace_test.cc LINK stallscope::window_test stallscope::made_recording)
-  stallscope_test(recorder_window RECORDS SOURCES recorder_window_test.cc LINK stallscope::viewer Qt6::Test)
+  stallscope_test(viewer SOURCES window/viewer_test.cc window/workspace_test.cc
+    LINK stallscope::window_test stallscope::made_recording)
+  stallscope_test(recorder_window RECORDS SOURCES recorder/recorder_window_test.cc LINK stallscope::viewer Qt6::Test)
   add_dependencies(recorder_window_test ${stallscope_recorder_parts})
 endif()
 
-foreach(part concurrency listing objects stacks tabs)
+# scripts/lint lets each use only those before it.
+foreach(part widgets stored workspace findings recorder window concurrency listing objects stacks tabs)
   add_subdirectory(${part})
 endforeach()

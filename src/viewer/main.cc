@@ -15,8 +15,8 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "import/load.h"
-#include "viewer/appearance.h"
-#include "viewer/main_window.h"
+#include "viewer/widgets/appearance.h"
+#include "viewer/window/main_window.h"
 
 namespace stallscope::viewer {
 namespace {

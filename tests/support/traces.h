@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "analysis/critical_path.h"
+#include "analysis/path/critical_path.h"
 #include "builders/scenario.h"
 #include "import/load.h"
 #include "support/paths.h"

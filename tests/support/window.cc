@@ -4,7 +4,7 @@
 #include <QMenuBar>
 #include <QPainter>
 
-#include "viewer/appearance.h"
+#include "viewer/widgets/appearance.h"
 
 namespace stallscope::testing {
 namespace {

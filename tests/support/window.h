@@ -4,7 +4,7 @@
 #include <QTest>
 
 #include "support/traces.h"
-#include "viewer/main_window.h"
+#include "viewer/window/main_window.h"
 
 namespace stallscope::testing {
 

@@ -1,5 +1,5 @@
 target_sources(stallscope_analysis PRIVATE
-  cause_code.cc function_names.cc grown_code.cc owner.cc place.cc place_text.cc stack_reader.cc wait_place.cc)
+  function_names.cc grown_code.cc owner.cc place.cc stack_reader.cc)
 
 stallscope_test(code SOURCES code_test.cc LINK stallscope::made_recording)
 if(STALLSCOPE_TESTS)

@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/causes/explain.h"
 #include "analysis/code/function_names.h"
 #include "analysis/code/owner.h"
-#include "analysis/explain.h"
 #include "base/text.h"
 #include "builders/perf_writer.h"
 #include "debug_files/fixtures.h"

@@ -4,9 +4,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "analysis/basics/names.h"
+#include "analysis/basics/statistics.h"
 #include "analysis/code/function_names.h"
-#include "analysis/names.h"
-#include "analysis/statistics.h"
 
 namespace stallscope::code {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "analysis/wait_stacks.h"
+#include "analysis/waits/wait_stacks.h"
 
 namespace stallscope::concurrency {
 namespace {

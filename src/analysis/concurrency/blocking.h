@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/concurrency/blocking_calls.h"
-#include "analysis/waits.h"
+#include "analysis/waits/waits.h"
 
 namespace stallscope::concurrency {
 

@@ -1,6 +1,6 @@
 #include "analysis/concurrency/blocking_calls.h"
 
-#include "analysis/names.h"
+#include "analysis/basics/names.h"
 #include "base/text.h"
 
 namespace stallscope::concurrency {

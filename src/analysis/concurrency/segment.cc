@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/path_text.h"
+#include "report/path_text.h"
 
 namespace stallscope::concurrency {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/target.h"
+#include "analysis/basics/target.h"
 
 namespace stallscope::concurrency {
 namespace {

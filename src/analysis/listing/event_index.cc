@@ -6,7 +6,7 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "analysis/event_cursor.h"
+#include "analysis/basics/event_cursor.h"
 #include "analysis/listing/event_text.h"
 #include "analysis/listing/field_cache.h"
 #include "base/key_map.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/frames.h"
+#include "analysis/spans/frames.h"
 
 namespace stallscope::listing {
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "analysis/event_cursor.h"
+#include "analysis/basics/event_cursor.h"
 #include "analysis/listing/event_filter.h"
 #include "analysis/listing/event_text.h"
 #include "analysis/listing/field_cache.h"

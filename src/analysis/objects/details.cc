@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "analysis/event_cursor.h"
+#include "analysis/basics/event_cursor.h"
 #include "analysis/objects/history.h"
 #include "base/text.h"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/event_cursor.h"
+#include "analysis/basics/event_cursor.h"
 
 namespace stallscope {
 namespace {

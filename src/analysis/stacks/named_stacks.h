@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/critical_path.h"
+#include "analysis/path/critical_path.h"
 #include "analysis/stacks/stack_index.h"
 
 namespace stallscope::stacks {

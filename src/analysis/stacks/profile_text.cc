@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "analysis/path_text.h"
 #include "analysis/stacks/profile.h"
 #include "base/text.h"
+#include "report/path_text.h"
 
 namespace stallscope::stacks {
 namespace {

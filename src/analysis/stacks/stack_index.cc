@@ -6,7 +6,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "analysis/wait_stacks.h"
+#include "analysis/waits/wait_stacks.h"
 
 namespace stallscope::stacks {
 namespace {

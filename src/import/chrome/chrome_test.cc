@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "analysis/event_cursor.h"
+#include "analysis/basics/event_cursor.h"
 #include "builders/cuda_program.h"
 #include "exercise.h"
 #include "formats/json/file.h"

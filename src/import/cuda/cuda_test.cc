@@ -4,12 +4,12 @@
 #include <numeric>
 #include <random>
 
-#include "analysis/path_text.h"
-#include "analysis/steps.h"
-#include "analysis/what_if.h"
+#include "analysis/causes/steps.h"
+#include "analysis/what_if/what_if.h"
 #include "builders/cuda_program.h"
 #include "exercise.h"
 #include "model/handovers.h"
+#include "report/path_text.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {

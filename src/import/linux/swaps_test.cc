@@ -1,7 +1,7 @@
 // From probed calls and swaps to zones and frames.
 #include <random>
 
-#include "analysis/explain.h"
+#include "analysis/causes/explain.h"
 #include "support/made_recording.h"
 #include "support/traces.h"
 

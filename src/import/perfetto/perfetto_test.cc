@@ -1,6 +1,6 @@
 #include <random>
 
-#include "analysis/frames.h"
+#include "analysis/spans/frames.h"
 #include "builders/perfetto_writer.h"
 #include "exercise.h"
 #include "formats/perfetto/file.h"

@@ -1,4 +1,4 @@
-#include "analysis/event_cursor.h"
+#include "analysis/basics/event_cursor.h"
 #include "demo.h"
 #include "support/traces.h"
 

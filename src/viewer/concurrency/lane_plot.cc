@@ -5,7 +5,7 @@
 
 #include "timeline/concurrency/paint.h"
 #include "viewer/concurrency/saved.h"
-#include "viewer/time_input.h"
+#include "viewer/widgets/time_input.h"
 
 namespace stallscope::concurrency {
 

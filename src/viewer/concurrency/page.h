@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "timeline/concurrency/channels.h"
-#include "viewer/time_plot.h"
+#include "viewer/workspace/time_plot.h"
 
 namespace stallscope::concurrency {
 

@@ -8,7 +8,7 @@
 
 #include "viewer/concurrency/page.h"
 #include "viewer/concurrency/saved.h"
-#include "viewer/time_input.h"
+#include "viewer/widgets/time_input.h"
 
 namespace stallscope::concurrency {
 namespace {

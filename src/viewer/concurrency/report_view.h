@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "analysis/concurrency/reports.h"
-#include "viewer/workspace.h"
+#include "viewer/workspace/workspace.h"
 
 namespace stallscope::concurrency {
 

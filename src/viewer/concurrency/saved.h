@@ -4,7 +4,7 @@
 #include <string>
 
 #include "timeline/concurrency/board.h"
-#include "viewer/sidecar.h"
+#include "viewer/stored/sidecar.h"
 
 namespace stallscope::concurrency {
 

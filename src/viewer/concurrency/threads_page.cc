@@ -10,7 +10,7 @@
 #include "timeline/concurrency/paint.h"
 #include "viewer/concurrency/lane_plot.h"
 #include "viewer/concurrency/report_view.h"
-#include "viewer/rich_text.h"
+#include "viewer/widgets/rich_text.h"
 
 namespace stallscope::concurrency {
 namespace {

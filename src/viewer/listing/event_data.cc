@@ -10,7 +10,7 @@
 #include "analysis/listing/event_text.h"
 #include "base/text.h"
 #include "viewer/listing/listing_rows.h"
-#include "viewer/rich_text.h"
+#include "viewer/widgets/rich_text.h"
 
 namespace stallscope::viewer {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "analysis/listing/event_text.h"
 #include "base/text.h"
-#include "viewer/rich_text.h"
-#include "viewer/time_input.h"
+#include "viewer/widgets/rich_text.h"
+#include "viewer/widgets/time_input.h"
 
 namespace stallscope::viewer {
 namespace {

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "query/csv.h"
 #include "viewer/listing/event_listing.h"
-#include "viewer/rich_text.h"
+#include "viewer/widgets/rich_text.h"
 
 namespace stallscope::viewer {
 namespace {

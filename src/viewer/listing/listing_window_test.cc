@@ -3,12 +3,12 @@
 #include <QClipboard>
 #include <QFileDialog>
 
-#include "analysis/event_cursor.h"
+#include "analysis/basics/event_cursor.h"
 #include "builders/frame_loop.h"
 #include "support/window.h"
 #include "timeline/paint.h"
 #include "viewer/listing/event_listing.h"
-#include "viewer/time_plot.h"
+#include "viewer/workspace/time_plot.h"
 
 namespace stallscope::viewer {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/listing/event_index.h"
-#include "viewer/sidecar.h"
+#include "viewer/stored/sidecar.h"
 
 namespace stallscope::viewer {
 

@@ -5,7 +5,7 @@
 #include <QLabel>
 #include <vector>
 
-#include "viewer/workspace.h"
+#include "viewer/workspace/workspace.h"
 
 namespace stallscope::viewer {
 

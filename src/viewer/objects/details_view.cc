@@ -2,7 +2,7 @@
 
 #include <QHeaderView>
 
-#include "viewer/rich_text.h"
+#include "viewer/widgets/rich_text.h"
 
 namespace stallscope::viewer {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/objects/object_ref.h"
-#include "viewer/workspace.h"
+#include "viewer/workspace/workspace.h"
 
 namespace stallscope::viewer {
 

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "timeline/theme.h"
-#include "viewer/time_input.h"
+#include "viewer/widgets/time_input.h"
 
 namespace stallscope::viewer {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "viewer/stacks/stack_pane.h"
-#include "viewer/workspace.h"
+#include "viewer/workspace/workspace.h"
 
 namespace stallscope::viewer {
 

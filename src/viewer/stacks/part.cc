@@ -1,5 +1,5 @@
 #include "viewer/stacks/stacks_tab.h"
-#include "viewer/workspace.h"
+#include "viewer/workspace/workspace.h"
 
 namespace stallscope::viewer {
 

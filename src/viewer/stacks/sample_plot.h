@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "viewer/time_plot.h"
+#include "viewer/workspace/time_plot.h"
 
 namespace stallscope::viewer {
 

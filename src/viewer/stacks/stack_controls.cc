@@ -6,7 +6,7 @@
 #include <QHBoxLayout>
 #include <algorithm>
 
-#include "analysis/path_text.h"
+#include "report/path_text.h"
 #include "viewer/stacks/stack_pane.h"
 
 namespace stallscope::viewer {

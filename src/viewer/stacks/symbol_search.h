@@ -8,7 +8,7 @@
 
 #include "symbols/resolve.h"
 #include "viewer/stacks/stack_cache.h"
-#include "viewer/workspace.h"
+#include "viewer/workspace/workspace.h"
 
 namespace stallscope::viewer {
 

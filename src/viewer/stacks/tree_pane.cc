@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "query/csv.h"
-#include "viewer/time_input.h"
+#include "viewer/widgets/time_input.h"
 
 namespace stallscope::viewer {
 namespace {

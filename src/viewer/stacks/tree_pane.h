@@ -6,7 +6,7 @@
 #include <set>
 
 #include "viewer/stacks/stack_pane.h"
-#include "viewer/workspace.h"
+#include "viewer/workspace/workspace.h"
 
 namespace stallscope::viewer {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/sql.h"
-#include "viewer/workspace.h"
+#include "viewer/workspace/workspace.h"
 
 namespace stallscope::viewer::tabs {
 

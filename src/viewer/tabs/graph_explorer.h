@@ -4,8 +4,8 @@
 
 #include <QTreeWidget>
 
-#include "viewer/rasterizer.h"
 #include "viewer/tabs/session.h"
+#include "viewer/widgets/rasterizer.h"
 
 namespace stallscope::viewer::tabs {
 

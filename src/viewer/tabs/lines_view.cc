@@ -11,7 +11,7 @@
 
 #include "base/text.h"
 #include "query/csv.h"
-#include "viewer/rich_text.h"
+#include "viewer/widgets/rich_text.h"
 
 namespace stallscope::viewer::tabs {
 namespace {

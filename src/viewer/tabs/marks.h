@@ -3,7 +3,7 @@
 
 #include <QMenu>
 
-#include "viewer/time_plot.h"
+#include "viewer/workspace/time_plot.h"
 
 namespace stallscope::viewer::tabs {
 

@@ -3,7 +3,7 @@
 #include <QVBoxLayout>
 
 #include "base/text.h"
-#include "viewer/time_input.h"
+#include "viewer/widgets/time_input.h"
 
 namespace stallscope::viewer::tabs {
 namespace {

@@ -7,7 +7,7 @@
 #include <QSplitter>
 
 #include "viewer/tabs/lines_view.h"
-#include "viewer/workspace.h"
+#include "viewer/workspace/workspace.h"
 
 namespace stallscope::viewer::tabs {
 

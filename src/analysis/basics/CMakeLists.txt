@@ -1,0 +1,6 @@
+target_sources(stallscope_analysis PRIVATE
+  event_cursor.cc
+  overview.cc
+  target.cc
+  zone_names.cc
+)

@@ -1,0 +1,249 @@
+#include "analysis/causes/frame_paths.h"
+
+#include "analysis/pacing/pacing.h"
+#include "analysis/path/walker.h"
+#include "base/parallel.h"
+
+namespace stallscope {
+namespace {
+
+constexpr size_t kFramesInFlight = 8;   // More than any swap chain holds.
+constexpr size_t kFramesInBatch = 256;  // Fixed, so that the result is the same on any number of cores.
+
+// Walks some frames of one stream in turn, keeping the path of the latest.
+class BatchWalker {
+ public:
+  BatchWalker(const Trace& trace, const Frames& frames, const FrameStream& stream,
+              const Activities& activities, const Paces& paces)
+      : was_walked(trace.threads.size()),
+        trace_(trace),
+        frames_(frames),
+        stream_(stream),
+        activities_(activities),
+        paces_(paces) {}
+
+  FramePath Walk(size_t index) {
+    const Frame& frame = FrameAt(index);
+    const Time floor = index >= kFramesInFlight ? FrameAt(index - kFramesInFlight).range.start
+                                                : std::max(-kMaxTime, FrameAt(0).range.start - frame.typical);
+    spending_.clear();
+    ReachStartOf(index, floor);
+    const bool can_meet = !latest_.empty();
+    PathTarget target = TargetOf(frames_, stream_.frames[index]);
+    if (can_meet) target.range.start = floor;
+    Walked walked = WalkPastSelfTimed(target, frame);
+
+    FramePath path{.self_timed = target.self_timed};
+    const auto first = walked.has_met
+                           ? walked.segments.begin()
+                           : std::ranges::upper_bound(walked.segments, frame.range.start, {}, EndOf);
+    for (auto segment = first; segment != walked.segments.end(); ++segment) {
+      PathSegment own = *segment;
+      if (!walked.has_met) own.range.start = std::max(own.range.start, frame.range.start);
+      activities_.Split(own, stream_.process,
+                        [this](Activity activity, Duration time) { SpendingOn(activity).Add(time); });
+      if (own.walked != kNone<ThreadId>) was_walked[Index(own.walked)] = true;
+      if (frame.is_late()) path.segments.push_back(own);
+    }
+    Extend(walked, target.range, [this](const PathSegment& overtaken) {
+      activities_.Split(overtaken, stream_.process,
+                        [this](Activity activity, Duration time) { SpendingOn(activity).net -= time; });
+    });
+
+    path.spending = spending_;
+    return path;
+  }
+
+  std::vector<bool> was_walked;  // By thread.
+
+ private:
+  struct Walked {
+    std::vector<PathSegment> segments;
+    bool has_met;
+  };
+
+  static Time EndOf(const PathSegment& segment) { return segment.range.end; }
+  const Frame& FrameAt(size_t index) const { return frames_.all[stream_.frames[index]]; }
+
+  Walked WalkToLatest(const PathTarget& target) const {
+    Walker walker(trace_, target);
+    walker.other_path = latest_;
+    walker.wants_links = false;
+    return {walker.Walk().segments, walker.has_met_other};
+  }
+
+  // How often the thread began the outermost zone that it began last.
+  int CountTurns(ThreadId thread, TimeRange range) const {
+    const auto levels = trace_.zones.LevelsOf(thread);
+    if (levels.empty()) return 0;
+    const auto from = [&](Time ts) {
+      return std::ranges::lower_bound(levels[0], ts, {}, [](const Zone& zone) { return zone.range.start; });
+    };
+    const std::span zones(from(range.start), from(range.end));
+    return zones.empty() ? 0 : static_cast<int>(std::ranges::count(zones, zones.back().name, &Zone::name));
+  }
+
+  // As the slowest stage of a pipeline does: it has most of the latest path, or a fair part of each frame's.
+  bool SetsThePace(ThreadId thread, Duration typical) const {
+    constexpr int kFrames = 4;
+    const Duration length = std::min(typical, kMaxTime / kFrames) * kFrames;
+    Duration time = 0;
+    int stays = 0;
+    ThreadId later = kNone<ThreadId>;
+    for (auto segment = latest_.rbegin();
+         segment != latest_.rend() && latest_.back().range.end - segment->range.end < length; ++segment) {
+      time += segment->walked == thread ? segment->range.length() : 0;
+      stays += std::exchange(later, segment->walked) != thread && segment->walked == thread ? 1 : 0;
+    }
+    if (time > length / 2) return true;
+    if (stays < kFrames - 1 || time < length / 50) return false;
+    const Time end = latest_.back().range.end;
+    return time > length / 5 || std::abs(CountTurns(thread, {end - length, end}) - kFrames) <= 1;
+  }
+
+  static Duration AwaitedTime(const Walked& walked, ThreadId thread, TimeRange range) {
+    Duration time = 0;
+    for (const PathSegment& segment : walked.segments) {
+      const TimeRange awaited =
+          segment.range.ClippedTo({std::max(range.start, segment.awaited_since), range.end});
+      if (segment.walked == thread && !awaited.empty()) time += awaited.length();
+    }
+    return time;
+  }
+
+  bool KeepsOwnTime(const PathSegment& segment, const Frame& frame, const Walked& walked) {
+    const Pace pace = paces_.Of(segment.walked);
+    if (pace == Pace::kBusy) {
+      // Whatever it usually does, a short wait for it did not make this frame late.
+      const bool is_bystander = frame.is_late() && AwaitedTime(walked, segment.walked, frame.range) <
+                                                       (frame.range.length() - frame.typical) / 4;
+      return !latest_.empty() && (is_bystander || !SetsThePace(segment.walked, frame.typical));
+    }
+    const bool is_passive = segment.state == PathState::kSleep || segment.state == PathState::kIo ||
+                            segment.state == PathState::kUnknown;
+    if (pace != Pace::kIdle || !is_passive) return false;
+    // A limiter that is waited for paces the frames, and the work before it may have missed its deadline.
+    return segment.state != PathState::kSleep || segment.awaited_since >= segment.range.end ||
+           activities_.caps().PeriodOf(segment) == 0;
+  }
+
+  // The latest thread on the path that kept its own time while nobody waited for it; or the earliest, if the
+  // path never met the other.
+  ThreadId FindSelfTimed(const Walked& walked, const PathTarget& target, const Frame& frame) {
+    const auto is_new = [&](ThreadId thread) {
+      return thread != target.thread && thread != kNone<ThreadId> &&
+             std::ranges::count(target.self_timed, thread) == 0;
+    };
+    ThreadId judged_busy = kNone<ThreadId>;
+    for (auto segment = walked.segments.rbegin(); segment != walked.segments.rend(); ++segment) {
+      if (segment->awaited_since <= segment->range.start || segment->walked == judged_busy ||
+          !is_new(segment->walked))
+        continue;
+      if (KeepsOwnTime(*segment, frame, walked)) return segment->walked;
+      if (paces_.Of(segment->walked) == Pace::kBusy) judged_busy = segment->walked;
+    }
+    if (walked.has_met || latest_.empty() || walked.segments.empty()) return kNone<ThreadId>;
+    const PathSegment& first = walked.segments.front();
+    return first.awaited_since > first.range.start && is_new(first.walked) ? first.walked : kNone<ThreadId>;
+  }
+
+  // A moment's wait for a lock that such a thread holds must not hide all that the frame did before.
+  Walked WalkPastSelfTimed(PathTarget& target, const Frame& frame) {
+    constexpr size_t kMostSelfTimed = 4;
+    while (true) {
+      Walked walked = WalkToLatest(target);
+      const ThreadId thread = FindSelfTimed(walked, target, frame);
+      if (thread == kNone<ThreadId> || target.self_timed.size() == kMostSelfTimed) return walked;
+      target.self_timed.push_back(thread);
+    }
+  }
+
+  // Makes `walked` the latest path, with what it shares with the one before.
+  template <typename Visit>
+  void Extend(const Walked& walked, TimeRange range, Visit visit_overtaken) {
+    const Time met = walked.segments.empty() ? range.end : walked.segments.front().range.start;
+    if (!walked.has_met) latest_.clear();
+    while (!latest_.empty() && latest_.back().range.end > met) {
+      PathSegment overtaken = latest_.back();
+      overtaken.range.start = std::max(overtaken.range.start, met);
+      visit_overtaken(overtaken);
+      latest_.back().range.end = overtaken.range.start;
+      if (latest_.back().range.empty()) latest_.pop_back();
+    }
+    const auto needed = std::ranges::upper_bound(latest_, range.start, {}, EndOf);
+    if (needed - latest_.begin() > std::ssize(latest_) / 2) latest_.erase(latest_.begin(), needed);
+    latest_.insert(latest_.end(), walked.segments.begin(), walked.segments.end());
+  }
+
+  void ReachStartOf(size_t index, Time floor) {
+    const Frame& frame = FrameAt(index);
+    const bool is_on_thread = frame.present == kNone<PresentId> && frame.flip == kNone<FlipId>;
+    if (!latest_.empty() && latest_.back().range.end == frame.range.start &&
+        (!is_on_thread || latest_.back().walked == frame.thread))
+      return;
+    PathTarget start{frame.thread, {floor, frame.range.start}, frame.zone};
+    if (!is_on_thread) {
+      size_t before = index;
+      while (before > 0 && index - before < kFramesInBatch && FrameAt(before).range.end != frame.range.start)
+        --before;
+      const Frame& last = FrameAt(before).range.end == frame.range.start ? FrameAt(before) : *stream_.opening;
+      if (last.range.end != frame.range.start) return latest_.clear();
+      start = {.thread = last.thread, .range = start.range, .present = last.present, .flip = last.flip};
+    }
+    const bool follows_last =
+        index > 0 && !latest_.empty() && latest_.back().range.end == FrameAt(index - 1).range.end;
+    const Walked walked = WalkPastSelfTimed(start, Frame{.typical = frame.typical});
+    const auto spend = [&](const PathSegment& segment, int sign) {
+      if (follows_last && walked.has_met)
+        activities_.Split(segment, stream_.process, [&](Activity activity, Duration time) {
+          SpendingOn(activity).before += sign * time;
+        });
+    };
+    for (const PathSegment& segment : walked.segments) spend(segment, 1);
+    Extend(walked, start.range, [&](const PathSegment& overtaken) { spend(overtaken, -1); });
+  }
+
+  Spending& SpendingOn(Activity activity) {
+    auto entry = std::ranges::lower_bound(spending_, activity, {}, &Spending::activity);
+    if (entry == spending_.end() || entry->activity != activity) entry = spending_.insert(entry, {activity});
+    return *entry;
+  }
+
+  const Trace& trace_;
+  const Frames& frames_;
+  const FrameStream& stream_;
+  const Activities& activities_;
+  const Paces& paces_;
+  std::vector<PathSegment> latest_;
+  std::vector<Spending> spending_;
+};
+
+}  // namespace
+
+const Spending* FramePath::Find(Activity activity) const {
+  const auto found = std::ranges::lower_bound(spending, activity, {}, &Spending::activity);
+  return found == spending.end() || found->activity != activity ? nullptr : &*found;
+}
+
+StreamPaths WalkFrames(const Trace& trace, const Frames& frames, const FrameStream& stream,
+                       const Activities& activities, const std::function<bool()>& is_cancelled) {
+  StreamPaths paths{std::vector<FramePath>(stream.frames.size())};
+  std::vector<std::vector<bool>> was_walked((stream.frames.size() + kFramesInBatch - 1) / kFramesInBatch);
+  const Paces paces(trace);
+  ParallelFor(was_walked.size(), [&](size_t batch) {
+    BatchWalker walker(trace, frames, stream, activities, paces);
+    const size_t end =
+        is_cancelled && is_cancelled() ? 0 : std::min(stream.frames.size(), (batch + 1) * kFramesInBatch);
+    for (size_t index = batch * kFramesInBatch; index < end; ++index) {
+      if (frames.all[stream.frames[index]].is_judged()) paths.frames[index] = walker.Walk(index);
+    }
+    was_walked[batch] = std::move(walker.was_walked);
+  });
+  for (size_t thread = 1; thread < trace.threads.size(); ++thread) {
+    if (std::ranges::any_of(was_walked, [&](const std::vector<bool>& each) { return each[thread]; }))
+      paths.threads.push_back(static_cast<ThreadId>(thread));
+  }
+  return paths;
+}
+
+}  // namespace stallscope

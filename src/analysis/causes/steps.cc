@@ -1,0 +1,279 @@
+#include "analysis/causes/steps.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "analysis/basics/names.h"
+#include "analysis/basics/statistics.h"
+#include "analysis/basics/zone_names.h"
+#include "base/parallel.h"
+#include "model/handovers.h"
+
+namespace stallscope {
+namespace {
+
+// A GPU that lacks work for less of a step than this has a backlog, whether or not the CPU has met it yet.
+constexpr double kStarvedShareOfBacklog = 0.1;
+// With more than this to do, a GPU may be what the CPU waited for in calls that the trace does not show.
+constexpr double kBusyShareOfDoubt = 0.25;
+
+class RangeUnion {
+ public:
+  void Add(TimeRange range) { ranges_.push_back(range); }
+
+  void Finish() { JoinRanges(ranges_); }
+
+  Duration Within(TimeRange range) const {
+    Duration time = 0;
+    for (auto each = FirstEndingAfter(ranges_, range.start); each != ranges_.end() && each->start < range.end;
+         ++each)
+      time += each->ClippedTo(range).length();
+    return time;
+  }
+
+ private:
+  std::vector<TimeRange> ranges_;
+};
+
+// What one process gave its GPUs.
+struct DeviceUse {
+  std::array<RangeUnion, 4> states;  // By DeviceState; each holds those before it too.
+  TimeRange span = kNoRange;
+  std::map<ThreadId, size_t> launches;
+  // From each launch on: when all that was launched until then would be done.
+  std::vector<std::pair<Time, Time>> done_by;
+  bool shows_waits = false;
+
+  Duration BacklogAt(Time ts) const {
+    const auto after = std::ranges::upper_bound(done_by, std::pair(ts, kMaxTime));
+    return after == done_by.begin() ? 0 : std::max<Duration>(0, std::prev(after)->second - ts);
+  }
+};
+
+DeviceState StateDuring(StreamJob::Kind kind) {
+  if (kind == StreamJob::Kind::kKernel) return DeviceState::kCompute;
+  return kind == StreamJob::Kind::kCollective ? DeviceState::kCommunication : DeviceState::kCopy;
+}
+
+std::map<ProcessId, DeviceUse> FindDeviceUses(const Trace& trace) {
+  constexpr Duration kBackToBack = 10 * kMicrosecond;
+  const Handovers& handovers = trace.handovers;
+  std::map<ProcessId, DeviceUse> uses;
+  for (const GpuQueue& queue : trace.gpu.queues) {
+    Time last_end = kNoTime;
+    for (const GpuJobId id : queue.jobs) {
+      const GpuJob& job = trace.gpu.jobs[id];
+      if (!handovers.IsOnStream(id)) continue;
+      DeviceUse& use = uses[job.process];
+      for (auto state = static_cast<size_t>(StateDuring(handovers.Of(id).kind));
+           state + 1 < use.states.size(); ++state)
+        use.states[state].Add({job.started, job.ended});
+      const Time unlaunched = last_end > job.started - kBackToBack ? last_end : job.started;
+      const TimeRange given{std::min(job.queued == kNoTime ? unlaunched : job.queued, job.started),
+                            job.ended};
+      use.states.back().Add(given);
+      use.span.Include(given);
+      use.done_by.emplace_back(job.submitted == kNoTime ? job.started : job.submitted, job.ended);
+      if (job.thread != kNone<ThreadId>) ++use.launches[job.thread];
+      last_end = job.ended;
+    }
+  }
+  for (const FenceWait& wait : trace.gpu.fence_waits) {
+    if (!handovers.IsOnStream(wait.job)) continue;
+    if (const auto use = uses.find(trace.gpu.jobs[wait.job].process); use != uses.end())
+      use->second.shows_waits = true;
+  }
+  for (auto& [process, use] : uses) {
+    std::ranges::for_each(use.states, &RangeUnion::Finish);
+    std::ranges::sort(use.done_by);
+    for (size_t i = 1; i < use.done_by.size(); ++i)
+      use.done_by[i].second = std::max(use.done_by[i].second, use.done_by[i - 1].second);
+  }
+  return uses;
+}
+
+PathPart PartOf(const PathSegment& segment) {
+  if (segment.state == PathState::kRunning || segment.state == PathState::kInterrupt) return PathPart::kCpu;
+  if (segment.state == PathState::kContention || segment.state == PathState::kReady)
+    return PathPart::kOffCore;
+  if (segment.evidence == Evidence::kLaunch) return PathPart::kLaunch;
+  return segment.state == PathState::kGpu || segment.state == PathState::kGpuQueue ? PathPart::kGpu
+                                                                                   : PathPart::kOther;
+}
+
+template <typename Enum>
+Duration TimeOf(const std::array<Duration, 5>& times, Enum which) {
+  return times[static_cast<size_t>(which)];
+}
+
+// Then a GPU that was busy looks starved. A few launches at the end of any recording have no job.
+bool MayLackJobs(const Trace& trace) {
+  return trace.problems.Count("truncated") > 0 ||
+         trace.problems.Count("unmatched_launches") > trace.gpu.jobs.size() / 4;
+}
+
+void MeasureStep(const Trace& trace, const DeviceUse& use, Step& step) {
+  using enum PathPart;
+  const Duration length = step.target.range.length();
+  Duration counted = 0;
+  for (size_t state = 0; state < use.states.size(); ++state) {
+    step.device[state] = use.states[state].Within(step.target.range) - counted;
+    counted += step.device[state];
+  }
+  step.device.back() = length - counted;
+  Duration unknown = 0;
+  for (const PathSegment& segment : FindCriticalPath(trace, step.target).segments) {
+    step.path[static_cast<size_t>(PartOf(segment))] += segment.range.length();
+    unknown += segment.state == PathState::kUnknown ? segment.range.length() : 0;
+  }
+  const Duration gpu = TimeOf(step.path, kGpu) + TimeOf(step.path, kLaunch);
+  const Duration cpu = TimeOf(step.path, kCpu) + TimeOf(step.path, kOffCore);
+  const Duration waits = TimeOf(step.path, kOther) - unknown;
+  const Duration starved = step.device.back();
+  const bool falls_behind =
+      use.BacklogAt(step.target.range.end) - use.BacklogAt(step.target.range.start) > starved;
+  if (falls_behind || Ratio(counted, length) > 1 - kStarvedShareOfBacklog || gpu > cpu + waits + unknown) {
+    step.bound = Bound::kGpu;
+  } else if (MayLackJobs(trace) || (!use.shows_waits && Ratio(counted, length) > kBusyShareOfDoubt)) {
+    step.bound = Bound::kUnknown;
+  } else if (cpu + waits >= gpu + unknown && length > 0) {
+    step.bound = cpu >= waits ? Bound::kCpu : Bound::kWaits;
+  }
+}
+
+// The main thread if it launches at all, or else the one that launches most.
+Step WholeUse(const Trace& trace, ProcessId process, const DeviceUse& use) {
+  const ThreadId thread = std::ranges::max_element(use.launches, {}, [&](const auto& entry) {
+                            return std::pair(trace.TidOf(entry.first) == trace.PidOf(process), entry.second);
+                          })->first;
+  return {.process = process, .target = {thread, use.span.ClippedTo(trace.info.range)}};
+}
+
+std::string ListShares(const std::array<Duration, 5>& times, const std::array<const char*, 5>& phrases,
+                       Duration whole) {
+  std::vector<std::string> parts;
+  for (size_t i = 0; i < times.size(); ++i) {
+    if (Ratio(times[i], whole) >= 0.005)
+      parts.push_back(fmt::format("{:.0f}% {}", 100 * Ratio(times[i], whole), phrases[i]));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+const char* NameBusiestPart(const Step& step) {
+  constexpr const char* kParts[] = {"the GPU", "the GPU's communication", "the GPU's copies",
+                                    "the GPU's launch latency"};
+  return kParts[std::max_element(step.device.begin(), step.device.end() - 1) - step.device.begin()];
+}
+
+std::string NameLargestKernel(const Trace& trace, ProcessId process, TimeRange range) {
+  std::map<StringId, Duration> by_label;
+  for (const GpuJob& job : trace.gpu.jobs) {
+    const TimeRange part = TimeRange{job.started, job.ended}.ClippedTo(range);
+    if (job.process == process && trace.handovers.IsOnStream(trace.gpu.jobs.IdOf(job)) && !part.empty())
+      by_label[job.label] = CappedSum(by_label[job.label], part.length());
+  }
+  std::map<std::string_view, Duration> by_name;
+  for (const auto& [label, time] : by_label) {
+    Duration& total = by_name[ShortKernelName(trace.strings[label])];
+    total = CappedSum(total, time);
+  }
+  if (by_name.empty()) return {};
+  const auto& [name, time] =
+      *std::ranges::max_element(by_name, {}, [](const auto& entry) { return entry.second; });
+  return fmt::format(" Of the GPU's work, {} takes the most: {}.", name, FormatDuration(time));
+}
+
+}  // namespace
+
+std::string_view NameOf(DeviceState state) {
+  constexpr std::string_view kNames[] = {"compute", "communication", "copy", "between_jobs", "starved"};
+  return kNames[static_cast<size_t>(state)];
+}
+
+std::string_view NameOf(PathPart part) {
+  constexpr std::string_view kNames[] = {"cpu", "off_core", "gpu", "launch", "other"};
+  return kNames[static_cast<size_t>(part)];
+}
+
+std::vector<Step> FindSteps(const Trace& trace, const Frames& frames) {
+  if (trace.handovers.jobs.empty()) return {};
+  const std::map<ProcessId, DeviceUse> uses = FindDeviceUses(trace);
+  std::vector<Step> steps;
+  for (size_t number = 0; number < frames.all.size(); ++number) {
+    const Frame& frame = frames.all[number];
+    const FrameStream& stream = frames.streams[frame.stream];
+    if (frame.is_judged() && stream.source >= FrameStream::Source::kZones && uses.contains(stream.process))
+      steps.push_back({number, stream.process, TargetOf(frames, number)});
+  }
+  for (const auto& [process, use] : uses) {
+    if (frames.all.empty() && !use.launches.empty()) steps.push_back(WholeUse(trace, process, use));
+  }
+  ParallelFor(steps.size(),
+              [&](size_t index) { MeasureStep(trace, uses.at(steps[index].process), steps[index]); });
+  return steps;
+}
+
+LoopVerdict JudgeLoop(const Trace& trace, const std::string& name, const std::vector<Step>& steps) {
+  Step sum;
+  Duration whole = 0;
+  TimeRange span = kNoRange;
+  std::array<Duration, 5> by_bound{};
+  const auto add = [](Duration& total, Duration time) { total = CappedSum(total, time); };
+  for (const Step& step : steps) {
+    for (size_t i = 0; i < sum.path.size(); ++i) {
+      add(sum.path[i], step.path[i]);
+      add(sum.device[i], step.device[i]);
+    }
+    add(whole, step.target.range.length());
+    add(by_bound[static_cast<size_t>(step.bound)], step.target.range.length());
+    span.Include(step.target.range);
+  }
+  const auto bound = whole == 0 ? Bound::kUnknown
+                                : static_cast<Bound>(std::ranges::max_element(by_bound) - by_bound.begin());
+  std::string text = fmt::format("The trace cannot tell what limits {}", name);
+  if (bound == Bound::kGpu) {
+    text = fmt::format("{} is bound by {}", name, NameBusiestPart(sum));
+  } else if (bound != Bound::kUnknown) {
+    text = fmt::format("{} is bound by {}, {} the GPU", name,
+                       bound == Bound::kCpu ? "the CPU" : "sleeps and I/O",
+                       TimeOf(sum.path, PathPart::kGpu) < whole / 5 ? "not" : "more than by");
+  }
+  if (steps.size() > 1)
+    text += fmt::format(" ({} of {} steps)", std::ranges::count(steps, bound, &Step::bound), steps.size());
+  if (bound == Bound::kUnknown && MayLackJobs(trace)) {
+    text += ": it is cut short or lacks many GPU jobs, so a busy GPU may look idle";
+  } else if (bound == Bound::kUnknown && TimeOf(sum.path, PathPart::kOther) < whole / 4) {
+    text += ": it has no call that waits for the GPU, so such a wait would look like work";
+  }
+  text += fmt::format(
+      ". In {} the GPU was {}. The critical path is {}.", FormatDuration(whole),
+      ListShares(sum.device, {"computing", "communicating", "copying", "between queued jobs", "without work"},
+                 whole),
+      ListShares(
+          sum.path,
+          {"on the CPU", "waiting for a core", "on the GPU", "in launch latency", "asleep or unexplained"},
+          whole));
+  if (bound == Bound::kGpu) text += NameLargestKernel(trace, steps.front().process, span);
+  return {bound, text};
+}
+
+std::optional<std::string> GuessStepZone(const Trace& trace) {
+  std::map<std::string_view, std::pair<Duration, size_t>> totals;
+  for (const Zone& zone : trace.zones.all) {
+    if (zone.depth > 1 || zone.partial() || trace.handovers.StallsOf(zone.thread) == nullptr) continue;
+    auto& [time, count] = totals[StemOf(trace.strings[zone.name])];
+    time = CappedSum(time, zone.range.length());
+    ++count;
+  }
+  // An optimiser's step is only a part of the loop's.
+  std::erase_if(totals, [&](const auto& entry) {
+    return entry.second.second < 2 || entry.second.first < trace.info.range.length() / 3 ||
+           !Mentions(entry.first, {"step", "iter", "batch", "frame"});
+  });
+  if (totals.empty()) return std::nullopt;
+  return std::string(
+      std::ranges::max_element(totals, {}, [](const auto& entry) { return entry.second; })->first);
+}
+
+}  // namespace stallscope

@@ -1,0 +1,41 @@
+// Whether a loop that launches work on CUDA's streams is bound by the GPU, step by step. docs/cuda.md has the
+// rules.
+#pragma once
+
+#include "analysis/causes/explain.h"
+
+namespace stallscope {
+
+// What the process's GPUs did. Where several things are true at once, the first counts.
+enum class DeviceState : uint8_t { kCompute, kCommunication, kCopy, kBetweenJobs, kStarved };
+// Where the critical path was.
+enum class PathPart : uint8_t { kCpu, kOffCore, kGpu, kLaunch, kOther };
+
+// As the JSON spells them: "between_jobs", "off_core".
+std::string_view NameOf(DeviceState state);
+std::string_view NameOf(PathPart part);
+
+struct Step {
+  std::optional<size_t> frame;  // Without one it is all of the process's time with the GPU.
+  ProcessId process = kNone<ProcessId>;
+  PathTarget target;
+  Bound bound = Bound::kUnknown;
+  // Each of the two adds up to the step's length.
+  std::array<Duration, 5> device{};
+  std::array<Duration, 5> path{};
+};
+
+// One for each whole frame of a process that has streams; one for each such process if there are no frames.
+std::vector<Step> FindSteps(const Trace& trace, const Frames& frames);
+
+struct LoopVerdict {
+  Bound bound = Bound::kUnknown;
+  std::string text;  // Whole sentences.
+};
+// `steps` are of one process, and not none.
+LoopVerdict JudgeLoop(const Trace& trace, const std::string& name, const std::vector<Step>& steps);
+
+// The name, without its number, of the zones that seem to be the loop's steps.
+std::optional<std::string> GuessStepZone(const Trace& trace);
+
+}  // namespace stallscope

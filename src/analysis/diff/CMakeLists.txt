@@ -1,0 +1,4 @@
+target_sources(stallscope_analysis PRIVATE
+  diff.cc
+  run_profile.cc
+)

@@ -1,0 +1,3 @@
+target_sources(stallscope_analysis PRIVATE
+  flips.cc
+)

@@ -1,0 +1,4 @@
+target_sources(stallscope_analysis PRIVATE
+  caps.cc
+  pacing.cc
+)

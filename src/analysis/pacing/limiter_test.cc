@@ -1,0 +1,144 @@
+// Loops whose pace is set by a limiter, a sleep or another thread, which are easy to take for one another.
+#include "analysis/causes/explain.h"
+#include "analysis/what_if/what_if.h"
+#include "builders/scenario.h"
+#include "support/traces.h"
+
+namespace stallscope::testing {
+namespace {
+
+using namespace builders;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+constexpr int32_t kLooper = 104;
+constexpr Duration kLimit = 8 * kMs;
+
+class Loops : public ::testing::TestWithParam<System> {
+ protected:
+  Loops() {
+    scenario.threads[kLooper] = {100, "Main", "game"};
+    scenario.Add(0, 0, steps::Switch{kLooper});
+  }
+
+  void InZone(const char* name, const std::function<void()>& act) {
+    scenario.Add(now += kUs, 0, steps::Begin{name});
+    act();
+    scenario.Add(now += kUs, 0, steps::End{});
+  }
+  void Work(Duration time) {
+    InZone("Sim", [&] { now += time; });
+  }
+  void SleepUntil(Time end) {
+    scenario.Add(now += kUs, 0, steps::Switch{0, Leave::kSleeps});
+    scenario.Add(end, 0, steps::Interrupt{Source::kTimer, 2 * kUs, kLooper, 0});
+    scenario.Add(now = end + 4 * kUs, 0, steps::Switch{kLooper});
+  }
+  // Sim takes 1 to 1.3 ms, and the limiter the rest of each Frame.
+  void PlayLimited(const std::map<int, Duration>& extra_work,
+                   const std::map<int, Duration>& late_timers = {}) {
+    Time deadline = now;
+    for (int frame = 0; frame < 60; ++frame) {
+      InZone("Frame", [&] {
+        Work(kMs + frame * 7 % 4 * 100 * kUs + (extra_work.contains(frame) ? extra_work.at(frame) : 0));
+        deadline = std::max(deadline + kLimit, now);
+        if (deadline > now) SleepUntil(deadline + (late_timers.contains(frame) ? late_timers.at(frame) : 0));
+      });
+    }
+  }
+  Explanation ExplainLoop(std::optional<Duration> budget = {}) {
+    scenario.Add(now + kMs, 0, steps::Switch{0});
+    trace = Import(scenario.Write(GetParam()));
+    return Explain(*trace, *FindFrames(*trace, {"Frame", budget}));
+  }
+
+  Scenario scenario{2};
+  Time now = kMs;
+  TracePtr trace;
+};
+INSTANTIATE_TEST_SUITE_P(Systems, Loops, ::testing::Values(System::kLinux, System::kWindows),
+                         [](const auto& test) { return test.param == System::kLinux ? "Linux" : "Windows"; });
+
+TEST_P(Loops, PollingThatRecursEveryFewFramesIsNoLimiter) {
+  for (int frame = 0; frame < 90; ++frame) {
+    InZone("Frame", [&] {
+      Work(5 * kMs);
+      for (int poll = 0; poll < (frame % 15 == 7 ? 12 : 0); ++poll)
+        InZone("Poll", [&] { SleepUntil(now + kMs); });
+    });
+  }
+  const Explanation explanation = ExplainLoop();
+  ASSERT_EQ(explanation.findings.size(), 1);
+  EXPECT_THAT(explanation.findings[0].text,
+              AllOf(HasSubstr("Main slept for 12.0"), HasSubstr("in Poll (6 frames)")));
+}
+
+TEST_P(Loops, ALimiterThatWakesLateIsChargedOnlyForThat) {
+  PlayLimited({}, {{30, 3 * kMs}});
+  const Explanation explanation = ExplainLoop();
+  ASSERT_EQ(explanation.late_frames.size(), 1);
+  const Cause& cause = explanation.late_frames[0].causes.front();
+  EXPECT_NEAR(cause.excess, 3 * kMs, 10 * kUs);
+  EXPECT_THAT(cause.text, HasSubstr("past the deadline of its frame limiter"));
+}
+
+TEST_P(Loops, ABudgetUnderTheCapBlamesTheCap) {
+  PlayLimited({});
+  const Explanation explanation = ExplainLoop(5 * kMs);
+  ASSERT_FALSE(explanation.findings.empty());
+  EXPECT_THAT(explanation.findings[0].text, HasSubstr("went to the frame limiter in Frame"));
+  EXPECT_GE(explanation.findings[0].late.size(), 59);
+}
+
+TEST_P(Loops, AHitchThatIsScaledAwayMeetsTheLimiterAgain) {
+  PlayLimited({{30, 11 * kMs}});
+  ExplainLoop();
+  const Prediction prediction = *Predict(*trace, *FindZoneTarget(*trace, "Frame", 30), {{"Sim", 0.1}});
+  EXPECT_NEAR(prediction.predicted, kLimit, 10 * kUs);
+  EXPECT_THAT(prediction.bottleneck->what, HasSubstr("limiter"));
+}
+
+// Main is two frames ahead of Render, which therefore never waits.
+TEST_P(Loops, TheSlowestStageOfAPipelineIsTheBound) {
+  constexpr int32_t kRender = 108;
+  constexpr Duration kSubmit = 3 * kMs;
+  scenario.threads[kRender] = {100, "Render", "game"};
+  scenario.Add(3 * kMs, 1, steps::Switch{kRender});
+  for (int frame = 0; frame < 150; ++frame) {
+    scenario.Zone({(frame + 1) * kSubmit + 2 * kUs, (frame + 2) * kSubmit - 2 * kUs}, 1, "Submit");
+    const Time slot_freed = frame * kSubmit;
+    InZone("Frame", [&] {
+      Work(2 * kMs);
+      if (slot_freed < now + 10 * kUs) return;
+      scenario.Add(now + kUs, 0, steps::Switch{0});
+      scenario.Add(slot_freed, 1, steps::Wake{kLooper, 0});
+      scenario.Add(now = slot_freed + 4 * kUs, 0, steps::Switch{kLooper});
+    });
+  }
+  scenario.Add(152 * kSubmit, 1, steps::Switch{0});
+  EXPECT_THAT(ExplainLoop().verdict,
+              AllOf(HasSubstr("most of all CPU work in Submit"), HasSubstr("(333.3 a second)")));
+}
+
+TEST_P(Loops, AShortWaitInEachFrameForABusyThreadHidesNoHitch) {
+  constexpr int32_t kBaker = 108;
+  scenario.threads[kBaker] = {100, "Baker", "game"};
+  scenario.Add(0, 1, steps::Switch{kBaker});
+  for (int frame = 0; frame < 60; ++frame) {
+    InZone("Frame", [&] {
+      Work(frame == 40 ? 14 * kMs : 4 * kMs);
+      scenario.Add(now + kUs, 0, steps::Switch{0});
+      scenario.Add(now += kMs / 2, 1, steps::Wake{kLooper, 0});
+      scenario.Add(now += 4 * kUs, 0, steps::Switch{kLooper});
+    });
+  }
+  scenario.Add(now + kMs, 1, steps::Switch{0});
+  const Explanation explanation = ExplainLoop();
+  ASSERT_EQ(explanation.findings.size(), 1);
+  EXPECT_THAT(explanation.findings[0].text, HasSubstr("Main ran for 14.00 ms in Sim"));
+  EXPECT_NEAR(explanation.late_frames[0].causes.front().excess, 10 * kMs, kMs);
+  EXPECT_THAT(explanation.verdict, HasSubstr("most of all CPU work in Sim"));
+}
+
+}  // namespace
+}  // namespace stallscope::testing

@@ -1,0 +1,120 @@
+// The backward walk itself. critical_path.cc has its steps along threads, walk_gpu.cc those through the
+// GPU and the display, and walk_calls.cc those that need no scheduler.
+#pragma once
+
+#include <tuple>
+
+#include "analysis/graph/flips.h"
+#include "model/handovers.h"
+
+namespace stallscope {
+
+// On its stream, the job that was still running at `ts`, or else the last that had ended; kNone if none.
+GpuJobId JobAheadOf(const Gpu& gpu, GpuJobId id, Time ts);
+
+// Stands on one thread at one time, `now_`. Each Emit explains the stretch from some earlier time up to
+// `now_` and moves there, so the segments cannot help but tile.
+class Walker {
+ public:
+  Walker(const Trace& trace, const PathTarget& target)
+      : trace_(trace),
+        scheduling_(trace.scheduling),
+        handovers_(trace.handovers),
+        start_(target.range.start),
+        now_(target.range.end),
+        path_{target} {}
+
+  CriticalPath Walk();
+
+  // From where two paths meet they are one, so the walk ends where it first meets this one.
+  std::span<const PathSegment> other_path;
+  bool has_met_other = false;
+  // The walk never leaves the target's thread.
+  bool stays = false;
+  bool wants_links = true;
+
+ private:
+  static constexpr int kMaxStepsInPlace = 256;
+
+  struct Waiter {
+    ThreadId thread;
+    Priority priority;
+    Time since;
+  };
+
+  void Emit(Time from, PathSegment segment);
+  void EmitByZone(Time from, PathSegment segment, ThreadId zones_of);
+  PathSegment Own(PathState state, Evidence evidence = Evidence::kNone, uint32_t detail = 0) const;
+  void EmitUnknown(Time from, Evidence evidence, std::optional<uint8_t> reason = {});
+  template <typename EmitKnown>
+  void AroundGaps(const std::vector<TimeRange>& gaps, Time from, EmitKnown emit);
+  Evidence WhyBroken(const Run& run) const;
+
+  void WalkThreads();
+  void StepBySwitches();
+  void WalkRun(const Run& run, Time no_earlier_than = kNoTime);
+  ThreadId FindInvertedWaiter(Priority walked, Priority holder) const;
+  void WalkRunnable(const Wait& wait);
+  void WalkQueueStay(const Wait& wait, const QueueStay& stay);
+  void WalkHolder(const Run& run, Time from, PathSegment segment);
+  void WalkWait(const Wait& wait);
+  void WalkUnexplainedWait(const Wait& wait);
+  void WalkAwaited(const Wait& wait, const WakeCause& cause);
+  bool FollowDiskRequest(const Wait& wait, const PathSegment& segment);
+  void NoteWaiter(const Wait& wait);
+  bool PassTo(ThreadId thread, PathLink::Kind kind, const Wait& wait);
+  void StandOn(ThreadId thread, bool may_be_waiting);
+  void FindRun(bool may_be_waiting);
+  void AddCoreLinks();
+
+  // These are in walk_gpu.cc. Those that give false have not reached a thread, since the trace lacks the way.
+  void StartAtScreen();
+  bool WalkPresent(const Present& present);
+  bool WalkFlip(const Wait& wait, FlipId id);
+  bool WalkGpuJob(const Wait& wait, PathSegment& segment);
+  GpuJobId WalkGpuQueue(const GpuJob& job, Time ready, PathSegment launch, const Wait& wait);
+  void WalkFeeder(const GpuJob& job, const Wait& wait);
+
+  // These are in walk_calls.cc.
+  void StepBetweenStalls(const ThreadStalls& stalls);
+  void WalkWithoutSwitches(Time from, bool works);
+  void WalkStall(const Stall& stall);
+  bool WalkStream(const Wait& wait, PathSegment segment);
+
+  // Lets `walk` go where it will, but no further back than `floor`, and then returns to this thread.
+  template <typename WalkElsewhere>
+  void Detour(Time floor, WalkElsewhere walk);
+
+  const Trace& trace_;
+  const Scheduling& scheduling_;
+  const Handovers& handovers_;
+  Time start_;
+  Time now_;
+  ThreadId thread_ = kNone<ThreadId>;
+  size_t runs_before_ = 0;  // The thread's runs that the walk has yet to pass.
+  bool in_run_ = false;
+  // A thread with stalls is placed among its runs anew after each.
+  bool may_be_waiting_ = false;
+  bool is_between_stalls_ = false;
+  bool is_on_detour_ = false;  // They do not nest, so that a chain of waits cannot exhaust the stack.
+  Time awaited_since_ = kNoTime;
+  int steps_in_place_ = 0;
+  WakeCause passed_on_;  // What this thread delivered to the one it woke, and so was itself woken for.
+  CriticalPath path_;
+  std::vector<Waiter> waiters_;  // Threads further along the path that were waiting at `now_`.
+  std::vector<Cpu::InterruptPiece> pieces_;
+  std::vector<QueueStay> stays_;
+};
+
+template <typename WalkElsewhere>
+void Walker::Detour(Time floor, WalkElsewhere walk) {
+  const Time start = std::exchange(start_, std::max(start_, floor));
+  const auto place = std::tuple(thread_, runs_before_, in_run_, is_on_detour_, awaited_since_, waiters_);
+  is_on_detour_ = true;
+  if (now_ > start_) walk();
+  std::tie(thread_, runs_before_, in_run_, is_on_detour_, awaited_since_, waiters_) = place;
+  passed_on_ = {};
+  if (!has_met_other) start_ = start;
+}
+
+}  // namespace stallscope

@@ -1,0 +1,85 @@
+// A trace's frames, and which of them were late. docs/frames.md has the rules.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/path/critical_path.h"
+
+namespace stallscope {
+
+struct FrameOptions {
+  std::optional<std::string> zone;  // Or a mark. Without it: swaps, presents and flips, or a guess.
+  std::optional<Duration> budget;   // Without it, a frame is late against its neighbours.
+};
+
+struct Frame {
+  enum class Status : uint8_t {
+    kOnTime,
+    kLate,
+    kDropped,  // Presented, but never shown.
+    kPartial,  // Cut off by an end of the trace or by a loss, and so not judged.
+    kStartUp,  // Before the first steady frames. Neither this nor the next is judged.
+    kShutdown,
+  };
+  static constexpr size_t kStatuses = 6;
+
+  // A zone; or from when the frame before reached the screen to when this one did. For a frame that is not
+  // known to have reached it, from when each was ready. For a swap, from when the one before returned.
+  TimeRange range;
+  Duration typical = 0;  // The median of its neighbours; 0 if it is not judged.
+  uint32_t stream = 0;
+  ThreadId thread = kNone<ThreadId>;
+  ZoneId zone = kNone<ZoneId>;
+  PresentId present = kNone<PresentId>;
+  FlipId flip = kNone<FlipId>;
+  Status status = Status::kOnTime;
+
+  bool is_late() const { return status == Status::kLate; }
+  bool is_judged() const { return status <= Status::kLate; }
+  // Its length is known.
+  bool is_whole() const { return is_judged() || status >= Status::kStartUp; }
+};
+
+// "on time", "late", "dropped", "partial", "start-up" or "shutdown".
+std::string_view NameOf(Frame::Status status);
+
+// Frames that follow one another: those of one window or swap chain, one display, or one process's zone.
+struct FrameStream {
+  enum class Source : uint8_t { kSwaps, kPresents, kFlips, kZones, kMarks };
+
+  Source source = Source::kZones;
+  std::string name;  // "game.exe on display 0", "Frame in game".
+  ProcessId process = kNone<ProcessId>;
+  DisplayId display = kNone<DisplayId>;
+  std::vector<uint32_t> frames;  // Into Frames::all, in order.
+  // The first present or flip is no frame: it only starts one.
+  std::optional<Frame> opening;
+  Duration harmless = 0;  // A frame of swaps may exceed a typical one by this much jitter.
+};
+
+struct Frames {
+  std::vector<FrameStream> streams;  // The one that matters most comes first.
+  std::vector<Frame> all;            // By start. A frame's number is its place here.
+  std::optional<Duration> budget;
+  bool guessed = false;        // From a zone or mark that the user did not name.
+  bool misses_target = false;  // The recorded program has none of them.
+};
+
+// An error only if the named zone is not there. A trace without frames gives none.
+Result<Frames> FindFrames(const Trace& trace, const FrameOptions& options);
+
+// From a frame's start to the next one's: a zone's frame is followed by time that is in none. `index` counts
+// in the stream.
+TimeRange TurnAt(const Frames& frames, const FrameStream& stream, size_t index);
+// The median length of those.
+Duration TurnOf(const Frames& frames, const FrameStream& stream);
+
+// Why there are none, and what to do.
+std::string AdviseOnMissingFrames(const Trace& trace);
+
+PathTarget TargetOf(const Frames& frames, size_t number);
+Result<PathTarget> FindFrameTarget(const Trace& trace, const FrameOptions& options, size_t number);
+
+}  // namespace stallscope

@@ -1,0 +1,173 @@
+#include "analysis/spans/lateness.h"
+
+#include <unordered_map>
+
+#include "analysis/basics/statistics.h"
+#include "analysis/graph/flips.h"
+#include "analysis/spans/settling.h"
+
+namespace stallscope {
+namespace {
+
+constexpr size_t kNearbyFrames = 50;  // On each side.
+constexpr size_t kFewestToJudge = 3;
+// A late frame is a fifth longer than is typical, and further off than its neighbours' noise could take it.
+constexpr double kLeastExcess = 0.2;
+constexpr double kSpreads = 6;
+
+// A program that nothing paces misses no refresh of an ordinary display as long as its frames are shorter
+// than this.
+constexpr Duration kOrdinaryRefresh = kSecond / 60;
+constexpr Duration kFastestRefresh = 2 * kMillisecond;
+constexpr Duration kMostJitter = 50 * kMillisecond;  // Anyone sees a hitch of this length.
+
+// By how much a frame of swaps may exceed a typical one. A swap is timed in the program, and not at the
+// display that evens it out, so each preemption shows.
+Duration FindHarmless(const std::vector<Frame*>& frames) {
+  if (frames.empty()) return 0;
+  std::vector<Duration> lengths;
+  std::vector<Duration> excesses;
+  for (const Frame* frame : frames) {
+    lengths.push_back(frame->range.length());
+    excesses.push_back(frame->range.length() - frame->typical);
+  }
+  const Duration typical = Median(lengths);
+  const bool is_paced =
+      typical >= kFastestRefresh && Spread(excesses) < typical / 50 && Quantile(excesses, 0.9) < typical / 10;
+  Duration harmless =
+      std::max({kFastestRefresh, Scaled(typical, kLeastExcess), is_paced ? 0 : kOrdinaryRefresh - typical});
+  // Jitter is a slope: below any of its frames lie many more that were nearly as long. Hitches stand apart
+  // from it.
+  std::ranges::sort(excesses);
+  const auto between = [&](Duration low, Duration high) {
+    return std::ranges::upper_bound(excesses, high) - std::ranges::upper_bound(excesses, low);
+  };
+  constexpr int64_t kFewestOnSlope = 5;
+  const int64_t many =
+      std::max(kFewestOnSlope, (frames.back()->range.end - frames.front()->range.start) / kSecond);
+  while (harmless < kMostJitter &&
+         between(harmless / 2, harmless) >= std::max(many, between(harmless, 2 * harmless)))
+    harmless = std::min(kMostJitter, harmless + harmless / 8);
+  return harmless;
+}
+
+class Judge {
+ public:
+  Judge(const Trace& trace, Frames& frames) : trace_(trace), frames_(frames) {
+    for (const Present& present : trace.gpu.presents) {
+      if (!present.is_composed() || present.flip == kNone<FlipId>) continue;
+      Time& earliest = first_ready_.try_emplace(present.flip, kMaxTime).first->second;
+      earliest = std::min(earliest, ReadyTimeOf(trace, present));
+    }
+  }
+
+  void JudgeStream(FrameStream& stream) {
+    stream_ = &stream;
+    Measure();
+    if (stream.source == FrameStream::Source::kSwaps) {
+      stream.harmless = FindHarmless(judged_);
+      MarkLate(std::nullopt);
+      const bool exits =
+          stream.process != kNone<ProcessId> && trace_.processes[stream.process].end != kNoTime;
+      MarkStartUpAndShutdown(judged_, stream.harmless, exits);
+      Measure();
+      stream.harmless = FindHarmless(judged_);
+    }
+    MarkLate(frames_.budget);
+  }
+
+ private:
+  // Gives each frame that is judged its typical length and its spread.
+  void Measure() {
+    judged_.clear();
+    spreads_.clear();
+    for (const uint32_t number : stream_->frames) {
+      frames_.all[number].typical = 0;
+      if (frames_.all[number].is_judged()) judged_.push_back(&frames_.all[number]);
+    }
+    is_compositor_ = std::ranges::any_of(judged_, [this](const Frame* frame) { return IsComposing(*frame); });
+    std::vector<Duration> window;  // Sorted.
+    for (size_t i = 0, entering = 0; i < judged_.size(); ++i) {
+      for (; entering < std::min(judged_.size(), i + kNearbyFrames + 1); ++entering)
+        window.insert(std::ranges::upper_bound(window, LengthOf(entering)), LengthOf(entering));
+      if (i > kNearbyFrames) window.erase(std::ranges::lower_bound(window, LengthOf(i - kNearbyFrames - 1)));
+      const Duration typical = judged_[i]->typical = window[(window.size() - 1) / 2];
+      // On the calmer side, so that many late frames cannot hide one another.
+      spreads_.push_back(
+          std::min(typical - window[(window.size() - 1) / 4], window[window.size() * 3 / 4] - typical));
+    }
+  }
+
+  void MarkLate(std::optional<Duration> budget) {
+    for (size_t i = 0; i < judged_.size(); ++i) {
+      const bool is_late =
+          budget ? IsOverBudget(*judged_[i]) : judged_.size() >= kFewestToJudge && StandsOut(i);
+      judged_[i]->status = is_late ? Frame::Status::kLate : Frame::Status::kOnTime;
+    }
+  }
+
+  Duration LengthOf(size_t index) const { return judged_[index]->range.length(); }
+
+  bool IsComposing(const Frame& frame) const {
+    return first_ready_.contains(frame.flip) &&
+           (frame.present == kNone<PresentId> || !trace_.gpu.presents[frame.present].is_composed());
+  }
+
+  // A flip is logged a little after its vsync, by a varying amount.
+  bool IsOverBudget(const Frame& frame) const {
+    return frame.range.length() > Scaled(*frames_.budget, frame.flip == kNone<FlipId> ? 1 : 1.02) &&
+           !HadNothingToShow(frame);
+  }
+
+  // A compositor flips only when a window has changed, and then takes up to two refreshes.
+  bool HadNothingToShow(const Frame& frame) const {
+    return is_compositor_ && (!IsComposing(frame) ||
+                              frame.range.end - first_ready_.at(frame.flip) < Scaled(frame.typical, 2.5));
+  }
+
+  // As 24 frames a second do on a display of 60 Hz.
+  bool Alternates(size_t index) const {
+    size_t alike = 0;
+    for (const size_t other : {index - 6, index - 4, index - 2, index + 2, index + 4, index + 6}) {
+      if (other < judged_.size() && std::abs(LengthOf(other) - LengthOf(index)) < LengthOf(index) / 10 &&
+          LengthOf(other + (other < index ? 1 : -1)) < Scaled(LengthOf(index), 0.9)) {
+        ++alike;
+      }
+    }
+    return alike >= 5 || (alike >= 3 && (index < 6 || index + 6 >= judged_.size()));
+  }
+
+  bool StandsOut(size_t index) const {
+    const Frame& frame = *judged_[index];
+    const Duration excess = frame.range.length() - frame.typical;
+    if (excess <=
+        std::max({Scaled(frame.typical, kLeastExcess), Scaled(spreads_[index], kSpreads), stream_->harmless}))
+      return false;
+    // A flip that was merely logged late makes the frame next to it short by as much. So does a swap that
+    // still caught its refresh.
+    const bool is_swap = stream_->source == FrameStream::Source::kSwaps;
+    if ((is_swap || frame.flip != kNone<FlipId>) && excess < frame.typical / 2) {
+      for (const size_t other : {index - 1, index + 1}) {
+        if (other < judged_.size() && frame.typical - LengthOf(other) > excess / 2) return false;
+      }
+    }
+    return !Alternates(index) && !HadNothingToShow(frame);
+  }
+
+  const Trace& trace_;
+  Frames& frames_;
+  std::unordered_map<FlipId, Time> first_ready_;  // Of the windows' pictures that a compositor's flip showed.
+  const FrameStream* stream_ = nullptr;
+  std::vector<Frame*> judged_;
+  std::vector<Duration> spreads_;  // As judged_.
+  bool is_compositor_ = false;
+};
+
+}  // namespace
+
+void JudgeFrames(const Trace& trace, Frames& frames) {
+  Judge judge(trace, frames);
+  for (FrameStream& stream : frames.streams) judge.JudgeStream(stream);
+}
+
+}  // namespace stallscope

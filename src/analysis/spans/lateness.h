@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analysis/spans/frames.h"
+
+namespace stallscope {
+
+// Gives each frame that can be judged its typical length, and marks those that were late.
+void JudgeFrames(const Trace& trace, Frames& frames);
+
+}  // namespace stallscope

@@ -1,0 +1,5 @@
+target_sources(stallscope_analysis PRIVATE
+  wait_place.cc
+  wait_stacks.cc
+  waits.cc
+)

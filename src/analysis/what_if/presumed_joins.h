@@ -1,0 +1,29 @@
+// A thread that finds its helper's work done does not block, so the trace shows no wait. Yet that wait is
+// what limits the gain once other work shrinks. So work that a thread hands over, and that is always done in
+// time, is presumed to be waited for.
+#pragma once
+
+#include <map>
+
+#include "analysis/waits/waits.h"
+
+namespace stallscope {
+
+struct PresumedJoin {
+  ThreadId waiter;
+  Time at;
+  ThreadId helper;
+  Time done;
+  GpuJobId job = kNone<GpuJobId>;  // If it is this that is done, and `helper` only submitted it.
+};
+
+// `waits` has each thread's waits that another thread ended, in order. `period` is how often the work
+// repeats.
+std::vector<PresumedJoin> PresumeJoins(const Trace& trace, const std::map<ThreadId, std::vector<Wait>>& waits,
+                                       Time until, Duration period);
+
+// A frame loop cannot run ahead of its GPU work for ever. `turns` are the starts of its frames, on `thread`.
+std::vector<PresumedJoin> PresumeFramesInFlight(const Trace& trace, ThreadId thread,
+                                                const std::vector<Time>& turns, Time until);
+
+}  // namespace stallscope

@@ -1,0 +1,125 @@
+#include "analysis/what_if/replay.h"
+
+#include <numeric>
+
+#include "analysis/basics/statistics.h"
+
+namespace stallscope {
+namespace {
+
+using Node = Graph::Node;
+using Point = Graph::Point;
+
+Time Bounded(Time ts) { return std::clamp(ts, -kMaxTime, kMaxTime); }
+
+class Replayer {
+ public:
+  Replayer(const Graph& graph, ReplayOptions options)
+      : graph_(graph), options_(options), last_awaited_(graph.nodes.size()), is_placed_(graph.nodes.size()) {
+    for (const Node& node : graph.nodes) ranges_.push_back(node.range);
+  }
+
+  Replayed Run() {
+    // In the recorded order, only what shares its instant can come before what it waited for.
+    std::vector<uint32_t> order(graph_.nodes.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [this](uint32_t number) {
+      const Node& node = graph_.nodes[number];
+      return node.kind == Node::Kind::kWork ? node.range.start : node.range.end;
+    });
+    for (const uint32_t number : order) Place(number);
+    return FollowPath();
+  }
+
+ private:
+  double FactorOf(const Node& node) const { return options_.scales ? node.factor : 1; }
+
+  Time TimeOf(const Point& point) const {
+    if (point.node == Graph::kNoNode) return point.ts + point.latency;
+    const Node& node = graph_.nodes[point.node];
+    const TimeRange range = ranges_[point.node];
+    return Bounded((point.ts < node.range.end
+                        ? range.start + Scaled(point.ts - node.range.start, FactorOf(node))
+                        : range.end) +
+                   point.latency);
+  }
+
+  bool IsOvertaken(const Point& rival, Time ready, Time was_ready) const {
+    return ranges_[rival.node].start > ready && graph_.nodes[rival.node].range.start <= was_ready;
+  }
+
+  // When the last that it awaits comes, now and as recorded.
+  std::pair<Time, Time> Await(uint32_t number, Time from) {
+    Time recorded = -kMaxTime;
+    for (const Point& point : graph_.nodes[number].awaited) {
+      const Time was_ready = std::exchange(recorded, std::max(recorded, point.ts + point.latency));
+      if ((point.is_presumed && !options_.presumes) ||
+          (point.is_rival && IsOvertaken(point, from, was_ready)))
+        continue;
+      if (TimeOf(point) > from) std::tie(from, last_awaited_[number]) = std::pair(TimeOf(point), &point);
+    }
+    return {from, recorded};
+  }
+
+  void Place(uint32_t number, int depth = 0) {
+    constexpr int kMostInOneInstant = 256;
+    if (number == Graph::kNoNode || is_placed_[number] || depth > kMostInOneInstant) return;
+    is_placed_[number] = true;
+    const Node& node = graph_.nodes[number];
+    Place(node.before, depth + 1);
+    for (const Point& point : node.awaited) Place(point.node, depth + 1);
+    TimeRange& range = ranges_[number];
+    if (node.before != Graph::kNoNode) range.start = ranges_[node.before].end;
+    const auto [ready, was_ready] = Await(number, node.kind >= Node::Kind::kWork ? range.start : -kMaxTime);
+    if (node.kind == Node::Kind::kWait) {
+      range.end = ready;
+    } else if (node.kind == Node::Kind::kRefresh && node.refresh > 0) {
+      const Duration slack = std::max<Duration>(0, node.range.end - was_ready) % node.refresh;
+      range = {ready, Bounded(node.range.end + Scaled(node.refresh, std::ceil(Ratio(ready - was_ready - slack,
+                                                                                    node.refresh))))};
+    } else {
+      if (node.kind != Node::Kind::kWork) range.start = Bounded(ready + node.range.start - was_ready);
+      range.end = Bounded(range.start + Scaled(node.range.length(), FactorOf(node)));
+    }
+  }
+
+  Replayed FollowPath() const {
+    const Time start = TimeOf(graph_.start);
+    Time now = TimeOf(graph_.end);
+    Replayed result{now - start};
+    std::map<Activity, Duration> longest;
+    const auto spend = [&](const Node& node, Time from) {
+      const Duration time = now - std::clamp(from, start, now);
+      now -= time;
+      auto& [total, thread] = result.path[node.activity];
+      total += time;
+      if (time >= longest[node.activity])
+        std::tie(longest[node.activity], thread) = std::pair(time, node.thread);
+    };
+    uint32_t number = graph_.end.node;
+    for (size_t steps = 0; number != Graph::kNoNode && now > start && steps < 2 * graph_.nodes.size();
+         ++steps) {
+      const Node& node = graph_.nodes[number];
+      const Point* awaited = last_awaited_[number];
+      const bool leaves = awaited != nullptr && awaited->node != Graph::kNoNode &&
+                          node.activity.kind != Activity::Kind::kSleep;
+      spend(node, leaves ? TimeOf(*awaited) - awaited->latency : ranges_[number].start);
+      if (leaves && awaited->is_presumed)
+        result.presumed_on_path.emplace_back(node.thread, &graph_.nodes[awaited->node]);
+      number = leaves ? awaited->node : node.before;
+    }
+    return result;
+  }
+
+  const Graph& graph_;
+  ReplayOptions options_;
+  std::vector<TimeRange> ranges_;
+  std::vector<const Point*> last_awaited_;
+  std::vector<bool> is_placed_;
+};
+
+}  // namespace
+
+Replayed Replay(const Graph& graph, ReplayOptions options) { return Replayer(graph, options).Run(); }
+
+}  // namespace stallscope

@@ -1,0 +1,67 @@
+// A stretch of a trace as a graph of work and waits, which can be run again with other lengths. Every thread
+// does the same things in the same order. With nothing scaled, each time comes out as it was recorded.
+#pragma once
+
+#include "analysis/causes/activities.h"
+#include "analysis/what_if/presumed_joins.h"
+#include "analysis/what_if/scaling.h"
+
+namespace stallscope {
+
+struct Graph {
+  static constexpr uint32_t kNoNode = UINT32_MAX;
+
+  // The moment `ts` of a node as recorded, and then `latency` more. Without a node, `ts` itself.
+  struct Point {
+    uint32_t node = kNoNode;
+    Time ts = 0;
+    Duration latency = 0;
+    bool is_presumed = false;
+    bool is_rival = false;  // Another program's job, which counts only if it still gets to the queue first.
+  };
+
+  struct Node {
+    enum class Kind : uint8_t {
+      kJob,      // Starts as long after the last of `awaited` as it did.
+      kRefresh,  // Ends with the first vsync that it can make after the last of `awaited`.
+      kWork,     // Starts when the node before it ends.
+      kWait,     // Ends with the last of `awaited`, or at once.
+    };
+
+    Kind kind = Kind::kWork;
+    TimeRange range;
+    Activity activity;
+    ThreadId thread = kNone<ThreadId>;
+    double factor = 1;
+    Duration refresh = 0;
+    uint32_t before = kNoNode;
+    std::vector<Point> awaited;
+  };
+
+  std::vector<Node> nodes;
+  Point start;  // Of the target.
+  Point end;
+  std::vector<PresumedJoin> presumed;
+  bool rebalances_pool = false;
+};
+
+// Up to the target's end. `turns` are the starts of some zones like it that came just before, and then its
+// own.
+Graph BuildGraph(const Trace& trace, const Activities& activities, const Scaling& scaling,
+                 const PathTarget& target, const std::vector<Time>& turns);
+
+struct Replayed {
+  Duration length = 0;
+  // The target's new critical path: each activity's time, and the thread that had most of it at once.
+  std::map<Activity, std::pair<Duration, ThreadId>> path;
+  // Each waiter, with the last of what it is presumed to wait for.
+  std::vector<std::pair<ThreadId, const Graph::Node*>> presumed_on_path;
+};
+
+struct ReplayOptions {
+  bool scales = true;
+  bool presumes = true;
+};
+Replayed Replay(const Graph& graph, ReplayOptions options);
+
+}  // namespace stallscope

@@ -1,0 +1,108 @@
+#include "viewer/findings/finding_card.h"
+
+#include <fmt/core.h>
+
+#include <QKeyEvent>
+#include <QStyle>
+#include <QVBoxLayout>
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace stallscope::viewer {
+namespace {
+
+// Backticks set off code in a terminal, and look like dirt in a proportional font.
+std::string WithQuotationMarks(std::string_view text) {
+  if (std::ranges::count(text, '`') % 2 != 0) return std::string(text);
+  std::string quoted;
+  bool is_open = false;
+  for (const char c : text) {
+    is_open = is_open != (c == '`');
+    quoted += c != '`' ? std::string_view(&c, 1) : is_open ? "“" : "”";
+  }
+  return quoted;
+}
+
+}  // namespace
+
+QLabel* MakePlainLabel(std::string_view text, const char* name) {
+  constexpr size_t kLongest = 2000;
+  auto* label = new QLabel;
+  label->setObjectName(name);
+  label->setTextFormat(Qt::PlainText);
+  label->setText(QString::fromStdString(Printable(text.substr(0, kLongest))) +
+                 (text.size() > kLongest ? "…" : ""));
+  label->setWordWrap(true);
+  label->setMinimumWidth(1);  // Or one long name would widen the whole panel.
+  return label;
+}
+
+FindingCard::FindingCard(size_t rank, const Finding& finding, std::function<void(size_t)> choose)
+    : choose_(std::move(choose)), count_(finding.late.size()) {
+  setObjectName("finding");
+  setCursor(Qt::PointingHandCursor);
+  setFocusPolicy(Qt::TabFocus);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(10, 8, 10, 9);
+  layout->setSpacing(4);
+
+  auto* heading = new QHBoxLayout;
+  heading->addWidget(MakePlainLabel(fmt::format("{}. {}", rank, TitleOf(finding.kind)), "title"), 1);
+  QLabel* excess = MakePlainLabel(FormatDuration(finding.excess) + " lost", "excess");
+  excess->setWordWrap(false);
+  excess->setToolTip("How late its frames were, added up");
+  heading->addWidget(excess, 0, Qt::AlignTop);
+  layout->addLayout(heading);
+  layout->addWidget(MakePlainLabel(WithQuotationMarks(finding.text), "text"));
+  layout->addWidget(MakePlainLabel(finding.advice, "advice"));
+
+  auto* row = new QHBoxLayout(stepper_);
+  row->setContentsMargins(0, 2, 0, 0);
+  row->setSpacing(4);
+  row->addWidget(position_, 1);
+  for (QToolButton* button : {previous_, next_}) {
+    const bool is_next = button == next_;
+    button->setObjectName(is_next ? "next" : "previous");
+    button->setArrowType(is_next ? Qt::RightArrow : Qt::LeftArrow);
+    button->setToolTip(is_next ? "The next late frame with this cause (N)" : "The one before (Shift+N)");
+    button->setAccessibleName(is_next ? "Next late frame" : "Previous late frame");
+    row->addWidget(button);
+    button->setVisible(count_ > 1);
+    connect(button, &QToolButton::clicked, this,
+            [this, is_next] { choose_((step_ + (is_next ? 1 : count_ - 1)) % count_); });
+  }
+  layout->addWidget(stepper_);
+  stepper_->hide();
+}
+
+void FindingCard::Mark(size_t step, size_t frame) {
+  step_ = step;
+  const std::string place = count_ == 1 ? "" : fmt::format(" · {} of {}", step + 1, FormatCount(count_));
+  position_->setText(QString::fromStdString(fmt::format("Frame {}{}", frame, place)));
+  SetChosen(true);
+}
+
+void FindingCard::Unmark() {
+  step_ = 0;
+  SetChosen(false);
+}
+
+void FindingCard::SetChosen(bool chosen) {
+  stepper_->setVisible(chosen);
+  setProperty("chosen", chosen);
+  style()->unpolish(this);
+  style()->polish(this);
+}
+
+void FindingCard::mousePressEvent(QMouseEvent* event) {
+  if (event->button() == Qt::LeftButton) choose_(step_);
+}
+
+void FindingCard::keyPressEvent(QKeyEvent* event) {
+  const int key = event->key();
+  if (key == Qt::Key_Return || key == Qt::Key_Enter || key == Qt::Key_Space) return choose_(step_);
+  QFrame::keyPressEvent(event);
+}
+
+}  // namespace stallscope::viewer

@@ -1,0 +1,8 @@
+target_sources(stallscope_viewer PRIVATE
+  appearance.cc
+  job_indicator.cc
+  rasterizer.cc
+  rich_text.cc
+  time_input.cc
+  timeline_widget.cc
+)

@@ -1,0 +1,251 @@
+#include "viewer/widgets/timeline_widget.h"
+
+#include <QApplication>
+#include <QMenu>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QScrollBar>
+
+#include <cmath>
+
+#include "base/text.h"
+#include "timeline/chart_lanes.h"
+#include "timeline/paint.h"
+#include "viewer/widgets/time_input.h"
+
+namespace stallscope::viewer {
+namespace {
+
+using timeline::Hit;
+using timeline::Item;
+using timeline::View;
+
+constexpr int kTimeSteps = 1 << 28;  // Of the horizontal scroll bar, which counts in ints.
+constexpr float kLineStep = 28;
+
+bool IsClickable(const Hit& hit) {
+  return hit.place.lane == nullptr || hit.item == Item::kJob || hit.item == Item::kPacket ||
+         hit.item == Item::kFlip || hit.item == Item::kLink || hit.item == Item::kMark ||
+         hit.item == Item::kFrame;
+}
+
+timeline::Tooltip TooltipAt(const View& view, timeline::Point point) {
+  const std::optional<Hit> hit = view.HitTest(point);
+  if (!hit) return {};
+  const timeline::Lane* lane = hit->place.lane;
+  const bool is_on_chart =
+      lane != nullptr && lane->kind == timeline::Lane::Kind::kChart && hit->place.box.Contains(point);
+  return is_on_chart ? timeline::TooltipOfChart(view, *lane, point.x) : timeline::TooltipOf(view, *hit);
+}
+
+// A menu takes '&' as the mark of a shortcut.
+QString MenuText(std::string_view text) {
+  return QString::fromStdString(Printable(text.substr(0, 60))).replace("&", "&&");
+}
+
+}  // namespace
+
+TimelineWidget::TimelineWidget() {
+  setFrameShape(QFrame::NoFrame);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
+  setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
+  setContextMenuPolicy(Qt::PreventContextMenu);  // The right button also drags, so the menu opens on release.
+  viewport()->setMouseTracking(true);
+  viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
+}
+
+void TimelineWidget::SetView(std::optional<View> view) {
+  view_ = std::move(view);
+  drag_.reset();
+  Change([this](View&) { FitView(); });
+}
+
+void TimelineWidget::FitView() {
+  view_->Resize(static_cast<float>(viewport()->width()), static_cast<float>(viewport()->height()),
+                static_cast<float>(devicePixelRatioF()));
+}
+
+void TimelineWidget::Change(const std::function<void(View&)>& change) {
+  if (view_) {
+    change(*view_);
+    SyncScrollBars();
+  }
+  viewport()->update();
+  if (on_changed) on_changed();
+}
+
+void TimelineWidget::SyncScrollBars() {
+  syncing_ = true;
+  const auto set = [](QScrollBar* bar, double whole, double page, double position) {
+    bar->setRange(0, static_cast<int>(std::max(0.0, whole - page)));
+    bar->setPageStep(std::max(1, static_cast<int>(page)));
+    bar->setSingleStep(std::max(1, static_cast<int>(page / 10)));
+    bar->setValue(static_cast<int>(position));
+    bar->setEnabled(bar->maximum() > 0);
+  };
+  const timeline::Layout layout = view_->Arrange();
+  set(verticalScrollBar(), layout.scroll_height, view_->height() - layout.scroll_top, view_->scroll());
+  const TimeRange whole = view_->trace().info.range;
+  const double steps = kTimeSteps / static_cast<double>(std::max<Duration>(1, whole.length()));
+  set(horizontalScrollBar(), kTimeSteps,
+      std::min<double>(kTimeSteps, static_cast<double>(view_->range().length()) * steps + 1),
+      static_cast<double>(view_->range().start - whole.start) * steps);
+  syncing_ = false;
+}
+
+void TimelineWidget::scrollContentsBy(int dx, int dy) {
+  if (syncing_) return;
+  Change([&](View& view) {
+    const TimeRange whole = view.trace().info.range;
+    const Time start =
+        whole.start + static_cast<Duration>(static_cast<double>(whole.length()) *
+                                            (horizontalScrollBar()->value() + 0.5) / kTimeSteps);
+    if (dx != 0) view.Show({start, start + view.range().length()});
+    if (dy != 0) view.ScrollTo(static_cast<float>(verticalScrollBar()->value()));
+  });
+}
+
+void TimelineWidget::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(viewport());
+  if (!view_) return painter.fillRect(rect(), palette().base());
+  // The window may have moved to a screen of another scale.
+  if (view_->scale() != static_cast<float>(devicePixelRatioF())) FitView();
+  painter.drawImage(0, 0, rasterizer_.Paint(timeline::Paint(*view_, rasterizer_.metrics()), view_->scale()));
+}
+
+void TimelineWidget::resizeEvent(QResizeEvent* /*event*/) {
+  Change([this](View&) { FitView(); });
+}
+
+void TimelineWidget::keyPressEvent(QKeyEvent* event) {
+  const int key = event->key();
+  const bool control = event->modifiers().testFlag(Qt::ControlModifier);
+  Change([&](View& view) {
+    const float page = view.height() - view.Arrange().scroll_top - kLineStep;
+    if (key == Qt::Key_Up || key == Qt::Key_Down) {
+      view.ScrollTo(view.scroll() + (key == Qt::Key_Up ? -1.0F : 1.0F) * (control ? page : kLineStep));
+    } else if (key == Qt::Key_PageUp || key == Qt::Key_PageDown) {
+      view.ScrollTo(view.scroll() + (key == Qt::Key_PageUp ? -page : page));
+    } else if (!ApplyTimeKey(*event, view)) {
+      event->ignore();
+    }
+  });
+}
+
+void TimelineWidget::wheelEvent(QWheelEvent* event) {
+  const QPointF notches = QPointF(event->angleDelta()) / QWheelEvent::DefaultDeltasPerStep;
+  const timeline::Point point = PointOf(event->position());
+  Change([&](View& view) {
+    const bool shift = event->modifiers().testFlag(Qt::ShiftModifier);
+    if (shift || point.x < view.plot().left || point.x > view.plot().right) {
+      view.ScrollTo(view.scroll() -
+                    static_cast<float>(notches.y() + (shift ? notches.x() : 0)) * 3 * kLineStep);
+    } else {
+      ApplyTimeWheel(*event, view.TimeAt(point.x), view);
+    }
+  });
+}
+
+void TimelineWidget::mousePressEvent(QMouseEvent* event) {
+  const timeline::Point point = PointOf(event->position());
+  if (view_ && !drag_) drag_ = Drag{event->button(), point, view_->TimeAt(point.x), view_->scroll()};
+}
+
+void TimelineWidget::mouseMoveEvent(QMouseEvent* event) {
+  if (!view_) return;
+  const timeline::Point point = PointOf(event->position());
+  if (drag_ && !event->buttons().testFlag(drag_->button)) drag_.reset();
+  if (drag_ && std::hypot(point.x - drag_->from.x, point.y - drag_->from.y) >= 4) drag_->moved = true;
+  if (!drag_) {
+    const std::optional<Hit> hit = view_->HitTest(point);
+    viewport()->setCursor(hit && IsClickable(*hit) ? Qt::PointingHandCursor : Qt::ArrowCursor);
+    if (!tracks_mouse) return;
+  }
+  Change([&](View& view) {
+    const Time ts = view.TimeAt(point.x);
+    if (drag_ && drag_->moved && drag_->button == Qt::LeftButton && drag_->from.y >= timeline::kRulerHeight) {
+      view.SelectBetween(drag_->anchor, ts);
+    } else if (drag_ && drag_->moved) {
+      viewport()->setCursor(Qt::ClosedHandCursor);
+      view.CenterOn(view.range().start + view.range().length() / 2 + (drag_->anchor - ts));
+      if (drag_->button != Qt::LeftButton) view.ScrollTo(drag_->scroll + drag_->from.y - point.y);
+    }
+    if (tracks_mouse) view.tracked = view.TimeAt(point.x);
+  });
+}
+
+void TimelineWidget::mouseReleaseEvent(QMouseEvent* event) {
+  if (!drag_ || drag_->button != event->button()) return;
+  const Drag drag = *std::exchange(drag_, std::nullopt);
+  viewport()->unsetCursor();
+  if (drag.moved) return;
+  if (drag.button == Qt::LeftButton) Click(drag.from);
+  if (drag.button == Qt::RightButton) ShowMenu(drag.from, event->globalPosition().toPoint());
+}
+
+void TimelineWidget::Click(timeline::Point point) {
+  Change([&](View& view) {
+    const std::optional<Hit> hit = view.HitTest(point);
+    if (hit && hit->place.lane == nullptr) return view.ToggleFold(*hit->place.area);
+    view.selected_range.reset();
+    view.search_match = {};
+    if (hit && hit->item == Item::kFrame) return on_frame_wanted(hit->id);
+    if (hit && hit->item && view.selected() && view.selected()->id == hit->id) {
+      // Clicking it again is news too: it brings back a window of details that was closed.
+      view.Select({});
+      if (on_changed) on_changed();
+    }
+    view.Select(hit);
+  });
+}
+
+void TimelineWidget::ShowMenu(timeline::Point point, QPoint global) {
+  const std::optional<Hit> hit = view_->HitTest(point);
+  const std::optional<TimeRange> range = view_->selected_range;
+  Change([](View& view) { view.selected_range.reset(); });
+  if (!hit || !on_path_wanted) return;
+  auto* menu = new QMenu(this);
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  // The menu outlives this call, and a load may finish while it is open.
+  const auto add = [&, timeline = &view_->timeline()](const QString& text,
+                                                      const std::function<void(View&)>& act) {
+    menu->addAction(text, [=, this] {
+      Change([&](View& view) { return &view.timeline() == timeline ? act(view) : void(); });
+    });
+  };
+  const Trace& trace = view_->trace();
+  if (hit->item == Item::kZone) {
+    const PathTarget target = TargetOf(trace, static_cast<ZoneId>(hit->id));
+    add("Calculate Critical Path for " + MenuText(trace.ZoneName(target.zone)),
+        [=, this](View&) { on_path_wanted(target); });
+    add("Zoom to This Zone", [=](View& view) { view.ShowWithMargin(target.range); });
+  }
+  if (hit->place.lane != nullptr && hit->place.lane->kind == timeline::Lane::Kind::kThread) {
+    const PathTarget target{static_cast<ThreadId>(hit->place.lane->id), range.value_or(view_->range())};
+    add(QString("Calculate Critical Path of This Thread over the ") + (range ? "Selection" : "View"),
+        [=, this](View&) { on_path_wanted(target); });
+  }
+  for (const auto& path : view_->paths()) {
+    if (path.get() != hit->place.path) continue;
+    add("Zoom to This Path", [=](View& view) { view.ShowWithMargin(path->path.target.range); });
+    add("Remove This Path", [=](View& view) { view.RemovePath(*path); });
+  }
+  if (view_->is_focused())
+    add("Show All Lanes of This Level", [](View& view) { view.SetLevel(view.level()); });
+  menu->addSeparator();
+  const timeline::Area* area = hit->place.area;
+  add((view_->IsFolded(*area) ? "Show " : "Hide ") + MenuText(area->title),
+      [=](View& view) { view.ToggleFold(*area); });
+  menu->popup(global);
+}
+
+bool TimelineWidget::viewportEvent(QEvent* event) {
+  if (event->type() == QEvent::Leave && view_ && view_->tracked)
+    Change([](View& view) { view.tracked.reset(); });
+  if (event->type() != QEvent::ToolTip || !view_) return QAbstractScrollArea::viewportEvent(event);
+  const auto* help = static_cast<QHelpEvent*>(event);
+  ShowTooltip(TooltipAt(*view_, PointOf(help->pos())), view_->options.dark, *help, *viewport());
+  return true;
+}
+
+}  // namespace stallscope::viewer

@@ -1,0 +1,67 @@
+#include "viewer/window/status_bar.h"
+
+#include <fmt/core.h>
+
+#include <QStyle>
+
+#include "base/text.h"
+
+namespace stallscope::viewer {
+namespace {
+
+void SetAlert(QLabel* label, bool alert) {
+  if (label->property("alert").toBool() == alert) return;
+  label->setProperty("alert", alert);
+  label->style()->polish(label);
+}
+
+// "Linux 6.1.0" of "Linux HOST 6.1.0 x86_64".
+std::string SystemOf(const TraceInfo& info) {
+  if (info.format == "etl") return "Windows build " + info.os_build;
+  const auto [system, rest] = SplitOnce(info.os_build, ' ');
+  return Printable(
+      Trim(fmt::format("{} {}", system, SplitOnce(SplitOnce(rest, ' ').second, ' ').first)).substr(0, 40));
+}
+
+}  // namespace
+
+StatusBar::StatusBar(const std::function<void()>& show_problems) : problems_(new QLabel) {
+  setSizeGripEnabled(false);
+  for (QLabel*& field : fields_) {
+    addWidget(field = new QLabel);
+    field->setObjectName("field");
+    field->setTextFormat(Qt::PlainText);
+    field->setMinimumWidth(1);  // So that they do not set the window's least width.
+  }
+  problems_->setObjectName("problems");
+  addPermanentWidget(problems_);
+  connect(problems_, &QLabel::linkActivated, show_problems);
+}
+
+void StatusBar::Show(const timeline::View* view) {
+  std::array<std::string, 8> texts;
+  size_t problems = 0;
+  if (view != nullptr) {
+    const TraceInfo& info = view->trace().info;
+    texts = {SystemOf(info),
+             fmt::format("CPUs: {}", view->trace().scheduling.cpus.size()),
+             "Lost events: " + FormatCount(info.lost_events),
+             "Lost buffers: " + FormatCount(info.lost_buffers),
+             fmt::format("Pointer size: {}", info.pointer_size),
+             fmt::format("Level: {}", view->level()),
+             "Mouse: " + (view->tracked ? FormatSeconds(*view->tracked - info.origin()) + " s" : "–"),
+             "Selection: " + (view->selected_range ? FormatDuration(view->selected_range->length()) : "–")};
+    problems = view->trace().problems.all().size();
+    SetAlert(fields_[2], info.lost_events > 0);
+    SetAlert(fields_[3], info.lost_buffers > 0);
+  }
+  for (size_t i = 0; i < fields_.size(); ++i) fields_[i]->setText(QString::fromStdString(texts[i]));
+  const QString color = view == nullptr ? "" : QColor(timeline::ThemeFor(view->options.dark).alert).name();
+  problems_->setText(problems == 0 ? ""
+                                   : QString("<a href='problems' style='color: %1'>%2 problem%3</a>")
+                                         .arg(color)
+                                         .arg(problems)
+                                         .arg(problems == 1 ? "" : "s"));
+}
+
+}  // namespace stallscope::viewer
