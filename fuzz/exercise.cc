@@ -1,12 +1,14 @@
 #include "exercise.h"
 
 #include <cassert>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "analysis/basics/event_cursor.h"
 #include "analysis/basics/overview.h"
 #include "analysis/stacks/call_tree.h"
 #include "export/export.h"
+#include "report/explanation_json.h"
 #include "report/path_text.h"
 #include "timeline/picture.h"
 #include "timeline/tooltip.h"
@@ -59,6 +61,7 @@ void ExplainAndDraw(const FrameOptions& options, timeline::View view) {
   const Result<Frames> frames = FindFrames(trace, options);
   if (!frames) return;
   const Explanation explanation = Explain(trace, *frames);
+  ToJson(trace, explanation);
   view.SetChart(timeline::BuildFrameChart(*frames));
   if (frames->all.empty()) return;
   timeline::DrawFrameChart(view, 1000);

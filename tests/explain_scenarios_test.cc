@@ -4,8 +4,8 @@
 
 #include <fstream>
 
-#include "analysis/causes/explain.h"
 #include "builders/game.h"
+#include "support/told.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {
@@ -97,12 +97,12 @@ std::map<Time, Answer> Ask(const Game& game, const Case& c, System system, const
   EXPECT_EQ(ProblemsOf(*trace).empty(), game.losses.empty()) << ProblemsOf(*trace);
   const Result<Frames> frames =
       FindFrames(*trace, c.from == FramesFrom::kZone ? FrameOptions{"frame"} : FrameOptions{});
-  const Explanation explanation = Explain(*trace, *frames);
+  const Told explanation = Told(*trace, *frames);
   EXPECT_GT(explanation.streams.at(0).judged, game.frames.size() * 3 / 4);
   std::map<Time, Answer> answers;
   for (const LateFrame& late : explanation.late_frames) {
     const Frame& frame = explanation.frames.all[late.frame];
-    const Cause& cause = late.causes.front();
+    const ToldCause cause(*trace, late.causes.front());
     const int32_t tid = trace->TidOf(cause.thread);
     EXPECT_THAT(game.decoys, ::testing::Not(::testing::Contains(tid))) << cause.text;
     if (frame.stream == 0)

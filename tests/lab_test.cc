@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "analysis/causes/explain.h"
+#include "support/told.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {
@@ -16,7 +16,7 @@ class LabRun {
   LabRun(const std::filesystem::path& path, const FrameOptions& options)
       : trace_(Open({path})),
         truth_(json::parse(ReadFile(std::filesystem::path(path).replace_extension(".truth.json")))),
-        explanation_(Explain(*trace_, *FindFrames(*trace_, options))),
+        explanation_(Told(*trace_, *FindFrames(*trace_, options))),
         from_flips_(!options.zone) {}
 
   size_t Check() {
@@ -25,13 +25,13 @@ class LabRun {
       const LateFrame* late = Claim(plant);
       EXPECT_NE(late, nullptr);
       if (late == nullptr) continue;
-      const Cause& first = late->causes.front();
+      const ToldCause first(*trace_, late->causes.front());
       EXPECT_EQ(NameOf(first.kind), plant["kind"].get<std::string>()) << first.text;
       EXPECT_EQ(trace_->TidOf(first.thread), plant["culprit_tid"]) << first.text;
     }
     for (const json& frame : truth_["unplanned_late"]) Claim(frame);
     for (const LateFrame& late : explanation_.late_frames) {
-      const Cause& first = late.causes.front();
+      const ToldCause first(*trace_, late.causes.front());
       EXPECT_TRUE(claimed_.contains(late.frame) || IsWarmUp(late)) << late.frame << ": " << first.text;
       for (const json& decoy : truth_["decoys"])
         EXPECT_NE(trace_->TidOf(first.thread), decoy["tid"]) << first.text;
@@ -67,7 +67,7 @@ class LabRun {
 
   TracePtr trace_;
   json truth_;
-  Explanation explanation_;
+  Told explanation_;
   bool from_flips_;
   std::set<size_t> claimed_;
 };
@@ -100,7 +100,7 @@ TEST(Lab, MeasuresACauseByHowMuchItGrew) {
   SKIP_WITHOUT_SHARED_FILES();
   for (const std::string run : {"serial-1", "pipelined-1"}) {
     const TracePtr trace = Open({SharedPath("lab/traces/" + run + ".dat")});
-    const Explanation explanation = Explain(*trace, *FindFrames(*trace, {.zone = "frame"}));
+    const Told explanation = Told(*trace, *FindFrames(*trace, {.zone = "frame"}));
     const json truth = json::parse(ReadFile(SharedPath("lab/traces/" + run + ".truth.json")));
     for (const json& plant : truth["planted"]) {
       const auto late =
@@ -118,7 +118,7 @@ TEST(Lab, MeasuresACauseByHowMuchItGrew) {
 TEST(SteamVr, OnLinuxIsHealthyOnceEveryRingHasBegun) {
   SKIP_WITHOUT_SHARED_FILES();
   const TracePtr trace = Open({SharedPath("traces/tracedat/amdgpu-steamvr-sched.dat")});
-  const Explanation explanation = Explain(*trace, *FindFrames(*trace, {}));
+  const Told explanation = Told(*trace);
   constexpr Time kLastRingBegins = 630660288800428;  // From its facts file.
   for (const Frame& frame : explanation.frames.all)
     EXPECT_EQ(frame.is_judged(), frame.range.start >= kLastRingBegins);

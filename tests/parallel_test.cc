@@ -3,12 +3,12 @@
 
 #include <sstream>
 
-#include "analysis/causes/explain.h"
 #include "base/parallel.h"
 #include "builders/ftrace_text.h"
 #include "builders/game.h"
 #include "builders/perf_writer.h"
 #include "export/export.h"
+#include "support/told.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {
@@ -45,8 +45,7 @@ std::vector<std::string> AnswersWith(size_t workers, const std::string& content)
   std::vector<std::string> answers{ProblemsOf(*trace)};
   for (const char* table : {"threads", "sched", "wakeups", "interrupts", "zones", "gpu_jobs", "flips"})
     answers.push_back(Query(*trace, fmt::format("SELECT * FROM {}", table)));
-  if (const Result<Frames> frames = FindFrames(*trace, {}))
-    answers.push_back(Explain(*trace, *frames).verdict);
+  if (const Result<Frames> frames = FindFrames(*trace, {})) answers.push_back(Told(*trace, *frames).verdict);
   EXPECT_GT(trace->info.events, 9000);
   return answers;
 }

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/basics/statistics.h"
-#include "analysis/causes/steps.h"
 #include "analysis/stacks/named_stacks.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -13,6 +12,9 @@
 #include "cli/html_report.h"
 #include "cli/output_file.h"
 #include "cli/report.h"
+#include "report/cause_text.h"
+#include "report/explanation_json.h"
+#include "report/explanation_text.h"
 
 namespace stallscope::cli {
 namespace {
@@ -20,88 +22,12 @@ namespace {
 constexpr size_t kFindingsShown = 10;
 constexpr size_t kFramesShown = 20;
 
-Json StreamToJson(const Trace& trace, const FrameStream& stream, const StreamSummary& summary) {
-  Json json{{"name", stream.name},           {"pid", SystemIdToJson(trace.PidOf(stream.process))},
-            {"frames", summary.whole()},     {"late", summary.late},
-            {"dropped", summary.dropped},    {"partial", summary.partial},
-            {"p50_ns", summary.p50},         {"p99_ns", summary.p99},
-            {"longest_ns", summary.longest}, {"bound", NameOf(summary.bound)}};
-  json["start_up"] = summary.start_up;
-  json["shutdown"] = summary.shutdown;
-  json["swap_ns"] = stream.source == FrameStream::Source::kSwaps ? Json(summary.in_swap) : Json();
-  for (size_t i = 0; i < summary.path.size(); ++i)
-    json["path_ns"][std::string(NameOf(static_cast<Bound>(i)))] = summary.path[i];
-  json["verdict"] = summary.verdict;
-  return json;
-}
-
-void AddCode(const Cause& cause, Json& json) {
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  json["function"] = or_null(cause.function);
-  json["call"] = or_null(cause.call);
-  json["object"] = or_null(cause.object);
-  json["confidence"] = NameOf(cause.confidence);
-}
-
-Json LateFrameToJson(const Trace& trace, const Frames& frames, const LateFrame& late) {
-  const Frame& frame = frames.all[late.frame];
-  Json json{{"frame", late.frame},       {"start_ns", frame.range.start},
-            {"end_ns", frame.range.end}, {"excess_ns", late.excess},
-            {"stream", frame.stream},    {"path_start_ns", late.target.range.start}};
-  for (const Cause& cause : late.causes) {
-    Json entry{{"kind", NameOf(cause.kind)}};
-    AddThread(trace, cause.thread, frame.range.end, entry);
-    entry["ns"] = cause.excess;
-    entry["subject"] = cause.subject;
-    AddCode(cause, entry);
-    entry["text"] = cause.text + ".";
-    json["causes"].push_back(std::move(entry));
-  }
-  return json;
-}
-
-Json StepToJson(const Trace& trace, const Step& step) {
-  const TimeRange range = step.target.range;
-  Json json{{"frame", step.frame ? Json(*step.frame) : Json()},
-            {"name", step.target.zone == kNone<ZoneId> ? Json() : Json(trace.ZoneName(step.target.zone))},
-            {"pid", SystemIdToJson(trace.PidOf(step.process))},
-            {"start_ns", range.start},
-            {"end_ns", range.end},
-            {"bound", NameOf(step.bound)}};
-  for (size_t i = 0; i < step.device.size(); ++i) {
-    json["device_ns"][std::string(NameOf(static_cast<DeviceState>(i)))] = step.device[i];
-    json["path_ns"][std::string(NameOf(static_cast<PathPart>(i)))] = step.path[i];
-  }
-  return json;
-}
-
 void PrintJson(const Trace& trace, const Explanation& explanation) {
-  Json report{
-      {"verdict", explanation.verdict},
-      {"bound", NameOf(explanation.streams.empty() ? Bound::kUnknown : explanation.streams.front().bound)},
-      {"streams", Json::array()},
-      {"findings", Json::array()},
-      {"caveats", explanation.caveats}};
-  for (size_t i = 0; i < explanation.streams.size(); ++i)
-    report["streams"].push_back(StreamToJson(trace, explanation.frames.streams[i], explanation.streams[i]));
-  for (const Step& step : FindSteps(trace, explanation.frames)) {
-    if (!report.contains("steps") && !step.frame) report["bound"] = NameOf(step.bound);
-    report["steps"].push_back(StepToJson(trace, step));
-  }
-  for (const Finding& finding : explanation.findings) {
-    Json json{{"kind", NameOf(finding.kind)}};
-    AddThread(trace, finding.thread, explanation.late_frames[finding.late.front()].target.range.end, json);
-    json["excess_ns"] = finding.excess;
-    for (const size_t late : finding.late) json["frames"].push_back(explanation.late_frames[late].frame);
-    AddCode(explanation.late_frames[finding.late.front()].causes.front(), json);
-    json["text"] = finding.text;
-    json["advice"] = finding.advice;
-    report["findings"].push_back(std::move(json));
-  }
+  Json report = ToJson(trace, explanation);
   AddProblems(trace, report);
   JsonListPrinter late_frames(report, "late_frames");
   for (const LateFrame& late : explanation.late_frames)
-    late_frames.Add(LateFrameToJson(trace, explanation.frames, late));
+    late_frames.Add(ToJson(trace, explanation.frames, late));
   late_frames.Close();
 }
 
@@ -118,8 +44,8 @@ void PrintStreams(const Explanation& explanation) {
   table.Print("lrrrrrr", "  ");
 }
 
-void PrintSteps(const Trace& trace, const Frames& frames, bool all) {
-  const std::vector<Step> steps = FindSteps(trace, frames);
+void PrintSteps(const Trace& trace, const Explanation& explanation, bool all) {
+  const std::vector<Step>& steps = explanation.steps;
   if (steps.empty()) return;
   const size_t shown = all ? steps.size() : std::min(steps.size(), kFramesShown);
   TextTable table;
@@ -129,7 +55,7 @@ void PrintSteps(const Trace& trace, const Frames& frames, bool all) {
   for (const Step& step : std::span(steps).first(shown)) {
     const Duration length = step.target.range.length();
     std::string name(trace.ZoneName(step.target.zone));
-    if (name.empty() || frames.streams.size() > 1)
+    if (name.empty() || explanation.frames.streams.size() > 1)
       name += fmt::format("{}pid {}", name.empty() ? "" : ", ", trace.PidOf(step.process));
     std::vector<std::string> row{name, FormatDuration(length), std::string(NameOf(step.bound))};
     for (const auto& times : {step.device, step.path}) {
@@ -160,7 +86,7 @@ void PrintLateFrames(const Trace& trace, const Explanation& explanation, const A
     const Cause& cause = late->causes.front();
     table.Add({std::to_string(late->frame), SecondsInto(trace, range.start), FormatDuration(range.length()),
                std::string(NameOf(cause.kind)), FormatDuration(cause.excess),
-               ThreadLabel(trace, cause.thread, range.end), stacks::Shortened(cause.place())});
+               ThreadLabel(trace, cause.thread, range.end), stacks::Shortened(PlaceOf(trace, cause))});
   }
   fmt::print("\nLate frames{}\n", shown.size() < explanation.late_frames.size()
                                       ? fmt::format(" (the worst {}; --all lists all {})", shown.size(),
@@ -172,9 +98,9 @@ void PrintLateFrames(const Trace& trace, const Explanation& explanation, const A
 }
 
 void PrintText(const Trace& trace, const Explanation& explanation, const Arguments& arguments) {
-  PrintParagraph("", explanation.verdict);
+  PrintParagraph("", VerdictOf(trace, explanation));
   if (!explanation.streams.empty()) PrintStreams(explanation);
-  PrintSteps(trace, explanation.frames, arguments.all);
+  PrintSteps(trace, explanation, arguments.all);
   const size_t shown =
       arguments.all ? explanation.findings.size() : std::min(explanation.findings.size(), kFindingsShown);
   if (shown > 0)
@@ -183,14 +109,13 @@ void PrintText(const Trace& trace, const Explanation& explanation, const Argumen
                    ? fmt::format(" (the largest {} of {} causes)", shown, explanation.findings.size())
                    : "");
   for (size_t i = 0; i < shown; ++i) {
-    PrintParagraph(fmt::format("{:>3}. ", i + 1), explanation.findings[i].text);
-    const std::string& advice = explanation.findings[i].advice;
-    const size_t first =
-        std::ranges::find(explanation.findings, advice, &Finding::advice) - explanation.findings.begin();
-    PrintParagraph("     ", first == i ? advice : fmt::format("What to try: as for {}.", first + 1));
+    const FindingText text = TextOf(trace, explanation, explanation.findings[i]);
+    PrintParagraph(fmt::format("{:>3}. ", i + 1), text.headline);
+    PrintParagraph("     ", text.account);
+    if (!text.advice.empty()) PrintParagraph("     Try: ", text.advice);
   }
   if (shown > 0) PrintLateFrames(trace, explanation, arguments);
-  PrintList("Caveats", explanation.caveats);
+  PrintList("Caveats", CaveatsOf(trace, explanation));
   PrintProblems(trace);
 }
 

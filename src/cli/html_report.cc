@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "cli/report.h"
+#include "report/cause_text.h"
+#include "report/explanation_text.h"
 #include "timeline/picture.h"
 #include "timeline/svg.h"
 
@@ -58,10 +60,6 @@ std::string Escaped(std::string_view text, size_t longest = kLongestSentence) {
   return timeline::EscapeMarkup(Printable(text.substr(0, longest))) + (text.size() > longest ? "…" : "");
 }
 
-std::string Counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
-}
-
 class PageWriter {
  public:
   PageWriter(const std::shared_ptr<const Trace>& trace, const Explanation& explanation)
@@ -78,7 +76,7 @@ class PageWriter {
       WriteFindings(*view_);
       WriteLateFrames();
     }
-    WriteList("Caveats", explanation_.caveats);
+    WriteList("Caveats", CaveatsOf(trace_, explanation_));
     std::vector<std::string> problems;
     for (const Problem& problem : trace_.problems.all()) problems.push_back(problem.Text());
     WriteList("Problems in this trace", problems);
@@ -125,7 +123,7 @@ class PageWriter {
     const bool is_judged = std::ranges::any_of(frames_.all, &Frame::is_judged);
     Add("<p class=\"verdict{}\">{}</p>",
         explanation_.late_frames.empty() ? (is_judged ? " healthy" : "") : " late",
-        Escaped(explanation_.verdict));
+        Escaped(VerdictOf(trace_, explanation_)));
   }
 
   void WriteFrames(const timeline::View& view) {
@@ -161,11 +159,13 @@ class PageWriter {
   void WriteFinding(const timeline::View& view, size_t number) {
     const Finding& finding = explanation_.findings[number];
     Add("<section id=\"finding-{0}\">\n<h3>{0}. {1} <span class=\"faint\">{2} · {3} lost</span></h3>",
-        number + 1, Escaped(TitleOf(finding.kind)), Counted(finding.late.size(), "frame"),
+        number + 1, Escaped(TitleOf(explanation_.CauseOf(finding))), Counted(finding.late.size(), "frame"),
         FormatDuration(finding.excess));
-    Add("<p>{}</p>\n<p><b>What to try:</b> {}</p>", Escaped(finding.text), Escaped(finding.advice));
+    const FindingText text = TextOf(trace_, explanation_, finding);
+    Add("<p><b>{}</b> {}</p>", Escaped(text.headline), Escaped(text.account));
+    if (!text.advice.empty()) Add("<p><i>Try:</i> {}</p>", Escaped(text.advice));
 
-    const LateFrame& worst = explanation_.late_frames[finding.late.front()];
+    const LateFrame& worst = explanation_.WorstOf(finding);
     const auto path = timeline::BuildPathArea(trace_, worst.target, worst.causes);
     std::string svg;
     for (const float height : {900.0F, 480.0F, 300.0F}) {
@@ -201,7 +201,7 @@ class PageWriter {
     for (const auto& [late, finding] : rows) {
       const TimeRange range = frames_.all[late->frame].range;
       const Cause& cause = late->causes.front();
-      std::string title = Escaped(TitleOf(cause.kind));
+      std::string title = Escaped(TitleOf(cause));
       if (finding < kMostFindings)
         title = fmt::format("<a href=\"#finding-{0}\">{0}. {1}</a>", finding + 1, title);
       AddRow(
@@ -209,7 +209,7 @@ class PageWriter {
           {std::to_string(late->frame), SecondsInto(trace_, range.start) + " s",
            FormatDuration(range.length()), FormatDuration(late->excess), title, FormatDuration(cause.excess),
            Escaped(ThreadLabel(trace_, cause.thread, range.end), kLongestName),
-           Escaped(cause.place(), kLongestName)});
+           Escaped(PlaceOf(trace_, cause), kLongestName)});
     }
     Add("</table></div>");
     AddRest(all.size(), kMostRows, "milder late frame");

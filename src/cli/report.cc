@@ -89,26 +89,6 @@ void JsonListPrinter::Add(const Json& item) {
 
 void JsonListPrinter::Close() const { fmt::print("{}]\n}}\n", *separator_ == 0 ? "" : "\n  "); }
 
-Json SystemIdToJson(int32_t id) { return id == kUnknownId ? Json() : Json(id); }
-
-void AddThread(const Trace& trace, ThreadId thread, Time at, Json& json) {
-  json["pid"] = SystemIdToJson(trace.PidOf(thread));
-  json["tid"] = SystemIdToJson(trace.TidOf(thread));
-  json["thread"] = thread == kNone<ThreadId> ? Json() : Json(trace.ThreadName(thread, at));
-}
-
-std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at) {
-  if (thread == kNone<ThreadId>) return "-";
-  const std::string name = trace.ThreadName(thread, at);
-  return name.ends_with(fmt::format("thread {}", trace.TidOf(thread)))
-             ? name
-             : fmt::format("{} ({})", name, trace.TidOf(thread));
-}
-
-std::string SecondsInto(const Trace& trace, Time ts) {
-  return fmt::format("{:.3f}", static_cast<double>(ts - trace.info.origin()) / kSecond);
-}
-
 Error FailOn(const Trace& trace, const Error& error) {
   WarnOfProblems(trace);
   return {trace.info.files.front().name + ": " + error.message};

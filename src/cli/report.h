@@ -8,6 +8,7 @@
 
 #include "model/trace.h"
 #include "query/json.h"
+#include "report/words.h"
 
 namespace stallscope::cli {
 
@@ -44,15 +45,6 @@ class JsonListPrinter {
  private:
   const char* separator_ = "";
 };
-
-// Null for kUnknownId.
-Json SystemIdToJson(int32_t id);
-// Its "pid", "tid" and "thread"; null for kNone.
-void AddThread(const Trace& trace, ThreadId thread, Time at, Json& json);
-// "Render (1234)".
-std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at);
-// "1.503", counted from the start of the trace.
-std::string SecondsInto(const Trace& trace, Time ts);
 
 // Warns of the trace's problems, which may be the cause, and puts the file's name before the error.
 Error FailOn(const Trace& trace, const Error& error);

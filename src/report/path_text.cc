@@ -137,11 +137,6 @@ std::string DescribeEvidence(const Trace& trace, const PathSegment& segment) {
 
 }  // namespace
 
-std::string DescribePriority(const Trace& trace, Priority priority) {
-  return priority == kNoPriority ? "unknown priority"
-                                 : fmt::format("priority {}", trace.SystemPriority(priority));
-}
-
 std::string DescribeSegment(const Trace& trace, const PathSegment& segment) {
   if (segment.state == PathState::kRunning && segment.cpu == kNoCpu)
     return "is taken to have run: it was in no known wait, and no context switches cover this";

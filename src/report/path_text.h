@@ -5,6 +5,7 @@
 #include <string>
 
 #include "analysis/path/critical_path.h"
+#include "report/priority_text.h"
 
 namespace stallscope {
 
@@ -17,8 +18,5 @@ std::string DescribeLink(const Trace& trace, const PathLink& link);
 
 // "MainLoop on AppMain", "Frame 12 of Render", or the thread alone.
 std::string DescribeTarget(const Trace& trace, const PathTarget& target);
-
-// "priority 8", in the system's own numbers.
-std::string DescribePriority(const Trace& trace, Priority priority);
 
 }  // namespace stallscope

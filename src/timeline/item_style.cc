@@ -4,6 +4,7 @@
 #include "analysis/stacks/named_stacks.h"
 #include "model/handovers.h"
 #include "model/objects.h"
+#include "report/cause_text.h"
 #include "timeline/paint.h"
 
 namespace stallscope::timeline {
@@ -71,10 +72,10 @@ std::string LabelOfSegment(const Trace& trace, const PathSegment& segment) {
 
 std::string LabelOfCause(const Trace& trace, const Cause& cause, Time at) {
   const bool has_thread = cause.thread != kNone<ThreadId> && cause.kind != CauseKind::kDisplay;
-  const bool has_function = !cause.function.empty() && cause.confidence != Confidence::kGuess;
-  return fmt::format("+{} · {}{}{}", FormatDuration(cause.excess), TitleOf(cause.kind),
+  const bool has_function = !cause.function().empty() && cause.confidence != Confidence::kGuess;
+  return fmt::format("+{} · {}{}{}", FormatDuration(cause.excess), TitleOf(cause),
                      has_thread ? " · " + trace.ThreadName(cause.thread, at) : "",
-                     has_function ? " · " + stacks::Shortened(cause.function) : "");
+                     has_function ? " · " + stacks::Shortened(cause.function()) : "");
 }
 
 GpuPacketId PacketOf(const Gpu& gpu, Item item, uint32_t id) {

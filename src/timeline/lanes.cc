@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "model/objects.h"
+#include "report/cause_text.h"
 #include "report/path_text.h"
 #include "timeline/chart_lanes.h"
 #include "timeline/paint.h"
@@ -303,7 +304,8 @@ std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarg
   built->causes = std::move(causes);
   // The story's own headline would give the path's length, which may be more than the frame's.
   if (target.frame && !built->causes.empty())
-    built->story.headline = fmt::format("Frame {} was late. {}.", *target.frame, built->causes.front().text);
+    built->story.headline =
+        fmt::format("Frame {} was late. {}.", *target.frame, TextOf(trace, built->causes.front()));
   if (target.frame) {
     built->route = BuildRoute(trace, built->path, built->causes.empty() ? nullptr : &built->causes.front());
     const Track& culprit = built->route.culprit;

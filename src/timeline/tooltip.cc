@@ -5,6 +5,7 @@
 #include "analysis/waits/waits.h"
 #include "model/handovers.h"
 #include "model/objects.h"
+#include "report/cause_text.h"
 #include "report/path_text.h"
 
 namespace stallscope::timeline {
@@ -204,11 +205,12 @@ class TooltipWriter {
 
   void WriteCauses(const std::vector<Cause>& causes) {
     constexpr size_t kMostOthers = 3;
-    tip_.title = TitleOf(causes.front().kind);
+    tip_.title = TitleOf(causes.front());
     Row("Grew by", FormatDuration(causes.front().excess));
-    Row("Why", causes.front().text + ".");
-    Row("Try", causes.front().advice);
-    for (size_t i = 1; i < causes.size() && i <= kMostOthers; ++i) Row("Also", causes[i].text + ".");
+    Row("Why", TextOf(trace_, causes.front()) + ".");
+    if (const std::string advice = AdviceOn(trace_, causes.front()); !advice.empty()) Row("Try", advice);
+    for (size_t i = 1; i < causes.size() && i <= kMostOthers; ++i)
+      Row("Also", TextOf(trace_, causes[i]) + ".");
   }
 
   void WriteFrame(const Frames& frames) {

@@ -1,7 +1,5 @@
 #include "analysis/causes/activities.h"
 
-#include <fmt/core.h>
-
 #include <cctype>
 
 #include "analysis/graph/flips.h"
@@ -139,41 +137,17 @@ Duration Activities::RoundingIn(const PathSegment& segment, Activity activity) c
   return caps_.MissedDeadlineOf(segment).value_or(segment.range.start) - segment.range.start;
 }
 
-std::string Activities::SubjectOf(Activity activity) const {
-  const std::string& name = names_[activity.name];
+ActivityName Activities::NameOf(Activity activity) const {
+  ActivityName named{activity.kind, names_[activity.name]};
   if (activity.kind == Kind::kDisplay || activity.kind == Kind::kVsync)
-    return fmt::format("display {}", trace_.gpu.displays[static_cast<DisplayId>(activity.place)].number);
-  if (activity.kind != Kind::kGpu && activity.kind != Kind::kGpuRival && activity.kind != Kind::kLaunch)
-    return name;
-  const auto queue = static_cast<GpuQueueId>(activity.place);
-  // The Vulkan layer's queues end in a pid, which is another in each run.
-  const std::string place = queue == kNone<GpuQueueId> ? "the GPU"
-                                                       : trace_.gpu.queues[queue].name.substr(
-                                                             0, trace_.gpu.queues[queue].name.find(" (pid "));
-  return name.empty() ? place : fmt::format("{} on {}", name, place);
-}
-
-std::string Activities::Describe(Activity activity) const {
-  constexpr const char* kLeads[] = {"CPU work in",
-                                    "waiting for a core behind",
-                                    "interrupts by",
-                                    "waiting for an idle core",
-                                    "GPU work of",
-                                    "waiting behind the GPU work of",
-                                    "launch latency on",
-                                    "a sleep in",
-                                    "being stopped by a signal",
-                                    "being held back by a CPU quota",
-                                    "I/O in",
-                                    "refreshes skipped by",
-                                    "handing the picture over",
-                                    "unexplained time in",
-                                    "waiting for the vsync of",
-                                    "the frame limiter in"};
-  const std::string subject = SubjectOf(activity);
-  const char* lead = kLeads[static_cast<size_t>(activity.kind)];
-  if (subject.empty()) return activity.kind == Kind::kUnknown ? "unexplained time" : lead;
-  return fmt::format("{} {}", lead, subject);
+    named.place = std::to_string(trace_.gpu.displays[static_cast<DisplayId>(activity.place)].number);
+  if (const auto queue = static_cast<GpuQueueId>(activity.place);
+      named.is_on_gpu() && queue != kNone<GpuQueueId>) {
+    // The Vulkan layer's queues end in a pid, which is another in each run.
+    const std::string& name = trace_.gpu.queues[queue].name;
+    named.place = name.substr(0, name.find(" (pid "));
+  }
+  return named;
 }
 
 }  // namespace stallscope

@@ -1,39 +1,10 @@
-// What time on a path was spent on, in terms that hold from frame to frame and from run to run: a zone by its
-// name whichever thread ran it, a GPU job by its submitter and queue.
+// Sorts the segments of one trace's paths into activities.
 #pragma once
 
+#include "analysis/causes/activity.h"
 #include "analysis/pacing/caps.h"
 
 namespace stallscope {
-
-struct Activity {
-  enum class Kind : uint8_t {
-    kCpu,
-    kContention,
-    kInterrupt,
-    kReady,
-    kGpu,
-    kGpuRival,
-    kLaunch,
-    kSleep,
-    kStopped,
-    kThrottled,
-    kIo,
-    kDisplay,  // Whole refreshes.
-    kHandOver,
-    kUnknown,
-    kVsync,  // These two only round a frame up.
-    kCap,
-  };
-
-  Kind kind = Kind::kUnknown;
-  uint32_t name = 0;
-  uint32_t place = 0;  // A GPU queue, or a display.
-
-  bool is_rounding() const { return kind >= Kind::kVsync; }
-  bool is_passive() const { return kind == Kind::kSleep || kind == Kind::kIo || kind == Kind::kUnknown; }
-  auto operator<=>(const Activity&) const = default;
-};
 
 class Activities {
  public:
@@ -60,10 +31,7 @@ class Activities {
 
   const Caps& caps() const { return caps_; }
 
-  // The zone, thread or process that it goes by, and its place: "Physics", "Render on gfx".
-  std::string SubjectOf(Activity activity) const;
-  // "CPU work in Physics".
-  std::string Describe(Activity activity) const;
+  ActivityName NameOf(Activity activity) const;
 
  private:
   uint32_t NameOf(ZoneId zone, ThreadId thread) const;

@@ -3,14 +3,12 @@
 #include <set>
 
 #include "analysis/basics/statistics.h"
+#include "analysis/causes/thresholds.h"
 
 namespace stallscope {
 namespace {
 
 using Kind = Activity::Kind;
-
-constexpr size_t kFewestOnTime = 2;
-constexpr size_t kNeighbours = 15;  // On each side.
 
 struct Tally {
   Duration time = 0;
@@ -33,14 +31,8 @@ class Comparer {
         usual_(study.usual),
         index_(index),
         frame_(study.FrameAt(index)),
-        path_(study.paths.frames[index]) {
-    const std::vector<size_t>& on_time = study.on_time;
-    const size_t at = std::ranges::lower_bound(on_time, index) - on_time.begin();
-    const size_t count = std::min(on_time.size(), 2 * kNeighbours + 1);
-    if (count >= kFewestOnTime)
-      neighbours_ =
-          std::span(on_time).subspan(std::min(at - std::min(at, kNeighbours), on_time.size() - count), count);
-  }
+        path_(study.paths.frames[index]),
+        neighbours_(study.NeighboursOf(index)) {}
 
   FrameGrowth Compare(Duration excess) {
     AddUp();
@@ -60,7 +52,7 @@ class Comparer {
     std::ranges::stable_sort(each, std::greater(), &Growth::excess);
     FrameGrowth result{start_, neighbours_};
     for (Growth& growth : each) {
-      if (growth.excess < each.front().excess / 50) break;
+      if (growth.excess < Scaled(each.front().excess, threshold::kWorthALook)) break;
       if (growth.kind == CauseKind::kContention) LookBehindSiblings(growth);
       const auto same = std::ranges::find_if(result.grown, [&](const Growth& other) {
         return other.kind == growth.kind && other.thread == growth.thread;
@@ -73,12 +65,11 @@ class Comparer {
     }
     std::ranges::stable_sort(result.grown, std::greater(), &Growth::excess);
     if (!result.grown.empty())
-      std::erase_if(result.grown, [least = result.grown.front().excess / 20](const Growth& growth) {
-        return growth.excess < least;
-      });
-    // Less than this is the noise of any frame.
-    if (!result.grown.empty() && result.grown.front().excess < std::min(excess / 4, frame_.typical / 50))
-      result.grown.clear();
+      std::erase_if(result.grown, [least = Scaled(result.grown.front().excess, threshold::kWorthListing)](
+                                      const Growth& growth) { return growth.excess < least; });
+    const Duration noise =
+        std::min(Scaled(excess, threshold::kNoiseOfExcess), Scaled(frame_.typical, threshold::kNoiseOfFrame));
+    if (!result.grown.empty() && result.grown.front().excess < noise) result.grown.clear();
     for (Growth& growth : result.grown) {
       growth.is_habitual = neighbours_.empty();
       if (growth.is_habitual)
@@ -103,8 +94,10 @@ class Comparer {
   // As a helper does between its tasks.
   bool IsIdling(Activity activity) const {
     const Usual::Amount amount = usual_.Of(activity);
-    return activity.is_passive() && amount.time > usual_.period * amount.instances / 2 &&
-           TypicalOnPath(activity) < usual_.period / 4;
+    return activity.is_passive() &&
+           amount.time >
+               Scaled(usual_.period, static_cast<double>(amount.instances) * threshold::kIdlingShare) &&
+           TypicalOnPath(activity) < Scaled(usual_.period, threshold::kIdlingOnPath);
   }
 
   // A path stops at a loss.
@@ -174,7 +167,7 @@ class Comparer {
     // whole.
     const PathSegment& first = tally.segments.front();
     if (activity.kind == Kind::kCpu && first.zone == kNone<ZoneId> && allowed > typical &&
-        typical > usual.time / 10)
+        typical > Scaled(usual.time, threshold::kPartlyOnPath))
       allowed =
           std::min(allowed, tally.time - (TimeSpent(activity, first.thread, frame_.range) - usual.time));
     return std::max(typical, allowed);
@@ -193,7 +186,8 @@ class Comparer {
 
   CauseKind KindOf(Activity activity, const Tally& tally, ThreadId thread) const {
     using enum CauseKind;
-    if (activity.kind == Kind::kContention && tally.inverted > tally.time / 4) return kInversion;
+    if (activity.kind == Kind::kContention && tally.inverted > Scaled(tally.time, threshold::kInvertedShare))
+      return kInversion;
     if (activity.kind == Kind::kGpuRival && FeedsTheFrames(thread)) return kGpu;
     return CauseKindOf(activity);
   }
@@ -207,7 +201,7 @@ class Comparer {
     std::ranges::stable_sort(growth.segments, std::greater(),
                              [](const PathSegment& segment) { return segment.range.length(); });
     growth.other_threads = std::ranges::count_if(tally.by_thread, [&](const auto& entry) {
-      return entry.first != thread && entry.second > tally.time / 50;
+      return entry.first != thread && entry.second > Scaled(tally.time, threshold::kThreadsPart);
     });
     return growth;
   }
@@ -215,11 +209,9 @@ class Comparer {
   // On a busy machine, more work also means more turns given to equals. Without that work there would have
   // been no such waiting, so it is the work's, unless the work is too little to account for it.
   void TakeInSharing(Growth& growth) {
-    constexpr Duration kLeastWork = 5 * kMillisecond;
-    constexpr Duration kMostRivals = 12;
     const bool is_threads_own =
         growth.kind == CauseKind::kCpu || growth.kind == CauseKind::kIo || growth.kind == CauseKind::kSleep;
-    if (!is_threads_own || growth.excess < std::max(kLeastWork, growth.baseline)) return;
+    if (!is_threads_own || growth.excess < std::max(threshold::kLeastWorkThatShares, growth.baseline)) return;
     TimeRange during = kNoRange;
     for (const PathSegment& segment : growth.segments) during.Include(segment.range);
     const auto is_sharing = [&](const PathSegment& segment) {
@@ -233,7 +225,7 @@ class Comparer {
       for (const PathSegment& segment : tally.segments)
         waited += is_sharing(segment) ? segment.range.length() : 0;
     }
-    if (waited / kMostRivals > growth.excess) return;
+    if (waited / threshold::kMostRivals > growth.excess) return;
     for (auto& [activity, tally] : tallies_) {
       for (const PathSegment& segment : tally.segments) {
         if (!is_sharing(segment)) continue;
@@ -283,13 +275,14 @@ class Comparer {
         longest.zone == kNone<ZoneId> ? frame_.range : trace_.zones.all[longest.zone].range;
     const Duration spent = TimeSpent(work, longest.thread, instance);
     const Duration expected = usual.time / std::max<int64_t>(usual.instances, 1);
-    if (spent > 2 * expected && spent - expected > growth.excess / 2) {
+    if (spent > threshold::kOverrunFactor * expected &&
+        spent - expected > Scaled(growth.excess, threshold::kMostOf)) {
       std::tie(growth.kind, growth.activity, growth.time, growth.baseline, growth.other_threads) =
           std::tuple(CauseKind::kCpu, work, spent, expected, 0);
       return;
     }
     const auto intruders = FindIntruders(work, growth);
-    if (!intruders.empty() && intruders.at(Largest(intruders)) > growth.excess / 2)
+    if (!intruders.empty() && intruders.at(Largest(intruders)) > Scaled(growth.excess, threshold::kMostOf))
       std::tie(growth.thread, growth.taken_core) = Largest(intruders);
   }
 
@@ -306,34 +299,6 @@ class Comparer {
 };
 
 }  // namespace
-
-CauseKind CauseKindOf(Activity activity) {
-  using enum CauseKind;
-  constexpr CauseKind kKinds[] = {kCpu,     kContention, kInterrupt, kUnknown,   kGpu, kGpuRival,
-                                  kUnknown, kSleep,      kStopped,   kThrottled, kIo,  kDisplay,
-                                  kUnknown, kUnknown,    kDisplay,   kSleep};
-  return kKinds[static_cast<size_t>(activity.kind)];
-}
-
-std::vector<size_t> StreamStudy::OrdinaryFrames() const {
-  if (on_time.size() >= kFewestOnTime) return on_time;
-  std::vector<size_t> judged;
-  for (size_t index = 0; index < stream.frames.size(); ++index) {
-    if (FrameAt(index).is_judged()) judged.push_back(index);
-  }
-  return judged;
-}
-
-StreamStudy StudyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,
-                        const Activities& activities, const std::function<bool()>& is_cancelled) {
-  StreamStudy study{trace, frames, stream, activities,
-                    WalkFrames(trace, frames, stream, activities, is_cancelled)};
-  study.usual = FindUsual(trace, frames, stream, activities, study.paths.threads);
-  for (size_t index = 0; index < stream.frames.size(); ++index) {
-    if (study.FrameAt(index).status == Frame::Status::kOnTime) study.on_time.push_back(index);
-  }
-  return study;
-}
 
 FrameGrowth FindGrowth(const StreamStudy& study, size_t index, Duration excess) {
   return Comparer(study, index).Compare(excess);

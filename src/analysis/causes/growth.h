@@ -1,34 +1,10 @@
 // What grew on a late frame's path. A cause is what grew, not what is long.
 #pragma once
 
-#include "analysis/causes/explain.h"
-#include "analysis/causes/usual.h"
+#include "analysis/causes/cause.h"
+#include "analysis/causes/study.h"
 
 namespace stallscope {
-
-namespace code {
-struct CauseCode;
-}
-
-// All that is known of one stream's frames.
-struct StreamStudy {
-  const Trace& trace;
-  const Frames& frames;
-  const FrameStream& stream;
-  const Activities& activities;
-  StreamPaths paths;
-  Usual usual;
-  std::vector<size_t> on_time;  // Into the stream's frames.
-
-  const Frame& FrameAt(size_t index) const { return frames.all[stream.frames[index]]; }
-  // Those that are on time, or all that are judged if too few were.
-  std::vector<size_t> OrdinaryFrames() const;
-};
-
-StreamStudy StudyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,
-                        const Activities& activities, const std::function<bool()>& is_cancelled = {});
-
-CauseKind CauseKindOf(Activity activity);
 
 struct Growth {
   CauseKind kind = CauseKind::kUnknown;
@@ -51,10 +27,5 @@ struct FrameGrowth {
 };
 
 FrameGrowth FindGrowth(const StreamStudy& study, size_t index, Duration excess);
-
-// From cause_text.cc.
-Cause DescribeGrowth(const StreamStudy& study, const Growth& growth, const code::CauseCode& code);
-// From verdict.cc.
-StreamSummary Summarise(const StreamStudy& study);
 
 }  // namespace stallscope

@@ -1,22 +1,14 @@
 #include "analysis/causes/steps.h"
 
-#include <fmt/format.h>
-
 #include <map>
 
-#include "analysis/basics/names.h"
 #include "analysis/basics/statistics.h"
-#include "analysis/basics/zone_names.h"
+#include "analysis/causes/thresholds.h"
 #include "base/parallel.h"
 #include "model/handovers.h"
 
 namespace stallscope {
 namespace {
-
-// A GPU that lacks work for less of a step than this has a backlog, whether or not the CPU has met it yet.
-constexpr double kStarvedShareOfBacklog = 0.1;
-// With more than this to do, a GPU may be what the CPU waited for in calls that the trace does not show.
-constexpr double kBusyShareOfDoubt = 0.25;
 
 class RangeUnion {
  public:
@@ -57,7 +49,6 @@ DeviceState StateDuring(StreamJob::Kind kind) {
 }
 
 std::map<ProcessId, DeviceUse> FindDeviceUses(const Trace& trace) {
-  constexpr Duration kBackToBack = 10 * kMicrosecond;
   const Handovers& handovers = trace.handovers;
   std::map<ProcessId, DeviceUse> uses;
   for (const GpuQueue& queue : trace.gpu.queues) {
@@ -69,7 +60,7 @@ std::map<ProcessId, DeviceUse> FindDeviceUses(const Trace& trace) {
       for (auto state = static_cast<size_t>(StateDuring(handovers.Of(id).kind));
            state + 1 < use.states.size(); ++state)
         use.states[state].Add({job.started, job.ended});
-      const Time unlaunched = last_end > job.started - kBackToBack ? last_end : job.started;
+      const Time unlaunched = last_end > job.started - threshold::kBackToBack ? last_end : job.started;
       const TimeRange given{std::min(job.queued == kNoTime ? unlaunched : job.queued, job.started),
                             job.ended};
       use.states.back().Add(given);
@@ -107,10 +98,11 @@ Duration TimeOf(const std::array<Duration, 5>& times, Enum which) {
   return times[static_cast<size_t>(which)];
 }
 
-// Then a GPU that was busy looks starved. A few launches at the end of any recording have no job.
+// Then a GPU that was busy looks starved.
 bool MayLackJobs(const Trace& trace) {
   return trace.problems.Count("truncated") > 0 ||
-         trace.problems.Count("unmatched_launches") > trace.gpu.jobs.size() / 4;
+         static_cast<double>(trace.problems.Count("unmatched_launches")) >
+             threshold::kUnmatchedLaunches * static_cast<double>(trace.gpu.jobs.size());
 }
 
 void MeasureStep(const Trace& trace, const DeviceUse& use, Step& step) {
@@ -133,9 +125,11 @@ void MeasureStep(const Trace& trace, const DeviceUse& use, Step& step) {
   const Duration starved = step.device.back();
   const bool falls_behind =
       use.BacklogAt(step.target.range.end) - use.BacklogAt(step.target.range.start) > starved;
-  if (falls_behind || Ratio(counted, length) > 1 - kStarvedShareOfBacklog || gpu > cpu + waits + unknown) {
+  if (falls_behind || Ratio(counted, length) > 1 - threshold::kStarvedShareOfBacklog ||
+      gpu > cpu + waits + unknown) {
     step.bound = Bound::kGpu;
-  } else if (MayLackJobs(trace) || (!use.shows_waits && Ratio(counted, length) > kBusyShareOfDoubt)) {
+  } else if (MayLackJobs(trace) ||
+             (!use.shows_waits && Ratio(counted, length) > threshold::kBusyShareOfDoubt)) {
     step.bound = Bound::kUnknown;
   } else if (cpu + waits >= gpu + unknown && length > 0) {
     step.bound = cpu >= waits ? Bound::kCpu : Bound::kWaits;
@@ -150,27 +144,11 @@ Step WholeUse(const Trace& trace, ProcessId process, const DeviceUse& use) {
   return {.process = process, .target = {thread, use.span.ClippedTo(trace.info.range)}};
 }
 
-std::string ListShares(const std::array<Duration, 5>& times, const std::array<const char*, 5>& phrases,
-                       Duration whole) {
-  std::vector<std::string> parts;
-  for (size_t i = 0; i < times.size(); ++i) {
-    if (Ratio(times[i], whole) >= 0.005)
-      parts.push_back(fmt::format("{:.0f}% {}", 100 * Ratio(times[i], whole), phrases[i]));
-  }
-  return fmt::to_string(fmt::join(parts, ", "));
-}
-
-const char* NameBusiestPart(const Step& step) {
-  constexpr const char* kParts[] = {"the GPU", "the GPU's communication", "the GPU's copies",
-                                    "the GPU's launch latency"};
-  return kParts[std::max_element(step.device.begin(), step.device.end() - 1) - step.device.begin()];
-}
-
-std::string NameLargestKernel(const Trace& trace, ProcessId process, TimeRange range) {
+void FindLargestKernel(const Trace& trace, TimeRange range, LoopSummary& loop) {
   std::map<StringId, Duration> by_label;
   for (const GpuJob& job : trace.gpu.jobs) {
     const TimeRange part = TimeRange{job.started, job.ended}.ClippedTo(range);
-    if (job.process == process && trace.handovers.IsOnStream(trace.gpu.jobs.IdOf(job)) && !part.empty())
+    if (job.process == loop.process && trace.handovers.IsOnStream(trace.gpu.jobs.IdOf(job)) && !part.empty())
       by_label[job.label] = CappedSum(by_label[job.label], part.length());
   }
   std::map<std::string_view, Duration> by_name;
@@ -178,10 +156,9 @@ std::string NameLargestKernel(const Trace& trace, ProcessId process, TimeRange r
     Duration& total = by_name[ShortKernelName(trace.strings[label])];
     total = CappedSum(total, time);
   }
-  if (by_name.empty()) return {};
-  const auto& [name, time] =
-      *std::ranges::max_element(by_name, {}, [](const auto& entry) { return entry.second; });
-  return fmt::format(" Of the GPU's work, {} takes the most: {}.", name, FormatDuration(time));
+  if (!by_name.empty())
+    std::tie(loop.largest_kernel, loop.largest_kernel_time) =
+        *std::ranges::max_element(by_name, {}, [](const auto& entry) { return entry.second; });
 }
 
 }  // namespace
@@ -214,66 +191,25 @@ std::vector<Step> FindSteps(const Trace& trace, const Frames& frames) {
   return steps;
 }
 
-LoopVerdict JudgeLoop(const Trace& trace, const std::string& name, const std::vector<Step>& steps) {
-  Step sum;
-  Duration whole = 0;
+LoopSummary JudgeLoop(const Trace& trace, const std::vector<Step>& steps) {
+  LoopSummary loop{
+      .process = steps.front().process, .steps = steps.size(), .may_lack_jobs = MayLackJobs(trace)};
   TimeRange span = kNoRange;
   std::array<Duration, 5> by_bound{};
   const auto add = [](Duration& total, Duration time) { total = CappedSum(total, time); };
   for (const Step& step : steps) {
-    for (size_t i = 0; i < sum.path.size(); ++i) {
-      add(sum.path[i], step.path[i]);
-      add(sum.device[i], step.device[i]);
+    for (size_t i = 0; i < loop.path.size(); ++i) {
+      add(loop.path[i], step.path[i]);
+      add(loop.device[i], step.device[i]);
     }
-    add(whole, step.target.range.length());
+    add(loop.length, step.target.range.length());
     add(by_bound[static_cast<size_t>(step.bound)], step.target.range.length());
     span.Include(step.target.range);
   }
-  const auto bound = whole == 0 ? Bound::kUnknown
-                                : static_cast<Bound>(std::ranges::max_element(by_bound) - by_bound.begin());
-  std::string text = fmt::format("The trace cannot tell what limits {}", name);
-  if (bound == Bound::kGpu) {
-    text = fmt::format("{} is bound by {}", name, NameBusiestPart(sum));
-  } else if (bound != Bound::kUnknown) {
-    text = fmt::format("{} is bound by {}, {} the GPU", name,
-                       bound == Bound::kCpu ? "the CPU" : "sleeps and I/O",
-                       TimeOf(sum.path, PathPart::kGpu) < whole / 5 ? "not" : "more than by");
-  }
-  if (steps.size() > 1)
-    text += fmt::format(" ({} of {} steps)", std::ranges::count(steps, bound, &Step::bound), steps.size());
-  if (bound == Bound::kUnknown && MayLackJobs(trace)) {
-    text += ": it is cut short or lacks many GPU jobs, so a busy GPU may look idle";
-  } else if (bound == Bound::kUnknown && TimeOf(sum.path, PathPart::kOther) < whole / 4) {
-    text += ": it has no call that waits for the GPU, so such a wait would look like work";
-  }
-  text += fmt::format(
-      ". In {} the GPU was {}. The critical path is {}.", FormatDuration(whole),
-      ListShares(sum.device, {"computing", "communicating", "copying", "between queued jobs", "without work"},
-                 whole),
-      ListShares(
-          sum.path,
-          {"on the CPU", "waiting for a core", "on the GPU", "in launch latency", "asleep or unexplained"},
-          whole));
-  if (bound == Bound::kGpu) text += NameLargestKernel(trace, steps.front().process, span);
-  return {bound, text};
-}
-
-std::optional<std::string> GuessStepZone(const Trace& trace) {
-  std::map<std::string_view, std::pair<Duration, size_t>> totals;
-  for (const Zone& zone : trace.zones.all) {
-    if (zone.depth > 1 || zone.partial() || trace.handovers.StallsOf(zone.thread) == nullptr) continue;
-    auto& [time, count] = totals[StemOf(trace.strings[zone.name])];
-    time = CappedSum(time, zone.range.length());
-    ++count;
-  }
-  // An optimiser's step is only a part of the loop's.
-  std::erase_if(totals, [&](const auto& entry) {
-    return entry.second.second < 2 || entry.second.first < trace.info.range.length() / 3 ||
-           !Mentions(entry.first, {"step", "iter", "batch", "frame"});
-  });
-  if (totals.empty()) return std::nullopt;
-  return std::string(
-      std::ranges::max_element(totals, {}, [](const auto& entry) { return entry.second; })->first);
+  if (loop.length > 0) loop.bound = static_cast<Bound>(std::ranges::max_element(by_bound) - by_bound.begin());
+  loop.steps_so_bound = std::ranges::count(steps, loop.bound, &Step::bound);
+  if (loop.bound == Bound::kGpu) FindLargestKernel(trace, span, loop);
+  return loop;
 }
 
 }  // namespace stallscope

@@ -2,7 +2,10 @@
 // rules.
 #pragma once
 
-#include "analysis/causes/explain.h"
+#include <array>
+
+#include "analysis/causes/bound.h"
+#include "analysis/spans/frames.h"
 
 namespace stallscope {
 
@@ -28,14 +31,20 @@ struct Step {
 // One for each whole frame of a process that has streams; one for each such process if there are no frames.
 std::vector<Step> FindSteps(const Trace& trace, const Frames& frames);
 
-struct LoopVerdict {
+// Some steps, added up.
+struct LoopSummary {
+  ProcessId process = kNone<ProcessId>;
   Bound bound = Bound::kUnknown;
-  std::string text;  // Whole sentences.
+  size_t steps = 0;
+  size_t steps_so_bound = 0;
+  Duration length = 0;
+  std::array<Duration, 5> device{};
+  std::array<Duration, 5> path{};
+  bool may_lack_jobs = false;  // Then a GPU that was busy looks starved.
+  std::string largest_kernel;  // Only if it is bound by the GPU.
+  Duration largest_kernel_time = 0;
 };
 // `steps` are of one process, and not none.
-LoopVerdict JudgeLoop(const Trace& trace, const std::string& name, const std::vector<Step>& steps);
-
-// The name, without its number, of the zones that seem to be the loop's steps.
-std::optional<std::string> GuessStepZone(const Trace& trace);
+LoopSummary JudgeLoop(const Trace& trace, const std::vector<Step>& steps);
 
 }  // namespace stallscope

@@ -3,12 +3,11 @@
 #include <set>
 
 #include "analysis/basics/statistics.h"
+#include "analysis/causes/thresholds.h"
 #include "base/parallel.h"
 
 namespace stallscope {
 namespace {
-
-constexpr size_t kSampledFrames = 31;
 
 // Evenly spread; on time, unless too few were.
 std::vector<TimeRange> SampleFrames(const Frames& frames, const FrameStream& stream) {
@@ -21,7 +20,7 @@ std::vector<TimeRange> SampleFrames(const Frames& frames, const FrameStream& str
     if (!frame.is_late()) on_time.push_back(judged.back());
   }
   const std::vector<TimeRange>& all = on_time.size() >= 3 ? on_time : judged;
-  std::vector<TimeRange> sample(std::min(all.size(), kSampledFrames));
+  std::vector<TimeRange> sample(std::min(all.size(), threshold::kSampledFrames));
   for (size_t i = 0; i < sample.size(); ++i) sample[i] = all[(2 * i + 1) * all.size() / (2 * sample.size())];
   return sample;
 }

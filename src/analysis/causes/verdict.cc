@@ -1,9 +1,8 @@
-// What limits a stream's ordinary frames: the CPU, the GPU or a cap, and by how much.
-#include <fmt/format.h>
+#include "analysis/causes/verdict.h"
 
 #include "analysis/basics/statistics.h"
-#include "analysis/causes/growth.h"
-#include "base/text.h"
+#include "analysis/causes/study.h"
+#include "analysis/causes/thresholds.h"
 
 namespace stallscope {
 namespace {
@@ -23,18 +22,14 @@ class Judge {
 
   StreamSummary Summarise() {
     Count();
-    if (summary_.judged == 0) {
-      summary_.verdict =
-          summary_.partial + summary_.dropped == 0
-              ? fmt::format("{} did not get past its start-up, so no frame is judged.", study_.stream.name)
-              : fmt::format("No frame of {} is whole, so none is judged.", study_.stream.name);
-      return summary_;
-    }
+    if (summary_.judged == 0) return summary_;
     AddUpPaths();
     ChooseBound();
-    summary_.verdict = fmt::format(
-        "{} A typical frame takes {} ({:.1f} a second){}.{}{}", Limit(), FormatDuration(summary_.p50),
-        Ratio(kSecond, TurnOf(study_.frames, study_.stream)), Shares(), Swap(), Load());
+    summary_.largest = Largest(summary_.bound);
+    summary_.turn = TurnOf(study_.frames, study_.stream);
+    std::tie(summary_.busiest_thread, summary_.thread_time) = Busiest(study_.usual.running);
+    std::tie(summary_.busiest_queue, summary_.queue_time) = Busiest(study_.usual.gpu_busy);
+    summary_.spare = std::max<Duration>(0, FindSpare());
     return summary_;
   }
 
@@ -76,46 +71,45 @@ class Judge {
     }
   }
 
-  std::string Largest(Bound bound) const {
+  ActivityName Largest(Bound bound) const {
     std::pair<Duration, Activity> largest;
     for (const auto& [activity, time] : by_activity_) {
       if (BoundOf(activity) == bound) largest = std::max(largest, {time, activity});
     }
-    return study_.activities.Describe(largest.second);
+    return study_.activities.NameOf(largest.second);
   }
 
   // One that refreshes once for each frame.
-  const Display* FindPacingDisplay() const {
+  DisplayId FindPacingDisplay() const {
     for (const Display& display : trace_.gpu.displays) {
       if (study_.stream.display != kNone<DisplayId> &&
           &display != &trace_.gpu.displays[study_.stream.display])
         continue;
       const double refreshes = Ratio(summary_.p50, Median(Gaps(display.vsyncs)));
-
-      if (std::abs(refreshes - 1) < 0.005) return &display;
+      if (std::abs(refreshes - 1) < threshold::kSamePace) return trace_.gpu.displays.IdOf(display);
     }
-    return nullptr;
+    return kNone<DisplayId>;
   }
 
   void ChooseBound() {
     const std::array others{Bound::kCpu, Bound::kGpu, Bound::kWaits, Bound::kUnknown};
     summary_.bound = *std::ranges::max_element(others, {}, [this](Bound bound) { return TimeIn(bound); });
-    if (TimeIn(Bound::kCap) < total_ / 25) {
-      // What is not explained could be a cap.
-      if (TimeIn(Bound::kUnknown) < total_ / 10) return;
-      pace_ = FindPacingDisplay();
-      summary_.bound = pace_ == nullptr ? Bound::kUnknown : Bound::kCap;
+    if (TimeIn(Bound::kCap) < Scaled(total_, threshold::kLeastCap)) {
+      if (TimeIn(Bound::kUnknown) < Scaled(total_, threshold::kDoubtfulShare)) return;
+      summary_.paced_by = FindPacingDisplay();
+      summary_.bound = summary_.paced_by == kNone<DisplayId> ? Bound::kUnknown : Bound::kCap;
       return;
     }
     // Work that misses a refresh each time is what limits the frames, though a vsync then rounds it up.
     for (const auto& [activity, time] : by_activity_) {
-      if (activity.kind != Kind::kVsync || time < TimeIn(Bound::kCap) / 2) continue;
+      if (activity.kind != Kind::kVsync || time < Scaled(TimeIn(Bound::kCap), threshold::kMostOf)) continue;
       const Duration refresh =
           Median(Gaps(trace_.gpu.displays[static_cast<DisplayId>(activity.place)].vsyncs));
-      if (refresh > 0 && total_ > Scaled(refresh, 1.25) && total_ - TimeIn(Bound::kCap) > refresh)
-        over_refresh_ = total_ - TimeIn(Bound::kCap) - refresh;
+      if (refresh > 0 && total_ > Scaled(refresh, threshold::kMissedRefresh) &&
+          total_ - TimeIn(Bound::kCap) > refresh)
+        summary_.over_refresh = total_ - TimeIn(Bound::kCap) - refresh;
     }
-    if (over_refresh_ == 0) summary_.bound = Bound::kCap;
+    if (summary_.over_refresh == 0) summary_.bound = Bound::kCap;
   }
 
   template <typename Key>
@@ -124,66 +118,11 @@ class Judge {
     return *std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; });
   }
 
-  std::string Limit() {
-    const std::string& name = study_.stream.name;
-    const Bound bound = summary_.bound;
-    const Duration thread = Busiest(study_.usual.running).second;
-    const Duration queue = Busiest(study_.usual.gpu_busy).second;
-    if (bound == Bound::kUnknown) return fmt::format("The trace cannot tell what limits {}.", name);
-    if (pace_ != nullptr)
-      return fmt::format(
-          "{} seems bound by a cap: it keeps pace with display {}, but the trace cannot tell how much it has "
-          "to spare.",
-          name, pace_->number);
-    if (bound == Bound::kCap) {
-      const Duration spare = std::min(TimeIn(Bound::kCap), study_.usual.period - std::max(thread, queue));
-      return fmt::format("{} is bound by a cap ({}), with {} a frame to spare.", name, Largest(bound),
-                         FormatDuration(std::max<Duration>(spare, 0)));
-    }
-    const char* what =
-        bound == Bound::kCpu ? "the CPU" : (bound == Bound::kGpu ? "the GPU" : "sleeps and I/O");
-    const std::string lead = fmt::format("{} is bound by {} (most of all {})", name, what, Largest(bound));
-    if (over_refresh_ > 0)
-      return fmt::format("{}: its work is {} too long for one refresh.", lead, FormatDuration(over_refresh_));
-    const Duration other = bound == Bound::kGpu ? thread : queue;
-    if (other == 0 || bound == Bound::kWaits)
-      return fmt::format("{}, for {:.0f}% of its path.", lead, 100 * Ratio(TimeIn(bound), total_));
-    return fmt::format("{}: the {} is idle for {} of each frame.", lead,
-                       bound == Bound::kGpu ? "busiest thread" : "GPU",
-                       FormatDuration(std::max<Duration>(0, study_.usual.period - other)));
-  }
-
-  std::string Shares() {
-    constexpr const char* kNames[] = {"on the CPU", "on the GPU", "waiting for the cap", "asleep or in I/O",
-                                      "unexplained"};
-    std::vector<std::string> parts;
-    for (size_t i = 0; i < summary_.path.size(); ++i) {
-      if (summary_.path[i] > total_ / 100)
-        parts.push_back(fmt::format("{} {}", FormatDuration(summary_.path[i]), kNames[i]));
-    }
-    return parts.empty() ? ""
-                         : fmt::format("; {} is {}",
-                                       total_ > Scaled(summary_.p50, 1.1) ? "the path from one to the next"
-                                                                          : "its path",
-                                       fmt::join(parts, ", "));
-  }
-
-  std::string Swap() const {
-    if (summary_.in_swap == 0) return "";
-    const Present& swap = trace_.gpu.presents[study_.FrameAt(study_.stream.frames.size() / 2).present];
-    return fmt::format(" Of a typical frame, {} is inside {}.", FormatDuration(summary_.in_swap),
-                       trace_.strings[swap.function]);
-  }
-
-  std::string Load() const {
-    std::vector<std::string> parts;
-    if (const auto [thread, time] = Busiest(study_.usual.running); time > 0)
-      parts.push_back(fmt::format("the busiest thread, {}, runs for {}", trace_.ThreadName(thread),
-                                  FormatDuration(time)));
-    if (const auto [queue, time] = Busiest(study_.usual.gpu_busy); time > 0)
-      parts.push_back(
-          fmt::format("its GPU work takes {} on {}", FormatDuration(time), trace_.gpu.queues[queue].name));
-    return parts.empty() ? "" : fmt::format(" In each frame {}.", fmt::join(parts, ", and "));
+  Duration FindSpare() {
+    const Duration period = study_.usual.period;
+    if (summary_.bound == Bound::kCap)
+      return std::min(TimeIn(Bound::kCap), period - std::max(summary_.thread_time, summary_.queue_time));
+    return period - (summary_.bound == Bound::kGpu ? summary_.thread_time : summary_.queue_time);
   }
 
   const StreamStudy& study_;
@@ -191,16 +130,9 @@ class Judge {
   StreamSummary summary_;
   std::map<Activity, Duration> by_activity_;
   Duration total_ = 0;
-  Duration over_refresh_ = 0;
-  const Display* pace_ = nullptr;  // Where only that shows a cap.
 };
 
 }  // namespace
-
-std::string_view NameOf(Bound bound) {
-  constexpr std::string_view kNames[] = {"cpu", "gpu", "cap", "waits", "unknown"};
-  return kNames[static_cast<size_t>(bound)];
-}
 
 StreamSummary Summarise(const StreamStudy& study) { return Judge(study).Summarise(); }
 

@@ -2,13 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/causes/explain.h"
 #include "analysis/code/function_names.h"
 #include "analysis/code/owner.h"
 #include "base/text.h"
 #include "builders/perf_writer.h"
 #include "debug_files/fixtures.h"
 #include "support/made_recording.h"
+#include "support/told.h"
 
 namespace stallscope::code {
 namespace {
@@ -136,9 +136,9 @@ class Program {
     return trace;
   }
 
-  Explanation Explained() {
+  Told Explained() {
     trace_ = Load();
-    return Explain(*trace_, *FindFrames(*trace_, {.zone = "Frame"}));
+    return Told(*trace_, *FindFrames(*trace_, {.zone = "Frame"}));
   }
 
  private:
@@ -201,15 +201,15 @@ class Troubled : public ::testing::TestWithParam<Format> {
       if (frame == 20) trouble();
     });
   }
-  Cause CauseOf(const std::function<void()>& trouble) {
+  ToldCause CauseOf(const std::function<void()>& trouble) {
     Play(trouble);
     explanation = program.Explained();
     EXPECT_EQ(explanation.late_frames.size(), 1);
-    return explanation.late_frames.at(0).causes.at(0);
+    return explanation.first_causes.at(0);
   }
 
   Program program{GetParam()};
-  Explanation explanation;
+  Told explanation;
 };
 std::string NameOfFormat(const ::testing::TestParamInfo<Format>& info) {
   return std::array{"Recording", "Etl", "Perf"}[static_cast<size_t>(info.param)];
@@ -223,9 +223,9 @@ INSTANTIATE_TEST_SUITE_P(, Waiting, ::testing::Values(Format::kRecording, Format
 INSTANTIATE_TEST_SUITE_P(, Noted, ::testing::Values(Format::kRecording), NameOfFormat);
 
 TEST_P(Running, NamesTheFunctionThatGrewAndNotTheHottest) {
-  const Cause cause = CauseOf([&] { program.Run(9, "main;update;path_find"); });
-  EXPECT_EQ(cause.function, "path_find");
-  EXPECT_EQ(cause.call, "");
+  const ToldCause cause = CauseOf([&] { program.Run(9, "main;update;path_find"); });
+  EXPECT_EQ(cause.function(), "path_find");
+  EXPECT_EQ(cause.call(), "");
   EXPECT_EQ(cause.confidence, Confidence::kInferred);
   EXPECT_EQ(cause.text, "Main ran 9.000 ms in `path_find` under `update`");
 }
@@ -236,69 +236,69 @@ TEST_P(Running, AUsualFunctionThatGrewIsComparedWithItself) {
 }
 
 TEST_P(Running, ALibraryThatCallsBackIsTheCallOfItsCaller) {
-  const Cause cause = CauseOf([&] {
+  const ToldCause cause = CauseOf([&] {
     program.Run(90, "main;sort_world;c!qsort;c!msort;c!msort;compare");
     program.Run(30, "main;sort_world;c!qsort;c!msort");
   });
-  EXPECT_EQ(cause.function, "sort_world");
-  EXPECT_EQ(cause.call, "qsort");
+  EXPECT_EQ(cause.function(), "sort_world");
+  EXPECT_EQ(cause.call(), "qsort");
   EXPECT_THAT(cause.text, StartsWith("Main ran 120.0 ms in `qsort`, called from `sort_world`"));
 }
 
 TEST_P(Running, APreloadedFunctionThatWatchesTheClockIsNamedAndNotItsClock) {
-  const Cause cause = CauseOf(
+  const ToldCause cause = CauseOf(
       [&] { program.Run(50, "?main;hook!glXSwapBuffers;hook!dawdle;hook!now_ms;c!__clock_gettime"); });
-  EXPECT_EQ(cause.function, "dawdle");
-  EXPECT_EQ(cause.call, "clock_gettime");
+  EXPECT_EQ(cause.function(), "dawdle");
+  EXPECT_EQ(cause.call(), "clock_gettime");
   EXPECT_THAT(cause.advice, HasSubstr("busy wait"));
 }
 
 TEST_P(Running, AWrapperIsNotTheCallerOfWhatItWraps) {
-  const Cause cause =
+  const ToldCause cause =
       CauseOf([&] { program.Run(50, "main;draw;hook!glXSwapBuffers;gl!glXSwapBuffers;gl!?copy"); });
-  EXPECT_EQ(cause.function, "draw");
-  EXPECT_EQ(cause.call, "glXSwapBuffers");
+  EXPECT_EQ(cause.function(), "draw");
+  EXPECT_EQ(cause.call(), "glXSwapBuffers");
 }
 
 TEST_P(Running, ANewCallerOfAUsualFunctionIsWhatGrew) {
-  const Cause cause = CauseOf([&] { program.Run(50, "main;replay;physics"); });
-  EXPECT_EQ(cause.function, "replay");
+  const ToldCause cause = CauseOf([&] { program.Run(50, "main;replay;physics"); });
+  EXPECT_EQ(cause.function(), "replay");
   EXPECT_THAT(cause.text, StartsWith("Main ran 50.00 ms in `physics`, called from `replay`"));
 }
 
 TEST_P(Running, GrowthInTwoFunctionsGivesTheirCallerAndBoth) {
-  const Cause cause = CauseOf([&] {
+  const ToldCause cause = CauseOf([&] {
     program.Run(33, "main;load;parse;c!memcpy");
     program.Run(27, "main;load;upload;c!memcpy");
   });
-  EXPECT_EQ(cause.function, "load");
+  EXPECT_EQ(cause.function(), "load");
   EXPECT_THAT(cause.text, EndsWith("what grew is `parse` by 33.00 ms and `upload` by 27.00 ms"));
 }
 
 TEST_P(Running, AStrippedProgramIsToldByTheLibraryThatItCalled) {
-  const Cause cause = CauseOf([&] { program.Run(50, "?a;?b;z!inflate;z!?fast"); });
-  EXPECT_EQ(cause.call, "inflate");
-  EXPECT_THAT(cause.function, ::testing::MatchesRegex(R"(game(\.exe)?\+0x1?500)"));
+  const ToldCause cause = CauseOf([&] { program.Run(50, "?a;?b;z!inflate;z!?fast"); });
+  EXPECT_EQ(cause.call(), "inflate");
+  EXPECT_THAT(cause.function(), ::testing::MatchesRegex(R"(game(\.exe)?\+0x1?500)"));
   EXPECT_THAT(cause.advice, HasSubstr("debug symbols of game"));
 }
 
 TEST_P(Running, TheStandardLibraryInTheProgramIsNotItsOwn) {
-  const Cause cause =
+  const ToldCause cause =
       CauseOf([&] { program.Run(50, "main;Rank() [clone .isra.0];void std::__introsort_loop<int*>(int*)"); });
-  EXPECT_EQ(cause.function, "Rank()");
+  EXPECT_EQ(cause.function(), "Rank()");
 }
 
 TEST_P(Running, TurnsGivenToAnEqualDuringExtraWorkAreThatWorks) {
-  const Cause cause = CauseOf([&] {
+  const ToldCause cause = CauseOf([&] {
     for (int turn = 0; turn < 10; ++turn) program.GiveWay(8 * kMs, 8), program.Run(4, "main;load");
   });
-  EXPECT_EQ(cause.function, "load");
+  EXPECT_EQ(cause.function(), "load");
   EXPECT_EQ(cause.excess, 40 * kMs + 80 * kMs * 40 / 50);
   EXPECT_THAT(cause.text, EndsWith("sharing its core with other programs meanwhile cost 64.00 ms more"));
 }
 
 TEST_P(Running, ARivalOfHigherPriorityStaysTheCause) {
-  const Cause cause = CauseOf([&] {
+  const ToldCause cause = CauseOf([&] {
     for (int turn = 0; turn < 10; ++turn) program.GiveWay(8 * kMs, 20), program.Run(4, "main;load");
   });
   EXPECT_EQ(cause.kind, CauseKind::kContention);
@@ -306,13 +306,13 @@ TEST_P(Running, ARivalOfHigherPriorityStaysTheCause) {
 }
 
 TEST_P(Running, OneLongTurnOfAnEqualStaysTheCause) {
-  const Cause cause = CauseOf([&] { program.GiveWay(80 * kMs, 8), program.Run(12, "main;load"); });
+  const ToldCause cause = CauseOf([&] { program.GiveWay(80 * kMs, 8), program.Run(12, "main;load"); });
   EXPECT_EQ(cause.kind, CauseKind::kContention);
 }
 
 TEST_P(Running, FewSamplesGiveAGuess) {
-  const Cause cause = CauseOf([&] { program.Run(6, "main;rare"); });
-  EXPECT_EQ(cause.function, "rare");
+  const ToldCause cause = CauseOf([&] { program.Run(6, "main;rare"); });
+  EXPECT_EQ(cause.function(), "rare");
   EXPECT_EQ(cause.confidence, Confidence::kGuess);
   EXPECT_THAT(cause.text, HasSubstr("6 samples suggest"));
 }
@@ -322,9 +322,8 @@ TEST_P(Running, TwoSamplesGiveNoName) {
       40, [&](int frame) { program.Run(1, "main;update"), program.Run(frame == 20 ? 2 : 0, "main;rare"); });
   explanation = program.Explained();
   ASSERT_EQ(explanation.late_frames.size(), 1);
-  EXPECT_EQ(explanation.late_frames[0].causes[0].text,
-            "Main ran for 3.000 ms in Frame, where 1.000 ms is usual");
-  EXPECT_EQ(explanation.late_frames[0].causes[0].function, "");
+  EXPECT_EQ(explanation.first_causes[0].text, "Main ran for 3.000 ms in Frame, where 1.000 ms is usual");
+  EXPECT_EQ(explanation.first_causes[0].function(), "");
 }
 
 TEST_P(Running, EachFunctionIsOneFindingWhoeverCalledIt) {
@@ -336,18 +335,18 @@ TEST_P(Running, EachFunctionIsOneFindingWhoeverCalledIt) {
   });
   explanation = program.Explained();
   ASSERT_EQ(explanation.findings.size(), 2);
-  EXPECT_EQ(explanation.findings[0].text,
-            "Main ran 60.00 ms in `decode` under `load` (2 frames, also under `stream`).");
-  EXPECT_EQ(explanation.findings[1].text, "Main ran 40.00 ms in `mix` under `main` (1 frame).");
+  EXPECT_EQ(explanation.texts[0].account,
+            "In the worst: Main ran 60.00 ms in `decode` under `load`. In others it was under `stream`.");
+  EXPECT_EQ(explanation.texts[1].account, "Main ran 40.00 ms in `mix` under `main`.");
 }
 
 TEST_P(Waiting, ASleepGivesItsOutermostCallAndItsCaller) {
-  const Cause cause = CauseOf(
+  const ToldCause cause = CauseOf(
       [&] { program.Wait(120 * kMs, "main;wait_for_assets;c!usleep;c!nanosleep", "clock_nanosleep"); });
   EXPECT_EQ(cause.kind, CauseKind::kSleep);
-  EXPECT_EQ(cause.function, "wait_for_assets");
-  EXPECT_EQ(cause.call, "usleep");
-  EXPECT_EQ(cause.object, "");
+  EXPECT_EQ(cause.function(), "wait_for_assets");
+  EXPECT_EQ(cause.call(), "usleep");
+  EXPECT_EQ(cause.object(), "");
   EXPECT_EQ(cause.confidence, Confidence::kRecorded);
   EXPECT_EQ(cause.text, "Main slept 120.0 ms in `usleep`, called from `wait_for_assets` under `main`");
 }
@@ -361,60 +360,61 @@ TEST_P(Waiting, TheSleepThatGrewIsNamedAndNotTheLongest) {
   });
   explanation = program.Explained();
   ASSERT_EQ(explanation.findings.size(), 1);
-  EXPECT_THAT(explanation.findings[0].text,
+  EXPECT_THAT(explanation.texts[0].account,
               StartsWith("Main slept 11.00 ms in `usleep`, called from `retry`"));
 }
 
 TEST_P(Waiting, ALocksHolderIsToldWithItsWaiter) {
-  const Cause cause = CauseOf([&] {
+  const ToldCause cause = CauseOf([&] {
     program.WaitForWorker("main;draw_world;c!pthread_mutex_lock;c!lll_lock_wait", "futex\0lock\0"s + "0x5000",
                           "c!clone3;c!start_thread;stream;finish;c!pthread_mutex_unlock",
                           [&] { program.Run(80, "c!clone3;c!start_thread;stream;decode", kWorker); });
   });
   const bool is_noted = GetParam() == Format::kRecording;
   EXPECT_EQ(cause.kind, CauseKind::kCpu);
-  EXPECT_EQ(cause.function, "decode");
-  EXPECT_EQ(cause.call, "pthread_mutex_lock");
-  EXPECT_EQ(cause.object, is_noted ? "0x5000" : "");
+  EXPECT_EQ(cause.function(), "decode");
+  EXPECT_EQ(cause.call(), "pthread_mutex_lock");
+  EXPECT_EQ(cause.object(), is_noted ? "0x5000" : "");
   EXPECT_EQ(cause.text,
-            "Worker ran 80.00 ms in `decode` under `stream`. Main waited for it in `pthread_mutex_lock`, "
-            "called from `draw_world` under `main`"s +
-                (is_noted ? ", on the lock at 0x5000" : "") + ", and was woken from `finish`");
-  EXPECT_THAT(cause.advice, StartsWith("Worker held a lock that Main needs."));
+            "Main waited 80.00 ms in `pthread_mutex_lock`, called from `draw_world` under `main`"s +
+                (is_noted ? ", on the lock at 0x5000" : "") +
+                ". Worker held the lock while it ran 80.00 ms in `decode` under `stream`");
+  EXPECT_THAT(cause.advice, StartsWith("Have Worker release the lock before `decode`"));
+  EXPECT_EQ(explanation.texts.at(0).headline, "1 frame was late because Main waited for a lock.");
 }
 
 TEST_P(Waiting, AnInterpretersFunctionsAreNotTheScripts) {
-  const Cause cause = CauseOf([&] {
+  const ToldCause cause = CauseOf([&] {
     program.Wait(50 * kMs, "py!_start;c!__libc_start_main;py!Py_BytesMain;py!?sleep;c!clock_nanosleep");
   });
-  EXPECT_EQ(cause.function, "");
-  EXPECT_EQ(cause.call, "clock_nanosleep");
+  EXPECT_EQ(cause.function(), "");
+  EXPECT_EQ(cause.call(), "clock_nanosleep");
   EXPECT_THAT(cause.advice, HasSubstr("script"));
 }
 
 TEST_P(Noted, AStackThatIsCutShortGivesNoCallerAndIsCounted) {
-  const Cause cause = CauseOf([&] { program.Wait(50 * kMs, "cut;gl!?wait;c!poll"); });
-  EXPECT_EQ(cause.function, "");
-  EXPECT_EQ(cause.call, "poll");
+  const ToldCause cause = CauseOf([&] { program.Wait(50 * kMs, "cut;gl!?wait;c!poll"); });
+  EXPECT_EQ(cause.function(), "");
+  EXPECT_EQ(cause.call(), "poll");
   EXPECT_THAT(explanation.caveats, Contains(HasSubstr("1 was cut short")));
 }
 
 TEST_P(Noted, ACutBeyondTheCallerDoesNotMatter) {
-  EXPECT_EQ(CauseOf([&] { program.Wait(50 * kMs, "cut;load;c!usleep"); }).function, "load");
+  EXPECT_EQ(CauseOf([&] { program.Wait(50 * kMs, "cut;load;c!usleep"); }).function(), "load");
   EXPECT_THAT(explanation.caveats, Not(Contains(HasSubstr("cut short"))));
 }
 
 TEST_P(Noted, TheSystemCallStandsInForALibraryWithoutNames) {
-  const Cause cause = CauseOf(
+  const ToldCause cause = CauseOf(
       [&] { program.Wait(50 * kMs, "main;save;c!?sync", "fsync\0file\0/home/me/save"s, Source::kNetwork); });
   EXPECT_EQ(cause.kind, CauseKind::kIo);
-  EXPECT_EQ(cause.object, "/home/me/save");
+  EXPECT_EQ(cause.object(), "/home/me/save");
   EXPECT_EQ(cause.text,
             "Main waited 50.00 ms in `fsync`, called from `save` under `main`, on the file /home/me/save");
 }
 
 TEST_P(Noted, ShortWaitsAreTakenToBeLikeThoseThatWereNoted) {
-  const Cause cause = CauseOf([&] {
+  const ToldCause cause = CauseOf([&] {
     for (int i = 1; i <= 200; ++i) program.Wait(250 * kUs, i % 4 == 0 ? "main;nap;c!usleep" : "");
   });
   EXPECT_EQ(cause.confidence, Confidence::kInferred);
@@ -423,20 +423,20 @@ TEST_P(Noted, ShortWaitsAreTakenToBeLikeThoseThatWereNoted) {
 }
 
 TEST_P(Noted, AStoppedThreadIsNotWaitingForWhoeverLetsItGoOn) {
-  const Cause cause = CauseOf([&] {
+  const ToldCause cause = CauseOf([&] {
     program.WaitForWorker("main;update", "\0signal\0SIGSTOP from bash (1234)"s, "c!kill",
                           [&] { program.Run(70, "other", kWorker); });
   });
   EXPECT_EQ(cause.kind, CauseKind::kStopped);
-  EXPECT_EQ(cause.function, "");
-  EXPECT_EQ(cause.object, "SIGSTOP from bash (1234)");
+  EXPECT_EQ(cause.function(), "");
+  EXPECT_EQ(cause.object(), "SIGSTOP from bash (1234)");
   EXPECT_EQ(cause.text, "Main was stopped for 70.00 ms by SIGSTOP from bash (1234)");
 }
 
 TEST_P(Noted, AThrottledThreadNamesItsGroup) {
-  const Cause cause = CauseOf([&] { program.LoseCore(60 * kMs, "\0cgroup\0/games.slice"s); });
+  const ToldCause cause = CauseOf([&] { program.LoseCore(60 * kMs, "\0cgroup\0/games.slice"s); });
   EXPECT_EQ(cause.kind, CauseKind::kThrottled);
-  EXPECT_EQ(cause.object, "/games.slice");
+  EXPECT_EQ(cause.object(), "/games.slice");
   EXPECT_EQ(cause.text, "Main was held back for 60.00 ms by the CPU quota of the cgroup /games.slice");
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/causes/growth.h"
 #include "analysis/diff/diff.h"
 #include "analysis/pacing/pacing.h"
+#include "report/activity_text.h"
 
 namespace stallscope {
 namespace {
@@ -51,7 +52,7 @@ void AddPaths(const StreamStudy& study, RunProfile& profile) {
     for (const Spending& spent : study.paths.frames[ordinary[i]].spending) {
       std::vector<Duration>*& times = series_of[spent.activity];
       if (times == nullptr) {
-        const std::string name = study.activities.Describe(spent.activity);
+        const std::string name = Describe(study.activities.NameOf(spent.activity));
         times = &series.try_emplace(name, ordinary.size()).first->second;
         profile.kinds[name] = KindOf(spent.activity);
       }
@@ -63,7 +64,7 @@ void AddPaths(const StreamStudy& study, RunProfile& profile) {
   for (const auto& [name, times] : series) profile.on_path[name] = MeasureOf(times, Mean);
   for (const auto& [activity, amount] : study.usual.amounts) {
     if (activity.kind != Activity::Kind::kCpu && activity.kind != Activity::Kind::kGpu) continue;
-    const std::string name = study.activities.Describe(activity);
+    const std::string name = Describe(study.activities.NameOf(activity));
     Measure& work = profile.work[name];
     work = {work.value + static_cast<double>(amount.time),
             std::hypot(work.error, static_cast<double>(amount.error))};
@@ -92,7 +93,7 @@ Result<RunProfile> ProfileRun(const Trace& trace, const FrameOptions& options, c
     if (!frame.is_late()) continue;
     ++profile.late;
     const std::vector<Growth> grown = FindGrowth(study, index, frame.range.length() - frame.typical).grown;
-    if (!grown.empty()) ++profile.late_by_cause[activities.Describe(grown.front().activity)];
+    if (!grown.empty()) ++profile.late_by_cause[Describe(activities.NameOf(grown.front().activity))];
   }
   profile.frames = lengths.size();
   if (profile.frames < kFewestToCompare)

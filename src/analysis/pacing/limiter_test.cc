@@ -1,7 +1,7 @@
 // Loops whose pace is set by a limiter, a sleep or another thread, which are easy to take for one another.
-#include "analysis/causes/explain.h"
 #include "analysis/what_if/what_if.h"
 #include "builders/scenario.h"
+#include "support/told.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {
@@ -46,10 +46,10 @@ class Loops : public ::testing::TestWithParam<System> {
       });
     }
   }
-  Explanation ExplainLoop(std::optional<Duration> budget = {}) {
+  Told ExplainLoop(std::optional<Duration> budget = {}) {
     scenario.Add(now + kMs, 0, steps::Switch{0});
     trace = Import(scenario.Write(GetParam()));
-    return Explain(*trace, *FindFrames(*trace, {"Frame", budget}));
+    return Told(*trace, *FindFrames(*trace, {"Frame", budget}));
   }
 
   Scenario scenario{2};
@@ -67,26 +67,27 @@ TEST_P(Loops, PollingThatRecursEveryFewFramesIsNoLimiter) {
         InZone("Poll", [&] { SleepUntil(now + kMs); });
     });
   }
-  const Explanation explanation = ExplainLoop();
+  const Told explanation = ExplainLoop();
   ASSERT_EQ(explanation.findings.size(), 1);
-  EXPECT_THAT(explanation.findings[0].text,
-              AllOf(HasSubstr("Main slept for 12.0"), HasSubstr("in Poll (6 frames)")));
+  EXPECT_THAT(explanation.texts[0].account,
+              AllOf(HasSubstr("Main slept for 12.0"), HasSubstr("in Poll")));
+  EXPECT_EQ(explanation.texts[0].headline, "6 frames were late because Main slept.");
 }
 
 TEST_P(Loops, ALimiterThatWakesLateIsChargedOnlyForThat) {
   PlayLimited({}, {{30, 3 * kMs}});
-  const Explanation explanation = ExplainLoop();
+  const Told explanation = ExplainLoop();
   ASSERT_EQ(explanation.late_frames.size(), 1);
-  const Cause& cause = explanation.late_frames[0].causes.front();
+  const ToldCause& cause = explanation.first_causes[0];
   EXPECT_NEAR(cause.excess, 3 * kMs, 10 * kUs);
   EXPECT_THAT(cause.text, HasSubstr("past the deadline of its frame limiter"));
 }
 
 TEST_P(Loops, ABudgetUnderTheCapBlamesTheCap) {
   PlayLimited({});
-  const Explanation explanation = ExplainLoop(5 * kMs);
+  const Told explanation = ExplainLoop(5 * kMs);
   ASSERT_FALSE(explanation.findings.empty());
-  EXPECT_THAT(explanation.findings[0].text, HasSubstr("went to the frame limiter in Frame"));
+  EXPECT_THAT(explanation.texts[0].account, HasSubstr("went to the frame limiter in Frame"));
   EXPECT_GE(explanation.findings[0].late.size(), 59);
 }
 
@@ -133,10 +134,10 @@ TEST_P(Loops, AShortWaitInEachFrameForABusyThreadHidesNoHitch) {
     });
   }
   scenario.Add(now + kMs, 1, steps::Switch{0});
-  const Explanation explanation = ExplainLoop();
+  const Told explanation = ExplainLoop();
   ASSERT_EQ(explanation.findings.size(), 1);
-  EXPECT_THAT(explanation.findings[0].text, HasSubstr("Main ran for 14.00 ms in Sim"));
-  EXPECT_NEAR(explanation.late_frames[0].causes.front().excess, 10 * kMs, kMs);
+  EXPECT_THAT(explanation.texts[0].account, HasSubstr("Main ran for 14.00 ms in Sim"));
+  EXPECT_NEAR(explanation.first_causes[0].excess, 10 * kMs, kMs);
   EXPECT_THAT(explanation.verdict, HasSubstr("most of all CPU work in Sim"));
 }
 

@@ -67,7 +67,7 @@ TEST_P(Path, OfThePixExampleNamesTheSharedCore) {
                           "contention WorkerH1 8980", "running Worker 6000", "ready AppMain 20",
                           "running AppMain 2980"));
   EXPECT_EQ(path.target.range.start, demo::kStallStart);
-  const std::string priority = OnWindows() ? "(priority 8)" : "(priority 120)";
+  const std::string priority = OnWindows() ? "(priority 8)" : "(nice 0)";
   EXPECT_THAT(ReasonOf(PathState::kContention),
               AllOf(HasSubstr("Worker " + priority), HasSubstr("WorkerH1 " + priority), HasSubstr("CPU 4"),
                     HasSubstr("TaskWrapper"), HasSubstr("Loader had readied WorkerH1")));
@@ -136,7 +136,7 @@ TEST_P(Path, ChargesPreemptionToEachHolderOfTheCore) {
   EXPECT_EQ(trace->TidOf(path.segments[1].walked), kMain);
   EXPECT_GT(path.segments[1].priority, path.segments[1].walked_priority);
   EXPECT_THAT(ReasonOf(PathState::kContention),
-              AllOf(HasSubstr("was preempted"), HasSubstr(OnWindows() ? "priority 15" : "priority 113"),
+              AllOf(HasSubstr("was preempted"), HasSubstr(OnWindows() ? "priority 15" : "nice -7"),
                     Not(HasSubstr("inversion"))));
 }
 

@@ -10,7 +10,6 @@
 #include "analysis/basics/statistics.h"
 #include "analysis/basics/target.h"
 #include "analysis/basics/zone_names.h"
-#include "analysis/causes/steps.h"
 #include "analysis/graph/flips.h"
 #include "analysis/spans/lateness.h"
 #include "base/parallel.h"
@@ -347,6 +346,25 @@ std::optional<StringId> GuessMark(const Trace& trace) {
       std::tie(best, best_rank) = std::pair(key.first, rank);
   }
   return best;
+}
+
+// The name, without its number, of the zones that seem to be the steps of a loop on CUDA's streams.
+std::optional<std::string> GuessStepZone(const Trace& trace) {
+  std::map<std::string_view, std::pair<Duration, size_t>> totals;
+  for (const Zone& zone : trace.zones.all) {
+    if (zone.depth > 1 || zone.partial() || trace.handovers.StallsOf(zone.thread) == nullptr) continue;
+    auto& [time, count] = totals[StemOf(trace.strings[zone.name])];
+    time = CappedSum(time, zone.range.length());
+    ++count;
+  }
+  // An optimiser's step is only a part of the loop's.
+  std::erase_if(totals, [&](const auto& entry) {
+    return entry.second.second < 2 || entry.second.first < trace.info.range.length() / 3 ||
+           !Mentions(entry.first, {"step", "iter", "batch", "frame"});
+  });
+  if (totals.empty()) return std::nullopt;
+  return std::string(
+      std::ranges::max_element(totals, {}, [](const auto& entry) { return entry.second; })->first);
 }
 
 // The recorder finds a program's swaps by itself, but only those of its target.

@@ -1,11 +1,11 @@
 // Which frames there are, which are late, what is measured of them, and the verdict.
 #include <random>
 
-#include "analysis/causes/explain.h"
 #include "analysis/spans/frame_figures.h"
 #include "builders/busy_machine.h"
 #include "builders/frame_loop.h"
 #include "builders/game.h"
+#include "support/told.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {
@@ -92,7 +92,7 @@ TEST(Frames, AreGuessedFromAZoneThatRepeatsOrElseAreNone) {
   EXPECT_TRUE(guessed->guessed);
   EXPECT_EQ(guessed->all.size(), 12);
   const TracePtr once = Import(Zones({kMs}, "Load").Write(System::kLinux));
-  EXPECT_THAT(Explain(*once, *FindFrames(*once, {})).verdict, HasSubstr("--frames"));
+  EXPECT_THAT(Told(*once).verdict, HasSubstr("--frames"));
   EXPECT_THAT(FindFrames(*once, {.zone = "Tick"}).error().message, HasSubstr("Load"));
 }
 
@@ -105,20 +105,20 @@ TEST(Frames, OfEachDisplayHaveTheirOwnRhythm) {
     }
   }
   const TracePtr trace = Import(writer.Finish());
-  const Explanation explanation = Explain(*trace, *FindFrames(*trace, {}));
+  const Told explanation = Told(*trace);
   ASSERT_EQ(explanation.late_frames.size(), 1);
   EXPECT_EQ(explanation.frames.all[explanation.late_frames[0].frame].range, (TimeRange{77 * kMs, 91 * kMs}));
-  EXPECT_EQ(explanation.late_frames[0].causes[0].kind, CauseKind::kUnknown);
-  EXPECT_THAT(explanation.late_frames[0].causes[0].advice, HasSubstr("sched_switch"));
+  EXPECT_EQ(explanation.first_causes[0].kind, CauseKind::kUnknown);
+  EXPECT_THAT(explanation.first_causes[0].advice, HasSubstr("sched_switch"));
 }
 
 class OnBothSystems : public ::testing::TestWithParam<System> {
  protected:
-  Explanation ExplainGame(GameOptions options, const FrameOptions& frames = {.zone = "frame"}) {
+  Told ExplainGame(GameOptions options, const FrameOptions& frames = {.zone = "frame"}) {
     options.plant_every = 0;
     options.frames = 40;
     trace = Import(SimulateGame(options).scenario.Write(GetParam()));
-    return Explain(*trace, *FindFrames(*trace, frames));
+    return Told(*trace, *FindFrames(*trace, frames));
   }
 
   TracePtr trace;
@@ -197,7 +197,7 @@ TEST_P(OnBothSystems, TheVerdictNamesWhatLimitsTheFrames) {
 
 TEST_P(OnBothSystems, TheVerdictSaysHowMuchThereIsToSpare) {
   trace = Import(FrameLoop().Play().Write(GetParam()));
-  const Explanation explanation = Explain(*trace, *FindFrames(*trace, {}));
+  const Told explanation = Told(*trace);
   const auto [cpu, gpu, cap, waits, unknown] = explanation.streams.front().path;
   EXPECT_NEAR(cpu, FrameLoop::kCpuTime, 500 * kUs);
   EXPECT_NEAR(gpu, FrameLoop::kGpuTime, 200 * kUs);
@@ -206,22 +206,22 @@ TEST_P(OnBothSystems, TheVerdictSaysHowMuchThereIsToSpare) {
 }
 
 TEST_P(OnBothSystems, WithEveryFrameOverTheBudgetTheLongestWorkIsNamed) {
-  const Explanation explanation =
+  const Told explanation =
       ExplainGame({.pacing = Pacing::kFree, .zone_factors = {{"simulate", 10}}}, {"frame", 5 * kMs});
   ASSERT_EQ(explanation.findings.size(), 1);
   EXPECT_EQ(explanation.findings[0].late.size(), 40);
-  EXPECT_THAT(explanation.findings[0].text, HasSubstr("in simulate"));
+  EXPECT_THAT(explanation.texts[0].account, HasSubstr("in simulate"));
   for (const LateFrame& late : explanation.late_frames) EXPECT_LE(late.causes.front().excess, late.excess);
 }
 
 // Each of five threads holds the lock for 3 ms and then hands it on, the last of them to Main.
 TEST_P(OnBothSystems, TheDisplayIsNotBlamedWhileARendererWorksForTheThreadThatAwaitsTheFlip) {
   trace = Import(MakeBusyMachine(4).Write(GetParam()));
-  const Explanation explanation = Explain(*trace, *FindFrames(*trace, {}));
+  const Told explanation = Told(*trace);
   EXPECT_EQ(std::to_string(explanation.late_frames.size()),
             Query(*trace, "SELECT count(*) FROM zones WHERE name = 'physics' AND dur > 10e6"));
   ASSERT_FALSE(explanation.late_frames.empty());
-  for (const LateFrame& late : explanation.late_frames) EXPECT_EQ(late.causes.at(0).subject, "physics");
+  for (const ToldCause& cause : explanation.first_causes) EXPECT_EQ(cause.subject, "physics");
 }
 
 // Both frames have 20 ms more work and wait 40 ms for their core: one in ten turns, and one at once.
@@ -237,11 +237,11 @@ TEST_P(OnBothSystems, LongerWorkComesBeforeTheTurnsThatItWaitsFor) {
   for (int turn = 0; turn < 10; ++turn) share((28 + 6 * turn) * kMs, 4 * kMs);
   share(120 * kMs, 40 * kMs);
   trace = Import(scenario.Write(GetParam()));
-  const Explanation explanation = Explain(*trace, *FindFrames(*trace, {.zone = "frame"}));
+  const Told explanation = Told(*trace, *FindFrames(*trace, {.zone = "frame"}));
   ASSERT_EQ(explanation.late_frames.size(), 2);
-  EXPECT_EQ(explanation.late_frames[0].causes.at(0).kind, CauseKind::kCpu);
-  EXPECT_EQ(explanation.late_frames[0].causes.at(0).excess, 20 * kMs + 40 * kMs * 20 / 25);
-  EXPECT_EQ(explanation.late_frames[1].causes.at(0).kind, CauseKind::kContention);
+  EXPECT_EQ(explanation.first_causes[0].kind, CauseKind::kCpu);
+  EXPECT_EQ(explanation.first_causes[0].excess, 20 * kMs + 40 * kMs * 20 / 25);
+  EXPECT_EQ(explanation.first_causes[1].kind, CauseKind::kContention);
 }
 
 TEST_P(OnBothSystems, AConvoyIsOneLine) {
@@ -261,11 +261,11 @@ TEST_P(OnBothSystems, AConvoyIsOneLine) {
   scenario.Add(now, 1, steps::Switch{0});
   scenario.Add(now, 0, steps::Switch{kMainTid});
   trace = Import(scenario.Write(GetParam()));
-  const Explanation explanation = Explain(*trace, *FindFrames(*trace, {.zone = "frame"}));
+  const Told explanation = Told(*trace, *FindFrames(*trace, {.zone = "frame"}));
   ASSERT_EQ(explanation.late_frames.size(), 1);
   ASSERT_EQ(explanation.late_frames[0].causes.size(), 1);
-  EXPECT_EQ(explanation.late_frames[0].causes[0].excess, 15 * kMs);
-  EXPECT_THAT(explanation.findings[0].text, HasSubstr("and 4 other threads ran for 15.00 ms in Allocate"));
+  EXPECT_EQ(explanation.first_causes[0].excess, 15 * kMs);
+  EXPECT_THAT(explanation.texts[0].account, HasSubstr("and 4 other threads ran for 15.00 ms in Allocate"));
 }
 
 TEST(Causes, NameTheFunctionsThatTheSamplesFellIn) {
@@ -284,7 +284,7 @@ TEST(Causes, NameTheFunctionsThatTheSamplesFellIn) {
   for (Time ts = kMs / 2; ts < 76 * kMs; ts += kMs)
     sampled.samples.push_back(
         {ts, static_cast<uint64_t>(ts > 33 * kMs && ts < 48 * kMs ? 0x1110 + ts / kMs : 0x1010), main});
-  EXPECT_THAT(Explain(*trace, *FindFrames(*trace, {.zone = "frame"})).findings.at(0).text,
+  EXPECT_THAT(Told(*trace, *FindFrames(*trace, {.zone = "frame"})).texts.at(0).account,
               HasSubstr("ran 15.00 ms in `Compile`"));
 }
 

@@ -8,6 +8,7 @@
 #include "analysis/basics/zone_names.h"
 #include "analysis/what_if/replay.h"
 #include "model/handovers.h"
+#include "report/activity_text.h"
 
 namespace stallscope {
 namespace {
@@ -36,10 +37,10 @@ void Compare(const Activities& activities, const Replayed& before, const Replaye
              Prediction& prediction) {
   std::map<Activity, Prediction::Part> parts;
   for (const auto& [activity, spent] : before.path)
-    parts[activity] = {activities.Describe(activity), spent.second, spent.first};
+    parts[activity] = {Describe(activities.NameOf(activity)), spent.second, spent.first};
   for (const auto& [activity, spent] : after.path) {
     Prediction::Part& part = parts[activity];
-    part = {activities.Describe(activity), spent.second, part.actual, spent.first};
+    part = {Describe(activities.NameOf(activity)), spent.second, part.actual, spent.first};
   }
   for (const auto& [activity, part] : parts) {
     if (part.actual > prediction.actual / 100 || part.predicted > prediction.predicted / 100)
@@ -77,7 +78,7 @@ void RestoreLimiter(const Trace& trace, const Activities& activities, const Grap
   const Duration least = std::min(Median(lengths), prediction.actual);
   prediction.without_presumed = std::max(prediction.without_presumed, least);
   if (prediction.predicted >= least) return;
-  prediction.bottleneck = {activities.Describe(limiter), own.thread, 0, least - prediction.predicted};
+  prediction.bottleneck = {Describe(activities.NameOf(limiter)), own.thread, 0, least - prediction.predicted};
   prediction.path.push_back(*prediction.bottleneck);
   std::ranges::stable_sort(prediction.path, std::greater(), &Prediction::Part::predicted);
   prediction.predicted = least;

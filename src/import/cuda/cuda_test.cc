@@ -10,6 +10,7 @@
 #include "exercise.h"
 #include "model/handovers.h"
 #include "report/path_text.h"
+#include "support/told.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {
@@ -210,7 +211,7 @@ TEST_P(Cuda, ExplainJudgesEachStepInSharesThatAddUp) {
     CudaProgram each;
     loop.Run(each);
     const TracePtr trace = Load(each);
-    const Explanation explanation = Explain(*trace, *FindFrames(*trace, {}));
+    const Told explanation = Told(*trace);
     EXPECT_EQ(explanation.streams.at(0).bound, bound) << explanation.verdict;
     const std::vector<Step> steps = FindSteps(*trace, explanation.frames);
     ASSERT_EQ(steps.size(), 8U);
@@ -233,17 +234,16 @@ TEST_P(Cuda, ExplainDoesNotGuessWhereNoCallWaits) {
     program.End();
   }
   const TracePtr trace = Load(program);
-  EXPECT_THAT(Explain(*trace, *FindFrames(*trace, {})).verdict,
-              HasSubstr("cannot tell what limits train step in python"));
+  EXPECT_THAT(Told(*trace).verdict, HasSubstr("cannot tell what limits train step in python"));
 }
 
 TEST_P(Cuda, ExplainNamesTheKernelThatGrew) {
   Loop{100 * kUs, kMs}.Run(program, 5);
   const TracePtr trace = Load(program);
-  const Explanation explanation = Explain(*trace, *FindFrames(*trace, {}));
+  const Told explanation = Told(*trace);
   ASSERT_EQ(explanation.late_frames.size(), 1U);
   EXPECT_EQ(explanation.late_frames[0].frame, 5U);
-  const Cause& cause = explanation.late_frames[0].causes.front();
+  const ToldCause& cause = explanation.first_causes[0];
   EXPECT_EQ(cause.kind, CauseKind::kGpu);
   EXPECT_EQ(cause.excess, 8 * kMs);
   EXPECT_THAT(cause.text, HasSubstr("lib::gemm"));

@@ -1,8 +1,8 @@
 // From probed calls and swaps to zones and frames.
 #include <random>
 
-#include "analysis/causes/explain.h"
 #include "support/made_recording.h"
+#include "support/told.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {
@@ -134,8 +134,8 @@ TEST_F(Probed, EachSwapIsAFrameAndTheFirstIsStartUp) {
   EXPECT_EQ(frames.all[0].range, (TimeRange{trace->info.range.start, 900 * kMs}));
   EXPECT_THAT(Those(kStartUp), ElementsAre(0));
   EXPECT_EQ(ZoneCounts(), "glXSwapBuffers,30,50000");
-  EXPECT_THAT(Explain(*trace, frames).verdict, ::testing::AllOf(HasSubstr("None of its 30 frames was late"),
-                                                                HasSubstr("is inside glXSwapBuffers")));
+  EXPECT_THAT(Told(*trace, frames).verdict, ::testing::AllOf(HasSubstr("None of its 30 frames was late"),
+                                                             HasSubstr("is inside glXSwapBuffers")));
 }
 
 TEST_F(Probed, APictureCountsOnceThroughAllLayers) {
@@ -221,7 +221,7 @@ TEST_F(Probed, AHitchThatDelaysAllWindowsIsOneFinding) {
     for (const int64_t window : {1, 2})
       Swap({ts + window * kMs, ts + window * kMs + 10}, {.surface = window});
   });
-  const Explanation explanation = Explain(Load(), Find());
+  const Told explanation = Told(Load(), Find());
   ASSERT_EQ(explanation.findings.size(), 1);
   EXPECT_EQ(explanation.findings[0].late.size(), 2);
 }
@@ -251,7 +251,7 @@ TEST_F(Probed, AStrangersFramesAreNotPassedOffAsTheTargets) {
   made.AddNote(ProcessNote{0, 5, 1, "sleep"});
   made.AddNote(TargetNote{5});
   Play(std::vector(20, kPeriod));
-  EXPECT_THAT(Explain(Load(), Find()).verdict, StartsWith("The recorded program has no frames"));
+  EXPECT_THAT(Told(Load(), Find()).verdict, StartsWith("The recorded program has no frames"));
 }
 
 TEST_F(Probed, AFrameWhoseSwapMayBeLostIsNotJudged) {

@@ -8,6 +8,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/cause_text.h"
+#include "report/explanation_text.h"
 
 namespace stallscope::viewer {
 namespace {
@@ -38,7 +40,8 @@ QLabel* MakePlainLabel(std::string_view text, const char* name) {
   return label;
 }
 
-FindingCard::FindingCard(size_t rank, const Finding& finding, std::function<void(size_t)> choose)
+FindingCard::FindingCard(size_t rank, const Trace& trace, const Explanation& explanation,
+                         const Finding& finding, std::function<void(size_t)> choose)
     : choose_(std::move(choose)), count_(finding.late.size()) {
   setObjectName("finding");
   setCursor(Qt::PointingHandCursor);
@@ -48,14 +51,16 @@ FindingCard::FindingCard(size_t rank, const Finding& finding, std::function<void
   layout->setSpacing(4);
 
   auto* heading = new QHBoxLayout;
-  heading->addWidget(MakePlainLabel(fmt::format("{}. {}", rank, TitleOf(finding.kind)), "title"), 1);
+  heading->addWidget(
+      MakePlainLabel(fmt::format("{}. {}", rank, TitleOf(explanation.CauseOf(finding))), "title"), 1);
   QLabel* excess = MakePlainLabel(FormatDuration(finding.excess) + " lost", "excess");
   excess->setWordWrap(false);
   excess->setToolTip("How late its frames were, added up");
   heading->addWidget(excess, 0, Qt::AlignTop);
   layout->addLayout(heading);
-  layout->addWidget(MakePlainLabel(WithQuotationMarks(finding.text), "text"));
-  layout->addWidget(MakePlainLabel(finding.advice, "advice"));
+  const FindingText text = TextOf(trace, explanation, finding);
+  layout->addWidget(MakePlainLabel(WithQuotationMarks(text.Whole()), "text"));
+  if (!text.advice.empty()) layout->addWidget(MakePlainLabel(WithQuotationMarks(text.advice), "advice"));
 
   auto* row = new QHBoxLayout(stepper_);
   row->setContentsMargins(0, 2, 0, 0);

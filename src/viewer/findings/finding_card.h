@@ -16,7 +16,8 @@ QLabel* MakePlainLabel(std::string_view text, const char* name);
 class FindingCard : public QFrame {
  public:
   // `choose` is given a place in Finding::late.
-  FindingCard(size_t rank, const Finding& finding, std::function<void(size_t)> choose);
+  FindingCard(size_t rank, const Trace& trace, const Explanation& explanation, const Finding& finding,
+              std::function<void(size_t)> choose);
 
   void Mark(size_t step, size_t frame);
   void Unmark();

@@ -6,6 +6,7 @@
 #include <QTimer>
 
 #include "base/text.h"
+#include "report/explanation_text.h"
 
 namespace stallscope::viewer {
 namespace {
@@ -118,11 +119,12 @@ void FindingsPanel::ShowMessage(std::string_view headline, std::string_view text
 
 void FindingsPanel::Show(std::shared_ptr<const Explanation> explanation, const Trace& trace) {
   const auto [headline, mood] = HeadlineOf(*explanation);
-  QVBoxLayout* page = StartPage(headline, mood, explanation->verdict);
+  QVBoxLayout* page = StartPage(headline, mood, VerdictOf(trace, *explanation));
   explanation_ = std::move(explanation);
   const std::vector<Finding>& findings = explanation_->findings;
   for (size_t i = 0; i < std::min(findings.size(), kMostItems); ++i) {
-    cards_.push_back(new FindingCard(i + 1, findings[i], [this, i](size_t step) { Choose({i, step}); }));
+    cards_.push_back(new FindingCard(i + 1, trace, *explanation_, findings[i],
+                                     [this, i](size_t step) { Choose({i, step}); }));
     page->addWidget(cards_.back());
   }
   if (findings.size() > kMostItems)
@@ -131,7 +133,7 @@ void FindingsPanel::Show(std::shared_ptr<const Explanation> explanation, const T
                                    "the chart shows its own.",
                                    kMostItems, FormatCount(findings.size())),
                        "note"));
-  AddNotes(*page, "Caveats", explanation_->caveats);
+  AddNotes(*page, "Caveats", CaveatsOf(trace, *explanation_));
   std::vector<std::string> problems;
   for (const Problem& problem : trace.problems.all()) problems.push_back(problem.Text());
   AddNotes(*page, "Problems in this trace", problems);

@@ -1,0 +1,52 @@
+#include "analysis/causes/cause.h"
+
+namespace stallscope {
+
+std::string_view NameOf(CauseKind kind) {
+  constexpr std::string_view kNames[] = {"cpu",       "sleep", "io",        "contention", "inversion",
+                                         "interrupt", "gpu",   "gpu_rival", "display",    "stopped",
+                                         "throttled", "spin",  "memory",    "unknown"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+CauseKind CauseKindOf(Activity activity) {
+  using enum CauseKind;
+  constexpr CauseKind kKinds[] = {kCpu,     kContention, kInterrupt, kUnknown,   kGpu, kGpuRival,
+                                  kUnknown, kSleep,      kStopped,   kThrottled, kIo,  kDisplay,
+                                  kUnknown, kUnknown,    kDisplay,   kSleep};
+  return kKinds[static_cast<size_t>(activity.kind)];
+}
+
+std::string_view NameOf(CauseDetail detail) {
+  constexpr std::string_view kNames[] = {"",       "nothing_grew", "slow_cap",    "late_timer", "recording",
+                                         "shader", "slower_core",  "stolen_time", "polling"};
+  return kNames[static_cast<size_t>(detail)];
+}
+
+std::string_view NameOf(Confidence confidence) {
+  constexpr std::string_view kNames[] = {"recorded", "inferred", "guess"};
+  return kNames[static_cast<size_t>(confidence)];
+}
+
+const std::string& Cause::call() const {
+  const bool is_waiters = waiter && blocked.where.place.call.empty() && !waiter->where.place.call.empty();
+  return is_waiters ? waiter->where.place.call : place().call;
+}
+
+const std::string& Cause::object() const {
+  return waiter && blocked.where.object.empty() ? waiter->where.object : blocked.where.object;
+}
+
+std::vector<ThreadId> Cause::Chain() const {
+  std::vector<ThreadId> chain;
+  if (waiter) {
+    chain = waiter->through;
+    chain.insert(chain.begin(), waiter->thread);
+  }
+  if (kind == CauseKind::kInversion) chain.push_back(longest.walked);
+  if (waiter || spun_for) chain.push_back(thread);
+  if (spun_for) chain.push_back(spun_for->thread);
+  return chain;
+}
+
+}  // namespace stallscope

@@ -1,0 +1,133 @@
+// Something on a late frame's path that took longer than it does in a typical frame. report/cause_text.h
+// puts it in words.
+#pragma once
+
+#include <optional>
+
+#include "analysis/causes/activity.h"
+#include "analysis/code/grown_code.h"
+#include "analysis/path/critical_path.h"
+#include "analysis/waits/wait_place.h"
+
+namespace stallscope {
+
+enum class CauseKind : uint8_t {
+  kCpu,
+  kSleep,
+  kIo,
+  kContention,
+  kInversion,
+  kInterrupt,
+  kGpu,
+  kGpuRival,
+  kDisplay,
+  kStopped,
+  kThrottled,
+  kSpin,
+  kMemory,
+  kUnknown,
+};
+// As the JSON spells it: "gpu_rival".
+std::string_view NameOf(CauseKind kind);
+CauseKind CauseKindOf(Activity activity);
+
+// What sets a cause apart from others of its kind, and so calls for another fix.
+enum class CauseDetail : uint8_t {
+  kNone,
+  kNothingGrew,  // kUnknown, with no segment behind it.
+  kSlowCap,      // The work fits the budget, and the limiter or the vsync does not.
+  kLateTimer,    // kSleep: a limiter slept past its deadline.
+  kRecording,    // kContention: the recorder held the core.
+  kShader,       // kCpu, as are the next two.
+  kSlowerCore,
+  kStolenTime,
+  kPolling,  // kSpin, by short sleeps.
+};
+// As the JSON spells it: "slower_core". Empty for kNone.
+std::string_view NameOf(CauseDetail detail);
+
+enum class Confidence : uint8_t {
+  kRecorded,  // Events state all of it.
+  kInferred,  // From samples, or by a rule where an event is lacking.
+  kGuess,     // From very few samples; or the cause is unknown.
+};
+// "recorded", "inferred" or "guess".
+std::string_view NameOf(Confidence confidence);
+
+// One of the frame's threads, blocked until the cause's thread was done.
+struct Waiter {
+  ThreadId thread = kNone<ThreadId>;
+  Duration time = 0;
+  code::WaitPlace where;          // Empty without stacks.
+  bool is_on_lock = false;        // Then whoever woke it had held that lock.
+  std::vector<ThreadId> through;  // It waited for the first, that for the next, and the last for the culprit.
+};
+
+// A thread's waits at the one place where they grew.
+struct GrownWaits {
+  code::WaitPlace where;
+  Duration time = 0;
+  Duration usual = 0;
+  size_t count = 0;
+  bool is_sampled = false;
+};
+
+// The thread whose last act seems to have ended a spin.
+struct SpunFor {
+  ThreadId thread = kNone<ThreadId>;
+  code::Place place;  // Where it spent that time.
+  bool slept = false;
+};
+
+// In hertz, while the work ran in this frame and in usual ones.
+struct CoreSpeeds {
+  double now = 0;
+  double usual = 0;
+  bool is_other_core = false;  // One that never reaches the speed of the usual cores.
+};
+
+struct Cause {
+  CauseKind kind = CauseKind::kUnknown;
+  CauseDetail detail = CauseDetail::kNone;
+  Confidence confidence = Confidence::kGuess;
+  ThreadId thread = kNone<ThreadId>;  // Who did most of it.
+  size_t other_threads = 0;           // That had a part in it.
+  Duration excess = 0;
+
+  ActivityName
+      activity;  // Of those of this kind and thread, the one that grew most. The rest is of it alone.
+  Duration time = 0;
+  Duration usual = 0;
+  bool is_habitual = false;          // No frame is on time, so this is what is long.
+  PathSegment longest;               // For an inversion, of those that a thread was waiting through.
+  std::vector<TimeRange> stretches;  // Of the path, in order: all that went to this, the usual part included.
+
+  ProcessId program = kNone<ProcessId>;  // This and the next are the frame's.
+  ZoneId frame_zone = kNone<ZoneId>;
+
+  code::GrownCode ran;  // For running time.
+  GrownWaits blocked;   // For a wait.
+  std::optional<Waiter> waiter;
+  std::optional<SpunFor> spun_for;
+  CoreSpeeds speeds;
+  Duration stolen = 0;
+  Duration shared = 0;           // Of `excess`: it had to share its core while it did what grew.
+  CpuIndex taken_core = kNoCpu;  // `thread` held this one, and left the frame's threads to share the rest.
+  CpuIndex idle_core = kNoCpu;   // While the frame waited for another.
+  GpuQueueId busy_engine = kNone<GpuQueueId>;  // While the frame's job grew on another.
+
+  // Of the stacks that were read for it, those that end before any function of the program's own.
+  size_t stacks = 0;
+  size_t stacks_cut_short = 0;
+
+  // What is not known of these is empty. Where the frame waited for this thread, the last two may be the
+  // waiter's.
+  const code::Place& place() const { return ran.place.empty() ? blocked.where.place : ran.place; }
+  const std::string& function() const { return place().function; }  // The program's own.
+  const std::string& call() const;                                  // The outermost library or system call.
+  const std::string& object() const;  // A file's path, a lock's address, a peer, a signal or a cgroup.
+  // From the waiter to the culprit, each waiting for the next. Empty if nobody else was waiting.
+  std::vector<ThreadId> Chain() const;
+};
+
+}  // namespace stallscope

@@ -1,0 +1,43 @@
+// What else was so while a cause lasted, and bears on its fix.
+#include "analysis/basics/statistics.h"
+#include "analysis/causes/rules.h"
+#include "analysis/causes/thresholds.h"
+
+namespace stallscope::rules {
+
+void FindCapsPart(const Inquiry& inquiry, Cause& cause) {
+  const Caps& caps = inquiry.study.activities.caps();
+  if (inquiry.growth.activity.is_rounding()) {
+    cause.detail = CauseDetail::kSlowCap;
+  } else if (cause.kind == CauseKind::kSleep && caps.PeriodOf(cause.longest) == 0 &&
+             caps.MissedDeadlineOf(cause.longest)) {
+    cause.detail = CauseDetail::kLateTimer;
+  }
+}
+
+void FindIdleCore(const Inquiry& inquiry, Cause& cause) {
+  if (cause.kind == CauseKind::kContention && cause.taken_core == kNoCpu)
+    cause.idle_core = FindIdleCpu(inquiry.trace, cause.longest.range, cause.longest.cpu).value_or(kNoCpu);
+}
+
+// Engines share memory and clocks, but the trace cannot show that one slowed another.
+void FindBusyEngine(const Inquiry& inquiry, Cause& cause) {
+  if (cause.kind != CauseKind::kGpu) return;
+  const Gpu& gpu = inquiry.trace.gpu;
+  const GpuQueueId own = gpu.jobs[static_cast<GpuJobId>(cause.longest.detail)].queue;
+  const TimeRange during = cause.longest.range;
+  const auto ended = [&](GpuJobId job) { return gpu.jobs[job].ended; };
+  for (const GpuQueue& queue : gpu.queues) {
+    if (own == kNone<GpuQueueId> || &queue == &gpu.queues[own] || queue.adapter != gpu.queues[own].adapter)
+      continue;
+    Duration busy = 0;
+    for (auto id = std::ranges::upper_bound(queue.jobs, during.start, {}, ended);
+         id != queue.jobs.end() && gpu.jobs[*id].started < during.end; ++id)
+      busy += TimeRange{gpu.jobs[*id].started, ended(*id)}.ClippedTo(during).length();
+    if (busy <= Scaled(during.length(), threshold::kMostOf)) continue;
+    cause.busy_engine = gpu.queues.IdOf(queue);
+    return;
+  }
+}
+
+}  // namespace stallscope::rules

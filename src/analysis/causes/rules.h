@@ -1,0 +1,19 @@
+// The rules that complete a cause. Each leaves alone a cause that it has nothing to say of. cause_finder.cc
+// runs them in turn.
+#pragma once
+
+#include "analysis/causes/cause_finder.h"
+
+namespace stallscope::rules {
+
+// In where.cc.
+void FindRunningCode(const Inquiry& inquiry, Cause& cause);
+void FindBlockingCode(const Inquiry& inquiry, Cause& cause);
+// In waiter.cc.
+void FindWaiter(const Inquiry& inquiry, Cause& cause);
+// In circumstances.cc.
+void FindCapsPart(const Inquiry& inquiry, Cause& cause);
+void FindIdleCore(const Inquiry& inquiry, Cause& cause);
+void FindBusyEngine(const Inquiry& inquiry, Cause& cause);
+
+}  // namespace stallscope::rules

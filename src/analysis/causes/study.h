@@ -1,0 +1,27 @@
+// All that is known of one stream's frames, before any is compared with the others.
+#pragma once
+
+#include "analysis/causes/usual.h"
+
+namespace stallscope {
+
+struct StreamStudy {
+  const Trace& trace;
+  const Frames& frames;
+  const FrameStream& stream;
+  const Activities& activities;
+  StreamPaths paths;
+  Usual usual;
+  std::vector<size_t> on_time;  // Into the stream's frames.
+
+  const Frame& FrameAt(size_t index) const { return frames.all[stream.frames[index]]; }
+  // Those that are on time, or all that are judged if too few were.
+  std::vector<size_t> OrdinaryFrames() const;
+  // The frames on time that a late one is compared with. None if too few were.
+  std::span<const size_t> NeighboursOf(size_t index) const;
+};
+
+StreamStudy StudyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,
+                        const Activities& activities, const std::function<bool()>& is_cancelled = {});
+
+}  // namespace stallscope

@@ -1,0 +1,78 @@
+// Each number that decides what a cause or a verdict is, with its reason. docs/explain.md has the rules.
+#pragma once
+
+#include "base/time.h"
+
+namespace stallscope::threshold {
+
+// --- What is usual
+
+// With fewer frames on time there is nothing to compare with.
+constexpr size_t kFewestOnTime = 2;
+// On each side. Near enough to share the late frame's scene, and enough for a steady median.
+constexpr size_t kNeighbours = 15;
+// Spread over the trace, for work that is usually off the path. More cost time and hardly move a median.
+constexpr size_t kSampledFrames = 31;
+// A wait that fills this share of each frame is a helper's idling between tasks...
+constexpr double kIdlingShare = 0.5;
+// ...unless this share of a frame's path usually goes to it.
+constexpr double kIdlingOnPath = 0.25;
+// A thread's unmarked work counts as usually on the path if this share of it is.
+constexpr double kPartlyOnPath = 0.1;
+
+// --- What grew
+
+// Of the most that anything grew. Less is not looked into, and less than the next is not listed.
+constexpr double kWorthALook = 0.02;
+constexpr double kWorthListing = 0.05;
+// Growth is the noise of any frame if it is under this share of the excess, and under the next of a frame.
+constexpr double kNoiseOfExcess = 0.25;
+constexpr double kNoiseOfFrame = 0.02;
+// A thread has a part in a cause with this share of its time.
+constexpr double kThreadsPart = 0.02;
+// Contention is an inversion if a thread of higher priority waited through this share of it.
+constexpr double kInvertedShare = 0.25;
+// Extra work is charged with the turns that it gave to equals, if it is at least a time slice long...
+constexpr Duration kLeastWorkThatShares = 5 * kMillisecond;
+// ...and no more rivals than this would account for the waiting.
+constexpr Duration kMostRivals = 12;
+// A pool's worker overran if its job took this many times the usual.
+constexpr Duration kOverrunFactor = 2;
+// One thing accounts for another if it covers this share of it.
+constexpr double kMostOf = 0.5;
+
+// --- Where in the code
+
+// A timer takes the samples, so a trace may show each inside a short interrupt between two segments.
+constexpr Duration kSamplingInterrupt = 200 * kMicrosecond;
+// The waits at one place are named if they have this share of the growth.
+constexpr double kPlaceOfWaits = 1.0 / 3;
+// Threads along the path that are tried as the waiter, and that a chain names. Each costs a read of stacks.
+constexpr size_t kMostWaitersTried = 8;
+constexpr size_t kLongestChain = 3;
+// Stacks that were cut short get a caveat from this share on, if they left a cause without a function.
+constexpr double kCutShortShare = 0.25;
+
+// --- The verdict
+
+// A smaller share of the path in a limiter or a vsync is no slack that anyone could use.
+constexpr double kLeastCap = 0.04;
+// This much unexplained time could hide a cap.
+constexpr double kDoubtfulShare = 0.1;
+// Frames keep pace with a display within this share of a refresh. Clocks differ by less, and rates by more.
+constexpr double kSamePace = 0.005;
+// Frames of this many refreshes have missed one.
+constexpr double kMissedRefresh = 1.25;
+
+// --- Loops on CUDA's streams
+
+// A GPU that lacks work for less of a step than this has a backlog, whether or not the CPU has met it yet.
+constexpr double kStarvedShareOfBacklog = 0.1;
+// With more than this to do, a GPU may be what the CPU waited for in calls that the trace does not show.
+constexpr double kBusyShareOfDoubt = 0.25;
+// A job whose launch is not in the trace had been given to the GPU if it follows the last this closely.
+constexpr Duration kBackToBack = 10 * kMicrosecond;
+// A few launches at the end of any recording have no job. With this share the jobs were lost.
+constexpr double kUnmatchedLaunches = 0.25;
+
+}  // namespace stallscope::threshold

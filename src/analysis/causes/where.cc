@@ -1,0 +1,81 @@
+// Where in the code a cause lay.
+#include "analysis/basics/statistics.h"
+#include "analysis/causes/rules.h"
+#include "analysis/causes/thresholds.h"
+
+namespace stallscope::rules {
+namespace {
+
+bool AreOnePlace(const code::Place& a, const code::Place& b) {
+  return a.function == b.function && a.call == b.call && a.caller == b.caller;
+}
+
+GrownWaits FindGrownWaits(const Inquiry& inquiry, const Cause& cause) {
+  const auto add_up = [&](std::span<const TimeRange> when) {
+    return code::AddUpWaits(inquiry.trace, inquiry.stacks, cause.thread, when);
+  };
+  const std::vector<code::WaitsAtPlace> late = add_up(cause.stretches);
+  if (late.empty()) return {};
+  // A wait of this thread's that is off the path in usual frames has not been allowed for, and is not now.
+  const std::vector<code::WaitsAtPlace> usual =
+      add_up(inquiry.usual.first(cause.usual > 0 ? inquiry.usual.size() : 0));
+  GrownWaits grown;
+  Duration most = Scaled(cause.time - cause.usual, threshold::kPlaceOfWaits);
+  for (const code::WaitsAtPlace& waits : late) {
+    const auto same = std::ranges::find_if(usual, [&](const code::WaitsAtPlace& other) {
+      return AreOnePlace(other.where.place, waits.where.place);
+    });
+    const Duration usually =
+        same == usual.end() ? 0
+                            : std::min(cause.usual, same->time / static_cast<Duration>(inquiry.usual_frames));
+    if (waits.time - usually <= most) continue;
+    most = waits.time - usually;
+    grown = {waits.where, waits.time, usually, waits.count, waits.is_sampled};
+  }
+  return grown;
+}
+
+}  // namespace
+
+void FindRunningCode(const Inquiry& inquiry, Cause& cause) {
+  if (cause.kind != CauseKind::kCpu || cause.thread == kNone<ThreadId>) return;
+  std::vector<TimeRange> ranges = cause.stretches;
+  for (size_t i = 1; i < ranges.size(); ++i) {
+    if (ranges[i].start - ranges[i - 1].end < threshold::kSamplingInterrupt)
+      ranges[i - 1].end = ranges[i].start;
+  }
+  const auto read = [&](std::span<const TimeRange> when) {
+    std::vector<const code::CallChain*> chains;
+    for (const Sample* sample : inquiry.samples.Within(cause.thread, when)) {
+      const ZoneId zone = inquiry.trace.zones.InnermostBefore(cause.thread, sample->ts).zone;
+      if (inquiry.study.activities.WorkIn(zone, cause.thread) == inquiry.growth.activity)
+        chains.push_back(&inquiry.stacks.Read(*sample));
+    }
+    return chains;
+  };
+  const code::SampledTime late{cause.time, read(ranges)};
+  if (late.samples.empty()) return;
+  cause.ran = FindGrownCode(late, {cause.usual, read(inquiry.usual)});
+  cause.stacks += late.samples.size();
+  cause.stacks_cut_short += std::ranges::count_if(late.samples, [](const code::CallChain* chain) {
+    return chain->is_cut_short && FindOwnFunction(chain->calls, chain->calls.size()) == SIZE_MAX;
+  });
+}
+
+void FindBlockingCode(const Inquiry& inquiry, Cause& cause) {
+  if (cause.thread == kNone<ThreadId>) return;
+  if (cause.kind == CauseKind::kStopped || cause.kind == CauseKind::kThrottled) {
+    // Where it was when it was held is chance.
+    const Trace& trace = inquiry.trace;
+    const Wait wait = WaitBefore(trace, cause.thread,
+                                 trace.scheduling.RunsThrough(cause.thread, cause.longest.range.start));
+    const code::WaitPlace where = PlaceOfWait(trace, inquiry.stacks, wait);
+    cause.blocked.where = {.object = where.object, .object_kind = where.object_kind};
+  } else if (inquiry.growth.activity.is_passive()) {
+    cause.blocked = FindGrownWaits(inquiry, cause);
+    cause.stacks += cause.blocked.where.empty() ? 0 : 1;
+    cause.stacks_cut_short += cause.blocked.where.is_cut_short ? 1 : 0;
+  }
+}
+
+}  // namespace stallscope::rules

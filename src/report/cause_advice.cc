@@ -1,0 +1,195 @@
+// What to try about a cause. Each piece fits that cause and can be done.
+#include <fmt/format.h>
+
+#include "analysis/code/function_names.h"
+#include "base/text.h"
+#include "report/cause_text.h"
+#include "report/place_text.h"
+#include "report/priority_text.h"
+
+namespace stallscope {
+namespace {
+
+std::string HowToRecord(const Trace& trace, std::initializer_list<Data> wanted) {
+  std::vector<std::string> steps;
+  for (const Data data : wanted) {
+    if (const Missing* missing = trace.FindMissing(data))
+      steps.push_back(fmt::format("For {}, {}.", missing->what, missing->fix));
+  }
+  return fmt::to_string(fmt::join(steps, " "));
+}
+
+std::string HowToRecordFor(const Trace& trace, const PathSegment& segment) {
+  const Evidence evidence = segment.evidence;
+  if (evidence == Evidence::kNotCovered || evidence == Evidence::kNoWaker)
+    return HowToRecord(trace, {Data::kSwitches, Data::kWakeUps});
+  if (evidence == Evidence::kUnnamedInterrupt) return HowToRecord(trace, {Data::kInterrupts});
+  if (evidence == Evidence::kUntracedFlip)
+    return HowToRecord(trace, {Data::kSwitches, Data::kWakeUps, Data::kInterrupts});
+  if (evidence == Evidence::kUnknownFence || segment.state == PathState::kVsync)
+    return HowToRecord(trace, {Data::kGpuJobs});
+  return {};
+}
+
+std::string AdviseOnUnknown(const Trace& trace, const Cause& cause) {
+  const PathSegment& longest = cause.longest;
+  if (std::string steps = HowToRecordFor(trace, longest); !steps.empty()) return steps;
+  if (longest.evidence == Evidence::kUntracedFlip)
+    return "The flip woke no thread, so nothing leads from it to the program. Mark the program's frames, "
+           "and name that zone with --frames.";
+  if (longest.evidence == Evidence::kLostEvents) return "Record with larger buffers.";
+  if (longest.evidence == Evidence::kBrokenSwitches) return {};
+  if (longest.state == PathState::kReady)
+    return "Look for a deep idle state, or a hypervisor that was slow to wake the core.";
+  if (longest.state != PathState::kUnknown)
+    return "Record the driver's own GPU events next time, fences included.";
+  if (!cause.blocked.where.empty()) return "Look at what that call waits for.";
+  return "Record stacks at switches and wake-ups next time, to see what it waited for.";
+}
+
+std::string AdviseOnDetail(const Trace& trace, const Cause& cause) {
+  switch (cause.detail) {
+    case CauseDetail::kNothingGrew:
+      if (trace.FindMissing(Data::kSwitches) != nullptr) return HowToRecord(trace, {Data::kSwitches});
+      return "The frames may have so little slack that ordinary work misses its turn. Shorten the largest "
+             "part "
+             "of a typical frame's path.";
+    case CauseDetail::kSlowCap:
+      return "Change the cap or the budget.";
+    case CauseDetail::kLateTimer:
+      return "Look for timer slack, a deep idle state or a hypervisor, or end the sleep a little early.";
+    case CauseDetail::kRecording:
+      return "Recording caused this, so the program needs no change. Record with a core to spare, or with "
+             "fewer "
+             "samples.";
+    case CauseDetail::kShader:
+      return "Compile it while the program loads or on another thread, and keep a shader or pipeline cache.";
+    case CauseDetail::kSlowerCore:
+      return cause.speeds.is_other_core
+                 ? "Keep the thread on the fast cores."
+                 : "Look at the CPU's governor or power plan, and at its temperature and power limits.";
+    case CauseDetail::kStolenTime:
+      return "The program did not cause this. In a virtual machine, give it cores of its own; otherwise look "
+             "for "
+             "firmware or a driver that turns interrupts off.";
+    default:
+      return "Wait on a condition variable or an event instead, and shorten the work that it waits for.";
+  }
+}
+
+// The frame waited for another thread, which may be another program's.
+std::string AdviseOnWaiter(const Trace& trace, const Cause& cause) {
+  const Waiter& waiter = *cause.waiter;
+  const std::string name = NameIn(trace, cause, waiter.thread);
+  const std::string culprit = NameIn(trace, cause, cause.thread);
+  if (waiter.is_on_lock) {
+    const bool names_work = waiter.through.empty() && !cause.function().empty() && !cause.ran.is_guess;
+    return fmt::format("Have {} release the lock before {}, or let {} go on without it.",
+                       NameIn(trace, cause, waiter.through.empty() ? cause.thread : waiter.through.front()),
+                       names_work ? code::Quoted(cause.function()) : "this", name);
+  }
+  const ProcessId process = trace.ProcessOf(cause.thread, cause.longest.range.start);
+  if (process == kNone<ProcessId> || process == trace.ProcessOf(waiter.thread, cause.longest.range.start))
+    return {};
+  return fmt::format(
+      "The delay is in {}, another program. Mend it there, or do not let {} wait for it in a frame.", culprit,
+      name);
+}
+
+std::string AdviseOnWork(const Trace& trace, const Cause& cause) {
+  if (code::TellsTheTime(cause.ran.place.call) || code::TellsTheTime(cause.ran.place.helper))
+    return "The time went to reading the clock, so this is a busy wait. Remove it, or wait for an event.";
+  const std::string advice = cause.other_threads > 1 ? "These threads ran one after the other. Shorten that "
+                                                       "work, or the part of it that they do under one "
+                                                       "lock."
+                                                     : "Make that work shorter, spread it over several "
+                                                       "frames, or move it to a thread that the frame does "
+                                                       "not wait for.";
+  return trace.samples.empty() ? advice + " Record samples to see its functions." : advice;
+}
+
+std::string AdviseOnInversion(const Trace& trace, const Cause& cause) {
+  const std::string holder = NameIn(trace, cause, cause.longest.walked);
+  if (trace.threads[cause.longest.walked].in_kernel)
+    return fmt::format("Put {} below the kernel's {}, or keep it off CPU {}.",
+                       NameIn(trace, cause, cause.thread), holder, cause.longest.cpu);
+  return fmt::format(
+      "Use a lock with priority inheritance, raise {} while {} waits for it, or do not share the lock "
+      "between "
+      "them.",
+      holder, NameIn(trace, cause, cause.waiter->thread));
+}
+
+std::string AdviseOnKind(const Trace& trace, const Cause& cause) {
+  const std::string who = NameIn(trace, cause, cause.thread);
+  switch (cause.kind) {
+    case CauseKind::kCpu:
+      return AdviseOnWork(trace, cause);
+    case CauseKind::kSleep:
+      return "Remove the sleep or the timeout, or wake the thread on an event.";
+    case CauseKind::kIo:
+      return "Start the request earlier or on another thread, and let the frame go on without its result.";
+    case CauseKind::kContention:
+      if (cause.taken_core != kNoCpu)
+        return fmt::format("Lower the priority of {}, or keep it off the cores that the program uses.", who);
+      return AdviseOnRival(trace, cause.longest, NameIn(trace, cause, cause.longest.walked), who);
+    case CauseKind::kInversion:
+      return AdviseOnInversion(trace, cause);
+    case CauseKind::kInterrupt:
+      return "Steer that interrupt to another core, or find out why its driver took so long.";
+    case CauseKind::kGpu:
+      return "Find what made this frame heavier with a GPU profiler, or spread it over several frames.";
+    case CauseKind::kGpuRival:
+      return fmt::format(
+          "Have {} submit shorter jobs or use another engine, or raise the priority of the frame's GPU "
+          "context.",
+          who);
+    case CauseKind::kDisplay:
+      return "Look for a change of swap interval or display mode, or at the display driver.";
+    case CauseKind::kStopped:
+      return "The program did not cause this. Find out why it was stopped.";
+    case CauseKind::kThrottled:
+      return "Raise the group's quota (cpu.max, or the container's CPU limit), or run less in the group.";
+    case CauseKind::kSpin:
+      return "Shorten the work that it waits for, or let the frame go on without it. A blocking wait would "
+             "also "
+             "leave the core to that work.";
+    case CauseKind::kMemory:
+      return cause.longest.state == PathState::kRunning
+                 ? "Touch that memory before the frames begin, or use it again instead of mapping more."
+                 : "Touch or lock that memory before the frames begin, or leave the machine more of it free.";
+    default:
+      return AdviseOnUnknown(trace, cause);
+  }
+}
+
+// What would make the next answer sharper, or might make this one wrong.
+std::string Remarks(const Trace& trace, const Cause& cause) {
+  std::string text;
+  if (cause.busy_engine != kNone<GpuQueueId>)
+    text += fmt::format(" {} was busy meanwhile, which may have slowed it.",
+                        trace.gpu.queues[cause.busy_engine].name);
+  if (cause.kind == CauseKind::kDisplay && cause.longest.link_inferred)
+    text += " No event records the flip's request or its fence, so that the picture was ready is inferred.";
+  if (!cause.place().unnamed_module.empty())
+    text += fmt::format(" With the debug symbols of {}, the function gets its name.",
+                        cause.place().unnamed_module);
+  if (cause.place().in_interpreter)
+    text += " That was in a script. To name its functions, have the interpreter write a perf map.";
+  return text;
+}
+
+}  // namespace
+
+std::string AdviceOn(const Trace& trace, const Cause& cause) {
+  std::string advice;
+  if (cause.detail != CauseDetail::kNone) {
+    advice = AdviseOnDetail(trace, cause);
+  } else if (cause.waiter && cause.kind != CauseKind::kInversion && cause.kind != CauseKind::kUnknown) {
+    advice = AdviseOnWaiter(trace, cause);
+  }
+  if (advice.empty()) advice = AdviseOnKind(trace, cause);
+  return std::string(Trim(advice + Remarks(trace, cause)));
+}
+
+}  // namespace stallscope

@@ -1,0 +1,124 @@
+// A cause in a few words: for headings, headlines and tables.
+#include <fmt/core.h>
+
+#include "report/activity_text.h"
+#include "report/cause_text.h"
+
+namespace stallscope {
+namespace {
+
+std::string ReasonOfDetail(const Trace& trace, const Cause& cause) {
+  const std::string who = NameIn(trace, cause, cause.thread);
+  switch (cause.detail) {
+    case CauseDetail::kSlowCap:
+      return "the cap is slower than the budget";
+    case CauseDetail::kLateTimer:
+      return "the frame limiter woke late";
+    case CauseDetail::kRecording:
+      return "Stallscope's own recording took the core";
+    case CauseDetail::kShader:
+      return "a shader was compiled during the frame";
+    case CauseDetail::kSlowerCore:
+      return fmt::format("{} had a slower core than usual", who);
+    case CauseDetail::kStolenTime:
+      return "the core was taken away from the whole system";
+    case CauseDetail::kPolling:
+      return fmt::format("{} polled while it waited for another thread", who);
+    default:
+      return {};
+  }
+}
+
+}  // namespace
+
+std::string ReasonOf(const Trace& trace, const Cause& cause) {
+  if (cause.kind == CauseKind::kUnknown) return {};
+  if (cause.detail != CauseDetail::kNone) return ReasonOfDetail(trace, cause);
+  const std::string who = NameIn(trace, cause, cause.thread);
+  if (cause.waiter && cause.kind != CauseKind::kInversion)
+    return fmt::format("{} waited for {}", trace.ThreadName(cause.waiter->thread, cause.longest.range.start),
+                       cause.waiter->is_on_lock ? "a lock" : who);
+  switch (cause.kind) {
+    case CauseKind::kCpu:
+      return who + (cause.is_habitual ? " has too much work" : " had more work than usual");
+    case CauseKind::kSleep:
+      return who + " slept";
+    case CauseKind::kIo:
+      return who + (cause.blocked.where.object_kind == WaitNote::ObjectKind::kFile ? " waited for a file"
+                                                                                   : " waited for I/O");
+    case CauseKind::kContention:
+      return who + " took a core that was needed";
+    case CauseKind::kInversion:
+      return "of a priority inversion";
+    case CauseKind::kInterrupt:
+      return "interrupts took the core";
+    case CauseKind::kGpu:
+      return cause.is_habitual ? "the GPU has too much work" : "the GPU's work took longer than usual";
+    case CauseKind::kGpuRival:
+      return who + " kept the GPU busy";
+    case CauseKind::kDisplay:
+      return "the display let refreshes pass";
+    case CauseKind::kStopped:
+      return who + " was stopped";
+    case CauseKind::kThrottled:
+      return who + " ran out of CPU quota";
+    case CauseKind::kSpin:
+      return who + " spun while it waited";
+    default:
+      return who + " needed memory from the kernel";
+  }
+}
+
+std::string_view TitleOf(const Cause& cause) {
+  constexpr std::string_view kOfKind[] = {"CPU work",
+                                          "A sleep",
+                                          "I/O",
+                                          "Another thread on the core",
+                                          "Priority inversion",
+                                          "Interrupts",
+                                          "GPU work",
+                                          "Another program's GPU work",
+                                          "The display",
+                                          "Stopped",
+                                          "A CPU quota",
+                                          "Spinning",
+                                          "Memory",
+                                          "Unknown"};
+  constexpr std::string_view kOfDetail[] = {"",
+                                            "Unknown",
+                                            "A slow cap",
+                                            "A late timer",
+                                            "The recording",
+                                            "Shader compilation",
+                                            "A slower core",
+                                            "Stolen time",
+                                            "Polling"};
+  if (cause.detail != CauseDetail::kNone) return kOfDetail[static_cast<size_t>(cause.detail)];
+  const bool is_lock = cause.waiter && cause.waiter->is_on_lock && cause.kind != CauseKind::kInversion;
+  return is_lock ? "A lock" : kOfKind[static_cast<size_t>(cause.kind)];
+}
+
+std::string SubjectOf(const Trace& trace, const Cause& cause) {
+  using enum CauseKind;
+  if (cause.kind == kContention || cause.kind == kInversion) return NameIn(trace, cause, cause.thread);
+  if (cause.kind == kGpu || cause.kind == kGpuRival) {
+    const GpuJob& job = trace.gpu.jobs[static_cast<GpuJobId>(cause.longest.detail)];
+    return (job.queue == kNone<GpuQueueId> ? "the GPU" : trace.gpu.queues[job.queue].name) +
+           (job.label == StringId::kEmpty ? "" : fmt::format(" ({})", trace.strings[job.label]));
+  }
+  const Activity activity{cause.activity.kind};
+  const bool goes_by_zone =
+      activity.kind == Activity::Kind::kCpu || activity.is_passive() || cause.kind == kSpin;
+  return goes_by_zone ? std::string(trace.ZoneName(cause.longest.zone)) : SubjectOf(cause.activity);
+}
+
+std::string PlaceOf(const Trace& trace, const Cause& cause) {
+  using enum CauseKind;
+  if (cause.kind == kContention || cause.kind == kInversion) return {};
+  if (cause.kind == kStopped || cause.kind == kThrottled) return cause.object();
+  if (cause.ran.is_guess) return SubjectOf(trace, cause);
+  if (!cause.function().empty()) return cause.function();
+  return cause.call().empty() ? SubjectOf(trace, cause) : cause.call();
+}
+
+}  // namespace stallscope

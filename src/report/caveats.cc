@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include "analysis/causes/thresholds.h"
+#include "base/text.h"
+#include "report/explanation_text.h"
+#include "report/words.h"
+
+namespace stallscope {
+namespace {
+
+void NoteStacksCutShort(const Explanation& explanation, std::vector<std::string>& caveats) {
+  size_t stacks = 0;
+  size_t cut = 0;
+  bool matters = false;
+  for (const LateFrame& late : explanation.late_frames) {
+    const Cause& cause = late.causes.front();
+    stacks += cause.stacks;
+    cut += cause.stacks_cut_short;
+    matters = matters || (static_cast<double>(cause.stacks_cut_short) >
+                              threshold::kCutShortShare * static_cast<double>(cause.stacks) &&
+                          cause.function().empty());
+  }
+  if (!matters) return;
+  caveats.push_back(
+      fmt::format("Of the {} stacks behind these findings, {} {} cut short before any function of the "
+                  "program's own, so a "
+                  "caller may be missing. \"stallscope info\" counts all such stacks.",
+                  FormatCount(stacks), FormatCount(cut), cut == 1 ? "was" : "were"));
+}
+
+}  // namespace
+
+std::vector<std::string> CaveatsOf(const Trace& trace, const Explanation& explanation) {
+  std::vector<std::string> caveats;
+  const Frames& frames = explanation.frames;
+  if (frames.all.empty()) return caveats;
+  NoteStacksCutShort(explanation, caveats);
+  const FrameStream& main = frames.streams.front();
+  if (frames.guessed)
+    caveats.push_back(
+        fmt::format("The program has no swaps, presents or flips, so {} is taken for a frame. To choose "
+                    "another zone or mark, "
+                    "give --frames.",
+                    main.name));
+  if (main.source == FrameStream::Source::kPresents && main.display == kNone<DisplayId>)
+    caveats.push_back(
+        fmt::format("The trace does not say when the frames of {} reached the screen, so each ends when its "
+                    "picture was ready.",
+                    main.name));
+  if (frames.misses_target) caveats.push_back(AdviseOnMissingFrames(trace));
+  const auto is_lost = [&](const Frame& frame) {
+    return frame.status == Frame::Status::kPartial &&
+           (frame.range.start < trace.scheduling.rings_whole_from ||
+            OverlapsAny(trace.scheduling.gaps, frame.range));
+  };
+  if (const size_t lost = std::ranges::count_if(frames.all, is_lost); lost > 0)
+    caveats.push_back(fmt::format(
+        "{} fell where events were lost or overwritten, and {} not judged. Record with larger buffers.",
+        Counted(lost, "frame"), lost == 1 ? "is" : "are"));
+  for (const Data data : {Data::kSwitches, Data::kWakeUps, Data::kInterrupts}) {
+    if (const Missing* missing = trace.FindMissing(data))
+      caveats.push_back(fmt::format("The trace has no {}, so some causes cannot be told. Next time, {}.",
+                                    missing->what, missing->fix));
+    // A program's own trace lacks all three, for one reason.
+    if (trace.scheduling.cpus.empty()) break;
+  }
+  return caveats;
+}
+
+}  // namespace stallscope

@@ -1,0 +1,95 @@
+#include "report/explanation_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "report/cause_text.h"
+#include "report/explanation_text.h"
+#include "report/words.h"
+
+namespace stallscope {
+namespace {
+
+Json StreamToJson(const Trace& trace, const FrameStream& stream, const StreamSummary& summary) {
+  Json json{{"name", stream.name},           {"pid", SystemIdToJson(trace.PidOf(stream.process))},
+            {"frames", summary.whole()},     {"late", summary.late},
+            {"dropped", summary.dropped},    {"partial", summary.partial},
+            {"p50_ns", summary.p50},         {"p99_ns", summary.p99},
+            {"longest_ns", summary.longest}, {"bound", NameOf(summary.bound)}};
+  json["start_up"] = summary.start_up;
+  json["shutdown"] = summary.shutdown;
+  json["swap_ns"] = stream.source == FrameStream::Source::kSwaps ? Json(summary.in_swap) : Json();
+  for (size_t i = 0; i < summary.path.size(); ++i)
+    json["path_ns"][std::string(NameOf(static_cast<Bound>(i)))] = summary.path[i];
+  return json;
+}
+
+Json StepToJson(const Trace& trace, const Step& step) {
+  const TimeRange range = step.target.range;
+  Json json{{"frame", step.frame ? Json(*step.frame) : Json()},
+            {"name", step.target.zone == kNone<ZoneId> ? Json() : Json(trace.ZoneName(step.target.zone))},
+            {"pid", SystemIdToJson(trace.PidOf(step.process))},
+            {"start_ns", range.start},
+            {"end_ns", range.end},
+            {"bound", NameOf(step.bound)}};
+  for (size_t i = 0; i < step.device.size(); ++i) {
+    json["device_ns"][std::string(NameOf(static_cast<DeviceState>(i)))] = step.device[i];
+    json["path_ns"][std::string(NameOf(static_cast<PathPart>(i)))] = step.path[i];
+  }
+  return json;
+}
+
+// What a finding has of its worst cause too.
+Json CauseToJson(const Trace& trace, const Cause& cause, Time at) {
+  Json json{{"kind", NameOf(cause.kind)}, {"detail", TextOrNull(NameOf(cause.detail))}};
+  AddThread(trace, cause.thread, at, json);
+  json["function"] = TextOrNull(cause.function());
+  json["call"] = TextOrNull(cause.call());
+  json["object"] = TextOrNull(cause.object());
+  json["confidence"] = NameOf(cause.confidence);
+  json["chain"] = Json::array();
+  for (const ThreadId thread : cause.Chain()) AddThread(trace, thread, at, json["chain"].emplace_back());
+  return json;
+}
+
+}  // namespace
+
+Json ToJson(const Trace& trace, const Explanation& explanation) {
+  Json report{{"verdict", VerdictOf(trace, explanation)},
+              {"bound", NameOf(explanation.bound())},
+              {"streams", Json::array()},
+              {"findings", Json::array()},
+              {"caveats", CaveatsOf(trace, explanation)}};
+  for (size_t i = 0; i < explanation.streams.size(); ++i) {
+    report["streams"].push_back(StreamToJson(trace, explanation.frames.streams[i], explanation.streams[i]));
+    report["streams"].back()["verdict"] = VerdictOf(trace, explanation, i);
+  }
+  for (const Step& step : explanation.steps) report["steps"].push_back(StepToJson(trace, step));
+  for (const Finding& finding : explanation.findings) {
+    Json json =
+        CauseToJson(trace, explanation.CauseOf(finding), explanation.WorstOf(finding).target.range.end);
+    json["excess_ns"] = finding.excess;
+    for (const size_t late : finding.late) json["frames"].push_back(explanation.late_frames[late].frame);
+    const FindingText text = TextOf(trace, explanation, finding);
+    json["text"] = text.Whole();
+    json["advice"] = text.advice;
+    report["findings"].push_back(std::move(json));
+  }
+  return report;
+}
+
+Json ToJson(const Trace& trace, const Frames& frames, const LateFrame& late) {
+  const Frame& frame = frames.all[late.frame];
+  Json json{{"frame", late.frame},       {"start_ns", frame.range.start},
+            {"end_ns", frame.range.end}, {"excess_ns", late.excess},
+            {"stream", frame.stream},    {"path_start_ns", late.target.range.start}};
+  for (const Cause& cause : late.causes) {
+    Json entry = CauseToJson(trace, cause, frame.range.end);
+    entry["ns"] = cause.excess;
+    entry["subject"] = SubjectOf(trace, cause);
+    entry["text"] = TextOf(trace, cause) + ".";
+    json["causes"].push_back(std::move(entry));
+  }
+  return json;
+}
+
+}  // namespace stallscope

@@ -1,0 +1,27 @@
+// A whole explanation in words: its verdict, findings and caveats.
+#pragma once
+
+#include "analysis/causes/explain.h"
+
+namespace stallscope {
+
+// Of the first stream, and how many frames were late.
+std::string VerdictOf(const Trace& trace, const Explanation& explanation);
+// What limits one stream.
+std::string VerdictOf(const Trace& trace, const Explanation& explanation, size_t stream);
+std::string VerdictOf(const std::string& name, const LoopSummary& loop);
+
+// Each is whole sentences.
+struct FindingText {
+  std::string headline;  // "3 frames were late because game waited for a lock."
+  std::string account;   // Of the worst of them.
+  std::string advice;    // May be empty.
+
+  std::string Whole() const { return headline + " " + account; }
+};
+FindingText TextOf(const Trace& trace, const Explanation& explanation, const Finding& finding);
+
+// What the trace cannot tell, and what to record next time.
+std::vector<std::string> CaveatsOf(const Trace& trace, const Explanation& explanation);
+
+}  // namespace stallscope

@@ -1,0 +1,146 @@
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "analysis/basics/statistics.h"
+#include "base/text.h"
+#include "report/activity_text.h"
+#include "report/explanation_text.h"
+#include "report/words.h"
+
+namespace stallscope {
+namespace {
+
+Duration PathLength(const StreamSummary& summary) {
+  return std::accumulate(summary.path.begin(), summary.path.end(), Duration{0});
+}
+
+std::string DescribeLimit(const Trace& trace, const std::string& name, const StreamSummary& summary) {
+  const Bound bound = summary.bound;
+  if (bound == Bound::kUnknown) return fmt::format("The trace cannot tell what limits {}.", name);
+  if (summary.paced_by != kNone<DisplayId>)
+    return fmt::format(
+        "{} seems bound by a cap: it keeps pace with display {}, but the trace cannot tell how much it has "
+        "to "
+        "spare.",
+        name, trace.gpu.displays[summary.paced_by].number);
+  if (bound == Bound::kCap)
+    return fmt::format("{} is bound by a cap ({}), with {} a frame to spare.", name,
+                       Describe(summary.largest), FormatDuration(summary.spare));
+  const char* what = bound == Bound::kCpu ? "the CPU" : (bound == Bound::kGpu ? "the GPU" : "sleeps and I/O");
+  const std::string lead =
+      fmt::format("{} is bound by {} (most of all {})", name, what, Describe(summary.largest));
+  if (summary.over_refresh > 0)
+    return fmt::format("{}: its work is {} too long for one refresh.", lead,
+                       FormatDuration(summary.over_refresh));
+  if ((bound == Bound::kGpu ? summary.thread_time : summary.queue_time) == 0 || bound == Bound::kWaits)
+    return fmt::format("{}, for {:.0f}% of its path.", lead,
+                       100 * Ratio(summary.path[static_cast<size_t>(bound)], PathLength(summary)));
+  return fmt::format("{}: the {} is idle for {} of each frame.", lead,
+                     bound == Bound::kGpu ? "busiest thread" : "GPU", FormatDuration(summary.spare));
+}
+
+std::string DescribeShares(const StreamSummary& summary) {
+  constexpr const char* kNames[] = {"on the CPU", "on the GPU", "waiting for the cap", "asleep or in I/O",
+                                    "unexplained"};
+  constexpr double kShareWorthTelling = 0.01;
+  constexpr double kLongerThanFrame = 1.1;
+  const Duration total = PathLength(summary);
+  std::vector<std::string> parts;
+  for (size_t i = 0; i < summary.path.size(); ++i) {
+    if (summary.path[i] > Scaled(total, kShareWorthTelling))
+      parts.push_back(fmt::format("{} {}", FormatDuration(summary.path[i]), kNames[i]));
+  }
+  if (parts.empty()) return {};
+  return fmt::format(
+      "; {} is {}",
+      total > Scaled(summary.p50, kLongerThanFrame) ? "the path from one to the next" : "its path",
+      fmt::join(parts, ", "));
+}
+
+std::string DescribeSwap(const Trace& trace, const Frames& frames, const FrameStream& stream,
+                         const StreamSummary& summary) {
+  if (summary.in_swap == 0) return {};
+  const Present& swap = trace.gpu.presents[frames.all[stream.frames[(stream.frames.size() - 1) / 2]].present];
+  return fmt::format(" Of a typical frame, {} is inside {}.", FormatDuration(summary.in_swap),
+                     trace.strings[swap.function]);
+}
+
+std::string DescribeLoad(const Trace& trace, const StreamSummary& summary) {
+  std::vector<std::string> parts;
+  if (summary.thread_time > 0)
+    parts.push_back(fmt::format("the busiest thread, {}, runs for {}",
+                                trace.ThreadName(summary.busiest_thread),
+                                FormatDuration(summary.thread_time)));
+  if (summary.queue_time > 0)
+    parts.push_back(fmt::format("its GPU work takes {} on {}", FormatDuration(summary.queue_time),
+                                trace.gpu.queues[summary.busiest_queue].name));
+  return parts.empty() ? "" : fmt::format(" In each frame {}.", fmt::join(parts, ", and "));
+}
+
+std::string WhatIsNotLate(const Frames& frames, const StreamSummary& summary) {
+  const FrameStream& stream = frames.streams.front();
+  std::string text;
+  if (summary.start_up > 0) {
+    const auto steady =
+        std::ranges::find_if(stream.frames, [&](uint32_t number) { return frames.all[number].is_judged(); });
+    const Duration length = frames.all[*steady].range.start - frames.all[stream.frames.front()].range.start;
+    text = summary.start_up == 1 ? fmt::format(" The first ({}) counts as start-up", FormatDuration(length))
+                                 : fmt::format(" The first {} ({}) count as start-up",
+                                               FormatCount(summary.start_up), FormatDuration(length));
+    text += summary.shutdown == 0
+                ? "."
+                : fmt::format(", and the last {} as shutdown.", Counted(summary.shutdown, "frame"));
+  }
+  if (!frames.budget && stream.harmless > summary.p50 / 2)
+    text += fmt::format(" Frames of up to {} count as jitter; --budget sets a limit of your own.",
+                        FormatDuration(summary.p50 + stream.harmless));
+  return text;
+}
+
+std::string CountLate(const Explanation& explanation) {
+  const StreamSummary& main = explanation.streams.front();
+  if (main.judged == 0) return {};
+  const std::string against =
+      explanation.frames.budget ? " against a budget of " + FormatDuration(*explanation.frames.budget) : "";
+  std::string text = fmt::format(" {} of its {} {} late{}.", main.late == 0 ? "None" : FormatCount(main.late),
+                                 Counted(main.whole(), "frame"), main.late <= 1 ? "was" : "were", against);
+  text += WhatIsNotLate(explanation.frames, main);
+  if (const size_t others = explanation.late_frames.size() - main.late; others > 0)
+    text += fmt::format(" {} of other windows, programs or displays {} late.", Counted(others, "frame"),
+                        others == 1 ? "was" : "were");
+  return text;
+}
+
+}  // namespace
+
+std::string VerdictOf(const Trace& trace, const Explanation& explanation, size_t stream) {
+  const StreamSummary& summary = explanation.streams[stream];
+  const FrameStream& of = explanation.frames.streams[stream];
+  if (summary.loop) return VerdictOf(of.name, *summary.loop);
+  if (summary.judged == 0)
+    return summary.partial + summary.dropped == 0
+               ? fmt::format("{} did not get past its start-up, so no frame is judged.", of.name)
+               : fmt::format("No frame of {} is whole, so none is judged.", of.name);
+  return fmt::format("{} A typical frame takes {} ({:.1f} a second){}.{}{}",
+                     DescribeLimit(trace, of.name, summary), FormatDuration(summary.p50),
+                     Ratio(kSecond, summary.turn), DescribeShares(summary),
+                     DescribeSwap(trace, explanation.frames, of, summary), DescribeLoad(trace, summary));
+}
+
+std::string VerdictOf(const Trace& trace, const Explanation& explanation) {
+  if (explanation.frames.all.empty()) {
+    std::string text = explanation.loops.empty() ? "There are no frames to judge. " : "";
+    for (const LoopSummary& loop : explanation.loops)
+      text += VerdictOf(fmt::format("{} ({})", trace.ProcessName(loop.process), trace.PidOf(loop.process)),
+                        loop) +
+              " ";
+    return text + AdviseOnMissingFrames(trace);
+  }
+  return (explanation.frames.misses_target
+              ? "The recorded program has no frames of its own, so these are another's. "
+              : "") +
+         VerdictOf(trace, explanation, 0) + CountLate(explanation);
+}
+
+}  // namespace stallscope

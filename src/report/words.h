@@ -1,0 +1,28 @@
+// Small pieces that many reports share. All text of this layer is plain, and holds names from the trace as
+// they are: escape it for wherever it goes.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/trace.h"
+#include "query/json.h"
+
+namespace stallscope {
+
+// "1 frame", "1,200 frames".
+std::string Counted(size_t count, std::string_view noun);
+
+// "Render (1234)".
+std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at);
+// "1.503", counted from the start of the trace.
+std::string SecondsInto(const Trace& trace, Time ts);
+
+// Null for kUnknownId.
+Json SystemIdToJson(int32_t id);
+// Null if it is empty.
+Json TextOrNull(std::string_view text);
+// Its "pid", "tid" and "thread"; null for kNone.
+void AddThread(const Trace& trace, ThreadId thread, Time at, Json& json);
+
+}  // namespace stallscope
