@@ -28,3 +28,7 @@ target_link_libraries(bench-subject PRIVATE Stallscope::markers Threads::Threads
 add_executable(bench-record record.cc)
 target_link_libraries(bench-record PRIVATE bench-measure stallscope::formats)
 add_dependencies(bench-record bench-subject stallscope)
+
+if(STALLSCOPE_TESTS)
+  add_test(NAME accuracy_score COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/accuracy/score_test.py)
+endif()

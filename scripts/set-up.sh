@@ -7,11 +7,12 @@ packages_to_run=(g++ ccache cmake ninja-build pkg-config qt6-base-dev qt6-qpa-pl
   libcurl4-openssl-dev llvm-dev libprotozero-dev libsimdjson-dev clang-19 libbpf-dev libcapstone-dev liblzma-dev libiberty-dev)
 packages_to_test=(lld-19 libgtest-dev libgmock-dev libtracecmd-dev libtraceevent-dev libtracefs-dev
   libkshark-dev libjson-c-dev dwz golang-go xz-utils linux-perf libfwnt-dev trace-cmd sudo xvfb xdotool x11-utils openbox vulkan-tools vulkan-validationlayers mesa-vulkan-drivers
-  mesa-utils mesa-utils-bin libgl1-mesa-dri libegl1 libgles2 weston libsdl2-tests xscreensaver-data)
+  mesa-utils mesa-utils-bin libgl1-mesa-dri libegl1 libgles2 weston libsdl2-tests xscreensaver-data python3 redis-tools)
+packages_to_judge_accuracy=(firefox-esr godot3-runner mpv neverball)
 packages_to_sanitize=(clang-19 libclang-rt-19-dev)
 packages_to_test_windows=(clang-19 lld-19 sqlite3 wine wine64)
-packages_to_lint=(clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck)
-export packages_to_run packages_to_test packages_to_sanitize packages_to_lint packages_to_test_windows
+packages_to_lint=(clang-format-19 clang-tidy-19 libclang-19-dev llvm-19-dev shellcheck flake8 mypy)
+export packages_to_run packages_to_test packages_to_judge_accuracy packages_to_sanitize packages_to_lint packages_to_test_windows
 
 # What is slow to make is kept outside the checkout, under a digest of all that went into it.
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/stallscope

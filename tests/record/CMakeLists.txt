@@ -28,15 +28,18 @@ endforeach()
 target_sources(recording_test PRIVATE containers_test.cc probes_test.cc stacks_test.cc waits_test.cc)
 
 # Like a distribution's library, it is optimised and has no frame pointers.
-add_library(planter MODULE planter/hooks.cc planter/troubles.cc)
+add_library(planter MODULE planter/hooks.cc planter/in_process.cc planter/outside.cc planter/plan.cc planter/shader.cc
+  planter/troubles.cc)
 target_compile_options(planter PRIVATE -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -fno-sanitize=all)
 target_link_options(planter PRIVATE -fno-sanitize=all)
+add_executable(accomplice planter/accomplice.cc)
+target_link_libraries(accomplice PRIVATE xcb Threads::Threads)
 add_executable(painter painter.cc)
-set_target_properties(planter painter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs
+set_target_properties(accomplice planter painter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
 
-stallscope_test(unmodified RECORDS SOURCES running.cc unmodified_test.cc LINK stallscope::posix)
-add_dependencies(unmodified_test painter planter stallscope workload)
+stallscope_test(unmodified RECORDS SOURCES accuracy_test.cc running.cc unmodified_test.cc LINK stallscope::posix)
+add_dependencies(unmodified_test accomplice painter planter stallscope workload)
 target_compile_definitions(unmodified_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>"
   STALLSCOPE_PAINTER="$<TARGET_FILE:painter>" STALLSCOPE_PLANTER="$<TARGET_FILE:planter>"
   STALLSCOPE_WORKLOAD="$<TARGET_FILE:workload>")

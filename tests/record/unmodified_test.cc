@@ -13,7 +13,7 @@ namespace {
 using nlohmann::json;
 using ::testing::HasSubstr;
 
-// One of planter/troubles.cc, and what its finding must say.
+// One of the planter's troubles, and what its finding must say.
 struct Trouble {
   std::string name;
   std::string kind;

@@ -1,24 +1,11 @@
-// A library to preload into a program that nobody changed. It counts the program's swaps, and makes trouble
-// before some of them. It tells the recorder nothing.
-//
-//   PLANTER_SWAP   the function to count; wl_surface_commit for a Wayland commit that follows an attach
-//   PLANTER_PLAN   words such as "40:sleep:120", for 120 ms of that trouble before swap 40, counting from 0
-//   PLANTER_SWAPS  the program is ended after so many
-//
-// At the end it prints "planter: N swaps".
+// A library to preload into a program that nobody changed. It hooks the program's swaps, and makes trouble
+// before some of them by its plan (plan.h). It tells the recorder nothing.
 #include <dlfcn.h>
-#include <unistd.h>
 
-#include <atomic>
 #include <cstdint>
-#include <cstdio>
-#include <cstdlib>
-#include <map>
-#include <sstream>
-#include <string>
 #include <utility>
 
-#include "troubles.h"
+#include "plan.h"
 
 // NOLINTBEGIN(performance-no-int-to-ptr, readability-identifier-naming)
 namespace {
@@ -27,50 +14,7 @@ namespace {
 using Word = uintptr_t;
 using Function = Word (*)(Word, Word, ...);
 
-std::string Setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-class Plan {
- public:
-  Plan() {
-    std::istringstream words(Setting("PLANTER_PLAN"));
-    for (std::string swap, name, length;
-         std::getline(words, swap, ':') && std::getline(words, name, ':') && words >> length;) {
-      const planter::Trouble trouble = planter::FindTrouble(name);
-      if (trouble == nullptr) std::abort();
-      troubles_[std::stoi(swap)] = {trouble, std::stoi(length)};
-    }
-  }
-  Plan(const Plan&) = delete;
-  ~Plan() { Report(); }
-
-  bool Counts(std::string_view function) const { return function == counted_; }
-
-  void BeforeSwap() const {
-    if (const auto found = troubles_.find(swaps_); found != troubles_.end())
-      found->second.first(found->second.second);
-  }
-
-  void AfterSwap() {
-    if (std::to_string(++swaps_) != last_) return;
-    Report();
-    _exit(0);
-  }
-
- private:
-  void Report() const {
-    if (swaps_ > 0) std::fprintf(stderr, "planter: %d swaps\n", swaps_.load());
-  }
-
-  std::string counted_ = Setting("PLANTER_SWAP");
-  std::string last_ = Setting("PLANTER_SWAPS");
-  std::map<int, std::pair<planter::Trouble, int>> troubles_;
-  std::atomic<int> swaps_ = 0;
-};
-
-Plan plan;
+planter::Plan plan;
 
 Function Next(const char* name) { return reinterpret_cast<Function>(dlsym(RTLD_NEXT, name)); }
 

@@ -1,49 +1,44 @@
 #include "troubles.h"
 
-#include <unistd.h>
-
-#include <cstdint>
-#include <cstdio>
-#include <cstdlib>
-#include <ctime>
 #include <utility>
 
+namespace planter {
 namespace {
 
-int64_t ThreadMilliseconds() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
-}
-
 // Until the file that PLANTER_GO names is there.
-void Hold(int /*milliseconds*/) {
-  std::fputs("planter: holding\n", stderr);
-  while (access(std::getenv("PLANTER_GO"), F_OK) != 0) usleep(1000);
+Trouble Hold() {
+  return [](Nanoseconds) {
+    std::fputs("planter: holding\n", stderr);
+    while (access(Setting("PLANTER_GO").c_str(), F_OK) != 0) usleep(1000);
+    return Truth{.kind = "spin"};
+  };
 }
 
 }  // namespace
 
-extern "C" {
-
-[[gnu::noinline]] void WaitForAssets(int milliseconds) { usleep(milliseconds * 1000); }
-
-[[gnu::noinline]] void RebuildNavMesh(int milliseconds) {
-  volatile uint64_t state = 1;
-  for (const int64_t end = ThreadMilliseconds() + milliseconds; ThreadMilliseconds() < end;) {
-    for (int i = 0; i < 100'000; ++i) state = state * 6364136223846793005U + 1;
-  }
-}
-}
-
-planter::Trouble planter::FindTrouble(std::string_view name) {
-  constexpr std::pair<std::string_view, Trouble> kTroubles[] = {
-      {"sleep", WaitForAssets},
-      {"busy", RebuildNavMesh},
+Trouble Prepare(std::string_view name) {
+  constexpr std::pair<std::string_view, Trouble (*)()> kTroubles[] = {
+      {"sleep", Sleep},
+      {"busy", Busy},
+      {"lock-work", LockWhoseHolderWorks},
+      {"lock-sleep", LockWhoseHolderSleeps},
+      {"hog", Hog},
+      {"grab", Grab},
+      {"fsync", Fsync},
+      {"redis", Redis},
+      {"pages", FreshPages},
+      {"yield", Yield},
+      {"poll", Poll},
+      {"quota", Quota},
+      {"stop", Stop},
+      {"shader", Shader},
       {"hold", Hold},
   };
-  for (const auto& [known, trouble] : kTroubles) {
-    if (known == name) return trouble;
+  for (const auto& [known, prepare] : kTroubles) {
+    if (known == name) return prepare();
   }
+  Require(false, "find a trouble of the plan");
   return nullptr;
 }
+
+}  // namespace planter

@@ -2,13 +2,52 @@
 // name, and add a line to the table in troubles.cc.
 #pragma once
 
+#include <unistd.h>
+
+#include <functional>
+#include <string>
 #include <string_view>
+#include <vector>
+
+#include "basics.h"
 
 namespace planter {
 
-using Trouble = void (*)(int milliseconds);
+// What the first cause of the late frame must say. An empty name is not asked for.
+struct Truth {
+  std::string kind;
+  int pid = getpid();
+  int tid = gettid();  // 0 for any thread of the process.
+  std::string function;
+  std::string call;
+  std::string object;
+  std::vector<std::string> words;  // Of its text, besides those names.
+  Nanoseconds length = 0;          // If it is not the one that was asked for.
+};
 
-// Null if there is none of that name.
-Trouble FindTrouble(std::string_view name);
+using Trouble = std::function<Truth(Nanoseconds length)>;
+
+// Starts the threads and opens the files that the trouble needs, so that the late frame holds nothing else.
+Trouble Prepare(std::string_view name);
+
+// in_process.cc
+Trouble Sleep();
+Trouble Busy();
+Trouble LockWhoseHolderWorks();
+Trouble LockWhoseHolderSleeps();
+Trouble FreshPages();
+Trouble Yield();
+Trouble Poll();
+
+// outside.cc
+Trouble Hog();
+Trouble Grab();
+Trouble Stop();
+Trouble Fsync();
+Trouble Redis();
+Trouble Quota();
+
+// shader.cc
+Trouble Shader();
 
 }  // namespace planter
