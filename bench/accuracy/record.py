@@ -30,7 +30,7 @@ class Recorder:
                expected_seconds: float) -> list[int]:
         """Writes NAME.dat and NAME.truth.json, and gives the times of the swaps."""
         recording, truth = self.folder / f"{name}.dat", self.folder / f"{name}.truth.json"
-        with Stage(self.favoured) as stage:
+        with Stage(self.favoured, with_group="quota" in troubles) as stage:
             for path, text in program.files.items():
                 (stage.folder / path).parent.mkdir(exist_ok=True)
                 (stage.folder / path).write_text(text)

@@ -15,6 +15,7 @@ Json = dict[str, Any]
 
 NEIGHBOURS = 50  # A frame's usual length is the median of so many on either side.
 LONG_RATIO, LONG_NANOSECONDS = 1.2, 2_000_000  # A long frame exceeds its usual length by both.
+KINDS_THAT_LOSE_THE_CORE = ("contention", "throttled", "spin")
 
 
 class Outcome(Enum):
@@ -107,6 +108,8 @@ def judge(truth: Json, run: Json, report: Json) -> tuple[Outcome, str]:
     # Below, the program had the time to spare. Above, something else may truly be the larger cause.
     if not max(truth["length_ns"] / 4, frame.usual / 2) <= frame.excess <= 2 * truth["length_ns"]:
         return Outcome.SET_ASIDE, lengths
+    if truth["kind"] not in KINDS_THAT_LOSE_THE_CORE and 2 * truth["runnable_ns"] > frame.excess:
+        return Outcome.SET_ASIDE, f"{lengths}, but the thread waited {truth['runnable_ns'] / 1e6:.0f} ms for a core"
     late = max((each for each in report["late_frames"]
                 if report["streams"][each["stream"]]["pid"] == run["pid"] and is_same_frame(frame, each)),
                key=lambda each: overlap(frame.start, frame.end, each["start_ns"], each["end_ns"]), default=None)

@@ -6,7 +6,8 @@ from score import Outcome, Score, add_run, judge
 
 MS = 1_000_000
 TRUTH = {"trouble": "lock-work", "swap": 51, "begin_ns": 505 * MS, "end_ns": 605 * MS, "length_ns": 100 * MS,
-         "kind": "cpu", "pid": 7, "tid": 8, "function": "Decode", "call": "", "object": "", "words": ["lock", "37"]}
+         "kind": "cpu", "pid": 7, "tid": 8, "function": "Decode", "call": "", "object": "", "words": ["lock", "37"],
+         "runnable_ns": 0}
 CAUSE = {"kind": "cpu", "pid": 7, "tid": 8, "function": "Decode", "confidence": "inferred",
          "text": "It held a lock in `Decode` at priority 37."}
 
@@ -50,6 +51,11 @@ class ScoreTest(unittest.TestCase):
             for cause in CAUSE, CAUSE | {"kind": "io"}:
                 outcome = judge(TRUTH, run_with(excess), report_with(cause))[0]
                 self.assertEqual(outcome == Outcome.SET_ASIDE, is_aside, excess)
+
+    def test_a_wait_for_a_core_sets_it_aside_unless_it_was_planted(self):
+        for kind, runnable, is_aside in ("cpu", 40, False), ("cpu", 60, True), ("spin", 90, False):
+            truth = TRUTH | {"kind": kind, "runnable_ns": runnable * MS}
+            self.assertEqual(judge(truth, run_with(100), report_with(CAUSE))[0] == Outcome.SET_ASIDE, is_aside)
 
     def test_a_quiet_runs_finding_needs_a_long_frame(self):
         for excess, start, unfounded in (5, 500, 0), (1, 500, 1), (5, 700, 1):

@@ -55,11 +55,11 @@ def leave_the_network() -> None:
 
 
 class Stage(ExitStack):
-    def __init__(self, favoured: bool) -> None:
+    def __init__(self, favoured: bool, with_group: bool) -> None:
         super().__init__()
         self.favoured = favoured
         self.folder = Path(tempfile.mkdtemp(prefix="stallscope-", dir="/var/tmp"))  # /tmp may be in memory.
-        groups = machine_has("CPU quotas")
+        groups = machine_has("CPU quotas") if with_group else None
         self.group = Path(groups, f"arcade-{os.getpid()}") if groups else None
         self.enter_context(subprocess.Popen(["sh", "-c", JANITOR, "sh", self.folder, self.group or ""],
                                             stdin=subprocess.PIPE, start_new_session=True))

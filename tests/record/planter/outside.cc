@@ -68,6 +68,13 @@ struct Accomplice {
     }
   }
 
+  // The kernel takes a moment to reach every thread. This keeps the trouble inside the frame all the same.
+  void AskAndStay(Nanoseconds length) const {
+    const Nanoseconds end = Now() + length;
+    Ask(length);
+    Work(end - Now(), CLOCK_MONOTONIC);
+  }
+
   int connection;
   int pid;
   std::string name;
@@ -81,7 +88,7 @@ void Set(int file, std::string_view value) {
 
 Trouble Hog() {
   return [hog = Accomplice("hog")](Nanoseconds length) {
-    hog.Ask(length);
+    hog.AskAndStay(length);
     return Truth{
         .kind = "contention", .pid = hog.pid, .tid = 0, .words = {hog.name, std::to_string(kHogPriority)}};
   };
@@ -97,7 +104,7 @@ Trouble Grab() {
 
 Trouble Stop() {
   return [sender = Accomplice("stop")](Nanoseconds length) {
-    sender.Ask(length);
+    sender.AskAndStay(length);
     return Truth{.kind = "stopped", .object = "SIGSTOP", .words = {sender.name}};
   };
 }

@@ -7,6 +7,17 @@
 #include <utility>
 
 namespace planter {
+namespace {
+
+// By the kernel's own count, or 0 if it keeps none.
+Nanoseconds TimeRunnable() {
+  Nanoseconds running = 0;
+  Nanoseconds runnable = 0;
+  std::ifstream("/proc/thread-self/schedstat") >> running >> runnable;
+  return runnable;
+}
+
+}  // namespace
 
 Plan::Plan() {
   std::istringstream words(Setting("PLANTER_PLAN"));
@@ -26,7 +37,9 @@ void Plan::BeforeSwap() {
   const auto found = steps_.extract(swaps_.size());
   if (!found) return;
   const Step& step = found.mapped();
+  const Nanoseconds runnable_before = TimeRunnable();
   Planted planted{step.trouble, swaps_.size(), Now(), prepared_.at(step.trouble)(step.length), Now()};
+  planted.runnable = TimeRunnable() - runnable_before;
   if (planted.truth.length == 0) planted.truth.length = step.length;
   planted.end = std::max(planted.end, planted.begin + step.length);  // An accomplice may still be at it.
   planted_.push_back(std::move(planted));
@@ -61,10 +74,10 @@ void Plan::Report() const {
     out << "\n"
         << R"({"trouble": )" << std::quoted(each.trouble) << R"(, "swap": )" << each.swap
         << R"(, "begin_ns": )" << each.begin << R"(, "end_ns": )" << each.end << R"(, "length_ns": )"
-        << truth.length << R"(, "kind": )" << std::quoted(truth.kind) << R"(, "pid": )" << truth.pid
-        << R"(, "tid": )" << truth.tid << R"(, "function": )" << std::quoted(truth.function)
-        << R"(, "call": )" << std::quoted(truth.call) << R"(, "object": )" << std::quoted(truth.object)
-        << R"(, "words": )";
+        << truth.length << R"(, "runnable_ns": )" << each.runnable << R"(, "kind": )"
+        << std::quoted(truth.kind) << R"(, "pid": )" << truth.pid << R"(, "tid": )" << truth.tid
+        << R"(, "function": )" << std::quoted(truth.function) << R"(, "call": )" << std::quoted(truth.call)
+        << R"(, "object": )" << std::quoted(truth.object) << R"(, "words": )";
     list(truth.words, [&](const std::string& word) { out << std::quoted(word); });
     out << '}';
   });

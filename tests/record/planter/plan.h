@@ -38,6 +38,7 @@ class Plan {
     Nanoseconds begin = 0;
     Truth truth;
     Nanoseconds end = 0;
+    Nanoseconds runnable = 0;  // How much of it the thread waited for a core.
   };
 
   void Report() const;
