@@ -6,13 +6,12 @@ import random
 import shutil
 import signal
 import sys
-import tempfile
 from pathlib import Path
 
 from programs import PROGRAMS, TROUBLES, Program
 from record import Recorder
 from score import score_recordings
-from stage import Failure, leave_the_network, machine_has
+from stage import Failure, leave_the_network, machine_has, new_folder
 from table import print_score
 
 NEEDS_OF_RECORDING = ("root", "tracefs", "the kernel's own process numbers", "uprobes", "BPF", "network namespaces")
@@ -110,8 +109,8 @@ def main() -> int:
     for ending in signal.SIGHUP, signal.SIGINT, signal.SIGTERM:
         signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
-        with tempfile.TemporaryDirectory(prefix="stallscope-", dir="/var/tmp") as scratch:
-            return 0 if run(arguments, arguments.score or arguments.keep or Path(scratch)) else 1
+        with new_folder() as scratch:
+            return 0 if run(arguments, arguments.score or arguments.keep or scratch) else 1
     except Failure as failure:
         print(f"FAILED: {failure}", file=sys.stderr)
         return 1

@@ -10,9 +10,9 @@ import struct
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Callable, Iterable, Optional
+from typing import Callable, Iterable, Iterator, Optional
 
 PATIENCE_SECONDS = 60
 REDIS_PORT = 6379  # On our own loopback.
@@ -54,15 +54,22 @@ def leave_the_network() -> None:
         fcntl.ioctl(any_socket, siocsifflags, struct.pack("16sH22x", b"lo", iff_up))
 
 
+@contextmanager
+def new_folder(group: Optional[Path] = None) -> Iterator[Path]:
+    """It is removed afterwards, and so is that cgroup with all that still runs in it."""
+    folder = tempfile.mkdtemp(prefix="stallscope-", dir="/var/tmp")  # /tmp may be in memory.
+    with subprocess.Popen(["sh", "-c", JANITOR, "sh", folder, group or ""], stdin=subprocess.PIPE,
+                          start_new_session=True):
+        yield Path(folder)
+
+
 class Stage(ExitStack):
     def __init__(self, favoured: bool, with_group: bool) -> None:
         super().__init__()
         self.favoured = favoured
-        self.folder = Path(tempfile.mkdtemp(prefix="stallscope-", dir="/var/tmp"))  # /tmp may be in memory.
         groups = machine_has("CPU quotas") if with_group else None
         self.group = Path(groups, f"arcade-{os.getpid()}") if groups else None
-        self.enter_context(subprocess.Popen(["sh", "-c", JANITOR, "sh", self.folder, self.group or ""],
-                                            stdin=subprocess.PIPE, start_new_session=True))
+        self.folder = self.enter_context(new_folder(self.group))
         folder = str(self.folder)
         self.environment = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": folder, "TMPDIR": folder,
                             "XDG_RUNTIME_DIR": folder, "PLANTER_FOLDER": folder,
