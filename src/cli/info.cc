@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/report.h"
+#include "report/loss_text.h"
 
 namespace stallscope::cli {
 namespace {
@@ -105,8 +106,7 @@ void PrintInfo(const Trace& trace, const Overview& overview) {
                                info.os_build, trace.scheduling.cpus.size(), info.pointer_size)});
   table.Add({"Length", FormatDuration(info.range.length())});
   table.Add({"Events", FormatCount(info.events)});
-  table.Add({"Lost", fmt::format("{} events, {} buffers", FormatCount(info.lost_events),
-                                 FormatCount(info.lost_buffers))});
+  table.Add({"Lost", LossSummary(trace)});
   const std::pair<const char*, uint64_t> counts[] = {{"Processes", trace.processes.size() - 1},
                                                      {"Threads", trace.threads.size() - 1},
                                                      {"Context switches", trace.scheduling.SwitchCount()},

@@ -8,6 +8,7 @@
 #include "cli/report.h"
 #include "cli/self_test.h"
 #include "record/signals.h"
+#include "report/loss_text.h"
 
 namespace stallscope::cli {
 namespace {
@@ -70,10 +71,7 @@ void PrintOutcome(const record::Options& options, const record::Outcome& outcome
   }
   table.Add({"Length", FormatDuration(outcome.totals.elapsed)});
   table.Add({"Events", FormatCount(outcome.totals.events)});
-  table.Add({"Lost", outcome.totals.lost == 0
-                         ? "none"
-                         : fmt::format("{}; record or mark less, or give the kernel a larger --buffer",
-                                       FormatCount(outcome.totals.lost))});
+  table.Add({"Lost", LossSummary(Loss{outcome.totals.lost, outcome.totals.lost_by_recorder})});
   if (outcome.command_status)
     table.Add({"Command",
                fmt::format("{} ended with status {}", options.command.front(), *outcome.command_status)});

@@ -118,7 +118,8 @@ void ListKernelEvents(const Request& request, const std::function<void(const Ker
       if (ts == other_at) {
         add(*other++);
       } else if (ts < wake_at) {
-        add(EventOf(trace, cpu.index, ts, cpu.switches.rows[change++]));
+        if (const Switch& next = cpu.switches.rows[change++]; next.is_recorded())
+          add(EventOf(trace, cpu.index, ts, next));
       } else if (const Wake& row = cpu.wakes.rows[wake++]; row.kind == WakeKind::kMovedOff) {
         moved_off = row.to_cpu;
       } else {

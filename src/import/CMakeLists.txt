@@ -3,6 +3,7 @@ stallscope_layer(import
     first_look.cc load.cc
     common/cpu_scan.cc common/gpu_tables.cc common/marker_text.cc common/missing.cc common/task_registry.cc
     common/blob_pool.cc common/clocks.cc common/memory_watch.cc common/merge_checks.cc common/pid_claims.cc
+    common/missing_switches.cc
     common/replay.cc common/scanned_stacks.cc common/thread_index.cc common/trace_builder.cc common/zone_builder.cc
     linux/amdgpu.cc linux/block_io.cc linux/drm_scheduler.cc linux/fed_source.cc linux/fences.cc
     linux/gpu_jobs.cc linux/i915.cc linux/import.cc linux/interrupts.cc linux/markers.cc linux/msm.cc
@@ -23,7 +24,7 @@ stallscope_layer(import
 
 stallscope_test(import_json PORTABLE SOURCES chrome/chrome_test.cc cuda/cuda_test.cc LINK stallscope::exercise)
 stallscope_test(import PORTABLE SOURCES common/indexes_test.cc common/merge_test.cc linux/linux_test.cc
-  windows/presents_test.cc windows/windows_test.cc)
+  common/missing_switches_test.cc windows/presents_test.cc windows/windows_test.cc)
 stallscope_test(perfetto PORTABLE SOURCES perfetto/perfetto_test.cc ${PROJECT_SOURCE_DIR}/tests/perfetto_facts_test.cc
   LINK stallscope::exercise)
 stallscope_test(import_part PORTABLE SOURCES part_test.cc)

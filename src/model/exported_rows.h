@@ -87,6 +87,7 @@ struct ProcessRow : Process {
     column("command_line", command_line);
     column("start_ts", When{start});
     column("end_ts", When{end});
+    column("is_recorder", is_recorder);
   }
 };
 

@@ -3,22 +3,39 @@
 namespace stallscope {
 
 Run Cpu::RunAt(size_t number) const {
-  Run run{.range = covered, .cpu = index};
+  Run run{.range = covered, .cpu = index, .earliest_start = covered.start};
   if (number < switches.size()) {
-    run.closing = &switches.rows[number];
+    const Switch& closing = switches.rows[number];
+    if (closing.is_recorded()) run.closing = &closing;
     run.range.end = switches.ts[number];
-    run.thread = run.closing->prev;
-    run.priority = run.closing->prev_priority;
+    run.thread = closing.prev;
+    run.priority = closing.prev_priority;
   }
   if (number > 0) {
     const Switch& opening = switches.rows[number - 1];
-    run.broken = run.closing != nullptr && run.closing->prev != opening.next;
-    if (run.broken) run.closing = nullptr;
+    run.broken = IsBroken(number);
     run.range.start = switches.ts[number - 1];
+    run.earliest_start = switches.ts[number - (opening.prev_state == LeaveState::kFirstSeen ? 2 : 1)];
     run.thread = opening.next;
     run.priority = opening.next_priority;
-    run.switched_in = true;
+    run.switched_in = !run.broken;
   }
+  return run;
+}
+
+Run Cpu::RecordedRunAfter(size_t nth) const {
+  const auto row_of = [this](size_t recorded) {
+    const auto is_before = [&](const uint32_t& row) {
+      return row <= recorded + (&row - inferred_rows.data());
+    };
+    return recorded + (std::ranges::partition_point(inferred_rows, is_before) - inferred_rows.begin());
+  };
+  const size_t opening = row_of(nth);
+  Run run = RunAt(opening + 1);
+  if (run.closing != nullptr) return run;
+  const size_t closing = row_of(nth + 1);
+  run.broken = closing < switches.size();
+  run.range.end = run.broken ? switches.ts[closing] : covered.end;
   return run;
 }
 
@@ -69,16 +86,7 @@ bool OverlapsAny(const std::vector<TimeRange>& ranges, TimeRange range) {
 
 Run Scheduling::RunOf(ThreadId thread, size_t number) const {
   const size_t entry = runs_by_thread.first[Index(thread)] + number;
-  const Cpu& cpu = cpus[runs_by_thread.cpus[entry]];
-  const size_t row = runs_by_thread.rows[entry];
-  const Run run = cpu.RunAt(row);
-  if (run.thread == thread) return run;
-  const Switch& closing = cpu.switches.rows[row];
-  return {.range = {run.range.end, run.range.end},
-          .thread = thread,
-          .cpu = cpu.index,
-          .priority = closing.prev_priority,
-          .closing = &closing};
+  return cpus[runs_by_thread.cpus[entry]].RunAt(runs_by_thread.rows[entry]);
 }
 
 size_t Scheduling::RunsThrough(ThreadId thread, Time ts) const {
@@ -102,7 +110,7 @@ size_t Scheduling::WakesThrough(ThreadId thread, Time ts) const {
 
 uint64_t Scheduling::SwitchCount() const {
   uint64_t count = 0;
-  for (const Cpu& cpu : cpus) count += cpu.switches.size();
+  for (const Cpu& cpu : cpus) count += cpu.RecordedCount();
   return count;
 }
 

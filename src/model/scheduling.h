@@ -16,7 +16,15 @@ namespace stallscope {
 using Priority = uint8_t;
 inline constexpr Priority kNoPriority = UINT8_MAX;
 
-enum class LeaveState : uint8_t { kRunnable, kWaiting, kExited };
+// The last two are in no file. Where switches are missing, the import puts such a pair of rows around each
+// stretch in which no other event shows who had the CPU. They are never a Run's `closing`.
+enum class LeaveState : uint8_t {
+  kRunnable,
+  kWaiting,
+  kExited,
+  kLastSeen,   // `prev` and `next` are both the thread that had the CPU until here, and perhaps longer.
+  kFirstSeen,  // `next` had the CPU from here on, and perhaps sooner. `prev` is kNone.
+};
 
 struct Switch {
   ThreadId prev;
@@ -25,6 +33,8 @@ struct Switch {
   Priority next_priority;
   LeaveState prev_state;
   uint8_t wait_reason;  // Into Scheduling::wait_reasons, when prev_state is kWaiting.
+
+  bool is_recorded() const { return prev_state < LeaveState::kLastSeen; }
 };
 
 struct WaitReason {
@@ -83,14 +93,16 @@ struct Run {
   ThreadId thread = kNone<ThreadId>;
   CpuIndex cpu = kNoCpu;
   Priority priority = kNoPriority;
-  bool switched_in = false;         // False: it was already running when the data begins.
-  bool broken = false;              // The closing switch names another thread, so events are missing.
+  bool switched_in = false;  // False: it was already running when the data begins, or the run is broken.
+  bool broken = false;       // Switches are missing: `thread` ran before it, and nothing shows who ran in it.
   const Switch* closing = nullptr;  // How it left the CPU; null if that is not known.
+  Time earliest_start = kNoTime;    // Before range.start only if the switch-in is missing.
 };
 
 struct Cpu {
   CpuIndex index = 0;
   TimedRows<Switch> switches;
+  std::vector<uint32_t> inferred_rows;  // Those of `switches` that are not recorded, in order.
   TimedRows<Wake> wakes;
   TimedRows<Interrupt> interrupts;
   TimedRows<Delivery> deliveries;
@@ -102,6 +114,14 @@ struct Cpu {
   size_t RunCount() const { return switches.empty() ? 0 : switches.size() + 1; }
   Run RunAt(size_t number) const;
   size_t RunNumberAt(Time ts) const { return switches.CountThrough(ts); }
+  bool IsBroken(size_t number) const {
+    return number > 0 && switches.rows[number - 1].prev_state == LeaveState::kLastSeen;
+  }
+
+  // As the file has them, with nothing inferred: from its nth switch to its next. Such a run is broken, all
+  // of it, if that names another thread as leaving.
+  size_t RecordedCount() const { return switches.size() - inferred_rows.size(); }
+  Run RecordedRunAfter(size_t nth) const;
 
   // The innermost interrupt in progress at `ts`, both of its ends included.
   std::optional<size_t> InterruptAt(Time ts) const;
@@ -141,7 +161,7 @@ struct Scheduling {
   Time all_cpus_from = kNoTime;  // The latest start of any CPU's switches.
   // Before this, a ring that was full had dropped some CPU's events. A CPU that merely idled does not count.
   Time rings_whole_from = kNoTime;
-  // The idle thread has no entries. A switch-out that had no switch-in is a run of no length.
+  // The idle thread has no entries.
   ThreadIndex runs_by_thread;
   ThreadIndex wakes_by_thread;
 
@@ -154,7 +174,7 @@ struct Scheduling {
   WakeAt WakeOf(ThreadId thread, size_t number) const;
   size_t WakesThrough(ThreadId thread, Time ts) const;
 
-  uint64_t SwitchCount() const;
+  uint64_t SwitchCount() const;  // Of those that are recorded.
 };
 
 }  // namespace stallscope

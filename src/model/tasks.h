@@ -13,8 +13,9 @@ struct Process {
   int32_t parent_pid = kUnknownId;
   StringId name{};
   StringId command_line{};
-  Time start = kNoTime;  // kNoTime: before the trace began.
-  Time end = kNoTime;    // kNoTime: after it ended.
+  Time start = kNoTime;      // kNoTime: before the trace began.
+  Time end = kNoTime;        // kNoTime: after it ended.
+  bool is_recorder = false;  // It made this recording, or was the helper of the one that did.
 };
 
 struct Thread {

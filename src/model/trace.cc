@@ -40,6 +40,11 @@ ProcessId Trace::ProcessOf(ThreadId thread, Time at) const {
   return former == row.former_names.end() ? row.process : former->process;
 }
 
+bool Trace::IsRecorder(ThreadId thread) const {
+  const ProcessId process = ProcessOf(thread, kMaxTime);
+  return process != kNone<ProcessId> && processes[process].is_recorder;
+}
+
 std::string Trace::ThreadName(ThreadId thread, Time at) const {
   if (thread == kNone<ThreadId>) return "an unknown thread";
   const Thread& row = threads[thread];

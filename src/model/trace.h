@@ -103,6 +103,7 @@ struct Trace {
   int32_t PidOf(ThreadId thread) const;
   int32_t PidOf(ProcessId process) const;
   ProcessId ProcessOf(ThreadId thread, Time at) const;
+  bool IsRecorder(ThreadId thread) const;
   // Never empty: a thread without a name goes by its process and number.
   std::string ThreadName(ThreadId thread, Time at = kMaxTime) const;
   std::string ProcessName(ProcessId process) const;

@@ -176,7 +176,8 @@ void AddTaskTables(const Trace& trace, std::vector<SqlTable>& tables) {
       COLUMN("parent_pid INTEGER", SystemId(row->parent_pid)),
       COLUMN("command_line TEXT", Text(trace, row->command_line)),
       COLUMN("start_ts INTEGER", When(row->start)),
-      COLUMN("end_ts INTEGER", When(row->end))}));
+      COLUMN("end_ts INTEGER", When(row->end)),
+      COLUMN("is_recorder INTEGER", Int(row->is_recorder))}));
   tables.push_back(MakeTable("threads", kCopied, trace.threads, {
       COLUMN("thread_id INTEGER", Ref(trace.threads.IdOf(*row))),
       COLUMN("tid INTEGER", SystemId(row->tid)),
@@ -208,11 +209,18 @@ void AddTaskTables(const Trace& trace, std::vector<SqlTable>& tables) {
 
 void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
   const auto cpu_row = [&trace](Place at) { return CpuRow{&trace.scheduling.cpus[at.part], at.row}; };
-  const auto run_at = [&trace](Place at) { return trace.scheduling.cpus[at.part].RunAt(at.row + 1); };
+  const auto run_at = [&trace](Place at) { return trace.scheduling.cpus[at.part].RecordedRunAfter(at.row); };
+  std::vector<size_t> recorded_switches;
+  recorded_switches.reserve(trace.scheduling.cpus.size());
+  for (const Cpu& cpu : trace.scheduling.cpus) recorded_switches.push_back(cpu.RecordedCount());
   const auto runs_of = [&trace](ThreadId thread, std::vector<Place>& places) {
     const ThreadIndex& index = trace.scheduling.runs_by_thread;
     for (size_t number = 0, entry = index.first[Index(thread)]; number < index.Count(thread); ++number, ++entry) {
-      if (trace.scheduling.RunOf(thread, number).switched_in) places.push_back({index.cpus[entry], index.rows[entry] - 1});
+      const Cpu& cpu = trace.scheduling.cpus[index.cpus[entry]];
+      const size_t run = index.rows[entry];
+      if (run == 0 || !cpu.switches.rows[run - 1].is_recorded()) continue;
+      const size_t inferred = std::ranges::lower_bound(cpu.inferred_rows, run) - cpu.inferred_rows.begin();
+      places.push_back({cpu.index, run - 1 - inferred});
     }
   };
   const auto wakes_of = [&trace](ThreadId thread, std::vector<Place>& places) {
@@ -221,7 +229,7 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
       places.push_back({index.cpus[entry], index.rows[entry]});
     }
   };
-  tables.push_back(MakeTable<Run>("sched", kKeyed, {SizesByCpu(trace, &Cpu::switches), run_at, {
+  tables.push_back(MakeTable<Run>("sched", kKeyed, {recorded_switches, run_at, {
       COLUMN("ts INTEGER", row.range.start),
       COLUMN("dur INTEGER", IsClosed(row) ? row.range.length() : Cell()),
       COLUMN("cpu INTEGER", Int(row.cpu)),

@@ -74,8 +74,9 @@ struct Progress {
   Duration elapsed = 0;
   uint64_t events = 0;  // With ETW, known only at the end.
   uint64_t lost = 0;
-  uint64_t bytes = 0;  // On disk, or in the ring.
-  Duration held = 0;   // How far back the ring reaches. ETW does not tell.
+  uint64_t bytes = 0;             // On disk, or in the ring.
+  Duration held = 0;              // How far back the ring reaches. ETW does not tell.
+  uint64_t lost_by_recorder = 0;  // Those of `lost` that were not in the kernel's buffers.
 };
 
 // "0:12, 3.4 MiB on disk, 1,234,567 events, none lost".

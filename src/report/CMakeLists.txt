@@ -8,6 +8,7 @@ stallscope_layer(report
     explanation_json.cc
     finding_text.cc
     loop_text.cc
+    loss_text.cc
     path_story.cc
     path_text.cc
     place_text.cc

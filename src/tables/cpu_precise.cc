@@ -92,9 +92,7 @@ TimeRange SpanOfRun(const Cpu& cpu, uint32_t run) {
 
 // Who ran for how long is not known.
 inline bool IsLost(const Cpu& cpu, uint32_t run, TimeRange span) {
-  return (run > 0 && run < cpu.switches.size() &&
-          cpu.switches.rows[run].prev != cpu.switches.rows[run - 1].next) ||
-         (!cpu.gaps.empty() && OverlapsAny(cpu.gaps, span));
+  return cpu.IsBroken(run) || (!cpu.gaps.empty() && OverlapsAny(cpu.gaps, span));
 }
 
 // Where the thread had stopped, or where its waker was.

@@ -142,6 +142,12 @@ TEST_F(Recording, HasTheMarkersAndNamesOfALaunchedProgram) {
   EXPECT_EQ(AskOfTarget(*trace, "SELECT name FROM processes WHERE pid = {} ORDER BY start_ts DESC LIMIT 1"),
             "workload");
   EXPECT_EQ(trace->info.recording_version, 1);
+  EXPECT_EQ(Query(*trace, "SELECT name FROM processes WHERE is_recorder ORDER BY name"),
+            "stallscope | stallscope-help");
+  EXPECT_EQ(AskOfTarget(*trace,
+                        "SELECT DISTINCT parent.is_recorder FROM processes child JOIN processes parent "
+                        "ON parent.pid = child.parent_pid WHERE child.pid = {}"),
+            "1");
 }
 
 TEST_F(Recording, FindsAProgramThatWasRunningAndEndsWithIt) {

@@ -54,14 +54,12 @@ void AddLosses(const Cpu& cpu, std::vector<Glitch>& glitches) {
     glitches.push_back({Kind::kLostEvents, gap.start, gap.length(), kNone<ThreadId>,
                         fmt::format("CPU {} lost events for {}", cpu.index, FormatDuration(gap.length()))});
   }
-  for (size_t row = 1; row < cpu.switches.size(); ++row) {
-    const ThreadId expected = cpu.switches.rows[row - 1].next;
-    if (expected == cpu.switches.rows[row].prev) continue;
-    const Time ts = cpu.switches.ts[row];
-    if (expected == kNone<ThreadId> || OverlapsAny(cpu.gaps, {cpu.switches.ts[row - 1], ts})) continue;
+  for (size_t nth = 0; nth < cpu.RecordedCount() && !cpu.inferred_rows.empty(); ++nth) {
+    const Run run = cpu.RecordedRunAfter(nth);
+    if (!run.broken || run.thread == kNone<ThreadId> || OverlapsAny(cpu.gaps, run.range)) continue;
     glitches.push_back(
-        {Kind::kBrokenSwitch, ts, std::nullopt, kNone<ThreadId>,
-         fmt::format("CPU {} switched from a thread that was not running, so events are missing",
+        {Kind::kBrokenSwitch, run.range.end, std::nullopt, kNone<ThreadId>,
+         fmt::format("CPU {} switched from a thread that was not running, so a switch was not logged",
                      cpu.index)});
   }
 }

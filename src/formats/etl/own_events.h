@@ -23,6 +23,7 @@ enum RecorderEvent : uint16_t {
   kInputNote,        // Action, name, and two i32.
   kTargetNote,       // The pid that was launched or attached to.
   kMissingNote,      // What, why, and how to record it.
+  kRecorderNote,     // The pid of the recorder, or of its helper.
 };
 
 }  // namespace stallscope::etl

@@ -104,6 +104,13 @@ struct ClockNote {
   auto Fields() { return std::tie(since, reading, error, clock); }
 };
 
+// The recorder, or its helper.
+struct RecorderNote {
+  static constexpr uint8_t kKind = 11;
+  int32_t pid = 0;
+  auto Fields() { return std::tie(pid); }
+};
+
 template <typename Note>
 std::string EncodeNote(Note note) {
   std::string fields;

@@ -11,6 +11,7 @@
 #include "base/bytes.h"
 #include "base/key_map.h"
 #include "base/problems.h"
+#include "import/common/missing_switches.h"
 #include "import/common/scanned_stacks.h"
 #include "model/scheduling.h"
 
@@ -104,6 +105,7 @@ class CpuScan {
   std::vector<Sighting> slots;
   std::vector<Sighting> superseded;  // Earlier names and processes of a slot.
   std::vector<Sighting> exits;
+  std::vector<SeenRunning> seen_running;
   TimedRows<SetAside> set_aside;
   ScannedStacks stacks;
   Problems problems;

@@ -59,7 +59,7 @@ ThreadIndex BuildIndex(const Scheduling& scheduling, size_t thread_count, TimedR
 ThreadIndex IndexRuns(const Scheduling& scheduling, size_t thread_count) {
   return BuildIndex(scheduling, thread_count, &Cpu::switches, [](const Cpu& cpu, size_t row, auto add) {
     const Switch& change = cpu.switches.rows[row];
-    if (row == 0 || cpu.switches.rows[row - 1].next != change.prev) add(change.prev, row);
+    if (row == 0) add(change.prev, row);
     add(change.next, row + 1);
   });
 }

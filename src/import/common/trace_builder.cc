@@ -171,8 +171,7 @@ void TraceBuilder::ResolveSlots(CpuScan& scan) const {
   }
 }
 
-void TraceBuilder::CheckSwitches(CpuScan& scan) const {
-  Cpu& cpu = scan.cpu;
+void TraceBuilder::SettleCoverage(Cpu& cpu) const {
   const TimeRange whole = trace.info.range;
   for (TimeRange& gap : cpu.gaps) gap = gap.ClippedTo(whole);
   JoinRanges(cpu.gaps);
@@ -183,19 +182,6 @@ void TraceBuilder::CheckSwitches(CpuScan& scan) const {
   cpu.covered = cpu.covered.ClippedTo(whole);
   cpu.covered = {std::min(cpu.covered.start, cpu.switches.ts[0]),
                  std::max(cpu.covered.end, cpu.switches.ts.back())};
-  uint64_t broken = 0;
-  Time first = 0;
-  for (size_t row = cpu.switches.size() - 1; row > 0; --row) {
-    if (cpu.switches.rows[row - 1].next == cpu.switches.rows[row].prev) continue;
-    ++broken;
-    first = cpu.switches.ts[row];
-  }
-  scan.problems.Add(
-      "broken_switches",
-      fmt::format(
-          "a switch names a thread that was not running, so events are missing (first on CPU {} at {})",
-          cpu.index, FormatDuration(first - trace.info.origin())),
-      broken);
 }
 
 void TraceBuilder::ReportLosses() {
@@ -241,21 +227,22 @@ LoadResult TraceBuilder::Finish() {
   }
   if (wants_part()) ReportPart();
   tasks.Finish();
-  ParallelFor(scans_.size(), [&](size_t cpu) {
-    ResolveSlots(scans_[cpu]);
-    CheckSwitches(scans_[cpu]);
-    scans_[cpu].cpu.deliveries.SortByTime();
-  });
   Scheduling& scheduling = trace.scheduling;
-  for (const CpuScan& scan : scans_) {
+  for (CpuScan& scan : scans_) {
+    SettleCoverage(scan.cpu);
     trace.problems.Merge(scan.problems);
     if (!scan.cpu.switches.empty())
       scheduling.all_cpus_from = std::max(scheduling.all_cpus_from, scan.cpu.covered.start);
     scheduling.gaps.insert(scheduling.gaps.end(), scan.cpu.gaps.begin(), scan.cpu.gaps.end());
   }
-  scans_.clear();
   JoinRanges(scheduling.gaps);
   ReportLosses();
+  ParallelFor(scans_.size(), [&](size_t cpu) {
+    ResolveSlots(scans_[cpu]);
+    InferMissingSwitches(trace, tasks, scans_[cpu].seen_running, scans_[cpu].cpu);
+    scans_[cpu].cpu.deliveries.SortByTime();
+  });
+  scans_.clear();
   const bool zones_need_index = !scheduling.gaps.empty() || !merged_zones.empty();
   ParallelFor(2, [&](size_t task) {
     if (task == 0) return BuildThreadIndexes(scheduling, trace.threads.size());
@@ -264,6 +251,8 @@ LoadResult TraceBuilder::Finish() {
   });
   MeasureSkew(merged_zones, trace);
   if (zones_need_index) zones.Finish();
+  NarrowMissingSwitches(std::move(signs_of_life), trace);
+  ReportMissingSwitches(trace);
   if (!handovers.flows.empty() || !handovers.threads.empty()) FindThreadStalls(trace, handovers);
   ListMissingData(*advice, noted_missing, trace);
   if (is_first_look()) trace.info.range.end = std::max(trace.info.range.end, edges_.end);

@@ -92,12 +92,13 @@ class TraceBuilder {
   // file.
   std::map<const uint8_t*, Duration> shifts;
   std::vector<Zone> merged_zones;  // Some of those from other files than the kernel's, to measure skew by.
+  std::vector<SignOfLife> signs_of_life;  // Those that no table of the trace keeps.
 
  private:
   bool Report(double share);
   void ApplySightings();
   void ResolveSlots(CpuScan& scan) const;
-  void CheckSwitches(CpuScan& scan) const;
+  void SettleCoverage(Cpu& cpu) const;
   void ReportLosses();
   void ReportPart();
 

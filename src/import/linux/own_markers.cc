@@ -23,6 +23,10 @@ class OwnMarkers : public Family {
     importer.On(OwnEvent::kReading, [this](const Record& record) { AddValue(record, kNone<ProcessId>); });
     importer.On(OwnEvent::kFrame, [this](const Record& record) { OnFrame(record); });
     importer.On(OwnEvent::kInput, [this](const Record& record) { OnInput(record); });
+    // All but a few are noted as the thread resumes, and only a sign after its wake-up counts.
+    importer.On(OwnEvent::kWait, [this](const Record& record) {
+      importer_.builder.signs_of_life.push_back({importer_.AuthorOf(record), record.ts});
+    });
     importer.On(OwnEvent::kLost, [this](const Record& record) { OnLost(record); });
   }
 

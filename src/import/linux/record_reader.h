@@ -55,15 +55,16 @@ class RecordReader {
       block_range_.Include(last_);
     }
     if (ts < block_range_.start) block_range_.start = ts;
-    last_ = ts;
+    const Time before = std::exchange(last_, ts);
     const Routes::Route route = routes_.by_type[payload.type()];
     if (!part_.Contains(ts)) [[unlikely]] {
       return OnRecordOutside(ts, payload, route);
     }
     ++totals_.events;
+    authors_.OnEvent(static_cast<int32_t>(payload.Int(source_.tid_field)), before, ts);
     if (route.to == Routes::To::kSwitches) {
       interrupts_.Forget();
-      return routes_.switches[route.reader].Read(ts, payload, scan_);
+      return routes_.switches[route.reader].Read(ts, payload, scan_, authors_);
     }
     if (route.to == Routes::To::kInterrupts) {
       const InterruptEvent& event = routes_.interrupts[route.reader];
@@ -103,6 +104,7 @@ class RecordReader {
   CpuScan& scan_;
   TimeRange part_;
   InterruptTracker interrupts_;
+  AuthorWatch authors_{scan_.seen_running};
   size_t switches_before_;
   StreamTotals totals_;
   TimeRange block_range_ = kNoRange;

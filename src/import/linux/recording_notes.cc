@@ -31,6 +31,9 @@ class RecordingNotes : public Family {
       process.parent_pid = note->parent_pid;
       process.command_line = trace_.strings.Intern(note->command_line);
     }
+    for (const RecorderNote& note : importer_.Notes<RecorderNote>()) {
+      if (note.pid > 0) trace_.processes[tasks_.ProcessAt(note.pid, start)].is_recorder = true;
+    }
     const std::vector<FocusNote> focus = importer_.Notes<FocusNote>();
     const auto later =
         std::ranges::find_if(focus, [&](const FocusNote& note) { return note.since >= start; });

@@ -46,8 +46,9 @@ class SwitchReader {
  public:
   SwitchReader(const tracedat::EventFormat& format, bool big_endian);
 
-  void Read(Time ts, const tracedat::Payload& payload, CpuScan& scan) const {
+  void Read(Time ts, const tracedat::Payload& payload, CpuScan& scan, AuthorWatch& authors) const {
     const auto [prev_tid, next_tid, prev_priority, next_priority, raw_state] = words_.Read(payload);
+    authors.OnSwitch(prev_tid, next_tid);
     const ThreadId prev = scan.SlotOf(prev_tid, ts);
     const ThreadId next = scan.SlotOf(next_tid, ts);
     if (payload.bytes.size() >= names_end_) {

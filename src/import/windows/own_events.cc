@@ -36,6 +36,16 @@ class OwnEvents : public Family {
       importer_.builder.noted_missing.push_back(
           {Data::kOther, record.Text("What"), record.Text("Why"), record.Text("Fix")});
     });
+    importer.On(etl::kRecorderProvider, {etl::kRecorderNote}, [this](const Record& record) {
+      if (record.Id("ProcessId") > 0) recorders_.emplace_back(record.Id("ProcessId"), record.ts);
+    });
+  }
+
+  void Finish() override {
+    for (const auto& [pid, ts] : recorders_) {
+      const ProcessId process = importer_.builder.tasks.FindProcess(pid, ts);
+      if (process != kNone<ProcessId>) trace_.processes[process].is_recorder = true;
+    }
   }
 
  private:
@@ -59,6 +69,7 @@ class OwnEvents : public Family {
   Trace& trace_;
   ZoneBuilder& zones_;
   std::map<std::pair<ThreadId, std::string>, Time> last_frames_;
+  std::vector<std::pair<int32_t, Time>> recorders_;
 };
 
 }  // namespace

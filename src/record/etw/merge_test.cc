@@ -160,6 +160,17 @@ TEST_F(Merge, NotesBecomeCountersInputAndAdvice) {
   EXPECT_EQ(testing::ProblemsOf(*trace), "");
 }
 
+TEST_F(Merge, SaysWhichProcessesAreTheRecorders) {
+  builders::Scenario scenario(1);
+  for (const int32_t pid : {100, 200, 300}) {
+    scenario.threads[pid + 4] = {pid, "Main", "stallscope"};
+    scenario.Run({pid * kMs, (pid + 1) * kMs}, 0, pid + 4);
+  }
+  for (const int32_t pid : {100, 300}) Add(0, Note::Recorder(pid));
+  const auto trace = testing::Import(Merged(scenario.ToEtl({})));
+  EXPECT_EQ(Query(*trace, "SELECT pid FROM processes WHERE is_recorder ORDER BY pid"), "100 | 300");
+}
+
 TEST_F(Merge, ALossKeepsItsWholeLength) {
   Switch(writer, 10, 0, 12);
   writer.Flush(0, 7);

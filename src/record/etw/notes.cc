@@ -14,6 +14,7 @@ constexpr std::string_view kNoteSchemas[] = {
     "\0Input\0Action\0\202\43Name\0\202\43X\0\7Y\0\7"sv,
     "\0Target\0ProcessId\0\7"sv,
     "\0Missing\0What\0\202\43Why\0\202\43Fix\0\202\43"sv,
+    "\0Recorder\0ProcessId\0\7"sv,
 };
 
 // An extended item, whose data starts with its own size.
@@ -43,6 +44,12 @@ Note Note::Input(std::string_view action, std::string_view name, int32_t x, int3
 
 Note Note::Target(int32_t pid) {
   Note note{etl::kTargetNote};
+  Append(note.payload, pid);
+  return note;
+}
+
+Note Note::Recorder(int32_t pid) {
+  Note note{etl::kRecorderNote};
   Append(note.payload, pid);
   return note;
 }

@@ -14,10 +14,11 @@ struct Note {
   static Note Reading(std::string_view name, double value);
   static Note Input(std::string_view action, std::string_view name, int32_t x = 0, int32_t y = 0);
   static Note Target(int32_t pid);
+  static Note Recorder(int32_t pid);
   static Note Missing(std::string_view what, std::string_view why, std::string_view fix);
 
   // Such a note holds for the whole recording, whatever its time.
-  bool is_timeless() const { return event == etl::kTargetNote || event == etl::kMissingNote; }
+  bool is_timeless() const { return event != etl::kReadingNote && event != etl::kInputNote; }
   // A TraceLogging record, as ETW would have stored it.
   std::string AsRecord(int64_t at_ticks) const;
 

@@ -122,7 +122,10 @@ Status Serve(const Request& request, const std::vector<std::string>& extra_event
   if (programs.is_loaded()) outbox.Send(Message::kCaptures, "");
   const bool knows_tasks = programs.is_loaded() || LinkTarget("/proc/self/ns/pid") == kFirstPidNamespace;
   const PerfEvents perf(request, knows_tasks ? cpus : 0, programs.ProgramNamed("OnSample"), outbox);
-  if (knows_tasks) SendTasks(outbox);
+  if (knows_tasks) {
+    SendTasks(outbox);
+    outbox.Send(Message::kHelper, "", getpid());
+  }
   SensorReader sensors(outbox);
   InputDevices input(request.input, outbox);
 

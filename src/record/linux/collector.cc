@@ -145,6 +145,9 @@ void Collector::Take(const MessageHeader& header, std::string_view content) {
       return tasks.ReadThread(header.id, content);
     case Message::kMaps:
       return tasks.ReadMaps(header.id, content);
+    case Message::kHelper:
+      for (const int32_t pid : {getpid(), header.id}) notes.Add(tracedat::RecorderNote{pid});
+      return;
     case Message::kStarted:
       start_ = reader.I64();
       kernel_.cpus = header.id;
@@ -195,7 +198,9 @@ void Collector::CloseRound(Time horizon) {
     notes.numbers.Translate(record);
     own_pages_->Add(record);
     ++events;
-    if (record.event == OwnEvent::kLost) lost += record.numbers[0];
+    if (record.event != OwnEvent::kLost) return;
+    lost += record.numbers[0];
+    lost_by_recorder += record.numbers[0];
   });
   ReleaseBefore(horizon, only_watched_, [this](const OwnRecord& record) { watch.Add(record); });
   watch.LookForHangs(std::min(horizon, Now()),

@@ -30,6 +30,7 @@ class Collector {
 
   uint64_t events = 0;
   uint64_t lost = 0;
+  uint64_t lost_by_recorder = 0;  // Of those.
   Markers markers;
   NoteBook notes;
   KernelSymbols kernel_symbols;

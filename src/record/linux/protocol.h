@@ -68,6 +68,7 @@ enum class Message : uint32_t {
   kProcess,      // id: the pid. Its command line.
   kThread,       // id: the pid. The thread's stat file.
   kMaps,         // id: the pid. Its maps file.
+  kHelper,       // id: the helper's pid.
   kStarted,      // id: how many CPUs. The Time.
   kPages,        // id: the CPU, as for the next two.
   kMarkerPages,

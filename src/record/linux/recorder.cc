@@ -244,6 +244,7 @@ class Session {
     probes_.Learn();
     const Time now = Now();
     progress_ = {now - collector_.start(), collector_.events, collector_.lost};
+    progress_.lost_by_recorder = collector_.lost_by_recorder;
     store_->Describe(now, progress_);
     observer_.on_progress(progress_);
   }

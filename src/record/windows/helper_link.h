@@ -19,6 +19,7 @@ class HelperLink {
 
   // Passes on the reply's warnings, and turns its error into ours.
   Result<Reply> Ask(Request request, std::string_view content = {});
+  int32_t pid() const { return static_cast<int32_t>(GetProcessId(process_.get())); }
   bool is_alive() const { return is_alive_; }
   // Those that were last named, once.
   RawFiles TakeFiles() { return std::exchange(files_, {}); }

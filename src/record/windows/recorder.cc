@@ -139,6 +139,8 @@ class Recording {
         sensors.Read();
       } while (done.wait_for(std::chrono::milliseconds(500)) == std::future_status::timeout);
     });
+    for (const int32_t pid : {static_cast<int32_t>(GetCurrentProcessId()), helper_->pid()})
+      Add(Note::Recorder(pid));
     if (options_.samples_per_second == 0)
       Add(Note::Missing("samples", "they were switched off", "record without --sample-rate 0"));
     if (options_.input != Input::kOff) input_ = WatchInput(options_.input, take);
