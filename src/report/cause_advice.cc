@@ -1,6 +1,7 @@
 // What to try about a cause. Each piece fits that cause and can be done.
 #include <fmt/format.h>
 
+#include "analysis/causes/thresholds.h"
 #include "analysis/code/function_names.h"
 #include "base/text.h"
 #include "report/cause_text.h"
@@ -126,6 +127,9 @@ std::string AdviseOnKind(const Trace& trace, const Cause& cause) {
     case CauseKind::kCpu:
       return AdviseOnWork(trace, cause);
     case CauseKind::kSleep:
+      if (cause.blocked.count >= threshold::kFewestPolls)
+        return "So many short sleeps look like polling, for something that the trace does not show. Look at "
+               "what that loop checks, and wait for an event instead.";
       return "Remove the sleep or the timeout, or wake the thread on an event.";
     case CauseKind::kIo:
       return "Start the request earlier or on another thread, and let the frame go on without its result.";

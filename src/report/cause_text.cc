@@ -27,6 +27,8 @@ class Writer {
     if (cause_.shared > Scaled(cause_.excess, kSharingWorthTelling))
       text += fmt::format("; sharing its core with other programs meanwhile cost {} more",
                           FormatDuration(cause_.shared));
+    if (cause_.in_calls > Scaled(cause_.excess, kSharingWorthTelling))
+      text += fmt::format("; the calls themselves ran for {} more", FormatDuration(cause_.in_calls));
     return text;
   }
 
@@ -159,10 +161,12 @@ class Writer {
   }
 
   std::string Spin(const std::string& who) const {
-    const std::string text = cause_.detail == CauseDetail::kPolling
-                                 ? fmt::format("{} polled for {}", who, TimeBlocked())
-                                 : fmt::format("{} spun for {}{}{}", who, FormatDuration(cause_.excess),
-                                               code::InPlace(cause_.place()), DuringZone());
+    const std::string text =
+        cause_.detail == CauseDetail::kPolling
+            ? fmt::format("{} polled for {}, sleeping {} times{}{}", who, time_, FormatCount(cause_.polls),
+                          code::InPlace(cause_.place()), DuringZone())
+            : fmt::format("{} spun for {}{}{}", who, FormatDuration(cause_.excess),
+                          code::InPlace(cause_.place()), DuringZone());
     if (!cause_.spun_for) return text;
     return fmt::format("{}. It seems to have waited for {}, which {}{} until then", text,
                        Name(cause_.spun_for->thread), cause_.spun_for->slept ? "was blocked" : "ran",
@@ -173,8 +177,8 @@ class Writer {
     if (longest_.state != PathState::kRunning)
       return fmt::format("{} waited for memory: {}", who,
                          cause_.blocked.where.empty() ? time_ : TimeBlocked());
-    return fmt::format("{} ran {}; most of that went to page faults and the kernel's other work on memory",
-                       who, TimeRunning());
+    return fmt::format("{} ran {}; most of that went to page faults and to mapping memory", who,
+                       TimeRunning());
   }
 
   std::string Sleep(const std::string& who) const {

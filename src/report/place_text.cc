@@ -21,7 +21,12 @@ const char* LeadOf(const WaitPlace& where) {
 
 }  // namespace
 
-std::string Quoted(std::string_view function) { return fmt::format("`{}`", stacks::Shortened(function)); }
+std::string Quoted(std::string_view function) {
+  constexpr std::string_view kUnnamed = "(anonymous namespace)::";
+  std::string name(function);
+  for (size_t at = 0; (at = name.find(kUnnamed, at)) != std::string::npos;) name.erase(at, kUnnamed.size());
+  return fmt::format("`{}`", stacks::Shortened(name));
+}
 
 std::string InPlace(const Place& place) {
   std::string text;

@@ -3,10 +3,13 @@ target_sources(stallscope_analysis PRIVATE
   cause.cc
   cause_finder.cc
   circumstances.cc
+  core_frequencies.cc
   explain.cc
   findings.cc
   frame_paths.cc
   growth.cc
+  slow_core.cc
+  spin.cc
   steps.cc
   study.cc
   thread_samples.cc
@@ -15,3 +18,5 @@ target_sources(stallscope_analysis PRIVATE
   waiter.cc
   where.cc
 )
+
+stallscope_test(causes SOURCES kinds_test.cc LINK stallscope::made_recording)

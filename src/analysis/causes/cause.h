@@ -106,12 +106,15 @@ struct Cause {
   ZoneId frame_zone = kNone<ZoneId>;
 
   code::GrownCode ran;  // For running time.
+  TimeRange sampled;    // From the first to the last sample of that.
   GrownWaits blocked;   // For a wait.
   std::optional<Waiter> waiter;
   std::optional<SpunFor> spun_for;
+  size_t polls = 0;
   CoreSpeeds speeds;
   Duration stolen = 0;
   Duration shared = 0;           // Of `excess`: it had to share its core while it did what grew.
+  Duration in_calls = 0;         // Of `excess`: running time inside the calls that it waited in.
   CpuIndex taken_core = kNoCpu;  // `thread` held this one, and left the frame's threads to share the rest.
   CpuIndex idle_core = kNoCpu;   // While the frame waited for another.
   GpuQueueId busy_engine = kNone<GpuQueueId>;  // While the frame's job grew on another.

@@ -1,13 +1,16 @@
 #include "analysis/causes/cause_finder.h"
 
+#include "analysis/basics/statistics.h"
 #include "analysis/causes/rules.h"
+#include "analysis/causes/thresholds.h"
 
 namespace stallscope {
 namespace {
 
 constexpr void (*kRules[])(const Inquiry&, Cause&) = {
-    rules::FindCapsPart, rules::FindRunningCode, rules::FindBlockingCode,
-    rules::FindWaiter,   rules::FindIdleCore,    rules::FindBusyEngine,
+    rules::FindCapsPart,       rules::FindRunningCode, rules::FindBlockingCode, rules::FindWaiter,
+    rules::FindStolenTime,     rules::FindUse,         rules::FindSpin,         rules::FindSlowerCore,
+    rules::FindStoppedProgram, rules::FindIdleCore,    rules::FindBusyEngine,
 };
 
 Cause BareCause(const StreamStudy& study, size_t index, const Growth& growth) {
@@ -39,9 +42,45 @@ Confidence ConfidenceOf(const Cause& cause) {
   if (cause.ran.is_guess || cause.kind == CauseKind::kUnknown) return Confidence::kGuess;
   const PathSegment& longest = cause.longest;
   const bool is_inferred = !cause.ran.place.empty() || cause.blocked.is_sampled || longest.core_inferred ||
-                           longest.link_inferred || cause.is_habitual || cause.taken_core != kNoCpu ||
+                           longest.link_inferred || cause.is_habitual || cause.kind == CauseKind::kSpin ||
+                           cause.ran.use != code::Use::kWork || cause.stolen > 0 || cause.speeds.now > 0 ||
+                           cause.taken_core != kNoCpu ||
                            (longest.state == PathState::kRunning && longest.cpu == kNoCpu);
   return is_inferred ? Confidence::kInferred : Confidence::kRecorded;
+}
+
+// A loop of calls that block also runs inside them, and a spin both runs and gives its core away.
+bool IsPartOf(const Cause& part, const Cause& whole) {
+  using enum CauseKind;
+  if (&part == &whole || whole.stretches.empty()) return false;
+  // Until the other thread was done, it made no difference whether the spinner had a core.
+  if (part.kind == kContention && whole.spun_for && part.longest.walked == whole.thread)
+    return TimeRange{whole.stretches.front().start, whole.stretches.back().end}.Overlaps(
+               part.longest.range) ||
+           part.thread == whole.spun_for->thread;
+  if (part.thread != whole.thread) return false;
+  if (part.kind == whole.kind) return &whole < &part;
+  const bool is_in_calls = part.kind == kCpu && part.ran.use == code::Use::kKernel &&
+                           !part.function().empty() && part.function() == whole.function();
+  return is_in_calls && (whole.kind == kIo || whole.kind == kSpin) &&
+         whole.excess >= Scaled(part.excess, threshold::kWaitsOfCalls);
+}
+
+void JoinPartsOfOneCause(std::vector<Cause>& causes) {
+  for (Cause& part : causes) {
+    const auto whole =
+        std::ranges::find_if(causes, [&](const Cause& other) { return IsPartOf(part, other); });
+    if (whole == causes.end()) continue;
+    if (part.kind == CauseKind::kCpu && whole->kind == CauseKind::kIo) whole->in_calls += part.excess;
+    if (!whole->spun_for) whole->spun_for = part.spun_for;
+    whole->excess += std::exchange(part.excess, 0);
+    whole->stretches.insert(whole->stretches.end(), part.stretches.begin(), part.stretches.end());
+    JoinRanges(whole->stretches);
+    part.stretches.clear();
+  }
+  std::erase_if(causes, [](const Cause& cause) { return cause.stretches.empty(); });
+  if (!causes.empty() && !causes.front().is_habitual)
+    std::ranges::stable_sort(causes, std::greater(), &Cause::excess);
 }
 
 }  // namespace
@@ -53,12 +92,14 @@ std::vector<Cause> CauseFinder::Find(const StreamStudy& study, size_t index,
   JoinRanges(usual);
   std::vector<Cause> causes;
   for (const Growth& grown : growth.grown) {
-    const Inquiry inquiry{study.trace, study,    index, grown,
-                          stacks_,     samples_, usual, growth.compared_with.size()};
+    const Inquiry inquiry{study.trace,  study,   index,
+                          grown,        stacks_, samples_,
+                          frequencies_, usual,   growth.compared_with.size()};
     Cause& cause = causes.emplace_back(BareCause(study, index, grown));
     for (const auto rule : kRules) rule(inquiry, cause);
     cause.confidence = ConfidenceOf(cause);
   }
+  JoinPartsOfOneCause(causes);
   return causes;
 }
 

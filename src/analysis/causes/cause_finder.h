@@ -1,6 +1,7 @@
 // From what grew to a cause: where in the code it lay, who was waiting for it, and what kind it really is.
 #pragma once
 
+#include "analysis/causes/core_frequencies.h"
 #include "analysis/causes/growth.h"
 #include "analysis/causes/thread_samples.h"
 
@@ -14,6 +15,7 @@ struct Inquiry {
   const Growth& growth;
   const code::StackReader& stacks;
   const ThreadSamples& samples;
+  const CoreFrequencies& frequencies;
   std::span<const TimeRange> usual;  // The turns of the frames that it is compared with, joined.
   size_t usual_frames;
 };
@@ -21,7 +23,7 @@ struct Inquiry {
 // One serves all of a trace's late frames, on any thread.
 class CauseFinder {
  public:
-  explicit CauseFinder(const Trace& trace) : stacks_(trace), samples_(trace) {}
+  explicit CauseFinder(const Trace& trace) : stacks_(trace), samples_(trace), frequencies_(trace) {}
 
   std::vector<Cause> Find(const StreamStudy& study, size_t index, const FrameGrowth& growth) const;
 
@@ -30,6 +32,7 @@ class CauseFinder {
  private:
   code::StackReader stacks_;
   ThreadSamples samples_;
+  CoreFrequencies frequencies_;
 };
 
 }  // namespace stallscope

@@ -15,6 +15,18 @@ void FindCapsPart(const Inquiry& inquiry, Cause& cause) {
   }
 }
 
+// A signal stops all of a process's threads, and chance decides which of them the path is on.
+void FindStoppedProgram(const Inquiry& inquiry, Cause& cause) {
+  const ThreadId own = inquiry.study.FrameAt(inquiry.index).thread;
+  if (cause.kind != CauseKind::kStopped || own == kNone<ThreadId> || cause.program == kNone<ProcessId>)
+    return;
+  const Trace& trace = inquiry.trace;
+  const Time middle = cause.longest.range.start + cause.longest.range.length() / 2;
+  if (trace.ProcessOf(cause.thread, middle) == cause.program &&
+      WasStopped(trace, WaitBefore(trace, own, trace.scheduling.RunsThrough(own, middle))))
+    cause.thread = own;
+}
+
 void FindIdleCore(const Inquiry& inquiry, Cause& cause) {
   if (cause.kind == CauseKind::kContention && cause.taken_core == kNoCpu)
     cause.idle_core = FindIdleCpu(inquiry.trace, cause.longest.range, cause.longest.cpu).value_or(kNoCpu);

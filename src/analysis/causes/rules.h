@@ -9,10 +9,17 @@ namespace stallscope::rules {
 // In where.cc.
 void FindRunningCode(const Inquiry& inquiry, Cause& cause);
 void FindBlockingCode(const Inquiry& inquiry, Cause& cause);
+void FindUse(const Inquiry& inquiry, Cause& cause);
+// In spin.cc.
+void FindSpin(const Inquiry& inquiry, Cause& cause);
+// In slow_core.cc.
+void FindSlowerCore(const Inquiry& inquiry, Cause& cause);
+void FindStolenTime(const Inquiry& inquiry, Cause& cause);
 // In waiter.cc.
 void FindWaiter(const Inquiry& inquiry, Cause& cause);
 // In circumstances.cc.
 void FindCapsPart(const Inquiry& inquiry, Cause& cause);
+void FindStoppedProgram(const Inquiry& inquiry, Cause& cause);
 void FindIdleCore(const Inquiry& inquiry, Cause& cause);
 void FindBusyEngine(const Inquiry& inquiry, Cause& cause);
 

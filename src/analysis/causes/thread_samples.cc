@@ -1,18 +1,44 @@
 #include "analysis/causes/thread_samples.h"
 
-#include <algorithm>
+#include "analysis/basics/statistics.h"
+#include "analysis/causes/thresholds.h"
 
 namespace stallscope {
+namespace {
 
-std::vector<const Sample*> ThreadSamples::Within(ThreadId thread, std::span<const TimeRange> ranges) const {
+Duration FindSamplingPeriod(const std::vector<Sample>& samples) {
+  std::map<CpuIndex, const Sample*> lasts;
+  std::vector<Duration> gaps;
+  for (auto sample = samples.begin(); sample != samples.end() && gaps.size() < threshold::kGapsOfPeriod;
+       ++sample) {
+    const Sample* last = std::exchange(lasts[sample->cpu], &*sample);
+    if (last != nullptr && last->thread == sample->thread) gaps.push_back(sample->ts - last->ts);
+  }
+  const Duration period = Median(gaps);
+  return Spread(gaps) <= Scaled(period, threshold::kSteadySampling) ? period : 0;
+}
+
+}  // namespace
+
+const ThreadSamples::Lists& ThreadSamples::Indexed() const {
   std::call_once(indexed_, [this] {
-    by_thread_.resize(trace_.threads.size());
+    lists_.samples.resize(trace_.threads.size());
     for (const Sample& sample : trace_.samples) {
       if (sample.thread != kNone<ThreadId> && sample.thread != ThreadId::kIdle && !sample.in_interrupt)
-        by_thread_[Index(sample.thread)].push_back(&sample);
+        lists_.samples[Index(sample.thread)].push_back(&sample);
     }
+    lists_.threads.resize(trace_.processes.size());
+    for (const Thread& thread : trace_.threads) {
+      if (thread.process != kNone<ProcessId> && !thread.in_kernel)
+        lists_.threads[Index(thread.process)].push_back(trace_.threads.IdOf(thread));
+    }
+    lists_.period = FindSamplingPeriod(trace_.samples);
   });
-  const std::vector<const Sample*>& all = by_thread_[Index(thread)];
+  return lists_;
+}
+
+std::vector<const Sample*> ThreadSamples::Within(ThreadId thread, std::span<const TimeRange> ranges) const {
+  const std::vector<const Sample*>& all = Indexed().samples[Index(thread)];
   std::vector<const Sample*> within;
   for (const TimeRange range : ranges) {
     for (auto sample = std::ranges::lower_bound(all, range.start, {}, &Sample::ts);
@@ -20,6 +46,11 @@ std::vector<const Sample*> ThreadSamples::Within(ThreadId thread, std::span<cons
       within.push_back(*sample);
   }
   return within;
+}
+
+std::span<const ThreadId> ThreadSamples::ThreadsOf(ProcessId process) const {
+  if (process == kNone<ProcessId> || process == ProcessId::kIdle) return {};
+  return Indexed().threads[Index(process)];
 }
 
 }  // namespace stallscope

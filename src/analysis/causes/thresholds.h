@@ -17,6 +17,9 @@ constexpr size_t kSampledFrames = 31;
 constexpr double kIdlingShare = 0.5;
 // ...unless this share of a frame's path usually goes to it.
 constexpr double kIdlingOnPath = 0.25;
+// A thread that sleeps for this share of each frame is a timer, if no sleep of it lasts the next in frames.
+constexpr double kTimersShare = 0.9;
+constexpr Duration kLongestTick = 2;
 // A thread's unmarked work counts as usually on the path if this share of it is.
 constexpr double kPartlyOnPath = 0.1;
 
@@ -52,6 +55,38 @@ constexpr size_t kMostWaitersTried = 8;
 constexpr size_t kLongestChain = 3;
 // Stacks that were cut short get a caveat from this share on, if they left a cause without a function.
 constexpr double kCutShortShare = 0.25;
+
+// Running time inside a loop's calls goes with their waits, if those are at least this share of it.
+constexpr double kWaitsOfCalls = 0.25;
+
+// --- Spinning and polling
+
+// How long a thread may take to block or exit once it has set the flag that another spins on.
+constexpr Duration kSpinsEnd = 500 * kMicrosecond;
+// Of the spin's length: a task that began earlier than this before it was not what the spinner had handed
+// over.
+constexpr double kTasksHeadStart = 0.25;
+// Fewer sleeps are as likely to be unrelated.
+constexpr size_t kFewestPolls = 3;
+// A loop that only reads a flag and pauses fits in these bytes, and has this share of enough samples.
+constexpr uint64_t kLongestSpinLoop = 32;
+constexpr double kShareInLoop = 0.8;
+constexpr size_t kFewestInLoop = 8;
+
+// --- A slower core
+
+// Of the growth. Well over half, so that the work itself cannot have grown as much.
+constexpr double kExplained = 0.6;
+// A little core also does less in a cycle, often by half.
+constexpr double kExplainedOnLittleCore = 0.25;
+// A core is a little one if it never reaches this share of the speed that the work usually has.
+constexpr double kLittleCore = 0.9;
+// So many periods without a sample are more than a timer's jitter, or than perf's throttling to the next
+// tick.
+constexpr Duration kMissedSamples = 5;
+// The period is the median of this many gaps between samples, if they differ from it by less than this share.
+constexpr size_t kGapsOfPeriod = 2000;
+constexpr double kSteadySampling = 0.1;
 
 // --- The verdict
 

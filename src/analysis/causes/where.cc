@@ -44,18 +44,24 @@ void FindRunningCode(const Inquiry& inquiry, Cause& cause) {
     if (ranges[i].start - ranges[i - 1].end < threshold::kSamplingInterrupt)
       ranges[i - 1].end = ranges[i].start;
   }
-  const auto read = [&](std::span<const TimeRange> when) {
-    std::vector<const code::CallChain*> chains;
-    for (const Sample* sample : inquiry.samples.Within(cause.thread, when)) {
+  const auto find = [&](std::span<const TimeRange> when) {
+    std::vector<const Sample*> samples = inquiry.samples.Within(cause.thread, when);
+    std::erase_if(samples, [&](const Sample* sample) {
       const ZoneId zone = inquiry.trace.zones.InnermostBefore(cause.thread, sample->ts).zone;
-      if (inquiry.study.activities.WorkIn(zone, cause.thread) == inquiry.growth.activity)
-        chains.push_back(&inquiry.stacks.Read(*sample));
-    }
-    return chains;
+      return inquiry.study.activities.WorkIn(zone, cause.thread) != inquiry.growth.activity;
+    });
+    return samples;
   };
-  const code::SampledTime late{cause.time, read(ranges)};
-  if (late.samples.empty()) return;
-  cause.ran = FindGrownCode(late, {cause.usual, read(inquiry.usual)});
+  const auto read = [&](Duration time, const std::vector<const Sample*>& samples) {
+    code::SampledTime sampled{time};
+    for (const Sample* sample : samples) sampled.samples.push_back(&inquiry.stacks.Read(*sample));
+    return sampled;
+  };
+  const std::vector<const Sample*> samples = find(ranges);
+  if (samples.empty()) return;
+  const code::SampledTime late = read(cause.time, samples);
+  cause.ran = FindGrownCode(late, read(cause.usual, find(inquiry.usual)));
+  cause.sampled = {samples[cause.ran.first]->ts, samples[cause.ran.last]->ts};
   cause.stacks += late.samples.size();
   cause.stacks_cut_short += std::ranges::count_if(late.samples, [](const code::CallChain* chain) {
     return chain->is_cut_short && FindOwnFunction(chain->calls, chain->calls.size()) == SIZE_MAX;
@@ -75,6 +81,17 @@ void FindBlockingCode(const Inquiry& inquiry, Cause& cause) {
     cause.blocked = FindGrownWaits(inquiry, cause);
     cause.stacks += cause.blocked.where.empty() ? 0 : 1;
     cause.stacks_cut_short += cause.blocked.where.is_cut_short ? 1 : 0;
+  }
+}
+
+void FindUse(const Inquiry& inquiry, Cause& cause) {
+  const bool is_work = cause.kind == CauseKind::kCpu && cause.detail == CauseDetail::kNone;
+  if (is_work && (cause.ran.use == code::Use::kShader ||
+                  code::CompilesShaders(inquiry.trace.ZoneName(cause.longest.zone)))) {
+    cause.detail = CauseDetail::kShader;
+  } else if ((is_work && cause.ran.use == code::Use::kMemory) ||
+             cause.blocked.where.place.call == "page fault") {
+    cause.kind = CauseKind::kMemory;
   }
 }
 

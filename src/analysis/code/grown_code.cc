@@ -1,10 +1,10 @@
 #include "analysis/code/grown_code.h"
 
+#include <array>
 #include <cmath>
 #include <set>
 #include <unordered_map>
 
-#include "analysis/basics/names.h"
 #include "analysis/basics/statistics.h"
 #include "analysis/code/function_names.h"
 
@@ -14,6 +14,8 @@ namespace {
 // Of the growth. It is well over half, so that two functions that grew alike give their caller, not either.
 constexpr double kMostOfIt = 0.62;
 constexpr double kPartOfIt = 0.2;
+// Under half, since the loop that yields or touches fresh pages has samples of its own.
+constexpr double kShareOfUse = 0.45;
 // A library's share, outside a function that it calls back, from which the loop is the library's.
 constexpr double kLoopOfLibrary = 0.05;
 // In samples more than usual, and in deviations of the usual count.
@@ -75,8 +77,38 @@ class GrowthFinder {
         usual_weight_(Ratio(usual.time, std::ssize(usual.samples))),
         growth_(static_cast<double>(late.time - (usual.samples.empty() ? 0 : usual.time))) {}
 
-  GrownCode Find() {
+  GrownCode Find(const SampledTime& late) {
     if (growth_ <= 0) return {};
+    GrownCode grown = FindPlace();
+    grown.use = FindUse();
+    // Which of a compiler's passes had the most samples is of no use to its caller.
+    if (grown.use == Use::kShader) grown.place.inner.clear();
+    const auto is_of_it = [&](const CallChain* chain) {
+      return measured_ == nullptr ? UseOf(*chain) == grown.use
+                                  : std::ranges::count(chain->calls, measured_) > 0;
+    };
+    const std::vector<const CallChain*>& samples = late.samples;
+    if (const auto first = std::ranges::find_if(samples, is_of_it); first != samples.end()) {
+      grown.first = first - samples.begin();
+      grown.last = samples.rend() - std::find_if(samples.rbegin(), samples.rend(), is_of_it) - 1;
+    }
+    return grown;
+  }
+
+ private:
+  Use FindUse() const {
+    std::array<double, kUses> growth{};
+    for (const auto& [counts, weight] :
+         {std::pair(&late_, late_weight_), std::pair(&usual_, -usual_weight_)}) {
+      for (const Counts::Stack& stack : counts->stacks())
+        growth[static_cast<size_t>(UseOf(*stack.chain))] += weight * stack.count;
+    }
+    const auto* const most = std::max_element(growth.begin() + 1, growth.end());
+    const bool tells = *most >= kShareOfUse * growth_ && *most >= kFewestToName * late_weight_;
+    return tells ? static_cast<Use>(most - growth.begin()) : Use::kWork;
+  }
+
+  GrownCode FindPlace() {
     FindGrownCalls();
     if (calls_.empty()) return {};
     const size_t own = ChooseOwnFunction();
@@ -89,16 +121,12 @@ class GrowthFinder {
     grown.usual = std::llround(usual_weight_ * usual_.Within(measured));
     grown.samples = late_.Within(measured);
     grown.is_guess = !StandsOut(measured, kFewestToBeSure, kDeviationsToBeSure);
-    grown.in_page_faults = std::ranges::any_of(calls_, [](const Routine* routine) {
-      return routine->owner == Owner::kKernel &&
-             Mentions(routine->name, {"page_fault", "PageFault", "mm_fault"});
-    });
+    measured_ = measured;
     if (!grown.is_guess && grown.place.call.empty() && grown.place.helper.empty())
       grown.parts = FindParts(calls_.back());
     return grown;
   }
 
- private:
   double GrowthOf(const Routine* routine) const {
     return late_weight_ * late_.Within(routine) - usual_weight_ * usual_.Within(routine);
   }
@@ -194,12 +222,13 @@ class GrowthFinder {
   double usual_weight_;
   double growth_;
   std::vector<const Routine*> calls_;  // Outermost first.
+  const Routine* measured_ = nullptr;
 };
 
 }  // namespace
 
 GrownCode FindGrownCode(const SampledTime& late, const SampledTime& usual) {
-  return GrowthFinder(late, usual).Find();
+  return GrowthFinder(late, usual).Find(late);
 }
 
 }  // namespace stallscope::code

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/code/place.h"
-#include "analysis/code/stack_reader.h"
+#include "analysis/code/use.h"
 
 namespace stallscope::code {
 
@@ -25,7 +25,10 @@ struct GrownCode {
   Duration usual = 0;
   size_t samples = 0;
   bool is_guess = false;  // So few that chance could have picked another function.
-  bool in_page_faults = false;
+  Use use = Use::kWork;   // What most of the growth went to.
+  // The first and the last of the late samples that are of `place`, or else of `use`.
+  size_t first = 0;
+  size_t last = 0;
   std::vector<Part> parts;  // What `place` called, where the growth is spread over several. Largest first.
 };
 

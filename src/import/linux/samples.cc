@@ -64,10 +64,12 @@ class Samples : public Family {
     for (const StackFrame& frame : trace_.stacks.frames()) {
       if (frame.address >= kUpperHalf) addresses.insert(frame.address);
     }
-    if (addresses.empty() || importer_.sources.front()->file.recording_version == 0) return;
+    const auto recording = std::ranges::find_if(
+        importer_.sources, [](const Source* source) { return source->file.recording_version != 0; });
+    if (addresses.empty() || recording == importer_.sources.end()) return;
     std::vector<Symbol> symbols;
     for (const uint64_t address : addresses) {
-      const std::string_view name = importer_.sources.front()->decoder.SymbolAt(address);
+      const std::string_view name = (*recording)->decoder.SymbolAt(address);
       if (!name.empty()) symbols.push_back({address, 1, trace_.strings.Intern(name)});
     }
     trace_.images.push_back({.base = kUpperHalf,

@@ -87,7 +87,9 @@ static __always_inline void OnSwitchOut(struct task_struct* task, __u32 task_sta
   if (!state) return;
   state->state = task_state;
   state->throttled_group = task_state == 0 ? ThrottledGroup(task) : 0;
-  state->off_since = task_state != 0 || state->throttled_group != 0 ? now : -1;
+  const bool yields = task_state == 0 && state->is_target &&
+                      ((const struct pt_regs*)bpf_task_pt_regs(task))->orig_ax == 24 /* sched_yield */;
+  state->off_since = task_state != 0 || state->throttled_group != 0 || yields ? now : -1;
   state->noted_at = 0;
   state->waker.name[0] = 0;
 }
@@ -112,7 +114,8 @@ int OnSwitch(const __u64* arguments) {
   const struct CaptureSettings* settings = Settings();
   if (!settings) return 0;
   const bool ends_in_call =
-      (state->state & kAsleep) != 0 && (long)((const struct pt_regs*)bpf_task_pt_regs(next))->orig_ax >= 0;
+      ((state->state & kAsleep) != 0 || (state->state == 0 && state->throttled_group == 0)) &&
+      (long)((const struct pt_regs*)bpf_task_pt_regs(next))->orig_ax >= 0;
   // Without sched_exit_tp a system call's longest wait is noted as the call ends, and any other wait now.
   if (ends_in_call && state->ended_since != 0 && state->ended_at - state->ended_since > now - since) return 0;
   state->ended_since = since;

@@ -1,0 +1,147 @@
+// A thread that spins or polls is waiting, though no event says so.
+#include "analysis/basics/statistics.h"
+#include "analysis/causes/rules.h"
+#include "analysis/causes/thresholds.h"
+#include "analysis/waits/waits.h"
+
+namespace stallscope::rules {
+namespace {
+
+// What a thread did until some moment.
+struct Task {
+  Duration busy = 0;    // Running, or runnable.
+  Duration asleep = 0;  // In one wait for a timer or a device, which began when the spin did.
+};
+
+// Of the thread's time in `during`, if it went to sleep or exited within `ending`.
+std::optional<Task> FindTaskEndingIn(const Trace& trace, ThreadId thread, TimeRange during,
+                                     TimeRange ending) {
+  const Scheduling& scheduling = trace.scheduling;
+  std::optional<Task> task;
+  for (size_t number = scheduling.RunsThrough(thread, ending.end); number > 0; --number) {
+    const Run run = scheduling.RunOf(thread, number - 1);
+    if (run.range.end < (task ? during.start : ending.start)) break;
+    const bool rests = run.closing != nullptr && run.closing->prev_state != LeaveState::kRunnable;
+    if (!task && (!rests || run.range.end > ending.end)) continue;
+    if (!task) task.emplace();
+    const Wait wait = WaitBefore(trace, thread, number - 1);
+    const Time runnable = wait.runnable == kNoTime ? run.range.start : wait.runnable;
+    task->busy += std::max<Duration>(0, TimeRange{runnable, run.range.end}.ClippedTo(during).length());
+    if (wait.preempted || wait.since < during.start - Scaled(during.length(), threshold::kTasksHeadStart))
+      continue;
+    if (const PathState awaited = CauseOf(trace, wait).state;
+        awaited == PathState::kSleep || awaited == PathState::kIo)
+      task->asleep = std::max(task->asleep, TimeRange{wait.since, runnable}.ClippedTo(during).length());
+  }
+  return task;
+}
+
+SpunFor DescribeTask(const Inquiry& inquiry, ThreadId thread, bool slept, TimeRange during) {
+  const std::span ranges(&during, 1);
+  if (slept) {
+    const std::vector<code::WaitsAtPlace> waits = AddUpWaits(inquiry.trace, inquiry.stacks, thread, ranges);
+    return {thread, waits.empty() ? code::Place() : waits.front().where.place, true};
+  }
+  code::SampledTime ran{during.length()};
+  for (const Sample* sample : inquiry.samples.Within(thread, ranges))
+    ran.samples.push_back(&inquiry.stacks.Read(*sample));
+  const code::GrownCode found = ran.samples.empty() ? code::GrownCode() : FindGrownCode(ran, {});
+  return {thread, found.is_guess ? code::Place() : found.place};
+}
+
+// Another thread of the program that was at one task through most of `during`, as it usually is not, and was
+// done just when the spin ended.
+std::optional<SpunFor> FindSpunFor(const Inquiry& inquiry, ThreadId spinner, TimeRange during,
+                                   TimeRange ending) {
+  const std::map<ThreadId, Duration>& usual = inquiry.study.usual.running;
+  const Duration enough = Scaled(during.length(), threshold::kMostOf);
+  std::pair busiest(enough, kNone<ThreadId>);
+  std::pair sleeper(enough, kNone<ThreadId>);
+  for (const ThreadId thread : inquiry.samples.ThreadsOf(inquiry.trace.threads[spinner].process)) {
+    const std::optional<Task> task =
+        thread == spinner ? std::nullopt : FindTaskEndingIn(inquiry.trace, thread, during, ending);
+    if (!task) continue;
+    const auto usually = usual.find(thread);
+    if (usually == usual.end() || task->busy > threshold::kOverrunFactor * usually->second)
+      busiest = std::max(busiest, {task->busy, thread});
+    // One that runs in every frame has a timer of its own.
+    if (usually == usual.end()) sleeper = std::max(sleeper, {task->asleep, thread});
+  }
+  if (busiest.second != kNone<ThreadId>) return DescribeTask(inquiry, busiest.second, false, during);
+  if (sleeper.second != kNone<ThreadId>) return DescribeTask(inquiry, sleeper.second, true, during);
+  return std::nullopt;
+}
+
+// As a loop is that only looks at a flag and pauses.
+bool IsOneTightLoop(const Inquiry& inquiry, const Cause& cause) {
+  std::vector<uint64_t> addresses;
+  for (const Sample* sample : inquiry.samples.Within(cause.thread, std::span(&cause.sampled, 1)))
+    addresses.push_back(sample->address);
+  if (addresses.size() < threshold::kFewestInLoop) return false;
+  std::ranges::sort(addresses);
+  const auto most = static_cast<size_t>(static_cast<double>(addresses.size()) * threshold::kShareInLoop);
+  for (size_t first = 0; first + most < addresses.size(); ++first) {
+    if (addresses[first + most] - addresses[first] <= threshold::kLongestSpinLoop) return true;
+  }
+  return false;
+}
+
+void FindRunningSpin(const Inquiry& inquiry, Cause& cause) {
+  const bool yields = cause.ran.use == code::Use::kYielding;
+  if (cause.sampled.empty() || (!yields && cause.ran.use != code::Use::kAsking &&
+                                (cause.ran.use != code::Use::kWork || !IsOneTightLoop(inquiry, cause))))
+    return;
+  // The spin ended after its last sample, and before the thread had run for another's worth. If it had lost
+  // its core, that may be much later.
+  const Duration slack = inquiry.samples.period() + threshold::kSpinsEnd;
+  const auto last = FirstEndingAfter(cause.stretches, cause.sampled.end);
+  Time end = cause.sampled.end;
+  for (auto stretch = last; stretch != cause.stretches.end() && yields; ++stretch) {
+    end = std::max(end, stretch->start);
+    if (stretch->end - end > slack) break;
+  }
+  cause.spun_for = FindSpunFor(inquiry, cause.thread, {cause.sampled.start, end},
+                               {cause.sampled.end - slack, end + slack});
+  // Work in a tight loop is common, and so is a timer that happens to fire as it ends.
+  if (cause.ran.use == code::Use::kWork && cause.spun_for && cause.spun_for->slept) cause.spun_for.reset();
+  if (yields || cause.spun_for) cause.kind = CauseKind::kSpin;
+}
+
+void FindPolling(const Inquiry& inquiry, Cause& cause) {
+  const std::vector<TimeRange>& sleeps = cause.stretches;
+  if (sleeps.size() < threshold::kFewestPolls) return;
+  // The last may be a sleep that every frame has.
+  const TimeRange ending{sleeps[sleeps.size() - 2].start, sleeps.back().end + threshold::kSpinsEnd};
+  cause.spun_for = FindSpunFor(inquiry, cause.thread, {sleeps.front().start, sleeps.back().start}, ending);
+  if (cause.spun_for)
+    std::tie(cause.kind, cause.detail, cause.polls) =
+        std::tuple(CauseKind::kSpin, CauseDetail::kPolling, sleeps.size());
+}
+
+// A thread that yields to the one that it waits for has not been robbed of its core.
+void FindYieldToSibling(const Inquiry& inquiry, Cause& cause) {
+  const Trace& trace = inquiry.trace;
+  const ThreadId spinner = cause.longest.walked;
+  const ProcessId process = trace.threads[spinner].process;
+  if (process == kNone<ProcessId> || trace.threads[cause.thread].process != process) return;
+  const Wait wait =
+      WaitBefore(trace, spinner, trace.scheduling.RunsThrough(spinner, cause.longest.range.start));
+  const code::WaitPlace where = PlaceOfWait(trace, inquiry.stacks, wait);
+  if (!code::Yields(where.place.call)) return;
+  cause.spun_for =
+      DescribeTask(inquiry, cause.thread, false, {cause.stretches.front().start, cause.stretches.back().end});
+  std::tie(cause.kind, cause.thread, cause.other_threads, cause.blocked.where) =
+      std::tuple(CauseKind::kSpin, spinner, 0, where);
+}
+
+}  // namespace
+
+void FindSpin(const Inquiry& inquiry, Cause& cause) {
+  if (cause.thread == kNone<ThreadId> || cause.is_habitual) return;
+  if (cause.kind == CauseKind::kCpu && cause.detail == CauseDetail::kNone)
+    return FindRunningSpin(inquiry, cause);
+  if (cause.kind == CauseKind::kSleep) return FindPolling(inquiry, cause);
+  if (cause.kind == CauseKind::kContention && cause.taken_core == kNoCpu) FindYieldToSibling(inquiry, cause);
+}
+
+}  // namespace stallscope::rules
