@@ -8,8 +8,10 @@ endforeach()
 
 stallscope_test(analysis PORTABLE SOURCES
   diff/diff_test.cc
+  graph/graph_test.cc
   pacing/limiter_test.cc
   path/critical_path_test.cc
   spans/frames_test.cc
+  waits/waits_test.cc
   what_if/what_if_test.cc
 )

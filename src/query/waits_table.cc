@@ -1,6 +1,7 @@
 #include "query/waits_table.h"
 
-#include "analysis/concurrency/blocking.h"
+#include "analysis/concurrency/state.h"
+#include "analysis/waits/blocking.h"
 #include "analysis/waits/wait_place.h"
 
 namespace stallscope {
@@ -18,7 +19,7 @@ class WaitRows : public RowCursor {
             "call TEXT",        "object TEXT",       "waker_tid INTEGER",
             "stack_id INTEGER", "function TEXT",     "system_call TEXT",
             "object_kind TEXT", "ready_ts INTEGER",  "waker_stack_id INTEGER",
-            "partial INTEGER"};
+            "partial INTEGER",  "waited_for TEXT",   "inferred INTEGER"};
   }
 
   bool Next() override {
@@ -53,7 +54,7 @@ class WaitRows : public RowCursor {
       case 3: return IdCell(trace_.TidOf(wait_.thread));
       case 4: return int64_t{Index(wait_.thread)};
       case 5: return Kind();
-      case 6: return wait_.preempted || WasStopped(trace_, wait_) ? Cell() : TextCell(Where().place.call);
+      case 6: return wait_.preempted || Blocked().kind == WaitKind::kStopped ? Cell() : TextCell(Where().place.call);
       case 7: return TextCell(Where().object);
       case 8: return IdCell(trace_.TidOf(Blocked().cause.waker));
       case 9: return StackOrNull(Blocked().walk);
@@ -61,8 +62,10 @@ class WaitRows : public RowCursor {
       case 11: return SystemCall();
       case 12: return TextCell(kObjectKinds[static_cast<size_t>(Where().object_kind)]);
       case 13: return TimeCell(wait_.runnable);
-      case 14: return StackOrNull(concurrency::FindUnblockingWalk(trace_, Blocked()));
-      default: return int64_t{!has_end || Blocked().known_since > wait_.since ? 1 : 0};
+      case 14: return StackOrNull(FindUnblockingWalk(trace_, Blocked()));
+      case 15: return int64_t{!has_end || !wait_.is_whole ? 1 : 0};
+      case 16: return std::string(NameOf(Blocked().kind));
+      default: return int64_t{Blocked().inferred ? 1 : 0};
     }
   }
   // clang-format on
@@ -72,8 +75,8 @@ class WaitRows : public RowCursor {
     return walk == nullptr || walk->stack == kNone<StackId> ? Cell() : int64_t{Index(walk->stack)};
   }
 
-  const concurrency::Blocking& Blocked() const {
-    if (!blocking_) blocking_ = reader_->Before(wait_.thread, number_);
+  const Blocking& Blocked() const {
+    if (!blocking_) blocking_ = reader_->Read(wait_);
     return *blocking_;
   }
   const code::WaitPlace& Where() const {
@@ -82,8 +85,10 @@ class WaitRows : public RowCursor {
   }
 
   Cell Kind() const {
-    if (WasStopped(trace_, wait_)) return "stopped";
-    return WasThrottled(trace_, wait_) ? "throttled" : concurrency::KeyOf(Blocked().state);
+    if (Blocked().kind == WaitKind::kStopped) return "stopped";
+    return Blocked().kind == WaitKind::kThrottled || WasThrottled(trace_, wait_)
+               ? "throttled"
+               : concurrency::KeyOf(concurrency::StateOf(Blocked().kind));
   }
   Cell SystemCall() const {
     const WaitNote* note = FindWaitNote(trace_, wait_);
@@ -95,8 +100,8 @@ class WaitRows : public RowCursor {
   size_t number_ = 0;  // Of the run after the wait.
   Wait wait_;
   code::StackReader stacks_;
-  mutable std::optional<concurrency::BlockingReader> reader_;
-  mutable std::optional<concurrency::Blocking> blocking_;
+  mutable std::optional<BlockingReader> reader_;
+  mutable std::optional<Blocking> blocking_;
   mutable std::optional<code::WaitPlace> where_;
 };
 

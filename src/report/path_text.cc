@@ -117,6 +117,14 @@ std::string DescribeEvidence(const Trace& trace, const PathSegment& segment) {
       return "the trace does not tell how the picture got to the screen";
     case Evidence::kOtherThread:
       return "waited for another thread";
+    case Evidence::kKernelWorker:
+      return fmt::format("waited {}, which the kernel's {} served",
+                         IsForMemory(segment.wait_kind) ? "for memory" : "in a file call",
+                         trace.ThreadName(static_cast<ThreadId>(segment.detail), segment.range.end));
+    case Evidence::kBlockingCall:
+      return IsForMemory(segment.wait_kind) ? "waited for memory" : "waited in a file call";
+    case Evidence::kCutShort:
+      return "waited until it was woken to be stopped";
     case Evidence::kUnnamedInterrupt:
       return "woken from an interrupt or timer that the trace does not name";
     case Evidence::kUnknownFence:
@@ -142,7 +150,13 @@ std::string DescribeSegment(const Trace& trace, const PathSegment& segment) {
     return "is taken to have run: it was in no known wait, and no context switches cover this";
   if (segment.state == PathState::kRunning) return "ran on " + Core(segment);
   if (segment.state == PathState::kContention) return DescribeContention(trace, segment);
-  if (segment.evidence == Evidence::kStopped) return "was stopped by " + ObjectOf(trace, segment, "a signal");
+  if (segment.evidence == Evidence::kStopped) {
+    constexpr const char* kStoppers[] = {"a signal", "a debugger", "the freezer",
+                                         "a thread that suspended it"};
+    return "was stopped by " + ObjectOf(trace, segment, kStoppers[segment.detail]);
+  }
+  if (segment.evidence == Evidence::kThrottled && static_cast<Limit>(segment.detail) == Limit::kRealTime)
+    return "was held back by the kernel's limit on real-time threads";
   if (segment.evidence == Evidence::kThrottled)
     return "was held back by the CPU quota of " + ObjectOf(trace, segment, "its cgroup");
   if (segment.state == PathState::kReady) return fmt::format("was ready, and {} was idle", Core(segment));

@@ -8,6 +8,7 @@
 namespace stallscope::tables {
 namespace {
 
+// The words of the column `readied_by`.
 enum class Readier : uint8_t { kPreemption, kThread, kTimer, kDevice, kGpu, kVsync, kInterrupt, kUnknown };
 
 // What came before a run. Apart, since most queries want only the first.
@@ -38,19 +39,14 @@ Readier ReadierOf(const Wait& wait, const WakeCause& cause) {
 
 void NoteWait(const Trace& trace, const Wait& wait, WaitTimes& times, WaitCause& noted) {
   const Time start = wait.after->range.start;
-  // Where events are missing, the thread may have run unseen.
-  const auto is_seen = [&](Time since) {
-    return since != kNoTime && since >= trace.scheduling.rings_whole_from &&
-           !OverlapsAny(trace.scheduling.gaps, {since, start});
-  };
-  if (wait.before && !wait.before->broken && is_seen(wait.since)) {
+  if (wait.is_whole) {
     times.since_last = start - wait.since;
     noted.priority = wait.before->closing != nullptr ? wait.before->closing->prev_priority : kNoPriority;
     noted.reason = wait.reason;
   }
-  if (!is_seen(wait.runnable)) return;
+  if (wait.runnable == kNoTime || !IsSeen(trace, wait, {wait.runnable, start})) return;
   times.ready = start - wait.runnable;
-  const WakeCause cause = CauseOf(trace, wait);
+  const WakeCause cause = wait.preempted ? WakeCause{} : CauseOf(trace, wait);
   noted.waker = cause.waker;
   noted.readier = ReadierOf(wait, cause);
 }

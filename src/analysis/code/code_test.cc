@@ -256,7 +256,7 @@ TEST_P(Noted, TheTableHasEachWait) {
   program.Run(1, "main");
   program.LoseCore(2 * kMs, "\0cgroup\0/slow"s);
   program.Run(1, "main");
-  program.LoseCore(kMs, "");
+  program.LoseCore(900 * kUs, "");
   program.Run(1, "main");
   const TracePtr trace = program.Load();
   EXPECT_EQ(
@@ -267,8 +267,8 @@ TEST_P(Noted, TheTableHasEachWait) {
       "2000,5000,100,sleep,usleep,NULL,NULL,rest,clock_nanosleep,0 | 8000,3000,100,io,read,cat "
       "(7),108,get,read,0 | "
       "12000,2000,100,throttled,NULL,/slow,NULL,update,NULL,0 | "
-      "15000,1000,100,preemption,NULL,NULL,NULL,update,NULL,0 | "
-      "17000,NULL,100,unknown,NULL,NULL,NULL,NULL,NULL,1");
+      "15000,900,100,preemption,NULL,NULL,NULL,update,NULL,0 | "
+      "16900,NULL,100,unknown,NULL,NULL,NULL,NULL,NULL,1");
   EXPECT_EQ(Query(*trace,
                   "SELECT s.stack, k.stack FROM waits w JOIN stack_walks s USING (stack_id) "
                   "JOIN stack_walks k ON k.stack_id = waker_stack_id WHERE w.call = 'read'"),

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <map>
 
-#include "analysis/concurrency/blocking.h"
+#include "analysis/waits/blocking.h"
 #include "base/parallel.h"
 #include "base/text.h"
 
@@ -43,12 +43,16 @@ void SplitByGaps(const std::vector<TimeRange>& gaps, TimeRange range, auto add) 
   add(range.end, false);
 }
 
-void AddWait(const Blocking& blocking, Time until, Strip& states) {
+void AddWait(const Trace& trace, const Blocking& blocking, Time until, Strip& states) {
   const Wait& wait = blocking.wait;
-  states.Add(std::min(blocking.known_since, until), State::kUnknown);
-  states.Add(wait.preempted || wait.runnable == kNoTime ? until : std::min(wait.runnable, until),
-             blocking.state);
-  states.Add(until, State::kReady);
+  states.Add(std::min(wait.known_since, until), State::kUnknown);
+  states.Add(wait.runnable == kNoTime ? until : std::min(wait.runnable, until), StateOf(blocking.kind));
+  const State runnable = wait.preempted ? StateOf(blocking.kind) : State::kReady;
+  std::vector<SeenPart> parts;
+  if (!wait.is_whole) SplitBySeen(trace, wait, {states.range().end, until}, parts);
+  for (const SeenPart& part : parts)
+    states.Add(part.range.end, part.doubt == Evidence::kNone ? runnable : State::kUnknown);
+  states.Add(until, runnable);
 }
 
 ThreadActivity ReadThread(const Trace& trace, ThreadId thread, TimeRange covered, Progress& progress) {
@@ -62,20 +66,20 @@ ThreadActivity ReadThread(const Trace& trace, ThreadId thread, TimeRange covered
   for (size_t number = 0; number < runs && progress.At(number); ++number) {
     const Blocking blocking = reader.Before(thread, number);
     const Run run = CheckedRun(trace, thread, number);
-    AddWait(blocking, run.range.start, activity.states);
+    AddWait(trace, blocking, run.range.start, activity.states);
     const Time start = run.range.start;
     if (run.switched_in) activity.switch_ins.push_back(start);
     if (const std::optional<Run>& before = blocking.wait.before;
-        run.switched_in && before && blocking.known_since != kMaxTime && before->cpu != run.cpu)
+        blocking.wait.is_whole && before->cpu != run.cpu)
       activity.moves.push_back(start);
-    if (run.broken) continue;  // The next wait is unknown from the run's start.
+    if (run.broken) continue;  // The next wait is unknown until it is known to have begun.
     SplitByGaps(scheduling.cpus[run.cpu].gaps, run.range, [&](Time until, bool is_lost) {
       activity.states.Add(until, is_lost ? State::kUnknown : State::kExecution);
     });
   }
   const Switch* last = runs == 0 ? nullptr : scheduling.RunOf(thread, runs - 1).closing;
   if (last == nullptr || last->prev_state != LeaveState::kExited)
-    AddWait(reader.Before(thread, runs), life.end, activity.states);
+    AddWait(trace, reader.Before(thread, runs), life.end, activity.states);
   return activity;
 }
 

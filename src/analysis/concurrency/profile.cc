@@ -140,7 +140,7 @@ class Profiler {
     if (options_.state == State::kReady) return {kNone<StackId>, thread, 0, {}, 0};
     const Blocking blocking = BlockingAt(trace_, thread, range, reader);
     const Wait& wait = blocking.wait;
-    if (!Explains(blocking, range)) {
+    if (!IsSeen(trace_, wait, range)) {
       const bool is_lost = OverlapsAny(trace_.scheduling.gaps, range);
       const bool is_early = range.start < trace_.scheduling.rings_whole_from;
       return {kNone<StackId>,
@@ -149,7 +149,7 @@ class Profiler {
               {},
               (is_lost ? 1U : 0U) + (is_early ? 2U : 0U) + (wait.since == kNoTime ? 4U : 0U)};
     }
-    if (options_.state == State::kPreemption) return {kNone<StackId>, PreemptorOf(blocking), 0, {}, 0};
+    if (options_.state == State::kPreemption) return {kNone<StackId>, PreemptorOf(wait), 0, {}, 0};
     if (blocking.walk != nullptr) return {blocking.walk->stack, {}, 0, {}, 0};
     const WakeCause& cause = blocking.cause;
     uint64_t source = wait.after ? 0 : 1;

@@ -20,17 +20,19 @@ std::string WhyBlocked(const Trace& trace, const Blocking& blocking) {
   const Wait& wait = blocking.wait;
   const WakeCause& cause = blocking.cause;
   if (wait.preempted) {
+    if (blocking.kind == WaitKind::kThrottled) return "was held back by a limit on its CPU time";
     if (blocking.call) return "gave up its core";
-    const ThreadId preemptor = PreemptorOf(blocking);
+    const ThreadId preemptor = PreemptorOf(wait);
     return preemptor == kNone<ThreadId> ? "left its core while it could still run"
                                         : "preempted by " + trace.ThreadName(preemptor, wait.since);
   }
+  if (!wait.wake && blocking.kind == WaitKind::kStopped) return "was stopped";
   if (!wait.wake) return wait.after ? "woke with no recorded waker" : "still waiting when the trace ends";
   if (cause.waker != kNone<ThreadId> && cause.state == PathState::kUnknown) {
     const bool is_new = wait.wake->wake.kind == WakeKind::kCreated;
     return fmt::format("{} by {}{}", is_new ? "created" : "woken",
                        trace.ThreadName(cause.waker, wait.wake->ts),
-                       blocking.state == State::kUnknown && !is_new
+                       blocking.kind == WaitKind::kUnknown && !is_new
                            ? ", a kernel worker, which tells nothing of what it awaited"
                            : "");
   }
@@ -38,11 +40,14 @@ std::string WhyBlocked(const Trace& trace, const Blocking& blocking) {
     const Flip& flip = trace.gpu.flips[static_cast<FlipId>(cause.detail)];
     return fmt::format("waited for a flip of display {}", trace.gpu.displays[flip.display].number);
   }
-  return DescribeSegment(trace, {.range = {wait.runnable, wait.runnable},
+  return DescribeSegment(trace, {.range = {std::max(wait.since, trace.info.range.start), wait.runnable},
                                  .state = cause.state,
                                  .evidence = cause.evidence,
                                  .cpu = wait.wake->cpu,
-                                 .detail = cause.detail});
+                                 .detail = cause.detail,
+                                 .thread = wait.thread,
+                                 .walked = wait.thread,
+                                 .wait_kind = cause.kind});
 }
 
 }  // namespace
@@ -50,8 +55,6 @@ std::string WhyBlocked(const Trace& trace, const Blocking& blocking) {
 Blocking BlockingAt(const Trace& trace, ThreadId thread, TimeRange segment, BlockingReader& reader) {
   return reader.Before(thread, trace.scheduling.RunsThrough(thread, segment.start));
 }
-
-bool Explains(const Blocking& blocking, TimeRange segment) { return segment.end > blocking.known_since; }
 
 Segment ReadSegment(const Trace& trace, const ThreadActivity& thread, size_t index, BlockingReader& reader) {
   Segment segment{thread.thread, thread.states.RangeOf(index),
@@ -65,7 +68,7 @@ Segment ReadSegment(const Trace& trace, const ThreadActivity& thread, size_t ind
   }
   const Blocking blocking = BlockingAt(trace, thread.thread, segment.range, reader);
   const Wait& wait = blocking.wait;
-  if (!Explains(blocking, segment.range)) {
+  if (!IsSeen(trace, wait, segment.range)) {
     segment.why = WhyUnexplained(trace, segment, wait);
     return segment;
   }
@@ -78,7 +81,7 @@ Segment ReadSegment(const Trace& trace, const ThreadActivity& thread, size_t ind
     segment.call = trace.DescribeAddress(trace.ProcessOf(thread.thread, at), blocking.call->address, at);
   }
   segment.waker = blocking.cause.waker;
-  segment.preemptor = PreemptorOf(blocking);
+  segment.preemptor = PreemptorOf(wait);
   if (wait.wake) segment.woken = wait.wake->ts;
   if (wait.after) segment.resumed = wait.after->range.start;
   segment.walk = blocking.walk;

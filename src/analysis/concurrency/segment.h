@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/concurrency/activity.h"
-#include "analysis/concurrency/blocking.h"
+#include "analysis/waits/blocking.h"
 
 namespace stallscope::concurrency {
 
@@ -29,8 +29,6 @@ struct Segment {
 
 // The wait that a segment other than an execution is part of.
 Blocking BlockingAt(const Trace& trace, ThreadId thread, TimeRange segment, BlockingReader& reader);
-// False if the segment lies where events are missing, so that `blocking` tells nothing of it.
-bool Explains(const Blocking& blocking, TimeRange segment);
 
 Segment ReadSegment(const Trace& trace, const ThreadActivity& thread, size_t index, BlockingReader& reader);
 

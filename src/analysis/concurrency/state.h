@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 
+#include "analysis/waits/states.h"
+
 namespace stallscope::concurrency {
 
 // What a thread is doing, or why it is not running.
@@ -18,6 +20,39 @@ enum class State : uint8_t {
   kReady,  // Woken, but not yet on a core.
   kUnknown,
 };
+
+// The views' categories are coarser than the kinds of wait.
+constexpr State StateOf(WaitKind kind) {
+  using enum WaitKind;
+  switch (kind) {
+    case kPreempted:
+    case kThrottled:
+      return State::kPreemption;
+    case kYield:
+    case kStopped:
+    case kSleep:
+      return State::kSleep;
+    case kLock:
+    case kCondition:
+    case kThread:
+      return State::kSynchronization;
+    case kPeer:
+    case kFile:
+    case kDevice:
+      return State::kIo;
+    case kPageFault:
+    case kReclaim:
+      return State::kMemory;
+    case kWindowMessage:
+      return State::kUi;
+    case kGpu:
+    case kDisplay:
+      return State::kGpu;
+    case kUnknown:
+      break;
+  }
+  return State::kUnknown;
+}
 
 struct StateName {
   State state;

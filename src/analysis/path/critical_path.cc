@@ -10,7 +10,8 @@ namespace {
 bool AreAlike(const PathSegment& a, const PathSegment& b) {
   const auto key = [](const PathSegment& s) {
     return std::tie(s.state, s.evidence, s.cpu, s.detail, s.thread, s.walked, s.zone, s.inverted_waiter,
-                    s.priority, s.walked_priority, s.wait_reason, s.core_inferred, s.link_inferred);
+                    s.priority, s.walked_priority, s.wait_reason, s.core_inferred, s.link_inferred,
+                    s.wait_kind);
   };
   return key(a) == key(b);
 }
@@ -103,32 +104,14 @@ void Walker::EmitUnknown(Time from, Evidence evidence, std::optional<uint8_t> re
   EmitByZone(from, segment, thread_);
 }
 
-// Calls `emit(from)` for the stretches between the losses.
-template <typename EmitKnown>
-void Walker::AroundGaps(const std::vector<TimeRange>& gaps, Time from, EmitKnown emit) {
-  from = std::max(from, start_);
-  auto gap = std::ranges::lower_bound(gaps, now_, {}, &TimeRange::start);
-  while (gap != gaps.begin() && std::prev(gap)->end > from) {
-    --gap;
-    emit(gap->end);
-    EmitUnknown(std::max(from, gap->start), Evidence::kLostEvents);
-  }
-  emit(from);
-}
-
-Evidence Walker::WhyBroken(const Run& run) const {
-  return OverlapsAny(scheduling_.cpus[run.cpu].gaps, run.range) ? Evidence::kLostEvents
-                                                                : Evidence::kBrokenSwitches;
-}
-
 void Walker::WalkRun(const Run& run, Time no_earlier_than) {
-  const Time run_start = std::max(run.range.start, no_earlier_than);
-  if (run.broken) return EmitUnknown(run_start, WhyBroken(run));
+  const Time run_start = std::max({run.range.start, no_earlier_than, start_});
+  if (run.broken) return EmitUnknown(run_start, WhyBroken(trace_, run));
   const Cpu& cpu = scheduling_.cpus[run.cpu];
   PathSegment running = Own(PathState::kRunning);
   running.cpu = run.cpu;
   running.priority = running.walked_priority = run.priority;
-  AroundGaps(cpu.gaps, run_start, [&](Time from) {
+  const auto emit_running = [&](Time from) {
     pieces_.clear();
     if (!cpu.interrupts.empty()) cpu.AppendInterruptPieces({from, now_}, pieces_);
     for (auto piece = pieces_.rbegin(); piece != pieces_.rend(); ++piece) {
@@ -140,7 +123,15 @@ void Walker::WalkRun(const Run& run, Time no_earlier_than) {
       EmitByZone(piece->range.start, interrupt, thread_);
     }
     EmitByZone(from, running, thread_);
-  });
+  };
+  // A thread that is on a core can only be hidden by that core's losses.
+  auto gap = std::ranges::lower_bound(cpu.gaps, now_, {}, &TimeRange::start);
+  while (gap != cpu.gaps.begin() && std::prev(gap)->end > run_start) {
+    --gap;
+    emit_running(gap->end);
+    EmitUnknown(std::max(run_start, gap->start), Evidence::kLostEvents);
+  }
+  emit_running(run_start);
 }
 
 ThreadId Walker::FindInvertedWaiter(Priority walked, Priority holder) const {
@@ -152,8 +143,10 @@ ThreadId Walker::FindInvertedWaiter(Priority walked, Priority holder) const {
 }
 
 void Walker::WalkRunnable(const Wait& wait) {
-  if (WasThrottled(trace_, wait)) {
-    PathSegment held = Own(PathState::kReady, Evidence::kThrottled);
+  if (const std::optional<Throttling> throttling = FindThrottling(trace_, wait)) {
+    PathSegment held = Own(PathState::kReady, Evidence::kThrottled, static_cast<uint32_t>(throttling->limit));
+    held.link_inferred = throttling->inferred;
+    held.wait_kind = WaitKind::kThrottled;
     held.cpu = wait.before ? wait.before->cpu : kNoCpu;
     return EmitByZone(wait.runnable, held, thread_);
   }
@@ -169,53 +162,84 @@ void Walker::WalkQueueStay(const Wait& wait, const QueueStay& stay) {
   ready.core_inferred = stay.inferred;
   ready.priority = ready.walked_priority = wait.preempted ? wait.before->closing->prev_priority
                                                           : (wait.after ? wait.after->priority : kNoPriority);
-  // It may have moved to any CPU whose events are missing, and run there.
-  AroundGaps(scheduling_.gaps, stay.since, [&](Time earliest) {
-    const Time from = std::max(earliest, scheduling_.rings_whole_from);
-    if (cpu.switches.empty()) return EmitUnknown(earliest, Evidence::kNotCovered);
-    EmitUnknown(std::max(from, cpu.covered.end), Evidence::kNotCovered);
-    for (size_t number = cpu.switches.CountBefore(now_) + 1; number > 0 && now_ > std::max(from, start_);
-         --number) {
-      WalkHolder(cpu.RunAt(number - 1), from, ready);
+  SplitBySeen(trace_, wait, {std::max(stay.since, start_), now_}, parts_);
+  for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) {
+    const Time from = part->range.start;
+    if (part->doubt == Evidence::kNone && !cpu.switches.empty()) {
+      EmitUnknown(std::max(from, cpu.covered.end), Evidence::kNotCovered);
+      WalkHolders(cpu, std::max(from, cpu.covered.start), ready);
     }
-    EmitUnknown(earliest, Evidence::kNotCovered);
-  });
+    EmitUnknown(from, part->doubt == Evidence::kNone ? Evidence::kNotCovered : part->doubt);
+  }
 }
 
-void Walker::WalkHolder(const Run& run, Time from, PathSegment segment) {
-  from = std::max(from, run.range.start);
-  if (run.broken || run.thread == kNone<ThreadId>) return EmitUnknown(from, WhyBroken(run));
-  if (run.thread != ThreadId::kIdle && run.thread != thread_) {
-    segment.state = PathState::kContention;
-    segment.thread = run.thread;
-    segment.priority = run.priority;
-    segment.inverted_waiter = FindInvertedWaiter(segment.walked_priority, run.priority);
+void Walker::WalkHolders(const Cpu& cpu, Time from, const PathSegment& ready) {
+  if (now_ <= from) return;
+  const size_t last = cpu.switches.CountBefore(now_);
+  if (stays && last - cpu.RunNumberAt(from) >= walk::kMostHolders) {
+    const Duration slice = (now_ - from) / static_cast<Duration>(walk::kMostHolders) + 1;
+    while (now_ > std::max(from, start_)) {
+      const Time since = std::max(from, now_ - slice);
+      const Time middle = since + (now_ - since) / 2;
+      PathSegment held = HeldBy(cpu.RunAt(cpu.RunNumberAt(middle)), ready);
+      held.zone = trace_.zones.InnermostBefore(held.thread, middle + 1).zone;
+      Emit(since, held);
+    }
+    return;
   }
-  EmitByZone(from, segment, segment.thread);
+  for (size_t number = last + 1; number > 0 && now_ > std::max(from, start_); --number) {
+    const Run run = cpu.RunAt(number - 1);
+    const PathSegment held = HeldBy(run, ready);
+    EmitByZone(std::max(from, run.range.start), held, held.thread);
+  }
+}
+
+PathSegment Walker::HeldBy(const Run& run, PathSegment ready) const {
+  if (run.broken || run.thread == kNone<ThreadId>) return Own(PathState::kUnknown, WhyBroken(trace_, run));
+  if (run.thread != ThreadId::kIdle && run.thread != thread_) {
+    ready.state = PathState::kContention;
+    ready.thread = run.thread;
+    ready.priority = HighestPriorityIn(run);
+    ready.inverted_waiter = FindInvertedWaiter(ready.walked_priority, ready.priority);
+  }
+  return ready;
 }
 
 void Walker::WalkWait(const Wait& wait) {
   const WakeCause passed_on = wait.preempted ? WakeCause{} : std::exchange(passed_on_, {});
-  if (wait.runnable == kNoTime) return WalkUnexplainedWait(wait);
-  WalkRunnable(wait);
-  if (wait.preempted || now_ <= start_) return;
-  const WakeCause cause = CauseOf(trace_, wait);
-  if (cause.waker == kNone<ThreadId>) {
-    const bool is_vague = cause.state == PathState::kUnknown || cause.evidence == Evidence::kInterrupt;
-    return WalkAwaited(wait, is_vague && passed_on.state != PathState::kUnknown ? passed_on : cause);
+  if (wait.runnable != kNoTime) WalkRunnable(wait);
+  if ((wait.preempted && wait.runnable != kNoTime) || now_ <= start_) return;
+  WakeCause cause = CauseOf(trace_, wait);
+  if (!wait.wake && !wait.after && cause.state == PathState::kUnknown)
+    cause.evidence = Evidence::kStillWaiting;
+  const bool is_vague = cause.state == PathState::kUnknown || cause.evidence == Evidence::kInterrupt;
+  if (wait.wake && cause.waker == kNone<ThreadId> && is_vague && passed_on.state != PathState::kUnknown) {
+    cause = passed_on;
+    cause.waker = kNone<ThreadId>;
   }
-  if (stays) return EmitUnknown(wait.since, Evidence::kOtherThread);
+  if (stays) {
+    if (cause.awaited_thread()) cause = {.evidence = Evidence::kOtherThread, .kind = cause.kind};
+    return WalkAwaited(wait, cause, nullptr);
+  }
+  const std::vector<Edge> edges = EdgesInto(trace_, EndOfWait{wait, cause});
+  const Edge* last = LastOf(edges);
+  if (last != nullptr && last->arrival.As<ThreadId>() != kNone<ThreadId>)
+    return FollowWaker(wait, cause, *last);
+  WalkAwaited(wait, cause, last);
+}
+
+void Walker::FollowWaker(const Wait& wait, const WakeCause& cause, const Edge& edge) {
+  const auto waker = edge.arrival.As<ThreadId>();
   passed_on_ = cause;
-  if (wait.wake->ts < wait.since) WalkRun(*wait.before, wait.wake->ts);
-  const bool is_new = wait.wake->wake.kind == WakeKind::kCreated ||
-                      (!wait.before && trace_.threads[thread_].creator == cause.waker);
+  if (edge.arrival.ts < wait.since) WalkRun(*wait.before, edge.arrival.ts);
   const auto pass = [&] {
-    if (!PassTo(cause.waker, is_new ? PathLink::Kind::kCreated : PathLink::Kind::kReadied, wait))
-      WalkUnexplainedWait(wait);
+    if (!PassTo(waker, edge.kind == EdgeKind::kCreation ? PathLink::Kind::kCreated : PathLink::Kind::kReadied,
+                wait, cause.kind))
+      WalkAwaited(wait, {}, nullptr);
   };
   const std::vector<ThreadId>& self_timed = path_.target.self_timed;
-  if (!wait.before || wait.wake->ts <= wait.since || is_on_detour_ ||
-      std::ranges::find(self_timed, cause.waker) == self_timed.end())
+  if (!wait.before || edge.arrival.ts <= wait.since || is_on_detour_ ||
+      std::ranges::find(self_timed, waker) == self_timed.end())
     return pass();
   Detour(wait.since, [&] {
     pass();
@@ -223,51 +247,43 @@ void Walker::WalkWait(const Wait& wait) {
   });
 }
 
-void Walker::WalkUnexplainedWait(const Wait& wait) {
-  Evidence evidence = wait.after ? Evidence::kNoWaker : Evidence::kStillWaiting;
-  if (wait.after ? !wait.after->switched_in && !wait.before : !wait.before) evidence = Evidence::kNotCovered;
-  if (wait.before && (wait.before->broken || (wait.after && !wait.after->switched_in)))
-    evidence = Evidence::kBrokenSwitches;
-  if (OverlapsAny(scheduling_.gaps, {std::max(wait.since, start_), now_})) evidence = Evidence::kLostEvents;
-  EmitUnknown(wait.since, evidence, wait.reason);
+// A wait for something other than a thread. `edge` may be null.
+void Walker::WalkAwaited(const Wait& wait, const WakeCause& cause, const Edge* edge) {
+  PathSegment segment = Own(cause.state, cause.evidence, cause.detail);
+  if (wait.wake && cause.evidence != Evidence::kOtherThread) segment.cpu = wait.wake->cpu;
+  if (cause.evidence != Evidence::kOtherThread) segment.wait_reason = wait.reason;
+  segment.wait_kind = cause.kind;
+  segment.link_inferred = cause.inferred;
+  if (edge != nullptr) {
+    if (edge->kind == EdgeKind::kFence && WalkJob(wait, segment, thread_)) return;
+    if (edge->kind == EdgeKind::kFlip && WalkFlip(wait, edge->arrival.As<FlipId>())) return;
+    if (edge->kind == EdgeKind::kDiskRequest &&
+        FollowDiskRequest(wait, edge->arrival.As<DiskRequestId>(), segment))
+      return;
+  }
+  EmitBlocked(wait, segment);
 }
 
-// A wait for something other than a thread.
-void Walker::WalkAwaited(const Wait& wait, const WakeCause& cause) {
-  PathSegment segment = Own(cause.state, cause.evidence);
-  segment.cpu = wait.wake->cpu;
-  segment.detail = cause.detail;
-  segment.wait_reason = wait.reason;
-  if (!stays) {
-    if (cause.evidence == Evidence::kGpuJob && WalkGpuJob(wait, segment)) return;
-    if (cause.evidence == Evidence::kFlip && WalkFlip(wait, static_cast<FlipId>(cause.detail))) return;
-    if (cause.evidence == Evidence::kDiskRequest && FollowDiskRequest(wait, segment)) return;
-  }
-  // The thread may have woken, run and blocked again wherever events are missing.
-  Time known_since = wait.since;
-  Evidence earlier = Evidence::kNotCovered;
-  if (!wait.before)
-    known_since = scheduling_.cpus[wait.after ? wait.after->cpu : wait.wake->cpu].covered.start;
-  known_since = std::max(known_since, scheduling_.rings_whole_from);
-  if (wait.before && wait.before->broken)
-    std::tie(known_since, earlier) = std::pair(now_, WhyBroken(*wait.before));
-  const auto gap = std::ranges::lower_bound(scheduling_.gaps, now_, {}, &TimeRange::start);
-  if (gap != scheduling_.gaps.begin() && std::prev(gap)->end > known_since) {
-    std::tie(known_since, earlier) = std::pair(std::prev(gap)->end, Evidence::kLostEvents);
-  }
-  EmitByZone(known_since, segment, thread_);
-  EmitUnknown(wait.since, earlier, wait.reason);
+void Walker::EmitBlocked(const Wait& wait, const PathSegment& segment) {
+  // Whoever woke it is known, whatever is missing before.
+  if (segment.evidence == Evidence::kOtherThread) return EmitByZone(wait.since, segment, thread_);
+  EmitByZone(wait.known_since, segment, thread_);
+  if (wait.doubt == Evidence::kNone) return;
+  const bool is_lost = OverlapsAny(scheduling_.gaps, {std::max(wait.since, start_), now_});
+  EmitUnknown(wait.since, is_lost ? Evidence::kLostEvents : wait.doubt, wait.reason);
 }
 
-// A kernel worker that only passes on a completion waited for no disk before the request was made.
-bool Walker::FollowDiskRequest(const Wait& wait, const PathSegment& segment) {
-  const DiskRequest& request = trace_.disk_requests[static_cast<DiskRequestId>(segment.detail)];
-  const bool issuer_is_on_path =
-      request.thread == path_.target.thread ||
-      std::ranges::find(waiters_, request.thread, &Waiter::thread) != waiters_.end();
-  if (!issuer_is_on_path || request.thread == thread_ || request.issued <= wait.since) return false;
-  EmitByZone(request.issued, segment, thread_);
-  return PassTo(request.thread, PathLink::Kind::kRequested, wait);
+// A helper that only passes on a completion waited for no disk before the request was made.
+bool Walker::FollowDiskRequest(const Wait& wait, DiskRequestId request, const PathSegment& segment) {
+  const std::vector<Edge> edges = EdgesInto(trace_, StartOfRequest{request});
+  const Edge* issue = LastOf(edges);
+  if (issue == nullptr) return false;
+  const auto issuer = issue->arrival.As<ThreadId>();
+  const bool is_on_path =
+      issuer == path_.target.thread || std::ranges::find(waiters_, issuer, &Waiter::thread) != waiters_.end();
+  if (!is_on_path || issuer == thread_ || issue->arrival.ts <= wait.since) return false;
+  EmitByZone(issue->arrival.ts, segment, thread_);
+  return PassTo(issuer, PathLink::Kind::kRequested, wait);
 }
 
 void Walker::NoteWaiter(const Wait& wait) {
@@ -278,17 +294,21 @@ void Walker::NoteWaiter(const Wait& wait) {
   if (!in_kernel) awaited_since_ = wait.since;
   if (!wait.before || wait.before->closing == nullptr) return;
   const Priority priority = wait.before->closing->prev_priority;
+  if (waiters_.size() == walk::kMostWaiters) {
+    waiters_.erase(std::ranges::min_element(
+        waiters_, {}, [](const Waiter& waiter) { return std::pair(waiter.priority, -waiter.since); }));
+  }
   waiters_.push_back(
       {wait.thread, priority != kNoPriority && !in_kernel ? priority : Priority{0}, wait.since});
 }
 
 // False if threads have been handing over in a circle at one instant, which only bad data can do.
-bool Walker::PassTo(ThreadId thread, PathLink::Kind kind, const Wait& wait) {
+bool Walker::PassTo(ThreadId thread, PathLink::Kind kind, const Wait& wait, WaitKind wait_kind) {
   if (now_ <= start_) return true;
-  if (++steps_in_place_ > kMaxStepsInPlace) return false;
+  if (++steps_in_place_ > walk::kMostStepsInPlace) return false;
   if (wants_links && thread != thread_ && thread_ != kNone<ThreadId> && now_ < path_.target.range.end) {
-    path_.links.push_back(
-        {now_, wait.after ? std::max(now_, wait.after->range.start) : now_, thread, thread_, kind});
+    path_.links.push_back({now_, wait.after ? std::max(now_, wait.after->range.start) : now_, thread, thread_,
+                           kind, wait_kind});
   }
   if (thread != thread_) NoteWaiter(wait);
   StandOn(thread, false);
@@ -333,12 +353,6 @@ void Walker::AddCoreLinks() {
     }
   }
   std::ranges::stable_sort(path_.links, {}, &PathLink::ts);
-}
-
-std::string_view NameOf(PathState state) {
-  constexpr std::string_view kNames[] = {"running", "contention", "ready",     "interrupt", "sleep",
-                                         "io",      "gpu",        "gpu_queue", "vsync",     "unknown"};
-  return kNames[static_cast<size_t>(state)];
 }
 
 CriticalPath FindCriticalPath(const Trace& trace, const PathTarget& target) {

@@ -8,53 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/waits/states.h"
 #include "base/result.h"
 #include "model/trace.h"
 
 namespace stallscope {
-
-enum class PathState : uint8_t {
-  kRunning,
-  kContention,
-  kReady,
-  kInterrupt,
-  kSleep,
-  kIo,
-  kGpu,
-  kGpuQueue,
-  kVsync,
-  kUnknown,
-};
-
-// As the JSON spells it: "gpu_queue".
-std::string_view NameOf(PathState state);
-
-// The evidence for a segment's state, and what its `detail` holds. path_text.h puts it in words.
-enum class Evidence : uint8_t {
-  kNone,
-  kInterrupt,    // The interrupt's source on `cpu`.
-  kWaitReason,   // The wait reason alone.
-  kDiskRequest,  // A DiskRequestId.
-  kGpuJob,       // A GpuJobId.
-  kLaunch,       // The GpuJobId of a job that had not started, although its queue was free.
-  kGpuJobAhead,  // The GpuJobId of another program's job that held the queue.
-  kOwnJobAhead,  // The same for the program's own, from which the walk goes on.
-  kDisplay,      // A DisplayId.
-  kFlip,         // A FlipId.
-  kHandOver,     // The picture was done, but not yet with the display or the compositor. A FlipId, or kNone.
-  kPreempted,    // Runnable because it lost its core, not because it was woken.
-  kNoWaker,
-  kUnnamedInterrupt,
-  kUnknownFence,
-  kLostEvents,
-  kBrokenSwitches,
-  kNotCovered,
-  kStillWaiting,
-  kUntracedFlip,  // Nothing tells how the picture got to the screen.
-  kStopped,       // By a signal, until another let it go on.
-  kThrottled,     // Runnable, but its cgroup had used up its CPU quota.
-  kOtherThread,   // Only in a thread's own states: it waited for another thread.
-};
 
 struct PathSegment {
   TimeRange range;
@@ -72,9 +30,12 @@ struct PathSegment {
   Priority walked_priority = kNoPriority;
   std::optional<uint8_t> wait_reason;
   bool core_inferred = false;  // `cpu` is where it ran next; no event names its run queue.
-  bool link_inferred = false;  // No event ties the flip to its request, or to this job.
+  // No event ties the flip to its request, or to this job; or says that the thread was throttled, or in a
+  // file call.
+  bool link_inferred = false;
   // From when a later thread of the path was blocked, waiting for `walked`. kNoTime on the last thread.
   Time awaited_since = kNoTime;
+  WaitKind wait_kind = WaitKind::kUnknown;  // Where `walked` was blocked or throttled, as CauseOf tells it.
 };
 
 // A point where the path passes from one thread to another.
@@ -91,6 +52,7 @@ struct PathLink {
   ThreadId from = kNone<ThreadId>;
   ThreadId to = kNone<ThreadId>;
   Kind kind = Kind::kReadied;
+  WaitKind wait_kind = WaitKind::kUnknown;  // What `to` was woken from, as CauseOf tells it.
 };
 
 struct PathTarget {
@@ -123,10 +85,8 @@ Result<PathTarget> FindZoneTarget(const Trace& trace, std::string_view name, std
 
 CriticalPath FindCriticalPath(const Trace& trace, const PathTarget& target);
 
-// What the thread itself did, on a path or not. Tiles `range` as a path does.
+// What the thread itself did, on a path or not. Tiles `range` as a path does. Where many threads held
+// its core in one wait, the time is shared out among a sample of them.
 std::vector<PathSegment> FindOwnStates(const Trace& trace, ThreadId thread, TimeRange range);
-
-// Whether one may be followed to the other on their queue.
-bool AreOfOneProgram(const GpuJob& a, const GpuJob& b);
 
 }  // namespace stallscope

@@ -351,7 +351,7 @@ TEST_F(LinuxPath, DoesNotCallAFenceThatCameInATimerASleep) {
   EXPECT_THAT(Walk(), ElementsAre("running Main 1000", "unknown Main 7000", "ready Main 1000"));
 }
 
-TEST_F(LinuxPath, FollowsARequestPastTheThreadedHandlerThatCompletedIt) {
+TEST_F(LinuxPath, CountsTheThreadedHandlerThatCompletedARequestAsPartOfIt) {
   writer.Add({0, 3, 40}, "sched_switch", {"irq/44-nvme", 40, 49, 1, "swapper", 0, 120});
   writer.Add({900 * kUs, 0, 10}, "block_rq_issue", {1, 8, 8, "R"});
   Block();
@@ -361,8 +361,7 @@ TEST_F(LinuxPath, FollowsARequestPastTheThreadedHandlerThatCompletedIt) {
   writer.Add({7 * kMs, 3, 0}, "sched_switch", {"swapper", 0, 120, 0, "irq/44-nvme", 40, 49});
   writer.Add({7500 * kUs, 3, 40}, "block_rq_complete", {1, 8, 8, "R"});
   writer.Add({8 * kMs, 3, 40}, "sched_waking", {"Main", 10, 120, 0});
-  EXPECT_THAT(Walk(), ElementsAre("running Main 900", "io irq/44-nvme 6100", "running irq/44-nvme 1000",
-                                  "ready Main 1000"));
+  EXPECT_THAT(Walk(), ElementsAre("running Main 1000", "io Main 7000", "ready Main 1000"));
 }
 
 TEST_F(LinuxPath, FollowsAGpuJobToTheJobThatItAwaited) {

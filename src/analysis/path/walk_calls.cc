@@ -1,13 +1,8 @@
-// The walk's steps along a thread whose own trace says what it waited for, and through CUDA's streams.
+// The walk's steps along a thread whose own trace says what it waited for.
 #include "analysis/path/walker.h"
 
 namespace stallscope {
 namespace {
-
-// Without its launch, only a job that follows closely is known to have waited for the one before it.
-constexpr Duration kLongestTurnaround = 50 * kMicrosecond;
-
-constexpr Duration kCoarsestTick = kMicrosecond;
 
 // Where context switches tell what the thread did.
 TimeRange ScheduledRange(const Scheduling& scheduling, ThreadId thread) {
@@ -18,24 +13,6 @@ TimeRange ScheduledRange(const Scheduling& scheduling, ThreadId thread) {
 }
 
 }  // namespace
-
-GpuJobId JobAheadOf(const Gpu& gpu, GpuJobId id, Time ts) {
-  constexpr ptrdiff_t kMostOverlapping = 8;
-  const std::vector<GpuJobId>& jobs = gpu.queues[gpu.jobs[id].queue].jobs;
-  const auto running =
-      std::ranges::upper_bound(jobs, ts, {}, [&](GpuJobId job) { return gpu.jobs[job].ended; });
-  // Jobs of one stream can overlap. Those of no length can share an instant, and then go by their ids.
-  const auto is_ahead = [&](GpuJobId other) {
-    return std::pair(gpu.jobs[other].started, other) < std::pair(std::min(ts, gpu.jobs[id].started), id);
-  };
-  for (auto other = running; other != jobs.end() && other - running < kMostOverlapping; ++other) {
-    if (is_ahead(*other)) return *other;
-  }
-  for (auto other = running; other != jobs.begin() && running - other < kMostOverlapping;) {
-    if (is_ahead(*--other)) return *other;
-  }
-  return kNone<GpuJobId>;
-}
 
 void Walker::StepBetweenStalls(const ThreadStalls& stalls) {
   const bool is_first = std::exchange(may_be_waiting_, false);
@@ -80,55 +57,20 @@ void Walker::WalkWithoutSwitches(Time from, bool works) {
 
 void Walker::WalkStall(const Stall& stall) {
   const Wait wait{.thread = thread_, .since = stall.range.start};
+  const std::vector<Edge> edges = stays ? std::vector<Edge>() : EdgesInto(trace_, EndOfStall{stall});
+  const Edge* last = LastOf(edges);
   if (stall.job == kNone<GpuJobId>) {
-    if (stays || !PassTo(stall.waker, PathLink::Kind::kReadied, wait))
+    if (last == nullptr ||
+        !PassTo(last->arrival.As<ThreadId>(), PathLink::Kind::kReadied, wait, WaitKind::kThread))
       EmitUnknown(stall.range.start, Evidence::kOtherThread);
     return;
   }
   PathSegment segment = Own(PathState::kGpu, Evidence::kGpuJob, Index(stall.job));
   segment.zone = trace_.zones.InnermostBefore(thread_, stall.range.end).zone;
   segment.link_inferred = stall.inferred;
-  if (stays) return Emit(stall.range.start, segment);
-  if (!WalkStream(wait, segment)) EmitUnknown(stall.range.start, Evidence::kUnknownFence);
-}
-
-// Back through the job, those ahead of it and those that it awaited, to a launch. Every segment has the zone
-// of the call that waited.
-bool Walker::WalkStream(const Wait& wait, PathSegment segment) {
-  const Gpu& gpu = trace_.gpu;
-  while (++steps_in_place_ <= kMaxStepsInPlace) {
-    const auto id = static_cast<GpuJobId>(segment.detail);
-    const GpuJob& job = gpu.jobs[id];
-    segment.thread = job.thread;
-    Emit(job.started, segment);
-    if (now_ <= start_) return true;
-
-    const GpuJobId ahead = JobAheadOf(gpu, id, now_);
-    GpuJobId next = kNone<GpuJobId>;
-    Time ready = job.queued;
-    const auto consider = [&](GpuJobId other) {
-      if (other == kNone<GpuJobId> || gpu.jobs[other].started > now_) return;
-      const Time done = std::min(gpu.jobs[other].ended, now_);
-      if (done > ready) std::tie(next, ready) = std::pair(other, done);
-    };
-    consider(ahead);
-    for (const GpuDependency& dependency :
-         std::ranges::equal_range(gpu.dependencies, id, {}, &GpuDependency::job)) {
-      if (gpu.jobs[dependency.awaited].ended <= job.started + kCoarsestTick) consider(dependency.awaited);
-    }
-    if (job.queued == kNoTime && ready < now_ - kLongestTurnaround) return false;
-
-    segment.state = PathState::kGpuQueue;
-    segment.evidence = Evidence::kLaunch;
-    segment.link_inferred = false;
-    Emit(ready, segment);
-    if (next == kNone<GpuJobId>) return PassTo(job.thread, PathLink::Kind::kRequested, wait);
-    segment.state = next == ahead ? PathState::kGpuQueue : PathState::kGpu;
-    segment.evidence = next == ahead ? Evidence::kOwnJobAhead : Evidence::kGpuJob;
-    segment.detail = Index(next);
-    segment.link_inferred = next != ahead && handovers_.Of(id).dependency_inferred;
-  }
-  return false;
+  segment.wait_kind = WaitKind::kGpu;
+  if (last == nullptr) return Emit(stall.range.start, segment);
+  if (!WalkJob(wait, segment, kNone<ThreadId>)) EmitUnknown(stall.range.start, Evidence::kUnknownFence);
 }
 
 }  // namespace stallscope

@@ -2,30 +2,6 @@
 #include "analysis/path/walker.h"
 
 namespace stallscope {
-namespace {
-
-bool HasSubmission(const GpuJob& job) {
-  return job.submitted != kNoTime && job.thread != kNone<ThreadId> && job.thread != ThreadId::kIdle;
-}
-
-// Of the jobs that `id` depended on, the one that ended last, if that was after its submission.
-GpuJobId LastAwaitedJob(const Gpu& gpu, GpuJobId id, Time no_later_than) {
-  GpuJobId last = id;
-  Time ready = gpu.jobs[id].submitted;
-  for (const GpuDependency& dependency :
-       std::ranges::equal_range(gpu.dependencies, id, {}, &GpuDependency::job)) {
-    const Time ended = gpu.jobs[dependency.awaited].ended;
-    if (ended > ready && ended <= no_later_than) std::tie(last, ready) = std::pair(dependency.awaited, ended);
-  }
-  return last == id ? kNone<GpuJobId> : last;
-}
-
-}  // namespace
-
-bool AreOfOneProgram(const GpuJob& a, const GpuJob& b) {
-  return a.context == b.context || (a.thread == b.thread && a.thread != kNone<ThreadId>) ||
-         (a.process == b.process && a.process != kNone<ProcessId>);
-}
 
 // From the job's hand-over back to where the kernel thread that made it was woken.
 void Walker::WalkFeeder(const GpuJob& job, const Wait& wait) {
@@ -42,65 +18,77 @@ void Walker::WalkFeeder(const GpuJob& job, const Wait& wait) {
   }
 }
 
-// From the job's start back to `ready`, when nothing but its queue held it up. Stops at the end of a job of
-// the same program, and gives that.
-GpuJobId Walker::WalkGpuQueue(const GpuJob& job, Time ready, PathSegment launch, const Wait& wait) {
+// From the job's start back to `ready`, when nothing but its queue held it up.
+void Walker::WalkQueue(const Wait& wait, std::span<const Edge> edges, Time ready, PathSegment launch,
+                       ThreadId zones_of) {
+  const auto id = static_cast<GpuJobId>(launch.detail);
+  const GpuJob& job = trace_.gpu.jobs[id];
   launch.state = PathState::kGpuQueue;
   launch.evidence = Evidence::kLaunch;
-  const std::vector<GpuJobId>& jobs = trace_.gpu.queues[job.queue].jobs;
-  const auto ended = [&](GpuJobId other) { return trace_.gpu.jobs[other].ended; };
-  auto ahead = std::ranges::upper_bound(jobs, now_, {}, ended);
-  const Time free_since = std::max(ready, ahead == jobs.begin() ? kNoTime : ended(*std::prev(ahead)));
+  if (handovers_.IsOnStream(id)) launch.link_inferred = false;
+  const auto latest_rival = std::ranges::find_if(edges, &Edge::is_rival);
+  const Time free_since = std::max(ready, latest_rival == edges.end() ? kNoTime : latest_rival->arrival.ts);
   if (job.feeder != kNone<ThreadId> && job.queued > free_since) {
-    EmitByZone(job.queued, launch, thread_);
+    EmitByZone(job.queued, launch, zones_of);
     Detour(free_since, [&] { WalkFeeder(job, wait); });
   }
-  while (ahead != jobs.begin() && now_ > start_ && ended(*std::prev(ahead)) > ready) {
-    const GpuJob& other = trace_.gpu.jobs[*--ahead];
-    if (&other == &job) continue;
-    EmitByZone(other.ended, launch, thread_);
-    if (AreOfOneProgram(job, other) && HasSubmission(other) && other.started < now_) return *ahead;
+  for (const Edge& edge : edges) {
+    if (!edge.is_rival || edge.arrival.ts <= ready) continue;
+    const auto rival = edge.arrival.As<GpuJobId>();
+    EmitByZone(edge.arrival.ts, launch, zones_of);
     PathSegment behind = launch;
     behind.evidence = Evidence::kGpuJobAhead;
-    behind.detail = Index(*ahead);
-    behind.thread = other.thread;
-    EmitByZone(std::max(other.started, ready), behind, thread_);
+    behind.detail = Index(rival);
+    behind.thread = trace_.gpu.jobs[rival].thread;
+    EmitByZone(std::max(trace_.gpu.jobs[rival].started, ready), behind, zones_of);
   }
-  EmitByZone(ready, launch, thread_);
-  return kNone<GpuJobId>;
+  EmitByZone(ready, launch, zones_of);
 }
 
-// Back through the job, its queue and the jobs that it awaited, to a submission.
-bool Walker::WalkGpuJob(const Wait& wait, PathSegment& segment) {
-  for (Time before = kNoTime; std::exchange(before, now_) != now_;) {
+// Back through the job of `segment`, those ahead of it and those that it awaited, to a submission. Without
+// `zones_of`, every segment keeps the zone of the first.
+bool Walker::WalkJob(const Wait& wait, PathSegment& segment, ThreadId zones_of) {
+  while (++steps_in_place_ <= walk::kMostStepsInPlace) {
     const auto id = static_cast<GpuJobId>(segment.detail);
     const GpuJob& job = trace_.gpu.jobs[id];
+    const bool is_on_stream = handovers_.IsOnStream(id);
     segment.thread = job.thread;
-    if (!HasSubmission(job)) return false;
+    if (!is_on_stream && !HasSubmission(job)) return false;
     const bool has_start = job.started != kNoTime && job.queue != kNone<GpuQueueId>;
-    if (has_start) EmitByZone(std::max(job.started, job.submitted), segment, thread_);
-    GpuJobId next = LastAwaitedJob(trace_.gpu, id, now_);
-    const Time ready = next == kNone<GpuJobId> ? job.submitted : trace_.gpu.jobs[next].ended;
-    const GpuJobId ahead = has_start ? WalkGpuQueue(job, ready, segment, wait) : kNone<GpuJobId>;
-    if (ahead == kNone<GpuJobId>) EmitByZone(ready, segment, thread_);
+    if (has_start)
+      EmitByZone(is_on_stream ? job.started : std::max(job.started, job.submitted), segment, zones_of);
     if (now_ <= start_) return true;
-    if (ahead != kNone<GpuJobId>) next = ahead;
-    if (next == kNone<GpuJobId>) return PassTo(job.thread, PathLink::Kind::kRequested, wait);
-    segment.state = next == ahead ? PathState::kGpuQueue : PathState::kGpu;
-    segment.evidence = next == ahead ? Evidence::kOwnJobAhead : Evidence::kGpuJob;
-    segment.detail = Index(next);
-    segment.link_inferred = false;
+
+    const std::vector<Edge> edges = EdgesInto(trace_, StartOfJob{id, now_});
+    const Edge* last = LastOf(edges);
+    const bool has_launch = std::ranges::count(edges, EdgeKind::kSubmission, &Edge::kind) > 0;
+    if (last == nullptr || (!has_launch && last->arrival.ts < now_ - walk::kLongestTurnaround)) return false;
+    if (has_start) WalkQueue(wait, edges, last->arrival.ts, segment, zones_of);
+    EmitByZone(last->arrival.ts, segment, zones_of);
+    if (last->kind == EdgeKind::kSubmission)
+      return PassTo(last->arrival.As<ThreadId>(), PathLink::Kind::kRequested, wait);
+    const bool is_ahead = last->kind == EdgeKind::kQueueOrder;
+    segment.state = is_ahead ? PathState::kGpuQueue : PathState::kGpu;
+    segment.evidence = is_ahead ? Evidence::kOwnJobAhead : Evidence::kGpuJob;
+    segment.detail = Index(last->arrival.As<GpuJobId>());
+    segment.link_inferred = last->inferred;
   }
   return false;
+}
+
+bool Walker::FollowToJobOrThread(const Wait& wait, const Edge& edge) {
+  if (edge.kind == EdgeKind::kSubmission)
+    return PassTo(edge.arrival.As<ThreadId>(), PathLink::Kind::kRequested, wait);
+  PathSegment job = Own(PathState::kGpu, Evidence::kGpuJob, Index(edge.arrival.As<GpuJobId>()));
+  job.link_inferred = edge.inferred;
+  return WalkJob(wait, job, thread_);
 }
 
 bool Walker::WalkFlip(const Wait& wait, FlipId id) {
   while (now_ > start_) {
     const Flip& flip = trace_.gpu.flips[id];
     const FlipSource source = SourceOf(trace_, id);
-    if (source.ready == kNoTime || OverlapsAny(scheduling_.gaps, {source.ready, now_}) ||
-        source.ready < scheduling_.rings_whole_from)
-      return false;
+    if (source.ready == kNoTime || !IsSeen(trace_, {source.ready, now_})) return false;
     const bool is_first = wait.thread == kNone<ThreadId>;
     if (thread_ == kNone<ThreadId>) thread_ = source.thread;
     const Wait& waiting =
@@ -110,16 +98,11 @@ bool Walker::WalkFlip(const Wait& wait, FlipId id) {
     EmitByZone(std::max(source.ready, flip.ready), segment, thread_);
     segment.evidence = Evidence::kHandOver;
     EmitByZone(source.ready, segment, thread_);
-    if (source.worker != kNone<ThreadId>) return PassTo(source.worker, PathLink::Kind::kRequested, waiting);
-    if (source.ahead != kNone<FlipId>) {
-      id = source.ahead;
-    } else if (source.ready > source.requested) {
-      PathSegment job = Own(PathState::kGpu, Evidence::kGpuJob, Index(source.job));
-      job.link_inferred = source.inferred;
-      return WalkGpuJob(waiting, job);
-    } else {
-      return source.thread != kNone<ThreadId> && PassTo(source.thread, PathLink::Kind::kRequested, waiting);
-    }
+    const std::vector<Edge> edges = EdgesInto(trace_, FlipIsReady{id, source});
+    const Edge* last = LastOf(edges);
+    if (last == nullptr || last->arrival.ts < source.ready) return false;
+    if (last->kind != EdgeKind::kQueueOrder) return FollowToJobOrThread(waiting, *last);
+    id = last->arrival.As<FlipId>();
   }
   return true;
 }
@@ -136,13 +119,11 @@ bool Walker::WalkPresent(const Present& present) {
     });
   }
   EmitUnknown(ready, Evidence::kUntracedFlip);
-  const Time job_ended = present.job == kNone<GpuJobId> ? kNoTime : trace_.gpu.jobs[present.job].ended;
-  const Time called = present.call.end <= now_ ? present.call.end : present.call.start;
-  EmitByZone(std::max(job_ended, called), Own(PathState::kVsync, Evidence::kHandOver, Index(present.flip)),
-             thread_);
-  PathSegment job = Own(PathState::kGpu, Evidence::kGpuJob, Index(present.job));
-  if (job_ended > called) return WalkGpuJob(nobody, job);
-  return thread_ != kNone<ThreadId> && PassTo(thread_, PathLink::Kind::kRequested, nobody);
+  const std::vector<Edge> edges = EdgesInto(trace_, PictureIsDone{present, now_});
+  const Edge* last = LastOf(edges);
+  if (last == nullptr) return false;
+  EmitByZone(last->arrival.ts, Own(PathState::kVsync, Evidence::kHandOver, Index(present.flip)), thread_);
+  return FollowToJobOrThread(nobody, *last);
 }
 
 void Walker::StartAtScreen() {

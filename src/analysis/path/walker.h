@@ -1,16 +1,15 @@
-// The backward walk itself. critical_path.cc has its steps along threads, walk_gpu.cc those through the
-// GPU and the display, and walk_calls.cc those that need no scheduler.
+// The backward walk itself, along the edges of the graph. critical_path.cc has its steps along threads,
+// walk_gpu.cc those through the GPU and the display, and walk_calls.cc those that need no scheduler.
 #pragma once
 
 #include <tuple>
 
-#include "analysis/graph/flips.h"
+#include "analysis/graph/graph.h"
+#include "analysis/path/critical_path.h"
+#include "analysis/path/thresholds.h"
 #include "model/handovers.h"
 
 namespace stallscope {
-
-// On its stream, the job that was still running at `ts`, or else the last that had ended; kNone if none.
-GpuJobId JobAheadOf(const Gpu& gpu, GpuJobId id, Time ts);
 
 // Stands on one thread at one time, `now_`. Each Emit explains the stretch from some earlier time up to
 // `now_` and moves there, so the segments cannot help but tile.
@@ -34,8 +33,6 @@ class Walker {
   bool wants_links = true;
 
  private:
-  static constexpr int kMaxStepsInPlace = 256;
-
   struct Waiter {
     ThreadId thread;
     Priority priority;
@@ -46,9 +43,6 @@ class Walker {
   void EmitByZone(Time from, PathSegment segment, ThreadId zones_of);
   PathSegment Own(PathState state, Evidence evidence = Evidence::kNone, uint32_t detail = 0) const;
   void EmitUnknown(Time from, Evidence evidence, std::optional<uint8_t> reason = {});
-  template <typename EmitKnown>
-  void AroundGaps(const std::vector<TimeRange>& gaps, Time from, EmitKnown emit);
-  Evidence WhyBroken(const Run& run) const;
 
   void WalkThreads();
   void StepBySwitches();
@@ -56,13 +50,16 @@ class Walker {
   ThreadId FindInvertedWaiter(Priority walked, Priority holder) const;
   void WalkRunnable(const Wait& wait);
   void WalkQueueStay(const Wait& wait, const QueueStay& stay);
-  void WalkHolder(const Run& run, Time from, PathSegment segment);
+  void WalkHolders(const Cpu& cpu, Time from, const PathSegment& ready);
+  PathSegment HeldBy(const Run& run, PathSegment ready) const;
   void WalkWait(const Wait& wait);
-  void WalkUnexplainedWait(const Wait& wait);
-  void WalkAwaited(const Wait& wait, const WakeCause& cause);
-  bool FollowDiskRequest(const Wait& wait, const PathSegment& segment);
+  void FollowWaker(const Wait& wait, const WakeCause& cause, const Edge& edge);
+  void WalkAwaited(const Wait& wait, const WakeCause& cause, const Edge* edge);
+  void EmitBlocked(const Wait& wait, const PathSegment& segment);
+  bool FollowDiskRequest(const Wait& wait, DiskRequestId request, const PathSegment& segment);
   void NoteWaiter(const Wait& wait);
-  bool PassTo(ThreadId thread, PathLink::Kind kind, const Wait& wait);
+  bool PassTo(ThreadId thread, PathLink::Kind kind, const Wait& wait,
+              WaitKind wait_kind = WaitKind::kUnknown);
   void StandOn(ThreadId thread, bool may_be_waiting);
   void FindRun(bool may_be_waiting);
   void AddCoreLinks();
@@ -71,15 +68,16 @@ class Walker {
   void StartAtScreen();
   bool WalkPresent(const Present& present);
   bool WalkFlip(const Wait& wait, FlipId id);
-  bool WalkGpuJob(const Wait& wait, PathSegment& segment);
-  GpuJobId WalkGpuQueue(const GpuJob& job, Time ready, PathSegment launch, const Wait& wait);
+  bool FollowToJobOrThread(const Wait& wait, const Edge& edge);
+  bool WalkJob(const Wait& wait, PathSegment& segment, ThreadId zones_of);
+  void WalkQueue(const Wait& wait, std::span<const Edge> edges, Time ready, PathSegment launch,
+                 ThreadId zones_of);
   void WalkFeeder(const GpuJob& job, const Wait& wait);
 
   // These are in walk_calls.cc.
   void StepBetweenStalls(const ThreadStalls& stalls);
   void WalkWithoutSwitches(Time from, bool works);
   void WalkStall(const Stall& stall);
-  bool WalkStream(const Wait& wait, PathSegment segment);
 
   // Lets `walk` go where it will, but no further back than `floor`, and then returns to this thread.
   template <typename WalkElsewhere>
@@ -104,6 +102,7 @@ class Walker {
   std::vector<Waiter> waiters_;  // Threads further along the path that were waiting at `now_`.
   std::vector<Cpu::InterruptPiece> pieces_;
   std::vector<QueueStay> stays_;
+  std::vector<SeenPart> parts_;
 };
 
 template <typename WalkElsewhere>

@@ -222,18 +222,18 @@ class Indexer {
     });
   }
 
-  // Where events are missing, the thread may have run, so such a wait is left out.
+  // Only the part that the trace vouches for.
   void AddAbsence(const Wait& wait, uint32_t stack) {
-    if (wait.after && !wait.after->switched_in) return;
-    if (wait.before && (wait.before->broken || wait.before->closing == nullptr ||
-                        wait.before->closing->prev_state == LeaveState::kExited))
+    if (wait.before && wait.before->closing != nullptr &&
+        wait.before->closing->prev_state == LeaveState::kExited)
       return;
     const Thread& thread = trace_.threads[wait.thread];
-    const TimeRange range{
-        wait.before ? wait.since
-                    : std::max({thread.start, trace_.scheduling.all_cpus_from, trace_.info.range.start}),
+    TimeRange range{
+        wait.before ? wait.known_since : std::max({wait.known_since, thread.start, trace_.info.range.start}),
         wait.after ? wait.after->range.start : (thread.end == kNoTime ? trace_.info.range.end : thread.end)};
-    if (range.empty() || OverlapsAny(trace_.scheduling.gaps, range)) return;
+    if (wait.runnable != kNoTime && !IsSeen(trace_, wait, {wait.runnable, range.end}))
+      range.end = wait.runnable;
+    if (range.empty()) return;
     const Time runnable =
         wait.runnable == kNoTime ? range.end : std::clamp(wait.runnable, range.start, range.end);
     const uint32_t under =

@@ -1,5 +1,14 @@
 target_sources(stallscope_analysis PRIVATE
+  blocking.cc
+  blocking_calls.cc
+  held_back.cc
+  loopback.cc
+  reasons.cc
+  run_queues.cc
+  states.cc
+  storage.cc
   wait_place.cc
   wait_stacks.cc
   waits.cc
+  wake_cause.cc
 )

@@ -1,12 +1,10 @@
 #include "analysis/waits/wait_place.h"
 
-#include "analysis/waits/wait_stacks.h"
+#include "analysis/waits/blocking.h"
+#include "analysis/waits/thresholds.h"
 
 namespace stallscope::code {
 namespace {
-
-// The recorder notes a shorter wait only when it and those before it add up to this.
-constexpr Duration kShortestNoted = kMillisecond;
 
 class WaitAdder {
  public:
@@ -16,7 +14,7 @@ class WaitAdder {
       unnoted_count_ += is_short ? 1 : 0;
       return;
     }
-    Sum& sum = sums_[{where.place.function, where.place.call, where.place.caller}];
+    Sum& sum = sums_[{where.place.function, where.place.call, where.place.caller, IsForMemory(where.kind)}];
     if (time > sum.longest) {
       sum.longest = time;
       sum.waits.where = std::move(where);
@@ -44,21 +42,19 @@ class WaitAdder {
     Duration longest = 0;
   };
 
-  std::map<std::tuple<std::string, std::string, std::string>, Sum> sums_;
+  std::map<std::tuple<std::string, std::string, std::string, bool>, Sum> sums_;
   Duration unnoted_time_ = 0;
   size_t unnoted_count_ = 0;
 };
 
-}  // namespace
-
-WaitPlace PlaceOfWait(const Trace& trace, const StackReader& stacks, const Wait& wait) {
-  WaitPlace where;
-  if (const StackWalk* walk = FindBlockingWalk(trace, wait)) {
+WaitPlace PlaceOfBlocking(const Trace& trace, const StackReader& stacks, const Blocking& blocking) {
+  WaitPlace where{.kind = blocking.kind};
+  if (const StackWalk* walk = blocking.walk) {
     const CallChain& chain = stacks.Read(*walk);
     where.place = PlaceOf(chain.calls);
     where.is_cut_short = chain.is_cut_short && where.place.function.empty();
   }
-  if (const WaitNote* note = FindWaitNote(trace, wait)) {
+  if (const WaitNote* note = blocking.note) {
     Place& place = where.place;
     const bool lacks_name =
         place.call.empty() || place.call.find("+0x") != std::string::npos || place.call == "syscall";
@@ -66,14 +62,27 @@ WaitPlace PlaceOfWait(const Trace& trace, const StackReader& stacks, const Wait&
     where.object = trace.strings[note->object];
     if (!where.object.empty()) where.object_kind = note->object_kind;
   }
+  if (where.object.empty() && blocking.cause.evidence == Evidence::kDiskRequest) {
+    where.object = trace.strings[trace.disk_requests[static_cast<DiskRequestId>(blocking.cause.detail)].file];
+    if (!where.object.empty()) where.object_kind = WaitNote::ObjectKind::kFile;
+  }
   return where;
+}
+
+}  // namespace
+
+WaitPlace PlaceOfWait(const Trace& trace, const StackReader& stacks, const Wait& wait) {
+  return PlaceOfBlocking(trace, stacks, BlockingReader(trace).Read(wait));
 }
 
 std::vector<WaitsAtPlace> AddUpWaits(const Trace& trace, const StackReader& stacks, ThreadId thread,
                                      std::span<const TimeRange> ranges) {
-  if (ranges.empty() || (trace.stack_walks.empty() && trace.wait_notes.empty())) return {};
+  if (ranges.empty() ||
+      (trace.stack_walks.empty() && trace.wait_notes.empty() && trace.disk_requests.empty()))
+    return {};
   const Scheduling& scheduling = trace.scheduling;
   WaitAdder adder;
+  BlockingReader reader(trace);
   size_t number = 0;
   while (!ranges.empty()) {
     number = std::max(number, scheduling.RunsThrough(thread, ranges.front().start));
@@ -85,7 +94,9 @@ std::vector<WaitsAtPlace> AddUpWaits(const Trace& trace, const StackReader& stac
     Duration time = 0;
     for (auto range = ranges.begin(); range != ranges.end() && range->start < blocked.end; ++range)
       time += std::max<Duration>(0, range->ClippedTo(blocked).length());
-    if (time > 0) adder.Add(wait, PlaceOfWait(trace, stacks, wait), time, blocked.length() < kShortestNoted);
+    if (time > 0)
+      adder.Add(wait, PlaceOfBlocking(trace, stacks, reader.Read(wait)), time,
+                blocked.length() < waits::kShortestNoted);
     while (!ranges.empty() && ranges.front().end <= resumed) ranges = ranges.subspan(1);
   }
   return adder.Ranked();

@@ -13,6 +13,7 @@ struct WaitPlace {
   Place place;
   std::string object;
   WaitNote::ObjectKind object_kind = WaitNote::ObjectKind::kNone;
+  WaitKind kind = WaitKind::kUnknown;
   bool is_cut_short = false;  // Its stack, before it reached a function of the program's own.
 
   bool empty() const { return place.empty() && object.empty(); }

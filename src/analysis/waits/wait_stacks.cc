@@ -1,5 +1,7 @@
 #include "analysis/waits/wait_stacks.h"
 
+#include "analysis/waits/thresholds.h"
+
 namespace stallscope {
 namespace {
 
@@ -35,20 +37,20 @@ const StackWalk* FindBlockingWalk(const Trace& trace, const Wait& wait) {
   const Time resumed = wait.after && wait.after->switched_in ? wait.after->range.start : kMaxTime;
   if (const StackWalk* walk = FindWalkAt(trace, wait.thread, resumed)) return walk;
   if (!wait.before || wait.before->broken) return nullptr;
-  const TimeRange near{wait.since - kMillisecond, wait.since + kMillisecond};
+  const TimeRange near{wait.since - waits::kFarthestBlockingStack,
+                       wait.since + waits::kFarthestBlockingStack};
   return FindWalkNear(trace, wait.thread, StackWalk::Taken::kAtSwitchOut, wait.since,
                       near.ClippedTo({wait.before->range.start, resumed}));
 }
 
 const StackWalk* FindWakingWalk(const Trace& trace, const Wait& wait) {
-  // Closer than for a switch, since a thread may wake many in one run.
-  constexpr Duration kFarthest = 100 * kMicrosecond;
   if (!wait.wake) return nullptr;
   const auto& [ts, cpu, wake] = *wait.wake;
   if (const StackWalk* walk = FindWalkAt(trace, wake.waker, ts)) return walk;
   // No stack is taken at a creation, and the nearest would be that of another wake-up.
   if (wake.kind == WakeKind::kCreated) return nullptr;
-  return FindWalkNear(trace, wake.waker, StackWalk::Taken::kAtWaking, ts, {ts - kFarthest, ts + kFarthest});
+  return FindWalkNear(trace, wake.waker, StackWalk::Taken::kAtWaking, ts,
+                      {ts - waits::kFarthestWakingStack, ts + waits::kFarthestWakingStack});
 }
 
 }  // namespace stallscope

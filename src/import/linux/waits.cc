@@ -1,4 +1,7 @@
-// The long waits in Stallscope's recordings: each one's stack, system call and object.
+// The long waits in Stallscope's recordings: each one's stack, system call and object. Other traces have
+// events that tell some of that.
+#include <fmt/core.h>
+
 #include "import/linux/families.h"
 
 namespace stallscope::linux_import {
@@ -14,6 +17,9 @@ class Waits : public Family {
  public:
   explicit Waits(Importer& importer) : importer_(importer), trace_(importer.builder.trace) {
     importer.On(tracedat::OwnEvent::kWait, [this](const Record& record) { OnWait(record); });
+    importer.On("sched_blocked_reason", this, &Waits::OnBlockedReason);
+    importer.On("signal_generate", this, &Waits::OnSignalSent);
+    importer.On("signal_deliver", this, &Waits::OnSignalTaken);
   }
 
   // Before that of the samples, which sorts the stack walks.
@@ -25,6 +31,12 @@ class Waits : public Family {
       // A wait that was reported while it lasted may be reported again at its end.
       for (next = first + 1; next < noted_.size() && key(noted_[next]) == key(noted_[first]); ++next)
         Update(note, noted_[next].note);
+      if (const ThreadId sender = noted_[first].sender;
+          sender != ThreadId::kIdle && sender != kNone<ThreadId>) {
+        note.object =
+            trace_.strings.Intern(fmt::format("{} from {} ({})", trace_.strings[note.object],
+                                              trace_.ThreadName(sender, note.since), trace_.TidOf(sender)));
+      }
       trace_.wait_notes.push_back(note);
       if (note.stack == kNone<StackId>) continue;
       trace_.stack_walks.push_back({std::max(note.since, trace_.info.range.start), note.thread, note.stack,
@@ -36,6 +48,7 @@ class Waits : public Family {
   struct Noted {
     WaitNote note;
     CpuIndex cpu;
+    ThreadId sender = ThreadId::kIdle;  // Of a signal. Its name is known only at the end.
   };
 
   static void Update(WaitNote& note, const WaitNote& later) {
@@ -67,6 +80,46 @@ class Waits : public Family {
                       record.cpu});
   }
 
+  void AddUnlessRecorded(const Record& record, ThreadId thread, WaitNote::ObjectKind kind,
+                         std::string_view object, ThreadId sender = ThreadId::kIdle) {
+    if (thread == kNone<ThreadId> || thread == ThreadId::kIdle ||
+        importer_.CountOf(tracedat::OwnEvent::kWait) > 0)
+      return;
+    noted_.push_back(
+        {{.since = record.ts, .thread = thread, .object = trace_.strings.Intern(object), .object_kind = kind},
+         record.cpu,
+         sender});
+  }
+
+  // Android's kernels log it as a thread blocks or as it is woken.
+  void OnBlockedReason(const Record& record) {
+    if (record.Number("io_wait") == 0 || record.Id("pid") <= 0) return;
+    AddUnlessRecorded(record, importer_.builder.tasks.ThreadAt(record.Id("pid"), record.ts),
+                      WaitNote::ObjectKind::kFile, "");
+  }
+
+  static std::optional<size_t> StopSignalOf(const Record& record) {
+    const uint64_t index = record.Number("sig") - kFirstStopSignal;
+    return index < std::size(kStopSignals) ? std::optional<size_t>(index) : std::nullopt;
+  }
+
+  void OnSignalSent(const Record& record) {
+    if (const std::optional<size_t> signal = StopSignalOf(record))
+      senders_[*signal] = importer_.ThreadOf(record);
+  }
+
+  // Any thread of the process may take it, just before it stops.
+  void OnSignalTaken(const Record& record) {
+    const std::optional<size_t> signal = StopSignalOf(record);
+    if (!signal || record.Number("sa_handler") != 0) return;
+    AddUnlessRecorded(record, importer_.ThreadOf(record), WaitNote::ObjectKind::kSignal,
+                      kStopSignals[*signal], senders_[*signal]);
+  }
+
+  static constexpr uint64_t kFirstStopSignal = 19;
+  static constexpr const char* kStopSignals[] = {"SIGSTOP", "SIGTSTP", "SIGTTIN", "SIGTTOU"};
+
+  std::array<ThreadId, std::size(kStopSignals)> senders_{};  // The latest of each.
   Importer& importer_;
   Trace& trace_;
   std::vector<Noted> noted_;

@@ -5,22 +5,24 @@
 #include <string>
 #include <unordered_map>
 
-#include "analysis/concurrency/state.h"
+#include "analysis/waits/states.h"
 #include "model/trace.h"
 
-namespace stallscope::concurrency {
+namespace stallscope {
 
 struct BlockingCall {
-  State state;
+  WaitKind kind;
   uint64_t address;
-  bool yields;  // The thread stays runnable.
 };
-
-// By the function's name, without its module.
-std::optional<State> StateOfFunction(std::string_view name);
 
 // In the kernel or the system's own libraries. An address in no known image is not.
 bool IsSystemCode(const Trace& trace, ProcessId process, uint64_t address, Time at);
+
+// These three read only the kernel's frames. Names are innermost first, and lack what compilers add.
+std::vector<std::string> KernelFunctionsOf(const Trace& trace, const StackWalk& walk);
+WaitKind KindOfKernelStack(const Trace& trace, const StackWalk& walk);
+// Empty if it is not known.
+std::string CallerOfScheduler(const Trace& trace, const StackWalk& walk);
 
 // Remembers its answers, so one serves one process, on one thread.
 class BlockingCalls {
@@ -30,11 +32,15 @@ class BlockingCalls {
   std::optional<BlockingCall> Find(ProcessId process, StackId stack, Time at);
 
  private:
-  std::optional<BlockingCall> OfFrame(ProcessId process, uint64_t address, Time at);
+  struct Frame {
+    WaitKind kind = WaitKind::kUnknown;
+    bool in_kernel = false;
+  };
+  Frame Read(ProcessId process, uint64_t address, Time at);
 
   const Trace& trace_;
-  std::unordered_map<uint64_t, std::optional<BlockingCall>> by_address_;
+  std::unordered_map<uint64_t, Frame> by_address_;
   std::unordered_map<StackId, std::optional<BlockingCall>> by_stack_;
 };
 
-}  // namespace stallscope::concurrency
+}  // namespace stallscope
