@@ -35,7 +35,8 @@ target_compile_definitions(stallscope_record PRIVATE STALLSCOPE_LAYER_FOLDER="${
 # What runs as root links none of the parsers, nor X11.
 stallscope_layer(helper
   SOURCES
-    helper/answers.cc helper/events.cc helper/input_devices.cc helper/instance.cc helper/kernel_programs.cc
+    helper/answers.cc helper/events.cc helper/governor.cc helper/input_devices.cc helper/instance.cc
+    helper/kernel_programs.cc
     helper/perf_events.cc helper/sensors.cc helper/top_level.cc helper/tracefs.cc helper/user_probes.cc programs.bpf.inc
   USES posix
   PRIVATE PkgConfig::tracefs)
@@ -47,6 +48,7 @@ install(TARGETS stallscope-helper)
 
 stallscope_test(record
   SOURCES
+    helper/governor_test.cc
     helper/input_devices_test.cc helper/sensors_test.cc linux/marker_ring_test.cc linux/symbols_test.cc
     linux/probes/function_exits_test.cc linux/probes/function_names_test.cc linux/probes/probed_calls_test.cc
     linux/unwind_test.cc zone_watch_test.cc

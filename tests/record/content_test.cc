@@ -1,10 +1,14 @@
 // What a recording of the real kernel holds.
 #include <fmt/core.h>
+#include <sched.h>
 
 #include <chrono>
+#include <iterator>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "base/text.h"
+#include "record/linux/posix.h"
 #include "running.h"
 
 namespace stallscope::testing {
@@ -234,6 +238,44 @@ TEST_F(Recording, SaysWhatItLacksAndHasTheExtraEventsAskedFor) {
   EXPECT_THAT(
       RunProgram({STALLSCOPE_PROGRAM, "info", file}).out,
       AllOf(HasSubstr("--input private"), HasSubstr("without --sample-rate 0"), Not(HasSubstr("truncated"))));
+}
+
+// The fields "nice" and "policy" of a stat file.
+std::pair<int, int> SchedulingIn(const std::string& stat) {
+  std::istringstream rest(stat.substr(stat.rfind(')') + 1));
+  const std::vector<std::string> fields(std::istream_iterator<std::string>(rest), {});
+  return {std::stoi(fields.at(19 - 3)), std::stoi(fields.at(41 - 3))};
+}
+
+std::pair<int, int> SchedulingOf(int pid) {
+  return SchedulingIn(record::ReadText(record::ProcFolder(pid) / "stat"));
+}
+
+TEST_F(Recording, YieldsToOtherThreadsButLeavesTheCommandsPriorityAlone) {
+  const std::pair<int, int> own = SchedulingOf(getpid());
+  const std::string copy = scratch.PathOf("stat");
+  Recorder recorder(
+      {"-o", file, "--", "sh", "-c", "cat /proc/self/stat >$0; echo copied; exec sleep 500", copy});
+  WaitUntil("the recorder yields", [&] {
+    const auto [nice, policy] = SchedulingOf(recorder.pid());
+    return (policy == SCHED_IDLE || policy == SCHED_BATCH) && nice >= std::min(own.first + 5, 19);
+  });
+  recorder.AwaitOutput("copied");
+  EXPECT_EQ(SchedulingIn(ReadFile(copy)), own);
+  EXPECT_EQ(recorder.Stop(), 0) << recorder.Output();
+}
+
+// On the recorder's one core, these leave it no free time.
+TEST_F(Recording, LosesNothingBesideThreadsThatNeverWait) {
+  const TracePtr trace =
+      Record({"--", "sh", "-c", "for i in 1 2; do timeout 3 sh -c 'while :; do :; done' & done; wait"},
+             {"taskset", "--cpu-list", std::to_string(sched_getcpu())});
+  EXPECT_EQ(trace->info.lost_events, 0) << ProblemsOf(*trace);
+  // It ran in each second.
+  EXPECT_EQ(Query(*trace,
+                  "SELECT count(DISTINCT (ts - (SELECT min(ts) FROM sched)) / 1000000000) >= 3 FROM sched "
+                  "JOIN processes USING (pid) WHERE is_recorder AND name = 'stallscope'"),
+            "1");
 }
 
 TEST_F(Recording, CountsWhatTheKernelLostWhileTheHelperWasHeldUp) {

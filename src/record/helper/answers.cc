@@ -11,7 +11,8 @@
 namespace stallscope::record {
 namespace {
 
-void Reply(const Descriptor& socket, const Received& received, KernelPrograms& programs, UserProbes& probes) {
+void Reply(const Descriptor& socket, const Received& received, KernelPrograms& programs, UserProbes& probes,
+           Governor& governor) {
   ByteReader reader(AsBytes(received.message));
   const auto question = reader.Read<Question>();
   const auto answer = [&](bool is_done, int attached = -1, uint64_t value = 0) {
@@ -44,10 +45,13 @@ void Reply(const Descriptor& socket, const Received& received, KernelPrograms& p
       return give(ListenForMarkersBeside(question.pid));
     case Ask::kMarkerMemory:
       return give(OpenMarkerMemory(question.pid));
+    case Ask::kHurry:
+      governor.Hurry();
+      return answer(true);
   }
 }
 
-void AnswerAll(const Descriptor& socket, KernelPrograms& programs) {
+void AnswerAll(const Descriptor& socket, KernelPrograms& programs, Governor& governor) {
   UserProbes probes(programs.ProgramNamed("OnSingleProbe"), programs.ProgramNamed("OnMultiProbe"));
   const auto drop = [](void* from, void* function, size_t) {
     static_cast<UserProbes*>(from)->Remove({}, *static_cast<uint32_t*>(function));
@@ -63,15 +67,16 @@ void AnswerAll(const Descriptor& socket, KernelPrograms& programs) {
     if (awaited[0].revents == 0) continue;
     const std::optional<Received> received = Receive(socket);
     if (!received) return;
-    Reply(socket, *received, programs, probes);
+    Reply(socket, *received, programs, probes, governor);
   }
 }
 
 }  // namespace
 
-Answers::Answers(const Descriptor& socket, KernelPrograms& programs)
+Answers::Answers(const Descriptor& socket, KernelPrograms& programs, Governor& governor)
     : socket_(socket),
-      answering_(std::async(std::launch::async, AnswerAll, std::cref(socket), std::ref(programs))) {}
+      answering_(std::async(std::launch::async, AnswerAll, std::cref(socket), std::ref(programs),
+                            std::ref(governor))) {}
 
 Answers::~Answers() { shutdown(socket_.get(), SHUT_RD); }
 

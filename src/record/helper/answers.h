@@ -3,13 +3,13 @@
 
 #include <future>
 
-#include "record/helper/kernel_programs.h"
+#include "record/helper/governor.h"
 
 namespace stallscope::record {
 
 class Answers {
  public:
-  Answers(const Descriptor& socket, KernelPrograms& programs);
+  Answers(const Descriptor& socket, KernelPrograms& programs, Governor& governor);
   Answers(const Answers&) = delete;
   // Waits until every probe is gone.
   ~Answers();

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "record/helper/answers.h"
 #include "record/helper/events.h"
+#include "record/helper/governor.h"
 #include "record/helper/input_devices.h"
 #include "record/helper/instance.h"
 #include "record/helper/perf_events.h"
@@ -118,7 +119,8 @@ Status Serve(const Request& request, const std::vector<std::string>& extra_event
   if (Status enabled = EnableEvents(instance.buffer(), extra_events, outbox); !enabled) return enabled;
   SendKernelFunctions(outbox);
   KernelPrograms programs(request, cpus, PeerOf(socket).pid, outbox);
-  const Answers answers(socket, programs);
+  Governor governor(PeerOf(socket).pid, programs, outbox);
+  const Answers answers(socket, programs, governor);
   if (programs.is_loaded()) outbox.Send(Message::kCaptures, "");
   const bool knows_tasks = programs.is_loaded() || LinkTarget("/proc/self/ns/pid") == kFirstPidNamespace;
   const PerfEvents perf(request, knows_tasks ? cpus : 0, programs.ProgramNamed("OnSample"), outbox);
@@ -149,9 +151,11 @@ Status Serve(const Request& request, const std::vector<std::string>& extra_event
     }
     if (!WaitUntil(now + kRoundPeriod, stoppers, perf, input, outbox)) break;
     now = Now();
+    governor.OnRound(now);
     sensors.SendIfRead(now, outbox);
     send_round(now);
   }
+  governor.Hurry();
   perf.StopStacks();
   programs.Stop();
   instance.Stop();

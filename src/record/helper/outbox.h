@@ -1,6 +1,11 @@
 // The helper's one output: the descriptor that the user's recorder opened.
 #pragma once
 
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include <functional>
+
 #include "record/linux/posix.h"
 #include "record/linux/protocol.h"
 
@@ -30,14 +35,29 @@ class Outbox {
 
   // False once the recorder is gone.
   bool Flush() {
+    // A pipe holds whole pages, so it can be full before it has its size in bytes.
+    if (before_blocking && std::ssize(held_) + Unread() > fcntl(pipe_.get(), F_GETPIPE_SZ) / 2)
+      before_blocking();
     is_open_ = is_open_ && WriteAll(pipe_.get(), held_);
+    written_ += held_.size();
     held_.clear();
     return is_open_;
   }
 
+  uint64_t written() const { return written_; }
+  // How many of those bytes are still in the pipe.
+  int Unread() const {
+    int bytes = 0;
+    ioctl(pipe_.get(), FIONREAD, &bytes);
+    return bytes;
+  }
+
+  std::function<void()> before_blocking;  // Called when a write may have to wait for the recorder.
+
  private:
   Descriptor pipe_;
   std::string held_;
+  uint64_t written_ = 0;
   bool is_open_ = true;
 };
 

@@ -33,6 +33,7 @@ enum class Ask : uint32_t {
   kMappedFile,    // For the file that `pid` has mapped from `start` to `end`.
   kMarkerSocket,  // For a socket that listens for markers in the network namespace of `pid`.
   kMarkerMemory,  // For the markers' memory of `pid`.
+  kHurry,         // The recorder cannot afford to wait for a free core; see helper/governor.h.
 };
 
 struct Question {

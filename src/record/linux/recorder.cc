@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -56,6 +57,27 @@ std::string ClaimOf(const std::filesystem::path& output) {
                      hash_value(output.filename()));
 }
 
+// Lets the helper set the priority of this thread, and of those that it starts; see helper/governor.h. A
+// policy that the user chose stays.
+class GovernedThread {
+ public:
+  GovernedThread() {
+    if (is_offered_) SetPolicy(SCHED_BATCH);
+  }
+  GovernedThread(const GovernedThread&) = delete;
+  ~GovernedThread() {
+    if (is_offered_) SetPolicy(SCHED_OTHER);
+  }
+
+ private:
+  static void SetPolicy(int policy) {
+    const sched_param none{};
+    sched_setscheduler(0, policy, &none);
+  }
+
+  const bool is_offered_ = sched_getscheduler(0) == SCHED_OTHER;
+};
+
 struct OtherClock {
   clockid_t id;
   const char* name;
@@ -71,6 +93,7 @@ class Session {
   Result<Outcome> Run() {
     Status status = Prepare();
     if (status) status = Begin();
+    const GovernedThread governed;  // Only now, so that the command inherits nothing of it.
     if (status) status = Collect();
     const bool was_interrupted = controls_.stop;  // Ctrl+C reaches the command too.
     desktop_.reset();
@@ -228,8 +251,12 @@ class Session {
   }
 
   void DrainMarkers() {
+    // At this many a round, a program's ring would not outlast a wait for a free core.
+    constexpr size_t kFlood = 4096;
     drained_ = Now();
+    const size_t before = collector_.markers.records.size();
     marker_rings_.Drain(collector_.markers);
+    if (collector_.markers.records.size() - before > kFlood) helper_->Ask({Ask::kHurry});
     drain_ended_ = Now();
   }
 
