@@ -49,6 +49,29 @@ void AddGpuJobs(const Trace& trace, std::vector<Glitch>& glitches) {
   }
 }
 
+// Only on a queue whose jobs are otherwise seen to end. Those behind it merely wait, and a job whose program
+// has gone may just lack its last event.
+void AddUnendedGpuJobs(const Trace& trace, std::vector<Glitch>& glitches) {
+  std::map<GpuQueueId, const GpuJob*> oldest;
+  for (const GpuJob& job : trace.gpu.jobs) {
+    if (job.ended != kNoTime || job.queued == kNoTime || job.queue == kNone<GpuQueueId>) continue;
+    const std::vector<GpuJobId>& ended = trace.gpu.queues[job.queue].jobs;
+    if (ended.empty() || trace.gpu.jobs[ended.back()].queued > job.queued) continue;
+    const GpuJob*& first = oldest[job.queue];
+    if (first == nullptr || job.queued < first->queued) first = &job;
+  }
+  for (const auto& [id, job] : oldest) {
+    const GpuQueue& queue = trace.gpu.queues[id];
+    const Time gone = job->process == kNone<ProcessId> ? kNoTime : trace.processes[job->process].end;
+    const TimeRange ran{std::max({job->queued, job->started, trace.gpu.jobs[queue.jobs.back()].ended}),
+                        gone == kNoTime ? trace.info.range.end : gone};
+    if (ran.length() < kGpuHang || OverlapsAny(trace.scheduling.gaps, ran)) continue;
+    glitches.push_back(
+        {Kind::kGpuHang, ran.start, ran.length(), job->thread,
+         fmt::format("A job on {} had not ended after {}", queue.name, FormatDuration(ran.length()))});
+  }
+}
+
 void AddLosses(const Cpu& cpu, std::vector<Glitch>& glitches) {
   for (const TimeRange gap : cpu.gaps) {
     glitches.push_back({Kind::kLostEvents, gap.start, gap.length(), kNone<ThreadId>,
@@ -107,6 +130,7 @@ std::vector<Glitch> FindGlitches(const Trace& trace, const Frames& frames) {
   std::vector<Glitch> glitches;
   AddFrames(frames, glitches);
   AddGpuJobs(trace, glitches);
+  AddUnendedGpuJobs(trace, glitches);
   for (const Cpu& cpu : trace.scheduling.cpus) {
     AddLosses(cpu, glitches);
     AddInterrupts(cpu, glitches);

@@ -242,6 +242,26 @@ TEST_P(Glitches, AreWhatWasPlantedAndNotWhatStaysUnderTheLimits) {
                           "error broken_switch 3410000 0"));
 }
 
+TEST_P(Glitches, AGpuJobThatNeverEndsIsAHang) {
+  namespace steps = builders::steps;
+  for (const Duration left : {kSecond, 3 * kSecond}) {
+    builders::Scenario scenario(2);
+    scenario.threads[104] = {100, "Main", "game"};
+    scenario.Run({kSecond, kSecond + 100 * kMs + left}, 0, 104);
+    scenario.Add(kSecond + 10 * kMs, 0, steps::SubmitJob{1});
+    scenario.Add(kSecond + 20 * kMs, 1,
+                 steps::Interrupt{.source = builders::Source::kGpu, .length = 20 * kUs, .id = 1});
+    scenario.Add(kSecond + 100 * kMs, 0, steps::SubmitJob{2});
+    scenario.Add(kSecond + 110 * kMs, 0, steps::SubmitJob{3});
+    const std::vector<std::string> glitches = GlitchesOf(*Import(scenario.Write(GetParam())), kSecond);
+    if (left == kSecond) {
+      EXPECT_THAT(glitches, ElementsAre());
+    } else {
+      EXPECT_THAT(glitches, ElementsAre(::testing::StartsWith("error gpu_hang 100000 300")));
+    }
+  }
+}
+
 TEST_P(Glitches, ALateFrameIsAnErrorWhereItWasShown) {
   builders::FrameLoop loop{.extra_cpu = {{20, 15 * kMs}}};
   const TracePtr trace = Import(loop.Play().Write(GetParam()));

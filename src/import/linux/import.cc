@@ -102,6 +102,20 @@ void DescribeSystem(const Source& first, TraceBuilder& builder) {
   builder.advice = first.advice == nullptr ? &kAdvice : first.advice;
 }
 
+// Each is a whole capture. Together they would have the same zones twice, or hide the time between them.
+Status RefuseTwoRecordings(const std::vector<std::unique_ptr<Source>>& sources) {
+  const Source* first = nullptr;
+  for (const std::unique_ptr<Source>& source : sources) {
+    if (source->file.recording_version == 0) continue;
+    if (first != nullptr)
+      return Error{source->input.name + ": it cannot be merged with " + first->input.name +
+                   ", since each is a recording of its own. Open them one by one, or compare them with "
+                   "\"stallscope diff\""};
+    first = source.get();
+  }
+  return Done{};
+}
+
 }  // namespace
 
 Source::Source(InputFile opened, tracedat::File described)
@@ -117,6 +131,7 @@ Source::Source(InputFile opened, tracedat::File described)
 
 Status ImportLinux(std::vector<std::unique_ptr<linux_import::Source>> opened, TraceBuilder& builder) {
   using namespace linux_import;
+  if (Status single = RefuseTwoRecordings(opened); !single) return single;
   std::vector<Source*> sources;
   TimeRange edges = kNoRange;
   for (const std::unique_ptr<Source>& source : opened) {

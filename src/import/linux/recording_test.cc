@@ -26,6 +26,14 @@ INSTANTIATE_TEST_SUITE_P(, EverythingOwn,
                          ::testing::Values("Journal", "TraceDat", "FrozenJournal", "FrozenTraceDat"),
                          [](const auto& each) { return each.param; });
 
+TEST_P(EverythingOwn, IsNotMergedWithAnotherRecording) {
+  MadeRecording later;
+  later.Add({kSecond, tracedat::OwnEvent::kFrame, 0, 10, 10, {}, "Frame"});
+  const LoadResult merged = TryImport({Content(), later.Flush()});
+  ASSERT_FALSE(merged);
+  EXPECT_THAT(merged.error().message, HasSubstr("each is a recording of its own"));
+}
+
 TEST_P(EverythingOwn, GivesTasksAndMarkers) {
   EXPECT_EQ(trace->info.events, 21);
   EXPECT_EQ(trace->info.target_pid, 10);
