@@ -16,7 +16,7 @@ install(FILES ${made}/stallscope.bash DESTINATION ${data}/bash-completion/comple
 install(FILES ${made}/stallscope.fish DESTINATION ${data}/fish/vendor_completions.d)
 install(FILES ${made}/_stallscope DESTINATION ${data}/zsh/site-functions)
 install(FILES ${PROJECT_BINARY_DIR}/demo.etl ${PROJECT_BINARY_DIR}/demo.dat DESTINATION share/stallscope)
-install(FILES ../README.md ../LICENSE DESTINATION ${data}/doc/stallscope)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION ${data}/doc/stallscope)
 install(DIRECTORY ../docs DESTINATION ${data}/doc/stallscope)
 
 # These two name paths, and `cmake --install --prefix` chooses the prefix after the build.
