@@ -22,7 +22,7 @@ Status ReplaceFileByStream(const std::filesystem::path& path, const std::functio
 // Whether ReplaceFile would destroy any bytes.
 bool HoldsData(const std::filesystem::path& path);
 
-// Each system has its own. On Windows the file gets its folder's permissions.
+// Each system has its own.
 Status CreateEmptyFile(const std::string& name, const std::vector<std::string>& sources);
 
 }  // namespace stallscope

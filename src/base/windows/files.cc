@@ -4,7 +4,6 @@
 #include <shlwapi.h>
 
 #include <algorithm>
-#include <fstream>
 #include <random>
 
 #include "base/replace_file.h"
@@ -50,8 +49,26 @@ std::vector<std::string> FilesMatching(const std::string& pattern) {
 
 }  // namespace
 
-Status CreateEmptyFile(const std::string& name, const std::vector<std::string>& /*sources*/) {
-  if (!std::ofstream(name)) return Error{std::generic_category().message(errno)};
+// It keeps what its folder gives only if each source has just that too.
+Status CreateEmptyFile(const std::string& name, const std::vector<std::string>& sources) {
+  const std::wstring wide = win32::Widen(name);
+  const auto create = [&](SECURITY_ATTRIBUTES* attributes) {
+    return win32::Own(
+        CreateFileW(wide.c_str(), GENERIC_WRITE, 0, attributes, CREATE_NEW, FILE_ATTRIBUTE_NORMAL, nullptr));
+  };
+  if (!sources.empty()) {
+    if (!create(nullptr)) return win32::ErrorOf();
+    const std::string inherited = win32::AccessListOf(name);
+    const auto has_the_same = [&](const std::string& source) {
+      return source != "-" && win32::AccessListOf(source) == inherited;
+    };
+    if (!inherited.empty() && std::ranges::all_of(sources, has_the_same)) return Done{};
+    if (DeleteFileW(wide.c_str()) == 0) return win32::ErrorOf();
+  }
+  const Result<win32::PrivateAccess> access = win32::PrivateAccess::Make();
+  if (!access) return access.error();
+  SECURITY_ATTRIBUTES attributes = access->attributes();
+  if (!create(&attributes)) return win32::ErrorOf();
   return Done{};
 }
 

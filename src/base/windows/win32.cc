@@ -1,7 +1,9 @@
 #include "base/windows/win32.h"
 
+#include <aclapi.h>
 #include <fmt/core.h>
 #include <io.h>
+#include <sddl.h>
 
 #include <array>
 #include <bit>
@@ -57,6 +59,45 @@ Error ErrorOf(DWORD code, HMODULE module) {
 HANDLE HandleOf(int descriptor) {
   const intptr_t handle = descriptor < 0 ? -1 : _get_osfhandle(descriptor);
   return handle < 0 ? nullptr : std::bit_cast<HANDLE>(handle);
+}
+
+Result<PrivateAccess> PrivateAccess::Make() {
+  HANDLE opened = nullptr;
+  if (OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &opened) == 0) return ErrorOf();
+  const Handle token = Own(opened);
+  struct {
+    TOKEN_USER user;
+    BYTE room[SECURITY_MAX_SID_SIZE];
+  } found{};
+  DWORD size = 0;
+  wchar_t* sid = nullptr;
+  if (GetTokenInformation(token.get(), TokenUser, &found, sizeof found, &size) == 0 ||
+      ConvertSidToStringSidW(found.user.User.Sid, &sid) == 0)
+    return ErrorOf();
+  // "P" keeps the folder's entries out.
+  const std::wstring list = L"D:P(A;OICI;FA;;;" + std::wstring(sid) + L")(A;OICI;FA;;;BA)(A;OICI;FA;;;SY)";
+  LocalFree(sid);
+  PSECURITY_DESCRIPTOR descriptor = nullptr;
+  if (ConvertStringSecurityDescriptorToSecurityDescriptorW(list.c_str(), SDDL_REVISION_1, &descriptor,
+                                                           nullptr) == 0)
+    return ErrorOf();
+  PrivateAccess access;
+  access.descriptor_ = {descriptor, LocalFree};
+  return access;
+}
+
+std::string AccessListOf(const std::string& path) {
+  PSECURITY_DESCRIPTOR descriptor = nullptr;
+  if (GetNamedSecurityInfoW(Widen(path).c_str(), SE_FILE_OBJECT, DACL_SECURITY_INFORMATION, nullptr, nullptr,
+                            nullptr, nullptr, &descriptor) != ERROR_SUCCESS)
+    return {};
+  wchar_t* text = nullptr;
+  const BOOL has_text = ConvertSecurityDescriptorToStringSecurityDescriptorW(
+      descriptor, SDDL_REVISION_1, DACL_SECURITY_INFORMATION, &text, nullptr);
+  std::string list = has_text != 0 ? Narrow(text) : "";
+  LocalFree(text);
+  LocalFree(descriptor);
+  return list;
 }
 
 std::wstring JoinCommandLine(const std::vector<std::string>& words) {

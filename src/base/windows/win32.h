@@ -28,6 +28,19 @@ inline Handle Own(HANDLE handle) { return Handle(handle == INVALID_HANDLE_VALUE 
 // Of a descriptor of the C runtime, which keeps it. Null if there is none.
 HANDLE HandleOf(int descriptor);
 
+// With these a new file or folder, and all that is made in it, is open only to this user, the administrators
+// and the system.
+class PrivateAccess {
+ public:
+  static Result<PrivateAccess> Make();
+  SECURITY_ATTRIBUTES attributes() const { return {sizeof(SECURITY_ATTRIBUTES), descriptor_.get(), FALSE}; }
+
+ private:
+  std::shared_ptr<void> descriptor_;
+};
+// Who may do what with a file, in the security descriptor definition language. Empty if it cannot be read.
+std::string AccessListOf(const std::string& path);
+
 // Quoted so that the C runtime splits it into the same words.
 std::wstring JoinCommandLine(const std::vector<std::string>& words);
 

@@ -1,3 +1,4 @@
+#include "base/replace_file.h"
 #include "base/system.h"
 #include "support/traces.h"
 
@@ -5,6 +6,7 @@
 #include "base/windows/win32.h"
 
 // After windows.h, which it needs.
+#include <sddl.h>
 #include <shellapi.h>
 
 namespace stallscope::testing {
@@ -29,6 +31,28 @@ TEST(Win32, SplitsACommandLineIntoTheWordsThatWereJoined) {
   for (int i = 0; i < count; ++i) again[i] = win32::Narrow(split[i]);
   LocalFree(static_cast<void*>(split));
   EXPECT_EQ(again, words);
+}
+
+TEST(Win32, WritesNothingMoreReadableThanItsSources) {
+  const ScratchFolder scratch;
+  const std::string folder = scratch.PathOf("open to all");
+  SECURITY_ATTRIBUTES open{.nLength = sizeof open};
+  ASSERT_TRUE(ConvertStringSecurityDescriptorToSecurityDescriptorW(L"D:P(A;OICI;FA;;;WD)", SDDL_REVISION_1,
+                                                                   &open.lpSecurityDescriptor, nullptr));
+  ASSERT_TRUE(CreateDirectoryW(win32::Widen(folder).c_str(), &open));
+  LocalFree(open.lpSecurityDescriptor);
+  const auto is_open_when_made_from = [&](const std::string& name, const std::vector<std::string>& sources) {
+    const std::string path = folder + "/" + name;
+    EXPECT_TRUE(ReplaceFileByStream(path, [](std::ostream& out) { out << "made"; }, sources));
+    EXPECT_EQ(ReadFile(path), "made");
+    return win32::AccessListOf(path).find(";WD)") != std::string::npos;
+  };
+  const std::string shared = scratch.Write("open to all/shared.etl", "trace");
+  EXPECT_FALSE(is_open_when_made_from("recording.etl", {}));
+  EXPECT_TRUE(is_open_when_made_from("of shared", {shared}));
+  EXPECT_FALSE(is_open_when_made_from("of both", {shared, folder + "/recording.etl"}));
+  EXPECT_FALSE(is_open_when_made_from("of a pipe", {"-"}));
+  EXPECT_FALSE(is_open_when_made_from("of both", {shared}));
 }
 
 TEST(Win32, HasUtf8AsItsCodePage) { EXPECT_EQ(GetACP(), 65001); }

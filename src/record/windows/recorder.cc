@@ -63,6 +63,7 @@ class Recording {
     helper_.reset();
     std::error_code ignored;
     if (!has_begun || controls_.cancel) fs::remove(raw_, ignored);
+    RemoveDirectoryW(raw_folder_.c_str());  // Only if it is empty.
     if (!status && has_begun && exists(raw_, ignored))
       status = Error{fmt::format("{}. What was recorded is in {}", status.error().message, raw_.string())};
     const bool stops_command = child_ && (was_interrupted || !child_->WaitForStatus());
@@ -104,6 +105,19 @@ class Recording {
                                                      : SystemError(what);
   }
 
+  // ETW's files hold every program's arguments, and take the permissions of their folder.
+  Status MakeRawFolder() {
+    const Result<win32::PrivateAccess> access = win32::PrivateAccess::Make();
+    if (!access) return access.error();
+    SECURITY_ATTRIBUTES attributes = access->attributes();
+    const fs::path folder =
+        AbsolutePath(options_.output).parent_path() / ("stallscope-" + DigitsOf(RandomGuid()).substr(0, 8));
+    if (CreateDirectoryW(folder.c_str(), &attributes) == 0)
+      return SystemError("cannot make a folder beside the file");
+    raw_folder_ = folder;
+    return Done{};
+  }
+
   Status Prepare() {
     const Result<Settings> settings = SettingsFor(options_);
     if (!settings) return settings.error();
@@ -118,10 +132,10 @@ class Recording {
     auto helper = HelperLink::Start(options_, observer_);
     if (!helper) return helper.error();
     helper_ = std::move(*helper);
+    if (Status made = MakeRawFolder(); !made) return made;
     std::string content;
     Append(content, *settings);
-    const Result<Reply> reply =
-        helper_->Ask(Request::kStart, content + AbsolutePath(options_.output).parent_path().string());
+    const Result<Reply> reply = helper_->Ask(Request::kStart, content + raw_folder_.string());
     raw_ = helper_->TakeFiles().events;
     if (!reply) return reply.error();
     is_running_ = true;
@@ -293,6 +307,7 @@ class Recording {
   Notes notes_;
   Handle claim_;
   Handle attached_;
+  fs::path raw_folder_;
   fs::path raw_;  // What ETW writes to; a ring has none.
   std::unique_ptr<HelperLink> helper_;
   bool is_running_ = false;

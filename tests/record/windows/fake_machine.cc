@@ -137,7 +137,12 @@ std::string FakeFile(const FakeSession& session, int64_t end) {
                                      .first_tick = session.start,
                                      .buffer_size = session.properties.BufferSize * 1024,
                                      .log_mode = session.properties.LogFileMode};
-  return FakeFileWriter(session, options, end).Write(scenario.ToEtl(options));
+  std::string file = FakeFileWriter(session, options, end).Write(scenario.ToEtl(options));
+  // The header record ends with the session's name and the file's. As much of the first as fits goes there.
+  const std::string names = ByteWriter().Wide("Builder").Wide("built.etl").bytes;
+  const std::u16string name(session.name.begin(), session.name.end());
+  return file.replace(file.find(names), names.size(),
+                      ByteWriter().Wide(name.substr(0, names.size() / 2 - 2)).U16(0).bytes);
 }
 
 }  // namespace stallscope::testing

@@ -46,6 +46,12 @@ class EtwRecording : public ::testing::Test {
     return record::Own(OpenProcess(PROCESS_TERMINATE | PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, FALSE,
                                    std::stoul(ReadFile(state_file + ".pid"))));
   }
+  static void ExpectPrivate(const std::string& path) {
+    const std::string list = win32::AccessListOf(path);
+    EXPECT_THAT(list, HasSubstr(";S-1-5-21-")) << path;
+    for (const char* group : {";WD)", ";BU)", ";AU)"})
+      EXPECT_THAT(list, ::testing::Not(HasSubstr(group))) << path;
+  }
   // The file says of the game what the game's own does, whose analysis has its own tests.
   static void ExpectTheGame(const Trace& trace) {
     const TracePtr game = Import(FakeGame().scenario.ToEtl({.ticks_per_second = TicksIn(kSecond)}));
@@ -101,6 +107,25 @@ TEST_F(EtwRecording, OfACommandIsOneFileWithAllOfTheGame) {
   ExpectTheGame(*trace);
   EXPECT_GT(trace->info.target_pid, 0);
   EXPECT_EQ(Query(*trace, "SELECT count(*) FROM events"), std::to_string(outcome.totals.events));
+}
+
+TEST_F(EtwRecording, IsPrivateAndKeepsTheRecordingThatItReplaces) {
+  options.duration = kMs;
+  ASSERT_EQ(Run(), "");
+  ExpectPrivate(options.output.string());
+  const std::string first = ReadFile(options.output);
+  ASSERT_EQ(Run(), "");
+  EXPECT_EQ(Files(), "späť.etl späť.etl.old");
+  EXPECT_TRUE(ReadFile(options.output.string() + ".old") == first);
+  EXPECT_EQ(Run(), "");
+}
+
+TEST_F(EtwRecording, DoesNotReplaceAnotherRecordersFile) {
+  const std::string others = FakeGame().scenario.ToEtl({});
+  scratch.Write("späť.etl", others);
+  EXPECT_THAT(Run(), HasSubstr("is no recording of Stallscope's"));
+  EXPECT_EQ(Files(), "späť.etl");
+  EXPECT_TRUE(ReadFile(options.output) == others);
 }
 
 TEST_F(EtwRecording, EachSaveOfARingHasTheNamesThatTheRingHasLost) {
@@ -168,8 +193,11 @@ TEST_F(EtwRecording, WhoseRecorderIsKilledIsStoppedAndStillOpens) {
             9);
   if (const record::Handle helper = Helper()) record::HasEnded(helper, 60'000);
   EXPECT_EQ(ReadFile(state_file), kAsItWas);
-  ASSERT_THAT(Files(), ::testing::EndsWith(".raw"));
-  EXPECT_FALSE(Open({scratch.PathOf(Files())})->gpu.jobs.empty());
+  const std::string folder = scratch.PathOf(Files());
+  ExpectPrivate(folder);
+  const std::string raw = fs::directory_iterator(folder)->path().string();
+  ASSERT_THAT(raw, ::testing::EndsWith(".raw"));
+  EXPECT_FALSE(Open({raw})->gpu.jobs.empty());
 }
 
 TEST_F(EtwRecording, WhoseHelperIsKilledSaysHowToStopIt) {
