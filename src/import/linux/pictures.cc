@@ -36,6 +36,9 @@ class Unnester {
     std::vector<const Present*> timed;
     for (const SwapCall& call : nest) {
       outer.layer = std::min(outer.layer, call.layer);
+      // One that was not seen to return lasted at least as long as those inside it.
+      if (nest.front().present.call.empty())
+        outer.present.call.end = std::max(outer.present.call.end, call.present.call.end);
       if (!call.is_probed) timed.push_back(&call.present);
     }
     const bool is_vulkan = outer.present.runtime == PresentRuntime::kVulkan;

@@ -164,6 +164,14 @@ TEST_F(Probed, ASwapInWhichTheProgramIsKilledCountsOnce) {
   EXPECT_EQ(Presents(), "SDL,20,9000000");
 }
 
+TEST_F(Probed, ASwapWhoseReturnWasNotSeenLastsUntilItsCommit) {
+  EachFrame(20, [&](Time ts, int frame) {
+    Swap({ts + 9 * kMs, ts + 9 * kMs}, {"wl_surface_commit", 2, 8});
+    Swap({ts, frame == 10 ? ts : ts + 9 * kMs + 10}, {});
+  });
+  EXPECT_EQ(Ask("SELECT count(*), min(dur) FROM presents"), "20,9000000");
+}
+
 TEST_F(Probed, ALookAtOpenGlDoesNotHideFramesThatAreDrawnInSoftware) {
   Swap({0, 10}, {});
   EachFrame(20, [&](Time ts, int) { Swap({ts, ts + 5}, {"XShmPutImage", 3, 8}); });

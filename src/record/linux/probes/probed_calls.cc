@@ -163,11 +163,17 @@ void ProbedCalls::OnHit(const ProbeCapture& hit, Records& records) {
 
 void ProbedCalls::OnStack(const StackCapture& capture, Bytes copy, Records& records) {
   constexpr size_t kStackPointer = 7;
+  constexpr size_t kInstructionPointer = 16;
   if (open_.empty()) return;
   const Time ts = capture.header.kind == kWaitCapture ? capture.wait.since : capture.header.ts;
   const Place top{capture.header.pid,
                   static_cast<uint64_t>(capture.is_on_own_stack != 0 ? capture.header.tid : 0),
                   capture.registers[kStackPointer]};
+  // A sample can come between a return and the report of the probe there. The thread is then at that probe's
+  // one byte, or just past it.
+  const auto [left, after_left] = open_.equal_range({top.pid, top.stack, top.position - sizeof(uint64_t)});
+  if (left != after_left && capture.registers[kInstructionPointer] - ReturnAddressOf(left->second.entry) <= 1)
+    End(left, after_left, ts, &capture.header, records);
   EndBelow(top, ts, nullptr, records);
   for (auto first = open_.lower_bound(top);
        first != open_.end() && first->first < Place{top.pid, top.stack, capture.copied_from + copy.size()};) {

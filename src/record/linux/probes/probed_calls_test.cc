@@ -118,6 +118,18 @@ TEST_F(ProbedCallsTest, AStackWithoutTheReturnAddressShowsThatTheCallWasLeft) {
   EXPECT_EQ(Calls(), "f 1-4?");
 }
 
+TEST_F(ProbedCallsTest, ASampleInTheProbeAfterACallDoesNotHideItsEnd) {
+  for (const uint64_t ip : {kCaller, kCaller + 1}) {
+    Hit("eglSwapBuffers", kEntrySite, 800);
+    StackCapture sample{.header = {.ts = ++now, .pid = 1, .tid = kThread}, .is_on_own_stack = 1};
+    sample.registers[7] = 808;
+    sample.registers[16] = ip;
+    calls.OnStack(sample, {}, records);
+    Hit("eglSwapBuffers", kAfterCallSite, 808);
+  }
+  EXPECT_EQ(Calls(), "eglSwapBuffers 1-2, eglSwapBuffers 4-5");
+}
+
 TEST_F(ProbedCallsTest, ASwapCountsAlsoIfItsEndIsNeverSeen) {
   Hit("glXSwapBuffers", kEntrySite, 800);
   Hit("glXSwapBuffers", kEntrySite, 800);
