@@ -24,10 +24,10 @@ Scenario OneOfEverything() {
   scenario.Run({20 * kUs, 60 * kUs}, 1, 16, "help", Leave::kExits);
   scenario.Add(50 * kUs, 1, steps::Wake{12, 0});
   scenario.Add(30 * kUs, 0, steps::Switch{0});
-  const std::pair<Source, Step::What> waits[] = {{Source::kDisk, steps::ReadDisk{1}},
-                                                 {Source::kGpu, steps::SubmitJob{2}},
-                                                 {Source::kVsync, steps::RequestFlip{3}},
-                                                 {Source::kTimer, steps::Lose{2}}};
+  const std::pair<Source, builders::Step::What> waits[] = {{Source::kDisk, steps::ReadDisk{1}},
+                                                           {Source::kGpu, steps::SubmitJob{2}},
+                                                           {Source::kVsync, steps::RequestFlip{3}},
+                                                           {Source::kTimer, steps::Lose{2}}};
   uint32_t id = 0;
   for (const auto& [source, request] : waits) {
     const Time start = ++id * 150 * kUs;
