@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include "base/linux/give_way.h"
 #include "record/linux/wait_details.h"
 
 namespace stallscope::record {
@@ -63,6 +64,7 @@ void Captures::Release(Time horizon, PerfRecords& perf, std::vector<OwnRecord>& 
     if (header.kind == kProbeCapture) {
       calls.OnHit(Load<ProbeCapture>(bytes.data()), records);
     } else if (header.kind != kNumberCapture && header.tid != 0) {
+      GiveWay();
       ReadStack(bytes, records);
     }
     ring_->FreeUpTo(held_.front());

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/linux/give_way.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "formats/tracedat/pages.h"
@@ -210,12 +211,15 @@ void Collector::CloseRound(Time horizon) {
 std::string Collector::Seal() {
   std::string entries;
   for (auto& [place, pages] : kernel_pages_) {
+    GiveWay();
     entries += tracedat::PagesEntry(place.first, place.second, pages);
     pages.clear();
   }
   kernel_bytes_ = 0;
-  for (uint32_t cpu = 0; cpu < kernel_.cpus; ++cpu)
+  for (uint32_t cpu = 0; cpu < kernel_.cpus; ++cpu) {
+    GiveWay();
     entries += tracedat::PagesEntry(Buffer::kOwn, cpu, own_pages_->Take(cpu));
+  }
   return entries;
 }
 

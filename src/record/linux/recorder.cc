@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/linux/give_way.h"
 #include "base/text.h"
 #include "record/linux/child.h"
 #include "record/linux/desktop.h"
@@ -280,6 +281,7 @@ class Session {
     while (true) {
       pollfd awaited[] = {{helper_->messages(), POLLIN, 0}, {collector_.captures.bell(), POLLIN, 0}};
       poll(awaited, 2, 2 * kRoundPeriod / kMillisecond);
+      GiveWay();
       if (awaited[1].revents != 0) {
         collector_.captures.Fetch();
         probes_.Learn();

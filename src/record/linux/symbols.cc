@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/linux/give_way.h"
 #include "base/text.h"
 #include "formats/tracedat/notes.h"
 
@@ -139,6 +140,7 @@ void UserSymbols::ResolveWanted() {
   std::string notes;
   std::unordered_set<Module*> generated;
   for (const auto& [module, file_offset] : batch) {
+    GiveWay();
     if (!module->functions) {
       const std::unique_ptr<elf::File> file = std::move(module->file);
       module->functions = file ? elf::Functions(*file, module->path, {module->root, ""}) : elf::Functions();

@@ -6,6 +6,8 @@
 
 #include <map>
 
+#include "base/linux/give_way.h"
+
 namespace stallscope::elf {
 namespace {
 
@@ -104,6 +106,7 @@ FrameTable ReadFrameTable(const File& file, const Section& section) {
   std::map<Dwarf_Off, std::optional<CommonEntry>> common_entries;
   Dwarf_CFI_Entry entry{};
   for (Dwarf_Off at = 0, next = 0;; at = next) {
+    GiveWayNowAndThen();
     const int status = dwarf_next_cfi(identity, data, section.name == ".eh_frame", at, &next, &entry);
     table.is_safe = status == 1;
     if (status != 0) return table;
@@ -133,6 +136,7 @@ bool IndexFits(const File& file, const Section& index, const Section& section, c
   if (reader.U32() != kUsualHeader || index.address + 4 + reader.I32() != section.address) return false;
   const uint32_t count = reader.U32();
   for (uint32_t i = 0; i < count && reader.ok(); ++i) {
+    GiveWayNowAndThen();
     reader.Skip(4);
     if (!std::ranges::binary_search(table.offsets, index.address + reader.I32() - section.address))
       return false;

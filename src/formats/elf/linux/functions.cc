@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "base/linux/give_way.h"
 #include "base/text.h"
 #include "formats/elf/linux/frame_table.h"
 
@@ -37,6 +38,7 @@ void AddTables(const File& file, std::vector<RankedSymbol>& symbols) {
     Elf_Data* data = file.Content(*table).empty() ? nullptr : elf_getdata(table->handle, nullptr);
     GElf_Sym entry{};
     for (int i = 0; gelf_getsym(data, i, &entry) != nullptr; ++i) {
+      GiveWayNowAndThen();
       if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF) continue;
       const std::string_view name = TextUpToZero(Slice(names, entry.st_name, room));
       room -= name.size();
@@ -175,6 +177,7 @@ Functions::Functions(const File& file, const std::string& path, const std::vecto
   for (const Section* table : {file.Find(".eh_frame"), FindDebugFrame(file)}) {
     if (table == nullptr) continue;
     for (const CodeRange& range : ReadFrameTable(file, *table).functions) {
+      GiveWayNowAndThen();
       if (const std::optional<uint64_t> offset = file.OffsetOf(range.address))
         unnamed_.push_back({*offset, range.size});
     }
@@ -183,6 +186,7 @@ Functions::Functions(const File& file, const std::string& path, const std::vecto
   const std::unique_ptr<File> debug =
       file.Find(".symtab") == nullptr ? FindDebugFile(file, path, roots) : nullptr;
   for (Symbol& symbol : ReadSymbols({&file, debug.get()})) {
+    GiveWayNowAndThen();
     const std::optional<uint64_t> offset = file.OffsetOf(symbol.address);
     if (!offset) continue;
     // A label inside a function is none itself. A signal trampoline's rules start a byte before it.
