@@ -19,9 +19,11 @@ namespace {
 // quarter.
 constexpr Duration kLagOfLevel[Urgency::kHighest] = {200 * kMillisecond, 300 * kMillisecond,
                                                      400 * kMillisecond};
-constexpr double kRingShareOfLevel[Urgency::kHighest] = {1.0 / 16, 2.0 / 16, 3.0 / 16};
-// Under a lasting load, a steady trickle of work disturbs less than a backlog that is cleared in bursts.
-constexpr Duration kCalmBeforeStepDown = 2 * kSecond;
+constexpr double kRingShareOfLevel[Urgency::kHighest] = {3.0 / 32, 5.0 / 32, 7.0 / 32};
+// How long a level must be needless before it is left. After one burst of work that is short. It doubles with
+// each relapse, since under a lasting load a steady trickle disturbs less than backlogs cleared in bursts.
+constexpr Duration kShortestCalm = 100 * kMillisecond;
+constexpr Duration kLongestCalm = 3200 * kMillisecond;
 // Against one busy thread these get a tenth, a tenth, a quarter and half of a core.
 constexpr int kNicerByLevel[Urgency::kHighest + 1] = {10, 10, 5, 0};
 
@@ -46,7 +48,10 @@ int Urgency::Update(Time now, Duration lag, double ring_share) {
   int needed = 0;
   while (needed < kHighest && (lag >= kLagOfLevel[needed] || ring_share >= kRingShareOfLevel[needed]))
     ++needed;
-  if (needed >= level_ || now - needed_at_ >= kCalmBeforeStepDown) {
+  if (needed > 0 && level_ == 0)
+    calm_ =
+        now - needed_at_ > kLongestCalm ? kShortestCalm : std::clamp(2 * calm_, kShortestCalm, kLongestCalm);
+  if (level_ + needed > 0 && (needed >= level_ || now - needed_at_ >= calm_)) {
     level_ = std::max(needed, level_ - 1);
     needed_at_ = now;
   }
@@ -72,7 +77,7 @@ double Governor::RingShareInArrears() {
   if (!ring_ends_[0] || !ring_ends_[1]) return 0;
   const uint64_t freed = std::atomic_ref(*ring_ends_[0]).load();
   const uint64_t due = std::exchange(ring_written_, std::atomic_ref(*ring_ends_[1]).load());
-  return static_cast<double>(due - std::min(due, freed)) / static_cast<double>(ring_bytes_);
+  return freed >= due ? 0 : static_cast<double>(ring_written_ - freed) / static_cast<double>(ring_bytes_);
 }
 
 void Governor::OnRound(Time now) {

@@ -17,14 +17,15 @@ class Urgency {
  public:
   static constexpr int kHighest = 3;
 
-  // `lag` is the age of the oldest round that is not yet read, and `ring_share` how much of the ring of
-  // stacks is taken by earlier rounds.
+  // `lag` is the age of the oldest round that is not yet read. `ring_share` is how full the ring of stacks
+  // is, or 0 if it holds only the latest round.
   int Update(Time now, Duration lag, double ring_share);
   int Hurry(Time now) { return Update(now, kMaxTime, 1); }
 
  private:
   int level_ = 0;
   Time needed_at_ = 0;
+  Duration calm_ = 0;
 };
 
 class Governor {

@@ -1,6 +1,6 @@
 #include "record/helper/governor.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 namespace stallscope::record {
 namespace {
@@ -16,16 +16,23 @@ TEST(Urgency, IsHighestBeforeTheRingLeavesOutTheTargetsWaits) {
   EXPECT_EQ(Urgency().Update(kSecond, kSecond / 2, 0), Urgency::kHighest);
 }
 
-TEST(Urgency, FallsOneStepAtATime) {
+TEST(Urgency, FallsSoonAfterOneBurstAndEverLaterUnderALastingLoad) {
   Urgency urgency;
-  std::vector<int> levels{urgency.Hurry(kSecond)};
-  for (Time now = kSecond; now < 20 * kSecond; now += kRoundPeriod) {
-    const int level = urgency.Update(now, 0, 0);
-    if (level == levels.back()) continue;
-    EXPECT_GE(now, kSecond + std::ssize(levels) * kSecond);
-    levels.push_back(level);
-  }
-  EXPECT_EQ(levels, (std::vector{3, 2, 1, 0}));
+  Time now = 100 * kSecond;
+  const auto time_to_fall = [&] {
+    const Time start = now;
+    for (int level = urgency.Hurry(now); level > 0;) {
+      const int before = std::exchange(level, urgency.Update(now += kRoundPeriod, 0, 0));
+      EXPECT_GE(level, before - 1);
+    }
+    return now - start;
+  };
+  const Duration first = time_to_fall();
+  EXPECT_LT(first, kSecond / 2);
+  for (int relapse = 0; relapse < 20; ++relapse) time_to_fall();
+  EXPECT_THAT(time_to_fall(), ::testing::AllOf(::testing::Gt(5 * kSecond), ::testing::Lt(15 * kSecond)));
+  now += 60 * kSecond;
+  EXPECT_EQ(time_to_fall(), first);
 }
 
 }  // namespace
