@@ -72,9 +72,12 @@ void MeasureExplaining(builders::Shape shape, const std::filesystem::path& folde
         fmt::format("{:.2f} times the load; at most 2: {}", time[1] / time[0],
                     Verdict(time[1] <= 2 * time[0])));
     double slowest = 0;
-    for (const LateFrame& late : Explain(**trace, *FindFrames(**trace, {})).late_frames)
-      slowest = std::max(slowest,
-                         MillisecondsOf([&] { TellStory(**trace, FindCriticalPath(**trace, late.target)); }));
+    const Explanation explanation = Explain(**trace, *FindFrames(**trace, {}));
+    for (const LateFrame& late : explanation.late_frames)
+      slowest =
+          std::max(slowest, MillisecondsOf([&] {
+                     TellStory(**trace, AccountFor(**trace, explanation.frames, late.frame, &explanation));
+                   }));
     Row("a late frame's path, slowest", slowest, "ms", fmt::format("under 50: {}", Verdict(slowest < 50)));
   }
 }

@@ -69,9 +69,9 @@ void MeasurePaths(const Trace& trace) {
   for (const Zone& zone : trace.zones.all) {
     if (trace.strings[zone.name] != "frame") continue;
     times.push_back(MillisecondsOf([&] {
-      const CriticalPath path = FindCriticalPath(trace, TargetOf(trace, trace.zones.all.IdOf(zone)));
-      TellStory(trace, path);
-      most_segments = std::max(most_segments, path.segments.size());
+      const PathAccount account = AccountFor(trace, TargetOf(trace, trace.zones.all.IdOf(zone)));
+      TellStory(trace, account);
+      most_segments = std::max(most_segments, account.path.segments.size());
     }));
   }
   if (times.empty()) return;

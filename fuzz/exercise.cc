@@ -10,6 +10,7 @@
 #include "export/export.h"
 #include "report/explanation_json.h"
 #include "report/path_text.h"
+#include "report/profile_text.h"
 #include "timeline/picture.h"
 #include "timeline/tooltip.h"
 

@@ -1,7 +1,6 @@
 // What the viewer's tabs and windows work out from a trace, without the windows.
 #include <cassert>
 
-#include "analysis/concurrency/reports.h"
 #include "analysis/listing/event_filter.h"
 #include "analysis/listing/glitches.h"
 #include "analysis/objects/charts.h"
@@ -9,6 +8,7 @@
 #include "analysis/objects/history.h"
 #include "analysis/objects/object_tree.h"
 #include "exercise.h"
+#include "report/concurrency_tables.h"
 #include "tables/catalog.h"
 #include "tables/export.h"
 

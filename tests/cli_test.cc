@@ -70,9 +70,9 @@ TEST_F(Cli, CriticalPathHasThePromisedKeysAndSaysItInWords) {
   EXPECT_EQ(RunJson({"critical-path", etl, "--tid", "4204", "--from", "0.2009992s", "--to",
                      "225999.2us"})["segments"],
             path["segments"]);
-  EXPECT_THAT(
-      Run({"critical-path", etl, "--zone", "MainLoop"}).out,
-      AllOf(HasSubstr("AppMain readied Loader"), HasSubstr("shared CPU 4"), HasSubstr("separate cores")));
+  EXPECT_THAT(Run({"critical-path", etl, "--zone", "MainLoop"}).out,
+              AllOf(HasSubstr("it woke Loader"), HasSubstr("shared CPU 4"), HasSubstr("What to try")));
+  EXPECT_THAT(path["advice"][0].get<std::string>(), HasSubstr("separate cores would help"));
 }
 
 TEST_F(Cli, EventsFilterByNameThreadTimeAndField) {

@@ -66,9 +66,28 @@ TEST_F(FrameCommands, ExplainHasThePromisedKeys) {
   EXPECT_EQ(report["findings"][0]["frames"], json{19});
 
   const json path = RunJson({"critical-path", trace, "--frame", "19"});
-  EXPECT_EQ(path["start_ns"], late["start_ns"]);
+  EXPECT_EQ(path["start_ns"], late["path_start_ns"]);
+  EXPECT_EQ(path["frame_start_ns"], late["start_ns"]);
   EXPECT_EQ(path["segments"].back()["end_ns"], late["end_ns"]);
   EXPECT_EQ(path["segments"].back()["state"], "vsync");
+}
+
+// With two frames in flight, what made a flip late happened before the flip ahead of it.
+TEST_F(FrameCommands, CriticalPathOfAFrameIsTheOneThatExplainJudged) {
+  const std::string file = SourcePath("tests/lab/inflight-1.dat");
+  const json report = RunJson({"explain", file});
+  int earlier = 0;
+  for (const json& late : report["late_frames"]) {
+    const json path = RunJson({"critical-path", file, "--frame", late["frame"].dump()});
+    EXPECT_EQ(path["start_ns"], late["path_start_ns"]);
+    EXPECT_THAT(path["summary"].get<std::string>(), HasSubstr(late["causes"][0]["text"].get<std::string>()));
+    Time reached = path["start_ns"];
+    for (const json& segment : path["segments"])
+      EXPECT_EQ(std::exchange(reached, segment["end_ns"].get<Time>()), segment["start_ns"]);
+    EXPECT_EQ(reached, late["end_ns"]);
+    earlier += path["start_ns"] < path["frame_start_ns"] ? 1 : 0;
+  }
+  EXPECT_GT(earlier, 0);
 }
 
 TEST_F(FrameCommands, TakeFramesFromAZoneAndLatenessFromABudget) {

@@ -47,7 +47,10 @@ TEST_F(HtmlReport, HasAPictureForEachFindingAndARowForEachLateFrame) {
   scenario.Add(game.shown[35] + kMs, 0, builders::steps::Lose{7});
   const nlohmann::json report = nlohmann::json::parse(Explain(scenario, {"--json"}).out);
   EXPECT_THAT(Texts("//p[@class='verdict late']"), ElementsAre(report["verdict"].get<std::string>()));
-  EXPECT_THAT(Texts("//section/h3"), ElementsAre("1. CPU work ", "2. GPU work "));
+  EXPECT_THAT(Texts("//section/p[@class='kind']"), ElementsAre("1. CPU work ", "2. GPU work "));
+  EXPECT_THAT(Texts("//section/h3"),
+              ElementsAre(StartsWith("2 frames were late"), StartsWith("1 frame was late")));
+  EXPECT_THAT(Texts("//section[1]/details//li"), Contains(HasSubstr("in Update")));
   EXPECT_THAT(Texts("//section//svg//text[starts-with(., 'Critical path')]"),
               ElementsAre("Critical path Frame 24", "Critical path Frame 17"));
   EXPECT_THAT(Texts("//table[@id='late-frames']/tr/td[1]"), ElementsAre("9", "17", "24"));
@@ -72,10 +75,11 @@ TEST_F(HtmlReport, KeepsHostileNamesAsTextAndLoadsNothing) {
   Explain(game.Play());
   std::set<std::string> tags;
   for (const pugi::xpath_node& found : page.select_nodes("//body//*")) tags.insert(found.node().name());
-  EXPECT_THAT(tags, IsSubsetOf({"h1",      "h2",      "h3",      "p",          "b",     "a",        "span",
-                                "div",     "section", "figure",  "figcaption", "table", "tr",       "th",
-                                "td",      "ul",      "li",      "svg",        "g",     "clipPath", "rect",
-                                "polygon", "text",    "pattern", "path"}));
+  EXPECT_THAT(
+      tags, IsSubsetOf({"h1",      "h2",      "h3",         "p",        "b",    "a",       "span", "div",
+                        "section", "figure",  "figcaption", "table",    "tr",   "th",      "td",   "ul",
+                        "li",      "svg",     "g",          "clipPath", "rect", "polygon", "text", "pattern",
+                        "path",    "details", "summary",    "ol",       "code"}));
   EXPECT_THAT(Texts("//@src | //@href[not(starts-with(., '#'))]"), IsEmpty());
   EXPECT_THAT(Texts("//h1"), ElementsAre("<i>.etl"));
   EXPECT_THAT(Texts("//section/p"), Contains(AllOf(HasSubstr("<script>&"), HasSubstr("'a'>\"\\x1b]]>"))));

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "analysis/causes/frame_paths.h"
+#include "report/path_story.h"
 #include "support/told.h"
 #include "support/traces.h"
 
@@ -88,6 +90,41 @@ TEST(Lab, NamesEachPlantedCauseInOurOwnRecordings) {
   EXPECT_EQ(CheckFolder(SourcePath("tests/lab")), 12);
   if (const char* folder = std::getenv("STALLSCOPE_LAB_TRACES")) {
     EXPECT_GT(CheckFolder(folder), 0);
+  }
+}
+
+void ExpectOnePathForEachFrame(const Trace& trace, const FrameOptions& options) {
+  const Explanation explanation = Explain(trace, *FindFrames(trace, options));
+  const Frames& frames = explanation.frames;
+  for (const FrameStream& stream : frames.streams) {
+    const Activities activities = ActivitiesOf(trace, frames, stream);
+    const StreamPaths judged = WalkFrames(trace, frames, stream, activities);
+    const std::vector<PathTarget> together = FindFrameTargets(trace, frames, stream.frames, activities);
+    for (size_t index = 0; index < stream.frames.size(); ++index) {
+      const size_t number = stream.frames[index];
+      if (!frames.all[number].is_judged()) continue;
+      SCOPED_TRACE(number);
+      const PathAccount alone = AccountFor(trace, frames, number, nullptr);
+      EXPECT_TRUE(alone.path.target == judged.frames[index].target);
+      EXPECT_TRUE(alone.path.target == together[index]);
+      EXPECT_LE(alone.steps.size(), 10);
+      if (!frames.all[number].is_late()) continue;
+      EXPECT_EQ(Outline(trace, alone.path),
+                Outline(trace, {alone.path.target, judged.frames[index].segments}));
+      const PathAccount explained = AccountFor(trace, frames, number, &explanation);
+      EXPECT_TRUE(alone.path.target == explained.path.target);
+      EXPECT_THAT(TellStory(trace, explained).lead,
+                  ::testing::StartsWith(ToldCause(trace, explained.causes.front()).text));
+    }
+  }
+}
+
+TEST(Lab, AFrameHasOnePathWhoeverAsks) {
+  for (const char* run : {"compositor-1.dat", "disk-1.dat", "inflight-1.dat", "pool-1.dat"}) {
+    SCOPED_TRACE(run);
+    const TracePtr trace = Open({std::filesystem::path(SourcePath("tests/lab")) / run});
+    ExpectOnePathForEachFrame(*trace, {.zone = "frame"});
+    ExpectOnePathForEachFrame(*trace, {});
   }
 }
 

@@ -2,10 +2,10 @@
 
 #include "analysis/basics/event_cursor.h"
 #include "analysis/basics/overview.h"
+#include "analysis/path/path_steps.h"
 #include "base/text.h"
 #include "demo.h"
 #include "linux_facts.h"
-#include "report/path_story.h"
 #include "support/libtracecmd.h"
 
 namespace stallscope::testing {
@@ -167,8 +167,8 @@ TEST(LabTraces, ThePathOfEachLateFrameChargesThePlantedCulprit) {
     EXPECT_EQ(path.target.range, (TimeRange{planted["begin_ns"], planted["end_ns"]}));
     EXPECT_THAT(Outline(*trace, path), ::testing::Each(::testing::Not(::testing::StartsWith("unknown"))));
     std::vector<PathTotal> totals = AddUp(*trace, path.segments);
-    std::erase_if(totals, [](const PathTotal& total) { return total.longest->state == PathState::kVsync; });
-    const PathSegment& largest = *totals.front().longest;
+    std::erase_if(totals, [](const PathTotal& total) { return total.longest.state == PathState::kVsync; });
+    const PathSegment& largest = totals.front().longest;
     EXPECT_EQ(largest.state, states.at(planted["kind"]));
     EXPECT_EQ(trace->TidOf(largest.thread), planted["culprit_tid"]);
     EXPECT_EQ(trace->PidOf(largest.thread), planted["culprit_pid"]);

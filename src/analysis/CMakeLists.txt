@@ -11,6 +11,7 @@ stallscope_test(analysis PORTABLE SOURCES
   graph/graph_test.cc
   pacing/limiter_test.cc
   path/critical_path_test.cc
+  path/path_steps_test.cc
   spans/frames_test.cc
   waits/waits_test.cc
   what_if/what_if_test.cc

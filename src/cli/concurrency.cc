@@ -1,11 +1,12 @@
 #include <fmt/core.h>
 
 #include "analysis/basics/overview.h"
-#include "analysis/concurrency/reports.h"
 #include "base/text.h"
 #include "cli/command_set.h"
 #include "cli/report.h"
 #include "cli/rows.h"
+#include "report/concurrency_tables.h"
+#include "report/concurrency_text.h"
 
 namespace stallscope::cli {
 namespace {

@@ -5,117 +5,127 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/basics/overview.h"
+#include "analysis/basics/statistics.h"
+#include "analysis/causes/frame_paths.h"
 #include "base/text.h"
+#include "cli/find_symbols.h"
 #include "cli/path_target.h"
 #include "cli/report.h"
+#include "report/path_json.h"
 #include "report/path_story.h"
 #include "report/path_text.h"
 
 namespace stallscope::cli {
 namespace {
 
-constexpr size_t kSegmentsShown = 24;
 constexpr size_t kTotalsShown = 10;
+constexpr double kLeastTotalShown = 0.01;
 
-Json PriorityToJson(const Trace& trace, Priority priority) {
-  return priority == kNoPriority ? Json() : Json(trace.SystemPriority(priority));
-}
-
-Json ZoneToJson(const Trace& trace, ZoneId zone) {
-  return zone == kNone<ZoneId> ? Json() : Json(trace.ZoneName(zone));
-}
-
-Json SegmentToJson(const Trace& trace, const PathSegment& segment) {
-  Json json{
-      {"start_ns", segment.range.start}, {"end_ns", segment.range.end}, {"state", NameOf(segment.state)}};
-  AddThread(trace, segment.thread, segment.range.start, json);
-  json["zone"] = ZoneToJson(trace, segment.zone);
-  json["reason"] = DescribeSegment(trace, segment);
-  if (segment.state <= PathState::kInterrupt) {
-    json["cpu"] = segment.cpu == kNoCpu ? Json() : Json(segment.cpu);
-    json["cpu_inferred"] = segment.core_inferred;
-    json["priority"] = PriorityToJson(trace, segment.priority);
-  }
-  if (segment.link_inferred) json["inferred"] = true;
-  if (segment.state == PathState::kContention) {
-    json["delayed_tid"] = trace.TidOf(segment.walked);
-    json["delayed_thread"] = trace.ThreadName(segment.walked, segment.range.start);
-    json["delayed_priority"] = PriorityToJson(trace, segment.walked_priority);
-    json["inversion"] = segment.inverted_waiter != kNone<ThreadId>;
-  }
-  return json;
-}
-
-void PrintJson(const Trace& trace, const CriticalPath& path) {
-  const PathStory story = TellStory(trace, path);
-  Json report{{"start_ns", path.target.range.start}, {"end_ns", path.target.range.end}};
-  AddThread(trace, path.target.thread, path.target.range.end, report);
-  report["zone"] = ZoneToJson(trace, path.target.zone);
-  if (path.target.frame) report["frame"] = *path.target.frame;
-  report["summary"] = story.headline;
-  report["steps"] = story.steps;
-  report["advice"] = story.advice;
+void PrintJson(const Trace& trace, const PathAccount& account) {
+  Json report = ToJson(trace, account);
   AddProblems(trace, report);
   JsonListPrinter segments(report, "segments");
-  for (const PathSegment& segment : path.segments) segments.Add(SegmentToJson(trace, segment));
+  for (const PathSegment& segment : account.path.segments) segments.Add(ToJson(trace, segment));
   segments.Close();
 }
 
-void PrintTotals(const Trace& trace, const CriticalPath& path) {
-  const std::vector<PathTotal> totals = AddUp(trace, path.segments);
+void PrintTotals(const Trace& trace, const PathAccount& account, bool all) {
   TextTable table;
   table.Add({"Time", "Share", "State", "Thread", "Mostly in"});
-  for (const PathTotal& total : std::span(totals).first(std::min(totals.size(), kTotalsShown))) {
-    const double share =
-        100.0 * static_cast<double>(total.time) / static_cast<double>(path.target.range.length());
-    table.Add({FormatDuration(total.time), fmt::format("{:.1f}%", share),
-               std::string(NameOf(total.longest->state)),
-               ThreadLabel(trace, total.longest->thread, total.longest->range.start),
-               std::string(trace.ZoneName(total.main_zone))});
+  size_t shown = 0;
+  for (const PathTotal& total : account.totals) {
+    const double share = Ratio(total.time, account.path.target.range.length());
+    if (!all && shown > 0 && (shown == kTotalsShown || share < kLeastTotalShown)) break;
+    ++shown;
+    const bool has_zone = !total.zones.empty() && total.zones.front().time > total.time / 2;
+    table.Add({FormatDuration(total.time), fmt::format("{:.1f}%", 100 * share),
+               fmt::format("{}{}", NameOf(total.longest.state), total.is_pacing ? " (limiter)" : ""),
+               ThreadLabel(trace, total.longest.thread, total.longest.range.start),
+               std::string(has_zone ? trace.ZoneName(total.zones.front().zone) : "")});
   }
   fmt::print("\nWhere the time went{}\n",
-             totals.size() > kTotalsShown
-                 ? fmt::format(" (the largest {} of {} parts)", kTotalsShown, totals.size())
+             shown < account.totals.size()
+                 ? fmt::format(" (the largest {} of {} parts)", shown, FormatCount(account.totals.size()))
                  : "");
   table.Print("rr", "  ");
 }
 
-void PrintSegments(const Trace& trace, const CriticalPath& path, bool all) {
-  if (!all && path.segments.size() > kSegmentsShown) {
-    return fmt::print("\nThe path has {} segments; --all or --json lists them.\n",
-                      FormatCount(path.segments.size()));
-  }
+void PrintSegments(const Trace& trace, const CriticalPath& path) {
   TextTable table;
-  table.Add({"After", "Length", "State", "Thread", "Zone", all ? "Reason" : ""});
+  table.Add({"After", "Length", "State", "Thread", "Zone", "Reason"});
+  auto link = path.links.begin();
   for (const PathSegment& segment : path.segments) {
+    for (; link != path.links.end() && link->ts <= segment.range.start; ++link)
+      table.Add(
+          {FormatDuration(link->ts - path.target.range.start), "", "", "", "", DescribeLink(trace, *link)});
     table.Add({FormatDuration(segment.range.start - path.target.range.start),
                FormatDuration(segment.range.length()), std::string(NameOf(segment.state)),
                ThreadLabel(trace, segment.thread, segment.range.start),
-               std::string(trace.ZoneName(segment.zone)), all ? DescribeSegment(trace, segment) : ""});
+               std::string(trace.ZoneName(segment.zone)), DescribeSegment(trace, segment)});
   }
   fmt::print("\nThe path, from {} s into the trace\n",
              FormatSeconds(path.target.range.start - trace.info.origin()));
   table.Print("rr", "  ");
 }
 
-void PrintText(const Trace& trace, const CriticalPath& path, bool all_segments) {
-  const PathStory story = TellStory(trace, path);
+void PrintText(const Trace& trace, const PathAccount& account, bool all) {
+  const PathStory story = TellStory(trace, account);
   PrintParagraph("", story.headline);
+  if (!story.lead.empty()) PrintParagraph("", story.lead);
   if (!story.steps.empty()) fmt::print("\n");
   for (size_t i = 0; i < story.steps.size(); ++i)
     PrintParagraph(fmt::format("{:>3}. ", i + 1), story.steps[i]);
   PrintList("What to try", story.advice);
-  if (!path.segments.empty()) {
-    PrintTotals(trace, path);
-    PrintSegments(trace, path, all_segments);
+  if (!account.totals.empty()) PrintTotals(trace, account, all);
+  if (all) {
+    PrintSegments(trace, account.path);
+  } else {
+    fmt::print("\n--all lists the path's {}, with every hand-over.\n",
+               Counted(account.path.segments.size(), "segment"));
   }
   PrintProblems(trace);
 }
 
+Result<Frames> FindFramesUpTo(const Trace& trace, const FrameOptions& options, size_t number) {
+  Result<Frames> frames = FindFrames(trace, options);
+  if (!frames) return frames;
+  if (const Status checked = CheckFrameNumber(trace, *frames, number); !checked) return checked.error();
+  return frames;
+}
+
+// A second pass has the names that debug files give to the code which the first came upon.
+template <typename Make>
+PathAccount WithSymbols(const Trace& trace, const Arguments& arguments, Make make) {
+  PathAccount account = make();
+  if (!account.unnamed_code.empty()) FindSymbols(trace, account.unnamed_code, arguments);
+  if (HasNewNames(trace, account.unnamed_code)) account = make();
+  return account;
+}
+
+Result<PathAccount> ChooseAccount(const Trace& trace, const Arguments& arguments) {
+  if (!arguments.frame) {
+    const Result<PathTarget> target = ChoosePathTarget(trace, arguments);
+    if (!target) return target.error();
+    return WithSymbols(trace, arguments, [&] { return AccountFor(trace, *target); });
+  }
+  const size_t number = *arguments.frame;
+  const Result<Frames> frames = FindFramesUpTo(trace, arguments.frames, number);
+  if (!frames) return frames.error();
+  const Explanation explanation =
+      frames->all[number].is_late() ? ExplainWithSymbols(trace, *frames, arguments) : Explanation{};
+  return WithSymbols(trace, arguments, [&] { return AccountFor(trace, *frames, number, &explanation); });
+}
+
 }  // namespace
 
+Result<PathTarget> ChooseFrameTarget(const Trace& trace, const FrameOptions& options, size_t number) {
+  const Result<Frames> frames = FindFramesUpTo(trace, options, number);
+  if (!frames) return frames.error();
+  return FindFrameTarget(trace, *frames, number);
+}
+
 Result<PathTarget> ChoosePathTarget(const Trace& trace, const Arguments& arguments) {
-  if (arguments.frame) return FindFrameTarget(trace, arguments.frames, *arguments.frame);
+  if (arguments.frame) return ChooseFrameTarget(trace, arguments.frames, *arguments.frame);
   if (arguments.zone) return FindZoneTarget(trace, *arguments.zone, arguments.nth);
   const Result<TimeRange> range = ChooseRange(trace, arguments.from, arguments.to);
   if (!range) return range.error();
@@ -131,13 +141,12 @@ Result<PathTarget> ChoosePathTarget(const Trace& trace, const Arguments& argumen
 Status RunCriticalPath(const Arguments& arguments) {
   const auto trace = OpenTrace(arguments);
   if (!trace) return trace.error();
-  const Result<PathTarget> target = ChoosePathTarget(**trace, arguments);
-  if (!target) return FailOn(**trace, target.error());
-  const CriticalPath path = FindCriticalPath(**trace, *target);
+  const Result<PathAccount> account = ChooseAccount(**trace, arguments);
+  if (!account) return FailOn(**trace, account.error());
   if (arguments.json) {
-    PrintJson(**trace, path);
+    PrintJson(**trace, *account);
   } else {
-    PrintText(**trace, path, arguments.all);
+    PrintText(**trace, *account, arguments.all);
   }
   return Done{};
 }

@@ -9,12 +9,12 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/find_symbols.h"
-#include "cli/html_report.h"
 #include "cli/output_file.h"
 #include "cli/report.h"
 #include "report/cause_text.h"
 #include "report/explanation_json.h"
 #include "report/explanation_text.h"
+#include "timeline/picture.h"
 
 namespace stallscope::cli {
 namespace {
@@ -127,14 +127,11 @@ Status RunExplain(const Arguments& arguments) {
   if (!trace) return trace.error();
   Result<Frames> frames = FindFrames(**trace, arguments.frames);
   if (!frames) return FailOn(**trace, frames.error());
-  Explanation explanation = Explain(**trace, std::move(*frames));
-  // Only the code behind the late frames is looked up, which a first pass tells.
-  if (!explanation.unnamed_code.empty()) FindSymbols(**trace, explanation.unnamed_code, arguments);
-  if (HasNewNames(**trace, explanation)) explanation = Explain(**trace, std::move(explanation.frames));
+  const Explanation explanation = ExplainWithSymbols(**trace, std::move(*frames), arguments);
   if (!arguments.output.empty()) {
-    if (Status written = WriteWholeFile(arguments.output, HtmlReport(*trace, explanation), arguments.files);
-        !written)
-      return written;
+    const std::string page = HtmlReport(**trace, explanation,
+                                        timeline::PicturesOf(*trace, explanation.frames), STALLSCOPE_VERSION);
+    if (Status written = WriteWholeFile(arguments.output, page, arguments.files); !written) return written;
   }
   if (arguments.json) {
     PrintJson(**trace, explanation);

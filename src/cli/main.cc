@@ -275,11 +275,13 @@ class CommandLine : public CommandSet {
     AddRange(command);
     CLI::Option* frame =
         AddCount(command, "--frame", arguments_.frame, "Explain the frame with this number, counted from 0");
-    AddFrameZone(command)->needs(frame);
+    AddFrameOptions(command);
+    for (const char* name : {"--frames", "--budget"}) command.get_option(name)->needs(frame);
+    CommandOptions(command, arguments_).SymbolPath();
     frame->excludes("--tid");
     zone->excludes("--tid", "--frame");
     command.callback([this] { arguments_.loads_part = !arguments_.tid; });
-    command.add_flag("--all", arguments_.all, "List every segment, with its reason");
+    command.add_flag("--all", arguments_.all, "List every segment and hand-over");
   }
 
   void AddRender() {

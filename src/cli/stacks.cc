@@ -9,8 +9,10 @@
 #include "base/text.h"
 #include "cli/command_set.h"
 #include "cli/find_symbols.h"
+#include "cli/path_target.h"
 #include "cli/report.h"
 #include "cli/rows.h"
+#include "report/profile_text.h"
 
 namespace stallscope::cli {
 namespace {
@@ -38,7 +40,7 @@ struct StackOptions {
   std::optional<std::string> zone;
   std::optional<int64_t> nth;
   std::optional<int64_t> frame;
-  std::optional<std::string> frames;
+  FrameOptions frames;
   std::optional<int64_t> depth;
   bool all = false;
 
@@ -49,7 +51,8 @@ struct StackOptions {
       return "--function goes with --view callers or callees, and they need it";
     if (zone && frame) return "give --zone or --frame, not both";
     if (nth && !zone) return "--nth needs --zone";
-    if (frames && !frame) return "--frames needs --frame";
+    if (frames.zone && !frame) return "--frames needs --frame";
+    if (frames.budget && !frame) return "--budget needs --frame";
     if (names_path() && !measure.empty() && measure != "path")
       return "--zone and --frame go with --measure path";
     if (measure == "path" && !names_path() && !tid) return "--measure path needs --zone, --frame or --tid";
@@ -58,7 +61,7 @@ struct StackOptions {
 };
 
 Result<PathTarget> ChooseTarget(const Trace& trace, const StackOptions& options, TimeRange range) {
-  if (options.frame) return FindFrameTarget(trace, {.zone = options.frames}, *options.frame);
+  if (options.frame) return ChooseFrameTarget(trace, options.frames, *options.frame);
   if (options.zone) return FindZoneTarget(trace, *options.zone, options.nth);
   if (*options.tid == 0) return Error{"thread 0 is the idle thread, which waits for nothing"};
   return PathTarget{*trace.FindThread(static_cast<int32_t>(*options.tid), range.end), range};
@@ -211,7 +214,8 @@ void AddStackCommands(CommandSet& commands) {
   command.Text("--zone", "NAME", options->zone, "The critical path of the zone with this name");
   command.Count("--nth", options->nth, "Which zone of that name, counted from 0 (default: the longest)");
   command.Count("--frame", options->frame, "The critical path of the frame with this number, from 0");
-  command.Text("--frames", "ZONE", options->frames, "Each zone of this name is a frame");
+  command.Text("--frames", "ZONE", options->frames.zone, "Each zone of this name is a frame");
+  command.Time("--budget", options->frames.budget, "A frame is late if it takes longer");
   command.Count("--pid", options->pid, "Only this process");
   command.Count("--tid", options->tid,
                 "Only this thread; with --measure path alone, the path of this thread");

@@ -1,5 +1,6 @@
 #include "export/export.h"
 
+#include "analysis/causes/frame_paths.h"
 #include "base/replace_file.h"
 
 namespace stallscope::exporting {
@@ -7,10 +8,17 @@ namespace stallscope::exporting {
 std::vector<CriticalPath> ChoosePaths(const Trace& trace, const Frames& frames, TimeRange range) {
   std::vector<CriticalPath> paths;
   if (trace.scheduling.SwitchCount() == 0 && trace.gpu.jobs.empty()) return paths;  // Nothing to walk.
-  for (size_t number = 0; number < frames.all.size(); ++number) {
-    if (frames.all[number].is_late() && frames.all[number].range.Overlaps(range))
-      paths.push_back(FindCriticalPath(trace, TargetOf(frames, number)));
+  for (const FrameStream& stream : frames.streams) {
+    std::vector<uint32_t> late = stream.frames;
+    std::erase_if(late, [&](uint32_t number) {
+      return !frames.all[number].is_late() || !frames.all[number].range.Overlaps(range);
+    });
+    if (late.empty()) continue;
+    for (const PathTarget& target :
+         FindFrameTargets(trace, frames, late, ActivitiesOf(trace, frames, stream)))
+      paths.push_back(FindCriticalPath(trace, target));
   }
+  std::ranges::sort(paths, {}, [](const CriticalPath& path) { return path.target.frame; });
   if (!paths.empty()) return paths;
   const auto rank = [&](const Zone& zone) {
     const bool is_inside = zone.range.Overlaps(range) && zone.thread != ThreadId::kIdle;

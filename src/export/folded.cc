@@ -2,6 +2,7 @@
 
 #include "analysis/stacks/profile.h"
 #include "export/export.h"
+#include "report/profile_text.h"
 
 namespace stallscope::exporting {
 namespace {

@@ -5,14 +5,22 @@ stallscope_layer(report
     cause_labels.cc
     cause_text.cc
     caveats.cc
+    concurrency_profile.cc
+    concurrency_tables.cc
+    concurrency_text.cc
     explanation_json.cc
     finding_text.cc
+    html_report.cc
     loop_text.cc
     loss_text.cc
+    path_advice.cc
+    path_json.cc
+    path_steps_text.cc
     path_story.cc
     path_text.cc
     place_text.cc
     priority_text.cc
+    profile_text.cc
     verdict_text.cc
     words.cc
   USES analysis query)

@@ -26,17 +26,16 @@ std::string ObjectOf(const Trace& trace, const PathSegment& segment, const char*
 std::string DescribeContention(const Trace& trace, const PathSegment& segment) {
   const Time at = segment.range.start;
   const std::string holder = trace.ThreadName(segment.thread, at);
-  std::string text = fmt::format(
-      "{} ({}) {} {}, which {} ({}) held", trace.ThreadName(segment.walked, at),
-      DescribePriority(trace, segment.walked_priority),
-      segment.evidence == Evidence::kPreempted ? "was preempted and waited for" : "was ready but waited for",
-      Core(segment), holder, DescribePriority(trace, segment.priority));
+  std::string text = fmt::format("{} ({}) {} {}, which {} ({}) held", trace.ThreadName(segment.walked, at),
+                                 DescribePriority(trace, segment.walked_priority),
+                                 segment.evidence == Evidence::kPreempted ? "was preempted, and waited for"
+                                                                          : "could have run, but waited for",
+                                 Core(segment), holder, DescribePriority(trace, segment.priority));
   if (segment.zone != kNone<ZoneId> && trace.zones.all[segment.zone].name != StringId::kEmpty) {
     text += " to run " + trace.strings[trace.zones.all[segment.zone].name];
   }
-  if (const ThreadId readier = WhoReadied(trace, segment.thread, at); readier != kNone<ThreadId>) {
-    text += fmt::format("; {} had readied {}", trace.ThreadName(readier, at), holder);
-  }
+  if (const ThreadId waker = WakerOfHolder(trace, segment); waker != kNone<ThreadId>)
+    text += fmt::format("; {} had woken {}", trace.ThreadName(waker, at), holder);
   if (const auto idle = FindIdleCpu(trace, segment.range, segment.cpu))
     text += fmt::format("; CPU {} was idle meanwhile", *idle);
   if (segment.inverted_waiter != kNone<ThreadId>) {
@@ -145,6 +144,13 @@ std::string DescribeEvidence(const Trace& trace, const PathSegment& segment) {
 
 }  // namespace
 
+ThreadId WakerOfHolder(const Trace& trace, const PathSegment& contention) {
+  const ThreadId waker = WhoReadied(trace, contention.thread, contention.range.start);
+  const bool is_of_program =
+      waker != kNone<ThreadId> && trace.threads[waker].process == trace.threads[contention.walked].process;
+  return is_of_program ? waker : kNone<ThreadId>;
+}
+
 std::string DescribeSegment(const Trace& trace, const PathSegment& segment) {
   if (segment.state == PathState::kRunning && segment.cpu == kNoCpu)
     return "is taken to have run: it was in no known wait, and no context switches cover this";
@@ -159,7 +165,8 @@ std::string DescribeSegment(const Trace& trace, const PathSegment& segment) {
     return "was held back by the kernel's limit on real-time threads";
   if (segment.evidence == Evidence::kThrottled)
     return "was held back by the CPU quota of " + ObjectOf(trace, segment, "its cgroup");
-  if (segment.state == PathState::kReady) return fmt::format("was ready, and {} was idle", Core(segment));
+  if (segment.state == PathState::kReady)
+    return fmt::format("could have run, and waited for {} to come out of idle", Core(segment));
   if (segment.state == PathState::kInterrupt)
     return fmt::format("interrupted on {} by {}", Core(segment), InterruptName(trace, segment));
   std::string text = DescribeEvidence(trace, segment);
@@ -174,7 +181,7 @@ std::string DescribeLink(const Trace& trace, const PathLink& link) {
   const std::string to = trace.ThreadName(link.to, link.ts);
   switch (link.kind) {
     case PathLink::Kind::kReadied:
-      return fmt::format("{} readied {}", from, to);
+      return fmt::format("{} woke {}", from, to);
     case PathLink::Kind::kCreated:
       return fmt::format("{} created {}", from, to);
     case PathLink::Kind::kRequested:
@@ -183,9 +190,15 @@ std::string DescribeLink(const Trace& trace, const PathLink& link) {
       break;
   }
   const Wait wait = WaitBefore(trace, link.to, trace.scheduling.RunsThrough(link.to, link.ts - 1));
-  const bool was_readied = !wait.preempted && wait.wake && CauseOf(trace, wait).waker == link.from;
-  return was_readied ? fmt::format("{} readied {}, and then left it the core", from, to)
-                     : fmt::format("{} got the core from {}", to, from);
+  const bool was_woken = !wait.preempted && wait.wake && CauseOf(trace, wait).waker == link.from;
+  return was_woken ? fmt::format("{} woke {}, and then left it the core", from, to)
+                   : fmt::format("{} got the core from {}", to, from);
+}
+
+Status CheckFrameNumber(const Trace& trace, const Frames& frames, size_t number) {
+  if (frames.all.empty()) return Error{"there are no frames. " + AdviseOnMissingFrames(trace)};
+  if (number < frames.all.size()) return Done{};
+  return Error{fmt::format("the last frame is {}, and --frame counts from 0", frames.all.size() - 1)};
 }
 
 std::string DescribeTarget(const Trace& trace, const PathTarget& target) {

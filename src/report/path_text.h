@@ -4,17 +4,23 @@
 
 #include <string>
 
-#include "analysis/path/critical_path.h"
+#include "analysis/spans/frames.h"
 #include "report/priority_text.h"
 
 namespace stallscope {
 
 // Why the segment is on the path. For contention: the core, both priorities, what the holder was doing,
-// who readied it, and whether another core was idle.
+// who woke it, and whether another core was idle.
 std::string DescribeSegment(const Trace& trace, const PathSegment& segment);
 
-// "AppMain readied Loader".
+// Who woke the core's holder, if that was a thread of the delayed one's own program; or kNone.
+ThreadId WakerOfHolder(const Trace& trace, const PathSegment& contention);
+
+// "AppMain woke Loader".
 std::string DescribeLink(const Trace& trace, const PathLink& link);
+
+// An error unless there is a frame of that number.
+Status CheckFrameNumber(const Trace& trace, const Frames& frames, size_t number);
 
 // "MainLoop on AppMain", "Frame 12 of Render", or the thread alone.
 std::string DescribeTarget(const Trace& trace, const PathTarget& target);

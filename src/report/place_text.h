@@ -5,7 +5,7 @@
 
 namespace stallscope::code {
 
-// In back quotes, and with long lists of arguments left out.
+// In back quotes, and with long lists of arguments and unnamed namespaces left out.
 std::string Quoted(std::string_view function);
 
 // " in `usleep`, called from `wait_for_assets` under `update`".

@@ -30,6 +30,23 @@ std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at) {
              : fmt::format("{} ({})", name, trace.TidOf(thread));
 }
 
+std::string NameOfTrace(const Trace& trace) {
+  const std::vector<SourceFile>& files = trace.info.files;
+  const std::string first = Printable(BaseName(files.front().name));
+  return files.size() == 1 ? first : fmt::format("{} and {} more", first, files.size() - 1);
+}
+
+std::string EscapeMarkup(std::string_view text) {
+  constexpr std::string_view kSpecial = "&<>\"'";
+  constexpr const char* kEntities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+  std::string escaped;
+  for (const char c : text) {
+    const size_t special = kSpecial.find(c);
+    escaped += special == std::string_view::npos ? std::string_view(&c, 1) : kEntities[special];
+  }
+  return escaped;
+}
+
 std::string SecondsInto(const Trace& trace, Time ts) {
   return fmt::format("{:.3f}", static_cast<double>(ts - trace.info.origin()) / kSecond);
 }

@@ -18,6 +18,12 @@ std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at);
 // "1.503", counted from the start of the trace.
 std::string SecondsInto(const Trace& trace, Time ts);
 
+// "game.etl", or "kernel.etl and 2 more".
+std::string NameOfTrace(const Trace& trace);
+
+// For XML and HTML alike.
+std::string EscapeMarkup(std::string_view text);
+
 // Null for kUnknownId.
 Json SystemIdToJson(int32_t id);
 // Null if it is empty.

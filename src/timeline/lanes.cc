@@ -7,7 +7,6 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "model/objects.h"
-#include "report/cause_text.h"
 #include "report/path_text.h"
 #include "timeline/chart_lanes.h"
 #include "timeline/paint.h"
@@ -278,11 +277,10 @@ std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace
   return timeline;
 }
 
-std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarget& target,
-                                              std::vector<Cause> causes) {
-  auto built = std::make_shared<PathArea>();
-  built->path = FindCriticalPath(trace, target);
-  built->story = TellStory(trace, built->path);
+std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, PathAccount account) {
+  auto built = std::make_shared<PathArea>(PathArea{std::move(account)});
+  const PathTarget& target = built->path.target;
+  built->story = TellStory(trace, *built);
   built->thread_colors[target.thread] = 0;
   Track segments;
   Track threads;
@@ -301,11 +299,6 @@ std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarg
   lane.Add(Item::kSegment, 0, std::move(segments));
   lane.Add(Item::kSegmentThread, 0, std::move(threads));
   lane.Add(Item::kLink, 0, std::move(links));
-  built->causes = std::move(causes);
-  // The story's own headline would give the path's length, which may be more than the frame's.
-  if (target.frame && !built->causes.empty())
-    built->story.headline =
-        fmt::format("Frame {} was late. {}.", *target.frame, TextOf(trace, built->causes.front()));
   if (target.frame) {
     built->route = BuildRoute(trace, built->path, built->causes.empty() ? nullptr : &built->causes.front());
     const Track& culprit = built->route.culprit;
@@ -321,14 +314,13 @@ std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarg
   return built;
 }
 
+std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarget& target) {
+  return BuildPathArea(trace, AccountFor(trace, target));
+}
+
 std::shared_ptr<const PathArea> BuildFramePath(const Trace& trace, const Frames& frames, size_t number,
                                                const Explanation* explanation) {
-  if (explanation != nullptr) {
-    const auto late = std::ranges::lower_bound(explanation->late_frames, number, {}, &LateFrame::frame);
-    if (late != explanation->late_frames.end() && late->frame == number)
-      return BuildPathArea(trace, late->target, late->causes);
-  }
-  return BuildPathArea(trace, TargetOf(frames, number));
+  return BuildPathArea(trace, AccountFor(trace, frames, number, explanation));
 }
 
 }  // namespace stallscope::timeline

@@ -91,17 +91,16 @@ struct Timeline {
 std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace);
 
 // A critical path with its area, which has one lane.
-struct PathArea {
-  CriticalPath path;
+struct PathArea : PathAccount {
   PathStory story;
   Area area;
   std::unordered_map<ThreadId, size_t> thread_colors;
-  Route route;                // Only of a frame.
-  std::vector<Cause> causes;  // Only of a late frame.
+  Route route;  // Only of a frame.
 };
 
-std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarget& target,
-                                              std::vector<Cause> causes = {});
+std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, PathAccount account);
+// Of a zone, or a stretch of one thread.
+std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, const PathTarget& target);
 // With the causes of a late frame, if `explanation` is given.
 std::shared_ptr<const PathArea> BuildFramePath(const Trace& trace, const Frames& frames, size_t number,
                                                const Explanation* explanation);

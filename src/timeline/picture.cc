@@ -4,6 +4,9 @@
 
 #include "analysis/basics/overview.h"
 #include "base/text.h"
+#include "report/path_text.h"
+#include "report/words.h"
+#include "timeline/svg.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -53,12 +56,6 @@ void ShrinkToLanes(View& view) {
 }
 
 }  // namespace
-
-Status CheckFrameNumber(const Trace& trace, const Frames& frames, size_t number) {
-  if (frames.all.empty()) return Error{"there are no frames. " + AdviseOnMissingFrames(trace)};
-  if (number < frames.all.size()) return Done{};
-  return Error{fmt::format("the last frame is {}, and --frame counts from 0", frames.all.size() - 1)};
-}
 
 void ShowRequestedFrame(const ViewRequest& request, std::shared_ptr<const PathArea> path, View& view) {
   const TimeRange asked = view.range();
@@ -118,10 +115,16 @@ DrawList DrawFramePath(View view, std::shared_ptr<const PathArea> path, float wi
   return Paint(view);
 }
 
-std::string NameOfTrace(const Trace& trace) {
-  const std::vector<SourceFile>& files = trace.info.files;
-  const std::string first = Printable(BaseName(files.front().name));
-  return files.size() == 1 ? first : fmt::format("{} and {} more", first, files.size() - 1);
+ReportPictures PicturesOf(const std::shared_ptr<const Trace>& trace, const Frames& frames) {
+  constexpr float kWidth = 1180;
+  if (frames.all.empty()) return {};
+  const auto view = std::make_shared<View>(BuildTimeline(trace));
+  view->SetChart(BuildFrameChart(frames));
+  return {[view](const std::string& id_prefix) { return ToSvg(DrawFrameChart(*view, kWidth), id_prefix); },
+          [view](const PathAccount& account, float most_height, const std::string& id_prefix) {
+            return ToSvg(DrawFramePath(*view, BuildPathArea(view->trace(), account), kWidth, most_height),
+                         id_prefix);
+          }};
 }
 
 }  // namespace stallscope::timeline

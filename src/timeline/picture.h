@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/result.h"
+#include "report/html_report.h"
 #include "timeline/paint.h"
 
 namespace stallscope::timeline {
@@ -19,8 +20,6 @@ struct ViewRequest {
 // All but the frames, which the viewer adds later so as not to delay its first picture.
 Status ApplyRequest(const ViewRequest& request, View& view);
 
-// An error unless there is a frame of that number.
-Status CheckFrameNumber(const Trace& trace, const Frames& frames, size_t number);
 // Shows the path of `request.frame`, but keeps a range or a level that was asked for.
 void ShowRequestedFrame(const ViewRequest& request, std::shared_ptr<const PathArea> path, View& view);
 
@@ -38,7 +37,7 @@ Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRe
 DrawList DrawFrameChart(View view, float width);
 DrawList DrawFramePath(View view, std::shared_ptr<const PathArea> path, float width, float most_height);
 
-// "game.etl", or "kernel.etl and 2 more".
-std::string NameOfTrace(const Trace& trace);
+// Both, for HtmlReport.
+ReportPictures PicturesOf(const std::shared_ptr<const Trace>& trace, const Frames& frames);
 
 }  // namespace stallscope::timeline

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "report/words.h"
+
 namespace stallscope::timeline {
 namespace {
 
@@ -53,17 +55,6 @@ void AppendLayer(const Layer& layer, std::string_view prefix, size_t number,
 }
 
 }  // namespace
-
-std::string EscapeMarkup(std::string_view text) {
-  constexpr std::string_view kSpecial = "&<>\"'";
-  constexpr const char* kEntities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
-  std::string escaped;
-  for (const char c : text) {
-    const size_t special = kSpecial.find(c);
-    escaped += special == std::string_view::npos ? std::string_view(&c, 1) : kEntities[special];
-  }
-  return escaped;
-}
 
 std::string ToSvg(const DrawList& list, std::string_view id_prefix) {
   std::string svg = fmt::format(

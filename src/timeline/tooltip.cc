@@ -68,8 +68,8 @@ class TooltipWriter {
                              DescribePriority(trace_, run.priority));
     At("Start", run.range.start);
     Between("Ran for", run.range.start, run.range.end);
-    Who("Readied by", CauseOf(trace_, wait).waker, run.range.start);
-    Between(wait.preempted ? "Preempted before for" : "Ready before for", wait.runnable, run.range.start);
+    Who("Woken by", CauseOf(trace_, wait).waker, run.range.start);
+    Between(wait.preempted ? "Was preempted for" : "Waited for the core", wait.runnable, run.range.start);
     if (run.closing == nullptr) return;
     constexpr const char* kHow[] = {"preempted", "", "exited"};
     const bool waits = run.closing->prev_state == LeaveState::kWaiting;
@@ -194,7 +194,7 @@ class TooltipWriter {
     Between("Length", at, segment.range.end);
     Row("Zone", trace_.ZoneName(segment.zone));
     Row("Reason", DescribeSegment(trace_, segment));
-    if (segment.state == PathState::kRunning) Who("Readied by", WhoReadied(trace_, segment.thread, at), at);
+    if (segment.state == PathState::kRunning) Who("Woken by", WhoReadied(trace_, segment.thread, at), at);
   }
 
   void WriteLink(const PathLink& link) {

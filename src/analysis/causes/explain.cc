@@ -2,7 +2,6 @@
 
 #include "analysis/causes/cause_finder.h"
 #include "analysis/causes/findings.h"
-#include "analysis/pacing/pacing.h"
 #include "base/parallel.h"
 
 namespace stallscope {
@@ -12,10 +11,8 @@ LateFrame ExplainFrame(const StreamStudy& study, const CauseFinder& finder, size
   const Frame& frame = study.FrameAt(index);
   const size_t number = study.stream.frames[index];
   LateFrame late{number, frame.range.length() - study.frames.budget.value_or(frame.typical),
-                 TargetOf(study.frames, number)};
+                 study.paths.frames[index].target};
   const FrameGrowth growth = FindGrowth(study, index, late.excess);
-  late.target.range.start = growth.start;
-  late.target.self_timed = study.paths.frames[index].self_timed;
   late.causes = finder.Find(study, index, growth);
   if (late.causes.empty())
     late.causes.push_back({.detail = CauseDetail::kNothingGrew,
@@ -53,8 +50,7 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
   const CauseFinder finder(trace);
   std::vector<LateFrame>& late_frames = explanation.late_frames;
   for (const FrameStream& stream : explanation.frames.streams) {
-    const Activities activities(trace, TurnOf(explanation.frames, stream),
-                                FindPacer(trace, explanation.frames, stream));
+    const Activities activities = ActivitiesOf(trace, explanation.frames, stream);
     const StreamStudy study = StudyStream(trace, explanation.frames, stream, activities, is_cancelled);
     if (is_cancelled && is_cancelled()) return {};
     explanation.streams.push_back(Summarise(study));
@@ -74,8 +70,8 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
   return explanation;
 }
 
-bool HasNewNames(const Trace& trace, const Explanation& explanation) {
-  return std::ranges::any_of(explanation.unnamed_code,
+bool HasNewNames(const Trace& trace, std::span<const CodeSite> unnamed_code) {
+  return std::ranges::any_of(unnamed_code,
                              [&](const CodeSite& site) { return !FramesAt(trace, site).empty(); });
 }
 

@@ -41,7 +41,7 @@ struct Explanation {
 // Walks each frame once, on all cores. If `is_cancelled` ever says so, the result is of no use.
 Explanation Explain(const Trace& trace, Frames frames, const std::function<bool()>& is_cancelled = {});
 
-// Whether debug files have since named code that it could not, so that it is worth explaining again.
-bool HasNewNames(const Trace& trace, const Explanation& explanation);
+// Whether debug files have since named any of this code, so that it is worth explaining again.
+bool HasNewNames(const Trace& trace, std::span<const CodeSite> unnamed_code);
 
 }  // namespace stallscope

@@ -1,5 +1,9 @@
 #include "analysis/causes/frame_paths.h"
 
+#include <array>
+
+#include "analysis/basics/statistics.h"
+#include "analysis/causes/thresholds.h"
 #include "analysis/pacing/pacing.h"
 #include "analysis/path/walker.h"
 #include "base/parallel.h"
@@ -7,8 +11,8 @@
 namespace stallscope {
 namespace {
 
-constexpr size_t kFramesInFlight = 8;   // More than any swap chain holds.
-constexpr size_t kFramesInBatch = 256;  // Fixed, so that the result is the same on any number of cores.
+using threshold::kFramesInBatch;
+using threshold::kFramesInFlight;
 
 // Walks some frames of one stream in turn, keeping the path of the latest.
 class BatchWalker {
@@ -33,7 +37,8 @@ class BatchWalker {
     if (can_meet) target.range.start = floor;
     Walked walked = WalkPastSelfTimed(target, frame);
 
-    FramePath path{.self_timed = target.self_timed};
+    FramePath path{.target = target};
+    path.target.range.start = StartOfOwnPart(walked, frame);
     const auto first = walked.has_met
                            ? walked.segments.begin()
                            : std::ranges::upper_bound(walked.segments, frame.range.start, {}, EndOf);
@@ -65,6 +70,17 @@ class BatchWalker {
   static Time EndOf(const PathSegment& segment) { return segment.range.end; }
   const Frame& FrameAt(size_t index) const { return frames_.all[stream_.frames[index]]; }
 
+  // A path stops at a loss.
+  static Time StartOfOwnPart(const Walked& walked, const Frame& frame) {
+    if (!walked.has_met || walked.segments.empty()) return frame.range.start;
+    Time start = walked.segments.front().range.start;
+    for (const PathSegment& segment : walked.segments) {
+      if (segment.evidence == Evidence::kLostEvents && segment.range.end <= frame.range.start)
+        start = segment.range.end;
+    }
+    return std::min(start, frame.range.start);
+  }
+
   Walked WalkToLatest(const PathTarget& target) const {
     Walker walker(trace_, target);
     walker.other_path = latest_;
@@ -85,7 +101,7 @@ class BatchWalker {
 
   // As the slowest stage of a pipeline does: it has most of the latest path, or a fair part of each frame's.
   bool SetsThePace(ThreadId thread, Duration typical) const {
-    constexpr int kFrames = 4;
+    constexpr int kFrames = threshold::kFramesOfPace;
     const Duration length = std::min(typical, kMaxTime / kFrames) * kFrames;
     Duration time = 0;
     int stays = 0;
@@ -95,10 +111,11 @@ class BatchWalker {
       time += segment->walked == thread ? segment->range.length() : 0;
       stays += std::exchange(later, segment->walked) != thread && segment->walked == thread ? 1 : 0;
     }
-    if (time > length / 2) return true;
-    if (stays < kFrames - 1 || time < length / 50) return false;
+    if (time > Scaled(length, threshold::kMostOf)) return true;
+    if (stays < kFrames - 1 || time < Scaled(length, threshold::kLeastOfStage)) return false;
     const Time end = latest_.back().range.end;
-    return time > length / 5 || std::abs(CountTurns(thread, {end - length, end}) - kFrames) <= 1;
+    return time > Scaled(length, threshold::kClearlyAStage) ||
+           std::abs(CountTurns(thread, {end - length, end}) - kFrames) <= 1;
   }
 
   static Duration AwaitedTime(const Walked& walked, ThreadId thread, TimeRange range) {
@@ -115,8 +132,9 @@ class BatchWalker {
     const Pace pace = paces_.Of(segment.walked);
     if (pace == Pace::kBusy) {
       // Whatever it usually does, a short wait for it did not make this frame late.
-      const bool is_bystander = frame.is_late() && AwaitedTime(walked, segment.walked, frame.range) <
-                                                       (frame.range.length() - frame.typical) / 4;
+      const bool is_bystander =
+          frame.is_late() && AwaitedTime(walked, segment.walked, frame.range) <
+                                 Scaled(frame.range.length() - frame.typical, threshold::kWaitForBystander);
       return !latest_.empty() && (is_bystander || !SetsThePace(segment.walked, frame.typical));
     }
     const bool is_passive = segment.state == PathState::kSleep || segment.state == PathState::kIo ||
@@ -149,11 +167,10 @@ class BatchWalker {
 
   // A moment's wait for a lock that such a thread holds must not hide all that the frame did before.
   Walked WalkPastSelfTimed(PathTarget& target, const Frame& frame) {
-    constexpr size_t kMostSelfTimed = 4;
     while (true) {
       Walked walked = WalkToLatest(target);
       const ThreadId thread = FindSelfTimed(walked, target, frame);
-      if (thread == kNone<ThreadId> || target.self_timed.size() == kMostSelfTimed) return walked;
+      if (thread == kNone<ThreadId> || target.self_timed.size() == threshold::kMostSelfTimed) return walked;
       target.self_timed.push_back(thread);
     }
   }
@@ -223,6 +240,42 @@ class BatchWalker {
 const Spending* FramePath::Find(Activity activity) const {
   const auto found = std::ranges::lower_bound(spending, activity, {}, &Spending::activity);
   return found == spending.end() || found->activity != activity ? nullptr : &*found;
+}
+
+Activities ActivitiesOf(const Trace& trace, const Frames& frames, const FrameStream& stream) {
+  return {trace, TurnOf(frames, stream), FindPacer(trace, frames, stream)};
+}
+
+std::vector<PathTarget> FindFrameTargets(const Trace& trace, const Frames& frames,
+                                         std::span<const uint32_t> numbers, const Activities& activities) {
+  std::vector<PathTarget> targets;
+  const Paces paces(trace);
+  std::optional<BatchWalker> walker;
+  size_t next = 0;  // The first frame that `walker` has not passed.
+  for (const uint32_t number : numbers) {
+    PathTarget& target = targets.emplace_back(TargetOf(frames, number));
+    if (!frames.all[number].is_judged()) continue;
+    const FrameStream& stream = frames.streams[frames.all[number].stream];
+    const size_t index = std::ranges::lower_bound(stream.frames, number) - stream.frames.begin();
+    if (const size_t first = index - index % kFramesInBatch; !walker || next <= first) {
+      walker.emplace(trace, frames, stream, activities, paces);
+      next = first;
+    }
+    for (; next <= index; ++next) {
+      if (frames.all[stream.frames[next]].is_judged()) target = walker->Walk(next).target;
+    }
+  }
+  return targets;
+}
+
+PathTarget FindFrameTarget(const Trace& trace, const Frames& frames, size_t number,
+                           const Activities& activities) {
+  return FindFrameTargets(trace, frames, std::array{static_cast<uint32_t>(number)}, activities).front();
+}
+
+PathTarget FindFrameTarget(const Trace& trace, const Frames& frames, size_t number) {
+  return FindFrameTarget(trace, frames, number,
+                         ActivitiesOf(trace, frames, frames.streams[frames.all[number].stream]));
 }
 
 StreamPaths WalkFrames(const Trace& trace, const Frames& frames, const FrameStream& stream,

@@ -28,7 +28,7 @@ struct Spending {
 struct FramePath {
   std::vector<Spending> spending;     // Sorted by activity. Empty if the frame is not judged.
   std::vector<PathSegment> segments;  // Only of a late frame.
-  std::vector<ThreadId> self_timed;   // As its walk was given them.
+  PathTarget target;                  // Of the own part.
 
   const Spending* Find(Activity activity) const;
 };
@@ -37,6 +37,18 @@ struct StreamPaths {
   std::vector<FramePath> frames;  // As FrameStream::frames.
   std::vector<ThreadId> threads;  // All that the walks stood on.
 };
+
+Activities ActivitiesOf(const Trace& trace, const Frames& frames, const FrameStream& stream);
+
+// The frame's one path, for every command and view: FindCriticalPath of this is what `explain` judges. It
+// costs the walks of at most threshold::kFramesInBatch frames. For a frame that is not judged it is just the
+// frame.
+PathTarget FindFrameTarget(const Trace& trace, const Frames& frames, size_t number);
+PathTarget FindFrameTarget(const Trace& trace, const Frames& frames, size_t number,
+                           const Activities& activities);
+// The same for frames of one stream, in order. None is walked twice.
+std::vector<PathTarget> FindFrameTargets(const Trace& trace, const Frames& frames,
+                                         std::span<const uint32_t> numbers, const Activities& activities);
 
 StreamPaths WalkFrames(const Trace& trace, const Frames& frames, const FrameStream& stream,
                        const Activities& activities, const std::function<bool()>& is_cancelled = {});

@@ -50,7 +50,7 @@ class Comparer {
       TakeInSharing(*std::ranges::max_element(each, {}, &Growth::excess));
     add_grown(true);
     std::ranges::stable_sort(each, std::greater(), &Growth::excess);
-    FrameGrowth result{start_, neighbours_};
+    FrameGrowth result{neighbours_};
     for (Growth& growth : each) {
       if (growth.excess < Scaled(each.front().excess, threshold::kWorthALook)) break;
       if (growth.kind == CauseKind::kContention) LookBehindSiblings(growth);
@@ -100,23 +100,12 @@ class Comparer {
            TypicalOnPath(activity) < Scaled(usual_.period, threshold::kIdlingOnPath);
   }
 
-  // A path stops at a loss.
-  Time FindStart() const {
-    Time start = path_.segments.empty() ? frame_.range.start : path_.segments.front().range.start;
-    for (const PathSegment& segment : path_.segments) {
-      if (segment.evidence == Evidence::kLostEvents && segment.range.end <= frame_.range.start)
-        start = segment.range.end;
-    }
-    return start;
-  }
-
   void AddUp() {
-    const Time start = FindStart();
+    start_ = path_.target.range.start;
     for (PathSegment segment : path_.segments) {
-      segment.range.start = std::max(segment.range.start, start);
+      segment.range.start = std::max(segment.range.start, start_);
       if (!segment.range.empty()) Add(segment);
     }
-    start_ = std::min(start, frame_.range.start);
     for (size_t index = index_; index > 0 && study_.FrameAt(index).range.start - start_ > usual_.period / 2;
          --index)
       ++frames_spanned_;

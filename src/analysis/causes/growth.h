@@ -21,7 +21,6 @@ struct Growth {
 };
 
 struct FrameGrowth {
-  Time start = 0;                         // Of the part of the path that counts.
   std::span<const size_t> compared_with;  // Into the stream's frames.
   std::vector<Growth> grown;              // Largest first.
 };

@@ -5,6 +5,24 @@
 
 namespace stallscope::threshold {
 
+// --- A frame's own part of its path
+
+// It reaches back over at most this many frames, which is more than any swap chain holds.
+constexpr size_t kFramesInFlight = 8;
+// Frames are walked in turn from each multiple of this, so that a path is the same on any number of cores,
+// and whether one frame is asked for or all.
+constexpr size_t kFramesInBatch = 256;
+// Each thread that is found to keep its own time costs another walk.
+constexpr size_t kMostSelfTimed = 4;
+// A busy thread is judged by its part in the path of this many frames. It sets the pace if it has most of
+// that; or if it comes in nearly each, with the first of the next two shares, and either the second or one
+// turn a frame.
+constexpr int kFramesOfPace = 4;
+constexpr double kLeastOfStage = 0.02;
+constexpr double kClearlyAStage = 0.2;
+// Of a late frame's excess. A shorter wait for a busy thread did not make it late.
+constexpr double kWaitForBystander = 0.25;
+
 // --- What is usual
 
 // With fewer frames on time there is nothing to compare with.

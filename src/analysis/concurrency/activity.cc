@@ -7,7 +7,6 @@
 
 #include "analysis/waits/blocking.h"
 #include "base/parallel.h"
-#include "base/text.h"
 
 namespace stallscope::concurrency {
 namespace {
@@ -155,10 +154,6 @@ std::vector<Device> ReadDisks(const Trace& trace, const Subject& subject) {
   return disks;
 }
 
-std::string WhyMissing(const Missing& missing) {
-  return fmt::format("Empty because {}. To see {}, {}.", missing.why, missing.what, missing.fix);
-}
-
 }  // namespace
 
 const ThreadActivity& Activity::Of(ThreadId thread) const {
@@ -214,51 +209,6 @@ std::shared_ptr<const Activity> BuildActivity(std::shared_ptr<const Trace> trace
   activity->subject = std::move(subject);
   activity->trace = std::move(trace);
   return activity;
-}
-
-std::string WhyNoCpuActivity(const Activity& activity, TimeRange range) {
-  if (const Missing* missing = activity.trace->FindMissing(Data::kSwitches)) return WhyMissing(*missing);
-  if (activity.CoresWithin(range)[User::kSubject] > 0) return {};
-  return activity.subject.cpu_time > 0
-             ? "The trace shows no thread of this process running in this range. Zoom out to find where it "
-               "ran."
-             : "The trace never shows a thread of this process running. Choose another process.";
-}
-
-std::string WhyNoGpuActivity(const Activity& activity, TimeRange range) {
-  if (const Missing* missing = activity.trace->FindMissing(Data::kGpuJobs)) {
-    return WhyMissing(*missing) +
-           " If you did, then either nothing used the GPU, or its driver does not report its work and a "
-           "newer one may.";
-  }
-  const Strip::Totals in_range = activity.EnginesWithin(range);
-  if (in_range[User::kSubject] > 0) return {};
-  if (activity.jobs_submitted == 0) {
-    return "This process submitted nothing to the GPU. It may draw on the CPU, or through another process, "
-           "as browsers do. The process list gives each one's GPU time.";
-  }
-  if (activity.EnginesWithin(kAllTime)[User::kSubject] == 0) {
-    return fmt::format(
-        "The trace does not show when this process's GPU jobs ran ({} submitted). Record for longer, and "
-        "with the events that end a job.",
-        FormatCount(activity.jobs_submitted));
-  }
-  if (in_range[User::kUnknown] > 0)
-    return "Events of this range were lost or overwritten, and its GPU work with them. Record with larger "
-           "buffers.";
-  return fmt::format("{} ran on the GPU in this range. Zoom out to find this process's work.",
-                     in_range[User::kOther] > 0 ? "Only other processes" : "Nothing");
-}
-
-std::string WhyWaitsAreVague(const Trace& trace) {
-  if (const Missing* missing = trace.FindMissing(Data::kSwitches)) {
-    return fmt::format("Threads have no states because {}. To see them, {}.", missing->why, missing->fix);
-  }
-  const Missing* missing = trace.FindMissing(Data::kWakeUps);
-  if (missing == nullptr) return {};
-  return fmt::format(
-      "No wait has an unblocking thread, and each includes its time ready, because {}. To see them, {}.",
-      missing->why, missing->fix);
 }
 
 }  // namespace stallscope::concurrency

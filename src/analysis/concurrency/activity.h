@@ -54,10 +54,4 @@ struct Activity {
 std::shared_ptr<const Activity> BuildActivity(std::shared_ptr<const Trace> trace, Subject subject,
                                               const KeepGoing& keep_going = {});
 
-// Each says why the subject shows nothing there in `range`, and what to do. Empty if it shows something.
-std::string WhyNoCpuActivity(const Activity& activity, TimeRange range);
-std::string WhyNoGpuActivity(const Activity& activity, TimeRange range);
-// What the trace lacks for telling waits apart, and how to record it. Empty if nothing.
-std::string WhyWaitsAreVague(const Trace& trace);
-
 }  // namespace stallscope::concurrency

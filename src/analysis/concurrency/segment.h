@@ -15,8 +15,9 @@ struct Segment {
   ThreadId thread = kNone<ThreadId>;
   TimeRange range;
   State state = State::kUnknown;
-  CpuIndex cpu = kNoCpu;  // Where it ran, or lost its core.
-  std::string why;
+  CpuIndex cpu = kNoCpu;            // Where it ran, or lost its core.
+  Priority priority = kNoPriority;  // While it ran.
+  Blocking blocking;  // Unless it ran. What follows is set only if that wait explains this segment.
   std::string wait_reason;
   std::string call;  // The known blocking function in its stack.
   ThreadId waker = kNone<ThreadId>;

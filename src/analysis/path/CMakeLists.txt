@@ -1,5 +1,7 @@
 target_sources(stallscope_analysis PRIVATE
   critical_path.cc
+  folding.cc
+  path_steps.cc
   path_target.cc
   walk_calls.cc
   walk_gpu.cc

@@ -70,11 +70,12 @@ TEST_P(Path, OfThePixExampleNamesTheSharedCore) {
   const std::string priority = OnWindows() ? "(priority 8)" : "(nice 0)";
   EXPECT_THAT(ReasonOf(PathState::kContention),
               AllOf(HasSubstr("Worker " + priority), HasSubstr("WorkerH1 " + priority), HasSubstr("CPU 4"),
-                    HasSubstr("TaskWrapper"), HasSubstr("Loader had readied WorkerH1")));
-  const PathStory story = TellStory(*trace, path);
-  EXPECT_THAT(story.steps, ElementsAre(HasSubstr("AppMain readied Loader"),
-                                       HasSubstr("Loader readied Worker"), HasSubstr("WorkerH1"),
-                                       HasSubstr("Worker readied AppMain"), HasSubstr("AppMain ran")));
+                    HasSubstr("TaskWrapper"), HasSubstr("Loader had woken WorkerH1")));
+  const PathStory story = TellStory(*trace, AccountFor(*trace, path.target));
+  EXPECT_THAT(story.steps,
+              ElementsAre(AllOf(HasSubstr("AppMain ran"), HasSubstr("it woke Loader")),
+                          HasSubstr("in LoadAssets. Then it woke Worker"), HasSubstr("WorkerH1"),
+                          HasSubstr("in DoneWorking. Then it woke AppMain"), HasSubstr("AppMain ran")));
   EXPECT_THAT(story.advice,
               ElementsAre(AllOf(HasSubstr("shared CPU 4"), HasSubstr("separate cores would help"),
                                 HasSubstr("was idle meanwhile"))));
@@ -204,7 +205,8 @@ TEST_P(Path, IsUnknownWhereEventsWereLost) {
   }
   EXPECT_THAT(ReasonOf(PathState::kUnknown), HasSubstr("events were lost"));
   EXPECT_EQ(trace->info.lost_events, 9);
-  EXPECT_THAT(TellStory(*trace, path).advice, Contains(HasSubstr("crosses lost events")));
+  EXPECT_THAT(TellStory(*trace, AccountFor(*trace, path.target)).advice,
+              Contains(HasSubstr("crosses lost events")));
   EXPECT_EQ(Query(*trace, "SELECT partial FROM zones"), "1");
 }
 
@@ -215,7 +217,7 @@ TEST(Story, GivesNoLengthForAZoneThatTheTraceCutsOff) {
   scenario.Add(kMs, 0, steps::Begin{"frame"});
   scenario.Add(6 * kMs, 0, steps::Switch{0});
   const TracePtr trace = Import(scenario.ToTraceDat({}));
-  EXPECT_THAT(TellStory(*trace, FindCriticalPath(*trace, TargetOf(*trace, ZoneId{0}))).headline,
+  EXPECT_THAT(TellStory(*trace, AccountFor(*trace, TargetOf(*trace, ZoneId{0}))).headline,
               HasSubstr("frame on Main is cut off, and the trace has 5.000 ms of it"));
 }
 

@@ -1,4 +1,4 @@
-// Every threshold of the walk, with its reason.
+// Every threshold of the walk and of its steps, with its reason.
 #pragma once
 
 #include <cstddef>
@@ -18,3 +18,32 @@ inline constexpr size_t kMostHolders = 32;
 inline constexpr size_t kMostWaiters = 64;
 
 }  // namespace stallscope::walk
+
+namespace stallscope::fold {
+
+// A reader keeps no more steps in mind.
+inline constexpr size_t kMostSteps = 10;
+// Of the path. Less is no step of its own, and a thread with less is not told from others that do the same.
+inline constexpr double kShortestStep = 0.03;
+// Of the path. No step is cut more finely, which bounds the cost of folding.
+inline constexpr double kFinestFold = 0.002;
+// Two neighbours are one step if joining them loses less than this for each moment of the shorter. For two
+// that have nothing in common it is at least 2 ln 2, or 1.39.
+inline constexpr double kAlikeMixes = 1.2;
+// Nor may it lose more than this of the path, or long work would vanish into an exchange that follows it.
+inline constexpr double kMostLoss = 0.07;
+// Steps that come round this often are one exchange.
+inline constexpr size_t kRoundsOfExchange = 3;
+// A step between two of one kind only interrupts them, if it has under this share of their time.
+inline constexpr double kInterruption = 0.1;
+// A step is told by its largest parts, until they have this share of it or a sentence is full.
+inline constexpr double kMostOfStep = 0.8;
+inline constexpr size_t kMostParts = 3;
+// Of a step. Threads with less are added up, and what has under half of it is left out.
+inline constexpr double kPartOfStep = 0.15;
+// The waits at one place are named if they have this share of a part.
+inline constexpr double kPlaceOfPart = 0.5;
+// A timer takes the samples, so a trace may show each inside a short interrupt that ends a running segment.
+inline constexpr Duration kSampleAfterRun = 200 * kMicrosecond;
+
+}  // namespace stallscope::fold

@@ -462,13 +462,4 @@ PathTarget TargetOf(const Frames& frames, size_t number) {
   return {frame.thread, frame.range, frame.zone, number, frame.present, frame.flip};
 }
 
-Result<PathTarget> FindFrameTarget(const Trace& trace, const FrameOptions& options, size_t number) {
-  const Result<Frames> frames = FindFrames(trace, options);
-  if (!frames) return frames.error();
-  if (frames->all.empty()) return Error{"there are no frames. " + AdviseOnMissingFrames(trace)};
-  if (number >= frames->all.size())
-    return Error{fmt::format("the last frame is {}, and --frame counts from 0", frames->all.size() - 1)};
-  return TargetOf(*frames, number);
-}
-
 }  // namespace stallscope

@@ -79,7 +79,7 @@ Duration TurnOf(const Frames& frames, const FrameStream& stream);
 // Why there are none, and what to do.
 std::string AdviseOnMissingFrames(const Trace& trace);
 
+// Of the bare frame. Its path is that of FindFrameTarget, in causes/frame_paths.h.
 PathTarget TargetOf(const Frames& frames, size_t number);
-Result<PathTarget> FindFrameTarget(const Trace& trace, const FrameOptions& options, size_t number);
 
 }  // namespace stallscope

@@ -1,4 +1,4 @@
-target_sources(stallscope_analysis PRIVATE call_tree.cc named_stacks.cc profile.cc profile_text.cc stack_index.cc)
+target_sources(stallscope_analysis PRIVATE call_tree.cc named_stacks.cc profile.cc stack_index.cc)
 
 stallscope_test(stacks SOURCES stacks_test.cc LINK stallscope::made_recording)
 if(STALLSCOPE_TESTS)

@@ -73,13 +73,4 @@ std::vector<Time> SampleTimes(const StackIndex& index, const StackQuery& query);
 // What a sample counts for where the trace has too few to tell.
 inline constexpr Duration kAssumedPeriod = kMillisecond;
 
-// From profile_text.cc. All of it is plain text with names from the trace.
-
-// "8.754 s running: 8,754 samples, one every 1.000 ms".
-std::string Summarize(const Profile& profile);
-// What the trace or the query lacks, and what to do about it.
-std::string WhyEmpty(const Profile& profile);
-// A line for each stack, as flamegraph.pl and speedscope read them: "process;outer;inner nanoseconds".
-void WriteFolded(const Profile& profile, const std::function<void(const std::string&)>& write_line);
-
 }  // namespace stallscope::stacks

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "debug_files/fixtures.h"
 #include "debug_files/local_server.h"
+#include "report/profile_text.h"
 #include "support/made_recording.h"
 
 namespace stallscope::stacks {

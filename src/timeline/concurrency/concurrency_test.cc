@@ -3,7 +3,8 @@
 
 #include <random>
 
-#include "analysis/concurrency/reports.h"
+#include "report/concurrency_tables.h"
+#include "report/concurrency_text.h"
 #include "support/traces.h"
 #include "timeline/concurrency/paint.h"
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "report/concurrency_text.h"
 
 namespace stallscope::concurrency {
 namespace {
@@ -77,7 +78,7 @@ Tooltip FactsOfSegment(const Trace& trace, const Segment& segment) {
   const bool runs = segment.state == State::kExecution;
   facts.At("Start", segment.range.start);
   facts.Length(runs ? "Length" : "Delay", segment.range.length());
-  facts.Text(runs ? "Where" : "Why", segment.why);
+  facts.Text(runs ? "Where" : "Why", WhyOf(trace, segment));
   facts.Text("Blocking call", segment.call);
   facts.Text("Wait reason", segment.wait_reason);
   facts.Who("Unblocked by", segment.waker, segment.woken);
@@ -185,10 +186,11 @@ Details UnblockingDetails(const Board& board, const Pick& pick) {
     return {.note = "Nothing had to unblock it: it could have run all along."};
   if (segment.waker == kNone<ThreadId>) {
     const Missing* missing = trace.FindMissing(Data::kWakeUps);
-    return {.note = missing != nullptr
-                        ? fmt::format("Not known, because {}. To see who unblocks a thread, {}.",
-                                      missing->why, missing->fix)
-                        : fmt::format("The trace shows no thread that unblocked it: {}.", segment.why)};
+    return {.note =
+                missing != nullptr
+                    ? fmt::format("Not known, because {}. To see who unblocks a thread, {}.", missing->why,
+                                  missing->fix)
+                    : fmt::format("The trace shows no thread that unblocked it: {}.", WhyOf(trace, segment))};
   }
   Facts facts(trace, fmt::format("{} was unblocked by {}", ThreadLabel(trace, segment.thread),
                                  ThreadLabel(trace, segment.waker)));

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "report/concurrency_text.h"
 #include "timeline/concurrency/paint.h"
 
 namespace stallscope::concurrency {

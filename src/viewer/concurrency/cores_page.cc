@@ -2,6 +2,7 @@
 #include <QSplitter>
 #include <QVBoxLayout>
 
+#include "report/concurrency_text.h"
 #include "timeline/concurrency/paint.h"
 #include "viewer/concurrency/page.h"
 #include "viewer/concurrency/report_view.h"

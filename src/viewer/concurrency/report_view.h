@@ -7,7 +7,7 @@
 #include <functional>
 #include <vector>
 
-#include "analysis/concurrency/reports.h"
+#include "report/concurrency_tables.h"
 #include "viewer/workspace/workspace.h"
 
 namespace stallscope::concurrency {

@@ -7,6 +7,7 @@
 #include <QTextBrowser>
 #include <QToolButton>
 
+#include "report/concurrency_text.h"
 #include "timeline/concurrency/paint.h"
 #include "viewer/concurrency/lane_plot.h"
 #include "viewer/concurrency/report_view.h"

@@ -5,29 +5,13 @@
 #include <QKeyEvent>
 #include <QStyle>
 #include <QVBoxLayout>
-#include <algorithm>
 
 #include "base/text.h"
 #include "report/cause_text.h"
 #include "report/explanation_text.h"
+#include "viewer/widgets/rich_text.h"
 
 namespace stallscope::viewer {
-namespace {
-
-// Backticks set off code in a terminal, and look like dirt in a proportional font.
-std::string WithQuotationMarks(std::string_view text) {
-  if (std::ranges::count(text, '`') % 2 != 0) return std::string(text);
-  std::string quoted;
-  bool is_open = false;
-  for (const char c : text) {
-    is_open = is_open != (c == '`');
-    quoted += c != '`' ? std::string_view(&c, 1) : is_open ? "“" : "”";
-  }
-  return quoted;
-}
-
-}  // namespace
-
 QLabel* MakePlainLabel(std::string_view text, const char* name) {
   constexpr size_t kLongest = 2000;
   auto* label = new QLabel;
@@ -52,15 +36,19 @@ FindingCard::FindingCard(size_t rank, const Trace& trace, const Explanation& exp
 
   auto* heading = new QHBoxLayout;
   heading->addWidget(
-      MakePlainLabel(fmt::format("{}. {}", rank, TitleOf(explanation.CauseOf(finding))), "title"), 1);
+      MakePlainLabel(fmt::format("{}. {}", rank, TitleOf(explanation.CauseOf(finding))), "kind"), 1);
   QLabel* excess = MakePlainLabel(FormatDuration(finding.excess) + " lost", "excess");
   excess->setWordWrap(false);
   excess->setToolTip("How late its frames were, added up");
   heading->addWidget(excess, 0, Qt::AlignTop);
   layout->addLayout(heading);
   const FindingText text = TextOf(trace, explanation, finding);
-  layout->addWidget(MakePlainLabel(WithQuotationMarks(text.Whole()), "text"));
-  if (!text.advice.empty()) layout->addWidget(MakePlainLabel(WithQuotationMarks(text.advice), "advice"));
+  layout->addWidget(MakePlainLabel(WithQuotationMarks(text.headline), "title"));
+  layout->addWidget(MakePlainLabel(WithQuotationMarks(text.account), "text"));
+  if (!text.advice.empty()) {
+    layout->addSpacing(2);
+    layout->addWidget(MakePlainLabel("Try: " + WithQuotationMarks(text.advice), "advice"));
+  }
 
   auto* row = new QHBoxLayout(stepper_);
   row->setContentsMargins(0, 2, 0, 0);

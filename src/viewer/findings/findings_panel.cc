@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "report/explanation_text.h"
+#include "viewer/widgets/rich_text.h"
 
 namespace stallscope::viewer {
 namespace {
@@ -18,7 +19,7 @@ void AddNotes(QVBoxLayout& page, const char* heading, const std::vector<std::str
   page.addSpacing(6);
   page.addWidget(MakePlainLabel(heading, "title"));
   for (size_t i = 0; i < std::min(notes.size(), kMostItems); ++i)
-    page.addWidget(MakePlainLabel(notes[i], "note"));
+    page.addWidget(MakePlainLabel(WithQuotationMarks(notes[i]), "note"));
 }
 
 // With the mood that colours it.
@@ -106,7 +107,7 @@ QVBoxLayout* FindingsPanel::StartPage(std::string_view headline, const char* moo
   QLabel* title = MakePlainLabel(headline, "headline");
   title->setProperty("mood", mood);
   page->addWidget(title);
-  QLabel* verdict = MakePlainLabel(text, "verdict");
+  QLabel* verdict = MakePlainLabel(WithQuotationMarks(text), "verdict");
   verdict->setTextInteractionFlags(Qt::TextSelectableByMouse);
   page->addWidget(verdict);
   scroll_->setWidget(content);

@@ -9,6 +9,7 @@
 #include <QVBoxLayout>
 
 #include "base/process.h"
+#include "report/profile_text.h"
 
 namespace stallscope::viewer {
 

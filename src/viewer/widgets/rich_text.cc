@@ -1,6 +1,7 @@
 #include "viewer/widgets/rich_text.h"
 
 #include <QColor>
+#include <algorithm>
 
 #include "base/text.h"
 
@@ -9,8 +10,22 @@ namespace {
 
 QString List(const char* tag, const std::vector<std::string>& items) {
   QString html = QString("<%1 style='margin: 0 0 0 22px; -qt-list-indent: 0'>").arg(tag);
-  for (const std::string& item : items) html += "<li style='margin-bottom: 3px'>" + Html(item) + "</li>";
+  for (const std::string& item : items)
+    html += "<li style='margin-bottom: 3px'>" + Html(WithQuotationMarks(item)) + "</li>";
   return html + QString("</%1>").arg(tag);
+}
+
+QString StepsHtml(const std::vector<std::string>& steps) {
+  QString html = "<table cellspacing=0 cellpadding=0>";
+  for (size_t i = 0; i < steps.size(); ++i) {
+    html += QString(
+                "<tr><td align=right style='padding: 0 8px 3px 0'><a href='#%1' title='Zoom to this "
+                "step'>%2.</a></td>")
+                .arg(i)
+                .arg(i + 1) +
+            "<td style='padding-bottom: 3px'>" + Html(WithQuotationMarks(steps[i])) + "</td></tr>";
+  }
+  return html + "</table>";
 }
 
 std::vector<std::string> ProblemTexts(const Trace& trace) {
@@ -20,6 +35,17 @@ std::vector<std::string> ProblemTexts(const Trace& trace) {
 }
 
 }  // namespace
+
+std::string WithQuotationMarks(std::string_view text) {
+  if (std::ranges::count(text, '`') % 2 != 0) return std::string(text);
+  std::string quoted;
+  bool is_open = false;
+  for (const char c : text) {
+    is_open = is_open != (c == '`');
+    quoted += c != '`' ? std::string_view(&c, 1) : is_open ? "“" : "”";
+  }
+  return quoted;
+}
 
 QString Html(std::string_view text) {
   constexpr size_t kLongest = 2000;
@@ -37,7 +63,7 @@ QString TooltipHtml(const timeline::Tooltip& tooltip, const timeline::Theme& the
   for (const auto& [label, value] : tooltip.rows) {
     html +=
         "<tr><td style='white-space: pre; padding-right: 10px; color: " + QColor(theme.faint_text).name() +
-        "'>" + Html(label) + "</td>" + cell(value) + ">" + Html(value) + "</td></tr>";
+        "'>" + Html(label) + "</td>" + cell(value) + ">" + Html(WithQuotationMarks(value)) + "</td></tr>";
   }
   return html + "</table>";
 }
@@ -46,9 +72,10 @@ QString StoryHtml(const PathStory& story, const Trace& trace, const timeline::Th
   const auto heading = [](const char* text, timeline::Color color) {
     return QString("<p style='margin: 0 0 4px 0; color: %1'><b>%2</b></p>").arg(QColor(color).name(), text);
   };
-  QString html = "<p style='font-size: large; margin: 0'><b>" + Html(story.headline) +
-                 "</b></p><table width=100% style='margin-top: 8px'><tr><td width=60%>";
-  html += heading("What happened", theme.faint_text) + List("ol", story.steps) +
+  QString html = "<p style='margin: 0'><b style='font-size: large'>" +
+                 Html(WithQuotationMarks(story.headline)) + "</b> " + Html(WithQuotationMarks(story.lead)) +
+                 "</p><table width=100% style='margin-top: 8px'><tr><td width=60%>";
+  html += heading("What happened", theme.faint_text) + StepsHtml(story.steps) +
           "</td><td width=40% style='padding-left: 24px'>";
   if (!story.advice.empty()) html += heading("What to try", theme.faint_text) + List("ul", story.advice);
   if (!trace.problems.all().empty())

@@ -7,9 +7,13 @@
 
 namespace stallscope::viewer {
 
+// Back quotes set off code in a terminal, and look like dirt in a proportional font.
+std::string WithQuotationMarks(std::string_view text);
+
 QString Html(std::string_view text);
 
 QString TooltipHtml(const timeline::Tooltip& tooltip, const timeline::Theme& theme);
+// Each step has a link, "#0" for the first.
 QString StoryHtml(const PathStory& story, const Trace& trace, const timeline::Theme& theme);
 // What is damaged in the trace, and what it lacks.
 QString ProblemsHtml(const Trace& trace);

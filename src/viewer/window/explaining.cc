@@ -1,6 +1,7 @@
 // The main window's work on frames, all in the background: finding them, explaining them, and one's path.
 #include <QTimer>
 
+#include "report/path_text.h"
 #include "viewer/widgets/rich_text.h"
 #include "viewer/window/main_window.h"
 
@@ -30,17 +31,17 @@ void MainWindow::ExplainFrames(const timeline::ViewRequest& request) {
 
 void MainWindow::ExplainWithNewNames() {
   const std::shared_ptr<const Explanation>& shown = findings_->explanation();
-  if (shown && timeline_->view() != nullptr && HasNewNames(timeline_->view()->trace(), *shown))
+  if (shown && timeline_->view() != nullptr && HasNewNames(timeline_->view()->trace(), shown->unnamed_code))
     ExplainFrames({.frames = findings_->options()});
 }
 
 void MainWindow::OnExplained(const std::shared_ptr<const Explanation>& explanation,
                              const timeline::ViewRequest& request) {
   const Trace& trace = timeline_->view()->trace();
-  if (HasNewNames(trace, *explanation)) return ExplainFrames(request);  // They came meanwhile.
+  if (HasNewNames(trace, explanation->unnamed_code)) return ExplainFrames(request);  // They came meanwhile.
   findings_->Show(explanation, trace);
   if (!request.frame) return;
-  const Status checked = timeline::CheckFrameNumber(trace, explanation->frames, *request.frame);
+  const Status checked = CheckFrameNumber(trace, explanation->frames, *request.frame);
   if (!checked) return ShowText("Stallscope", "<p>" + Html(checked.error().message) + "</p>");
   ShowFrame(*request.frame, request);
 }

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "import/first_look.h"
 #include "import/load.h"
+#include "report/words.h"
 #include "viewer/recorder/recorder_window.h"
 #include "viewer/stored/recent_files.h"
 #include "viewer/widgets/appearance.h"
@@ -35,6 +36,10 @@ std::optional<TimeRange> MovedRange(const View* first_look) {
 
 MainWindow::MainWindow(std::optional<bool> dark) : status_(new StatusBar([this] { ShowProblems(); })) {
   story_->setOpenLinks(false);
+  connect(story_, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
+    if (const size_t step = link.fragment().toUInt(); told_ && step < told_->steps.size())
+      timeline_->Change([range = told_->steps[step].range](View& view) { view.ShowWithMargin(range); });
+  });
   story_->setObjectName("story");
   story_->setFocusPolicy(Qt::ClickFocus);
   story_->document()->setDocumentMargin(12);
@@ -249,10 +254,9 @@ void MainWindow::Refresh() {
     told_.reset();
     return setWindowTitle("Stallscope");
   }
-  const std::string title =
-      fmt::format("{} — start {} s, length {} — Stallscope", timeline::NameOfTrace(view->trace()),
-                  FormatSeconds(view->range().start - view->trace().info.origin()),
-                  FormatDuration(view->range().length()));
+  const std::string title = fmt::format("{} — start {} s, length {} — Stallscope", NameOfTrace(view->trace()),
+                                        FormatSeconds(view->range().start - view->trace().info.origin()),
+                                        FormatDuration(view->range().length()));
   setWindowTitle(QString::fromStdString(title).replace("[*]", "[*][*]"));  // Qt's placeholder.
 
   if (std::exchange(has_frame_path_, view->frame_path() != nullptr) && !has_frame_path_)

@@ -161,9 +161,9 @@ TEST_F(Viewer, FollowsThePixExampleFromRightClickToArrowAndTooltip) {
               HasSubstr("separate cores would help"));
   EXPECT_THAT(TooltipAt(PointAt(demo::kStallStart + 10 * kMs, Item::kSegment)),
               AllOf(HasSubstr("CPU 4"), HasSubstr("Worker (priority 8)"), HasSubstr("WorkerH1 (priority 8)"),
-                    HasSubstr("TaskWrapper"), HasSubstr("Loader had readied")));
+                    HasSubstr("TaskWrapper"), HasSubstr("Loader had woken")));
 
-  // The arrow starts on AppMain's lane, where it readied Loader.
+  // The arrow starts on AppMain's lane, where it woke Loader.
   const Time readied = demo::kStallStart + demo::kLoaderReadied;
   const auto is_red_at_the_start = [&] {
     return Canvas()->grab().toImage().pixel(PointAt(readied, Item::kRun, "AppMain")) ==
@@ -172,7 +172,12 @@ TEST_F(Viewer, FollowsThePixExampleFromRightClickToArrowAndTooltip) {
   EXPECT_FALSE(is_red_at_the_start());
   QTest::mouseClick(Canvas(), Qt::LeftButton, {}, PointAt(readied, Item::kLink));
   EXPECT_TRUE(is_red_at_the_start());
-  EXPECT_THAT(TooltipAt(PointAt(readied, Item::kLink)), HasSubstr("AppMain readied Loader"));
+  EXPECT_THAT(TooltipAt(PointAt(readied, Item::kLink)), HasSubstr("AppMain woke Loader"));
+
+  // A step's number leads to its stretch of the timeline.
+  Q_EMIT Find<QTextBrowser>("story").anchorClicked(QUrl("#1"));
+  EXPECT_TRUE(View().range().Contains(demo::kStallStart + demo::kLoaderReadied + kMs));
+  EXPECT_LT(View().range().length(), 2 * (demo::kWorkersReadied - demo::kLoaderReadied));
 }
 
 using PixCriticalPathSeed = Viewer;
@@ -194,8 +199,9 @@ TEST_F(PixCriticalPathSeed, FillsTheStallAndSaysWhyEachThreadRan) {
   };
   EXPECT_THAT(at(1), AllOf(HasSubstr("Update"), HasSubstr("AppMain")));
   EXPECT_THAT(at(4), AllOf(HasSubstr("Load"), HasSubstr("Loader")));
-  EXPECT_THAT(at(12), AllOf(HasSubstr("TaskWrapper"), HasSubstr("CPU 1"), HasSubstr("Worker (priority 89)"),
-                            HasSubstr("WorkerH1 (priority 89)"), HasSubstr("Loader had readied")));
+  EXPECT_THAT(at(12),
+              AllOf(HasSubstr("TaskWrapper"), HasSubstr("CPU 1"), HasSubstr("Worker (real-time priority 10)"),
+                    HasSubstr("WorkerH1 (real-time priority 10)"), HasSubstr("Loader had woken")));
   EXPECT_THAT(at(22), AllOf(HasSubstr("DoneWorking"), HasSubstr("Worker")));
   EXPECT_THAT(at(29), AllOf(HasSubstr("Render"), HasSubstr("AppMain")));
 
@@ -212,7 +218,7 @@ TEST_F(PixCriticalPathSeed, FillsTheStallAndSaysWhyEachThreadRan) {
   const QPoint link = PointAt(loader->range.start, Item::kLink);
   QTest::mouseClick(Canvas(), Qt::LeftButton, {}, link);
   Screenshot("stall");
-  EXPECT_THAT(TooltipAt(link), HasSubstr("AppMain readied Loader"));
+  EXPECT_THAT(TooltipAt(link), HasSubstr("AppMain woke Loader"));
   EXPECT_THAT(Find<QTextBrowser>("story").toPlainText().toStdString(),
               ::testing::ContainsRegex("separate cores would help, by at most (11\\.9|12\\.)"));
 }

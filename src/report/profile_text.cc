@@ -1,10 +1,12 @@
+#include "report/profile_text.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "analysis/stacks/profile.h"
 #include "base/text.h"
 #include "report/path_text.h"
+#include "report/words.h"
 
 namespace stallscope::stacks {
 namespace {
@@ -13,10 +15,6 @@ constexpr const char* kHowToSample =
     "On Linux, record with \"stallscope record\" and a --sample-rate above 0. On Windows, use \"wpr -start "
     "CPU\", "
     "or xperf with \"-on PROC_THREAD+LOADER+PROFILE -stackwalk Profile\".";
-
-std::string Counted(int64_t count, const char* noun) {
-  return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
-}
 
 }  // namespace
 

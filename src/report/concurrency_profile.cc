@@ -5,8 +5,8 @@
 #include <tuple>
 #include <utility>
 
-#include "analysis/concurrency/reports.h"
-#include "analysis/concurrency/segment.h"
+#include "report/concurrency_tables.h"
+#include "report/concurrency_text.h"
 
 namespace stallscope::concurrency {
 namespace {
@@ -173,8 +173,8 @@ class Profiler {
     }
     if (const StackWalk* walk = segment.walk)
       return PathOfFrames(walk->thread, AddressesOf(trace_, walk->stack), walk->ts);
-    if (segment.wait_reason.empty()) return {segment.why};
-    return {"Wait reason: " + segment.wait_reason, segment.why};
+    if (segment.wait_reason.empty()) return {WhyOf(trace_, segment)};
+    return {"Wait reason: " + segment.wait_reason, WhyOf(trace_, segment)};
   }
 
   Path PathOfFrames(ThreadId thread, const std::vector<uint64_t>& addresses, Time at) const {

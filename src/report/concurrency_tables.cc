@@ -1,10 +1,10 @@
-#include "analysis/concurrency/reports.h"
+#include "report/concurrency_tables.h"
 
 #include <cmath>
 #include <map>
 #include <tuple>
 
-#include "analysis/concurrency/segment.h"
+#include "report/concurrency_text.h"
 
 namespace stallscope::concurrency {
 namespace {
@@ -167,7 +167,7 @@ Report ReportSegments(const Scope& scope, std::optional<State> state) {
           {{NameCell(trace, thread), IdCell(trace.TidOf(thread)), segment.range.start, segment.range.length(),
             std::string(KeyOf(segment.state)), segment.cpu == kNoCpu ? Cell() : IdCell(segment.cpu),
             TextCell(segment.wait_reason), TextCell(segment.call), IdCell(trace.TidOf(segment.waker)),
-            IdCell(trace.TidOf(segment.preemptor)), segment.why, stack_cell(segment.walk),
+            IdCell(trace.TidOf(segment.preemptor)), WhyOf(trace, segment), stack_cell(segment.walk),
             stack_cell(segment.unblocking_walk)},
            thread});
     }

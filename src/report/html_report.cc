@@ -1,15 +1,14 @@
-#include "cli/html_report.h"
+#include "report/html_report.h"
 
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "cli/report.h"
 #include "report/cause_text.h"
 #include "report/explanation_text.h"
-#include "timeline/picture.h"
-#include "timeline/svg.h"
+#include "report/path_story.h"
+#include "report/words.h"
 
-namespace stallscope::cli {
+namespace stallscope {
 namespace {
 
 constexpr size_t kMostFindings = 20;
@@ -19,7 +18,6 @@ constexpr size_t kLongestSentence = 1500;
 constexpr size_t kLongestName = 120;
 constexpr size_t kBytesForPictures = 4 << 20;
 constexpr size_t kBytesForOnePath = 1 << 20;
-constexpr float kPictureWidth = 1180;
 
 // The policy is a second guard: nothing would load or run even if a name got through as markup.
 constexpr const char* kHead = R"(<!DOCTYPE html>
@@ -33,8 +31,8 @@ body { max-width: 1182px; margin: 0 auto; padding: 32px 24px; color: #1c2128; ba
   font: 15px/1.5 Inter, 'Segoe UI', Helvetica, Arial, sans-serif; font-variant-ligatures: none; }
 h1 { font-size: 26px; margin: 0; }
 h2 { font-size: 19px; margin: 40px 0 10px; padding-bottom: 6px; border-bottom: 1px solid #dde1e7; }
-h3 { font-size: 16px; margin: 0; }
-h1, p, li { overflow-wrap: anywhere; }
+h3 { font-size: 17px; margin: 0; }
+h1, h3, p, li { overflow-wrap: anywhere; }
 p, li { max-width: 62em; margin: 6px 0; }
 a { color: #2f6feb; text-decoration: none; }
 section { margin: 20px 0 36px; break-inside: avoid; }
@@ -48,7 +46,12 @@ th { color: #667080; font-weight: 600; }
 .number + :not(.number) { padding-left: 32px; }
 .faint, figcaption { color: #667080; font-size: 13px; font-weight: 400; }
 figcaption { margin-top: 6px; }
-h3 .faint { margin-left: 10px; }
+code { font: 0.92em ui-monospace, Consolas, 'DejaVu Sans Mono', monospace; background: #f1f3f5; padding: 1px 3px;
+  border-radius: 3px; }
+summary { margin-top: 6px; color: #2f6feb; font-size: 14px; cursor: pointer; }
+.kind { margin: 0; color: #667080; font-size: 13px; font-weight: 600; }
+.kind span { margin-left: 10px; color: #c81c26; font-weight: 400; }
+.advice { padding-left: 10px; border-left: 3px solid #2f6feb; }
 .verdict { max-width: none; margin: 20px 0; padding: 12px 16px; background: #f6f7f9; border-left: 4px solid #667080; }
 .late { border-color: #e0202a; }
 .healthy { border-color: #2fa866; }
@@ -57,23 +60,32 @@ h3 .faint { margin-left: 10px; }
 
 // All text reaches the page through here.
 std::string Escaped(std::string_view text, size_t longest = kLongestSentence) {
-  return timeline::EscapeMarkup(Printable(text.substr(0, longest))) + (text.size() > longest ? "…" : "");
+  return EscapeMarkup(Printable(text.substr(0, longest))) + (text.size() > longest ? "…" : "");
+}
+
+// With the names between back quotes set as code.
+std::string Prose(std::string_view text) {
+  std::string escaped = Escaped(text);
+  if (std::ranges::count(escaped, '`') % 2 != 0) return escaped;
+  std::string markup;
+  bool is_open = false;
+  for (const char c : escaped) {
+    is_open = is_open != (c == '`');
+    markup += c != '`' ? std::string_view(&c, 1) : is_open ? "<code>" : "</code>";
+  }
+  return markup;
 }
 
 class PageWriter {
  public:
-  PageWriter(const std::shared_ptr<const Trace>& trace, const Explanation& explanation)
-      : trace_(*trace), explanation_(explanation), frames_(explanation.frames) {
-    if (frames_.all.empty()) return;
-    view_.emplace(timeline::BuildTimeline(trace));
-    view_->SetChart(timeline::BuildFrameChart(frames_));
-  }
+  PageWriter(const Trace& trace, const Explanation& explanation, const ReportPictures& pictures)
+      : trace_(trace), explanation_(explanation), frames_(explanation.frames), pictures_(pictures) {}
 
-  std::string Write() {
-    WriteVerdict();
-    if (view_) {
-      WriteFrames(*view_);
-      WriteFindings(*view_);
+  std::string Write(std::string_view version) {
+    WriteVerdict(version);
+    if (!frames_.all.empty()) {
+      WriteFrames();
+      WriteFindings();
       WriteLateFrames();
     }
     WriteList("Caveats", CaveatsOf(trace_, explanation_));
@@ -111,12 +123,11 @@ class PageWriter {
     Add("<figure><div class=\"wide\">{}</div><figcaption>{}</figcaption></figure>", svg, caption);
   }
 
-  void WriteVerdict() {
-    const std::string name = Escaped(timeline::NameOfTrace(trace_), kLongestName);
+  void WriteVerdict(std::string_view version) {
+    const std::string name = Escaped(NameOfTrace(trace_), kLongestName);
     Add("<title>{0}: Stallscope report</title>\n</head>\n<body>\n<h1>{0}</h1>", name);
-    Add("<p class=\"faint\">{} · {} · {} · Stallscope " STALLSCOPE_VERSION "{}</p>",
-        FormatDuration(trace_.info.range.length()), Counted(trace_.info.events, "event"),
-        Counted(trace_.scheduling.cpus.size(), "CPU"),
+    Add("<p class=\"faint\">{} · {} · {} · Stallscope {}{}</p>", FormatDuration(trace_.info.range.length()),
+        Counted(trace_.info.events, "event"), Counted(trace_.scheduling.cpus.size(), "CPU"), version,
         trace_.problems.all().empty()
             ? ""
             : " · " + Counted(trace_.problems.all().size(), "problem") + " in the trace, listed at the end");
@@ -126,9 +137,9 @@ class PageWriter {
         Escaped(VerdictOf(trace_, explanation_)));
   }
 
-  void WriteFrames(const timeline::View& view) {
+  void WriteFrames() {
     Add("<h2>Frame times</h2>");
-    AddFigure(timeline::ToSvg(timeline::DrawFrameChart(view, kPictureWidth), "chart-"),
+    AddFigure(pictures_.frame_chart("chart-"),
               fmt::format("Each bar is a frame, as tall as it is long. The dashed line is the {}.",
                           frames_.budget ? "budget" : "typical time"));
     constexpr std::string_view kAlignment = "lrrrrrrl";
@@ -145,32 +156,30 @@ class PageWriter {
     AddRest(explanation_.streams.size(), kMostRows, "stream");
   }
 
-  void WriteFindings(const timeline::View& view) {
+  void WriteFindings() {
     if (explanation_.findings.empty()) return;
     Add("<h2>Why frames were late</h2>");
     Add("<p class=\"faint\">Each picture shows the path of the worst frame: what would have had to be "
         "shorter for "
         "it to come sooner. The violet line follows that path from lane to lane, and red marks what "
         "grew.</p>");
-    for (size_t i = 0; i < std::min(explanation_.findings.size(), kMostFindings); ++i) WriteFinding(view, i);
+    for (size_t i = 0; i < std::min(explanation_.findings.size(), kMostFindings); ++i) WriteFinding(i);
     AddRest(explanation_.findings.size(), kMostFindings, "smaller cause");
   }
 
-  void WriteFinding(const timeline::View& view, size_t number) {
+  void WriteFinding(size_t number) {
     const Finding& finding = explanation_.findings[number];
-    Add("<section id=\"finding-{0}\">\n<h3>{0}. {1} <span class=\"faint\">{2} · {3} lost</span></h3>",
-        number + 1, Escaped(TitleOf(explanation_.CauseOf(finding))), Counted(finding.late.size(), "frame"),
-        FormatDuration(finding.excess));
     const FindingText text = TextOf(trace_, explanation_, finding);
-    Add("<p><b>{}</b> {}</p>", Escaped(text.headline), Escaped(text.account));
-    if (!text.advice.empty()) Add("<p><i>Try:</i> {}</p>", Escaped(text.advice));
+    Add("<section id=\"finding-{0}\">\n<p class=\"kind\">{0}. {1} <span>{2} lost</span></p>", number + 1,
+        Escaped(TitleOf(explanation_.CauseOf(finding))), FormatDuration(finding.excess));
+    Add("<h3>{}</h3>\n<p>{}</p>", Prose(text.headline), Prose(text.account));
+    if (!text.advice.empty()) Add("<p class=\"advice\"><b>Try:</b> {}</p>", Prose(text.advice));
 
     const LateFrame& worst = explanation_.WorstOf(finding);
-    const auto path = timeline::BuildPathArea(trace_, worst.target, worst.causes);
+    const PathAccount account = AccountFor(trace_, frames_, worst.frame, &explanation_);
     std::string svg;
     for (const float height : {900.0F, 480.0F, 300.0F}) {
-      svg = timeline::ToSvg(timeline::DrawFramePath(view, path, kPictureWidth, height),
-                            fmt::format("f{}-", number + 1));
+      svg = pictures_.frame_path(account, height, fmt::format("f{}-", number + 1));
       if (svg.size() <= kBytesForOnePath) break;
     }
     const TimeRange range = frames_.all[worst.frame].range;
@@ -181,7 +190,9 @@ class PageWriter {
                              explanation_.late_frames[finding.late[i]].frame);
     if (finding.late.size() > 1) caption += finding.late.size() > kMostFramesNamed ? " and more." : ".";
     AddFigure(svg, caption);
-    Add("</section>");
+    Add("<details><summary>Frame {}, step by step</summary>\n<ol>", worst.frame);
+    for (const std::string& step : TellStory(trace_, account).steps) Add("<li>{}</li>", Prose(step));
+    Add("</ol></details>\n</section>");
   }
 
   void WriteLateFrames() {
@@ -218,7 +229,7 @@ class PageWriter {
   void WriteList(const char* heading, const std::vector<std::string>& items) {
     if (items.empty()) return;
     Add("<h2>{}</h2>\n<ul>", heading);
-    for (size_t i = 0; i < std::min(items.size(), kMostRows); ++i) Add("<li>{}</li>", Escaped(items[i]));
+    for (size_t i = 0; i < std::min(items.size(), kMostRows); ++i) Add("<li>{}</li>", Prose(items[i]));
     Add("</ul>");
     AddRest(items.size(), kMostRows, "item");
   }
@@ -226,15 +237,16 @@ class PageWriter {
   const Trace& trace_;
   const Explanation& explanation_;
   const Frames& frames_;
-  std::optional<timeline::View> view_;  // Only if there are frames.
+  const ReportPictures& pictures_;
   std::string page_ = kHead;
   size_t picture_bytes_left_ = kBytesForPictures;
 };
 
 }  // namespace
 
-std::string HtmlReport(const std::shared_ptr<const Trace>& trace, const Explanation& explanation) {
-  return PageWriter(trace, explanation).Write();
+std::string HtmlReport(const Trace& trace, const Explanation& explanation, const ReportPictures& pictures,
+                       std::string_view version) {
+  return PageWriter(trace, explanation, pictures).Write(version);
 }
 
-}  // namespace stallscope::cli
+}  // namespace stallscope

@@ -56,7 +56,7 @@ struct ProfileOptions {
   bool just_my_code = false;  // Of the system's frames, keep only those that the program's call.
 };
 // A call tree of the state: of samples for execution, and of time otherwise. Waits without a stack go by
-// their cause, and preemptions by who took the core. In profile.cc.
+// their cause, and preemptions by who took the core. In concurrency_profile.cc.
 Report ReportProfile(const Scope& scope, const ProfileOptions& options, const KeepGoing& keep_going = {});
 
 }  // namespace stallscope::concurrency

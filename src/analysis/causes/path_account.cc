@@ -1,0 +1,51 @@
+#include "analysis/causes/path_account.h"
+
+#include "analysis/causes/frame_paths.h"
+#include "analysis/pacing/pacing.h"
+
+namespace stallscope {
+namespace {
+
+PathAccount WalkAndFold(const Trace& trace, const PathTarget& target, const PacingTime& pacing) {
+  PathAccount account{FindCriticalPath(trace, target)};
+  const code::StackReader stacks(trace);
+  account.totals = AddUp(trace, account.path.segments, pacing);
+  account.steps = FoldIntoSteps(trace, account.path, pacing, stacks);
+  account.unnamed_code = stacks.UnnamedSites();
+  return account;
+}
+
+}  // namespace
+
+PathAccount AccountFor(const Trace& trace, const PathTarget& target) {
+  const Caps caps(trace, target.range.length());
+  return WalkAndFold(trace, target, [&](const PathSegment& segment) {
+    return segment.state == PathState::kSleep ? std::min(caps.PeriodOf(segment), segment.range.length()) : 0;
+  });
+}
+
+PathAccount AccountFor(const Trace& trace, const Frames& frames, size_t number,
+                       const Explanation* explanation) {
+  const Frame& frame = frames.all[number];
+  const FrameStream& stream = frames.streams[frame.stream];
+  const Activities activities = ActivitiesOf(trace, frames, stream);
+  const LateFrame* late = nullptr;
+  if (explanation != nullptr) {
+    const auto found = std::ranges::lower_bound(explanation->late_frames, number, {}, &LateFrame::frame);
+    if (found != explanation->late_frames.end() && found->frame == number) late = &*found;
+  }
+  const PathTarget target =
+      late != nullptr ? late->target : FindFrameTarget(trace, frames, number, activities);
+  PathAccount account = WalkAndFold(trace, target, [&](const PathSegment& segment) {
+    Duration pacing = 0;
+    activities.Split(segment, stream.process,
+                     [&](Activity activity, Duration time) { pacing += activity.is_rounding() ? time : 0; });
+    return pacing;
+  });
+  account.frame = frame;
+  account.budget = frames.budget;
+  if (late != nullptr) account.causes = late->causes;
+  return account;
+}
+
+}  // namespace stallscope
