@@ -64,7 +64,8 @@ class Accuracy : public BpfRecording {
 };
 
 TEST_F(Accuracy, TroublesThatAnyMachineCanHave) {
-  ExpectEnoughToActOn({"sleep", "busy", "lock-work", "lock-sleep", "grab", "stop"});
+  ExpectEnoughToActOn(
+      {"sleep", "busy", "lock-work", "lock-sleep", "grab", "stop", "redis", "pages", "poll", "shader"});
 }
 
 // On a busy machine, a thread that wakes a thousand times mostly waits for a core. So this one is real-time,
@@ -75,6 +76,11 @@ TEST_F(Accuracy, AFileThatIsSynced) {
   program = "ripples";
   before = {"chrt", "--rr", "1"};
   ExpectEnoughToActOn({"fsync"});
+}
+
+TEST_F(Accuracy, AHogOnEveryCore) {
+  SKIP_WITHOUT("real-time threads", MachineHas("real-time threads"));
+  ExpectEnoughToActOn({"hog"});
 }
 
 TEST_F(Accuracy, AQuotaThatRunsOut) {
