@@ -5,6 +5,7 @@
 #include "analysis/code/function_names.h"
 #include "base/text.h"
 #include "report/cause_text.h"
+#include "report/loss_text.h"
 #include "report/place_text.h"
 #include "report/priority_text.h"
 
@@ -38,8 +39,8 @@ std::string AdviseOnUnknown(const Trace& trace, const Cause& cause) {
   if (longest.evidence == Evidence::kUntracedFlip)
     return "The flip woke no thread, so nothing leads from it to the program. Mark the program's frames, "
            "and name that zone with --frames.";
-  if (longest.evidence == Evidence::kLostEvents) return "Record with larger buffers.";
-  if (longest.evidence == Evidence::kBrokenSwitches) return {};
+  if (longest.evidence == Evidence::kLostEvents || longest.evidence == Evidence::kBrokenSwitches)
+    return AdviceOnLoss(trace, longest.range);
   if (longest.state == PathState::kReady)
     return "Look for a deep idle state, or a hypervisor that was slow to wake the core.";
   if (longest.state != PathState::kUnknown)
@@ -78,16 +79,23 @@ std::string AdviseOnDetail(const Trace& trace, const Cause& cause) {
   }
 }
 
+std::string WhenToRelease(const Cause& cause) {
+  if (!cause.waiter->through.empty()) return "before it waits";
+  if (cause.longest.state != PathState::kRunning)
+    return cause.kind == CauseKind::kSleep ? "before it sleeps" : "before it waits";
+  return cause.function().empty() || cause.ran.is_guess ? "before that work"
+                                                        : "before " + code::Quoted(cause.function());
+}
+
 // The frame waited for another thread, which may be another program's.
 std::string AdviseOnWaiter(const Trace& trace, const Cause& cause) {
   const Waiter& waiter = *cause.waiter;
   const std::string name = NameIn(trace, cause, waiter.thread);
   const std::string culprit = NameIn(trace, cause, cause.thread);
   if (waiter.is_on_lock) {
-    const bool names_work = waiter.through.empty() && !cause.function().empty() && !cause.ran.is_guess;
-    return fmt::format("Have {} release the lock before {}, or let {} go on without it.",
+    return fmt::format("Have {} release the lock {}, or let {} go on without it.",
                        NameIn(trace, cause, waiter.through.empty() ? cause.thread : waiter.through.front()),
-                       names_work ? code::Quoted(cause.function()) : "this", name);
+                       WhenToRelease(cause), name);
   }
   const ProcessId process = trace.ProcessOf(cause.thread, cause.longest.range.start);
   if (process == kNone<ProcessId> || process == trace.ProcessOf(waiter.thread, cause.longest.range.start))
@@ -153,6 +161,9 @@ std::string AdviseOnKind(const Trace& trace, const Cause& cause) {
     case CauseKind::kStopped:
       return "The program did not cause this. Find out why it was stopped.";
     case CauseKind::kThrottled:
+      if (static_cast<Limit>(cause.longest.detail) == Limit::kRealTime)
+        return "Let the real-time threads on that core sleep now and then, or raise "
+               "kernel.sched_rt_runtime_us.";
       return "Raise the group's quota (cpu.max, or the container's CPU limit), or run less in the group.";
     case CauseKind::kSpin:
       return "Shorten the work that it waits for, or let the frame go on without it. A blocking wait would "

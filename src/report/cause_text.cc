@@ -44,16 +44,21 @@ class Writer {
     const Waiter& waiter = *cause_.waiter;
     std::string text = fmt::format("{} waited {}{}", Name(waiter.thread), FormatDuration(waiter.time),
                                    code::InPlace(waiter.where));
-    if (waiter.is_on_lock && waiter.through.empty())
-      return fmt::format("{}. {} held the lock while {}", text, Name(cause_.thread), Own("it"));
+    std::vector<std::string> names;
+    names.reserve(waiter.through.size() + 1);
+    for (const ThreadId thread : waiter.through) names.push_back(Name(thread));
+    names.push_back(Name(cause_.thread));
+    const bool is_alone = cause_.other_threads == 0 && cause_.kind != CauseKind::kUnknown;
     if (waiter.is_on_lock) {
-      text += fmt::format(". {} held the lock while it waited", Name(waiter.through.front()));
+      text += fmt::format(". {} held the lock", names.front());
+      names.erase(names.begin());
+      if (names.empty()) return is_alone ? text + " while " + Own("it") : text + ". " + Own(Who());
+      text += " while it waited";
     } else if (!waiter.where.empty()) {
-      text += ". That wait was";
+      text += ". It was waiting";
     }
-    for (const ThreadId thread : std::span(waiter.through).subspan(waiter.is_on_lock ? 1 : 0))
-      text += fmt::format(" for {}, which waited", Name(thread));
-    return fmt::format("{} for {}. {}", text, Name(cause_.thread), Own(Who()));
+    text += fmt::format(" for {}", fmt::join(names, ", which waited for "));
+    return is_alone ? text + ", " + Own("which") : text + ". " + Own(Who());
   }
 
   // What the cause's own thread did.
@@ -89,12 +94,9 @@ class Writer {
       case CauseKind::kDisplay:
         return Display();
       case CauseKind::kStopped:
-        return fmt::format("{} was stopped for {} by {}", Name(cause_.thread), time_,
-                           cause_.object().empty() ? "a signal" : cause_.object());
+        return fmt::format("{} was stopped for {} by {}", who, time_, Stopper());
       case CauseKind::kThrottled:
-        return fmt::format("{} was held back for {} by the CPU quota of {}{}", Name(cause_.thread), time_,
-                           cause_.object().empty() ? "its cgroup" : "the cgroup " + cause_.object(),
-                           Comparison());
+        return fmt::format("{} was held back for {} by {}{}", who, time_, Throttle(), Comparison());
       default:
         return Unknown(who);
     }
@@ -242,11 +244,24 @@ class Writer {
                              display, Comparison());
   }
 
+  std::string Stopper() const {
+    constexpr const char* kStoppers[] = {"a signal", "a debugger", "the cgroup freezer",
+                                         "a thread that suspended it"};
+    return cause_.object().empty() ? kStoppers[longest_.detail] : cause_.object();
+  }
+
+  std::string Throttle() const {
+    if (static_cast<Limit>(longest_.detail) == Limit::kRealTime)
+      return "the kernel's limit on real-time threads";
+    return cause_.object().empty() ? "the CPU quota of its cgroup"
+                                   : "the CPU quota of the cgroup " + cause_.object();
+  }
+
   std::string Unknown(const std::string& who) const {
     if (!cause_.blocked.where.empty())
       return fmt::format("{} waited {}. The trace cannot tell for what: {}", who, TimeBlocked(),
                          DescribeSegment(trace_, longest_));
-    return fmt::format("{} trace cannot explain {} of {}{}{}: {}", who == "it" ? "the" : "The", time_,
+    return fmt::format("The trace cannot explain {} of {}{}{}: {}", time_,
                        longest_.walked == kNone<ThreadId> ? "the frame" : Name(longest_.walked), InZone(),
                        Comparison(), DescribeSegment(trace_, longest_));
   }

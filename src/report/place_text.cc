@@ -11,9 +11,11 @@ namespace {
 const char* LeadOf(const WaitPlace& where) {
   using enum WaitNote::ObjectKind;
   if (where.object_kind == kFile) return "the file ";
-  if (where.object_kind == kLock && Mentions(where.place.call, {"cond"})) return "the condition variable at ";
-  if (where.object_kind == kLock)
-    return where.place.call.starts_with("sem_") ? "the semaphore at " : "the lock at ";
+  if (where.object_kind == kLock) {
+    if (Mentions(where.place.call, {"cond"})) return "the condition variable at ";
+    if (where.place.call.starts_with("sem_")) return "the semaphore at ";
+    return where.kind == WaitKind::kLock ? "the lock at " : "the futex at ";
+  }
   // Without a peer it has the kernel's name: "pipe:[1234]".
   if (where.object_kind == kPipe && !where.object.starts_with("pipe:")) return "a pipe shared with ";
   return where.object_kind == kSocket && !where.object.starts_with("socket:") ? "a socket to " : "";

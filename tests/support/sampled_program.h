@@ -115,8 +115,8 @@ class Program {
 
   // `note` is the system call, the kind of object and the object, with a zero between them.
   void Wait(Duration time, const std::string& stack, const std::string& note = {},
-            Source source = Source::kTimer) {
-    const Time since = Leave(builders::Leave::kWaits);
+            Source source = Source::kTimer, builders::Leave how = builders::Leave::kWaits) {
+    const Time since = Leave(how);
     now_ += time;
     scenario_.Add(now_ - 2 * kUs, 0, steps::Interrupt{source, 2 * kUs, kMain, 0});
     Return(since, stack, note);
@@ -141,6 +141,8 @@ class Program {
     now_ += time;
     scenario_.Add(now_, 0, steps::Switch{kMain, builders::Leave::kPreempted});
   }
+
+  void CallRivalTheRecorder() { made_.AddNote(tracedat::RecorderNote{200}); }
 
   void LoseCore(Duration time, const std::string& note) {
     const Time since = Leave(builders::Leave::kPreempted);

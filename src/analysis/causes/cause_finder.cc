@@ -8,9 +8,9 @@ namespace stallscope {
 namespace {
 
 constexpr void (*kRules[])(const Inquiry&, Cause&) = {
-    rules::FindCapsPart,       rules::FindRunningCode, rules::FindBlockingCode, rules::FindWaiter,
-    rules::FindStolenTime,     rules::FindUse,         rules::FindSpin,         rules::FindSlowerCore,
-    rules::FindStoppedProgram, rules::FindIdleCore,    rules::FindBusyEngine,
+    rules::FindCapsPart,       rules::FindRunningCode,   rules::FindBlockingCode, rules::FindWaiter,
+    rules::FindStolenTime,     rules::FindUse,           rules::FindSpin,         rules::FindSlowerCore,
+    rules::FindStoppedProgram, rules::FindRecordersPart, rules::FindIdleCore,     rules::FindBusyEngine,
 };
 
 Cause BareCause(const StreamStudy& study, size_t index, const Growth& growth) {

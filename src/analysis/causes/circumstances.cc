@@ -27,6 +27,14 @@ void FindStoppedProgram(const Inquiry& inquiry, Cause& cause) {
     cause.thread = own;
 }
 
+void FindRecordersPart(const Inquiry& inquiry, Cause& cause) {
+  const bool took_core = cause.kind == CauseKind::kContention || cause.kind == CauseKind::kInversion;
+  if (!took_core || !inquiry.trace.IsRecorder(cause.thread)) return;
+  cause.kind = CauseKind::kContention;
+  cause.detail = CauseDetail::kRecording;
+  cause.waiter.reset();
+}
+
 void FindIdleCore(const Inquiry& inquiry, Cause& cause) {
   if (cause.kind == CauseKind::kContention && cause.taken_core == kNoCpu)
     cause.idle_core = FindIdleCpu(inquiry.trace, cause.longest.range, cause.longest.cpu).value_or(kNoCpu);

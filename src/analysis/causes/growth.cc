@@ -111,7 +111,18 @@ class Comparer {
       ++frames_spanned_;
   }
 
-  void Add(const PathSegment& segment) {
+  // A path that comes to a thread which only ticks, such as a software vsync, follows it back through earlier
+  // frames. Those ticks delayed nothing.
+  bool IsTick(const PathSegment& segment) const {
+    return segment.state == PathState::kSleep && segment.walked != frame_.thread &&
+           segment.range.length() / threshold::kLongestTick < usual_.period &&
+           usual_.Of(study_.activities.Of(segment, study_.stream.process)).time >=
+               Scaled(usual_.period, threshold::kTimersShare);
+  }
+
+  void Add(PathSegment segment) {
+    if (IsTick(segment)) segment.range.start = std::max(segment.range.start, frame_.range.start);
+    if (segment.range.empty()) return;
     study_.activities.Split(segment, study_.stream.process, [&](Activity activity, Duration time) {
       Tally& tally = tallies_[activity];
       tally.time += time;
@@ -142,24 +153,9 @@ class Comparer {
     return time;
   }
 
-  // A path that comes to a thread which only ticks, such as a software vsync, follows it back through earlier
-  // frames. Those ticks delayed nothing.
-  Duration EarlierTicks(Activity activity, const Tally& tally) const {
-    if (activity.kind != Kind::kSleep ||
-        usual_.Of(activity).time < Scaled(usual_.period, threshold::kTimersShare))
-      return 0;
-    Duration time = 0;
-    for (const PathSegment& segment : tally.segments) {
-      if (segment.range.start < frame_.range.start &&
-          segment.range.length() / threshold::kLongestTick < usual_.period)
-        time += std::min(segment.range.end, frame_.range.start) - segment.range.start;
-    }
-    return time;
-  }
-
   // Work that is usually off the path has a usual length all the same.
   Duration BaselineOf(Activity activity, const Tally& tally) const {
-    const Duration typical = TypicalOnPath(activity) + EarlierTicks(activity, tally);
+    const Duration typical = TypicalOnPath(activity);
     const Usual::Amount usual = usual_.Of(activity);
     // A thread's usual wait for a core, or its idling, says nothing of how long others should wait for it.
     if (usual.time == 0 || typical >= tally.time || IsIdling(activity) || activity.kind == Kind::kDisplay)

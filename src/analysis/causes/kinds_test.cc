@@ -106,8 +106,8 @@ TEST_P(KindsWithKernel, WorkWithAFewPageFaultsIsWork) {
 }
 
 TEST_P(KindsWithKernel, AWaitInAPageFaultIsMemory) {
-  const ToldCause cause =
-      CauseOf([&] { program.Wait(50 * kMs, "main;touch", "page fault", Source::kNetwork); });
+  const ToldCause cause = CauseOf(
+      [&] { program.Wait(50 * kMs, "main;touch", "page fault", Source::kNetwork, Leave::kBlocksInKernel); });
   EXPECT_EQ(cause.kind, CauseKind::kMemory);
   EXPECT_EQ(cause.function(), "touch");
 }
@@ -170,6 +170,24 @@ TEST_P(Kinds, ARivalIsToldWithThePrioritiesThatTheSystemsToolsShow) {
   EXPECT_THAT(cause.text, AllOf(StartsWith(on_windows ? "Main (priority 8)" : "Main (nice 0)"),
                                 HasSubstr(on_windows ? "(priority 24)" : "(real-time priority 10)")));
   EXPECT_THAT(cause.advice, HasSubstr(on_windows ? "Raise Main above Rival" : "chrt --other --pid 0 200"));
+}
+
+TEST_P(KindsWithKernel, WhereTheRecorderTookTheCoreRecordingCausedIt) {
+  program.CallRivalTheRecorder();
+  const ToldCause cause = CauseOf([&] { program.GiveWay(80 * kMs, 8); });
+  EXPECT_EQ(cause.detail, CauseDetail::kRecording);
+  EXPECT_THAT(cause.advice, StartsWith("Recording caused this"));
+}
+
+TEST_P(KindsWithKernel, AWaitOnAConditionIsNoLock) {
+  const ToldCause cause = CauseOf([&] {
+    program.WaitForWorker("main;take;c!pthread_cond_wait", "futex\0lock\0"s + "0x5000",
+                          "work;c!pthread_cond_signal", [&] { program.Run(80, "work;solve", kWorker); });
+  });
+  EXPECT_EQ(cause.text,
+            "Main waited 80.00 ms in `pthread_cond_wait`, called from `take` under `main`, on the condition "
+            "variable at 0x5000. It was waiting for Worker, which ran 80.00 ms in `solve` under `work`");
+  EXPECT_EQ(explanation.texts.at(0).headline, "1 frame was late because Main waited for Worker.");
 }
 
 TEST_P(KindsWithKernel, CausesThatNeedDifferentFixesAreDifferentFindings) {

@@ -20,6 +20,7 @@ void FindWaiter(const Inquiry& inquiry, Cause& cause);
 // In circumstances.cc.
 void FindCapsPart(const Inquiry& inquiry, Cause& cause);
 void FindStoppedProgram(const Inquiry& inquiry, Cause& cause);
+void FindRecordersPart(const Inquiry& inquiry, Cause& cause);
 void FindIdleCore(const Inquiry& inquiry, Cause& cause);
 void FindBusyEngine(const Inquiry& inquiry, Cause& cause);
 

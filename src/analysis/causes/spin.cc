@@ -13,6 +13,17 @@ struct Task {
   Duration asleep = 0;  // In one wait for a timer or a device, which began when the spin did.
 };
 
+// It may lose its core between setting its flag and going to sleep.
+bool IsDoneAfter(const Scheduling& scheduling, ThreadId thread, size_t number) {
+  for (Duration more = 0; more <= threshold::kSpinsEnd;) {
+    const Switch* closing = scheduling.RunOf(thread, number).closing;
+    if (closing != nullptr && closing->prev_state != LeaveState::kRunnable) return true;
+    if (++number == scheduling.RunCount(thread)) break;
+    more += std::max(kMicrosecond, scheduling.RunOf(thread, number).range.length());
+  }
+  return false;
+}
+
 // Of the thread's time in `during`, if it went to sleep or exited within `ending`.
 std::optional<Task> FindTaskEndingIn(const Trace& trace, ThreadId thread, TimeRange during,
                                      TimeRange ending) {
@@ -21,8 +32,7 @@ std::optional<Task> FindTaskEndingIn(const Trace& trace, ThreadId thread, TimeRa
   for (size_t number = scheduling.RunsThrough(thread, ending.end); number > 0; --number) {
     const Run run = scheduling.RunOf(thread, number - 1);
     if (run.range.end < (task ? during.start : ending.start)) break;
-    const bool rests = run.closing != nullptr && run.closing->prev_state != LeaveState::kRunnable;
-    if (!task && (!rests || run.range.end > ending.end)) continue;
+    if (!task && (run.range.end > ending.end || !IsDoneAfter(scheduling, thread, number - 1))) continue;
     if (!task) task.emplace();
     const Wait wait = WaitBefore(trace, thread, number - 1);
     const Time runnable = wait.runnable == kNoTime ? run.range.start : wait.runnable;
@@ -127,7 +137,7 @@ void FindYieldToSibling(const Inquiry& inquiry, Cause& cause) {
   const Wait wait =
       WaitBefore(trace, spinner, trace.scheduling.RunsThrough(spinner, cause.longest.range.start));
   const code::WaitPlace where = PlaceOfWait(trace, inquiry.stacks, wait);
-  if (!code::Yields(where.place.call)) return;
+  if (where.kind != WaitKind::kYield) return;
   cause.spun_for =
       DescribeTask(inquiry, cause.thread, false, {cause.stretches.front().start, cause.stretches.back().end});
   std::tie(cause.kind, cause.thread, cause.other_threads, cause.blocked.where) =

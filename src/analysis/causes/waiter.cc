@@ -1,5 +1,5 @@
 // Which of the frame's threads was blocked until the cause was over, and through whom it waited.
-#include "analysis/basics/names.h"
+
 #include "analysis/basics/statistics.h"
 #include "analysis/causes/rules.h"
 #include "analysis/causes/thresholds.h"
@@ -7,19 +7,20 @@
 namespace stallscope::rules {
 namespace {
 
-// The threads that the path goes on to after the cause, each once. Kernel workers only pass things on.
-std::vector<ThreadId> LaterThreads(const Inquiry& inquiry, const Cause& cause, ThreadId awaited) {
+// The threads that the path goes on to after the cause, each once, until it comes to the frame's own. Kernel
+// workers only pass things on.
+std::vector<ThreadId> LaterThreads(const Inquiry& inquiry, const Cause& cause) {
+  const ThreadId own = inquiry.study.FrameAt(inquiry.index).thread;
   std::vector<ThreadId> later;
-  const auto add = [&](ThreadId thread) {
-    if (thread != kNone<ThreadId> && thread != awaited && !inquiry.trace.threads[thread].in_kernel &&
+  for (const PathSegment& segment : inquiry.study.paths.frames[inquiry.index].segments) {
+    const ThreadId thread = segment.walked;
+    if (segment.range.end <= cause.longest.range.end || thread == kNone<ThreadId>) continue;
+    if (thread == own || later.size() == threshold::kMostWaitersTried) break;
+    if (thread != cause.thread && !inquiry.trace.threads[thread].in_kernel &&
         std::ranges::count(later, thread) == 0)
       later.push_back(thread);
-  };
-  for (const PathSegment& segment : inquiry.study.paths.frames[inquiry.index].segments) {
-    if (segment.range.end > cause.longest.range.end && later.size() < threshold::kMostWaitersTried)
-      add(segment.walked);
   }
-  add(inquiry.study.FrameAt(inquiry.index).thread);
+  if (own != kNone<ThreadId>) later.push_back(own);
   return later;
 }
 
@@ -40,47 +41,61 @@ std::vector<ThreadId> ThreadsBetween(const Inquiry& inquiry, const Cause& cause,
   return {chain.rbegin(), chain.rend() - 1};
 }
 
-// The longest of its waits that lasted through the cause's longest segment.
+// The length of its wait that lasted until the end of `during`, or 0.
 Duration TimeBlocked(const Trace& trace, ThreadId thread, TimeRange during) {
   const Wait wait = WaitBefore(trace, thread, trace.scheduling.RunsThrough(thread, during.end - 1));
   if (wait.preempted || wait.since == kNoTime || wait.runnable < during.end) return 0;
   return wait.since < during.end ? wait.runnable - wait.since : 0;
 }
 
-bool IsLock(const code::WaitPlace& where) {
-  return Mentions(where.place.call, {"mutex", "_lock", "rwlock", "criticalsection", "srwlock"});
+Duration LeastWait(const Cause& cause) {
+  Duration length = 0;
+  for (const TimeRange range : cause.stretches) length += range.length();
+  return Scaled(std::min(length, cause.excess), threshold::kMostOf);
+}
+
+Waiter DescribeWaiter(const Inquiry& inquiry, const Cause& cause, ThreadId thread) {
+  Waiter waiter{thread, TimeBlocked(inquiry.trace, thread, cause.longest.range)};
+  const std::vector<code::WaitsAtPlace> waits =
+      AddUpWaits(inquiry.trace, inquiry.stacks, thread, cause.stretches);
+  if (waits.empty() || waits.front().time < LeastWait(cause)) return waiter;
+  waiter.time = std::max(waiter.time, waits.front().time);
+  waiter.where = waits.front().where;
+  waiter.is_on_lock = waiter.where.kind == WaitKind::kLock;
+  return waiter;
+}
+
+// Of the program's threads that were blocked for most of the cause, the one nearest to the frame. But a lock
+// says more than a wait for a helper does.
+std::optional<Waiter> ChooseWaiter(const Inquiry& inquiry, const Cause& cause) {
+  std::optional<Waiter> chosen;
+  if (cause.thread == kNone<ThreadId> || cause.thread == inquiry.study.FrameAt(inquiry.index).thread)
+    return chosen;
+  for (const ThreadId thread : LaterThreads(inquiry, cause)) {
+    if (cause.program != kNone<ProcessId> &&
+        inquiry.trace.ProcessOf(thread, cause.longest.range.end) != cause.program)
+      continue;
+    Waiter waiter = DescribeWaiter(inquiry, cause, thread);
+    if (waiter.time >= LeastWait(cause) && waiter.time > 0 &&
+        (!chosen || waiter.is_on_lock || !chosen->is_on_lock))
+      chosen = std::move(waiter);
+  }
+  return chosen;
 }
 
 }  // namespace
 
 void FindWaiter(const Inquiry& inquiry, Cause& cause) {
-  const Trace& trace = inquiry.trace;
-  const bool is_threads_own = cause.kind == CauseKind::kCpu || inquiry.growth.activity.is_passive();
-  if (cause.thread == kNone<ThreadId> || (!is_threads_own && cause.kind != CauseKind::kInversion)) return;
-  const ThreadId awaited = is_threads_own ? cause.thread : cause.longest.walked;
-  if (is_threads_own && awaited == inquiry.study.FrameAt(inquiry.index).thread) return;
-  Duration length = 0;
-  for (const TimeRange range : cause.stretches) length += range.length();
-  const Duration enough = Scaled(std::min(length, cause.excess), threshold::kMostOf);
-  for (const ThreadId thread :
-       is_threads_own ? LaterThreads(inquiry, cause, awaited) : std::vector{cause.longest.inverted_waiter}) {
-    if (is_threads_own && cause.program != kNone<ProcessId> &&
-        trace.ProcessOf(thread, cause.longest.range.end) != cause.program)
-      continue;
-    Waiter waiter{thread, TimeBlocked(trace, thread, cause.longest.range)};
-    const std::vector<code::WaitsAtPlace> waits = AddUpWaits(trace, inquiry.stacks, thread, cause.stretches);
-    if (!waits.empty() && waits.front().time >= enough) {
-      waiter.time = std::max(waiter.time, waits.front().time);
-      waiter.where = waits.front().where;
-      waiter.is_on_lock = IsLock(waiter.where);
-      ++cause.stacks;
-      cause.stacks_cut_short += waiter.where.is_cut_short ? 1 : 0;
-    }
-    if (is_threads_own && waiter.time < enough) continue;
-    waiter.through = ThreadsBetween(inquiry, cause, awaited, thread);
-    cause.waiter = std::move(waiter);
-    return;
+  if (cause.kind == CauseKind::kInversion) {
+    cause.waiter = DescribeWaiter(inquiry, cause, cause.longest.inverted_waiter);
+  } else if (cause.kind == CauseKind::kCpu || inquiry.growth.activity.is_passive()) {
+    cause.waiter = ChooseWaiter(inquiry, cause);
   }
+  if (!cause.waiter) return;
+  const ThreadId awaited = cause.kind == CauseKind::kInversion ? cause.longest.walked : cause.thread;
+  cause.waiter->through = ThreadsBetween(inquiry, cause, awaited, cause.waiter->thread);
+  cause.stacks += cause.waiter->where.empty() ? 0 : 1;
+  cause.stacks_cut_short += cause.waiter->where.is_cut_short ? 1 : 0;
 }
 
 }  // namespace stallscope::rules

@@ -89,8 +89,7 @@ void FindUse(const Inquiry& inquiry, Cause& cause) {
   if (is_work && (cause.ran.use == code::Use::kShader ||
                   code::CompilesShaders(inquiry.trace.ZoneName(cause.longest.zone)))) {
     cause.detail = CauseDetail::kShader;
-  } else if ((is_work && cause.ran.use == code::Use::kMemory) ||
-             cause.blocked.where.place.call == "page fault") {
+  } else if ((is_work && cause.ran.use == code::Use::kMemory) || IsForMemory(cause.blocked.where.kind)) {
     cause.kind = CauseKind::kMemory;
   }
 }
