@@ -64,8 +64,8 @@ class Accuracy : public BpfRecording {
 };
 
 TEST_F(Accuracy, TroublesThatAnyMachineCanHave) {
-  ExpectEnoughToActOn(
-      {"sleep", "busy", "lock-work", "lock-sleep", "grab", "stop", "redis", "pages", "poll", "shader"});
+  ExpectEnoughToActOn({"sleep", "busy", "lock-work", "lock-sleep", "grab", "stop", "redis", "pages", "yield",
+                       "poll", "shader"});
 }
 
 // On a busy machine, a thread that wakes a thousand times mostly waits for a core. So this one is real-time,
