@@ -86,6 +86,22 @@ TEST_P(KindsWithKernel, YieldingToTheThreadThatIsWaitedForIsNoContention) {
                                 HasSubstr("Worker, which ran in `solve`")));
 }
 
+TEST_P(Kinds, BriefTurnsShowThatAThreadYieldsWhereNoStackDoes) {
+  const ToldCause cause = CauseOf([&] {
+    for (int turn = 0; turn < 20; ++turn)
+      program.YieldToWorker(3, "", "work;solve"), program.StandStill(5 * kUs);
+  });
+  EXPECT_EQ(cause.kind, CauseKind::kSpin);
+}
+
+TEST_P(Kinds, WholeTurnsSharedWithAnotherThreadAreContention) {
+  const ToldCause cause = CauseOf([&] {
+    for (int turn = 0; turn < 10; ++turn)
+      program.YieldToWorker(6, "", "work;solve"), program.Run(1, "main;update");
+  });
+  EXPECT_EQ(cause.kind, CauseKind::kContention);
+}
+
 TEST_P(KindsWithKernel, PageFaultsAreMemoryInTheFunctionThatTouchedThePages) {
   const ToldCause cause = CauseOf([&] {
     program.Run(15, "main;grow");

@@ -128,6 +128,20 @@ void FindPolling(const Inquiry& inquiry, Cause& cause) {
         std::tuple(CauseKind::kSpin, CauseDetail::kPolling, sleeps.size());
 }
 
+// No scheduler takes a core away again and again within microseconds of giving it.
+bool HandsCoreBack(const Scheduling& scheduling, ThreadId thread, TimeRange during) {
+  size_t brief = 0;
+  const size_t first = scheduling.RunsThrough(thread, during.start);
+  const size_t end = scheduling.RunsThrough(thread, during.end - 1);
+  for (size_t number = first; number < end; ++number) {
+    const Run run = scheduling.RunOf(thread, number);
+    const bool stays_runnable = run.closing != nullptr && run.closing->prev_state == LeaveState::kRunnable;
+    brief += stays_runnable && run.range.length() < threshold::kBriefTurn ? 1 : 0;
+  }
+  return brief >= threshold::kFewestBriefTurns &&
+         Ratio(static_cast<Duration>(brief), static_cast<Duration>(end - first)) >= threshold::kShareInLoop;
+}
+
 // A thread that yields to the one that it waits for has not been robbed of its core.
 void FindYieldToSibling(const Inquiry& inquiry, Cause& cause) {
   const Trace& trace = inquiry.trace;
@@ -137,9 +151,9 @@ void FindYieldToSibling(const Inquiry& inquiry, Cause& cause) {
   const Wait wait =
       WaitBefore(trace, spinner, trace.scheduling.RunsThrough(spinner, cause.longest.range.start));
   const code::WaitPlace where = PlaceOfWait(trace, inquiry.stacks, wait);
-  if (where.kind != WaitKind::kYield) return;
-  cause.spun_for =
-      DescribeTask(inquiry, cause.thread, false, {cause.stretches.front().start, cause.stretches.back().end});
+  const TimeRange during{cause.stretches.front().start, cause.stretches.back().end};
+  if (where.kind != WaitKind::kYield && !HandsCoreBack(trace.scheduling, spinner, during)) return;
+  cause.spun_for = DescribeTask(inquiry, cause.thread, false, during);
   std::tie(cause.kind, cause.thread, cause.other_threads, cause.blocked.where) =
       std::tuple(CauseKind::kSpin, spinner, 0, where);
 }
