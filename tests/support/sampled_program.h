@@ -88,6 +88,14 @@ class Program {
     Return(since, stack, "sched_yield");
   }
 
+  // Within WaitForWorker.
+  void WorkerSleeps(Duration time) {
+    scenario_.Add(now_, 1, steps::Switch{0});
+    now_ += time;
+    scenario_.Add(now_ - 2 * kUs, 1, steps::Interrupt{Source::kTimer, 2 * kUs, kWorker, 1});
+    scenario_.Add(now_, 1, steps::Switch{kWorker});
+  }
+
   // Main keeps its core, and no sample is taken.
   void StandStill(Duration time) { now_ += time; }
 

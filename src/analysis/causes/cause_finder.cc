@@ -78,7 +78,7 @@ void JoinPartsOfOneCause(std::vector<Cause>& causes) {
     JoinRanges(whole->stretches);
     part.stretches.clear();
   }
-  std::erase_if(causes, [](const Cause& cause) { return cause.stretches.empty(); });
+  std::erase_if(causes, [](const Cause& cause) { return cause.excess == 0; });
   if (!causes.empty() && !causes.front().is_habitual)
     std::ranges::stable_sort(causes, std::greater(), &Cause::excess);
 }

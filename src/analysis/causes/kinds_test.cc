@@ -206,6 +206,20 @@ TEST_P(KindsWithKernel, AWaitOnAConditionIsNoLock) {
   EXPECT_EQ(explanation.texts.at(0).headline, "1 frame was late because Main waited for Worker.");
 }
 
+TEST_P(KindsWithKernel, ASleepBehindAWaitOfTheUsualLengthDelayedNothing) {
+  program.Frames(40, [&](int frame) {
+    program.Run(1, "main;update");
+    program.WaitForWorker("main;take;c!pthread_cond_wait", "futex", "work", [&] {
+      program.Run(frame == 20 ? 1 : 15, "work;solve", kWorker);
+      if (frame == 20) program.WorkerSleeps(14 * kMs);
+    });
+    program.Run(frame == 20 ? 10 : 1, frame == 20 ? "main;load" : "main;update");
+  });
+  const ToldCause cause = program.Explained().first_causes.at(0);
+  EXPECT_EQ(cause.kind, CauseKind::kCpu);
+  EXPECT_EQ(cause.function(), "load");
+}
+
 TEST_P(KindsWithKernel, CausesThatNeedDifferentFixesAreDifferentFindings) {
   program.Frames(120, [&](int frame) {
     program.Run(10, "main;update;physics");

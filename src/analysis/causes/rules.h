@@ -6,6 +6,10 @@
 
 namespace stallscope::rules {
 
+inline bool AreOnePlace(const code::Place& a, const code::Place& b) {
+  return a.function == b.function && a.call == b.call && a.caller == b.caller;
+}
+
 // In where.cc.
 void FindRunningCode(const Inquiry& inquiry, Cause& cause);
 void FindBlockingCode(const Inquiry& inquiry, Cause& cause);

@@ -83,6 +83,21 @@ std::optional<Waiter> ChooseWaiter(const Inquiry& inquiry, const Cause& cause) {
   return chosen;
 }
 
+// Another thread's sleep cost the frame no more than the frame's own thread waited beyond its usual wait
+// there.
+void AllowForUsualWait(const Inquiry& inquiry, Cause& cause) {
+  const Waiter& waiter = *cause.waiter;
+  if (cause.kind != CauseKind::kSleep || waiter.where.empty() || inquiry.usual_frames == 0 ||
+      waiter.thread != inquiry.study.FrameAt(inquiry.index).thread)
+    return;
+  for (const code::WaitsAtPlace& usual :
+       AddUpWaits(inquiry.trace, inquiry.stacks, waiter.thread, inquiry.usual)) {
+    if (AreOnePlace(usual.where.place, waiter.where.place))
+      cause.excess = std::clamp<Duration>(
+          waiter.time - usual.time / static_cast<Duration>(inquiry.usual_frames), 0, cause.excess);
+  }
+}
+
 }  // namespace
 
 void FindWaiter(const Inquiry& inquiry, Cause& cause) {
@@ -94,6 +109,7 @@ void FindWaiter(const Inquiry& inquiry, Cause& cause) {
   if (!cause.waiter) return;
   const ThreadId awaited = cause.kind == CauseKind::kInversion ? cause.longest.walked : cause.thread;
   cause.waiter->through = ThreadsBetween(inquiry, cause, awaited, cause.waiter->thread);
+  AllowForUsualWait(inquiry, cause);
   cause.stacks += cause.waiter->where.empty() ? 0 : 1;
   cause.stacks_cut_short += cause.waiter->where.is_cut_short ? 1 : 0;
 }

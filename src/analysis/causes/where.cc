@@ -6,10 +6,6 @@
 namespace stallscope::rules {
 namespace {
 
-bool AreOnePlace(const code::Place& a, const code::Place& b) {
-  return a.function == b.function && a.call == b.call && a.caller == b.caller;
-}
-
 GrownWaits FindGrownWaits(const Inquiry& inquiry, const Cause& cause) {
   const auto add_up = [&](std::span<const TimeRange> when) {
     return code::AddUpWaits(inquiry.trace, inquiry.stacks, cause.thread, when);
