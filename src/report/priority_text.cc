@@ -42,6 +42,14 @@ std::string DescribePriority(const Trace& trace, Priority priority) {
                                  : fmt::format("nice {}", number - kNiceZero);
 }
 
+std::string LabelOfPriority(const Trace& trace, Priority priority) {
+  if (priority == kNoPriority) return {};
+  const int number = trace.SystemPriority(priority);
+  if (!CountsAsLinux(trace)) return std::to_string(number);
+  return number >= 0 && number < kFirstOrdinary ? fmt::format("RT {}", kFirstOrdinary - 1 - number)
+                                                : DescribePriority(trace, priority);
+}
+
 std::string AdviseOnRival(const Trace& trace, const PathSegment& segment, const std::string& delayed,
                           const std::string& holder) {
   const Thread& row = trace.threads[segment.thread];

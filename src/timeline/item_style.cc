@@ -5,6 +5,7 @@
 #include "model/handovers.h"
 #include "model/objects.h"
 #include "report/cause_text.h"
+#include "report/priority_text.h"
 #include "timeline/paint.h"
 
 namespace stallscope::timeline {
@@ -142,7 +143,7 @@ std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t i
   switch (item) {
     case Item::kRun: {
       const Priority priority = trace.scheduling.RunOf(static_cast<ThreadId>(place.lane->id), id).priority;
-      return priority == kNoPriority ? "" : std::to_string(trace.SystemPriority(priority));
+      return LabelOfPriority(trace, priority);
     }
     case Item::kZone:
       return LabelOfZone(trace.zones.all[static_cast<ZoneId>(id)], trace.ZoneName(static_cast<ZoneId>(id)));

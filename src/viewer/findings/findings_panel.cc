@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <QCoreApplication>
 #include <QFormLayout>
 #include <QTimer>
 
@@ -151,8 +152,11 @@ void FindingsPanel::MarkFrame(std::optional<size_t> frame) {
     if (found == late.end()) continue;
     marked_ = {i, static_cast<size_t>(found - late.begin())};
     cards_[i]->Mark(marked_->step, *frame);
-    // Once the card has grown by its buttons.
-    QTimer::singleShot(0, cards_[i], [this, card = cards_[i]] { scroll_->ensureWidgetVisible(card, 0, 8); });
+    // Once the card has grown by its buttons, and a new page has been laid out.
+    QTimer::singleShot(0, cards_[i], [this, card = cards_[i]] {
+      QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
+      scroll_->ensureWidgetVisible(card, 0, 8);
+    });
   }
 }
 

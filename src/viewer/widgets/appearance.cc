@@ -119,8 +119,7 @@ void ApplyTheme(bool dark) {
       #findings QLabel#headline[mood="late"], #findings QLabel#excess { color: %3; }
       #findings QLabel#headline[mood="healthy"] { color: %8; }
       #findings QLabel#title, #findings QLabel#position { font-weight: 600; }
-      #findings QLabel#kind, #findings QLabel#note { color: %2; }
-      #findings QLabel#advice { border-left: 2px solid palette(highlight); padding-left: 3px; }
+      #findings QLabel#kind, #findings QLabel#advice, #findings QLabel#note { color: %2; }
       QFrame#finding { background: %4; border: 1px solid %1; border-radius: 5px; }
       QFrame#finding:hover, QFrame#finding:focus { border-color: %2; }
       QFrame#finding[chosen="true"] { background: %9; border-color: palette(highlight); }

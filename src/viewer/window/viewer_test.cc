@@ -239,7 +239,8 @@ TEST_F(Viewer, OpensWithFindingsAndStepsThroughTheirFrames) {
   game.thread = "<b>Main</b>";
   Open(game.Play());
   EXPECT_THAT(Texts("headline"), ElementsAre("3 late frames"));
-  EXPECT_THAT(Texts("title"), ElementsAre("1. CPU work", "2. GPU work"));
+  EXPECT_THAT(Texts("kind"), ElementsAre("1. CPU work", "2. GPU work"));
+  EXPECT_THAT(Texts("title"), ElementsAre(HasSubstr("2 frames were late"), HasSubstr("1 frame was late")));
   EXPECT_THAT(Texts("text").front(), HasSubstr("<b>Main</b>"));
   EXPECT_EQ(window->findChild<QLabel*>("text")->textFormat(), Qt::PlainText);
   EXPECT_EQ(View().frame_path(), nullptr);
