@@ -136,7 +136,10 @@ class PreciseColumns {
     add_.Words("recorded", "Recorded", {"whole", "cut off", "events lost"},
                Each([cpus](uint32_t cpu, uint32_t run) {
                  if (IsLost(cpus[cpu], run, SpanOfRun(cpus[cpu], run))) return 2;
-                 return run == 0 || run == cpus[cpu].switches.size() ? 1 : 0;
+                 const auto& switches = cpus[cpu].switches.rows;
+                 const bool is_whole = run > 0 && run < switches.size() && switches[run - 1].is_recorded() &&
+                                       switches[run].is_recorded();
+                 return is_whole ? 0 : 1;
                }));
     AddRunColumn("priority", "New In Priority", Unit::kId,
                  [&trace = trace_](const Run& run) { return PriorityCode(trace, run.priority); });

@@ -154,7 +154,7 @@ TEST_P(EitherSystem, TimeWithMissingEventsIsChargedToNobody) {
   scenario.Add(80 * kUs, 0, steps::Switch{0});
   Use(Import(scenario.Write(GetParam())));
   EXPECT_EQ(Text("cpu-precise", {{"recorded"}, {"count", "cpu_usage"}, "", false, "tid=100"}),
-            "events lost,1,- | whole,2,40000");
+            "cut off,1,0 | events lost,1,- | whole,2,40000");
 }
 
 TEST_P(EitherSystem, EveryColumnGroupsTheSameRows) {

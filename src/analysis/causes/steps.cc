@@ -35,7 +35,14 @@ struct DeviceUse {
   std::map<ThreadId, size_t> launches;
   // From each launch on: when all that was launched until then would be done.
   std::vector<std::pair<Time, Time>> done_by;
+  std::vector<std::pair<Time, GpuJobId>> ends;
   bool shows_waits = false;
+
+  // The next to end, if it had been launched by `ts`.
+  GpuJobId JobUnderWayAt(const Gpu& gpu, Time ts) const {
+    const auto next = std::ranges::lower_bound(ends, std::pair(ts, GpuJobId{}));
+    return next != ends.end() && gpu.jobs[next->second].queued < ts ? next->second : kNone<GpuJobId>;
+  }
 
   Duration BacklogAt(Time ts) const {
     const auto after = std::ranges::upper_bound(done_by, std::pair(ts, kMaxTime));
@@ -66,6 +73,7 @@ std::map<ProcessId, DeviceUse> FindDeviceUses(const Trace& trace) {
       use.states.back().Add(given);
       use.span.Include(given);
       use.done_by.emplace_back(job.submitted == kNoTime ? job.started : job.submitted, job.ended);
+      use.ends.emplace_back(job.ended, id);
       if (job.thread != kNone<ThreadId>) ++use.launches[job.thread];
       last_end = job.ended;
     }
@@ -78,6 +86,7 @@ std::map<ProcessId, DeviceUse> FindDeviceUses(const Trace& trace) {
   for (auto& [process, use] : uses) {
     std::ranges::for_each(use.states, &RangeUnion::Finish);
     std::ranges::sort(use.done_by);
+    std::ranges::sort(use.ends);
     for (size_t i = 1; i < use.done_by.size(); ++i)
       use.done_by[i].second = std::max(use.done_by[i].second, use.done_by[i - 1].second);
   }
@@ -105,6 +114,17 @@ bool MayLackJobs(const Trace& trace) {
              threshold::kUnmatchedLaunches * static_cast<double>(trace.gpu.jobs.size());
 }
 
+// Gives the part of it that is unknown.
+Duration MeasurePath(const Trace& trace, Step& step) {
+  Duration unknown = 0;
+  step.path = {};
+  for (const PathSegment& segment : FindCriticalPath(trace, step.target).segments) {
+    step.path[static_cast<size_t>(PartOf(segment))] += segment.range.length();
+    unknown += segment.state == PathState::kUnknown ? segment.range.length() : 0;
+  }
+  return unknown;
+}
+
 void MeasureStep(const Trace& trace, const DeviceUse& use, Step& step) {
   using enum PathPart;
   const Duration length = step.target.range.length();
@@ -114,11 +134,7 @@ void MeasureStep(const Trace& trace, const DeviceUse& use, Step& step) {
     counted += step.device[state];
   }
   step.device.back() = length - counted;
-  Duration unknown = 0;
-  for (const PathSegment& segment : FindCriticalPath(trace, step.target).segments) {
-    step.path[static_cast<size_t>(PartOf(segment))] += segment.range.length();
-    unknown += segment.state == PathState::kUnknown ? segment.range.length() : 0;
-  }
+  const Duration unknown = MeasurePath(trace, step);
   const Duration gpu = TimeOf(step.path, kGpu) + TimeOf(step.path, kLaunch);
   const Duration cpu = TimeOf(step.path, kCpu) + TimeOf(step.path, kOffCore);
   const Duration waits = TimeOf(step.path, kOther) - unknown;
@@ -128,6 +144,9 @@ void MeasureStep(const Trace& trace, const DeviceUse& use, Step& step) {
   if (falls_behind || Ratio(counted, length) > 1 - threshold::kStarvedShareOfBacklog ||
       gpu > cpu + waits + unknown) {
     step.bound = Bound::kGpu;
+    // The thread runs ahead and never waits, so the work ends with the GPU's.
+    if (gpu <= cpu + waits + unknown) step.target.job = use.JobUnderWayAt(trace.gpu, step.target.range.end);
+    if (step.target.job != kNone<GpuJobId>) MeasurePath(trace, step);
   } else if (MayLackJobs(trace) ||
              (!use.shows_waits && Ratio(counted, length) > threshold::kBusyShareOfDoubt)) {
     step.bound = Bound::kUnknown;

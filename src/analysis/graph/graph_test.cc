@@ -49,6 +49,7 @@ TEST(Crowds, TheOwnStatesOfWorkersOnOneCoreGrowWithTheirNumberAlone) {
     scenario.threads[1000 + worker] = {100, "Worker", "game"};
     scenario.Add(kMs, 0, steps::Wake{1000 + worker, 1});
     scenario.Add(kMs + worker * kWork, 1, steps::Switch{1000 + worker});
+    scenario.Zone({kMs + worker * kWork, kMs + worker * kWork + kWork / 4}, 1, "first quarter");
   }
   const TimeRange whole{kMs, kMs + kWorkers * kWork};
   scenario.Add(whole.end, 1, steps::Switch{0});
@@ -56,16 +57,22 @@ TEST(Crowds, TheOwnStatesOfWorkersOnOneCoreGrowWithTheirNumberAlone) {
   size_t segments = 0;
   for (int32_t worker = 0; worker < kWorkers; ++worker) {
     Duration contention = 0;
+    Duration in_zone = 0;
     for (const PathSegment& segment : FindOwnStates(*trace, *trace->FindThread(1000 + worker, 0), whole)) {
+      if (segment.state == PathState::kContention && segment.zone != kNone<ZoneId>)
+        in_zone += segment.range.length();
       contention += segment.state == PathState::kContention ? segment.range.length() : 0;
       ++segments;
     }
     ASSERT_EQ(contention, worker * kWork);
+    if (worker > 200) {
+      ASSERT_NEAR(static_cast<double>(in_zone) / static_cast<double>(contention), 0.25, 0.15) << worker;
+    }
   }
   EXPECT_LT(segments, 40 * kWorkers);
   // A path still names every holder.
   EXPECT_EQ(FindCriticalPath(*trace, {*trace->FindThread(999 + kWorkers, 0), whole}).segments.size(),
-            kWorkers);
+            2 * kWorkers);
 }
 
 TEST(Crowds, APathThroughDeepZonesFindsEach) {

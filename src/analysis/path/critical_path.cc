@@ -1,5 +1,7 @@
 #include "analysis/path/critical_path.h"
 
+#include <cmath>
+#include <numbers>
 #include <tuple>
 
 #include "analysis/path/walker.h"
@@ -36,6 +38,8 @@ CriticalPath Walker::Walk() {
   const PathTarget& target = path_.target;
   if (target.present != kNone<PresentId> || target.flip != kNone<FlipId>) {
     StartAtScreen();
+  } else if (target.job != kNone<GpuJobId>) {
+    StartAtJob();
   } else {
     // A zone's end proves that its thread ran then; any other interval may end in the middle of a wait.
     StandOn(target.thread, target.zone == kNone<ZoneId> || trace_.zones.all[target.zone].end_missing);
@@ -176,21 +180,27 @@ void Walker::WalkQueueStay(const Wait& wait, const QueueStay& stay) {
 void Walker::WalkHolders(const Cpu& cpu, Time from, const PathSegment& ready) {
   if (now_ <= from) return;
   const size_t last = cpu.switches.CountBefore(now_);
-  if (stays && last - cpu.RunNumberAt(from) >= walk::kMostHolders) {
-    const Duration slice = (now_ - from) / static_cast<Duration>(walk::kMostHolders) + 1;
-    while (now_ > std::max(from, start_)) {
-      const Time since = std::max(from, now_ - slice);
-      const Time middle = since + (now_ - since) / 2;
-      PathSegment held = HeldBy(cpu.RunAt(cpu.RunNumberAt(middle)), ready);
-      held.zone = trace_.zones.InnermostBefore(held.thread, middle + 1).zone;
-      Emit(since, held);
-    }
-    return;
-  }
+  if (stays && last - cpu.RunNumberAt(from) >= walk::kMostHolders) return SampleHolders(cpu, from, ready);
   for (size_t number = last + 1; number > 0 && now_ > std::max(from, start_); --number) {
     const Run run = cpu.RunAt(number - 1);
     const PathSegment held = HeldBy(run, ready);
     EmitByZone(std::max(from, run.range.start), held, held.thread);
+  }
+}
+
+// Each slice goes to whoever held the core in its middle. The middles are spread evenly over the phases of
+// their runs, or else slices as long as some number of equal turns would all meet the same zone.
+void Walker::SampleHolders(const Cpu& cpu, Time from, const PathSegment& ready) {
+  const Duration quarter = (now_ - from) / static_cast<Duration>(4 * walk::kMostHolders) + 1;
+  for (double phase = 0.5; now_ > std::max(from, start_); phase = std::fmod(phase + std::numbers::phi, 1.0)) {
+    const TimeRange near = cpu.RunAt(cpu.RunNumberAt(std::max(from, now_ - 2 * quarter)))
+                               .range.ClippedTo({now_ - 3 * quarter, now_ - quarter});
+    const Time aim = near.start + static_cast<Duration>(phase * static_cast<double>(near.length()));
+    const Time since = std::clamp(aim - (now_ - aim), from, now_ - 1);
+    const Time middle = since + (now_ - since) / 2;
+    PathSegment held = HeldBy(cpu.RunAt(cpu.RunNumberAt(middle)), ready);
+    held.zone = trace_.zones.InnermostBefore(held.thread, middle + 1).zone;
+    Emit(since, held);
   }
 }
 

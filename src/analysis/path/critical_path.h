@@ -65,6 +65,8 @@ struct PathTarget {
   FlipId flip = kNone<FlipId>;
   // The walk goes to these only for as long as they are waited for, and then returns to the waiter.
   std::vector<ThreadId> self_timed;
+  // For work that the thread does not wait for: the walk starts at this job, which is under way at the end.
+  GpuJobId job = kNone<GpuJobId>;
 
   bool operator==(const PathTarget&) const = default;
 };

@@ -51,6 +51,7 @@ class Walker {
   void WalkRunnable(const Wait& wait);
   void WalkQueueStay(const Wait& wait, const QueueStay& stay);
   void WalkHolders(const Cpu& cpu, Time from, const PathSegment& ready);
+  void SampleHolders(const Cpu& cpu, Time from, const PathSegment& ready);
   PathSegment HeldBy(const Run& run, PathSegment ready) const;
   void WalkWait(const Wait& wait);
   void FollowWaker(const Wait& wait, const WakeCause& cause, const Edge& edge);
@@ -66,6 +67,7 @@ class Walker {
 
   // These are in walk_gpu.cc. Those that give false have not reached a thread, since the trace lacks the way.
   void StartAtScreen();
+  void StartAtJob();
   bool WalkPresent(const Present& present);
   bool WalkFlip(const Wait& wait, FlipId id);
   bool FollowToJobOrThread(const Wait& wait, const Edge& edge);

@@ -160,8 +160,11 @@ WakeCause waits::FindEnder(const Trace& trace, const Wait& wait) {
 
 WakeCause CauseOf(const Trace& trace, const Wait& wait) {
   if (wait.preempted) {
+    const WaitNote* note = FindWaitNote(trace, wait);
+    const bool yields = note != nullptr && trace.strings[note->system_call] == "sched_yield";
     const std::optional<Throttling> held = FindThrottling(trace, wait);
-    return {.kind = held ? WaitKind::kThrottled : WaitKind::kPreempted, .inferred = held && held->inferred};
+    return {.kind = held ? WaitKind::kThrottled : (yields ? WaitKind::kYield : WaitKind::kPreempted),
+            .inferred = held && held->inferred};
   }
   // Whoever lets such a thread go on was not being waited for.
   if (const std::optional<Stop> stop = FindStop(trace, wait)) {

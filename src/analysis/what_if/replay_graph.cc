@@ -102,7 +102,9 @@ class Builder {
 
   // Whoever shares a core in turns takes as long as the other's work allows.
   double FactorOfContention(const PathSegment& segment) const {
-    const double holder = scaling_.OfWorkAt(segment.thread, segment.range.end);
+    // Where the holders are only a sample, this one is known to have held the core in the middle.
+    const double holder =
+        scaling_.OfWorkAt(segment.thread, segment.range.start + segment.range.length() / 2 + 1);
     const bool takes_turns = segment.evidence == Evidence::kPreempted &&
                              segment.priority == segment.walked_priority &&
                              trace_.threads[segment.thread].process != process_;

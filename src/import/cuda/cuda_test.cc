@@ -118,6 +118,16 @@ TEST_P(Cuda, OneGraphLaunchOwnsManyKernels) {
   EXPECT_EQ(Legs(*trace, "Step"), "Main 5, - 3, a? 100, - 1, b? 200, - 1, c 50, Main 5");
 }
 
+TEST_P(Cuda, TheWorkOfAGraphThatNobodyWaitsForEndsOnTheGpu) {
+  program.LaunchGraph({{"a", 4 * kMs}, {"b", 5 * kMs, 7, 0}});
+  program.Work("other", kMs);
+  const TracePtr trace = Load(program);
+  const Step step = FindSteps(*trace, {}).at(0);
+  EXPECT_EQ(step.bound, Bound::kGpu);
+  EXPECT_EQ(step.path[static_cast<size_t>(PathPart::kGpu)], 9 * kMs);
+  EXPECT_EQ(step.path[static_cast<size_t>(PathPart::kOther)], 0);
+}
+
 TEST_P(Cuda, KernelsOfOneStreamMayOverlap) {
   program.Begin("Step");
   program.Launch({"a", 100 * kUs});
