@@ -113,7 +113,8 @@ TEST_F(FrameCommands, FramesHasOneRowEachInEveryFormat) {
 TEST_F(FrameCommands, WhatIfHasThePromisedKeys) {
   const json report = RunJson({"what-if", trace, "--zone", "Update", "--scale", "Update=0.5", "gfx=2"});
   EXPECT_EQ(report["actual_ns"], kSlowUpdate);
-  EXPECT_EQ(report["predicted_ns"], kSlowUpdate / 2);
+  for (const char* key : {"predicted_ns", "predicted_low_ns", "predicted_high_ns"})
+    EXPECT_EQ(report[key], kSlowUpdate / 2) << key;
   EXPECT_EQ(report["bottleneck"]["what"], "CPU work in Update");
 }
 

@@ -1,5 +1,4 @@
 stallscope_layer(analysis USES model)
-target_link_libraries(stallscope_analysis PUBLIC stallscope::report)
 
 # In the order of the data: scripts/lint lets each use only those before it.
 foreach(part basics code waits graph path spans pacing causes what_if diff stacks concurrency listing objects)

@@ -2,17 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/report.h"
+#include "report/comparison_text.h"
 
 namespace stallscope::cli {
 namespace {
 
-constexpr size_t kCausesShown = 8;
 constexpr int kRegression = 3;
 
 // One trace at a time, so that many runs need no more memory than one.
@@ -22,7 +21,11 @@ Result<std::vector<RunProfile>> ProfileRuns(const std::vector<std::string>& file
   for (const std::string& file : files) {
     const LoadResult trace = LoadTrace({file}, ProgressLine());
     if (!trace) return trace.error();
-    Result<RunProfile> run = ProfileRun(**trace, options, stream);
+    const Result<Frames> frames = FindFrames(**trace, options);
+    if (!frames) return FailOn(**trace, frames.error());
+    if (frames->all.empty())
+      return FailOn(**trace, Error{"there are no frames to compare. " + AdviseOnMissingFrames(**trace)});
+    Result<RunProfile> run = ProfileRun(**trace, *frames, stream);
     if (!run) return FailOn(**trace, run.error());
     for (const Problem& problem : (*trace)->problems.all())
       fmt::print(stderr, "warning: {}: {}\n", Printable(file), Printable(problem.Text()));
@@ -30,21 +33,6 @@ Result<std::vector<RunProfile>> ProfileRuns(const std::vector<std::string>& file
     runs.push_back(std::move(*run));
   }
   return runs;
-}
-
-Json TimesToJson(const Change& change) {
-  return {{"before_ns", std::llround(change.before)}, {"after_ns", std::llround(change.after)},
-          {"change_ns", std::llround(change.size())}, {"low_ns", std::llround(change.low)},
-          {"high_ns", std::llround(change.high)},     {"verdict", NameOf(change.verdict)}};
-}
-
-Json CausesToJson(const std::vector<Change>& changes) {
-  Json list = Json::array();
-  for (const Change& change : changes) {
-    list.push_back({{"what", change.name}, {"kind", change.kind}});
-    list.back().update(TimesToJson(change));
-  }
-  return list;
 }
 
 Json RunsToJson(const std::vector<std::string>& files, const std::vector<RunProfile>& runs) {
@@ -60,46 +48,13 @@ Json RunsToJson(const std::vector<std::string>& files, const std::vector<RunProf
   return list;
 }
 
-std::string Signed(double nanoseconds) {
-  return (nanoseconds < 0 ? "-" : "+") + FormatDuration(std::llround(std::abs(nanoseconds)));
-}
-
-void AddRow(const Change& change, const std::string& label, TextTable& table) {
-  const auto time = [](double nanoseconds) {
-    return FormatDuration(std::llround(std::max(nanoseconds, 0.0)));
-  };
-  const bool is_judged = change.verdict != Change::Verdict::kSame && change.kind != "cap";
-  table.Add({label, time(change.before), time(change.after), Signed(change.size()),
-             fmt::format("{} to {}", Signed(change.low), Signed(change.high)),
-             std::string(is_judged ? NameOf(change.verdict) : "")});
-}
-
-void PrintText(const Comparison& comparison, const std::vector<RunProfile>& before,
-               const std::vector<RunProfile>& after) {
-  PrintParagraph("", comparison.verdict);
+void PrintText(const Comparison& comparison) {
+  PrintParagraph("", VerdictOf(comparison));
   TextTable table;
-  table.Add({before.front().stream, fmt::format("Before ({})", before.size()),
-             fmt::format("After ({})", after.size()), "Change", "99% interval"});
-  for (const Change* change : {&comparison.p50, &comparison.p99, &comparison.busy})
-    AddRow(*change, "  " + change->name, table);
-  const Change& late = comparison.late_share;
-  table.Add({"  " + late.name, fmt::format("{:.1f}%", 100 * late.before),
-             fmt::format("{:.1f}%", 100 * late.after), fmt::format("{:+.1f}%", 100 * late.size()),
-             fmt::format("{:+.1f}% to {:+.1f}%", 100 * late.low, 100 * late.high),
-             std::string(late.verdict == Change::Verdict::kSame ? "" : NameOf(late.verdict))});
-  for (const auto& [heading, changes] :
-       {std::pair("On a frame's path", &comparison.on_path), {"Off the path", &comparison.off_path}}) {
-    if (changes->empty()) continue;
-    table.Add({});
-    table.Add({heading});
-    for (Change change : std::span(*changes).first(std::min(changes->size(), kCausesShown))) {
-      if (changes == &comparison.off_path) change.verdict = Change::Verdict::kSame;
-      AddRow(change, "  " + change.name, table);
-    }
-  }
+  for (std::vector<std::string>& row : TableOf(comparison)) table.Add(std::move(row));
   fmt::print("\n");
   table.Print("lrrrr");
-  PrintList("Caveats", comparison.caveats);
+  PrintList("Caveats", CaveatsOf(comparison));
 }
 
 }  // namespace
@@ -111,29 +66,14 @@ Status RunDiff(const Arguments& arguments) {
   const auto after = ProfileRuns(arguments.after, arguments.frames, stream);
   if (!after) return after.error();
   const Comparison comparison = CompareRuns(*before, *after);
-  if (comparison.is_regression) *arguments.exit_status = kRegression;
+  if (comparison.is_regression()) *arguments.exit_status = kRegression;
   if (!arguments.json) {
-    PrintText(comparison, *before, *after);
+    PrintText(comparison);
     return Done{};
   }
-  const Change& late = comparison.late_share;
-  const Json report{{"verdict", comparison.verdict},
-                    {"regression", comparison.is_regression},
-                    {"p50", TimesToJson(comparison.p50)},
-                    {"p99", TimesToJson(comparison.p99)},
-                    {"path", TimesToJson(comparison.busy)},
-                    {"late_share",
-                     {{"before", late.before},
-                      {"after", late.after},
-                      {"change", late.size()},
-                      {"low", late.low},
-                      {"high", late.high},
-                      {"verdict", NameOf(late.verdict)}}},
-                    {"on_path", CausesToJson(comparison.on_path)},
-                    {"off_path", CausesToJson(comparison.off_path)},
-                    {"before", RunsToJson(arguments.before, *before)},
-                    {"after", RunsToJson(arguments.after, *after)},
-                    {"caveats", comparison.caveats}};
+  Json report = ToJson(comparison);
+  report["before"] = RunsToJson(arguments.before, *before);
+  report["after"] = RunsToJson(arguments.after, *after);
   fmt::print("{}\n", JsonText(report, 2));
   return Done{};
 }

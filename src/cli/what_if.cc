@@ -2,66 +2,33 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/basics/statistics.h"
 #include "cli/commands.h"
 #include "cli/report.h"
-#include "report/path_text.h"
+#include "report/activity_text.h"
+#include "report/prediction_text.h"
 
 namespace stallscope::cli {
 namespace {
 
 constexpr size_t kPartsShown = 10;
 
-std::string Summary(const Trace& trace, const PathTarget& target, const Prediction& prediction) {
-  const Duration change = prediction.predicted - prediction.actual;
-  const std::string lead =
-      fmt::format("{} took {}", DescribeTarget(trace, target), FormatDuration(prediction.actual));
-  std::string text = std::abs(change) <= prediction.actual / 500
-                         ? lead + ", and would take the same."
-                         : fmt::format("{}, and would take {}: {} {} ({:+.1f}%).", lead,
-                                       FormatDuration(prediction.predicted), FormatDuration(std::abs(change)),
-                                       change < 0 ? "less" : "more", 100 * Ratio(change, prediction.actual));
-  if (const auto& part = prediction.bottleneck)
-    text += fmt::format(" The bottleneck would be {} ({}).", part->what, FormatDuration(part->predicted));
-  return text;
-}
-
-Json PartToJson(const Trace& trace, const Prediction::Part& part, Time at) {
-  Json json{{"what", part.what}};
-  AddThread(trace, part.thread, at, json);
-  json["actual_ns"] = part.actual;
-  json["predicted_ns"] = part.predicted;
-  return json;
-}
-
 void PrintPredictionJson(const Trace& trace, const PathTarget& target, const Prediction& prediction) {
-  Json report{{"actual_ns", prediction.actual},
-              {"predicted_ns", prediction.predicted},
-              {"without_presumed_waits_ns", prediction.without_presumed},
-              {"start_ns", target.range.start},
-              {"end_ns", target.range.end},
-              {"summary", Summary(trace, target, prediction)},
-              {"bottleneck",
-               prediction.bottleneck ? PartToJson(trace, *prediction.bottleneck, target.range.end) : Json()},
-              {"path", Json::array()},
-              {"assumptions", prediction.assumptions}};
-  for (const Prediction::Part& part : prediction.path)
-    report["path"].push_back(PartToJson(trace, part, target.range.end));
+  Json report = ToJson(trace, target, prediction);
   AddProblems(trace, report);
   fmt::print("{}\n", JsonText(report, 2));
 }
 
 void PrintPrediction(const Trace& trace, const PathTarget& target, const Prediction& prediction) {
-  PrintParagraph("", Summary(trace, target, prediction));
+  PrintParagraph("", SummaryOf(trace, target, prediction));
   TextTable table;
   table.Add({"Actual", "Predicted", "On the path", "Thread"});
   for (const Prediction::Part& part :
        std::span(prediction.path).first(std::min(prediction.path.size(), kPartsShown)))
-    table.Add({FormatDuration(part.actual), FormatDuration(part.predicted), part.what,
+    table.Add({FormatDuration(part.actual), FormatDuration(part.predicted), Describe(part.activity),
                ThreadLabel(trace, part.thread, target.range.end)});
   fmt::print("\n");
   table.Print("rr", "  ");
-  PrintList("Assumptions", prediction.assumptions);
+  PrintList("Assumptions", AssumptionsOf(trace, prediction));
   PrintProblems(trace);
 }
 

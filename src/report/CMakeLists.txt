@@ -5,6 +5,7 @@ stallscope_layer(report
     cause_labels.cc
     cause_text.cc
     caveats.cc
+    comparison_text.cc
     concurrency_profile.cc
     concurrency_tables.cc
     concurrency_text.cc
@@ -19,6 +20,7 @@ stallscope_layer(report
     path_story.cc
     path_text.cc
     place_text.cc
+    prediction_text.cc
     priority_text.cc
     profile_text.cc
     verdict_text.cc

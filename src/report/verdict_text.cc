@@ -40,6 +40,18 @@ std::string DescribeLimit(const Trace& trace, const std::string& name, const Str
                      bound == Bound::kGpu ? "busiest thread" : "GPU", FormatDuration(summary.spare));
 }
 
+std::string DescribeLimiter(const StreamSummary& summary) {
+  if (!summary.limiter) return {};
+  const Rhythm& limiter = *summary.limiter;
+  if (limiter.spins)
+    return fmt::format(" The limiter spins for {} of each frame, which keeps a core busy.",
+                       FormatDuration(limiter.length));
+  return fmt::format(" The work varies too little to tell whether its sleep of {} is {}.",
+                     FormatDuration(limiter.length),
+                     limiter.is_cap() ? "a frame limiter, as it seems, or has a set length"
+                                      : "of a set length, as it seems, or is a frame limiter");
+}
+
 std::string DescribeShares(const StreamSummary& summary) {
   constexpr const char* kNames[] = {"on the CPU", "on the GPU", "waiting for the cap", "asleep or in I/O",
                                     "unexplained"};
@@ -122,9 +134,9 @@ std::string VerdictOf(const Trace& trace, const Explanation& explanation, size_t
     return summary.partial + summary.dropped == 0
                ? fmt::format("{} did not get past its start-up, so no frame is judged.", of.name)
                : fmt::format("No frame of {} is whole, so none is judged.", of.name);
-  return fmt::format("{} A typical frame takes {} ({:.1f} a second){}.{}{}",
-                     DescribeLimit(trace, of.name, summary), FormatDuration(summary.p50),
-                     Ratio(kSecond, summary.turn), DescribeShares(summary),
+  return fmt::format("{}{} A typical frame takes {} ({:.1f} a second){}.{}{}",
+                     DescribeLimit(trace, of.name, summary), DescribeLimiter(summary),
+                     FormatDuration(summary.p50), Ratio(kSecond, summary.turn), DescribeShares(summary),
                      DescribeSwap(trace, explanation.frames, of, summary), DescribeLoad(trace, summary));
 }
 

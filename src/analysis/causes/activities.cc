@@ -25,8 +25,8 @@ std::string WithoutDigits(std::string_view name) {
 
 }  // namespace
 
-Activities::Activities(const Trace& trace, Duration turn, ProcessId pacer)
-    : trace_(trace), caps_(trace, turn), turn_(turn), pacer_(pacer) {
+Activities::Activities(const Trace& trace, Cadence cadence)
+    : trace_(trace), caps_(trace, std::move(cadence)) {
   NameZones();
   for (const Thread& thread : trace.threads) {
     const std::string name = trace.ThreadName(trace.threads.IdOf(thread));
@@ -92,7 +92,8 @@ Activity Activities::Of(const PathSegment& segment, ProcessId process) const {
       const bool is_own = process != kNone<ProcessId> && trace_.threads[segment.thread].process == process;
       if (is_own && segment.zone != kNone<ZoneId>)
         return {Kind::kContention, NameOf(segment.zone, segment.thread)};
-      return {Kind::kContention, (is_own ? pool_names_ : process_names_)[Index(segment.thread)]};
+      if (is_own) return {Kind::kContention, pool_names_[Index(segment.thread)]};
+      return {Kind::kContention, process_names_[Index(segment.thread)], Activity::kOtherProgram};
     }
     case PathState::kReady:
       return {segment.evidence == Evidence::kThrottled ? Kind::kThrottled : Kind::kReady};
@@ -129,12 +130,13 @@ Duration Activities::RoundingIn(const PathSegment& segment, Activity activity) c
   if (activity.kind == Kind::kDisplay)
     return whole -
            WholeRefreshesWithin(trace_.gpu.displays[static_cast<DisplayId>(activity.place)], segment.range);
-  if (activity.kind != Kind::kSleep) return 0;
-  if (pacer_ != kNone<ProcessId> && segment.awaited_since != kNoTime &&
-      trace_.ProcessOf(segment.walked, segment.range.start) == pacer_)
-    return std::clamp<Duration>(segment.awaited_since - segment.range.start + turn_, 0, whole);
-  if (const Duration period = caps_.PeriodOf(segment); period > 0) return whole % period;
-  return caps_.MissedDeadlineOf(segment).value_or(segment.range.start) - segment.range.start;
+  return caps_.TimeIn(segment);
+}
+
+Activity Activities::RoundingOf(const PathSegment& segment, Activity activity) const {
+  if (activity.kind == Kind::kDisplay) return {Kind::kVsync, activity.name, activity.place};
+  if (activity.kind == Kind::kSleep) return {Kind::kCap, activity.name};
+  return CapIn(caps_.SlackIn(segment).front().zone, segment.walked);
 }
 
 ActivityName Activities::NameOf(Activity activity) const {

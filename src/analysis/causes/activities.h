@@ -8,26 +8,23 @@ namespace stallscope {
 
 class Activities {
  public:
-  // `turn` is as for Caps. Up to a turn of waiting for the sleep of `pacer` only rounds a frame up.
-  Activities(const Trace& trace, Duration turn, ProcessId pacer = kNone<ProcessId>);
+  Activities(const Trace& trace, Cadence cadence);
 
-  // Calls `visit(activity, time)` once, or twice for a wait that is in part rounding. `process` is the
+  // Calls `visit(activity, time)` once, or twice for a segment that is in part rounding. `process` is the
   // frame's.
   template <typename Visit>
   void Split(const PathSegment& segment, ProcessId process, Visit visit) const {
-    const Duration whole = segment.range.length();
-    if (segment.state != PathState::kSleep && segment.state != PathState::kVsync)
-      return visit(Of(segment, process), whole);
-    Activity activity = Of(segment, process);
+    const Activity activity = Of(segment, process);
     const Duration rounding = RoundingIn(segment, activity);
-    if (rounding < whole) visit(activity, whole - rounding);
-    activity.kind = segment.state == PathState::kSleep ? Activity::Kind::kCap : Activity::Kind::kVsync;
-    if (rounding > 0) visit(activity, rounding);
+    if (rounding < segment.range.length() || rounding == 0)
+      visit(activity, segment.range.length() - rounding);
+    if (rounding > 0) visit(RoundingOf(segment, activity), rounding);
   }
 
   Activity Of(const PathSegment& segment, ProcessId process) const;
   Activity Of(const GpuJob& job) const;
   Activity WorkIn(ZoneId zone, ThreadId thread) const { return {Activity::Kind::kCpu, NameOf(zone, thread)}; }
+  Activity CapIn(ZoneId zone, ThreadId thread) const { return {Activity::Kind::kCap, NameOf(zone, thread)}; }
 
   const Caps& caps() const { return caps_; }
 
@@ -36,13 +33,12 @@ class Activities {
  private:
   uint32_t NameOf(ZoneId zone, ThreadId thread) const;
   Duration RoundingIn(const PathSegment& segment, Activity activity) const;
+  Activity RoundingOf(const PathSegment& segment, Activity activity) const;
   uint32_t Intern(const std::string& name);
   void NameZones();
 
   const Trace& trace_;
   Caps caps_;
-  Duration turn_;
-  ProcessId pacer_;
   std::vector<std::string> names_{""};
   std::map<std::string, uint32_t> numbers_;
   std::vector<uint32_t> zone_names_;     // By StringId.

@@ -27,9 +27,11 @@ struct Activity {
     kCap,
   };
 
+  static constexpr uint32_t kOtherProgram = 1;
+
   Kind kind = Kind::kUnknown;
   uint32_t name = 0;
-  uint32_t place = 0;  // A GPU queue, or a display.
+  uint32_t place = 0;  // A GPU queue or a display; for contention, kOtherProgram or 0.
 
   bool is_rounding() const { return kind >= Kind::kVsync; }
   bool is_passive() const { return kind == Kind::kSleep || kind == Kind::kIo || kind == Kind::kUnknown; }

@@ -9,8 +9,7 @@ void FindCapsPart(const Inquiry& inquiry, Cause& cause) {
   const Caps& caps = inquiry.study.activities.caps();
   if (inquiry.growth.activity.is_rounding()) {
     cause.detail = CauseDetail::kSlowCap;
-  } else if (cause.kind == CauseKind::kSleep && caps.PeriodOf(cause.longest) == 0 &&
-             caps.MissedDeadlineOf(cause.longest)) {
+  } else if (cause.kind == CauseKind::kSleep && caps.EndsLate(cause.longest)) {
     cause.detail = CauseDetail::kLateTimer;
   }
 }

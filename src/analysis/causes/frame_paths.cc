@@ -142,7 +142,7 @@ class BatchWalker {
     if (pace != Pace::kIdle || !is_passive) return false;
     // A limiter that is waited for paces the frames, and the work before it may have missed its deadline.
     return segment.state != PathState::kSleep || segment.awaited_since >= segment.range.end ||
-           activities_.caps().PeriodOf(segment) == 0;
+           std::ranges::none_of(activities_.caps().SlackIn(segment), &Slack::is_cap);
   }
 
   // The latest thread on the path that kept its own time while nobody waited for it; or the earliest, if the
@@ -243,7 +243,7 @@ const Spending* FramePath::Find(Activity activity) const {
 }
 
 Activities ActivitiesOf(const Trace& trace, const Frames& frames, const FrameStream& stream) {
-  return {trace, TurnOf(frames, stream), FindPacer(trace, frames, stream)};
+  return {trace, CadenceOf(trace, frames, stream)};
 }
 
 std::vector<PathTarget> FindFrameTargets(const Trace& trace, const Frames& frames,

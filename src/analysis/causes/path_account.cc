@@ -1,7 +1,6 @@
 #include "analysis/causes/path_account.h"
 
 #include "analysis/causes/frame_paths.h"
-#include "analysis/pacing/pacing.h"
 
 namespace stallscope {
 namespace {
@@ -18,10 +17,9 @@ PathAccount WalkAndFold(const Trace& trace, const PathTarget& target, const Paci
 }  // namespace
 
 PathAccount AccountFor(const Trace& trace, const PathTarget& target) {
-  const Caps caps(trace, target.range.length());
-  return WalkAndFold(trace, target, [&](const PathSegment& segment) {
-    return segment.state == PathState::kSleep ? std::min(caps.PeriodOf(segment), segment.range.length()) : 0;
-  });
+  const Caps caps(trace, target.zone == kNone<ZoneId> ? Cadence{.turn = target.range.length()}
+                                                      : CadenceOf(trace, target.zone));
+  return WalkAndFold(trace, target, [&](const PathSegment& segment) { return caps.TimeIn(segment); });
 }
 
 PathAccount AccountFor(const Trace& trace, const Frames& frames, size_t number,

@@ -40,7 +40,7 @@ void AddThread(const Trace& trace, const Activities& activities, ProcessId proce
   for (const PathSegment& segment : FindOwnStates(trace, thread, range)) {
     if (segment.state == PathState::kGpu || segment.evidence == Evidence::kOtherThread) continue;
     if (segment.state == PathState::kRunning) {
-      tally.running[thread] += segment.range.length();
+      tally.running[thread] += segment.range.length() - activities.caps().TimeIn(segment);
       ++tally.on_core[{activities.Of(segment, process), segment.cpu}];
     }
     // A zone that straddles two frames is one instance, of the first.

@@ -26,6 +26,7 @@ class Judge {
     AddUpPaths();
     ChooseBound();
     summary_.largest = Largest(summary_.bound);
+    FindLimiter();
     summary_.turn = TurnOf(study_.frames, study_.stream);
     std::tie(summary_.busiest_thread, summary_.thread_time) = Busiest(study_.usual.running);
     std::tie(summary_.busiest_queue, summary_.queue_time) = Busiest(study_.usual.gpu_busy);
@@ -77,6 +78,20 @@ class Judge {
       if (BoundOf(activity) == bound) largest = std::max(largest, {time, activity});
     }
     return study_.activities.NameOf(largest.second);
+  }
+
+  void FindLimiter() {
+    for (const ThreadId thread : study_.paths.threads) {
+      if (trace_.threads[thread].process != study_.stream.process) continue;
+      for (const Rhythm& rhythm : study_.activities.caps().RhythmsOf(thread)) {
+        Activity activity = study_.activities.CapIn(rhythm.zone, thread);
+        if (!rhythm.is_cap()) activity.kind = Kind::kSleep;
+        const auto spent = by_activity_.find(activity);
+        if ((rhythm.spins || rhythm.is_in_doubt()) && spent != by_activity_.end() &&
+            spent->second >= Scaled(total_, threshold::kLeastCap))
+          summary_.limiter = rhythm;
+      }
+    }
   }
 
   // One that refreshes once for each frame.

@@ -3,6 +3,7 @@
 
 #include "analysis/causes/activity.h"
 #include "analysis/causes/steps.h"
+#include "analysis/pacing/rhythm.h"
 
 namespace stallscope {
 
@@ -29,6 +30,8 @@ struct StreamSummary {
   Duration spare = 0;
   Duration over_refresh = 0;              // By how much its work misses a refresh in each frame.
   DisplayId paced_by = kNone<DisplayId>;  // Where only that it keeps pace shows a cap.
+  // A limiter on the path that spins, or a sleep there that may or may not be a limiter.
+  std::optional<Rhythm> limiter;
 
   // In a typical frame, on the path or off it.
   ThreadId busiest_thread = kNone<ThreadId>;

@@ -1,20 +1,20 @@
 #include "analysis/diff/diff.h"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <functional>
 #include <set>
+#include <span>
+
+#include "analysis/basics/statistics.h"
+#include "analysis/diff/thresholds.h"
 
 namespace stallscope {
 namespace {
 
-using Runs = std::vector<RunProfile>;
+using Runs = std::span<const RunProfile>;
 using Verdict = Change::Verdict;
 
-// With one run a side there is nothing to tell run-to-run noise by, so this share of each figure stands for
-// it.
-constexpr double kAssumedNoise = 0.01;
+using Excuse = Change::Excuse;
 
 // Student's t that 0.5% of draws exceed.
 double CriticalValue(size_t freedom) {
@@ -26,127 +26,195 @@ struct Side {
   double mean = 0;
   double squares = 0;  // Of the runs' distances from it.
   double within = 0;   // The variance of the mean that the runs' own errors give.
+  double disturbed = 0;
 };
 
-Side SideOf(const Runs& runs, const std::function<Measure(const RunProfile&)>& figure) {
+Side SideOf(Runs runs, const std::function<Measure(const RunProfile&)>& figure) {
   const auto count = static_cast<double>(runs.size());
   Side side;
   for (const RunProfile& run : runs) side.mean += figure(run).value / count;
   for (const RunProfile& run : runs) {
     side.squares += std::pow(figure(run).value - side.mean, 2);
+    side.disturbed += figure(run).disturbed / count;
     side.within += std::pow(figure(run).error / count, 2);
   }
   return side;
 }
 
-std::string Magnitude(double nanoseconds) { return FormatDuration(std::llround(std::abs(nanoseconds))); }
+std::vector<Duration> EachOf(Runs runs, Duration RunProfile::* figure) {
+  std::vector<Duration> values(runs.size());
+  std::ranges::transform(runs, values.begin(), figure);
+  return values;
+}
+
+// The program's own doing, as far as the kind tells. Waiting for a core or a queue depends on the machine.
+bool IsOwn(const ActivityName& activity) {
+  using enum Activity::Kind;
+  const Activity::Kind kind = activity.kind;
+  return kind == kCpu || kind == kGpu || kind == kSleep || kind == kIo || kind == kUnknown;
+}
+
+double TimeIn(const RunProfile& run, Activity::Kind kind, const std::string& name) {
+  const auto found = run.on_path.find({kind, name});
+  return found == run.on_path.end() ? 0 : found->second.value;
+}
+
+// A sleep that one run leaves in doubt is read as the others read it, or the reading would pass for a change.
+void SettleDoubts(std::vector<RunProfile>& all) {
+  using enum Activity::Kind;
+  std::map<std::string, std::set<std::pair<bool, bool>>> readings;  // Whether it is sure, and a cap.
+  for (const RunProfile& run : all) {
+    for (const auto& [activity, measure] : run.on_path) {
+      const std::string& name = activity.name;
+      if (activity.kind == kCap || activity.kind == kSleep)
+        readings[name].emplace(!run.doubtful_sleeps.contains(name),
+                               TimeIn(run, kCap, name) > TimeIn(run, kSleep, name));
+    }
+  }
+  for (RunProfile& run : all) {
+    for (const std::string& name : run.doubtful_sleeps) {
+      if (!readings.contains(name)) continue;
+      const bool is_cap = readings.at(name).rbegin()->second;
+      if (is_cap == (TimeIn(run, kCap, name) > TimeIn(run, kSleep, name))) continue;
+      const Measure moved = std::exchange(run.on_path[{is_cap ? kSleep : kCap, name}], {});
+      Measure& kept = run.on_path[{is_cap ? kCap : kSleep, name}];
+      kept = {kept.value + moved.value, std::hypot(kept.error, moved.error)};
+      run.busy.value += is_cap ? -moved.value : moved.value;
+    }
+  }
+}
+
+void ExcuseChange(Change& change, Excuse excuse) {
+  if (std::exchange(change.verdict, Verdict::kSame) != Verdict::kSame) change.excuse = excuse;
+}
 
 class RunComparer {
  public:
-  RunComparer(const Runs& before, const Runs& after) : before_(before), after_(after) {}
+  RunComparer(Runs before, Runs after) : before_(before), after_(after) {}
 
   Comparison Compare() {
-    const double typical = SideOf(before_, &RunProfile::p50).mean;
-    least_ = std::min(typical / 50, 0.5 * kMillisecond);
-    result_.p50 = ChangeOf("p50", &RunProfile::p50, least_);
-    result_.p99 = ChangeOf("p99", &RunProfile::p99, SideOf(before_, &RunProfile::p99).mean / 10);
-    result_.late_share = ChangeOf("late frames", &RunProfile::late_share, 0.002);
-    result_.busy = ChangeOf("path without the cap", &RunProfile::busy, least_);
-    CompareCauses();
-    result_.is_regression = Any(Verdict::kWorse);
-    result_.verdict = Headline() + Harmless();
-    AddCaveats();
+    least_ =
+        std::min(SideOf(before_, &RunProfile::p50).mean * diff::kLeastChange, diff::kLeastChangeOfLongFrames);
+    result_.p50 = ChangeOf(&RunProfile::p50, least_);
+    result_.p99 =
+        ChangeOf(&RunProfile::p99, SideOf(before_, &RunProfile::p99).mean * diff::kLeastChangeOfP99);
+    result_.late_share = ChangeOf(&RunProfile::late_share, diff::kLeastChangeOfLateShare);
+    result_.busy = ChangeOf(&RunProfile::busy, least_);
+    CompareStalls();
+    CompareActivities();
+    ExcuseActivities();
+    FindNewLateCause();
+    DescribeRuns();
     return std::move(result_);
   }
 
  private:
   size_t Freedom() const { return before_.size() + after_.size() - 2; }
-  bool KnowsNoise() const { return Freedom() >= 2; }
+  bool KnowsNoise() const { return before_.size() + after_.size() >= diff::kFewestRunsForNoise; }
 
   // It has changed if the interval leaves out zero, and the change is at least `least`.
-  Change ChangeOf(std::string name, const std::function<Measure(const RunProfile&)>& figure,
-                  double least) const {
+  Change ChangeOf(const std::function<Measure(const RunProfile&)>& figure, double least) const {
     const Side before = SideOf(before_, figure);
     const Side after = SideOf(after_, figure);
     const double sizes = 1.0 / static_cast<double>(before_.size()) + 1.0 / static_cast<double>(after_.size());
     const double between =
         Freedom() == 0 ? 0 : (before.squares + after.squares) / static_cast<double>(Freedom()) * sizes;
     const double within = before.within + after.within;
-    constexpr size_t kFreedomOfBlocks = 8;
+    const double assumed = std::pow(diff::kAssumedNoise * before.mean, 2) * sizes;
     const double margin =
-        KnowsNoise()
-            ? std::max(CriticalValue(Freedom()) * std::sqrt(between),
-                       CriticalValue(kFreedomOfBlocks * 2) * std::sqrt(within))
-            : CriticalValue(kFreedomOfBlocks) *
-                  std::sqrt(within + std::max(between, std::pow(kAssumedNoise * before.mean, 2) * sizes));
-    Change change{std::move(name),
-                  "",
-                  before.mean,
-                  after.mean,
-                  after.mean - before.mean - margin,
-                  after.mean - before.mean + margin};
-    if (change.low > 0 && change.size() >= least) change.verdict = Verdict::kWorse;
-    if (change.high < 0 && -change.size() >= least) change.verdict = Verdict::kBetter;
+        KnowsNoise() ? std::max(CriticalValue(Freedom()) * std::sqrt(between),
+                                CriticalValue(diff::kFreedomOfBlocks * 2) * std::sqrt(within))
+                     : CriticalValue(diff::kFreedomOfBlocks) * std::sqrt(within + std::max(between, assumed));
+    // More runs would show whether other programs take more by chance.
+    const double disturbance = KnowsNoise() ? 0 : after.disturbed - before.disturbed;
+    const double size = after.mean - before.mean;
+    Change change{before.mean, after.mean, size - margin - std::max(0.0, disturbance),
+                  size + margin - std::min(0.0, disturbance)};
+    if (change.low > 0 && size >= least) change.verdict = Verdict::kWorse;
+    if (change.high < 0 && -size >= least) change.verdict = Verdict::kBetter;
     return change;
   }
 
-  bool Any(Verdict verdict) const {
-    return result_.p50.verdict == verdict || result_.p99.verdict == verdict ||
-           result_.late_share.verdict == verdict || result_.busy.verdict == verdict ||
-           (verdict == Verdict::kWorse && has_grown_work_);
+  // A stall counts if half the runs have it, and a hang if any has.
+  void CompareStalls() {
+    const std::vector<Duration> before = EachOf(before_, &RunProfile::stall);
+    const std::vector<Duration> after = EachOf(after_, &RunProfile::stall);
+    const auto exceeds = [](const std::vector<Duration>& some, const std::vector<Duration>& others) {
+      return static_cast<double>(Median(some)) >=
+             std::max(diff::kLeastStall, diff::kStallFactor * static_cast<double>(std::ranges::max(others)));
+    };
+    result_.stall = {static_cast<double>(Median(before)), static_cast<double>(Median(after))};
+    if (exceeds(after, before)) result_.stall.verdict = Verdict::kWorse;
+    if (exceeds(before, after)) result_.stall.verdict = Verdict::kBetter;
+
+    Change& hang = result_.hang;
+    hang = {static_cast<double>(std::ranges::max(EachOf(before_, &RunProfile::hang))),
+            static_cast<double>(std::ranges::max(EachOf(after_, &RunProfile::hang)))};
+    if ((hang.before > 0) != (hang.after > 0))
+      hang.verdict = hang.after > 0 ? Verdict::kWorse : Verdict::kBetter;
   }
 
-  Change ChangeOfActivity(const std::string& name, const std::string& kind,
-                          std::map<std::string, Measure> RunProfile::* figures) const {
+  Change ChangeOfActivity(const ActivityName& activity,
+                          std::map<ActivityName, Measure> RunProfile::* figures) const {
     Change change = ChangeOf(
-        name,
         [&](const RunProfile& run) {
-          return (run.*figures).contains(name) ? (run.*figures).at(name) : Measure{};
+          const auto found = (run.*figures).find(activity);
+          return found == (run.*figures).end() ? Measure{} : found->second;
         },
         least_);
-    change.kind = kind;
+    change.activity = activity;
     return change;
   }
 
-  void CompareCauses() {
-    std::map<std::string, std::string> kinds;
+  void CompareActivities() {
+    std::set<ActivityName> activities;
     for (const Runs* runs : {&before_, &after_}) {
-      for (const RunProfile& run : *runs) kinds.insert(run.kinds.begin(), run.kinds.end());
+      for (const RunProfile& run : *runs) {
+        for (const auto& [activity, measure] : run.on_path) activities.insert(activity);
+        for (const auto& [activity, measure] : run.work) activities.insert(activity);
+      }
     }
-    for (const auto& [name, kind] : kinds) {
-      const Change on_path = ChangeOfActivity(name, kind, &RunProfile::on_path);
-      const Change work = ChangeOfActivity(name, kind, &RunProfile::work);
-      if (std::max(on_path.before, on_path.after) >= least_ / 2) result_.on_path.push_back(on_path);
-      // Others' noise on the path must not hide work that surely grew there.
-      has_grown_work_ =
-          has_grown_work_ || (on_path.verdict == Verdict::kWorse && work.verdict == Verdict::kWorse &&
-                              result_.busy.size() > on_path.size() / 2);
-      if (work.verdict != Verdict::kSame && std::abs(on_path.size()) < std::abs(work.size()) / 5)
-        result_.off_path.push_back(work);
+    for (const ActivityName& activity : activities) {
+      const Change on_path = ChangeOfActivity(activity, &RunProfile::on_path);
+      const Change work = ChangeOfActivity(activity, &RunProfile::work);
+      if (std::max(on_path.before, on_path.after) >= least_ * diff::kWorthListing)
+        result_.on_path.push_back(on_path);
+      if (work.verdict != Verdict::kSame &&
+          std::abs(on_path.size()) < std::abs(work.size()) * diff::kOffPathShare)
+        ExcuseChange(result_.off_path.emplace_back(work), Excuse::kOffPath);
+      // A sleep that shrank while the frames did not may be a limiter that was not recognised.
+      const bool may_be_slack = activity.kind == Activity::Kind::kSleep && on_path.size() < 0 &&
+                                result_.p50.verdict != Verdict::kBetter;
+      if (IsOwn(activity)) (may_be_slack ? lost_sleep_ : own_growth_) += on_path.size();
     }
     for (std::vector<Change>* changes : {&result_.on_path, &result_.off_path})
       std::ranges::stable_sort(*changes, std::greater(),
                                [](const Change& change) { return std::abs(change.size()); });
   }
 
-  // Of the causes that moved the same way as the frames, those that did so beyond doubt; or else the largest.
-  std::string Reasons(Verdict verdict) const {
-    std::vector<std::string> sure;
-    std::string likely;
-    for (const Change& change : result_.on_path) {
-      if (change.kind == "cap" || (change.size() > 0) != (verdict == Verdict::kWorse)) continue;
-      const std::string text = fmt::format("{} {} by {}", change.name, change.size() > 0 ? "grew" : "shrank",
-                                           Magnitude(change.size()));
-      if (change.verdict == verdict && sure.size() < 3) sure.push_back(text);
-      if (likely.empty()) likely = text;
+  // Whole frames that changed need no excuse for their parts. Otherwise a part counts by itself, since noise
+  // elsewhere on the path, or a cap, must not hide it.
+  void ExcuseActivities() {
+    for (Change& change : result_.on_path) {
+      const Activity activity{change.activity.kind};
+      const bool frames_agree =
+          std::ranges::any_of(std::array{&result_.p50, &result_.busy},
+                              [&](const Change* whole) { return whole->verdict == change.verdict; });
+      const bool is_work = activity.kind == Activity::Kind::kCpu || activity.kind == Activity::Kind::kGpu;
+      const double kept = own_growth_ + (is_work ? 0 : lost_sleep_);
+      if (activity.is_rounding()) {
+        if (change.verdict != result_.p50.verdict) ExcuseChange(change, Excuse::kCap);
+      } else if (!frames_agree && !IsOwn(change.activity)) {
+        ExcuseChange(change, Excuse::kNotOwn);
+      } else if (!frames_agree && change.verdict != Verdict::kSame &&
+                 kept / change.size() < diff::kKeptShare) {
+        ExcuseChange(change, Excuse::kMadeUpFor);
+      }
     }
-    if (!sure.empty()) return fmt::format(" On the path, {}.", fmt::join(sure, ", and "));
-    return likely.empty() ? ""
-                          : fmt::format(" No one cause stands out from the noise; the most, {}.", likely);
   }
 
-  std::string NewLateCause() const {
-    std::map<std::string, double> gained;
+  void FindNewLateCause() {
+    std::map<ActivityName, double> gained;
     for (const auto& [runs, sign] : {std::pair(&before_, -1.0), {&after_, 1.0}}) {
       for (const RunProfile& run : *runs) {
         for (const auto& [cause, count] : run.late_by_cause)
@@ -154,79 +222,45 @@ class RunComparer {
       }
     }
     const auto most = std::ranges::max_element(gained, {}, [](const auto& entry) { return entry.second; });
-    return most == gained.end() || most->second <= 0
-               ? ""
-               : fmt::format(" More frames are late for {}.", most->first);
+    if (most != gained.end() && most->second > 0) result_.new_late_cause = most->first;
   }
 
-  std::string Headline() const {
-    const Verdict verdict = result_.is_regression ? Verdict::kWorse : Verdict::kBetter;
-    if (!Any(verdict))
-      return fmt::format(
-          "No regression: a typical frame took {} and now takes {}, and any change is less than {}.",
-          Magnitude(result_.p50.before), Magnitude(result_.p50.after),
-          Magnitude(std::max(-result_.p50.low, result_.p50.high)));
-    const auto from_to = [](const Change& change) {
-      return fmt::format("from {} to {}", Magnitude(change.before), Magnitude(change.after));
-    };
-    std::vector<std::string> parts;
-    if (result_.p50.verdict == verdict) {
-      parts.push_back("a typical frame went " + from_to(result_.p50));
-    } else if (result_.busy.verdict == verdict) {
-      parts.push_back("frames keep to their cap, but the path before it went " + from_to(result_.busy));
-    } else if (result_.is_regression && has_grown_work_) {
-      parts.emplace_back("the frames vary too much to show it, but their work grew");
-    }
-    const bool is_every_frame = !parts.empty();
-    if (result_.p99.verdict == verdict) parts.push_back("the 99th percentile went " + from_to(result_.p99));
-    if (result_.late_share.verdict == verdict)
-      parts.push_back(fmt::format("late frames went from {:.1f}% to {:.1f}%", 100 * result_.late_share.before,
-                                  100 * result_.late_share.after));
-    const bool has_more_late =
-        result_.is_regression && (!is_every_frame || result_.late_share.verdict == verdict);
-    return fmt::format("{}: {}.{}{}", result_.is_regression ? "Regression" : "Improvement",
-                       fmt::join(parts, "; "), is_every_frame ? Reasons(verdict) : "",
-                       has_more_late ? NewLateCause() : "");
-  }
-
-  std::string Harmless() const {
-    const auto grown = std::ranges::find(result_.off_path, Verdict::kWorse, &Change::verdict);
-    if (grown == result_.off_path.end()) return {};
-    return fmt::format(" Off the path, {} grew by {} a frame{}.", grown->name, Magnitude(grown->size()),
-                       result_.is_regression ? "" : ", which is harmless");
-  }
-
-  void AddCaveats() {
-    if (!KnowsNoise())
-      result_.caveats.push_back(
-          fmt::format("So few runs cannot show the noise from run to run, which is taken to be {:.0f}%. Give "
-                      "three or more on each side.",
-                      100 * kAssumedNoise));
-    std::set<std::string> streams;
+  void DescribeRuns() {
+    result_.runs_before = before_.size();
+    result_.runs_after = after_.size();
     for (const Runs* runs : {&before_, &after_}) {
-      for (const RunProfile& run : *runs) streams.insert(run.stream);
+      for (const RunProfile& run : *runs) {
+        if (std::ranges::count(result_.streams, run.stream) == 0) result_.streams.push_back(run.stream);
+      }
     }
-    if (streams.size() > 1)
-      result_.caveats.push_back(
-          fmt::format("The runs' frames do not all have one name: {}.", fmt::join(streams, "; ")));
+    if (KnowsNoise()) return;
+    result_.assumed_noise = diff::kAssumedNoise;
+    const double more =
+        SideOf(after_, &RunProfile::p50).disturbed - SideOf(before_, &RunProfile::p50).disturbed;
+    if (std::abs(more) >= least_) result_.disturbance = more;
   }
 
-  const Runs& before_;
-  const Runs& after_;
-  double least_ = 0;  // A smaller change is not worth failing a build for.
-  bool has_grown_work_ = false;
+  Runs before_;
+  Runs after_;
+  double least_ = 0;
+  double own_growth_ = 0;  // Of the path, without the next.
+  double lost_sleep_ = 0;
   Comparison result_;
 };
 
 }  // namespace
 
-std::string_view NameOf(Change::Verdict verdict) {
-  constexpr std::string_view kNames[] = {"same", "worse", "better"};
-  return kNames[static_cast<size_t>(verdict)];
+bool Comparison::Has(Change::Verdict verdict) const {
+  const auto has = [&](const Change& change) { return change.verdict == verdict; };
+  return has(p50) || has(p99) || has(late_share) || has(busy) || has(stall) || has(hang) ||
+         std::ranges::any_of(on_path, has);
 }
 
 Comparison CompareRuns(const std::vector<RunProfile>& before, const std::vector<RunProfile>& after) {
-  return RunComparer(before, after).Compare();
+  std::vector<RunProfile> all = before;
+  all.insert(all.end(), after.begin(), after.end());
+  SettleDoubts(all);
+  return RunComparer(std::span(all).first(before.size()), std::span(all).last(after.size())).Compare();
 }
 
 }  // namespace stallscope

@@ -5,18 +5,15 @@
 #include "analysis/basics/statistics.h"
 #include "analysis/causes/growth.h"
 #include "analysis/diff/diff.h"
-#include "analysis/pacing/pacing.h"
-#include "report/activity_text.h"
+#include "analysis/diff/thresholds.h"
 
 namespace stallscope {
 namespace {
 
-constexpr size_t kFewestToCompare = 5;
+using diff::kBlocks;
 
-// Neighbouring frames are alike, so the error comes from a few long blocks of them.
 template <typename Statistic>
 Measure MeasureOf(const std::vector<Duration>& values, Statistic statistic) {
-  constexpr size_t kBlocks = 5;
   std::array<double, kBlocks> blocks{};
   const auto at = [&](size_t block) {
     return values.begin() + static_cast<std::ptrdiff_t>(block * values.size() / kBlocks);
@@ -39,73 +36,139 @@ Measure QuantileOf(const std::vector<Duration>& values, double share) {
   });
 }
 
-std::string KindOf(Activity activity) {
-  return std::string(activity.is_rounding() ? "cap" : NameOf(CauseKindOf(activity)));
+bool IsDisturbance(Activity activity) {
+  using enum Activity::Kind;
+  return (activity.kind == kContention && activity.place == Activity::kOtherProgram) ||
+         activity.kind == kInterrupt || activity.kind == kReady || activity.kind == kGpuRival;
+}
+
+Duration DisturbanceIn(const FramePath& path) {
+  Duration time = 0;
+  for (const Spending& spent : path.spending) time += IsDisturbance(spent.activity) ? spent.net : 0;
+  return std::max<Duration>(0, time);
+}
+
+Measure QuantileOf(const std::vector<Duration>& values, const std::vector<Duration>& disturbances,
+                   double share) {
+  Measure measure = QuantileOf(values, share);
+  std::vector<Duration> undisturbed(values.size());
+  std::ranges::transform(values, disturbances, undisturbed.begin(), std::minus());
+  measure.disturbed = measure.value - static_cast<double>(Quantile(undisturbed, share));
+  return measure;
+}
+
+// The path of a frame that waits for a pacer leaves the program. The work of its thread is what it has before
+// that cap all the same, as it would be before a limiter of its own.
+std::vector<Spending> SpendingOf(const StreamStudy& study, size_t index) {
+  std::vector<Spending> spending = study.paths.frames[index].spending;
+  const Cadence& cadence = study.activities.caps().cadence();
+  if (cadence.pacer == kNone<ProcessId> || cadence.thread == kNone<ThreadId>) return spending;
+  std::map<Activity, Duration> hidden;
+  for (const PathSegment& segment : FindOwnStates(study.trace, cadence.thread, study.FrameAt(index).range)) {
+    if (segment.state == PathState::kRunning)
+      hidden[study.activities.Of(segment, study.stream.process)] += segment.range.length();
+  }
+  for (const Spending& spent : spending) hidden[spent.activity] -= std::max<Duration>(0, spent.net);
+  const auto cap = std::ranges::max_element(
+      spending, {}, [](const Spending& spent) { return spent.activity.is_rounding() ? spent.net : 0; });
+  if (cap == spending.end() || !cap->activity.is_rounding()) return spending;
+  const Activity pacer = cap->activity;
+  for (const auto& [activity, time] : hidden) {
+    if (time <= 0) continue;
+    spending.push_back({.activity = activity, .net = time});
+    spending.push_back({.activity = pacer, .net = -time});
+  }
+  return spending;
 }
 
 void AddPaths(const StreamStudy& study, RunProfile& profile) {
   const std::vector<size_t> ordinary = study.OrdinaryFrames();
   std::map<Activity, std::vector<Duration>*> series_of;
-  std::map<std::string, std::vector<Duration>> series;
+  std::map<ActivityName, std::vector<Duration>> series;
   std::vector<Duration> busy(ordinary.size());
+  std::vector<Duration> disturbances;
   for (size_t i = 0; i < ordinary.size(); ++i) {
-    for (const Spending& spent : study.paths.frames[ordinary[i]].spending) {
+    for (const Spending& spent : SpendingOf(study, ordinary[i])) {
       std::vector<Duration>*& times = series_of[spent.activity];
-      if (times == nullptr) {
-        const std::string name = Describe(study.activities.NameOf(spent.activity));
-        times = &series.try_emplace(name, ordinary.size()).first->second;
-        profile.kinds[name] = KindOf(spent.activity);
-      }
+      if (times == nullptr)
+        times = &series.try_emplace(study.activities.NameOf(spent.activity), ordinary.size()).first->second;
       (*times)[i] += spent.net;
       busy[i] += spent.activity.is_rounding() ? 0 : spent.net;
     }
+    disturbances.push_back(DisturbanceIn(study.paths.frames[ordinary[i]]));
   }
-  profile.busy = QuantileOf(busy, 0.5);
+  profile.busy = QuantileOf(busy, disturbances, 0.5);
   for (const auto& [name, times] : series) profile.on_path[name] = MeasureOf(times, Mean);
   for (const auto& [activity, amount] : study.usual.amounts) {
     if (activity.kind != Activity::Kind::kCpu && activity.kind != Activity::Kind::kGpu) continue;
-    const std::string name = Describe(study.activities.NameOf(activity));
-    Measure& work = profile.work[name];
+    Measure& work = profile.work[study.activities.NameOf(activity)];
     work = {work.value + static_cast<double>(amount.time),
             std::hypot(work.error, static_cast<double>(amount.error))};
-    profile.kinds[name] = KindOf(activity);
   }
+}
+
+void AddDoubtfulSleeps(const StreamStudy& study, RunProfile& profile) {
+  for (const ThreadId thread : study.paths.threads) {
+    if (study.trace.threads[thread].process != study.stream.process) continue;
+    for (const Rhythm& rhythm : study.activities.caps().RhythmsOf(thread)) {
+      if (rhythm.is_in_doubt())
+        profile.doubtful_sleeps.insert(
+            study.activities.NameOf(study.activities.CapIn(rhythm.zone, thread)).name);
+    }
+  }
+}
+
+void AddLateFrames(const StreamStudy& study, RunProfile& profile) {
+  std::vector<Duration> lates;
+  size_t disturbed = 0;
+  Duration stall = 0;
+  for (size_t index = 0; index < study.stream.frames.size(); ++index) {
+    const Frame& frame = study.FrameAt(index);
+    if (!frame.is_judged()) continue;
+    lates.push_back(frame.is_late() ? 1 : 0);
+    if (!frame.is_late()) {
+      stall = 0;
+      continue;
+    }
+    ++profile.late;
+    const Duration excess = frame.range.length() - frame.typical;
+    const std::vector<Growth> grown = FindGrowth(study, index, excess).grown;
+    if (!grown.empty()) ++profile.late_by_cause[study.activities.NameOf(grown.front().activity)];
+    disturbed += !grown.empty() && IsDisturbance(grown.front().activity) ? 1 : 0;
+    stall = CappedSum(stall, std::max<Duration>(0, excess - DisturbanceIn(study.paths.frames[index])));
+    profile.stall = std::max(profile.stall, stall);
+  }
+  const auto frames = static_cast<double>(lates.size());
+  profile.late_share = MeasureOf(lates, Mean);
+  // Late frames that happen to be evenly spread are still a count, with the noise of one.
+  profile.late_share.error =
+      std::max(profile.late_share.error, std::sqrt(static_cast<double>(profile.late)) / frames);
+  profile.late_share.disturbed = static_cast<double>(disturbed) / frames;
 }
 
 }  // namespace
 
-Result<RunProfile> ProfileRun(const Trace& trace, const FrameOptions& options, const std::string& wanted) {
-  const Result<Frames> frames = FindFrames(trace, options);
-  if (!frames) return frames.error();
-  if (frames->all.empty()) return Error{"there are no frames to compare. " + AdviseOnMissingFrames(trace)};
-  const auto named = std::ranges::find(frames->streams, wanted, &FrameStream::name);
-  const FrameStream& stream = named == frames->streams.end() ? frames->streams.front() : *named;
-  const Activities activities(trace, TurnOf(*frames, stream), FindPacer(trace, *frames, stream));
-  const StreamStudy study = StudyStream(trace, *frames, stream, activities);
-  RunProfile profile{stream.name};
+Result<RunProfile> ProfileRun(const Trace& trace, const Frames& frames, const std::string& wanted) {
+  const auto named = std::ranges::find(frames.streams, wanted, &FrameStream::name);
+  const FrameStream& stream = named == frames.streams.end() ? frames.streams.front() : *named;
+  const Activities activities = ActivitiesOf(trace, frames, stream);
+  const StreamStudy study = StudyStream(trace, frames, stream, activities);
   std::vector<Duration> lengths;
-  std::vector<Duration> lates;
+  std::vector<Duration> disturbances;
   for (size_t index = 0; index < stream.frames.size(); ++index) {
-    const Frame& frame = study.FrameAt(index);
-    if (!frame.is_judged()) continue;
-    lengths.push_back(frame.range.length());
-    lates.push_back(frame.is_late() ? 1 : 0);
-    if (!frame.is_late()) continue;
-    ++profile.late;
-    const std::vector<Growth> grown = FindGrowth(study, index, frame.range.length() - frame.typical).grown;
-    if (!grown.empty()) ++profile.late_by_cause[Describe(activities.NameOf(grown.front().activity))];
+    if (!study.FrameAt(index).is_judged()) continue;
+    lengths.push_back(study.FrameAt(index).range.length());
+    disturbances.push_back(DisturbanceIn(study.paths.frames[index]));
   }
-  profile.frames = lengths.size();
-  if (profile.frames < kFewestToCompare)
+  RunProfile profile{stream.name, lengths.size()};
+  if (profile.frames < kBlocks)
     return Error{fmt::format("{} has {} whole frames, and a comparison needs {}", stream.name, profile.frames,
-                             kFewestToCompare)};
-  profile.p50 = QuantileOf(lengths, 0.5);
-  profile.p99 = QuantileOf(lengths, 0.99);
-  profile.late_share = MeasureOf(lates, Mean);
-  // Late frames that happen to be evenly spread are still a count, with the noise of one.
-  profile.late_share.error = std::max(profile.late_share.error, std::sqrt(static_cast<double>(profile.late)) /
-                                                                    static_cast<double>(profile.frames));
+                             kBlocks)};
+  profile.p50 = QuantileOf(lengths, disturbances, 0.5);
+  profile.p99 = QuantileOf(lengths, disturbances, 0.99);
+  AddLateFrames(study, profile);
   AddPaths(study, profile);
+  AddDoubtfulSleeps(study, profile);
   return profile;
 }
 

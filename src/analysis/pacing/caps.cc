@@ -1,153 +1,197 @@
 #include "analysis/pacing/caps.h"
 
 #include "analysis/basics/statistics.h"
-#include "analysis/waits/waits.h"
+#include "analysis/pacing/spins.h"
+#include "analysis/pacing/thresholds.h"
 
 namespace stallscope {
 namespace {
 
-// A limiter may sleep in several steps, with no more than a look at the clock between them.
-constexpr Duration kLongestLook = 150 * kMicrosecond;
-constexpr size_t kMostWaitsBetween = 512;
+using pacing::Pause;
+using pacing::Pauses;
 
-StringId NameOfZone(const Trace& trace, ZoneId zone) {
-  return zone == kNone<ZoneId> ? StringId::kEmpty : trace.zones.all[zone].name;
+Rhythm FindRhythmOfSleeps(const Trace& trace, ThreadId thread, const Pauses& sleeps, const Cadence& cadence) {
+  Pauses pauses = pacing::WithoutNaps(sleeps);
+  Rhythm rhythm = pacing::FindRhythm(pauses, cadence, pacing::kNoiseOfSleep);
+  if (rhythm.certainty != Rhythm::Certainty::kCap && thread == cadence.thread) {
+    // Each frame may have another long sleep beside the limiter's.
+    Pauses longest = pacing::LongestOfEachTurn(sleeps, cadence);
+    const Rhythm other = pacing::FindRhythm(longest, cadence, pacing::kNoiseOfSleep);
+    if (other.certainty > rhythm.certainty) std::tie(rhythm, pauses) = std::pair(other, std::move(longest));
+  }
+  return rhythm.certainty == Rhythm::Certainty::kNoCap || pacing::ArePolls(trace, thread, pauses) ? Rhythm{}
+                                                                                                  : rhythm;
 }
 
-// One thread's sleeps in zones of one name, each with all its steps.
-class Sleeps {
+// Picks the limiter's sleeps from among all that a thread has in its zone.
+class SleepPicker {
  public:
-  Sleeps(const Trace& trace, ThreadId thread, StringId zone) : trace_(trace), thread_(thread), zone_(zone) {}
-
-  // Goes on from the wait before run `number`, in the direction of `step`, past at most `waits` waits.
-  std::vector<TimeRange> From(size_t number, int step, size_t wanted, size_t waits) const {
-    std::vector<TimeRange> found;
-    for (; number > 0 && number < trace_.scheduling.RunCount(thread_) && waits > 0; number += step, --waits) {
-      if (found.size() == wanted && !FollowsClosely(found.back(), number, step)) break;
-      const std::optional<TimeRange> sleep = Before(number);
-      if (!sleep) continue;
-      if (!found.empty() && FollowsClosely(found.back(), number, step)) {
-        found.back().Include(*sleep);
-      } else {
-        found.push_back(*sleep);
-      }
+  SleepPicker(const Pauses& sleeps, const Rhythm& rhythm, const Cadence& cadence)
+      : sleeps_(sleeps), rhythm_(rhythm), cadence_(cadence) {
+    std::vector<Duration> phases;
+    for (size_t i = 1; i < sleeps.size(); ++i) {
+      if (PeriodsBetween(sleeps[i - 1], sleeps[i].range.end) == 1) phases.push_back(PhaseOf(sleeps[i]));
     }
-    return found;
+    phases_ = {Quantile(phases, pacing::kDisturbedShare) - rhythm.tolerance,
+               Quantile(phases, 1 - pacing::kDisturbedShare) + rhythm.tolerance + 1};
+  }
+
+  void Pick(std::vector<Slack>& picked) {
+    for (size_t i = 0; i < sleeps_.size(); ++i) {
+      const Pause& sleep = sleeps_[i];
+      Slack slack{sleep.range, sleep.zone, &rhythm_};
+      if (!KeepsTime(i, sleep.range.end) && !StartsAnew(i)) {
+        // Another sleep may follow the limiter's at once.
+        slack.ends_late = !KeepsTime(i, sleep.first_end);
+        slack.range.end = slack.ends_late ? MissedDeadlineOf(sleep) : sleep.first_end;
+      }
+      if (slack.range.empty()) continue;
+      picked.push_back(slack);
+      kept_.push_back(&sleep);
+    }
   }
 
  private:
-  bool FollowsClosely(TimeRange last, size_t number, int step) const {
-    const TimeRange between = trace_.scheduling.RunOf(thread_, step > 0 ? number - 1 : number).range;
-    return between.length() < kLongestLook &&
-           (step > 0 ? between.start - last.end < 4 * kLongestLook : last.start == between.end);
+  // 0 if it is not a whole number.
+  Duration PeriodsBetween(const Pause& earlier, Time end) const {
+    for (const Time from : {earlier.range.end, earlier.resumed}) {
+      const Duration periods = (end - from + rhythm_.period / 2) / rhythm_.period;
+      if (periods > 0 && std::abs(end - from - periods * rhythm_.period) <= rhythm_.tolerance) return periods;
+    }
+    return 0;
   }
 
-  std::optional<TimeRange> Before(size_t number) const {
-    const Wait wait = WaitBefore(trace_, thread_, number);
-    if (!wait.wake || CauseOf(trace_, wait).state != PathState::kSleep) return std::nullopt;
-    if (NameOfZone(trace_, trace_.zones.InnermostBefore(thread_, wait.runnable).zone) != zone_)
-      return std::nullopt;
-    return TimeRange{wait.since, wait.runnable};
+  // How far into a frame it ends.
+  Duration PhaseOf(const Pause& sleep) const {
+    const size_t beats = cadence_.BeatsThrough(sleep.range.start);
+    return beats == 0 ? kMaxTime : sleep.range.end - cadence_.beats[beats - 1];
   }
 
-  const Trace& trace_;
-  ThreadId thread_;
-  StringId zone_;
+  bool IsShortEnough(const Pause& sleep, Time end) const {
+    return end - sleep.range.start <= rhythm_.period + rhythm_.tolerance;
+  }
+
+  bool KeepsTime(size_t i, Time end) const {
+    const std::span tried = std::span(kept_).last(std::min(kept_.size(), pacing::kEarlierPausesTried));
+    return IsShortEnough(sleeps_[i], end) &&
+           std::ranges::any_of(tried, [&](const Pause* kept) { return PeriodsBetween(*kept, end) > 0; });
+  }
+
+  // After an overrun most limiters count from the next frame's start, and then only its place in that frame
+  // tells it. Without frames, the next sleep must keep to it.
+  bool StartsAnew(size_t i) const {
+    const Pause& sleep = sleeps_[i];
+    const bool has_deadline = !kept_.empty() && sleep.range.start < kept_.back()->range.end + rhythm_.period;
+    const bool has_fixed_place = phases_.length() <= pacing::kFixedPlace * rhythm_.tolerance;
+    if ((has_deadline && !has_fixed_place) || !IsShortEnough(sleep, sleep.range.end)) return false;
+    if (PhaseOf(sleep) != kMaxTime && cadence_.beats.size() >= pacing::kFewestPauses)
+      return phases_.Contains(PhaseOf(sleep));
+    return i + 1 < sleeps_.size() && PeriodsBetween(sleep, sleeps_[i + 1].range.end) == 1;
+  }
+
+  // One that comes before the work is done, or lasts much longer, is another sleep: then kNoTime.
+  Time MissedDeadlineOf(const Pause& sleep) const {
+    if (kept_.empty()) return kNoTime;
+    const Time last = kept_.back()->range.end;
+    const Time deadline = last + rhythm_.period;
+    const bool is_limiters =
+        sleep.range.start - last >= Scaled(rhythm_.period - rhythm_.length, pacing::kWorkBeforeLimiter) &&
+        sleep.range.Contains(deadline) &&
+        sleep.range.end - deadline <= Scaled(rhythm_.period, pacing::kLatestTimer);
+    return is_limiters ? deadline : kNoTime;
+  }
+
+  const Pauses& sleeps_;
+  const Rhythm& rhythm_;
+  const Cadence& cadence_;
+  TimeRange phases_;
+  std::vector<const Pause*> kept_;
 };
 
-// Where the work hardly varies, the quarter of the turns in which it varied most still tell.
-bool SleepsMakeUpForWork(const std::vector<Time>& ends, const std::vector<Duration>& lengths) {
-  const std::vector<Duration> gaps = Gaps(ends);
-  std::vector<Duration> works(gaps.size());
-  for (size_t i = 0; i < gaps.size(); ++i) works[i] = gaps[i] - lengths[i + 1];
-  const Duration usual_gap = Median(gaps);
-  const Duration usual_work = Median(works);
-  for (Duration& work : works) work = std::abs(work - usual_work);
-  const Duration least = Quantile(works, 0.75);
-  int votes = 0;
-  for (size_t i = 0; i < gaps.size(); ++i) {
-    if (works[i] > least)
-      votes += std::abs(gaps[i] - usual_gap) < std::abs(lengths[i + 1] - (usual_gap - usual_work)) ? 1 : -3;
+// Sorts them, and tells each where the one before it ended.
+void TieTogether(std::vector<Slack>& all) {
+  std::ranges::stable_sort(all, {}, [](const Slack& slack) { return slack.range.start; });
+  std::map<const Rhythm*, Time> last_ends;
+  for (size_t i = 0; i < all.size(); ++i) {
+    Slack& slack = all[i];
+    if (i + 1 < all.size()) slack.range.end = std::min(slack.range.end, all[i + 1].range.start);
+    const Rhythm& rhythm = *slack.rhythm;
+    const Time last = std::exchange(last_ends.try_emplace(&rhythm, kNoTime).first->second, slack.range.end);
+    if (last != kNoTime && slack.range.end - last < rhythm.period + rhythm.period / 2) slack.last_end = last;
   }
-  return gaps.size() > 16 && votes > 0;
 }
 
 }  // namespace
 
-// With a cap, work that varies makes the sleep vary and leaves the wake-ups steady. Otherwise it is the
-// reverse.
-Caps::Rhythm Caps::FindRhythm(ThreadId thread, StringId zone) const {
-  constexpr size_t kFewest = 4;
-  constexpr size_t kEnough = 64;
-  constexpr size_t kMostWaits = 50'000;
-  const size_t runs = trace_.scheduling.RunCount(thread);
-  const Sleeps all(trace_, thread, zone);
-  std::vector<TimeRange> sleeps = all.From(runs / 2, 1, kEnough, kMostWaits);
-  if (sleeps.size() < kEnough) sleeps = all.From(1, 1, kEnough, kMostWaits);
-  std::vector<Duration> lengths(sleeps.size());
-  std::ranges::transform(sleeps, lengths.begin(), &TimeRange::length);
-  const Duration nap = Quantile(lengths, 0.75) / 4;
-  std::vector<Time> ends;
-  lengths.clear();
-  for (const TimeRange sleep : sleeps) {
-    if (sleep.length() < nap) continue;
-    ends.push_back(sleep.end);
-    lengths.push_back(sleep.length());
+void Caps::Find(ThreadId thread, Limiters& limiters) const {
+  const std::map<StringId, Pauses> sleeps = pacing::FindSleeps(trace_, thread, cadence_);
+  limiters.rhythms.reserve(sleeps.size() + 1);  // Slack points into it.
+  std::vector<Time> wakes;
+  for (const auto& [zone, pauses] : sleeps) {
+    for (const Pause& pause : pauses) wakes.push_back(pause.resumed);
+    const Rhythm rhythm = FindRhythmOfSleeps(trace_, thread, pauses, cadence_);
+    if (rhythm.certainty != Rhythm::Certainty::kNoCap)
+      SleepPicker(pauses, limiters.rhythms.emplace_back(rhythm), cadence_).Pick(limiters.slack);
   }
-  if (ends.size() < kFewest) return {};
-  const Duration period = Median(Gaps(ends));
-  const Duration jitter = Spread(Gaps(ends));
-  // Where the work is as steady as the timer, only a deadline keeps the wake-ups from drifting.
-  const bool is_steady =
-      jitter <= Spread(lengths) || SleepsMakeUpForWork(ends, lengths) ||
-      (ends.size() > 16 && Spread(Gaps(ends, 8)) < Scaled(jitter, 1.5) && jitter < 3 * Spread(lengths));
-  if (!is_steady || jitter > period / 20 || period > longest_period_) return {};
-  return {period, std::clamp(6 * jitter, period / 50, period / 8), period - Median(lengths)};
-}
-
-Caps::Rhythm Caps::RhythmOf(ThreadId thread, StringId zone) const {
-  const std::scoped_lock lock(mutex_);
-  const auto [entry, is_new] = rhythms_.try_emplace({thread, zone});
-  if (is_new) entry->second = FindRhythm(thread, zone);
-  return entry->second;
-}
-
-std::optional<Time> Caps::MissedDeadlineOf(const PathSegment& sleep) const {
-  const StringId zone = NameOfZone(trace_, sleep.zone);
-  const Rhythm rhythm = RhythmOf(sleep.walked, zone);
-  if (rhythm.period <= 0) return std::nullopt;
-  const size_t number = trace_.scheduling.RunsThrough(sleep.walked, sleep.range.start);
-  const std::vector<TimeRange> sleeps =
-      Sleeps(trace_, sleep.walked, zone).From(number, -1, 2, kMostWaitsBetween);
-  if (sleeps.size() < 2) return std::nullopt;
-  // One that comes before the work is done, or lasts much longer, is another sleep.
-  const Time deadline = sleeps[1].end + rhythm.period;
-  if (sleeps[0].start - sleeps[1].end < Scaled(rhythm.awake, 0.75) || !sleep.range.Contains(deadline) ||
-      sleep.range.end - deadline > rhythm.period / 2)
-    return std::nullopt;
-  return deadline;
-}
-
-Duration Caps::PeriodOf(const PathSegment& sleep, bool may_set_rhythm) const {
-  const StringId zone = NameOfZone(trace_, sleep.zone);
-  const Rhythm rhythm = RhythmOf(sleep.walked, zone);
-  const Duration period = rhythm.period;
-  if (period <= 0) return 0;
-
-  const Sleeps all(trace_, sleep.walked, zone);
-  const size_t number = trace_.scheduling.RunsThrough(sleep.walked, sleep.range.start);
-  const std::vector<TimeRange> later = all.From(number, 1, may_set_rhythm ? 2 : 1, kMostWaitsBetween);
-  const Time end = later.empty() ? sleep.range.end : later.front().end;
-  const auto keeps_time = [&](TimeRange other) {
-    const Duration apart = std::abs(other.end - end);
-    return apart > period / 2 && std::min(apart % period, period - apart % period) <= rhythm.tolerance;
-  };
-  if (std::ranges::any_of(later, keeps_time)) return period;
-  // The first that it finds is this sleep again, and a nap may lie between.
-  for (const size_t wanted : {2, 4}) {
-    if (std::ranges::any_of(all.From(number, -1, wanted, kMostWaitsBetween), keeps_time)) return period;
+  if (thread == cadence_.thread) {
+    std::ranges::sort(wakes);
+    const pacing::Spins spins =
+        pacing::FindSpins(trace_, cadence_, wakes, std::ranges::any_of(limiters.rhythms, &Rhythm::is_cap));
+    if (!spins.pauses.empty()) {
+      // A sleep that is in doubt is the first part of this limiter, and the spin makes up for its rounding.
+      for (Rhythm& rhythm : limiters.rhythms) {
+        rhythm.certainty = Rhythm::Certainty::kCap;
+        rhythm.grain = 0;
+      }
+      const Rhythm& rhythm = limiters.rhythms.emplace_back(spins.rhythm);
+      for (const Pause& spin : spins.pauses) limiters.slack.push_back({spin.range, spin.zone, &rhythm});
+    }
   }
-  return 0;
+  TieTogether(limiters.slack);
+}
+
+const Caps::Limiters& Caps::Of(ThreadId thread) const {
+  Limiters& limiters = threads_[Index(thread)];
+  std::call_once(limiters.found, [&] { Find(thread, limiters); });
+  return limiters;
+}
+
+std::span<const Slack> Caps::SlackIn(const PathSegment& segment) const {
+  using enum PathState;
+  const PathState state = segment.state;
+  // On the loop's own thread a limiter also runs, and loses its core, between its start and its deadline.
+  const bool is_awake = state == kRunning || state == kContention || state == kReady || state == kInterrupt;
+  if (segment.walked == kNone<ThreadId> ||
+      (state != kSleep && (!is_awake || segment.walked != cadence_.thread)))
+    return {};
+  const std::vector<Slack>& all = Of(segment.walked).slack;
+  const auto first = std::ranges::upper_bound(all, segment.range.start, {},
+                                              [](const Slack& slack) { return slack.range.end; });
+  return {first, std::find_if(first, all.end(),
+                              [&](const Slack& slack) { return slack.range.start >= segment.range.end; })};
+}
+
+bool Caps::IsPacers(const PathSegment& segment) const {
+  return segment.state == PathState::kSleep && cadence_.pacer != kNone<ProcessId> &&
+         trace_.ProcessOf(segment.walked, segment.range.start) == cadence_.pacer;
+}
+
+Duration Caps::TimeIn(const PathSegment& segment) const {
+  if (segment.evidence == Evidence::kStopped) return 0;
+  // Up to a turn of waiting for the pacer only rounds a frame up.
+  if (segment.awaited_since != kNoTime && IsPacers(segment))
+    return std::clamp<Duration>(segment.awaited_since - segment.range.start + cadence_.turn, 0,
+                                segment.range.length());
+  Duration time = 0;
+  for (const Slack& slack : SlackIn(segment))
+    time += slack.is_cap() ? slack.range.ClippedTo(segment.range).length() : 0;
+  return time;
+}
+
+bool Caps::EndsLate(const PathSegment& segment) const {
+  return std::ranges::any_of(SlackIn(segment), [&](const Slack& slack) {
+    return slack.ends_late && slack.is_cap() && slack.range.end < segment.range.end;
+  });
 }
 
 }  // namespace stallscope

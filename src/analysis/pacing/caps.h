@@ -1,39 +1,56 @@
-// Tells a cap, which is a sleep that ends on a steady period or a deadline, from a sleep of a set length.
-// The work before a cap has slack.
+// The time that frame limiters and a pacer take. The work before such a cap has slack.
 #pragma once
 
-#include <map>
 #include <mutex>
+#include <span>
 
-#include "analysis/path/critical_path.h"
+#include "analysis/pacing/rhythm.h"
 
 namespace stallscope {
 
+// One pause of a limiter, up to its deadline.
+struct Slack {
+  TimeRange range;
+  ZoneId zone = kNone<ZoneId>;
+  const Rhythm* rhythm = nullptr;  // It may be only in doubt, and no cap.
+  Time last_end = kNoTime;         // Of the pause one period before, if there is one.
+  bool ends_late = false;          // Its timer overslept.
+
+  bool is_cap() const { return rhythm->is_cap(); }
+};
+
+// Any thread may call. The first question about a thread takes one pass over its waits.
 class Caps {
  public:
-  // `turn` is the time from one frame's start to the next. A sleep that comes far more seldom is no cap.
-  Caps(const Trace& trace, Duration turn)
-      : trace_(trace), longest_period_(2 * std::min(turn, kMaxTime / 2)) {}
+  Caps(const Trace& trace, Cadence cadence)
+      : trace_(trace), cadence_(std::move(cadence)), threads_(trace.threads.size()) {}
 
-  // For a segment of state kSleep: its cap's period, or 0. Any thread may call. The sleep must keep to the
-  // rhythm of those before it; with `may_set_rhythm` it is enough that the next one keeps to its own.
-  Duration PeriodOf(const PathSegment& sleep, bool may_set_rhythm = false) const;
-  // For a sleep with no period: the deadline that it would have kept, had its timer not been late.
-  std::optional<Time> MissedDeadlineOf(const PathSegment& sleep) const;
+  const Cadence& cadence() const { return cadence_; }
+
+  // Those that overlap a segment of a path, in order.
+  std::span<const Slack> SlackIn(const PathSegment& segment) const;
+  bool IsPacers(const PathSegment& segment) const;
+  // How much of it is a cap.
+  Duration TimeIn(const PathSegment& segment) const;
+  // Whether it is a limiter's sleep that went on past its deadline.
+  bool EndsLate(const PathSegment& segment) const;
+
+  const std::vector<Slack>& SlackOf(ThreadId thread) const { return Of(thread).slack; }
+  // Those of its limiters, and of the sleeps that may be one.
+  const std::vector<Rhythm>& RhythmsOf(ThreadId thread) const { return Of(thread).rhythms; }
 
  private:
-  struct Rhythm {
-    Duration period = 0;
-    Duration tolerance = 0;
-    Duration awake = 0;
+  struct Limiters {
+    std::once_flag found;
+    std::vector<Rhythm> rhythms;
+    std::vector<Slack> slack;  // Sorted and disjoint.
   };
-  Rhythm FindRhythm(ThreadId thread, StringId zone) const;
-  Rhythm RhythmOf(ThreadId thread, StringId zone) const;
+  const Limiters& Of(ThreadId thread) const;
+  void Find(ThreadId thread, Limiters& limiters) const;
 
   const Trace& trace_;
-  Duration longest_period_;
-  mutable std::mutex mutex_;
-  mutable std::map<std::pair<ThreadId, StringId>, Rhythm> rhythms_;
+  Cadence cadence_;
+  mutable std::vector<Limiters> threads_;
 };
 
 }  // namespace stallscope

@@ -1,6 +1,7 @@
 // Loops whose pace is set by a limiter, a sleep or another thread, which are easy to take for one another.
 #include "analysis/what_if/what_if.h"
 #include "builders/scenario.h"
+#include "report/activity_text.h"
 #include "support/told.h"
 #include "support/traces.h"
 
@@ -69,8 +70,7 @@ TEST_P(Loops, PollingThatRecursEveryFewFramesIsNoLimiter) {
   }
   const Told explanation = ExplainLoop();
   ASSERT_EQ(explanation.findings.size(), 1);
-  EXPECT_THAT(explanation.texts[0].account,
-              AllOf(HasSubstr("Main slept for 12.0"), HasSubstr("in Poll")));
+  EXPECT_THAT(explanation.texts[0].account, AllOf(HasSubstr("Main slept for 12.0"), HasSubstr("in Poll")));
   EXPECT_EQ(explanation.texts[0].headline, "6 frames were late because Main slept.");
 }
 
@@ -96,7 +96,7 @@ TEST_P(Loops, AHitchThatIsScaledAwayMeetsTheLimiterAgain) {
   ExplainLoop();
   const Prediction prediction = *Predict(*trace, *FindZoneTarget(*trace, "Frame", 30), {{"Sim", 0.1}});
   EXPECT_NEAR(prediction.predicted, kLimit, 10 * kUs);
-  EXPECT_THAT(prediction.bottleneck->what, HasSubstr("limiter"));
+  EXPECT_THAT(Describe(prediction.bottleneck->activity), HasSubstr("limiter"));
 }
 
 // Main is two frames ahead of Render, which therefore never waits.

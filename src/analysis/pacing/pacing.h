@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "analysis/spans/frames.h"
+#include "model/trace.h"
 
 namespace stallscope {
 
@@ -25,8 +25,5 @@ class Paces {
   const Trace& trace_;
   mutable std::vector<std::atomic<Pace>> known_;
 };
-
-// The other program whose timer most of a stream's swaps wait for, such as a compositor; or kNone.
-ProcessId FindPacer(const Trace& trace, const Frames& frames, const FrameStream& stream);
 
 }  // namespace stallscope

@@ -1,4 +1,5 @@
 target_sources(stallscope_analysis PRIVATE
+  join_grounds.cc
   pools.cc
   presumed_joins.cc
   replay.cc

@@ -4,10 +4,12 @@
 #include <numeric>
 #include <set>
 
+#include "analysis/what_if/thresholds.h"
+
 namespace stallscope {
 namespace {
 
-constexpr Duration kLongestFetch = 100 * kMicrosecond;  // From one job's end to the next one's start.
+using what_if::kLongestFetch;
 
 std::span<const Zone> Within(std::span<const Zone> level, TimeRange range) {
   const auto first =
@@ -62,7 +64,8 @@ bool LooksShared(const std::vector<Shift>& batch) {
     first_end = std::min(first_end, shift.range().end);
     jobs += shift.jobs.size();
   }
-  return batch.size() > 1 && jobs >= 2 * batch.size() && last_start < first_end + kLongestFetch;
+  return batch.size() > 1 && jobs >= what_if::kFewestJobsEach * batch.size() &&
+         last_start < first_end + kLongestFetch;
 }
 
 }  // namespace

@@ -3,6 +3,9 @@
 #include <set>
 
 #include "analysis/basics/names.h"
+#include "analysis/basics/statistics.h"
+#include "analysis/what_if/join_grounds.h"
+#include "analysis/what_if/thresholds.h"
 #include "model/handovers.h"
 
 namespace stallscope {
@@ -25,19 +28,19 @@ class Presumer {
   std::vector<PresumedJoin> JoinsOf(ThreadId waiter, ThreadId helper,
                                     const std::vector<const Wait*>& handovers) const {
     std::vector<PresumedJoin> joins;
-    size_t out_of_step = 0;  // One in many may be a gap in the trace.
+    Duration out_of_step = 0;
     for (size_t i = 0; i < handovers.size(); ++i) {
       const Time given = handovers[i]->wake->ts;
       const bool is_last = i + 1 == handovers.size();
       const Time next = is_last ? until_ : handovers[i + 1]->wake->ts;
       const Time done = is_last ? LastRunningBefore(helper, until_) : handovers[i + 1]->since;
-      if (done - given > period_ || next - given > period_ + period_ * 3 / 4) {
+      if (done - given > period_ || next - given > Scaled(period_, what_if::kLongestHandOverGap)) {
         ++out_of_step;
       } else if (done > given && done < next && !ToldOfIt(waiter, helper, done)) {
         joins.push_back({waiter, JoinPoint(waiter, given, done, next), helper, done});
       }
     }
-    if (out_of_step > handovers.size() / 5) joins.clear();
+    if (Ratio(out_of_step, std::ssize(handovers)) > what_if::kOutOfStepShare) joins.clear();
     return joins;
   }
 
@@ -58,8 +61,7 @@ class Presumer {
 
   // The helper woke the waiter as it finished, so the trace has the wait itself.
   bool ToldOfIt(ThreadId waiter, ThreadId helper, Time done) const {
-    constexpr Duration kTidyingUp = 100 * kMicrosecond;
-    for (const Wait& wait : WaitsEndingFrom(waiter, done - kTidyingUp)) {
+    for (const Wait& wait : WaitsEndingFrom(waiter, done - what_if::kTidyingUp)) {
       if (wait.wake->ts > done) break;
       if (wait.wake->wake.waker == helper) return true;
     }
@@ -68,7 +70,8 @@ class Presumer {
 
   bool IsForWaiting(const Zone& zone) const {
     return Mentions(trace_.strings[zone.name], {"wait", "sync", "join", "barrier"}) ||
-           (blocking_zones_.contains({zone.thread, zone.name}) && zone.range.length() < period_ / 50);
+           (blocking_zones_.contains({zone.thread, zone.name}) &&
+            zone.range.length() < Scaled(period_, what_if::kEmptyZone));
   }
 
   // The waiter's next wait or zone for waiting. Failing those, the end of what it did meanwhile; but a stage
@@ -106,8 +109,9 @@ class Presumer {
 }  // namespace
 
 std::vector<PresumedJoin> PresumeJoins(const Trace& trace, const std::map<ThreadId, std::vector<Wait>>& waits,
-                                       Time until, Duration period) {
+                                       const Cadence& cadence, Time until, Duration period) {
   const Presumer presumer(trace, waits, until, period);
+  JoinGrounds grounds(trace, cadence);
   std::vector<PresumedJoin> joins;
   for (const auto& [helper, own] : waits) {
     std::map<ThreadId, std::vector<const Wait*>> by_waker;
@@ -117,7 +121,8 @@ std::vector<PresumedJoin> PresumeJoins(const Trace& trace, const std::map<Thread
         continue;
       const ProcessId process = trace.threads[helper].process;
       if (process != trace.threads[waker].process && process != kNone<ProcessId>) continue;
-      std::ranges::copy(presumer.JoinsOf(waker, helper, handovers), std::back_inserter(joins));
+      for (const PresumedJoin& join : presumer.JoinsOf(waker, helper, handovers))
+        joins.emplace_back(join).grounds = grounds.Of(waker, helper);
     }
   }
   return joins;
@@ -130,7 +135,7 @@ std::vector<PresumedJoin> PresumeFramesInFlight(const Trace& trace, ThreadId thr
 
   std::vector<PresumedJoin> joins;
   // Two frames are in flight, or as many as the trace shows.
-  const auto presume = [&](GpuJobId id) {
+  const auto presume = [&](GpuJobId id, Grounds grounds) {
     if (id == kNone<GpuJobId>) return;
     const GpuJob& job = trace.gpu.jobs[id];
     const bool is_own = job.thread == thread ||
@@ -139,13 +144,14 @@ std::vector<PresumedJoin> PresumeFramesInFlight(const Trace& trace, ThreadId thr
     const auto end = std::ranges::lower_bound(ends, job.ended);
     const auto second = std::ranges::upper_bound(ends, job.submitted) - ends.begin() + 1;
     if (const auto index = std::max(end - ends.begin(), second); index < std::ssize(ends))
-      joins.push_back({thread, ends[index], job.thread, job.ended, id});
+      joins.push_back({thread, ends[index], job.thread, job.ended, id, grounds});
   };
   // Only work that something does wait for.
   for (const FenceWait& wait : trace.gpu.fence_waits) {
-    if (wait.thread != thread && !trace.handovers.IsOnStream(wait.job)) presume(wait.job);
+    if (wait.thread != thread && !trace.handovers.IsOnStream(wait.job)) presume(wait.job, Grounds::kNone);
   }
-  for (const Present& present : trace.gpu.presents) presume(present.job);
+  // A swap chain has only so many pictures.
+  for (const Present& present : trace.gpu.presents) presume(present.job, Grounds::kBlockedElsewhere);
   return joins;
 }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "analysis/basics/statistics.h"
+#include "analysis/what_if/thresholds.h"
 
 namespace stallscope {
 namespace {
@@ -34,6 +35,12 @@ class Replayer {
  private:
   double FactorOf(const Node& node) const { return options_.scales ? node.factor : 1; }
 
+  bool HasSetLength(const Node& node) const {
+    using enum ReplayOptions::Doubtful;
+    if (node.limiter == nullptr || !node.limiter->is_in_doubt()) return false;
+    return options_.limiters == kAsLikely ? !node.limiter->is_cap() : options_.limiters == kAsSleeps;
+  }
+
   Time TimeOf(const Point& point) const {
     if (point.node == Graph::kNoNode) return point.ts + point.latency;
     const Node& node = graph_.nodes[point.node];
@@ -53,8 +60,7 @@ class Replayer {
     Time recorded = -kMaxTime;
     for (const Point& point : graph_.nodes[number].awaited) {
       const Time was_ready = std::exchange(recorded, std::max(recorded, point.ts + point.latency));
-      if ((point.is_presumed && !options_.presumes) ||
-          (point.is_rival && IsOvertaken(point, from, was_ready)))
+      if (point.grounds > options_.weakest || (point.is_rival && IsOvertaken(point, from, was_ready)))
         continue;
       if (TimeOf(point) > from) std::tie(from, last_awaited_[number]) = std::pair(TimeOf(point), &point);
     }
@@ -62,14 +68,17 @@ class Replayer {
   }
 
   void Place(uint32_t number, int depth = 0) {
-    constexpr int kMostInOneInstant = 256;
-    if (number == Graph::kNoNode || is_placed_[number] || depth > kMostInOneInstant) return;
+    if (number == Graph::kNoNode || is_placed_[number] || depth > what_if::kMostInOneInstant) return;
     is_placed_[number] = true;
     const Node& node = graph_.nodes[number];
     Place(node.before, depth + 1);
     for (const Point& point : node.awaited) Place(point.node, depth + 1);
     TimeRange& range = ranges_[number];
     if (node.before != Graph::kNoNode) range.start = ranges_[node.before].end;
+    if (HasSetLength(node)) {
+      range.end = Bounded(range.start + Scaled(node.range.length(), FactorOf(node)));
+      return;
+    }
     const auto [ready, was_ready] = Await(number, node.kind >= Node::Kind::kWork ? range.start : -kMaxTime);
     if (node.kind == Node::Kind::kWait) {
       range.end = ready;
@@ -102,10 +111,12 @@ class Replayer {
       const Node& node = graph_.nodes[number];
       const Point* awaited = last_awaited_[number];
       const bool leaves = awaited != nullptr && awaited->node != Graph::kNoNode &&
-                          node.activity.kind != Activity::Kind::kSleep;
+                          node.activity.kind != Activity::Kind::kSleep &&
+                          node.activity.kind != Activity::Kind::kCap;
       spend(node, leaves ? TimeOf(*awaited) - awaited->latency : ranges_[number].start);
-      if (leaves && awaited->is_presumed)
-        result.presumed_on_path.emplace_back(node.thread, &graph_.nodes[awaited->node]);
+      if (leaves && awaited->grounds == options_.weakest && result.awaited == nullptr)
+        std::tie(result.waiter, result.awaited) = std::pair(node.thread, &graph_.nodes[awaited->node]);
+      if (result.limiter == nullptr) result.limiter = node.limiter;
       number = leaves ? awaited->node : node.before;
     }
     return result;

@@ -16,7 +16,7 @@ struct Graph {
     uint32_t node = kNoNode;
     Time ts = 0;
     Duration latency = 0;
-    bool is_presumed = false;
+    Grounds grounds = Grounds::kRecorded;
     bool is_rival = false;  // Another program's job, which counts only if it still gets to the queue first.
   };
 
@@ -36,6 +36,8 @@ struct Graph {
     Duration refresh = 0;
     uint32_t before = kNoNode;
     std::vector<Point> awaited;
+    // For a wait that is, or may be, a limiter's pause. As a sleep of a set length it would be work.
+    const Rhythm* limiter = nullptr;
   };
 
   std::vector<Node> nodes;
@@ -54,13 +56,18 @@ struct Replayed {
   Duration length = 0;
   // The target's new critical path: each activity's time, and the thread that had most of it at once.
   std::map<Activity, std::pair<Duration, ThreadId>> path;
-  // Each waiter, with the last of what it is presumed to wait for.
-  std::vector<std::pair<ThreadId, const Graph::Node*>> presumed_on_path;
+  // The last waiter on that path with the weakest grounds that count, and what it waits for.
+  ThreadId waiter = kNone<ThreadId>;
+  const Graph::Node* awaited = nullptr;
+  const Rhythm* limiter = nullptr;  // The last on that path.
 };
 
 struct ReplayOptions {
+  enum class Doubtful : uint8_t { kAsLikely, kAsCaps, kAsSleeps };
+
   bool scales = true;
-  bool presumes = true;
+  Grounds weakest = Grounds::kNone;  // Of the waits that count.
+  Doubtful limiters = Doubtful::kAsLikely;
 };
 Replayed Replay(const Graph& graph, ReplayOptions options);
 

@@ -1,11 +1,14 @@
-// From what each thread, GPU queue and display did to the graph of replay.h.
+// From what each thread, GPU queue and display did to the graph of replay.h. What waited for what comes from
+// analysis/graph.
+#include <functional>
 #include <set>
 
 #include "analysis/basics/statistics.h"
-#include "analysis/graph/flips.h"
-#include "analysis/path/walker.h"
+#include "analysis/graph/graph.h"
 #include "analysis/what_if/pools.h"
 #include "analysis/what_if/replay.h"
+#include "analysis/what_if/thresholds.h"
+#include "model/handovers.h"
 
 namespace stallscope {
 namespace {
@@ -20,6 +23,7 @@ class Builder {
       : trace_(trace),
         handovers_(trace.handovers),
         activities_(activities),
+        caps_(activities.caps()),
         scaling_(scaling),
         target_(target),
         process_(trace.threads[target.thread].process),
@@ -29,7 +33,7 @@ class Builder {
 
   Graph Build() {
     GatherThreads();
-    graph_.presumed = PresumeJoins(trace_, thread_waits_, range_.end, period_);
+    graph_.presumed = PresumeJoins(trace_, thread_waits_, caps_.cadence(), range_.end, period_);
     std::ranges::copy(PresumeFramesInFlight(trace_, target_.thread, turns_, range_.end),
                       std::back_inserter(graph_.presumed));
     for (const PresumedJoin& join : graph_.presumed) stops_[join.waiter].insert(join.at);
@@ -43,7 +47,7 @@ class Builder {
     for (const auto& [node, segment] : waiting_) TieWait(node, *segment);
     for (const PresumedJoin& join : graph_.presumed) {
       Point done = join.job == kNone<GpuJobId> ? PointAt(join.helper, join.done) : EndOf(join.job);
-      done.is_presumed = true;
+      done.grounds = join.grounds;
       AwaitAt(join.waiter, join.at, done);
     }
     for (const FenceWait& wait : trace_.gpu.fence_waits) {
@@ -74,16 +78,52 @@ class Builder {
       pending.pop_back();
       if (thread == kNone<ThreadId> || thread == ThreadId::kIdle || states_.contains(thread)) continue;
       std::vector<Wait>& waits = thread_waits_[thread];
-      for (const PathSegment& segment : states_[thread] = FindOwnStates(trace_, thread, range_)) {
+      for (const PathSegment& segment : states_[thread] = StatesOf(thread)) {
         if (segment.evidence == Evidence::kGpuJob)
           pending.push_back(trace_.gpu.jobs[static_cast<GpuJobId>(segment.detail)].thread);
         if (segment.evidence == Evidence::kFlip)
           pending.push_back(SourceOf(trace_, static_cast<FlipId>(segment.detail)).worker);
         if (segment.evidence != Evidence::kOtherThread) continue;
-        if (const Wait wait = WaitOf(segment); wait.wake && wait.runnable == segment.range.end)
-          pending.push_back(waits.emplace_back(wait).wake->wake.waker);
+        const Wait wait = WaitOf(segment);
+        if (wait.runnable != segment.range.end) continue;
+        for (const Edge& edge : EdgesInto(trace_, EndOfWait{wait, CauseOf(trace_, wait)})) {
+          if (edge.arrival.As<ThreadId>() == kNone<ThreadId>) continue;
+          pending.push_back(edge.arrival.As<ThreadId>());
+          waits.push_back(wait);
+        }
       }
     }
+  }
+
+  // None is partly a limiter's.
+  std::vector<PathSegment> StatesOf(ThreadId thread) const {
+    std::vector<PathSegment> states;
+    for (PathSegment rest : FindOwnStates(trace_, thread, range_)) {
+      for (const Slack& slack : caps_.SlackIn(rest)) {
+        for (const Time edge : {slack.range.start, slack.range.end}) {
+          if (edge <= rest.range.start || edge >= rest.range.end) continue;
+          states.emplace_back(rest).range.end = edge;
+          rest.range.start = edge;
+        }
+      }
+      states.push_back(rest);
+    }
+    return states;
+  }
+
+  const Slack* SlackOf(const PathSegment& segment) const {
+    const std::span<const Slack> slack = caps_.SlackIn(segment);
+    return slack.empty() || (!slack.front().is_cap() && KeepsOwnTime(segment)) ? nullptr : &slack.front();
+  }
+
+  // A limiter counts from its last pause, or after an overrun from the start of the turn. Other threads' keep
+  // their times.
+  Point DeadlineOf(const PathSegment& segment) const {
+    const Slack* slack = SlackOf(segment);
+    if (slack == nullptr || segment.walked != target_.thread) return {.ts = segment.range.end};
+    const auto turn = std::ranges::upper_bound(turns_, slack->range.start);
+    if (slack->last_end == kNoTime && turn == turns_.begin()) return {.ts = segment.range.end};
+    return PointAt(segment.walked, slack->last_end == kNoTime ? turn[-1] : slack->last_end);
   }
 
   Wait WaitOf(const PathSegment& segment) const {
@@ -114,20 +154,26 @@ class Builder {
   // It ends at a time of its own, whenever it began.
   bool KeepsOwnTime(const PathSegment& segment) const {
     return segment.walked != target_.thread && segment.evidence != Evidence::kDiskRequest &&
-           (segment.range.length() > period_ / 2 || segment.range.start == range_.start) &&
+           (segment.range.length() > Scaled(period_, what_if::kIdleWait) ||
+            segment.range.start == range_.start) &&
            scaling_.OfZonesAt(segment.walked, segment.range.end) == 1;
   }
 
   Node NodeOf(const PathSegment& segment) const {
     Node node{Node::Kind::kWork, segment.range, activities_.Of(segment, process_), segment.thread};
-    if (segment.state == PathState::kContention) {
+    if (caps_.IsPacers(segment)) {
+      node.kind = Node::Kind::kWait;
+      node.activity.kind = Activity::Kind::kCap;
+    } else if (const Slack* slack = SlackOf(segment)) {
+      node.kind = Node::Kind::kWait;
+      node.limiter = slack->rhythm;
+      node.factor = scaling_.OfZonesAt(segment.walked, segment.range.end);
+      if (slack->is_cap()) node.activity = activities_.CapIn(slack->zone, segment.walked);
+    } else if (segment.state == PathState::kContention) {
       node.factor = FactorOfContention(segment);
     } else if (segment.state == PathState::kRunning || segment.state == PathState::kInterrupt ||
                segment.evidence == Evidence::kNotCovered) {
       node.factor = scaling_.OfWorkAt(segment.walked, segment.range.end);
-    } else if (segment.state == PathState::kSleep && activities_.caps().PeriodOf(segment, true) > 0) {
-      node.kind = Node::Kind::kWait;
-      node.activity.kind = Activity::Kind::kCap;
     } else if (segment.state == PathState::kGpu || segment.state == PathState::kVsync ||
                segment.evidence == Evidence::kOtherThread || segment.evidence == Evidence::kDiskRequest ||
                (segment.state != PathState::kReady && KeepsOwnTime(segment))) {
@@ -197,7 +243,8 @@ class Builder {
         for (Node* node : NodesWithin(batch[i].worker, batch[i].range()))
           node->factor = unshared > 0 ? node->factor * Ratio(lengths[i], unshared)
                                       : Ratio(lengths[i], batch[i].range().length());
-        graph_.rebalances_pool = graph_.rebalances_pool || std::abs(lengths[i] - unshared) > period_ / 50;
+        graph_.rebalances_pool = graph_.rebalances_pool || std::abs(lengths[i] - unshared) >
+                                                               Scaled(period_, what_if::kWorthTellingOfPool);
       }
     }
   }
@@ -233,15 +280,38 @@ class Builder {
     return jobs_.contains(job) ? Point{jobs_.at(job), ended} : Point{.ts = ended};
   }
 
-  // Its launch, and the job ahead of it: that one's end, or the moment at which it let this one overlap it.
-  std::vector<Point> AwaitedOnStream(GpuJobId id) const {
-    const GpuJob& job = trace_.gpu.jobs[id];
-    std::vector<Point> awaited{job.queued <= range_.start ? Point{.ts = std::min(range_.start, job.started)}
-                                                          : PointAt(job.thread, job.queued)};
-    if (const GpuJobId ahead = JobAheadOf(trace_.gpu, id, job.started); ahead != kNone<GpuJobId>) {
-      awaited.push_back(EndOf(ahead));
-      awaited.back().ts = std::min(awaited.back().ts, job.started);
+  // What is not in the graph keeps its time.
+  Point PointOf(const Edge& edge) const {
+    const Arrival& arrival = edge.arrival;
+    if (const auto thread = arrival.As<ThreadId>(); thread != kNone<ThreadId>)
+      return PointAt(thread, arrival.ts);
+    Point point{.ts = arrival.ts, .is_rival = edge.is_rival};
+    if (const auto job = jobs_.find(arrival.As<GpuJobId>()); job != jobs_.end()) point.node = job->second;
+    if (const auto flip = flips_.find(arrival.As<FlipId>()); flip != flips_.end()) point.node = flip->second;
+    point.is_rival = point.is_rival && point.node != Graph::kNoNode;
+    return point;
+  }
+
+  // Rivals come last, since whether one is overtaken depends on the rest.
+  std::vector<Point> AwaitedByJob(GpuJobId id) const {
+    const Time started = trace_.gpu.jobs[id].started;
+    std::vector<Point> awaited;
+    bool is_submitted = false;
+    for (Edge edge : EdgesInto(trace_, StartOfJob{id, started})) {
+      if (edge.kind == EdgeKind::kSubmission) {
+        is_submitted = true;
+        // A stream's backlog from before the graph cannot be done any earlier than that begins.
+        if (handovers_.IsOnStream(id))
+          edge.arrival.ts = std::max(edge.arrival.ts, std::min(range_.start, started));
+      }
+      awaited.push_back(PointOf(edge));
     }
+    if (!is_submitted) {
+      const GpuJob& job = trace_.gpu.jobs[id];
+      const Time given = handovers_.IsOnStream(id) ? std::max(job.queued, range_.start) : job.submitted;
+      awaited.push_back(PointAt(job.thread, given == kNoTime ? started : std::min(given, started)));
+    }
+    std::ranges::stable_partition(awaited, std::logical_not(), &Point::is_rival);
     return awaited;
   }
 
@@ -255,43 +325,22 @@ class Builder {
         until = std::max(until, ended(static_cast<GpuJobId>(segment->detail)));
     }
     for (const GpuQueue& queue : gpu.queues) {
-      std::map<GpuContextId, GpuJobId> last_of_context;
-      const auto first = std::ranges::upper_bound(queue.jobs, range_.start, {}, ended);
-      for (auto id = first; id != queue.jobs.end() && ended(*id) <= until; ++id) {
+      for (auto id = std::ranges::upper_bound(queue.jobs, range_.start, {}, ended);
+           id != queue.jobs.end() && ended(*id) <= until; ++id) {
         const GpuJob& job = gpu.jobs[*id];
-        Node node{
-            Node::Kind::kJob, {job.started, job.ended}, activities_.Of(job), job.thread, scaling_.Of(job)};
-        if (handovers_.IsOnStream(*id)) {
-          jobs_[*id] = Add(std::move(node));
-          continue;
-        }
-        node.awaited.push_back(PointAt(
-            job.thread, job.submitted == kNoTime ? job.started : std::min(job.submitted, job.started)));
-        const GpuJobId own = std::exchange(last_of_context.try_emplace(job.context, *id).first->second, *id);
-        if (own != *id && ended(own) <= job.started) node.awaited.push_back(EndOf(own));
-        if (id != first && *std::prev(id) != own && ended(*std::prev(id)) <= job.started)
-          node.awaited.emplace_back(EndOf(*std::prev(id))).is_rival =
-              !AreOfOneProgram(job, gpu.jobs[*std::prev(id)]);
-        jobs_[*id] = Add(std::move(node));
+        jobs_[*id] = Add(
+            {Node::Kind::kJob, {job.started, job.ended}, activities_.Of(job), job.thread, scaling_.Of(job)});
       }
     }
-    for (const auto& [id, node] : jobs_) {
-      std::vector<Point>& awaited = graph_.nodes[node].awaited;
-      if (handovers_.IsOnStream(id)) awaited = AwaitedOnStream(id);
-      for (const GpuDependency& dependency :
-           std::ranges::equal_range(gpu.dependencies, id, {}, &GpuDependency::job)) {
-        if (ended(dependency.awaited) != kNoTime && ended(dependency.awaited) <= gpu.jobs[id].started)
-          awaited.insert(awaited.begin(), EndOf(dependency.awaited));
-      }
-    }
+    for (const auto& [id, node] : jobs_) graph_.nodes[node].awaited = AwaitedByJob(id);
   }
 
   // Its period is 0 if `ts` is no vsync, as with a flip that tears.
   Node RefreshAt(DisplayId display, Time ts) const {
     const std::vector<Time>& vsyncs = trace_.gpu.displays[display].vsyncs;
     Node node{Node::Kind::kRefresh, {ts, ts}, {Activity::Kind::kVsync, 0, Index(display)}};
-    const auto vsync = std::ranges::lower_bound(vsyncs, ts - kMillisecond / 2);
-    if (vsync != vsyncs.end() && *vsync < ts + kMillisecond / 2 && vsyncs.size() > 1)
+    const auto vsync = std::ranges::lower_bound(vsyncs, ts - what_if::kNearVsync);
+    if (vsync != vsyncs.end() && *vsync < ts + what_if::kNearVsync && vsyncs.size() > 1)
       node.refresh = vsync == vsyncs.begin() ? vsync[1] - vsync[0] : vsync[0] - vsync[-1];
     return node;
   }
@@ -304,21 +353,22 @@ class Builder {
       if (source.ready == kNoTime) continue;
       Node node = RefreshAt(flip.display, flip.shown);
       node.thread = source.thread;
-      node.awaited.push_back(source.worker != kNone<ThreadId> ? PointAt(source.worker, source.ready)
-                                                              : PointAt(source.thread, source.requested));
-      if (source.job != kNone<GpuJobId>) node.awaited.push_back(EndOf(source.job));
+      for (const Edge& edge : EdgesInto(trace_, FlipIsReady{trace_.gpu.flips.IdOf(flip), source}))
+        node.awaited.push_back(PointOf(edge));
+      if (node.awaited.empty()) node.awaited.push_back(PointAt(target_.thread, source.ready));
+      // A display shows one flip a refresh, also where the one ahead held nothing up.
       if (const auto last = last_shown.find(flip.display);
           last != last_shown.end() && last->second.ts < flip.shown)
         node.awaited.push_back(last->second);
       flips_[trace_.gpu.flips.IdOf(flip)] = Add(std::move(node));
       last_shown[flip.display] = {static_cast<uint32_t>(graph_.nodes.size() - 1), flip.shown,
-                                  kMillisecond / 4};
+                                  what_if::kBetweenFlips};
     }
   }
 
   Point AwaitedBy(uint32_t number, const PathSegment& segment) {
     const Time end = segment.range.end;
-    if (graph_.nodes[number].activity.kind == Activity::Kind::kCap) return {.ts = end};
+    if (caps_.IsPacers(segment) || graph_.nodes[number].limiter != nullptr) return DeadlineOf(segment);
     if (segment.evidence == Evidence::kFlip && flips_.contains(static_cast<FlipId>(segment.detail)))
       return {flips_.at(static_cast<FlipId>(segment.detail)),
               trace_.gpu.flips[static_cast<FlipId>(segment.detail)].shown};
@@ -329,11 +379,13 @@ class Builder {
     }
     if (segment.evidence == Evidence::kGpuJob) return EndOf(static_cast<GpuJobId>(segment.detail));
     if (segment.evidence == Evidence::kDiskRequest) {
-      const DiskRequest& request = trace_.disk_requests[static_cast<DiskRequestId>(segment.detail)];
-      const bool is_known =
-          request.issued > range_.start && request.issued < end && nodes_of_.contains(request.thread);
-      const auto [thread, issued] = is_known ? std::pair(request.thread, request.issued)
-                                             : std::pair(segment.walked, segment.range.start);
+      ThreadId thread = segment.walked;
+      Time issued = segment.range.start;
+      for (const Edge& edge : EdgesInto(trace_, StartOfRequest{static_cast<DiskRequestId>(segment.detail)})) {
+        const Arrival& from = edge.arrival;
+        if (from.ts > range_.start && from.ts < end && nodes_of_.contains(from.As<ThreadId>()))
+          std::tie(thread, issued) = std::pair(from.As<ThreadId>(), from.ts);
+      }
       Node read{Node::Kind::kJob,
                 {issued, end},
                 graph_.nodes[number].activity,
@@ -342,16 +394,24 @@ class Builder {
       read.awaited.push_back(PointAt(thread, issued));
       return {Add(std::move(read)), end};
     }
+    const std::vector<Edge> edges = EdgesIntoEndOf(segment);
+    // A thread that only passed a fence on was not what was awaited.
+    if (const auto fence = std::ranges::find(edges, EdgeKind::kFence, &Edge::kind); fence != edges.end())
+      return EndOf(fence->arrival.As<GpuJobId>());
+    if (const Edge* last = LastOf(edges); last != nullptr && last->arrival.ts <= end) return PointOf(*last);
+    return PointAt(target_.thread, segment.walked == target_.thread ? segment.range.start : end);
+  }
+
+  std::vector<Edge> EdgesIntoEndOf(const PathSegment& segment) const {
     if (const ThreadStalls* stalls = handovers_.StallsOf(segment.walked)) {
-      const Stall* stall = StallBefore(stalls->for_threads, end);
-      if (stall != nullptr && stall->range.end == end) return PointAt(stall->waker, end);
+      const Stall* stall = StallBefore(stalls->for_threads, segment.range.end);
+      if (stall != nullptr && stall->range.end == segment.range.end)
+        return EdgesInto(trace_, EndOfStall{*stall});
     }
     const Wait wait = WaitOf(segment);
-    if (segment.evidence != Evidence::kOtherThread || !wait.wake || wait.wake->ts > end)
-      return PointAt(target_.thread, segment.walked == target_.thread ? segment.range.start : end);
-    const WakeCause cause = CauseOf(trace_, wait);
-    return cause.evidence == Evidence::kGpuJob ? EndOf(static_cast<GpuJobId>(cause.detail))
-                                               : PointAt(wait.wake->wake.waker, wait.wake->ts);
+    if (segment.evidence != Evidence::kOtherThread || !wait.wake || wait.wake->ts > segment.range.end)
+      return {};
+    return EdgesInto(trace_, EndOfWait{wait, CauseOf(trace_, wait)});
   }
 
   void TieWait(uint32_t number, const PathSegment& segment) {
@@ -363,6 +423,7 @@ class Builder {
   const Trace& trace_;
   const Handovers& handovers_;
   const Activities& activities_;
+  const Caps& caps_;
   const Scaling& scaling_;
   const PathTarget& target_;
   ProcessId process_;

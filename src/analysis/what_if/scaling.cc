@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <set>
+#include <tuple>
+
 #include "analysis/basics/zone_names.h"
 #include "model/handovers.h"
 
@@ -66,18 +70,36 @@ Status Scaling::Add(const Scale& scale) {
                            queues.empty() ? "" : "; the queues are: ", fmt::join(queues, ", "))};
 }
 
-double Scaling::OfZonesAt(ThreadId thread, Time ts) const {
-  double factor = 1;
-  std::vector<StringId> applied;  // A zone that calls itself is scaled once.
+std::vector<Scaling::Change> Scaling::FindChanges(ThreadId thread) const {
+  std::vector<std::tuple<Time, int, StringId>> edges;
   for (const std::span<const Zone> level : trace_.zones.LevelsOf(thread)) {
-    const auto after =
-        std::ranges::lower_bound(level, ts, {}, [](const Zone& zone) { return zone.range.start; });
-    if (after == level.begin() || std::prev(after)->range.end < ts) continue;
-    const StringId name = std::prev(after)->name;
-    if (zones_.contains(name) && std::ranges::count(applied, name) == 0)
-      factor *= zones_.at(applied.emplace_back(name));
+    for (auto zone = std::ranges::lower_bound(level, range_.start, {},
+                                              [](const Zone& each) { return each.range.end; });
+         zone != level.end() && zone->range.start <= range_.end; ++zone) {
+      if (!zones_.contains(zone->name) || zone->range.empty()) continue;
+      edges.emplace_back(zone->range.start, 1, zone->name);
+      edges.emplace_back(zone->range.end, -1, zone->name);
+    }
   }
-  return factor;
+  std::ranges::sort(edges);
+  std::vector<Change> changes;
+  std::map<StringId, int> open;  // A zone that calls itself is scaled once.
+  std::map<double, int> applied;
+  for (const auto& [ts, step, name] : edges) {
+    if ((open[name] += step) != (step > 0 ? 1 : 0)) continue;
+    applied[zones_.at(name)] += step;
+    double product = 1;
+    for (const auto& [factor, times] : applied) product *= std::pow(factor, times);
+    changes.push_back({ts, product});
+  }
+  return changes;
+}
+
+double Scaling::OfZonesAt(ThreadId thread, Time ts) const {
+  const auto [entry, is_new] = changes_.try_emplace(thread);
+  if (is_new) entry->second = FindChanges(thread);
+  const auto later = std::ranges::lower_bound(entry->second, ts, {}, &Change::ts);
+  return later == entry->second.begin() ? 1 : std::prev(later)->factor;
 }
 
 double Scaling::OfWorkAt(ThreadId thread, Time ts) const {

@@ -9,7 +9,8 @@ namespace stallscope {
 
 class Scaling {
  public:
-  explicit Scaling(const Trace& trace) : trace_(trace) {}
+  // It is asked only about times in `range`.
+  Scaling(const Trace& trace, TimeRange range) : trace_(trace), range_(range) {}
 
   Status Add(const Scale& scale);
 
@@ -19,7 +20,15 @@ class Scaling {
   double Of(const GpuJob& job) const;
 
  private:
+  struct Change {
+    Time ts;
+    double factor;  // From just after then.
+  };
+  std::vector<Change> FindChanges(ThreadId thread) const;
+
   const Trace& trace_;
+  TimeRange range_;
+  mutable std::map<ThreadId, std::vector<Change>> changes_;
   std::map<StringId, double> zones_;
   std::map<StringId, double> labels_;
   std::map<GpuQueueId, double> queues_;

@@ -1,20 +1,17 @@
 #include "analysis/what_if/what_if.h"
 
-#include <fmt/core.h>
-
 #include <set>
 
 #include "analysis/basics/statistics.h"
 #include "analysis/basics/zone_names.h"
 #include "analysis/what_if/replay.h"
+#include "analysis/what_if/thresholds.h"
 #include "model/handovers.h"
-#include "report/activity_text.h"
 
 namespace stallscope {
 namespace {
 
-// A pipeline takes some frames to settle into its new pace.
-constexpr size_t kEarlierTurns = 8;
+using namespace what_if;
 
 // Of the target and of some zones like it just before it, in order.
 std::vector<Time> StartsOfTurns(const Trace& trace, const PathTarget& target) {
@@ -24,7 +21,9 @@ std::vector<Time> StartsOfTurns(const Trace& trace, const PathTarget& target) {
   std::vector<Time> starts{zone.range.start};
   for (const Zone* other = &zone; other != level.data() && starts.size() <= kEarlierTurns;) {
     --other;
-    if (starts.back() - other->range.end > 4 * zone.range.length() || other->partial()) break;
+    if (starts.back() - other->range.end > Scaled(zone.range.length(), kLongestGapOfTurns) ||
+        other->partial())
+      break;
     if (other->name == zone.name ||
         (is_step && StemOf(trace.strings[other->name]) == StemOf(trace.strings[zone.name])))
       starts.push_back(other->range.start);
@@ -37,81 +36,127 @@ void Compare(const Activities& activities, const Replayed& before, const Replaye
              Prediction& prediction) {
   std::map<Activity, Prediction::Part> parts;
   for (const auto& [activity, spent] : before.path)
-    parts[activity] = {Describe(activities.NameOf(activity)), spent.second, spent.first};
+    parts[activity] = {activities.NameOf(activity), spent.second, spent.first};
   for (const auto& [activity, spent] : after.path) {
     Prediction::Part& part = parts[activity];
-    part = {Describe(activities.NameOf(activity)), spent.second, part.actual, spent.first};
+    part = {activities.NameOf(activity), spent.second, part.actual, spent.first};
   }
   for (const auto& [activity, part] : parts) {
-    if (part.actual > prediction.actual / 100 || part.predicted > prediction.predicted / 100)
+    if (part.actual > Scaled(prediction.actual, kNegligible) ||
+        part.predicted > Scaled(prediction.predicted, kNegligible))
       prediction.path.push_back(part);
   }
   std::ranges::stable_sort(prediction.path, std::greater(), &Prediction::Part::predicted);
   const auto arrived = std::ranges::find_if(prediction.path, [&](const Prediction::Part& part) {
-    return part.predicted > prediction.predicted / 5 && part.actual < part.predicted / 10;
+    return part.predicted > Scaled(prediction.predicted, kNewBottleneck) &&
+           part.actual < Scaled(part.predicted, kHardlyThere);
   });
   if (!prediction.path.empty())
     prediction.bottleneck = arrived == prediction.path.end() ? prediction.path.front() : *arrived;
   for (const auto& [activity, part] : parts) {
-    if (activity.is_rounding() && part.predicted > prediction.predicted / 25 &&
-        prediction.predicted <= Scaled(prediction.actual, 1.01))
+    if (activity.is_rounding() && part.predicted > Scaled(prediction.predicted, kBindingCap) &&
+        prediction.predicted <= Scaled(prediction.actual, 1 + kNegligible))
       prediction.bottleneck = part;
   }
 }
 
-// A zone that overran its limiter's deadline has no sleep, but the zones before it show how long it would be.
-void RestoreLimiter(const Trace& trace, const Activities& activities, const Graph& graph,
-                    const PathTarget& target, Prediction& prediction) {
+// A zone that overran its limiter's deadline has no pause, but the zones around it show how long it would be.
+void RestoreLimiter(const Trace& trace, const Activities& activities, const PathTarget& target,
+                    Prediction& prediction) {
   const Zone& own = trace.zones.all[target.zone];
   const std::span<const Zone> level = trace.zones.LevelsOf(own.thread)[own.depth];
   std::vector<Duration> lengths;
   Activity limiter;
-  for (const Graph::Node& node : graph.nodes) {
-    if (node.activity.kind != Activity::Kind::kCap || node.thread != own.thread) continue;
-    const auto zone = std::ranges::upper_bound(level, node.range.start, {},
+  for (const Slack& slack : activities.caps().SlackOf(own.thread)) {
+    const Duration apart = std::max(slack.range.start - own.range.end, own.range.start - slack.range.end);
+    if (!slack.is_cap() || apart > Scaled(slack.rhythm->period, kTurnsOfLimiter)) continue;
+    const auto zone = std::ranges::upper_bound(level, slack.range.start, {},
                                                [](const Zone& each) { return each.range.end; });
-    if (zone == level.end() || zone->name != own.name || zone->range.start > node.range.start) continue;
+    if (zone == level.end() || zone->name != own.name || zone->range.start > slack.range.start) continue;
     if (&*zone == &own) return;
     lengths.push_back(zone->range.length());
-    limiter = node.activity;
+    limiter = activities.CapIn(slack.zone, own.thread);
   }
   const Duration least = std::min(Median(lengths), prediction.actual);
-  prediction.without_presumed = std::max(prediction.without_presumed, least);
+  for (Duration* length : {&prediction.without_presumed, &prediction.low, &prediction.high})
+    *length = std::max(*length, least);
   if (prediction.predicted >= least) return;
-  prediction.bottleneck = {Describe(activities.NameOf(limiter)), own.thread, 0, least - prediction.predicted};
+  prediction.bottleneck = {activities.NameOf(limiter), own.thread, 0, least - prediction.predicted};
   prediction.path.push_back(*prediction.bottleneck);
   std::ranges::stable_sort(prediction.path, std::greater(), &Prediction::Part::predicted);
   prediction.predicted = least;
 }
 
-void ListAssumptions(const Trace& trace, const Replayed& after, Prediction& prediction) {
-  if (prediction.predicted - prediction.without_presumed > prediction.actual / 100) {
-    std::set<std::string> waits;
-    for (const auto& [waiter, helper] : after.presumed_on_path)
-      waits.insert(
-          fmt::format("{} waits for {}{}", trace.ThreadName(waiter),
-                      helper->kind == Graph::Node::Kind::kJob ? "an earlier frame's GPU work of " : "",
-                      trace.ThreadName(helper->thread)));
-    prediction.assumptions.push_back(
-        fmt::format("It is presumed that {}: that work was always done in time, so the trace shows no wait. "
-                    "If nothing waits for it, the prediction is {}.",
-                    waits.empty() ? "a thread waits for the work that it hands over" : *waits.begin(),
-                    FormatDuration(prediction.without_presumed)));
+Assumption AssumptionOfWait(Assumption::Kind kind, Duration otherwise, const Replayed& waiting) {
+  if (waiting.awaited == nullptr) return {kind, otherwise};
+  return {kind, otherwise, waiting.waiter, waiting.awaited->thread,
+          waiting.awaited->kind == Graph::Node::Kind::kJob};
+}
+
+// Runs the graph again with each reading that the trace leaves open.
+void FindRange(const Graph& graph, const Replayed& likeliest, Prediction& prediction) {
+  using enum Assumption::Kind;
+  using Doubtful = ReplayOptions::Doubtful;
+  const auto widen = [&](Duration length) {
+    if (std::abs(length - likeliest.length) <= Scaled(prediction.actual, kNegligible)) return false;
+    prediction.low = std::min(prediction.low, length);
+    prediction.high = std::max(prediction.high, length);
+    return true;
+  };
+  const Duration unhindered = Replay(graph, {.weakest = Grounds::kBlockedElsewhere}).length;
+  if (widen(unhindered)) prediction.assumptions.push_back(AssumptionOfWait(kMayWait, unhindered, likeliest));
+  if (const Replayed held = Replay(graph, {.weakest = Grounds::kWentOn});
+      held.length - likeliest.length > Scaled(prediction.actual, kNegligible))
+    prediction.assumptions.push_back(AssumptionOfWait(kNeverWaits, held.length, held));
+
+  const auto doubtful = std::ranges::find_if(graph.nodes, [](const Graph::Node& node) {
+    return node.limiter != nullptr && node.limiter->is_in_doubt();
+  });
+  if (doubtful == graph.nodes.end()) return;
+  bool matters = false;
+  for (const Doubtful limiters : {Doubtful::kAsCaps, Doubtful::kAsSleeps}) {
+    matters = widen(Replay(graph, {.limiters = limiters}).length) || matters;
+    widen(Replay(graph, {.weakest = Grounds::kBlockedElsewhere, .limiters = limiters}).length);
   }
-  Duration unknown = 0;
-  Duration contention = 0;
-  for (const auto& [activity, spent] : after.path) {
-    unknown += activity.kind == Activity::Kind::kUnknown ? spent.first : 0;
-    contention += activity.kind == Activity::Kind::kContention ? spent.first : 0;
-  }
-  if (unknown > prediction.predicted / 20)
+  const Rhythm* last = likeliest.limiter;
+  if (matters)
     prediction.assumptions.push_back(
-        fmt::format("The trace does not explain {} of the path, and that may depend on the scaled work too.",
-                    FormatDuration(unknown)));
-  if (contention > prediction.predicted / 10)
-    prediction.assumptions.push_back(fmt::format(
-        "{} of the path is spent waiting for a core. The scheduler is taken to make the same choices again.",
-        FormatDuration(contention)));
+        {kMayBeLimiter, (last != nullptr && last->is_in_doubt() ? last : doubtful->limiter)->length});
+}
+
+Duration TimeOnPath(const Replayed& replayed, Activity::Kind kind) {
+  Duration time = 0;
+  for (const auto& [activity, spent] : replayed.path) time += activity.kind == kind ? spent.first : 0;
+  return time;
+}
+
+// A cap that rounds lands elsewhere once the work before it has changed.
+void AllowForRounding(const Cadence& cadence, const Replayed& before, const Replayed& after,
+                      Prediction& prediction) {
+  const Duration negligible = Scaled(prediction.actual, kNegligible);
+  const Duration capped = TimeOnPath(after, Activity::Kind::kCap);
+  if (const Rhythm* limiter = after.limiter;
+      limiter != nullptr && limiter->certainty == Rhythm::Certainty::kCap && limiter->grain > negligible &&
+      !limiter->keeps_to_grid && capped > 0 &&
+      std::abs(capped - TimeOnPath(before, Activity::Kind::kCap)) > negligible) {
+    prediction.low = std::min(prediction.low, prediction.predicted - std::min(capped, limiter->grain));
+    prediction.high = std::max(prediction.high, prediction.predicted + limiter->grain);
+    prediction.assumptions.push_back({Assumption::Kind::kRoughLimiter, limiter->grain});
+  }
+  if (cadence.pacer != kNone<ProcessId> &&
+      prediction.predicted > Scaled(prediction.actual, 1 + kBindingCap)) {
+    prediction.high = std::max(prediction.high, CappedSum(prediction.predicted, cadence.turn));
+    prediction.assumptions.push_back({Assumption::Kind::kOutgrowsPacer, cadence.turn});
+  }
+}
+
+void ListPathAssumptions(const Replayed& after, Prediction& prediction) {
+  if (const Duration unknown = TimeOnPath(after, Activity::Kind::kUnknown);
+      unknown > Scaled(prediction.predicted, kWorthTellingOfUnknown))
+    prediction.assumptions.push_back({Assumption::Kind::kUnknownTime, unknown});
+  if (const Duration contention = TimeOnPath(after, Activity::Kind::kContention);
+      contention > Scaled(prediction.predicted, kWorthTellingOfContention))
+    prediction.assumptions.push_back({Assumption::Kind::kContention, contention});
 }
 
 void ListStreamAssumptions(const Trace& trace, const Scaling& scaling, const PathTarget& target,
@@ -127,14 +172,10 @@ void ListStreamAssumptions(const Trace& trace, const Scaling& scaling, const Pat
     if (job.submitted < target.range.start) taken_over = std::max(taken_over, job.ended - target.range.start);
   }
   if (names.size() > 1)
-    prediction.assumptions.push_back(fmt::format("GPU jobs of {} names are scaled, from {} to {}.",
-                                                 names.size(), *names.begin(), *names.rbegin()));
-  if (left_over - taken_over > prediction.actual / 20)
     prediction.assumptions.push_back(
-        fmt::format("Scaled work that this zone launches runs until {} after its end. A later wait has that "
-                    "gain or loss, so "
-                    "choose a step that waits as the steady loop does.",
-                    FormatDuration(left_over)));
+        {.kind = Assumption::Kind::kManyJobNames, .job_names = {names.begin(), names.end()}});
+  if (left_over - taken_over > Scaled(prediction.actual, kWorthTellingOfLeftOver))
+    prediction.assumptions.push_back({Assumption::Kind::kWorkLeftOver, left_over});
 }
 
 }  // namespace
@@ -142,24 +183,25 @@ void ListStreamAssumptions(const Trace& trace, const Scaling& scaling, const Pat
 Result<Prediction> Predict(const Trace& trace, const PathTarget& target, const std::vector<Scale>& scales) {
   if (trace.zones.all[target.zone].partial())
     return Error{"that zone is cut off by an end of the trace or by a loss, so its length is not known"};
-  Scaling scaling(trace);
+  const std::vector<Time> turns = StartsOfTurns(trace, target);
+  Scaling scaling(trace, {turns.front(), target.range.end});
   for (const Scale& scale : scales) {
     if (const Status added = scaling.Add(scale); !added) return added.error();
   }
 
-  const std::vector<Time> turns = StartsOfTurns(trace, target);
-  const Activities activities(trace, turns.size() > 2 ? Median(Gaps(turns)) : kMaxTime);
+  const Activities activities(trace, CadenceOf(trace, target.zone));
   const Graph graph = BuildGraph(trace, activities, scaling, target, turns);
+  const Replayed before = Replay(graph, {.scales = false});
   const Replayed after = Replay(graph, {});
-  Prediction prediction{target.range.length(), after.length, Replay(graph, {.presumes = false}).length};
-  Compare(activities, Replay(graph, {.scales = false}), after, prediction);
-  RestoreLimiter(trace, activities, graph, target, prediction);
-  ListAssumptions(trace, after, prediction);
+  Prediction prediction{target.range.length(), after.length, after.length, after.length,
+                        Replay(graph, {.weakest = Grounds::kRecorded}).length};
+  Compare(activities, before, after, prediction);
+  FindRange(graph, after, prediction);
+  RestoreLimiter(trace, activities, target, prediction);
+  AllowForRounding(activities.caps().cadence(), before, after, prediction);
+  ListPathAssumptions(after, prediction);
   ListStreamAssumptions(trace, scaling, target, prediction);
-  if (graph.rebalances_pool)
-    prediction.assumptions.emplace_back(
-        "Threads that run zones of one name back to back are taken for a pool, whose next job goes to the "
-        "first that is free.");
+  if (graph.rebalances_pool) prediction.assumptions.push_back({Assumption::Kind::kPool});
   return prediction;
 }
 

@@ -1,8 +1,11 @@
 // A prediction is held to what the changed program really does when it is simulated again.
 #include "analysis/what_if/what_if.h"
 
+#include "analysis/what_if/replay.h"
 #include "builders/game.h"
 #include "demo.h"
+#include "report/activity_text.h"
+#include "report/prediction_text.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {
@@ -60,6 +63,42 @@ class WhatIf : public ::testing::TestWithParam<System> {
     return scenario;
   }
 
+  // In each frame Main hands Mixer 6 ms of work and does 8 ms itself. In frame 5 Mixer takes `once` instead.
+  static Scenario HandOver(Duration once, bool waits) {
+    Scenario scenario(2);
+    scenario.threads[104] = {100, "Main", "game"};
+    scenario.threads[108] = {100, "Mixer", "game"};
+    scenario.Run({0, 100 * kUs}, 1, 108);
+    scenario.Add(0, 0, steps::Switch{104});
+    Time now = kMs;
+    Time done = 0;
+    const auto wait_for_mixer = [&] {
+      scenario.Add(now + kUs, 0, steps::Switch{0});
+      scenario.Add(done - kUs, 1, steps::Wake{104, 0});
+      scenario.Add(now = done + kUs, 0, steps::Switch{104});
+    };
+    for (int frame = 0; frame < 40; ++frame) {
+      scenario.Add(now, 0, steps::Begin{"frame"});
+      if (done < now) {
+        if (frame > 0) scenario.Add(done, 1, steps::Switch{0});
+        scenario.Add(now + kUs, 0, steps::Wake{108, 1});
+        scenario.Add(done = now + 2 * kUs, 1, steps::Switch{108});
+      }
+      scenario.Zone({done, done + (frame == 5 ? once : 6 * kMs) - 2 * kUs}, 1, "Mix");
+      done += frame == 5 ? once : 6 * kMs;
+      scenario.Zone({now + 2 * kUs, now + 8 * kMs}, 0, "Sim");
+      now += 8 * kMs;
+      if (waits && done > now) wait_for_mixer();
+      scenario.Add(now += kUs, 0, steps::End{});
+    }
+    // Any program may wait for its threads as it ends.
+    done = now + kMs;
+    wait_for_mixer();
+    scenario.Add(done, 1, steps::Switch{0});
+    scenario.Add(now + kMs, 0, steps::Switch{0});
+    return scenario;
+  }
+
   TracePtr trace;
 };
 INSTANTIATE_TEST_SUITE_P(Systems, WhatIf, ::testing::Values(System::kLinux, System::kWindows),
@@ -90,7 +129,8 @@ TEST_P(WhatIf, KeepsToACapUntilTheWorkOutgrowsIt) {
     for (const double factor : {0.2, 1.5, 8.0}) ExpectCloseToARerun({.pacing = pacing}, "simulate", factor);
     const Prediction faster = PredictZone({{"simulate", 0.2}}, 15);
     EXPECT_NEAR(faster.predicted, faster.actual, 10 * kUs);
-    EXPECT_THAT(faster.bottleneck->what, HasSubstr(pacing == Pacing::kVsync ? "vsync" : "limiter"));
+    EXPECT_THAT(Describe(faster.bottleneck->activity),
+                HasSubstr(pacing == Pacing::kVsync ? "vsync" : "limiter"));
   }
 }
 
@@ -109,10 +149,81 @@ TEST_P(WhatIf, NamesTheHelperThatWasNeverWaitedForAsTheNextBottleneck) {
   EXPECT_EQ(prediction.actual, 9 * kMs);
   EXPECT_NEAR(prediction.predicted, 7 * kMs, 2 * kUs);
   EXPECT_NEAR(prediction.without_presumed, 4500 * kUs, 2 * kUs);
-  EXPECT_EQ(prediction.bottleneck->what, "CPU work in Cull");
-  EXPECT_THAT(prediction.assumptions, Contains(HasSubstr("Main waits for Helper")));
+  EXPECT_EQ(Describe(prediction.bottleneck->activity), "CPU work in Cull");
+  EXPECT_EQ(prediction.low, prediction.without_presumed);
+  EXPECT_EQ(prediction.high, prediction.predicted);
+  EXPECT_THAT(AssumptionsOf(*trace, prediction), Contains(HasSubstr("Main waits for Helper")));
   EXPECT_EQ(PredictZone({{"Cull", 0.5}}).predicted, 9 * kMs);
   EXPECT_EQ(PredictZone({{"Cull", 2}}).predicted, 11 * kMs);
+}
+
+TEST_P(WhatIf, GivesARangeIfAHelperWasAlwaysDoneInTime) {
+  Record(HandOver(6 * kMs, false));
+  const Prediction prediction = PredictZone({{"Sim", 0.25}}, 30);
+  EXPECT_NEAR(prediction.low, 2 * kMs, 20 * kUs);
+  EXPECT_NEAR(prediction.high, 6 * kMs, 20 * kUs);
+  EXPECT_THAT(
+      SummaryOf(*trace, *FindZoneTarget(*trace, "frame", 30), prediction),
+      ::testing::AllOf(HasSubstr("would take between 2.0"), HasSubstr("whether Main waits for Mixer")));
+  EXPECT_TRUE(PredictZone({{"Sim", 0.9}}, 30).is_settled());
+}
+
+TEST_P(WhatIf, LearnsFromOneSlowTurnWhetherAHelperIsWaitedFor) {
+  for (const bool waits : {false, true}) {
+    Record(HandOver(11 * kMs, waits));
+    const Prediction prediction = PredictZone({{"Sim", 0.25}}, 30);
+    EXPECT_NEAR(prediction.predicted, waits ? 6 * kMs : 2 * kMs, 20 * kUs);
+    EXPECT_EQ(prediction.low, prediction.predicted);
+    EXPECT_EQ(prediction.high, prediction.predicted);
+  }
+}
+
+TEST_P(WhatIf, ScalesAZoneThatCallsItselfOnceHoweverDeep) {
+  constexpr int kDepth = 4000;
+  Scenario scenario(1);
+  scenario.threads[104] = {100, "Main", "game"};
+  scenario.Add(0, 0, steps::Switch{104});
+  Time now = kMs;
+  scenario.Add(now, 0, steps::Begin{"frame"});
+  for (int level = 0; level < kDepth; ++level) scenario.Add(now += kUs, 0, steps::Begin{"Visit"});
+  for (int level = 0; level <= kDepth; ++level) scenario.Add(now += kUs, 0, steps::End{});
+  scenario.Add(now + kMs, 0, steps::Switch{0});
+  Record(scenario);
+  EXPECT_EQ(PredictZone({{"Visit", 0.5}}).predicted, 2 * kUs + (2 * kDepth - 1) * kUs / 2);
+}
+
+// Main wakes them all at once, and each waits behind all before it.
+TEST_P(WhatIf, NeedsNoMoreForEachWorkerWhenManyShareACore) {
+  std::vector<size_t> sizes;
+  for (const int workers : {60, 600}) {
+    Scenario scenario(2);
+    scenario.threads[104] = {100, "Main", "game"};
+    scenario.Add(0, 0, steps::Switch{104});
+    scenario.Add(kMs, 0, steps::Begin{"frame"});
+    Time now = kMs;
+    for (int worker = 0; worker < workers; ++worker) {
+      const int32_t tid = 1000 + 4 * worker;
+      scenario.threads[tid] = {100, "Worker", "game"};
+      scenario.Add(kMs, 0, steps::Wake{tid, 1});
+      scenario.Add(now, 1, steps::Switch{tid});
+      scenario.Zone({now, now + 100 * kUs}, 1, "Job");
+      now += 100 * kUs;
+    }
+    scenario.Add(kMs + kUs, 0, steps::Switch{0});
+    scenario.Add(now, 1, steps::Wake{104, 0});
+    scenario.Add(now, 1, steps::Switch{0});
+    scenario.Add(now, 0, steps::Switch{104});
+    scenario.Add(now + kUs, 0, steps::End{});
+    scenario.Add(now + kMs, 0, steps::Switch{0});
+    Record(scenario);
+    EXPECT_NEAR(PredictZone({{"Job", 0.5}}).predicted, workers * 50 * kUs, workers * kUs);
+    const PathTarget target = *FindZoneTarget(*trace, "frame", 0);
+    const Activities activities(*trace, CadenceOf(*trace, target.zone));
+    sizes.push_back(
+        BuildGraph(*trace, activities, Scaling(*trace, target.range), target, {target.range.start})
+            .nodes.size());
+  }
+  EXPECT_LT(sizes[1], 15 * sizes[0]);
 }
 
 TEST_P(WhatIf, ShortensTheWaitForACoreWithItsHoldersWork) {

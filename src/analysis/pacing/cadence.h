@@ -1,0 +1,23 @@
+// The beat of a loop: when each of its turns began, and what other program holds it to that.
+#pragma once
+
+#include "analysis/spans/frames.h"
+
+namespace stallscope {
+
+struct Cadence {
+  ThreadId thread = kNone<ThreadId>;  // On which the turns begin; kNone if they are a display's.
+  Duration turn = kMaxTime;           // The median time from one beat to the next.
+  std::vector<Time> beats;            // Sorted.
+  std::vector<Time> swaps;  // If the beats are returns from swaps or presents: when each was called.
+  // The other program whose timer most turns wait for, such as a compositor.
+  ProcessId pacer = kNone<ProcessId>;
+
+  size_t BeatsThrough(Time ts) const { return std::ranges::upper_bound(beats, ts) - beats.begin(); }
+};
+
+Cadence CadenceOf(const Trace& trace, const Frames& frames, const FrameStream& stream);
+// Of the zones like this one on its thread.
+Cadence CadenceOf(const Trace& trace, ZoneId zone);
+
+}  // namespace stallscope

@@ -1,0 +1,15 @@
+// A comparison of runs, in words, as a table and as JSON.
+#pragma once
+
+#include "analysis/diff/diff.h"
+#include "query/json.h"
+
+namespace stallscope {
+
+std::string VerdictOf(const Comparison& comparison);
+std::vector<std::string> CaveatsOf(const Comparison& comparison);
+// Rows of a name, before, after, the change, its interval and a verdict. Headings have fewer cells.
+std::vector<std::vector<std::string>> TableOf(const Comparison& comparison);
+Json ToJson(const Comparison& comparison);
+
+}  // namespace stallscope
