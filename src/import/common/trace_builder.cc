@@ -201,9 +201,9 @@ void TraceBuilder::ReportLosses() {
                                    FormatCount(count), what, where),
                        count);
   };
-  report("lost_events", trace.info.lost_events, trace.info.lost_events == 1 ? "event" : "events");
+  const uint64_t in_kernel = trace.info.lost_events - trace.info.lost_by_recorder;
+  report("lost_events", in_kernel, in_kernel == 1 ? "event" : "events");
   report("lost_buffers", trace.info.lost_buffers, trace.info.lost_buffers == 1 ? "buffer" : "buffers");
-  trace.info.lost_events += trace.info.lost_by_recorder;
 }
 
 void TraceBuilder::ReportPart() {
@@ -236,7 +236,7 @@ LoadResult TraceBuilder::Finish() {
     scheduling.gaps.insert(scheduling.gaps.end(), scan.cpu.gaps.begin(), scan.cpu.gaps.end());
   }
   JoinRanges(scheduling.gaps);
-  ReportLosses();
+  trace.info.lost_events += trace.info.lost_by_recorder;
   ParallelFor(scans_.size(), [&](size_t cpu) {
     ResolveSlots(scans_[cpu]);
     InferMissingSwitches(trace, tasks, scans_[cpu].seen_running, scans_[cpu].cpu);
@@ -253,6 +253,7 @@ LoadResult TraceBuilder::Finish() {
   if (zones_need_index) zones.Finish();
   NarrowMissingSwitches(std::move(signs_of_life), trace);
   ReportMissingSwitches(trace);
+  ReportLosses();
   if (!handovers.flows.empty() || !handovers.threads.empty()) FindThreadStalls(trace, handovers);
   ListMissingData(*advice, noted_missing, trace);
   if (is_first_look()) trace.info.range.end = std::max(trace.info.range.end, edges_.end);
