@@ -63,6 +63,9 @@ struct WaitNote {
   StringId system_call{};  // Or "page fault". This and `object` may be empty.
   StringId object{};
   ObjectKind object_kind = ObjectKind::kNone;
+  // Whom the lock's own memory named, at `held_at` during the wait. For a join, the thread that is joined.
+  int32_t holder_tid = kUnknownId;
+  Time held_at = kNoTime;
 };
 
 }  // namespace stallscope

@@ -57,6 +57,15 @@ struct Symbol {
   StringId name{};
 };
 
+// A sign that a program was on its way out. It may go on all the same.
+struct Parting {
+  enum class Kind : uint8_t { kToldToEnd, kClosedWindow };
+
+  Time ts = 0;
+  ThreadId thread = kNone<ThreadId>;
+  Kind kind = Kind::kToldToEnd;
+};
+
 struct FocusChange {
   Time ts = 0;
   ProcessId from = kNone<ProcessId>;

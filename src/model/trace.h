@@ -75,6 +75,7 @@ struct Trace {
   std::multimap<int32_t, ThreadId> threads_by_tid;          // Each number's lifetimes, oldest first.
   std::vector<Image> images;                                // Sorted by process and base.
   Table<SymbolTableId, std::vector<Symbol>> symbol_tables;  // Each sorted by offset.
+  std::vector<Parting> partings;                            // Sorted by time.
   std::vector<FocusChange> focus_changes;
   std::vector<InputEvent> input;  // Sorted by time.
 

@@ -38,6 +38,8 @@ const std::vector<OwnLayout>& Layouts() {
       {"stallscope_call_begin", {"call"}, {"name"}},
       {"stallscope_call_end", {"call", "exact"}, {}},
       {"stallscope_swap", {"since", "surface", "layer", "place"}, {"name"}},
+      {"stallscope_holder", {"since", "holder"}, {}},
+      {"stallscope_close", {}, {"name"}},
   };
   return layouts;
 }

@@ -37,6 +37,8 @@ enum class OwnEvent : uint8_t {
   kCallBegin,
   kCallEnd,
   kSwap,
+  kHolder,
+  kClose,
 };
 
 struct OwnLayout {

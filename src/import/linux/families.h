@@ -152,5 +152,6 @@ std::unique_ptr<Family> MakeOwnMarkers(Importer& importer);
 std::unique_ptr<Family> MakeVulkan(Importer& importer);
 std::unique_ptr<Family> MakeSwaps(Importer& importer);
 std::unique_ptr<Family> MakeProbedCalls(Importer& importer);
+std::unique_ptr<Family> MakePartings(Importer& importer);
 
 }  // namespace stallscope::linux_import

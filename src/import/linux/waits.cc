@@ -17,6 +17,7 @@ class Waits : public Family {
  public:
   explicit Waits(Importer& importer) : importer_(importer), trace_(importer.builder.trace) {
     importer.On(tracedat::OwnEvent::kWait, [this](const Record& record) { OnWait(record); });
+    importer.On(tracedat::OwnEvent::kHolder, [this](const Record& record) { OnHolder(record); });
     importer.On("sched_blocked_reason", this, &Waits::OnBlockedReason);
     importer.On("signal_generate", this, &Waits::OnSignalSent);
     importer.On("signal_deliver", this, &Waits::OnSignalTaken);
@@ -54,6 +55,8 @@ class Waits : public Family {
   static void Update(WaitNote& note, const WaitNote& later) {
     if (later.stack != kNone<StackId>) note.stack = later.stack;
     if (later.system_call != StringId::kEmpty) note.system_call = later.system_call;
+    if (later.held_at != kNoTime)
+      std::tie(note.holder_tid, note.held_at) = std::pair(later.holder_tid, later.held_at);
     if (later.object == StringId::kEmpty) return;
     note.object = later.object;
     note.object_kind = later.object_kind;
@@ -77,6 +80,16 @@ class Waits : public Family {
                        .system_call = trace_.strings.Intern(record.Text("call")),
                        .object = trace_.strings.Intern(record.Text("object")),
                        .object_kind = ObjectKindNamed(record.Text("kind"))},
+                      record.cpu});
+  }
+
+  void OnHolder(const Record& record) {
+    const ThreadId thread = importer_.AuthorOf(record);
+    if (thread == kNone<ThreadId> || thread == ThreadId::kIdle) return;
+    noted_.push_back({{.since = std::min(record.TimeIn("since"), record.ts),
+                       .thread = thread,
+                       .holder_tid = record.Id("holder"),
+                       .held_at = record.ts},
                       record.cpu});
   }
 

@@ -56,6 +56,7 @@ struct WaitDetails {
   __u32 object_kind;
   __u32 text_size;
   struct OtherProcess other;  // Who ended a wait on a pipe or socket, or sent the signal.
+  __s32 holder;               // Of a lock that is still awaited, as the program numbers threads; or 0.
   char text[2 * kLongestName];
 };
 
@@ -77,6 +78,7 @@ enum SiteKind {
   kLoopSite,       // A jump back to the entry.
   kCatchSite,
   kWaylandRequestSite,
+  kCloseSite,  // The entry of a function that closes a window.
 };
 
 enum SiteFlags { kInGo = 1, kHasNoBudget = 2, kHasOtherExits = 4, kPresentsSwapchain = 8 };

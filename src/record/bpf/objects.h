@@ -172,6 +172,22 @@ static __always_inline void AddCallsObject(struct WaitDetails* wait, struct task
   }
 }
 
+// The thread that the words at an awaited futex name, or 0. A join, a robust mutex and one with priority
+// inheritance have it in the word itself. glibc's other mutexes have 2 there, and their owner further on.
+// Any other futex may look like these by chance, so only the wait's stack can confirm it.
+static __always_inline __s32 HolderOfFutex(struct task_struct* task) {
+  enum { kContended = 2, kThreadBits = 0x3fffffff };
+  struct {
+    __u32 word;
+    __u32 count;
+    __u32 owner;
+    __u32 users;
+  } mutex = {};
+  ReadUser(&mutex, sizeof mutex, ((const struct pt_regs*)bpf_task_pt_regs(task))->di, task, kCopyOfOther);
+  const __u32 named = mutex.word == kContended && mutex.users != 0 ? mutex.owner : mutex.word;
+  return (named & kThreadBits) > kContended ? (__s32)(named & kThreadBits) : 0;
+}
+
 // The group whose CPU quota holds the task back, or 0.
 static __always_inline __u64 ThrottledGroup(const struct task_struct* task) {
   if (!bpf_core_field_exists(struct cfs_rq, throttle_count) || task->se.cfs_rq->throttle_count == 0) return 0;

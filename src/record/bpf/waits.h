@@ -42,6 +42,7 @@ static __always_inline void DescribeWait(struct WaitDetails* wait, __s64 since, 
   wait->object_kind = kNoObject;
   wait->number = 0;
   wait->text_size = 0;
+  wait->holder = 0;
   wait->other.name[0] = 0;
   if ((state->state & kStopped) != 0) {
     const int process = task->tgid;
@@ -199,7 +200,10 @@ int NoteLastingWait(const struct bpf_iter__task* context) {
   state->noted_at = now;
   struct bpf_dynptr room;
   struct StackCapture* capture = CaptureStack(&room, kWaitCapture, task, kCopyOfOther, settings);
-  if (capture) DescribeWait(&capture->wait, since, task, state, kCopyOfOther, settings);
+  if (capture) {
+    DescribeWait(&capture->wait, since, task, state, kCopyOfOther, settings);
+    if (capture->wait.object_kind == kFutex) capture->wait.holder = HolderOfFutex(task);
+  }
   const bool has_not_run = *(volatile __s64*)&state->off_since == since;
   Finish(&room, capture && has_not_run);
   return 0;

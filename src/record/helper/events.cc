@@ -22,7 +22,7 @@ std::vector<Source> Sources() {
   return {
       {{"sched:sched_switch", "sched:sched_waking", "sched:sched_wakeup_new", "sched:sched_migrate_task",
         "sched:sched_process_fork", "sched:sched_process_exec", "sched:sched_process_exit",
-        "task:task_newtask", "task:task_rename"}},
+        "task:task_newtask", "task:task_rename", "signal:signal_generate"}},
       {{"irq:irq_handler_*", "irq:softirq_entry", "irq:softirq_exit", "irq_vectors:*_entry",
         "irq_vectors:*_exit", "timer:hrtimer_expire_*", "timer:timer_expire_*"}},
       {{"block:block_rq_insert", "block:block_rq_issue", "block:block_rq_complete"},

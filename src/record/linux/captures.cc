@@ -43,6 +43,9 @@ void Captures::ReadStack(Bytes bytes, std::vector<OwnRecord>& records) {
   if (header.kind == kWaitCapture) {
     record.numbers = {capture.wait.since};
     record.texts = DescribeWait(capture.wait);
+    if (const int32_t holder = capture.wait.holder == 0 ? 0 : numbers_.Of(capture.wait.holder); holder != 0)
+      records.push_back(
+          {header.ts, OwnEvent::kHolder, header.cpu, header.pid, header.tid, {capture.wait.since, holder}});
   }
   calls.OnStack(capture, user.stack, records);
   records.push_back(std::move(record));

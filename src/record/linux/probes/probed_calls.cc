@@ -150,6 +150,9 @@ void ProbedCalls::OnHit(const ProbeCapture& hit, Records& records) {
   EndBelow(place, ts, nullptr, records);
   if (hit.site.kind == kEntrySite) return Enter(place, hit, records);
   if (hit.site.kind == kWaylandRequestSite) return OnWaylandRequest(hit, records);
+  if (hit.site.kind == kCloseSite)
+    return records.push_back(
+        {ts, OwnEvent::kClose, hit.header.cpu, hit.header.pid, hit.header.tid, {}, functions[function].name});
   const auto [first, last] = open_.equal_range(place);
   if (first == last) return;
   if (hit.site.kind == kLoopSite) {

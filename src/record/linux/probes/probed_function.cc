@@ -47,6 +47,13 @@ std::vector<ProbedFunction> FunctionsToProbe(const std::vector<std::string>& ask
       // them.
       {"vkCreateGraphicsPipelines", "libvulkan.so"},
       {"vkCreateComputePipelines", "libvulkan.so"},
+      // After one of these, swaps that stop coming are no hang.
+      {.name = "XDestroyWindow", .file = "libX11.so", .entry = kCloseSite},
+      {.name = "XCloseDisplay", .file = "libX11.so", .entry = kCloseSite},
+      {.name = "xcb_destroy_window", .file = "libxcb.so", .entry = kCloseSite},
+      {.name = "wl_display_disconnect", .file = "libwayland-client.so", .entry = kCloseSite},
+      {.name = "eglDestroySurface", .file = "libEGL.so", .entry = kCloseSite},
+      {.name = "vkDestroySurfaceKHR", .file = "libvulkan.so", .entry = kCloseSite},
   };
   for (const std::string& text : asked_for)
     functions.insert(functions.end(), {{.entry = kAfterCallSite}, AskedFor(text)});

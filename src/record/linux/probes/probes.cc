@@ -270,7 +270,7 @@ void Probes::Learn() {
     const ProbedFunction& function = functions_[lesson.function];
     if (lesson.kind == kTooOften) {
       dropped_.insert(lesson.function);
-      if (function.entry == kCatchSite) continue;
+      if (function.entry == kCatchSite || function.entry == kCloseSite) continue;
       const std::string since = FormatDuration(lesson.ts - collector_.start());
       if (function.entry == kAfterCallSite) {
         if (dropped_.contains(lesson.function + 1)) continue;
