@@ -5,6 +5,9 @@ foreach(part basics code waits graph path spans pacing causes what_if diff stack
   add_subdirectory(${part})
 endforeach()
 
+stallscope_test(spans PORTABLE SOURCES spans/open_frames_test.cc spans/slowdowns_test.cc
+  LINK stallscope::made_recording)
+
 stallscope_test(analysis PORTABLE SOURCES
   diff/diff_test.cc
   graph/graph_test.cc

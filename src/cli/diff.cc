@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "report/comparison_text.h"
+#include "report/missing_frames.h"
 
 namespace stallscope::cli {
 namespace {

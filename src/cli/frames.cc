@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/rows.h"
+#include "report/missing_frames.h"
 
 namespace stallscope::cli {
 namespace {
@@ -46,7 +47,9 @@ Cells OwnCells(const Trace& trace, const Frames& frames, size_t number, const Fr
           {"input_display_ns", stage(3)},
           {"start_up", int64_t{frame.status == Frame::Status::kStartUp}},
           {"shutdown", int64_t{frame.status == Frame::Status::kShutdown}},
-          {"swap_ns", Nanoseconds(figures.in_swap)}};
+          {"swap_ns", Nanoseconds(figures.in_swap)},
+          {"open", int64_t{frame.is_open}},
+          {"slowdown", frame.is_slowed() ? Cell(int64_t{frame.slowdown}) : Cell()}};
 }
 
 Cells PresentMonCells(const Trace& trace, const Frames& frames, const Frame& frame, const FrameFigures& f) {
@@ -125,7 +128,8 @@ void PrintTable(const Trace& trace, const Frames& frames, const std::vector<Fram
          time(figures.process_time == kNoTime ? figures.thread_time : figures.process_time),
          time(figures.gpu_busy),
          time(has_swaps ? figures.in_swap : Between(figures.requested, figures.shown)),
-         std::string(NameOf(frame.status)), has_streams ? frames.streams[frame.stream].name : "",
+         fmt::format("{}{}", NameOf(frame.status), frame.is_open ? ", not ended" : ""),
+         has_streams ? frames.streams[frame.stream].name : "",
          stages ? fmt::format("{} ({} + {} + {} + {})", time(figures.shown - figures.input),
                               time((*stages)[0]), time((*stages)[1]), time((*stages)[2]), time((*stages)[3]))
                 : ""});

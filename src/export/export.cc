@@ -1,5 +1,6 @@
 #include "export/export.h"
 
+#include "analysis/basics/target.h"
 #include "analysis/causes/frame_paths.h"
 #include "base/replace_file.h"
 
@@ -20,10 +21,12 @@ std::vector<CriticalPath> ChoosePaths(const Trace& trace, const Frames& frames, 
   }
   std::ranges::sort(paths, {}, [](const CriticalPath& path) { return path.target.frame; });
   if (!paths.empty()) return paths;
+  const std::set<ProcessId> target = ProcessesOfTarget(trace);
   const auto rank = [&](const Zone& zone) {
     const bool is_inside = zone.range.Overlaps(range) && zone.thread != ThreadId::kIdle;
     // A thread with no number is a profiler's, whose one zone spans the whole trace.
-    return std::tuple(is_inside, trace.TidOf(zone.thread) != kUnknownId, !zone.partial(),
+    return std::tuple(is_inside, target.contains(trace.ProcessOf(zone.thread, zone.range.start)),
+                      trace.TidOf(zone.thread) != kUnknownId, !zone.partial(),
                       zone.range.ClippedTo(range).length());
   };
   const auto longest = std::ranges::max_element(trace.zones.all, {}, rank);

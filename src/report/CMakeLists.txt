@@ -11,9 +11,11 @@ stallscope_layer(report
     concurrency_text.cc
     explanation_json.cc
     finding_text.cc
+    hang_text.cc
     html_report.cc
     loop_text.cc
     loss_text.cc
+    missing_frames.cc
     path_advice.cc
     path_json.cc
     path_steps_text.cc
@@ -23,6 +25,7 @@ stallscope_layer(report
     prediction_text.cc
     priority_text.cc
     profile_text.cc
+    slowdown_text.cc
     verdict_text.cc
     words.cc
   USES analysis query)

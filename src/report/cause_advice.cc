@@ -5,6 +5,7 @@
 #include "analysis/code/function_names.h"
 #include "base/text.h"
 #include "report/cause_text.h"
+#include "report/hang_text.h"
 #include "report/loss_text.h"
 #include "report/place_text.h"
 #include "report/priority_text.h"
@@ -197,6 +198,7 @@ std::string Remarks(const Trace& trace, const Cause& cause) {
 }  // namespace
 
 std::string AdviceOn(const Trace& trace, const Cause& cause) {
+  if (cause.stuck) return std::string(Trim(AdviceOnHang(trace, cause) + Remarks(trace, cause)));
   std::string advice;
   if (cause.detail != CauseDetail::kNone) {
     advice = AdviseOnDetail(trace, cause);

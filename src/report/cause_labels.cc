@@ -3,6 +3,7 @@
 
 #include "report/activity_text.h"
 #include "report/cause_text.h"
+#include "report/hang_text.h"
 
 namespace stallscope {
 namespace {
@@ -32,6 +33,7 @@ std::string ReasonOfDetail(const Trace& trace, const Cause& cause) {
 }  // namespace
 
 std::string ReasonOf(const Trace& trace, const Cause& cause) {
+  if (cause.stuck) return ReasonOfHang(trace, cause);
   if (cause.kind == CauseKind::kUnknown) return {};
   if (cause.detail != CauseDetail::kNone) return ReasonOfDetail(trace, cause);
   const std::string who = NameIn(trace, cause, cause.thread);
@@ -93,6 +95,7 @@ std::string_view TitleOf(const Cause& cause) {
                                             "A slower core",
                                             "Stolen time",
                                             "Polling"};
+  if (cause.stuck) return TitleOfHang(cause);
   if (cause.detail != CauseDetail::kNone) return kOfDetail[static_cast<size_t>(cause.detail)];
   const bool is_lock = cause.waiter && cause.waiter->is_on_lock && cause.kind != CauseKind::kInversion;
   return is_lock ? "A lock" : kOfKind[static_cast<size_t>(cause.kind)];

@@ -5,6 +5,7 @@
 #include "analysis/basics/statistics.h"
 #include "base/text.h"
 #include "report/activity_text.h"
+#include "report/hang_text.h"
 #include "report/path_text.h"
 #include "report/place_text.h"
 #include "report/priority_text.h"
@@ -274,7 +275,9 @@ class Writer {
 
 }  // namespace
 
-std::string TextOf(const Trace& trace, const Cause& cause) { return Writer(trace, cause).Write(); }
+std::string TextOf(const Trace& trace, const Cause& cause) {
+  return cause.stuck ? TextOfHang(trace, cause) : Writer(trace, cause).Write();
+}
 
 std::string NameIn(const Trace& trace, const Cause& cause, ThreadId thread) {
   const Time at = cause.longest.range.start;

@@ -3,6 +3,8 @@
 #include "analysis/causes/thresholds.h"
 #include "base/text.h"
 #include "report/explanation_text.h"
+#include "report/loss_text.h"
+#include "report/missing_frames.h"
 #include "report/words.h"
 
 namespace stallscope {
@@ -54,9 +56,9 @@ std::vector<std::string> CaveatsOf(const Trace& trace, const Explanation& explan
             OverlapsAny(trace.scheduling.gaps, frame.range));
   };
   if (const size_t lost = std::ranges::count_if(frames.all, is_lost); lost > 0)
-    caveats.push_back(fmt::format(
-        "{} fell where events were lost or overwritten, and {} not judged. Record with larger buffers.",
-        Counted(lost, "frame"), lost == 1 ? "is" : "are"));
+    caveats.push_back(fmt::format("{} fell where events were lost or overwritten, and {} not judged. {}",
+                                  Counted(lost, "frame"), lost == 1 ? "is" : "are",
+                                  AdviceOnLoss(trace, std::ranges::find_if(frames.all, is_lost)->range)));
   for (const Data data : {Data::kSwitches, Data::kWakeUps, Data::kInterrupts}) {
     if (const Missing* missing = trace.FindMissing(data))
       caveats.push_back(fmt::format("The trace has no {}, so some causes cannot be told. Next time, {}.",

@@ -23,6 +23,11 @@ Json StreamToJson(const Trace& trace, const FrameStream& stream, const StreamSum
   return json;
 }
 
+Json SlowdownToJson(const Slowdown& slowdown) {
+  return {{"start_ns", slowdown.range.start}, {"end_ns", slowdown.range.end}, {"frames", slowdown.frames},
+          {"before_ns", slowdown.before},     {"during_ns", slowdown.during}, {"lasts", slowdown.lasts}};
+}
+
 Json StepToJson(const Trace& trace, const Step& step) {
   const TimeRange range = step.target.range;
   Json json{{"frame", step.frame ? Json(*step.frame) : Json()},
@@ -69,6 +74,9 @@ Json ToJson(const Trace& trace, const Explanation& explanation) {
         CauseToJson(trace, explanation.CauseOf(finding), explanation.WorstOf(finding).target.range.end);
     json["excess_ns"] = finding.excess;
     for (const size_t late : finding.late) json["frames"].push_back(explanation.late_frames[late].frame);
+    json["open"] = explanation.frames.all[explanation.WorstOf(finding).frame].is_open;
+    json["slowdowns"] = Json::array();
+    for (const Slowdown& slowdown : finding.slowdowns) json["slowdowns"].push_back(SlowdownToJson(slowdown));
     const FindingText text = TextOf(trace, explanation, finding);
     json["text"] = text.Whole();
     json["advice"] = text.advice;
@@ -82,6 +90,7 @@ Json ToJson(const Trace& trace, const Frames& frames, const LateFrame& late) {
   Json json{{"frame", late.frame},       {"start_ns", frame.range.start},
             {"end_ns", frame.range.end}, {"excess_ns", late.excess},
             {"stream", frame.stream},    {"path_start_ns", late.target.range.start}};
+  json["open"] = frame.is_open;
   for (const Cause& cause : late.causes) {
     Json entry = CauseToJson(trace, cause, frame.range.end);
     entry["ns"] = cause.excess;

@@ -5,6 +5,7 @@
 #include "report/cause_text.h"
 #include "report/explanation_text.h"
 #include "report/place_text.h"
+#include "report/slowdown_text.h"
 #include "report/words.h"
 
 namespace stallscope {
@@ -15,8 +16,11 @@ std::string OtherCallers(const Explanation& explanation, const Finding& finding)
   constexpr size_t kMostCallers = 4;
   std::vector<std::string> callers;
   for (const size_t late : finding.late) {
-    const std::string& caller = explanation.late_frames[late].causes.front().place().caller;
-    if (caller.empty() || callers.size() == kMostCallers) continue;
+    const code::Place& place = explanation.late_frames[late].causes.front().place();
+    const std::string& caller = place.caller;
+    if (caller.empty() || place.function != explanation.CauseOf(finding).function() ||
+        callers.size() == kMostCallers)
+      continue;
     if (std::ranges::find(callers, code::Quoted(caller)) == callers.end())
       callers.push_back(code::Quoted(caller));
   }
@@ -35,17 +39,52 @@ std::string OfStreams(const Explanation& explanation, const Finding& finding) {
                              : fmt::format("{} and {}", first, Counted(streams.size() - 1, "other window"));
 }
 
+std::string Because(const Trace& trace, const Cause& cause) {
+  const std::string reason = ReasonOf(trace, cause);
+  return reason.empty() ? ", and the trace does not show why" : " because " + reason;
+}
+
+FindingText TextOfOpenFrame(const Trace& trace, const Explanation& explanation, const Finding& finding) {
+  const Frame& frame = explanation.frames.all[explanation.WorstOf(finding).frame];
+  const Cause& cause = explanation.CauseOf(finding);
+  const std::string& name = explanation.frames.streams[frame.stream].name;
+  const bool repeats = frame.is_hang() && !cause.stuck && !cause.waiter && cause.detail == CauseDetail::kNone;
+  const bool runs = repeats && cause.kind == CauseKind::kCpu;
+  const bool sleeps = repeats && cause.kind == CauseKind::kSleep;
+  const std::string because = runs || sleeps
+                                  ? fmt::format(" because {} kept {}", NameIn(trace, cause, cause.thread),
+                                                runs ? "running" : "sleeping")
+                                  : Because(trace, cause);
+  return {frame.is_hang() ? fmt::format("{} hung{}.", name, because)
+                          : fmt::format("The last frame of {} was already late{}.", name, because),
+          fmt::format("The frame that began at {} s had not ended {} later. {}.",
+                      SecondsInto(trace, frame.range.start), FormatDuration(frame.range.length()),
+                      TextOf(trace, cause)),
+          runs || sleeps
+              ? "Look there for a loop that does not end, or for a load that has no place in a frame."
+              : AdviceOn(trace, cause)};
+}
+
+std::string OtherCause(const Trace& trace, const Explanation& explanation, const Finding& finding) {
+  if (!finding.others) return {};
+  return fmt::format(" In {} of them something else grew most: {}.", FormatCount(finding.others->second),
+                     TextOf(trace, explanation.late_frames[finding.others->first].causes.front()));
+}
+
 }  // namespace
 
 FindingText TextOf(const Trace& trace, const Explanation& explanation, const Finding& finding) {
+  if (explanation.frames.all[explanation.WorstOf(finding).frame].is_open)
+    return TextOfOpenFrame(trace, explanation, finding);
   const Cause& worst = explanation.CauseOf(finding);
   const size_t count = finding.late.size();
-  const std::string reason = ReasonOf(trace, worst);
+  const std::string lead = finding.slowdowns.empty()
+                               ? (count == 1 ? "" : "In the worst: ")
+                               : DescribeSlowdowns(trace, finding.slowdowns) + " In a typical one: ";
   return {fmt::format("{}{} {} late{}.", Counted(count, "frame"), OfStreams(explanation, finding),
-                      count == 1 ? "was" : "were",
-                      reason.empty() ? ", and the trace does not show why" : " because " + reason),
-          fmt::format("{}{}.{}", count == 1 ? "" : "In the worst: ", TextOf(trace, worst),
-                      OtherCallers(explanation, finding)),
+                      count == 1 ? "was" : "were", Because(trace, worst)),
+          fmt::format("{}{}.{}{}", lead, TextOf(trace, worst), OtherCallers(explanation, finding),
+                      OtherCause(trace, explanation, finding)),
           AdviceOn(trace, worst)};
 }
 

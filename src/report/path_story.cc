@@ -79,9 +79,10 @@ PathStory TellOfFrame(const Trace& trace, const PathAccount& account, const Fram
   std::vector<std::string> lead;
   if (!account.causes.empty()) lead.push_back(TextOf(trace, account.causes.front()) + ".");
   if (frame.is_late())
-    lead.push_back(fmt::format("The frame took {}, where {} is {}.", FormatDuration(frame.range.length()),
-                               FormatDuration(account.budget.value_or(frame.typical)),
-                               account.budget ? "the budget" : "typical"));
+    lead.push_back(fmt::format(
+        "The frame {} {}, where {} is {}.", frame.is_open ? "had not ended after" : "took",
+        FormatDuration(frame.range.length()), FormatDuration(account.budget.value_or(frame.typical)),
+        account.budget ? "the budget" : "typical"));
   const TimeRange range = account.path.target.range;
   if (const Duration earlier = frame.range.start - range.start;
       earlier > Scaled(range.length(), kWorthAHeadline))

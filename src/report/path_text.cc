@@ -5,6 +5,7 @@
 #include "analysis/waits/waits.h"
 #include "base/text.h"
 #include "model/handovers.h"
+#include "report/missing_frames.h"
 
 namespace stallscope {
 namespace {

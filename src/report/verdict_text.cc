@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "report/activity_text.h"
 #include "report/explanation_text.h"
+#include "report/missing_frames.h"
+#include "report/slowdown_text.h"
 #include "report/words.h"
 
 namespace stallscope {
@@ -66,7 +68,7 @@ std::string DescribeShares(const StreamSummary& summary) {
   if (parts.empty()) return {};
   return fmt::format(
       "; {} is {}",
-      total > Scaled(summary.p50, kLongerThanFrame) ? "the path from one to the next" : "its path",
+      total > Scaled(summary.typical, kLongerThanFrame) ? "the path from one to the next" : "its path",
       fmt::join(parts, ", "));
 }
 
@@ -90,7 +92,7 @@ std::string DescribeLoad(const Trace& trace, const StreamSummary& summary) {
   return parts.empty() ? "" : fmt::format(" In each frame {}.", fmt::join(parts, ", and "));
 }
 
-std::string WhatIsNotLate(const Frames& frames, const StreamSummary& summary) {
+std::string WhatIsNotLate(const Trace& trace, const Frames& frames, const StreamSummary& summary) {
   const FrameStream& stream = frames.streams.front();
   std::string text;
   if (summary.start_up > 0) {
@@ -104,24 +106,42 @@ std::string WhatIsNotLate(const Frames& frames, const StreamSummary& summary) {
                 ? "."
                 : fmt::format(", and the last {} as shutdown.", Counted(summary.shutdown, "frame"));
   }
-  if (!frames.budget && stream.harmless > summary.p50 / 2)
+  if (!frames.budget && stream.harmless > summary.typical / 2)
     text += fmt::format(" Frames of up to {} count as jitter; --budget sets a limit of your own.",
-                        FormatDuration(summary.p50 + stream.harmless));
+                        FormatDuration(summary.typical + stream.harmless));
+  if (!frames.budget && stream.change) text += " " + DescribeChange(trace, *stream.change);
+  if (stream.idle_at_end > 0)
+    text += fmt::format(" It drew nothing in the last {}, but seems to have been idle rather than hung.",
+                        FormatDuration(stream.idle_at_end));
   return text;
 }
 
-std::string CountLate(const Explanation& explanation) {
+std::string CountLate(const Trace& trace, const Explanation& explanation) {
   const StreamSummary& main = explanation.streams.front();
   if (main.judged == 0) return {};
   const std::string against =
       explanation.frames.budget ? " against a budget of " + FormatDuration(*explanation.frames.budget) : "";
   std::string text = fmt::format(" {} of its {} {} late{}.", main.late == 0 ? "None" : FormatCount(main.late),
                                  Counted(main.whole(), "frame"), main.late <= 1 ? "was" : "were", against);
-  text += WhatIsNotLate(explanation.frames, main);
+  if (const FrameStream& stream = explanation.frames.streams.front(); !stream.slowdowns.empty())
+    text += " " + DescribeSlowdowns(trace, stream.slowdowns);
+  text += WhatIsNotLate(trace, explanation.frames, main);
   if (const size_t others = explanation.late_frames.size() - main.late; others > 0)
     text += fmt::format(" {} of other windows, programs or displays {} late.", Counted(others, "frame"),
                         others == 1 ? "was" : "were");
   return text;
+}
+
+// Of the first stream, or of any of the target's.
+std::string TellOfHang(const Explanation& explanation) {
+  const Frames& frames = explanation.frames;
+  for (const Finding& finding : explanation.findings) {
+    const Frame& frame = frames.all[explanation.WorstOf(finding).frame];
+    if (frame.is_hang() && (frame.stream == 0 || frames.streams[frame.stream].is_target))
+      return fmt::format("{} hung: its last frame had not ended after {}. ",
+                         frames.streams[frame.stream].name, FormatDuration(frame.range.length()));
+  }
+  return {};
 }
 
 }  // namespace
@@ -136,7 +156,7 @@ std::string VerdictOf(const Trace& trace, const Explanation& explanation, size_t
                : fmt::format("No frame of {} is whole, so none is judged.", of.name);
   return fmt::format("{}{} A typical frame takes {} ({:.1f} a second){}.{}{}",
                      DescribeLimit(trace, of.name, summary), DescribeLimiter(summary),
-                     FormatDuration(summary.p50), Ratio(kSecond, summary.turn), DescribeShares(summary),
+                     FormatDuration(summary.typical), Ratio(kSecond, summary.turn), DescribeShares(summary),
                      DescribeSwap(trace, explanation.frames, of, summary), DescribeLoad(trace, summary));
 }
 
@@ -152,7 +172,7 @@ std::string VerdictOf(const Trace& trace, const Explanation& explanation) {
   return (explanation.frames.misses_target
               ? "The recorded program has no frames of its own, so these are another's. "
               : "") +
-         VerdictOf(trace, explanation, 0) + CountLate(explanation);
+         TellOfHang(explanation) + VerdictOf(trace, explanation, 0) + CountLate(trace, explanation);
 }
 
 }  // namespace stallscope

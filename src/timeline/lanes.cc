@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "analysis/basics/target.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "model/objects.h"
@@ -151,7 +152,8 @@ Area IdleArea(const Trace& trace, const InterruptedRuns& interrupted) {
   return area;
 }
 
-// Those with the most zones come first, since they are what the user measures; then the busiest.
+// The recorded command's come first. Then those with the most zones, since they are what the user measures;
+// then the busiest.
 void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
                      std::vector<std::pair<ProcessId, Lane>> charts, std::vector<Area>& areas) {
   // These need far more memory while they are built than after, so they come first.
@@ -173,10 +175,11 @@ void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
   struct Ranked {
     Area area;
     std::tuple<size_t, double, size_t> weight;
+    bool is_target = false;
   };
   std::map<ProcessId, Ranked> by_process;
   const auto add = [&](ProcessId process, Lane lane) {
-    auto& [area, weight] = by_process[process];
+    auto& [area, weight, is_target] = by_process[process];
     std::get<0>(weight) += lane.TrackOf(Item::kZone).size();
     std::get<1>(weight) +=
         static_cast<double>(lane.TrackOf(Item::kRun).BusyWithin(kAllTime) + lane.on_gpu.BusyWithin(kAllTime));
@@ -200,6 +203,7 @@ void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
   for (size_t process = 1; process < trace.processes.size(); ++process)
     by_process[static_cast<ProcessId>(process)];
 
+  const std::set<ProcessId> target = ProcessesOfTarget(trace);
   std::vector<Ranked*> ranked;
   for (auto& [process, entry] : by_process) {
     const bool is_named = process != kNone<ProcessId> && trace.processes[process].name != StringId::kEmpty;
@@ -207,9 +211,11 @@ void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
         process == kNone<ProcessId>
             ? "Process not recorded"
             : NumberedName(trace.PidOf(process), is_named ? trace.ProcessName(process) : "name not recorded");
+    entry.is_target = target.contains(process) && !entry.area.lanes.empty();
     ranked.push_back(&entry);
   }
-  std::ranges::stable_sort(ranked, std::greater(), &Ranked::weight);
+  std::ranges::stable_sort(ranked, std::greater(),
+                           [](const Ranked* entry) { return std::pair(entry->is_target, entry->weight); });
   for (Ranked* entry : ranked) areas.push_back(std::move(entry->area));
 }
 

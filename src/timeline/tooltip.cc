@@ -219,8 +219,10 @@ class TooltipWriter {
     Row("Of", frames.streams[frame.stream].name);
     At("Start", frame.range.start);
     if (frame.status != Frame::Status::kDropped) Between("Length", frame.range.start, frame.range.end);
-    if (frame.typical > 0) Row("Typical", FormatDuration(frame.typical));
+    if (frame.typical > 0)
+      Row(frame.is_slowed() ? "Before the slowdown" : "Typical", FormatDuration(frame.typical));
     if (frames.budget) Row("Budget", FormatDuration(*frames.budget));
+    if (frame.is_open) Row("Note", "it never ended, so it is at least this long");
     if (frame.status == Frame::Status::kDropped) Row("Note", "presented, but never shown");
     if (frame.status == Frame::Status::kPartial)
       Row("Note", "the trace lacks part of it, so it is not judged");

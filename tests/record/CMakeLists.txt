@@ -19,13 +19,14 @@ target_compile_definitions(recording_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_F
   STALLSCOPE_VULKAN_WORKLOAD="$<TARGET_FILE:vulkan-workload>"
   STALLSCOPE_WORKLOAD="$<TARGET_FILE:workload>" STALLSCOPE_IS_SANITIZED=$<BOOL:${STALLSCOPE_FUZZ}>)
 
-foreach(program probed sorter waiter)
+foreach(program hanger probed sorter waiter)
   add_executable(${program} ${program}.cc)
   target_compile_options(${program} PRIVATE -O2 -fomit-frame-pointer -fno-sanitize=all)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
   add_dependencies(recording_test ${program})
 endforeach()
-target_sources(recording_test PRIVATE containers_test.cc probes_test.cc stacks_test.cc waits_test.cc)
+target_link_libraries(hanger PRIVATE xcb Threads::Threads)
+target_sources(recording_test PRIVATE containers_test.cc hangs_test.cc probes_test.cc stacks_test.cc waits_test.cc)
 
 # Like a distribution's library, it is optimised and has no frame pointers.
 add_library(planter MODULE planter/hooks.cc planter/in_process.cc planter/outside.cc planter/plan.cc planter/shader.cc

@@ -11,7 +11,9 @@ target_sources(stallscope_analysis PRIVATE
   path_account.cc
   slow_core.cc
   spin.cc
+  slowed_code.cc
   steps.cc
+  stuck_cause.cc
   study.cc
   thread_samples.cc
   usual.cc

@@ -5,7 +5,7 @@ namespace stallscope {
 std::string_view NameOf(CauseKind kind) {
   constexpr std::string_view kNames[] = {"cpu",       "sleep", "io",        "contention", "inversion",
                                          "interrupt", "gpu",   "gpu_rival", "display",    "stopped",
-                                         "throttled", "spin",  "memory",    "unknown"};
+                                         "throttled", "spin",  "memory",    "unknown",    "deadlock"};
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -39,6 +39,11 @@ const std::string& Cause::object() const {
 
 std::vector<ThreadId> Cause::Chain() const {
   std::vector<ThreadId> chain;
+  if (stuck && (stuck->threads.size() > 1 || stuck->cycle_from)) {
+    for (const Stuck& each : stuck->threads) chain.push_back(each.thread);
+    if (stuck->cycle_from) chain.push_back(chain[*stuck->cycle_from]);
+    return chain;
+  }
   if (waiter) {
     chain = waiter->through;
     chain.insert(chain.begin(), waiter->thread);

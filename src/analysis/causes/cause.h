@@ -7,6 +7,7 @@
 #include "analysis/causes/activity.h"
 #include "analysis/code/grown_code.h"
 #include "analysis/path/critical_path.h"
+#include "analysis/spans/standstill.h"
 #include "analysis/waits/wait_place.h"
 
 namespace stallscope {
@@ -26,6 +27,7 @@ enum class CauseKind : uint8_t {
   kSpin,
   kMemory,
   kUnknown,
+  kDeadlock,
 };
 // As the JSON spells it: "gpu_rival".
 std::string_view NameOf(CauseKind kind);
@@ -111,6 +113,7 @@ struct Cause {
   std::optional<Waiter> waiter;
   std::optional<SpunFor> spun_for;
   size_t polls = 0;
+  std::optional<Standstill> stuck;  // Of a frame that never ended, in a wait that never did.
   CoreSpeeds speeds;
   Duration stolen = 0;
   Duration shared = 0;           // Of `excess`: it had to share its core while it did what grew.

@@ -28,6 +28,7 @@ class CauseFinder {
   std::vector<Cause> Find(const StreamStudy& study, size_t index, const FrameGrowth& growth) const;
 
   const code::StackReader& stacks() const { return stacks_; }
+  const ThreadSamples& samples() const { return samples_; }
 
  private:
   code::StackReader stacks_;

@@ -2,6 +2,8 @@
 
 #include "analysis/causes/cause_finder.h"
 #include "analysis/causes/findings.h"
+#include "analysis/causes/slowed_code.h"
+#include "analysis/causes/stuck_cause.h"
 #include "base/parallel.h"
 
 namespace stallscope {
@@ -14,6 +16,13 @@ LateFrame ExplainFrame(const StreamStudy& study, const CauseFinder& finder, size
                  study.paths.frames[index].target};
   const FrameGrowth growth = FindGrowth(study, index, late.excess);
   late.causes = finder.Find(study, index, growth);
+  if (std::optional<Cause> stuck = frame.is_open ? FindStuckCause(study, finder, index) : std::nullopt) {
+    // What the path has of the same wait is no second cause.
+    std::erase_if(late.causes,
+                  [&](const Cause& other) { return other.longest.range.Overlaps(stuck->longest.range); });
+    stuck->excess = std::min(stuck->excess, late.excess);
+    late.causes.insert(late.causes.begin(), std::move(*stuck));
+  }
   if (late.causes.empty())
     late.causes.push_back({.detail = CauseDetail::kNothingGrew,
                            .thread = frame.thread,
@@ -62,6 +71,7 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
     late_frames.resize(first + late.size());
     ParallelFor(late.size(),
                 [&](size_t i) { late_frames[first + i] = ExplainFrame(study, finder, late[i]); });
+    NameSlowedCode(study, finder, late, std::span(late_frames).subspan(first));
   }
   std::ranges::sort(late_frames, {}, &LateFrame::frame);
   explanation.unnamed_code = finder.stacks().UnnamedSites();

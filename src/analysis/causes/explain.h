@@ -18,17 +18,21 @@ struct LateFrame {
   std::vector<Cause> causes;  // Largest first, but work before the waits that follow from it. Never empty.
 };
 
-// Late frames whose first causes one fix would cure.
+// Late frames whose first causes one fix would cure. A slowdown's frames go together, with the cause of most.
 struct Finding {
-  Duration excess = 0;       // The frames' own, added up.
-  std::vector<size_t> late;  // Into Explanation::late_frames, the worst first.
+  Duration excess = 0;  // The frames' own, added up.
+  std::vector<size_t>
+      late;  // Into Explanation::late_frames, the worst first; or, with slowdowns, a typical one.
+  std::vector<Slowdown> slowdowns;  // In the order of time.
+  // Where a fair part of a slowdown had another first cause: one of those frames, and how many they are.
+  std::optional<std::pair<size_t, size_t>> others;
 };
 
 struct Explanation {
   Frames frames;
   std::vector<StreamSummary> streams;  // As frames.streams.
   std::vector<LateFrame> late_frames;  // By number.
-  std::vector<Finding> findings;       // The most excess first.
+  std::vector<Finding> findings;       // The target's first, and then the most excess.
   std::vector<Step> steps;             // Of loops on CUDA's streams.
   std::vector<LoopSummary> loops;      // Those that have no frames.
   std::vector<CodeSite> unnamed_code;  // Of the stacks that were read.

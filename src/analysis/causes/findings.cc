@@ -1,5 +1,8 @@
 #include "analysis/causes/findings.h"
 
+#include "analysis/basics/statistics.h"
+#include "analysis/causes/thresholds.h"
+
 namespace stallscope {
 namespace {
 
@@ -13,6 +16,7 @@ struct Fix {
   std::string call;
   std::string holder;  // The cgroup, or whoever took a core.
   bool is_under_lock = false;
+  bool is_open = false;
 
   auto operator<=>(const Fix&) const = default;
 };
@@ -27,6 +31,7 @@ uint32_t FirstWindowOf(const Frames& frames, uint32_t stream) {
 Fix FixFor(const Trace& trace, const Frames& frames, const Frame& frame, const Cause& cause) {
   using enum CauseKind;
   Fix fix{FirstWindowOf(frames, frame.stream), cause.kind, cause.detail};
+  fix.is_open = frame.is_open;
   // Whatever these strike is chance.
   if (cause.detail == CauseDetail::kRecording || cause.detail == CauseDetail::kSlowerCore ||
       cause.detail == CauseDetail::kStolenTime || cause.kind == kStopped)
@@ -53,25 +58,107 @@ Fix FixFor(const Trace& trace, const Frames& frames, const Frame& frame, const C
   return fix;
 }
 
+// Late frames, by their places in the explanation.
+struct Share {
+  Duration excess = 0;
+  std::vector<size_t> late;
+};
+
+class Grouper {
+ public:
+  Grouper(const Trace& trace, const Frames& frames, const std::vector<LateFrame>& late_frames)
+      : frames_(frames), late_frames_(late_frames) {
+    for (const LateFrame& late : late_frames)
+      fixes_.push_back(FixFor(trace, frames, frames.all[late.frame], late.causes.front()));
+  }
+
+  std::vector<Finding> Group() {
+    std::map<std::pair<uint32_t, uint32_t>, std::vector<size_t>> slowed;
+    for (size_t index = 0; index < late_frames_.size(); ++index) {
+      const Frame& frame = FrameOf(index);
+      if (frame.is_slowed()) slowed[{frame.stream, frame.slowdown}].push_back(index);
+      if (!frame.is_slowed()) Add(index, fixes_[index]);
+    }
+    for (const auto& [key, late] : slowed)
+      AddSlowdown(frames_.streams[key.first].slowdowns[key.second], late);
+    std::vector<Finding> findings;
+    for (auto& [fix, finding] : by_fix_) {
+      std::ranges::sort(finding.late);
+      std::ranges::stable_sort(finding.late, std::greater(),
+                               [&](size_t index) { return late_frames_[index].causes.front().excess; });
+      if (!finding.slowdowns.empty()) PutTypicalFirst(fix, finding);
+      findings.push_back(std::move(finding));
+    }
+    std::ranges::stable_sort(findings, std::greater(), [&](const Finding& finding) {
+      const Frame& frame = FrameOf(finding.late.front());
+      return std::tuple(frames_.streams[frame.stream].is_target, frame.is_hang(), finding.excess);
+    });
+    return findings;
+  }
+
+ private:
+  const Frame& FrameOf(size_t index) const { return frames_.all[late_frames_[index].frame]; }
+
+  void Add(size_t index, const Fix& fix) {
+    Finding& finding = by_fix_[fix];
+    finding.excess = CappedSum(finding.excess, late_frames_[index].excess);
+    finding.late.push_back(index);
+  }
+
+  // Where little grows in each frame, chance decides some first causes. Only a hitch on top keeps its own.
+  void AddSlowdown(const Slowdown& slowdown, const std::vector<size_t>& late) {
+    const bool all_stand_out =
+        std::ranges::all_of(late, [&](size_t index) { return FrameOf(index).stands_out; });
+    const auto is_hitch = [&](size_t index) {
+      return !all_stand_out && FrameOf(index).stands_out &&
+             FrameOf(index).range.length() > threshold::kOverrunFactor * slowdown.during;
+    };
+    std::map<Fix, Share> shares;
+    Duration total = 0;
+    for (const size_t index : late) {
+      if (is_hitch(index)) continue;
+      Share& share = shares[fixes_[index]];
+      share.excess = CappedSum(share.excess, late_frames_[index].excess);
+      share.late.push_back(index);
+      total = CappedSum(total, late_frames_[index].excess);
+    }
+    const auto largest = [&] {
+      return std::ranges::max_element(shares, {}, [](const auto& entry) { return entry.second.excess; });
+    };
+    const Fix fix = shares.extract(largest()).key();
+    for (const size_t index : late) Add(index, is_hitch(index) ? fixes_[index] : fix);
+    Finding& finding = by_fix_[fix];
+    // Windows that one loop draws slow down together.
+    if (std::ranges::none_of(finding.slowdowns,
+                             [&](const Slowdown& other) { return other.range.Overlaps(slowdown.range); }))
+      finding.slowdowns.push_back(slowdown);
+    if (shares.empty()) return;
+    const Share& next = largest()->second;
+    if (next.excess >= Scaled(total, threshold::kOtherCauseOfSlowdown) && next.late.size() > 1 &&
+        (!finding.others || next.late.size() > finding.others->second))
+      finding.others = {next.late[next.late.size() / 2], next.late.size()};
+  }
+
+  void PutTypicalFirst(const Fix& fix, Finding& finding) const {
+    std::ranges::sort(finding.slowdowns, {}, [](const Slowdown& slowdown) { return slowdown.range.start; });
+    std::vector<size_t> alike;
+    std::ranges::copy_if(finding.late, std::back_inserter(alike),
+                         [&](size_t index) { return FrameOf(index).is_slowed() && fixes_[index] == fix; });
+    const auto typical = std::ranges::find(finding.late, alike[alike.size() / 2]);
+    std::rotate(finding.late.begin(), typical, typical + 1);
+  }
+
+  const Frames& frames_;
+  const std::vector<LateFrame>& late_frames_;
+  std::vector<Fix> fixes_;  // As late_frames_.
+  std::map<Fix, Finding> by_fix_;
+};
+
 }  // namespace
 
 std::vector<Finding> GroupIntoFindings(const Trace& trace, const Frames& frames,
                                        const std::vector<LateFrame>& late_frames) {
-  std::map<Fix, Finding> by_fix;
-  for (size_t index = 0; index < late_frames.size(); ++index) {
-    const LateFrame& late = late_frames[index];
-    Finding& finding = by_fix[FixFor(trace, frames, frames.all[late.frame], late.causes.front())];
-    finding.excess = CappedSum(finding.excess, late.excess);
-    finding.late.push_back(index);
-  }
-  std::vector<Finding> findings;
-  for (auto& [fix, finding] : by_fix) {
-    std::ranges::stable_sort(finding.late, std::greater(),
-                             [&](size_t index) { return late_frames[index].causes.front().excess; });
-    findings.push_back(std::move(finding));
-  }
-  std::ranges::stable_sort(findings, std::greater(), &Finding::excess);
-  return findings;
+  return Grouper(trace, frames, late_frames).Group();
 }
 
 }  // namespace stallscope

@@ -28,7 +28,7 @@ class Comparer {
   Comparer(const StreamStudy& study, size_t index)
       : study_(study),
         trace_(study.trace),
-        usual_(study.usual),
+        usual_(study.UsualFor(index)),
         index_(index),
         frame_(study.FrameAt(index)),
         path_(study.paths.frames[index]),

@@ -12,13 +12,18 @@ struct StreamStudy {
   const Activities& activities;
   StreamPaths paths;
   Usual usual;
-  std::vector<size_t> on_time;  // Into the stream's frames.
+  std::vector<Usual> before_slowdowns;  // As the stream's slowdowns.
+  std::vector<size_t> on_time;          // Into the stream's frames.
 
   const Frame& FrameAt(size_t index) const { return frames.all[stream.frames[index]]; }
   // Those that are on time, or all that are judged if too few were.
   std::vector<size_t> OrdinaryFrames() const;
-  // The frames on time that a late one is compared with. None if too few were.
+  // The frames on time that a late one is compared with: those around it, or before its slowdown. None if too
+  // few were.
   std::span<const size_t> NeighboursOf(size_t index) const;
+  const Usual& UsualFor(size_t index) const {
+    return FrameAt(index).is_slowed() ? before_slowdowns[FrameAt(index).slowdown] : usual;
+  }
 };
 
 StreamStudy StudyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,

@@ -109,6 +109,14 @@ constexpr Duration kMissedSamples = 5;
 constexpr size_t kGapsOfPeriod = 2000;
 constexpr double kSteadySampling = 0.1;
 
+// --- Slowdowns
+
+// A few milliseconds of growth have too few samples to name a function, so those of this many frames are
+// pooled.
+constexpr size_t kPooledFrames = 64;
+// Another cause is mentioned if it comes first in frames that have this share of a slowdown's excess.
+constexpr double kOtherCauseOfSlowdown = 0.2;
+
 // --- The verdict
 
 // A smaller share of the path in a limiter or a vsync is no slack that anyone could use.

@@ -9,19 +9,12 @@
 namespace stallscope {
 namespace {
 
-// Evenly spread; on time, unless too few were.
-std::vector<TimeRange> SampleFrames(const Frames& frames, const FrameStream& stream) {
-  std::vector<TimeRange> on_time;
-  std::vector<TimeRange> judged;
-  for (size_t i = 0; i < stream.frames.size(); ++i) {
-    const Frame& frame = frames.all[stream.frames[i]];
-    if (!frame.is_judged()) continue;
-    judged.push_back(TurnAt(frames, stream, i));
-    if (!frame.is_late()) on_time.push_back(judged.back());
-  }
-  const std::vector<TimeRange>& all = on_time.size() >= 3 ? on_time : judged;
+// Evenly spread.
+std::vector<TimeRange> SampleFrames(const Frames& frames, const FrameStream& stream,
+                                    std::span<const size_t> all) {
   std::vector<TimeRange> sample(std::min(all.size(), threshold::kSampledFrames));
-  for (size_t i = 0; i < sample.size(); ++i) sample[i] = all[(2 * i + 1) * all.size() / (2 * sample.size())];
+  for (size_t i = 0; i < sample.size(); ++i)
+    sample[i] = TurnAt(frames, stream, all[(2 * i + 1) * all.size() / (2 * sample.size())]);
   return sample;
 }
 
@@ -114,7 +107,8 @@ std::pair<ThreadId, uint32_t> InstanceOf(const PathSegment& segment) {
 }
 
 Usual FindUsual(const Trace& trace, const Frames& frames, const FrameStream& stream,
-                const Activities& activities, std::vector<ThreadId> threads) {
+                const Activities& activities, std::vector<ThreadId> threads,
+                std::span<const size_t> ordinary) {
   for (const Thread& thread : trace.threads) {
     if (thread.process == stream.process && stream.process != kNone<ProcessId> &&
         stream.process != ProcessId::kIdle)
@@ -122,7 +116,7 @@ Usual FindUsual(const Trace& trace, const Frames& frames, const FrameStream& str
   }
   std::ranges::sort(threads);
   threads.erase(std::unique(threads.begin(), threads.end()), threads.end());
-  const std::vector<TimeRange> sample = SampleFrames(frames, stream);
+  const std::vector<TimeRange> sample = SampleFrames(frames, stream, ordinary);
   std::vector<FrameTally> tallies(sample.size());
   std::vector<Duration> periods(sample.size());
   ParallelFor(sample.size(), [&](size_t frame) {

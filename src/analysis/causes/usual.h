@@ -25,9 +25,11 @@ struct Usual {
   std::map<Activity, std::vector<CpuIndex>> cores;
 };
 
-// Of the threads that any path stood on, and the others of the stream's process.
+// Of the threads that any path stood on, and the others of the stream's process. `ordinary` counts in the
+// stream.
 Usual FindUsual(const Trace& trace, const Frames& frames, const FrameStream& stream,
-                const Activities& activities, std::vector<ThreadId> threads);
+                const Activities& activities, std::vector<ThreadId> threads,
+                std::span<const size_t> ordinary);
 
 // Tells one zone, job or thread from another of the same activity.
 std::pair<ThreadId, uint32_t> InstanceOf(const PathSegment& segment);

@@ -39,6 +39,7 @@ class Judge {
 
   void Count() {
     std::vector<Duration> lengths;
+    std::vector<Duration> unslowed;
     std::vector<Duration> in_swap;
     for (const uint32_t number : study_.stream.frames) {
       const Frame& frame = study_.frames.all[number];
@@ -48,11 +49,14 @@ class Judge {
       summary_.partial += frame.status == Frame::Status::kPartial ? 1 : 0;
       summary_.start_up += frame.status == Frame::Status::kStartUp ? 1 : 0;
       summary_.shutdown += frame.status == Frame::Status::kShutdown ? 1 : 0;
-      if (frame.is_judged() && study_.stream.source == FrameStream::Source::kSwaps)
+      if (!frame.is_judged() || frame.is_slowed() || frame.is_open) continue;
+      unslowed.push_back(frame.range.length());
+      if (study_.stream.source == FrameStream::Source::kSwaps)
         in_swap.push_back(trace_.gpu.presents[frame.present].call.length());
     }
     summary_.judged = lengths.size();
     summary_.p50 = Quantile(lengths, 0.5);
+    summary_.typical = unslowed.empty() ? summary_.p50 : Quantile(unslowed, 0.5);
     summary_.in_swap = Quantile(in_swap, 0.5);
     summary_.p99 = Quantile(lengths, 0.99);
     summary_.longest = Quantile(lengths, 1);
@@ -100,7 +104,7 @@ class Judge {
       if (study_.stream.display != kNone<DisplayId> &&
           &display != &trace_.gpu.displays[study_.stream.display])
         continue;
-      const double refreshes = Ratio(summary_.p50, Median(Gaps(display.vsyncs)));
+      const double refreshes = Ratio(summary_.typical, Median(Gaps(display.vsyncs)));
       if (std::abs(refreshes - 1) < threshold::kSamePace) return trace_.gpu.displays.IdOf(display);
     }
     return kNone<DisplayId>;

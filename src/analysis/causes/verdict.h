@@ -17,6 +17,7 @@ struct StreamSummary {
   size_t start_up = 0;
   size_t shutdown = 0;
   Duration in_swap = 0;  // The median time inside the call, for frames that are swaps.
+  Duration typical = 0;  // The median outside slowdowns.
   Duration p50 = 0;
   Duration p99 = 0;
   Duration longest = 0;

@@ -131,6 +131,7 @@ void AddLateFrames(const StreamStudy& study, RunProfile& profile) {
       continue;
     }
     ++profile.late;
+    if (frame.is_hang()) profile.hang = frame.range.length();
     const Duration excess = frame.range.length() - frame.typical;
     const std::vector<Growth> grown = FindGrowth(study, index, excess).grown;
     if (!grown.empty()) ++profile.late_by_cause[study.activities.NameOf(grown.front().activity)];

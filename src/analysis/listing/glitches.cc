@@ -20,8 +20,9 @@ void AddFrames(const Frames& frames, std::vector<Glitch>& glitches) {
     if (frame.is_late()) {
       glitches.push_back(
           {Kind::kLateFrame, frame.range.end, frame.range.length(), frame.thread,
-           fmt::format("Frame {} of {} took {}; {} is {}", number, stream,
-                       FormatDuration(frame.range.length()), frames.budget ? "the budget" : "typical",
+           fmt::format("Frame {} of {} {} {}; {} is {}", number, stream,
+                       frame.is_open ? "had not ended after" : "took", FormatDuration(frame.range.length()),
+                       frames.budget ? "the budget" : "typical",
                        FormatDuration(frames.budget.value_or(frame.typical)))});
     } else if (frame.status == Frame::Status::kDropped) {
       glitches.push_back({Kind::kDroppedFrame, frame.range.end, std::nullopt, frame.thread,

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analysis/basics/target.h"
 #include "analysis/basics/zone_names.h"
 #include "analysis/path/critical_path.h"
 
@@ -43,9 +44,11 @@ Result<PathTarget> FindZoneTarget(const Trace& trace, std::string_view name, std
                              zones.size() == 1 ? "is" : "are",
                              zones.size() == 1 ? "1 zone" : fmt::format("{} zones", zones.size()), name)};
   }
+  const std::set<ProcessId> target = nth ? std::set<ProcessId>() : ProcessesOfTarget(trace);
   const auto order = [&](const Zone* zone) {
     const bool is_cut = zone->begin_missing || zone->end_missing;
-    return std::tuple(!nth && is_cut, nth ? 0 : -zone->range.length(), zone->range.start, zone);
+    return std::tuple(!target.contains(trace.ProcessOf(zone->thread, zone->range.start)), !nth && is_cut,
+                      nth ? 0 : -zone->range.length(), zone->range.start, zone);
   };
   const auto chosen = zones.begin() + static_cast<std::ptrdiff_t>(nth.value_or(0));
   std::ranges::nth_element(zones, chosen, {}, order);

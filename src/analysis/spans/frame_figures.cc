@@ -99,6 +99,8 @@ class Measurer {
                  .returned = source.requested,
                  .ready = source.ready,
                  .shown = frame.range.end};
+    } else if (frame.is_open) {
+      figures = {.cpu_start = frame.range.start};
     } else {
       figures = {.cpu_start = frame.range.start, .requested = frame.range.end, .returned = frame.range.end};
     }

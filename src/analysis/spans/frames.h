@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/path/critical_path.h"
+#include "analysis/spans/thresholds.h"
 
 namespace stallscope {
 
@@ -24,18 +25,25 @@ struct Frame {
     kShutdown,
   };
   static constexpr size_t kStatuses = 6;
+  static constexpr uint32_t kNoSlowdown = UINT32_MAX;
 
   // A zone; or from when the frame before reached the screen to when this one did. For a frame that is not
   // known to have reached it, from when each was ready. For a swap, from when the one before returned.
   TimeRange range;
-  Duration typical = 0;  // The median of its neighbours; 0 if it is not judged.
+  Duration typical = 0;  // The median of its neighbours, or of those before its slowdown; 0 if not judged.
   uint32_t stream = 0;
   ThreadId thread = kNone<ThreadId>;
   ZoneId zone = kNone<ZoneId>;
   PresentId present = kNone<PresentId>;
   FlipId flip = kNone<FlipId>;
   Status status = Status::kOnTime;
+  // It never ended, and so is at least this long. Such a frame is late, and has no present or flip.
+  bool is_open = false;
+  bool stands_out = false;          // Even among the frames of its slowdown.
+  uint32_t slowdown = kNoSlowdown;  // Of a late frame: into FrameStream::slowdowns.
 
+  bool is_slowed() const { return slowdown != kNoSlowdown; }
+  bool is_hang() const { return is_open && range.length() >= spans::kLeastHang; }
   bool is_late() const { return status == Status::kLate; }
   bool is_judged() const { return status <= Status::kLate; }
   // Its length is known.
@@ -44,6 +52,26 @@ struct Frame {
 
 // "on time", "late", "dropped", "partial", "start-up" or "shutdown".
 std::string_view NameOf(Frame::Status status);
+
+// A stretch of late frames, after faster ones.
+struct Slowdown {
+  TimeRange range;
+  size_t frames = 0;  // That were late.
+  // The medians of the frames before it, of its own, and of its first and its last few.
+  Duration before = 0;
+  Duration during = 0;
+  Duration at_first = 0;
+  Duration at_last = 0;
+  Time compared_until = 0;  // The frames before it are those on time that end by then.
+  bool lasts = false;       // To the end of the stream.
+};
+
+// To a slower pace that is not late.
+struct PaceChange {
+  Time ts = 0;
+  Duration before = 0;
+  Duration after = 0;
+};
 
 // Frames that follow one another: those of one window or swap chain, one display, or one process's zone.
 struct FrameStream {
@@ -56,7 +84,11 @@ struct FrameStream {
   std::vector<uint32_t> frames;  // Into Frames::all, in order.
   // The first present or flip is no frame: it only starts one.
   std::optional<Frame> opening;
-  Duration harmless = 0;  // A frame of swaps may exceed a typical one by this much jitter.
+  Duration harmless = 0;   // A frame of swaps may exceed a typical one by this much jitter.
+  bool is_target = false;  // Of the recorded command or one of its descendants.
+  std::vector<Slowdown> slowdowns;
+  std::optional<PaceChange> change;  // To the pace that was kept longest.
+  Duration idle_at_end = 0;          // For this long no frame came, although the program had not hung.
 };
 
 struct Frames {
@@ -73,11 +105,8 @@ Result<Frames> FindFrames(const Trace& trace, const FrameOptions& options);
 // From a frame's start to the next one's: a zone's frame is followed by time that is in none. `index` counts
 // in the stream.
 TimeRange TurnAt(const Frames& frames, const FrameStream& stream, size_t index);
-// The median length of those.
+// The median length of those, outside slowdowns.
 Duration TurnOf(const Frames& frames, const FrameStream& stream);
-
-// Why there are none, and what to do.
-std::string AdviseOnMissingFrames(const Trace& trace);
 
 // Of the bare frame. Its path is that of FindFrameTarget, in causes/frame_paths.h.
 PathTarget TargetOf(const Frames& frames, size_t number);

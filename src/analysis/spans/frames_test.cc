@@ -47,11 +47,11 @@ TEST(Lateness, IsRelativeAtAnyRate) {
   }
 }
 
-TEST(Lateness, FollowsAChangeOfRate) {
-  std::vector<Duration> lengths(300, 8 * kMs);
-  std::fill(lengths.begin() + 150, lengths.end(), 16 * kMs);
-  lengths[60] = 16 * kMs;
-  EXPECT_THAT(LateOf(Zones(lengths)), ElementsAre(60));
+TEST(Lateness, FollowsASpeedUp) {
+  std::vector<Duration> lengths(300, 16 * kMs);
+  std::fill(lengths.begin() + 150, lengths.end(), 8 * kMs);
+  lengths[240] = 16 * kMs;
+  EXPECT_THAT(LateOf(Zones(lengths)), ElementsAre(240));
 }
 
 TEST(Lateness, IsNotNoise) {

@@ -5,21 +5,10 @@
 #include "analysis/basics/statistics.h"
 #include "analysis/graph/flips.h"
 #include "analysis/spans/settling.h"
+#include "analysis/spans/slowdowns.h"
 
-namespace stallscope {
+namespace stallscope::spans {
 namespace {
-
-constexpr size_t kNearbyFrames = 50;  // On each side.
-constexpr size_t kFewestToJudge = 3;
-// A late frame is a fifth longer than is typical, and further off than its neighbours' noise could take it.
-constexpr double kLeastExcess = 0.2;
-constexpr double kSpreads = 6;
-
-// A program that nothing paces misses no refresh of an ordinary display as long as its frames are shorter
-// than this.
-constexpr Duration kOrdinaryRefresh = kSecond / 60;
-constexpr Duration kFastestRefresh = 2 * kMillisecond;
-constexpr Duration kMostJitter = 50 * kMillisecond;  // Anyone sees a hitch of this length.
 
 // By how much a frame of swaps may exceed a typical one. A swap is timed in the program, and not at the
 // display that evens it out, so each preemption shows.
@@ -32,8 +21,8 @@ Duration FindHarmless(const std::vector<Frame*>& frames) {
     excesses.push_back(frame->range.length() - frame->typical);
   }
   const Duration typical = Median(lengths);
-  const bool is_paced =
-      typical >= kFastestRefresh && Spread(excesses) < typical / 50 && Quantile(excesses, 0.9) < typical / 10;
+  const bool is_paced = typical >= kFastestRefresh && Spread(excesses) < Scaled(typical, kPacedSpread) &&
+                        Quantile(excesses, 0.9) < Scaled(typical, kPacedTail);
   Duration harmless =
       std::max({kFastestRefresh, Scaled(typical, kLeastExcess), is_paced ? 0 : kOrdinaryRefresh - typical});
   // Jitter is a slope: below any of its frames lie many more that were nearly as long. Hitches stand apart
@@ -42,12 +31,11 @@ Duration FindHarmless(const std::vector<Frame*>& frames) {
   const auto between = [&](Duration low, Duration high) {
     return std::ranges::upper_bound(excesses, high) - std::ranges::upper_bound(excesses, low);
   };
-  constexpr int64_t kFewestOnSlope = 5;
   const int64_t many =
       std::max(kFewestOnSlope, (frames.back()->range.end - frames.front()->range.start) / kSecond);
   while (harmless < kMostJitter &&
          between(harmless / 2, harmless) >= std::max(many, between(harmless, 2 * harmless)))
-    harmless = std::min(kMostJitter, harmless + harmless / 8);
+    harmless = std::min(kMostJitter, Scaled(harmless, kStepOnSlope));
   return harmless;
 }
 
@@ -63,29 +51,48 @@ class Judge {
 
   void JudgeStream(FrameStream& stream) {
     stream_ = &stream;
-    Measure();
+    is_compositor_ =
+        std::ranges::any_of(Judged(), [this](const Frame* frame) { return IsComposing(*frame); });
     if (stream.source == FrameStream::Source::kSwaps) {
-      stream.harmless = FindHarmless(judged_);
+      Measure(Judged());
       MarkLate(std::nullopt);
       const bool exits =
           stream.process != kNone<ProcessId> && trace_.processes[stream.process].end != kNoTime;
-      MarkStartUpAndShutdown(judged_, stream.harmless, exits);
-      Measure();
-      stream.harmless = FindHarmless(judged_);
+      MarkStartUpAndShutdown(judged_, harmless_, exits);
+      for (Frame* frame : judged_) frame->typical = 0;
     }
+    const std::vector<Frame*> judged = Judged();
+    const PaceStudy paces = StudyPaces(trace_, stream, judged);
+    stream.change = paces.change;
+    std::vector<Frame*> others;
+    auto next = judged.begin();
+    for (const SlowStretch& stretch : paces.stretches) {
+      const auto first = judged.begin() + static_cast<std::ptrdiff_t>(stretch.first);
+      const auto end = judged.begin() + static_cast<std::ptrdiff_t>(stretch.end);
+      Measure({first, end});
+      if (!MarkSlowdown(stretch)) continue;
+      others.insert(others.end(), next, first);
+      next = end;
+    }
+    others.insert(others.end(), next, judged.end());
+    Measure(std::move(others));
+    stream.harmless = harmless_;
     MarkLate(frames_.budget);
   }
 
  private:
-  // Gives each frame that is judged its typical length and its spread.
-  void Measure() {
-    judged_.clear();
-    spreads_.clear();
+  std::vector<Frame*> Judged() {
+    std::vector<Frame*> judged;
     for (const uint32_t number : stream_->frames) {
-      frames_.all[number].typical = 0;
-      if (frames_.all[number].is_judged()) judged_.push_back(&frames_.all[number]);
+      if (frames_.all[number].is_judged()) judged.push_back(&frames_.all[number]);
     }
-    is_compositor_ = std::ranges::any_of(judged_, [this](const Frame* frame) { return IsComposing(*frame); });
+    return judged;
+  }
+
+  // Takes these frames by themselves, and gives each its typical length and its spread.
+  void Measure(std::vector<Frame*> frames) {
+    judged_ = std::move(frames);
+    spreads_.clear();
     std::vector<Duration> window;  // Sorted.
     for (size_t i = 0, entering = 0; i < judged_.size(); ++i) {
       for (; entering < std::min(judged_.size(), i + kNearbyFrames + 1); ++entering)
@@ -96,6 +103,32 @@ class Judge {
       spreads_.push_back(
           std::min(typical - window[(window.size() - 1) / 4], window[window.size() * 3 / 4] - typical));
     }
+    harmless_ = stream_->source == FrameStream::Source::kSwaps ? FindHarmless(judged_) : 0;
+  }
+
+  // Of the frames that were measured last. False, and none is marked, if most of them are not late after all.
+  bool MarkSlowdown(const SlowStretch& stretch) {
+    const auto is_late = [&](const Frame* frame) {
+      Frame compared = *frame;
+      compared.typical = stretch.slowdown.before;
+      return frames_.budget ? IsOverBudget(compared)
+                            : compared.range.length() > stretch.limit && !HadNothingToShow(compared);
+    };
+    Slowdown slowdown = stretch.slowdown;
+    slowdown.frames = std::ranges::count_if(judged_, is_late);
+    // Every other frame of 40 a second on a display of 60 Hz is on time.
+    if (slowdown.frames <= judged_.size() / 3) return false;
+    for (size_t i = 0; i < judged_.size(); ++i) {
+      Frame& frame = *judged_[i];
+      frame.status = is_late(&frame) ? Frame::Status::kLate : Frame::Status::kOnTime;
+      if (frame.is_late()) {
+        frame.stands_out = StandsOut(i);
+        frame.slowdown = static_cast<uint32_t>(stream_->slowdowns.size());
+      }
+      frame.typical = slowdown.before;
+    }
+    stream_->slowdowns.push_back(slowdown);
+    return true;
   }
 
   void MarkLate(std::optional<Duration> budget) {
@@ -113,24 +146,24 @@ class Judge {
            (frame.present == kNone<PresentId> || !trace_.gpu.presents[frame.present].is_composed());
   }
 
-  // A flip is logged a little after its vsync, by a varying amount.
   bool IsOverBudget(const Frame& frame) const {
-    return frame.range.length() > Scaled(*frames_.budget, frame.flip == kNone<FlipId> ? 1 : 1.02) &&
+    return frame.range.length() > Scaled(*frames_.budget, frame.flip == kNone<FlipId> ? 1 : kBudgetOfFlips) &&
            !HadNothingToShow(frame);
   }
 
-  // A compositor flips only when a window has changed, and then takes up to two refreshes.
+  // A compositor flips only when a window has changed.
   bool HadNothingToShow(const Frame& frame) const {
-    return is_compositor_ && (!IsComposing(frame) ||
-                              frame.range.end - first_ready_.at(frame.flip) < Scaled(frame.typical, 2.5));
+    return is_compositor_ && (!IsComposing(frame) || frame.range.end - first_ready_.at(frame.flip) <
+                                                         Scaled(frame.typical, kRefreshesToCompose));
   }
 
   // As 24 frames a second do on a display of 60 Hz.
   bool Alternates(size_t index) const {
     size_t alike = 0;
     for (const size_t other : {index - 6, index - 4, index - 2, index + 2, index + 4, index + 6}) {
-      if (other < judged_.size() && std::abs(LengthOf(other) - LengthOf(index)) < LengthOf(index) / 10 &&
-          LengthOf(other + (other < index ? 1 : -1)) < Scaled(LengthOf(index), 0.9)) {
+      if (other < judged_.size() &&
+          std::abs(LengthOf(other) - LengthOf(index)) < Scaled(LengthOf(index), kCadence) &&
+          LengthOf(other + (other < index ? 1 : -1)) < Scaled(LengthOf(index), 1 - kCadence)) {
         ++alike;
       }
     }
@@ -141,7 +174,7 @@ class Judge {
     const Frame& frame = *judged_[index];
     const Duration excess = frame.range.length() - frame.typical;
     if (excess <=
-        std::max({Scaled(frame.typical, kLeastExcess), Scaled(spreads_[index], kSpreads), stream_->harmless}))
+        std::max({Scaled(frame.typical, kLeastExcess), Scaled(spreads_[index], kSpreads), harmless_}))
       return false;
     // A flip that was merely logged late makes the frame next to it short by as much. So does a swap that
     // still caught its refresh.
@@ -157,9 +190,10 @@ class Judge {
   const Trace& trace_;
   Frames& frames_;
   std::unordered_map<FlipId, Time> first_ready_;  // Of the windows' pictures that a compositor's flip showed.
-  const FrameStream* stream_ = nullptr;
+  FrameStream* stream_ = nullptr;
   std::vector<Frame*> judged_;
   std::vector<Duration> spreads_;  // As judged_.
+  Duration harmless_ = 0;          // Of judged_.
   bool is_compositor_ = false;
 };
 
@@ -170,4 +204,4 @@ void JudgeFrames(const Trace& trace, Frames& frames) {
   for (FrameStream& stream : frames.streams) judge.JudgeStream(stream);
 }
 
-}  // namespace stallscope
+}  // namespace stallscope::spans

@@ -2,29 +2,23 @@
 
 #include "analysis/basics/statistics.h"
 
-namespace stallscope {
+namespace stallscope::spans {
 namespace {
 
 using FrameRun = std::span<Frame* const>;
 
-// So few that a hitch soon after start-up is late, and more than a splash screen shows.
-constexpr size_t kSteadyFrames = 8;
-constexpr size_t kLastFrames = 2;
-
 Duration ExcessOf(const Frame& frame) { return frame.range.length() - frame.typical; }
 
-// Nothing in it is a hitch, and it has the rate of the frames around it. A frame that is only a little late
-// does not count, or on a busy machine start-up would go on and on.
+// Nothing in it is a hitch, and it has the rate of the frames around it.
 bool IsSteady(FrameRun run, Duration harmless) {
-  constexpr Duration kLeastHitch = 40 * kMillisecond;
   std::vector<Duration> lengths;
   for (const Frame* frame : run) {
     if (frame->is_late() && ExcessOf(*frame) > std::max(frame->typical, kLeastHitch)) return false;
     lengths.push_back(frame->range.length());
   }
   const Duration middle = Median(lengths);
-  return Spread(lengths) <= std::max(middle / 3, harmless) &&
-         middle >= run.back()->typical / 2 - 2 * kMillisecond;
+  return Spread(lengths) <= std::max(Scaled(middle, kUnsteadyShare), harmless) &&
+         middle >= run.back()->typical / 2 - kFastestRefresh;
 }
 
 // A program that is not steady by the middle of its run never is. Either way, start-up ends with a frame on
@@ -60,4 +54,4 @@ void MarkStartUpAndShutdown(FrameRun frames, Duration harmless, bool exits) {
   for (Frame* frame : frames.last(shutdown)) frame->status = Frame::Status::kShutdown;
 }
 
-}  // namespace stallscope
+}  // namespace stallscope::spans

@@ -8,10 +8,10 @@ namespace stallscope {
 namespace linux_import {
 namespace {
 
-constexpr std::array kFamilyMakers{MakeTasks,        MakeMarkers,        MakeBlockIo, MakeAmdgpu,
-                                   MakeDrmScheduler, MakeI915,           MakeMsm,     MakeFences,
-                                   MakeVblanks,      MakeRecordingNotes, MakeWaits,   MakeSamples,
-                                   MakeOwnMarkers,   MakeVulkan,         MakeSwaps,   MakeProbedCalls, MakePartings};
+constexpr std::array kFamilyMakers{
+    MakeTasks,      MakeMarkers, MakeBlockIo, MakeAmdgpu,         MakeDrmScheduler, MakeI915,
+    MakeMsm,        MakeFences,  MakeVblanks, MakeRecordingNotes, MakeWaits,        MakeSamples,
+    MakeOwnMarkers, MakeVulkan,  MakeSwaps,   MakeProbedCalls,    MakePartings};
 
 constexpr SystemAdvice kAdvice{{
     {"sched_switch events", "record with -e sched:sched_switch"},

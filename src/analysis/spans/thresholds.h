@@ -1,0 +1,131 @@
+// Each number that decides what is a frame, and which are late, with its reason. docs/frames.md has the
+// rules.
+#pragma once
+
+#include "base/time.h"
+
+namespace stallscope::spans {
+
+// --- Finding frames
+
+// Fewer are no animation.
+constexpr size_t kFewestFrames = 10;
+// Marks say less than zones, so a guess needs more of them, and quartiles within this share of their median.
+constexpr size_t kFewestMarks = 30;
+constexpr double kUnsteadyMarks = 0.5;
+// A loop's steps fill at least this share of a profile. An optimiser's step is only a part of the loop's.
+constexpr double kShareOfSteps = 1.0 / 3;
+// A window's swaps go on through another library within this time.
+constexpr Duration kLongestChangeOfLibrary = 250 * kMillisecond;
+// Flips this close are one, delivered to several clients.
+constexpr Duration kOneVsync = 100 * kMicrosecond;
+
+// --- One late frame
+
+// On each side. Enough for steady quartiles, and near enough to share a scene.
+constexpr size_t kNearbyFrames = 50;
+// A median needs these.
+constexpr size_t kFewestToJudge = 3;
+// A late frame is a fifth longer than is typical, and further off than its neighbours' noise could take it.
+constexpr double kLeastExcess = 0.2;
+constexpr double kSpreads = 6;
+// A flip is logged a little after its vsync, by a varying amount.
+constexpr double kBudgetOfFlips = 1.02;
+// A compositor takes up to two refreshes to show a picture.
+constexpr double kRefreshesToCompose = 2.5;
+// The frames of a cadence repeat within this share, and those between them are shorter by as much.
+constexpr double kCadence = 0.1;
+
+// --- The jitter of swaps
+
+// A program that nothing paces misses no refresh of an ordinary display while its frames are shorter.
+constexpr Duration kOrdinaryRefresh = kSecond / 60;
+constexpr Duration kFastestRefresh = 2 * kMillisecond;
+// Something paces frames if half of them are within the first share of their length, and nine in ten within
+// the second.
+constexpr double kPacedSpread = 0.02;
+constexpr double kPacedTail = 0.1;
+// Jitter is a slope of at least this many frames, and one a second. The limit climbs it in steps of this
+// size.
+constexpr int64_t kFewestOnSlope = 5;
+constexpr double kStepOnSlope = 1.125;
+// Anyone sees a hitch of this length.
+constexpr Duration kMostJitter = 50 * kMillisecond;
+
+// --- Start-up and shutdown
+
+// So few that a hitch soon after start-up is late, and more than a still splash screen shows.
+constexpr size_t kSteadyFrames = 8;
+// A frame that is less late does not end a steady run, or on a busy machine start-up would go on and on.
+constexpr Duration kLeastHitch = 40 * kMillisecond;
+// Frames that spread by more than this share of their length keep no pace.
+constexpr double kUnsteadyShare = 1.0 / 3;
+// A program draws at most these while it quits.
+constexpr size_t kLastFrames = 2;
+
+// --- Slowdowns
+
+// The pace is measured in blocks of frames: so short that a stretch which could sway a median of the nearby
+// frames holds a whole one. A short stream is cut into at least kFewestBlocks, of at least kShortestBlock.
+constexpr size_t kBlock = 16;
+constexpr size_t kFewestBlocks = 8;
+constexpr size_t kShortestBlock = 4;
+// A block's pace is this quantile of its frames, so that a few hitches do not make it slow.
+constexpr double kLevelOfBlock = 0.25;
+// Another pace lies this many times the noise from one frame to the next away: six errors of a block's level.
+constexpr double kNoisesApart = 3;
+// Zones that keep no pace may be tasks of all kinds, which come in bursts. A slow block is this many times
+// the limit.
+constexpr double kTimesUnsteadyZones = 2;
+// A pace is fixed by its first blocks, as long as they are fewer and shorter than these. A ramp cannot drag
+// it.
+constexpr Duration kTimeThatFixesPace = 2 * kSecond;
+constexpr size_t kBlocksThatFixPace = 256;
+// A slowdown is measured against this many frames before it, as a late frame's causes are.
+constexpr size_t kFramesBefore = 31;
+// Faster than displays are: a menu or a splash screen that nothing holds back. The program's proper frames
+// are then at least this many times as long.
+constexpr Duration kRacing = 5 * kMillisecond;
+constexpr double kTimesRacing = 8;
+// Programs choose to draw at 60 or 30 a second, give or take a tenth. Few choose less.
+constexpr Duration kSlowestAt60 = kOrdinaryRefresh * 11 / 10;
+constexpr Duration kSlowestAt30 = 2 * kSlowestAt60;
+// A scene that comes this much faster than an ordinary refresh may well be lighter than the one before.
+constexpr Duration kLightScene = 10 * kMillisecond;
+// A pace that was kept this long is one of the program's own.
+constexpr Duration kKeptPace = kSecond;
+// A first pace that never returns was start-up if what follows is kTimesOpening as long, and it is shorter
+// than: any program's first moments; a moment of a trace; an opening, if the program is seen to start.
+constexpr double kTimesOpening = 10;
+constexpr Duration kFirstMoments = 250 * kMillisecond;
+constexpr Duration kMomentOfTrace = 500 * kMillisecond;
+constexpr Duration kOpening = kSecond;
+// Splash screens last up to this long, and end with a load: a frame this long, and this many times the next.
+constexpr Duration kLongestSplash = 10 * kSecond;
+constexpr Duration kLeastLoad = 250 * kMillisecond;
+constexpr double kTimesLoad = 4;
+// Nobody animates this slowly, so such frames may be drawn on demand, as a caret's are.
+constexpr Duration kNoAnimation = 200 * kMillisecond;
+// A slower pace that is not late is still told of, if its frames are this many times as long.
+constexpr double kChangeWorthTelling = 1.5;
+
+// --- Frames that never end
+
+// No event shows that a frame began where swaps or marks merely stop. A recording's sources end less far
+// apart, and most programs quit sooner.
+constexpr Duration kLeastSilence = 500 * kMillisecond;
+// With this a frame has not merely been cut off by the end of the trace: the program hung.
+constexpr Duration kLeastHang = kSecond;
+// A program that is told to end may draw for this long before it clears up.
+constexpr Duration kTimeToObey = 500 * kMillisecond;
+// A signal is logged a moment after it has woken its thread.
+constexpr Duration kSignalDelay = kMillisecond;
+// A stream never paused if its silence is this many times its longest frame, and it has this many frames.
+constexpr double kTimesLongestFrame = 4;
+constexpr size_t kFewestUnbroken = 30;
+// A thread's last waits, in which to look for the place where it stands now. Each costs a read of stacks.
+constexpr size_t kEarlierWaits = 256;
+// Threads that wait for one another. A longer chain is cut off, and then no deadlock is claimed.
+constexpr size_t kLongestChain = 64;
+
+}  // namespace stallscope::spans

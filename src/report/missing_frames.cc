@@ -1,0 +1,46 @@
+#include "report/missing_frames.h"
+
+#include <fmt/core.h>
+
+#include "analysis/basics/names.h"
+
+namespace stallscope {
+namespace {
+
+// The recorder finds a program's swaps by itself, but only those of its target.
+std::string AdviseOnOwnRecording(const Trace& trace) {
+  if (trace.info.target_pid == kUnknownId)
+    return "The recording was of no program in particular, and has no flips or marked frames. To find a "
+           "program's frames, launch it with `stallscope record -- PROGRAM`, or give its --pid.";
+  std::string advice =
+      "The recorded program was not seen to draw through OpenGL, Vulkan, SDL, Wayland or X11 images, and "
+      "has no zone that repeats ten times.";
+  for (const Missing& missing : trace.missing) {
+    if (missing.data == Data::kOther && Mentions(missing.what, {"frame", "swap", "probe"}))
+      return fmt::format("{} The recording lacks {}", advice, missing.Text());
+  }
+  advice +=
+      " If it handed its window to a process that was already running, record that one with --pid. If it has "
+      "another kind of loop, record with --probe FUNCTION for the function that makes one turn of it";
+  return advice +
+         (trace.zones.all.empty() && trace.marks.empty() ? "." : ", or name a zone or mark with --frames.");
+}
+
+}  // namespace
+
+std::string AdviseOnMissingFrames(const Trace& trace) {
+  if (!trace.handovers.jobs.empty())
+    return "No zone looks like a step of a loop. Call the profiler's step() in each, or name its range with "
+           "--frames.";
+  if (trace.info.recording_version != 0) return AdviseOnOwnRecording(trace);
+  std::string advice = "The trace has no presents or flips, and no zone that repeats ten times.";
+  if (!trace.zones.all.empty() || !trace.marks.empty())
+    advice += " Name the zone or mark that makes a frame with --frames, or in the viewer under Frames.";
+  for (const Data data : {Data::kVsyncs, Data::kZones}) {
+    if (const Missing* missing = trace.FindMissing(data))
+      advice += fmt::format(" For {}, {}.", missing->what, missing->fix);
+  }
+  return advice;
+}
+
+}  // namespace stallscope
