@@ -85,7 +85,7 @@ std::string HeadlineOf(const Comparison& comparison) {
         fmt::format("late frames went from {:.1f}% to {:.1f}%", 100 * late.before, 100 * late.after));
   std::string text = fmt::format("{}: {}.", is_worse ? "Regression" : "Improvement", fmt::join(parts, "; "));
   if (!every_frame.empty()) text += ReasonsFor(comparison, verdict);
-  if (is_worse && comparison.new_late_cause && (every_frame.empty() || late.verdict == verdict))
+  if (is_worse && !has_hang && comparison.new_late_cause && (every_frame.empty() || late.verdict == verdict))
     text += fmt::format(" More frames are late for {}.", Describe(*comparison.new_late_cause));
   return text;
 }

@@ -30,7 +30,9 @@ Activities::Activities(const Trace& trace, Cadence cadence)
   NameZones();
   for (const Thread& thread : trace.threads) {
     const std::string name = trace.ThreadName(trace.threads.IdOf(thread));
-    const uint32_t pool = pool_names_.emplace_back(Intern(WithoutDigits(name)));
+    // A digit in the program's own name numbers no worker.
+    const bool is_programs = thread.process != kNone<ProcessId> && name == trace.ProcessName(thread.process);
+    const uint32_t pool = pool_names_.emplace_back(Intern(is_programs ? name : WithoutDigits(name)));
     const bool is_passing = thread.start != kNoTime && thread.end != kNoTime &&
                             thread.end - thread.start < trace.info.range.length() / 10;
     thread_names_.push_back(is_passing ? pool : static_cast<uint32_t>(names_.size()));

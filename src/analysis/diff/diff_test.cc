@@ -146,6 +146,27 @@ TEST(DiffOfLoops, OneRunThatAnotherProgramSlowedIsNoRegression) {
   EXPECT_TRUE(CompareRuns({crowded}, {ProfileOf(LoopOf(50, [](int) { return 18 * kMs; }))}).is_regression());
 }
 
+TEST(DiffOfLoops, ALongSlowdownIsARegression) {
+  const RunProfile steady = ProfileOf(LoopOf(351, SteadyWork));
+  const RunProfile slowed =
+      ProfileOf(LoopOf(351, [](int frame) { return frame >= 150 && frame <= 200 ? 100 * kMs : 16 * kMs; }));
+  const Comparison comparison = CompareRuns({steady}, {slowed});
+  EXPECT_EQ(comparison.stall.verdict, Change::Verdict::kWorse);
+  EXPECT_NEAR(comparison.stall.after, 51 * 84 * kMs, kMs);
+  EXPECT_FALSE(CompareRuns({slowed}, {slowed}).is_regression());
+}
+
+TEST(DiffOfLoops, AHangInAnyRunIsARegression) {
+  const RunProfile steady = ProfileOf(LoopOf(300, SteadyWork));
+  const RunProfile hung = ProfileOf(LoopOf(300, SteadyWork, 0, 10 * kSecond));
+  for (const Comparison& comparison :
+       {CompareRuns({steady}, {hung}), CompareRuns({steady, steady, steady}, {steady, hung, steady})}) {
+    EXPECT_TRUE(comparison.is_regression());
+    EXPECT_THAT(VerdictOf(comparison), HasSubstr("the program hung, for at least 10.0"));
+  }
+  EXPECT_FALSE(CompareRuns({hung}, {steady}).is_regression());
+}
+
 TEST(DiffRows, WorkThatGrewIsARegressionThoughASleepGaveWay) {
   const ActivityName sim{Activity::Kind::kCpu, "Sim"};
   const ActivityName sleep{Activity::Kind::kSleep, "frame"};

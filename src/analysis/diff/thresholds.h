@@ -26,8 +26,6 @@ constexpr double kLeastChangeOfLateShare = 0.002;
 // many times the worst of the other side.
 constexpr double kLeastStall = 250.0 * kMillisecond;
 constexpr double kStallFactor = 3;
-// A frame that was still open after this long had hung.
-constexpr Duration kLeastHang = kSecond;
 
 // --- Activities
 
