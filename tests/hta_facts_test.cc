@@ -5,7 +5,7 @@
 #include <cmath>
 #include <regex>
 
-#include "analysis/causes/steps.h"
+#include "analysis/spans/steps.h"
 #include "facts.h"
 
 namespace stallscope::testing {

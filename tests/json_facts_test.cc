@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "analysis/basics/overview.h"
-#include "analysis/causes/steps.h"
+#include "analysis/spans/steps.h"
 #include "facts.h"
 #include "formats/archive/unpack.h"
 #include "formats/json/file.h"

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "analysis/causes/steps.h"
+#include "analysis/spans/steps.h"
 #include "base/replace_file.h"
 #include "builders/cuda_program.h"
 #include "builders/game.h"

@@ -12,7 +12,6 @@ target_sources(stallscope_analysis PRIVATE
   slow_core.cc
   spin.cc
   slowed_code.cc
-  steps.cc
   stuck_cause.cc
   study.cc
   thread_samples.cc

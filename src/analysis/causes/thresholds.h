@@ -128,15 +128,4 @@ constexpr double kSamePace = 0.005;
 // Frames of this many refreshes have missed one.
 constexpr double kMissedRefresh = 1.25;
 
-// --- Loops on CUDA's streams
-
-// A GPU that lacks work for less of a step than this has a backlog, whether or not the CPU has met it yet.
-constexpr double kStarvedShareOfBacklog = 0.1;
-// With more than this to do, a GPU may be what the CPU waited for in calls that the trace does not show.
-constexpr double kBusyShareOfDoubt = 0.25;
-// A job whose launch is not in the trace had been given to the GPU if it follows the last this closely.
-constexpr Duration kBackToBack = 10 * kMicrosecond;
-// A few launches at the end of any recording have no job. With this share the jobs were lost.
-constexpr double kUnmatchedLaunches = 0.25;
-
 }  // namespace stallscope::threshold

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/causes/activity.h"
-#include "analysis/causes/steps.h"
 #include "analysis/pacing/rhythm.h"
+#include "analysis/spans/steps.h"
 
 namespace stallscope {
 

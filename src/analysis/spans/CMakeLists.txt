@@ -12,4 +12,5 @@ target_sources(stallscope_analysis PRIVATE
   source_swaps.cc
   source_zones.cc
   standstill.cc
+  steps.cc
 )

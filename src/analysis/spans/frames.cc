@@ -5,6 +5,7 @@
 #include "analysis/spans/lateness.h"
 #include "analysis/spans/open_frames.h"
 #include "analysis/spans/sources.h"
+#include "analysis/spans/steps.h"
 #include "analysis/waits/waits.h"
 
 namespace stallscope {
@@ -79,6 +80,9 @@ Frames FinishSearch(Search& search) {
   const size_t ended = frames.all.size();
   AddOpenFrames(trace, frames);
   if (frames.all.size() > ended) NumberFrames(frames);
+  for (const Step& step : FindSteps(trace, frames)) {
+    if (step.frame) frames.all[*step.frame].job = step.target.job;
+  }
   return std::move(frames);
 }
 
@@ -133,7 +137,7 @@ Duration TurnOf(const Frames& frames, const FrameStream& stream) {
 
 PathTarget TargetOf(const Frames& frames, size_t number) {
   const Frame& frame = frames.all[number];
-  return {frame.thread, frame.range, frame.zone, number, frame.present, frame.flip};
+  return {frame.thread, frame.range, frame.zone, number, frame.present, frame.flip, {}, frame.job};
 }
 
 }  // namespace stallscope

@@ -36,6 +36,7 @@ struct Frame {
   ZoneId zone = kNone<ZoneId>;
   PresentId present = kNone<PresentId>;
   FlipId flip = kNone<FlipId>;
+  GpuJobId job = kNone<GpuJobId>;  // Of a step that is bound by the GPU and never waits for it: its last.
   Status status = Status::kOnTime;
   // It never ended, and so is at least this long. Such a frame is late, and has no present or flip.
   bool is_open = false;

@@ -128,4 +128,15 @@ constexpr size_t kEarlierWaits = 256;
 // Threads that wait for one another. A longer chain is cut off, and then no deadlock is claimed.
 constexpr size_t kLongestChain = 64;
 
+// --- Loops on CUDA's streams
+
+// A GPU that lacks work for less of a step than this has a backlog, whether or not the CPU has met it yet.
+constexpr double kStarvedShareOfBacklog = 0.1;
+// With more than this to do, a GPU may be what the CPU waited for in calls that the trace does not show.
+constexpr double kBusyShareOfDoubt = 0.25;
+// A job whose launch is not in the trace had been given to the GPU if it follows the last this closely.
+constexpr Duration kBackToBack = 10 * kMicrosecond;
+// A few launches at the end of any recording have no job. With this share the jobs were lost.
+constexpr double kUnmatchedLaunches = 0.25;
+
 }  // namespace stallscope::spans

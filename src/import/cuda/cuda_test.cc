@@ -4,7 +4,8 @@
 #include <numeric>
 #include <random>
 
-#include "analysis/causes/steps.h"
+#include "analysis/causes/frame_paths.h"
+#include "analysis/spans/steps.h"
 #include "analysis/what_if/what_if.h"
 #include "builders/cuda_program.h"
 #include "exercise.h"
@@ -126,6 +127,20 @@ TEST_P(Cuda, TheWorkOfAGraphThatNobodyWaitsForEndsOnTheGpu) {
   EXPECT_EQ(step.bound, Bound::kGpu);
   EXPECT_EQ(step.path[static_cast<size_t>(PathPart::kGpu)], 9 * kMs);
   EXPECT_EQ(step.path[static_cast<size_t>(PathPart::kOther)], 0);
+}
+
+TEST_P(Cuda, AStepThatRunsAheadOfTheGpuHasItsPathThereWhoeverAsks) {
+  for (int step = 0; step < 12; ++step) {
+    program.Begin("Step");
+    program.Launch({"a", 3 * kMs});
+    program.Work("other", 2 * kMs);
+    program.End();
+  }
+  const TracePtr trace = Load(program);
+  const Frames frames = *FindFrames(*trace, {"Step"});
+  EXPECT_EQ(FindSteps(*trace, frames).at(6).bound, Bound::kGpu);
+  const CriticalPath path = FindCriticalPath(*trace, FindFrameTarget(*trace, frames, 6));
+  EXPECT_THAT(path.segments.back().state, ::testing::AnyOf(PathState::kGpu, PathState::kGpuQueue));
 }
 
 TEST_P(Cuda, KernelsOfOneStreamMayOverlap) {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "analysis/causes/bound.h"
+#include "analysis/spans/bound.h"
 #include "analysis/spans/frames.h"
 
 namespace stallscope {

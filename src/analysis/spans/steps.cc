@@ -1,9 +1,9 @@
-#include "analysis/causes/steps.h"
+#include "analysis/spans/steps.h"
 
 #include <map>
 
 #include "analysis/basics/statistics.h"
-#include "analysis/causes/thresholds.h"
+#include "analysis/spans/thresholds.h"
 #include "base/parallel.h"
 #include "model/handovers.h"
 
@@ -67,7 +67,7 @@ std::map<ProcessId, DeviceUse> FindDeviceUses(const Trace& trace) {
       for (auto state = static_cast<size_t>(StateDuring(handovers.Of(id).kind));
            state + 1 < use.states.size(); ++state)
         use.states[state].Add({job.started, job.ended});
-      const Time unlaunched = last_end > job.started - threshold::kBackToBack ? last_end : job.started;
+      const Time unlaunched = last_end > job.started - spans::kBackToBack ? last_end : job.started;
       const TimeRange given{std::min(job.queued == kNoTime ? unlaunched : job.queued, job.started),
                             job.ended};
       use.states.back().Add(given);
@@ -111,7 +111,7 @@ Duration TimeOf(const std::array<Duration, 5>& times, Enum which) {
 bool MayLackJobs(const Trace& trace) {
   return trace.problems.Count("truncated") > 0 ||
          static_cast<double>(trace.problems.Count("unmatched_launches")) >
-             threshold::kUnmatchedLaunches * static_cast<double>(trace.gpu.jobs.size());
+             spans::kUnmatchedLaunches * static_cast<double>(trace.gpu.jobs.size());
 }
 
 // Gives the part of it that is unknown.
@@ -141,14 +141,13 @@ void MeasureStep(const Trace& trace, const DeviceUse& use, Step& step) {
   const Duration starved = step.device.back();
   const bool falls_behind =
       use.BacklogAt(step.target.range.end) - use.BacklogAt(step.target.range.start) > starved;
-  if (falls_behind || Ratio(counted, length) > 1 - threshold::kStarvedShareOfBacklog ||
+  if (falls_behind || Ratio(counted, length) > 1 - spans::kStarvedShareOfBacklog ||
       gpu > cpu + waits + unknown) {
     step.bound = Bound::kGpu;
     // The thread runs ahead and never waits, so the work ends with the GPU's.
     if (gpu <= cpu + waits + unknown) step.target.job = use.JobUnderWayAt(trace.gpu, step.target.range.end);
     if (step.target.job != kNone<GpuJobId>) MeasurePath(trace, step);
-  } else if (MayLackJobs(trace) ||
-             (!use.shows_waits && Ratio(counted, length) > threshold::kBusyShareOfDoubt)) {
+  } else if (MayLackJobs(trace) || (!use.shows_waits && Ratio(counted, length) > spans::kBusyShareOfDoubt)) {
     step.bound = Bound::kUnknown;
   } else if (cpu + waits >= gpu + unknown && length > 0) {
     step.bound = cpu >= waits ? Bound::kCpu : Bound::kWaits;
