@@ -65,7 +65,8 @@ std::string ReasonOf(const Trace& trace, const Cause& cause) {
     case CauseKind::kThrottled:
       return who + " ran out of CPU quota";
     case CauseKind::kSpin:
-      return who + " spun while it waited";
+      return who + (cause.confidence == Confidence::kGuess ? " probably spun while it waited"
+                                                           : " spun while it waited");
     default:
       return who + " needed memory from the kernel";
   }

@@ -168,12 +168,13 @@ class Writer {
         cause_.detail == CauseDetail::kPolling
             ? fmt::format("{} polled for {}, sleeping {} times{}{}", who, time_, FormatCount(cause_.polls),
                           code::InPlace(cause_.place()), DuringZone())
-            : fmt::format("{} spun for {}{}{}", who, FormatDuration(cause_.excess),
-                          code::InPlace(cause_.place()), DuringZone());
+            : fmt::format("{} {} for {}{}{}", who,
+                          cause_.confidence == Confidence::kGuess ? "probably spun" : "spun",
+                          FormatDuration(cause_.excess), code::InPlace(cause_.place()), DuringZone());
     if (!cause_.spun_for) return text;
     return fmt::format("{}. It seems to have waited for {}, which {}{} until then", text,
                        Name(cause_.spun_for->thread), cause_.spun_for->slept ? "was blocked" : "ran",
-                       code::InPlace(cause_.spun_for->place));
+                       code::InPlace(cause_.spun_for->where));
   }
 
   std::string Memory(const std::string& who) const {

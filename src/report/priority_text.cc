@@ -58,7 +58,12 @@ std::string AdviseOnRival(const Trace& trace, const PathSegment& segment, const 
                        holder, delayed, segment.cpu);
   if (segment.priority == kNoPriority || segment.walked_priority == kNoPriority)
     return fmt::format("Lower the priority of {}, or keep it and {} on separate cores.", holder, delayed);
-  if (row.process != kNone<ProcessId> && row.process == trace.threads[segment.walked].process)
+  const bool is_sibling =
+      row.process != kNone<ProcessId> && row.process == trace.threads[segment.walked].process;
+  if (is_sibling && segment.walked_priority > segment.priority)
+    return "Both are the program's own threads, and their priorities are in order. Let fewer threads be busy "
+           "at once.";
+  if (is_sibling)
     return fmt::format(
         "Both are the program's own threads. Give {} a lower priority than {}, or let fewer threads be busy "
         "at "

@@ -123,6 +123,8 @@ std::string CountLate(const Trace& trace, const Explanation& explanation) {
       explanation.frames.budget ? " against a budget of " + FormatDuration(*explanation.frames.budget) : "";
   std::string text = fmt::format(" {} of its {} {} late{}.", main.late == 0 ? "None" : FormatCount(main.late),
                                  Counted(main.whole(), "frame"), main.late <= 1 ? "was" : "were", against);
+  if (main.whole() == 1)
+    text = fmt::format(" Its only frame was {}late{}.", main.late == 0 ? "not " : "", against);
   if (const FrameStream& stream = explanation.frames.streams.front(); !stream.slowdowns.empty())
     text += " " + DescribeSlowdowns(trace, stream.slowdowns);
   text += WhatIsNotLate(trace, explanation.frames, main);

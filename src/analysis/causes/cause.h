@@ -77,7 +77,7 @@ struct GrownWaits {
 // The thread whose last act seems to have ended a spin.
 struct SpunFor {
   ThreadId thread = kNone<ThreadId>;
-  code::Place place;  // Where it spent that time.
+  code::WaitPlace where;  // Where it spent that time.
   bool slept = false;
 };
 

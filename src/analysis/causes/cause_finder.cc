@@ -8,9 +8,10 @@ namespace stallscope {
 namespace {
 
 constexpr void (*kRules[])(const Inquiry&, Cause&) = {
-    rules::FindCapsPart,       rules::FindRunningCode,   rules::FindBlockingCode, rules::FindWaiter,
-    rules::FindStolenTime,     rules::FindUse,           rules::FindSpin,         rules::FindSlowerCore,
-    rules::FindStoppedProgram, rules::FindRecordersPart, rules::FindIdleCore,     rules::FindBusyEngine,
+    rules::FindCapsPart,   rules::FindRunningCode,    rules::FindBlockingCode,  rules::FindLateLimiter,
+    rules::FindWaiter,     rules::FindStolenTime,     rules::FindUse,           rules::FindSpin,
+    rules::FindSlowerCore, rules::FindStoppedProgram, rules::FindRecordersPart, rules::FindIdleCore,
+    rules::FindBusyEngine,
 };
 
 Cause BareCause(const StreamStudy& study, size_t index, const Growth& growth) {
@@ -39,7 +40,10 @@ Cause BareCause(const StreamStudy& study, size_t index, const Growth& growth) {
 }
 
 Confidence ConfidenceOf(const Cause& cause) {
-  if (cause.ran.is_guess || cause.kind == CauseKind::kUnknown) return Confidence::kGuess;
+  // Only its timing tells such a loop from work.
+  const bool is_bare_loop = cause.kind == CauseKind::kSpin && cause.longest.state == PathState::kRunning &&
+                            cause.ran.use == code::Use::kWork;
+  if (cause.ran.is_guess || cause.kind == CauseKind::kUnknown || is_bare_loop) return Confidence::kGuess;
   const PathSegment& longest = cause.longest;
   const bool is_inferred = !cause.ran.place.empty() || cause.blocked.is_sampled || longest.core_inferred ||
                            longest.link_inferred || cause.is_habitual || cause.kind == CauseKind::kSpin ||

@@ -2,6 +2,7 @@
 #include "analysis/basics/statistics.h"
 #include "analysis/causes/rules.h"
 #include "analysis/causes/thresholds.h"
+#include "analysis/waits/wait_stacks.h"
 
 namespace stallscope::rules {
 
@@ -12,6 +13,30 @@ void FindCapsPart(const Inquiry& inquiry, Cause& cause) {
   } else if (cause.kind == CauseKind::kSleep && caps.EndsLate(cause.longest)) {
     cause.detail = CauseDetail::kLateTimer;
   }
+}
+
+// However long it was, a sleep with the very stack of the limiter's is the limiter's.
+void FindLateLimiter(const Inquiry& inquiry, Cause& cause) {
+  const Trace& trace = inquiry.trace;
+  const Duration usual = inquiry.study.usual.Of({Activity::Kind::kCap, inquiry.growth.activity.name}).time;
+  if (cause.kind != CauseKind::kSleep || cause.detail != CauseDetail::kNone || usual == 0 ||
+      cause.blocked.count != 1 || cause.time <= usual)
+    return;
+  const StackWalk* own = FindBlockingWalk(
+      trace,
+      WaitBefore(trace, cause.thread, trace.scheduling.RunsThrough(cause.thread, cause.longest.range.start)));
+  const std::vector<code::WaitsAtPlace> waits =
+      AddUpWaits(trace, inquiry.stacks, cause.thread, inquiry.usual);
+  const StackWalk* limiters = waits.empty() ? nullptr : FindBlockingWalk(trace, waits.front().longest);
+  // If the limiter slept as well, this was another sleep from the same line.
+  const TimeRange turn = TurnAt(inquiry.study.frames, inquiry.study.stream, inquiry.index);
+  const std::vector<code::WaitsAtPlace> now =
+      AddUpWaits(trace, inquiry.stacks, cause.thread, std::span(&turn, 1));
+  if (own == nullptr || limiters == nullptr || own->stack != limiters->stack || now.empty() ||
+      now.front().count != 1)
+    return;
+  cause.detail = CauseDetail::kLateTimer;
+  cause.time = cause.excess = std::min(cause.excess, cause.time - usual);
 }
 
 // A signal stops all of a process's threads, and chance decides which of them the path is on.

@@ -34,10 +34,12 @@ Fix FixFor(const Trace& trace, const Frames& frames, const Frame& frame, const C
   fix.is_open = frame.is_open;
   // Whatever these strike is chance.
   if (cause.detail == CauseDetail::kRecording || cause.detail == CauseDetail::kSlowerCore ||
-      cause.detail == CauseDetail::kStolenTime || cause.kind == kStopped)
+      cause.detail == CauseDetail::kStolenTime)
     return fix;
-  if (cause.kind == kThrottled) {
-    fix.holder = cause.object();
+  if (cause.kind == kThrottled || cause.kind == kStopped) {
+    // Without the sender's pid: each `kill` has another.
+    fix.holder =
+        cause.object().substr(0, cause.kind == kStopped ? cause.object().rfind(" (") : std::string::npos);
     return fix;
   }
   if (cause.taken_core != kNoCpu) {

@@ -41,6 +41,35 @@ TEST_P(Kinds, AThreadThatWasDoneLongBeforeIsNotWhatASpinWaitedFor) {
   EXPECT_FALSE(cause.spun_for);
 }
 
+TEST_P(Kinds, WorkersThatShareATaskDoNotSpin) {
+  EXPECT_EQ(CauseOf([&] {
+              program.StartWorker(60, "work;checksum");
+              program.Run(60, "main;checksum");
+            }).kind,
+            CauseKind::kCpu);
+}
+
+TEST_P(KindsWithKernel, TriesForALockLeadToItsHolder) {
+  const ToldCause cause = CauseOf([&] {
+    const std::string stack = "main;take;c!pthread_mutex_clocklock_common";
+    for (int tries = 0; tries < 10; ++tries)
+      program.Wait(5 * kMs, stack, "futex\0lock\0"s + "0x5000"), program.StandStill(kUs);
+    program.WaitForWorker(stack, "futex\0lock\0"s + "0x5000", "work",
+                          [&] { program.Run(1, "work", kWorker); });
+  });
+  EXPECT_EQ(cause.detail, CauseDetail::kPolling);
+  EXPECT_THAT(cause.text, HasSubstr("waited for Worker"));
+}
+
+TEST_P(KindsWithKernel, TheLimitersOwnSleepIsALateTimerHoweverLong) {
+  program.Frames(60, [&](int frame) {
+    const int work = 2 + frame % 4;
+    program.Run(work, "main;update");
+    program.Wait((frame == 30 ? 50 : 16 - work) * kMs, "main;limit;c!usleep");
+  });
+  EXPECT_EQ(program.Explained().first_causes.at(0).detail, CauseDetail::kLateTimer);
+}
+
 TEST_P(Kinds, ATightLoopIsASpinIfItEndsWithAnotherThreadsWork) {
   EXPECT_EQ(CauseOf([&] {
               program.StartWorker(60, "work;solve");

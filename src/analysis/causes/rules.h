@@ -23,6 +23,7 @@ void FindStolenTime(const Inquiry& inquiry, Cause& cause);
 void FindWaiter(const Inquiry& inquiry, Cause& cause);
 // In circumstances.cc.
 void FindCapsPart(const Inquiry& inquiry, Cause& cause);
+void FindLateLimiter(const Inquiry& inquiry, Cause& cause);
 void FindStoppedProgram(const Inquiry& inquiry, Cause& cause);
 void FindRecordersPart(const Inquiry& inquiry, Cause& cause);
 void FindIdleCore(const Inquiry& inquiry, Cause& cause);

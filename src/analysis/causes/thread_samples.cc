@@ -27,11 +27,6 @@ const ThreadSamples::Lists& ThreadSamples::Indexed() const {
       if (sample.thread != kNone<ThreadId> && sample.thread != ThreadId::kIdle && !sample.in_interrupt)
         lists_.samples[Index(sample.thread)].push_back(&sample);
     }
-    lists_.threads.resize(trace_.processes.size());
-    for (const Thread& thread : trace_.threads) {
-      if (thread.process != kNone<ProcessId> && !thread.in_kernel)
-        lists_.threads[Index(thread.process)].push_back(trace_.threads.IdOf(thread));
-    }
     lists_.period = FindSamplingPeriod(trace_.samples);
   });
   return lists_;
@@ -46,11 +41,6 @@ std::vector<const Sample*> ThreadSamples::Within(ThreadId thread, std::span<cons
       within.push_back(*sample);
   }
   return within;
-}
-
-std::span<const ThreadId> ThreadSamples::ThreadsOf(ProcessId process) const {
-  if (process == kNone<ProcessId> || process == ProcessId::kIdle) return {};
-  return Indexed().threads[Index(process)];
 }
 
 }  // namespace stallscope

@@ -1,4 +1,4 @@
-// A trace's samples by thread, and its threads by process. Any thread may call.
+// A trace's samples by thread. Any thread may call.
 #pragma once
 
 #include <mutex>
@@ -16,12 +16,11 @@ class ThreadSamples {
   std::vector<const Sample*> Within(ThreadId thread, std::span<const TimeRange> ranges) const;
   // From one sample of a busy core to the next; 0 unless a steady timer took them.
   Duration period() const { return Indexed().period; }
-  std::span<const ThreadId> ThreadsOf(ProcessId process) const;
 
  private:
   struct Lists {
     std::vector<std::vector<const Sample*>> samples;  // By thread.
-    std::vector<std::vector<ThreadId>> threads;       // By process.
+
     Duration period = 0;
   };
   const Lists& Indexed() const;

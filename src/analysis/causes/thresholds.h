@@ -89,8 +89,7 @@ constexpr size_t kFewestPolls = 3;
 // So many turns on a core, each far shorter than any time slice, were given up by the thread itself.
 constexpr size_t kFewestBriefTurns = 8;
 constexpr Duration kBriefTurn = 50 * kMicrosecond;
-// A loop that only reads a flag and pauses fits in these bytes, and has this share of enough samples.
-constexpr uint64_t kLongestSpinLoop = 32;
+// A loop that only reads a flag and pauses has this share of enough samples at one address.
 constexpr double kShareInLoop = 0.8;
 constexpr size_t kFewestInLoop = 8;
 

@@ -21,6 +21,7 @@ constexpr std::pair<WaitKind, std::string_view> kBlockingFunctions[] = {
      "futex_lock_pi lll_lock_wait lll_lock_wait_private pthread_mutex_lock pthread_mutex_lock_full "
      "pthread_mutex_timedlock pthread_mutex_clocklock pthread_mutex_cond_lock pthread_rwlock_rdlock "
      "pthread_rwlock_wrlock pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock mtx_lock g_mutex_lock "
+     "pthread_mutex_clocklock_common pthread_rwlock_clockrdlock pthread_rwlock_clockwrlock mtx_timedlock "
      "g_mutex_lock_slowpath locks_lock_inode_wait fcntl_setlk"},
     {WaitKind::kCondition,
      "SleepConditionVariableCS SleepConditionVariableSRW RtlSleepConditionVariableCS "
