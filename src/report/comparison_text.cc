@@ -42,7 +42,7 @@ std::string ReasonsFor(const Comparison& comparison, Change::Verdict verdict) {
     const std::string text = fmt::format("{} {} by {}", Describe(change.activity),
                                          change.size() > 0 ? "grew" : "shrank", Magnitude(change.size()));
     if (change.verdict == verdict && sure.size() < kMostReasons) sure.push_back(text);
-    if (likely.empty()) likely = text;
+    if (likely.empty() && std::abs(change.size()) >= kMicrosecond) likely = text;
   }
   if (!sure.empty()) return fmt::format(" On the path, {}.", fmt::join(sure, ", and "));
   return likely.empty() ? "" : fmt::format(" No one cause stands out from the noise; the most, {}.", likely);
@@ -65,7 +65,7 @@ std::string HeadlineOf(const Comparison& comparison) {
   const Change::Verdict verdict = is_worse ? Change::Verdict::kWorse : Change::Verdict::kBetter;
   if (!comparison.Has(verdict))
     return fmt::format(
-        "No regression: a typical frame took {} and now takes {}, and any change is less than {}.",
+        "No regression: a typical frame took {} and now takes {}, and any change in that is less than {}.",
         Magnitude(comparison.p50.before), Magnitude(comparison.p50.after),
         Magnitude(std::max(-comparison.p50.low, comparison.p50.high)));
   std::vector<std::string> parts;

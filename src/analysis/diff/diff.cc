@@ -27,6 +27,7 @@ struct Side {
   double squares = 0;  // Of the runs' distances from it.
   double within = 0;   // The variance of the mean that the runs' own errors give.
   double disturbed = 0;
+  std::array<double, diff::kBlocks> blocks{};
 };
 
 Side SideOf(Runs runs, const std::function<Measure(const RunProfile&)>& figure) {
@@ -37,8 +38,25 @@ Side SideOf(Runs runs, const std::function<Measure(const RunProfile&)>& figure) 
     side.squares += std::pow(figure(run).value - side.mean, 2);
     side.disturbed += figure(run).disturbed / count;
     side.within += std::pow(figure(run).error / count, 2);
+    for (size_t i = 0; i < diff::kBlocks; ++i) side.blocks[i] += figure(run).blocks[i] / count;
   }
   return side;
+}
+
+// The variance of the sides' difference that the noise within their runs gives. Scenes that come in the same
+// order on both sides are no noise, so the blocks are also compared in pairs.
+double VarianceWithin(const Side& before, const Side& after) {
+  double squares = 0;
+  double mean = 0;
+  const double size = after.mean - before.mean;
+  for (size_t i = 0; i < diff::kBlocks; ++i) mean += (after.blocks[i] - before.blocks[i]) / diff::kBlocks;
+  for (size_t i = 0; i < diff::kBlocks; ++i)
+    squares += std::pow(after.blocks[i] - before.blocks[i] - mean, 2);
+  // Pairs have half the freedom. And what they do not show of the change is as uncertain as it is large.
+  const double widening =
+      std::pow(CriticalValue(diff::kBlocks - 1) / CriticalValue(diff::kFreedomOfBlocks), 2);
+  const double paired = widening * squares / (diff::kBlocks - 1) / diff::kBlocks + std::pow(size - mean, 2);
+  return std::min(before.within + after.within, paired);
 }
 
 std::vector<Duration> EachOf(Runs runs, Duration RunProfile::* figure) {
@@ -119,7 +137,7 @@ class RunComparer {
     const double sizes = 1.0 / static_cast<double>(before_.size()) + 1.0 / static_cast<double>(after_.size());
     const double between =
         Freedom() == 0 ? 0 : (before.squares + after.squares) / static_cast<double>(Freedom()) * sizes;
-    const double within = before.within + after.within;
+    const double within = VarianceWithin(before, after);
     const double assumed = std::pow(diff::kAssumedNoise * before.mean, 2) * sizes;
     const double margin =
         KnowsNoise() ? std::max(CriticalValue(Freedom()) * std::sqrt(between),

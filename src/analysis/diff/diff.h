@@ -2,10 +2,12 @@
 // docs/diff.md has the method, and src/report the words.
 #pragma once
 
+#include <array>
 #include <map>
 #include <set>
 
 #include "analysis/causes/activity.h"
+#include "analysis/diff/thresholds.h"
 #include "analysis/spans/frames.h"
 
 namespace stallscope {
@@ -15,6 +17,7 @@ struct Measure {
   double value = 0;
   double error = 0;      // Its standard error, from how it varies within the run.
   double disturbed = 0;  // The part of it that other programs and interrupts account for.
+  std::array<double, diff::kBlocks> blocks{};  // The same figure for each part of the run; or else zeros.
 };
 
 // All that a comparison needs, so that the trace can be let go.
@@ -35,7 +38,8 @@ struct RunProfile {
   std::set<std::string> doubtful_sleeps;  // The names of those that may or may not be limiters.
 };
 
-// Of the stream with this name if there is one, or else of the first. There are some frames.
+// Of the stream with this name if there is one, or else of the first; of the slowest, if several have that
+// name. There are some frames.
 Result<RunProfile> ProfileRun(const Trace& trace, const Frames& frames, const std::string& wanted = {});
 
 struct Change {

@@ -1,5 +1,7 @@
 #include "analysis/diff/diff.h"
 
+#include <fmt/core.h>
+
 #include <random>
 
 #include "builders/game.h"
@@ -165,6 +167,35 @@ TEST(DiffOfLoops, AHangInAnyRunIsARegression) {
     EXPECT_THAT(VerdictOf(comparison), HasSubstr("the program hung, for at least 10.0"));
   }
   EXPECT_FALSE(CompareRuns({hung}, {steady}).is_regression());
+}
+
+// One process for each of `added`, with three scenes of 24, 20 and 14 ms a frame and so many microseconds
+// more.
+RunProfile ScenesWith(std::initializer_list<int> added) {
+  std::string json = "[";
+  int pid = 0;
+  int64_t ts = 0;
+  for (const int more : added) {
+    json += fmt::format(R"({{"name":"process_name","ph":"M","pid":{},"args":{{"name":"game"}}}},)", ++pid);
+    for (int frame = 0; frame < 300; ++frame) {
+      const int length = std::array{24'000, 20'000, 14'000}[frame / 100] + more + frame % 7 * 10;
+      json += fmt::format(R"({{"name":"frame","ph":"X","pid":{0},"tid":{0},"ts":{1},"dur":{2}}},)", pid, ts,
+                          length);
+      ts += length;
+    }
+  }
+  json.back() = ']';
+  const TracePtr trace = Import(json);
+  return *ProfileRun(*trace, *FindFrames(*trace, {}));
+}
+
+TEST(DiffOfLoops, ScenesThatBothSidesHaveHideNoRegression) {
+  EXPECT_TRUE(CompareRuns({ScenesWith({0})}, {ScenesWith({2000})}).is_regression());
+  EXPECT_FALSE(CompareRuns({ScenesWith({0})}, {ScenesWith({50})}).is_regression());
+}
+
+TEST(DiffOfLoops, TheSlowestStartOfAProgramStandsForTheRun) {
+  EXPECT_TRUE(CompareRuns({ScenesWith({0, 0})}, {ScenesWith({0, 2000})}).is_regression());
 }
 
 TEST(DiffRows, WorkThatGrewIsARegressionThoughASleepGaveWay) {

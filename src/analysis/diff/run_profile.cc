@@ -22,7 +22,8 @@ Measure MeasureOf(const std::vector<Duration>& values, Statistic statistic) {
   const double mean = std::accumulate(blocks.begin(), blocks.end(), 0.0) / kBlocks;
   double squares = 0;
   for (const double block : blocks) squares += (block - mean) * (block - mean);
-  return {statistic(values), values.size() < kBlocks ? 0 : std::sqrt(squares / (kBlocks - 1) / kBlocks)};
+  return {statistic(values), values.size() < kBlocks ? 0 : std::sqrt(squares / (kBlocks - 1) / kBlocks), 0,
+          blocks};
 }
 
 double Mean(const std::vector<Duration>& values) {
@@ -144,14 +145,29 @@ void AddLateFrames(const StreamStudy& study, RunProfile& profile) {
   // Late frames that happen to be evenly spread are still a count, with the noise of one.
   profile.late_share.error =
       std::max(profile.late_share.error, std::sqrt(static_cast<double>(profile.late)) / frames);
+  profile.late_share.blocks = {};
   profile.late_share.disturbed = static_cast<double>(disturbed) / frames;
+}
+
+// A script may start one program several times, and a regression in any of them counts.
+const FrameStream& ChooseStream(const Frames& frames, const std::string& wanted) {
+  const auto named = std::ranges::find(frames.streams, wanted, &FrameStream::name);
+  const FrameStream& first = named == frames.streams.end() ? frames.streams.front() : *named;
+  const auto slowness = [&](const FrameStream& stream) {
+    std::vector<Duration> lengths;
+    if (stream.name != first.name || stream.is_target != first.is_target) return -1.0;
+    for (const uint32_t number : stream.frames) {
+      if (frames.all[number].is_judged()) lengths.push_back(frames.all[number].range.length());
+    }
+    return lengths.size() < spans::kFewestFrames ? 0.0 : Mean(lengths);
+  };
+  return *std::ranges::max_element(frames.streams, {}, slowness);
 }
 
 }  // namespace
 
 Result<RunProfile> ProfileRun(const Trace& trace, const Frames& frames, const std::string& wanted) {
-  const auto named = std::ranges::find(frames.streams, wanted, &FrameStream::name);
-  const FrameStream& stream = named == frames.streams.end() ? frames.streams.front() : *named;
+  const FrameStream& stream = ChooseStream(frames, wanted);
   const Activities activities = ActivitiesOf(trace, frames, stream);
   const StreamStudy study = StudyStream(trace, frames, stream, activities);
   std::vector<Duration> lengths;

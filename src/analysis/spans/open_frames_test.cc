@@ -46,6 +46,14 @@ TEST(OpenFrame, IsLateAndSaysWhereItIs) {
   EXPECT_EQ(CountOpen(*trace, {.budget = 11 * kSecond}), 0);
 }
 
+TEST(OpenFrame, NeedsOnlyAFewFramesBeforeIt) {
+  std::string json = "[";
+  for (int ms = 0; ms < 48; ms += 16) json += JsonEvent("Frame", 'B', ms) + JsonEvent("Frame", 'E', ms + 16);
+  json += JsonEvent("Frame", 'B', 48) + JsonEvent("beat", 'i', 10'000, 2);
+  json.back() = ']';
+  EXPECT_EQ(CountOpen(*Import(json)), 1);
+}
+
 TEST(OpenFrame, MustHaveOverrun) {
   EXPECT_EQ(CountOpen(*GoodFramesAnd(JsonEvent("frame", 'B', 4800) + JsonEvent("beat", 'i', 4817, 2))), 0);
   const TracePtr trace = GoodFramesAnd(JsonEvent("frame", 'B', 4800) + JsonEvent("beat", 'i', 4850, 2));

@@ -77,6 +77,7 @@ class PaceReader {
         const size_t left = usual_;
         next = std::min(next + 1, end - 1);  // The first may be half of either scene.
         usual_ = Credit(blocks_[next++]);
+        paces_[usual_].onset.ts = std::min(paces_[usual_].onset.ts, stretch.slowdown.range.start);
         paces_[left].weight = 0;
       } else {
         study_.stretches.push_back(stretch);
@@ -228,7 +229,9 @@ class PaceReader {
     const Duration pace = slowdown.at_first;
     const bool was_racing = usual().level < kRacing && pace >= Scaled(usual().level, kTimesRacing);
     const bool is_capped_at_30 = std::abs(Ratio(slowdown.during, 2 * kOrdinaryRefresh) - 1) < kPacedSpread;
-    if (was_racing && (pace <= kSlowestAt60 || is_capped_at_30)) return true;
+    const bool returns =
+        !slowdown.lasts && usual().Holds(blocks_[std::min(end_block + 1, blocks_.size() - 1)].level);
+    if (was_racing && (pace <= kSlowestAt60 || (is_capped_at_30 && !returns))) return true;
 
     const auto is_kept = [&](const KeptPace& other) {
       return other.time >= kKeptPace && other.Holds(pace) && other.onset.ts < usual().onset.ts;
@@ -243,11 +246,9 @@ class PaceReader {
     const bool may_be_splash = was_racing || (is_born && opening < kLongestSplash);
     if (may_be_splash && slowdown.range.length() > opening && BeginsWithLoad(stretch)) return true;
 
-    const bool returns =
-        !slowdown.lasts && usual().Holds(blocks_[std::min(end_block + 1, blocks_.size() - 1)].level);
     if (returns) return false;
-    const Duration brief =
-        pace > kSlowestAt30 ? kFirstMoments : (is_born || was_racing ? kOpening : kMomentOfTrace);
+    const Duration brief = pace > kSlowestAt30 ? (is_born ? kFirstMoments : 0)
+                                               : (is_born || was_racing ? kOpening : kMomentOfTrace);
     return stretch.first < kSteadyFrames ||
            (opening < brief && slowdown.range.length() > Scaled(opening, kTimesOpening) &&
             (is_born || pace > kOrdinaryRefresh / 2));

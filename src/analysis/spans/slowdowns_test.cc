@@ -169,6 +169,12 @@ TEST_P(Slowdowns, AreNotWhatFollowsASplashScreenOrAMenu) {
   EXPECT_EQ(Judge(Stretches({{3000, 1}, {1, 900}, {600, 45}})), Numbers(3000, 1));
 }
 
+TEST_P(Slowdowns, AreFoundAtAPaceThatProgramsAlsoChoose) {
+  EXPECT_EQ(Judge(Stretches({{1000, 4}, {60, 33.3}, {1000, 4}})), Numbers(1000, 60));
+  EXPECT_EQ(Judge(Stretches({{1000, 4}, {300, 33.3}})), Numbers(1000, 300));
+  EXPECT_EQ(Judge(Stretches({{1000, 1}, {300, 33.3}, {1000, 1}})), Numbers(1000, 300));
+}
+
 TEST_P(Slowdowns, AreFoundAfterAMenu) {
   EXPECT_EQ(Judge(Stretches({{3000, 1}, {300, 16}, {200, 30}, {100, 16}})), Numbers(3300, 200));
 }

@@ -20,7 +20,12 @@ std::optional<StringId> GuessZone(const Trace& trace, const std::set<ProcessId>&
     ++count;
     time = CappedSum(time, zone.range.length());
   }
-  std::erase_if(totals, [](const auto& entry) { return entry.second.first < kFewestFrames; });
+  // What the program itself calls a frame is one, even if it hung after a few.
+  std::erase_if(totals, [&](const auto& entry) {
+    const bool is_called_so = std::ranges::count(trace.zones.frame_names, entry.first) > 0 ||
+                              EqualIgnoringCase(trace.strings[entry.first], "frame");
+    return entry.second.first < (is_called_so ? kFewestToJudge - 1 : kFewestFrames);
+  });
   if (totals.empty()) return std::nullopt;
   return std::ranges::max_element(totals, {},
                                   [&](const auto& entry) {

@@ -85,7 +85,7 @@ constexpr size_t kBlocksThatFixPace = 256;
 constexpr size_t kFramesBefore = 31;
 // Faster than displays are: a menu or a splash screen that nothing holds back. The program's proper frames
 // are then at least this many times as long.
-constexpr Duration kRacing = 5 * kMillisecond;
+constexpr Duration kRacing = 2500 * kMicrosecond;
 constexpr double kTimesRacing = 8;
 // Programs choose to draw at 60 or 30 a second, give or take a tenth. Few choose less.
 constexpr Duration kSlowestAt60 = kOrdinaryRefresh * 11 / 10;
@@ -95,7 +95,8 @@ constexpr Duration kLightScene = 10 * kMillisecond;
 // A pace that was kept this long is one of the program's own.
 constexpr Duration kKeptPace = kSecond;
 // A first pace that never returns was start-up if what follows is kTimesOpening as long, and it is shorter
-// than: any program's first moments; a moment of a trace; an opening, if the program is seen to start.
+// than: the first moments of a program that is seen to start; a moment of a trace; an opening, if the program
+// is seen to start.
 constexpr double kTimesOpening = 10;
 constexpr Duration kFirstMoments = 250 * kMillisecond;
 constexpr Duration kMomentOfTrace = 500 * kMillisecond;

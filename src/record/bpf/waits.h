@@ -155,7 +155,10 @@ int OnWaking(const __u64* arguments) {
   const long call = (long)user->orig_ax;
   const bool is_direct = (const void*)arguments >= waker->stack && (const void*)arguments < (const void*)user;
   if (call < 0 || !(is_direct || IsSending(call))) return 0;
-  DescribeProcess(&state->waker, waker);
+  // Whoever sends a signal is not the other end of what the thread waited on.
+  if (call != 62 /* kill */ && call != 200 /* tkill */ && call != 234 /* tgkill */ &&
+      call != 424 /* pidfd_send_signal */)
+    DescribeProcess(&state->waker, waker);
   state->was_woken_directly = is_direct;
 
   const __s64 length = (__s64)bpf_ktime_get_ns() - state->off_since;
