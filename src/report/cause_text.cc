@@ -164,7 +164,7 @@ class Writer {
   }
 
   std::string Spin(const std::string& who) const {
-    const std::string text =
+    std::string text =
         cause_.detail == CauseDetail::kPolling
             ? fmt::format("{} polled for {}, sleeping {} times{}{}", who, time_, FormatCount(cause_.polls),
                           code::InPlace(cause_.place()), DuringZone())

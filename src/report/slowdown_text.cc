@@ -18,10 +18,10 @@ std::string DescribeSlowdowns(const Trace& trace, std::span<const Slowdown> slow
                                   : fmt::format("frames took {}, where those before took {}",
                                                 FormatDuration(worst.during), FormatDuration(worst.before));
   const std::string start = SecondsInto(trace, worst.range.start);
-  const std::string text =
-      worst.lasts ? fmt::format("The pace changed at {} s and did not recover: {}.", start, lengths)
-                  : fmt::format("There was a slowdown from {} s to {} s: {}.", start,
-                                SecondsInto(trace, worst.range.end), lengths);
+  std::string text = worst.lasts
+                         ? fmt::format("The pace changed at {} s and did not recover: {}.", start, lengths)
+                         : fmt::format("There was a slowdown from {} s to {} s: {}.", start,
+                                       SecondsInto(trace, worst.range.end), lengths);
   if (slowdowns.size() == 1) return text;
   return fmt::format("{} There {} {}.", text, slowdowns.size() == 2 ? "was" : "were",
                      Counted(slowdowns.size() - 1, "other slowdown"));

@@ -43,6 +43,7 @@ class Slowdowns : public ::testing::TestWithParam<Source> {
     told = Told(*trace,
                 FrameOptions{GetParam() == Source::kMarks ? std::optional("tick") : std::nullopt, budget});
     std::vector<size_t> late;
+    late.reserve(told.late_frames.size());
     const size_t opening = told.frames.all.size() - lengths.size();
     for (const LateFrame& frame : told.late_frames) late.push_back(frame.frame - opening);
     return late;

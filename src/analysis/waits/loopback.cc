@@ -24,8 +24,8 @@ bool MayFollowHardInterrupt(const Cpu& cpu, size_t row) {
   Time since = cpu.interrupts.ts[row];
   const size_t switches = cpu.switches.CountThrough(since);
   const Time switched_in = switches == 0 ? kNoTime : cpu.switches.ts[switches - 1];
-  for (const size_t last = row; row-- > 0 && cpu.interrupts.ts[row] >= switched_in;) {
-    const Interrupt& earlier = cpu.interrupts.rows[row];
+  for (const size_t last = row; row > 0 && cpu.interrupts.ts[row - 1] >= switched_in;) {
+    const Interrupt& earlier = cpu.interrupts.rows[--row];
     const InterruptSource& source = cpu.interrupt_sources[earlier.source];
     const bool is_hard = source.level == Level::kHardware;
     const bool is_device = is_hard && source.origin == InterruptSource::Origin::kDevice;

@@ -86,7 +86,8 @@ std::vector<Scaling::Change> Scaling::FindChanges(ThreadId thread) const {
   std::map<StringId, int> open;  // A zone that calls itself is scaled once.
   std::map<double, int> applied;
   for (const auto& [ts, step, name] : edges) {
-    if ((open[name] += step) != (step > 0 ? 1 : 0)) continue;
+    open[name] += step;
+    if (open[name] != (step > 0 ? 1 : 0)) continue;
     applied[zones_.at(name)] += step;
     double product = 1;
     for (const auto& [factor, times] : applied) product *= std::pow(factor, times);
