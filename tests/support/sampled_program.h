@@ -88,6 +88,25 @@ class Program {
     Return(since, stack, "sched_yield");
   }
 
+  // Main and a third thread both wait there for the worker, and the third is let in first.
+  void QueueForWorker(const std::string& stack, const std::string& note, const std::function<void()>& work) {
+    constexpr int32_t kThird = 112;
+    scenario_.threads[kThird] = {kPid, "Third", "game"};
+    made_.AddNote(tracedat::ThreadNote{0, kThird, kPid, false, "game"});
+    scenario_.Add(now_, 0, steps::Wake{kWorker, 1});
+    scenario_.Add(now_, 1, steps::Switch{kWorker});
+    const Time since = Leave(builders::Leave::kWaits);
+    scenario_.Run({since + kUs, since + 5 * kUs}, 0, kThird);
+    work();
+    scenario_.Add(now_, 1, steps::Wake{kThird, 0});
+    scenario_.Add(now_, 1, steps::Switch{0});
+    scenario_.Add(now_, 0, steps::Switch{kThird});
+    made_.Add({now_, OwnEvent::kWait, 0, kPid, kThird, {since + 6 * kUs}, note, AddressesOf(stack)});
+    now_ += 10 * kUs;
+    scenario_.Add(now_, 0, steps::Wake{kMain, 0});
+    Return(since, stack, note);
+  }
+
   // Within WaitForWorker.
   void WorkerSleeps(Duration time) {
     scenario_.Add(now_, 1, steps::Switch{0});

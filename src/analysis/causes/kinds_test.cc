@@ -224,6 +224,15 @@ TEST_P(KindsWithKernel, WhereTheRecorderTookTheCoreRecordingCausedIt) {
   EXPECT_THAT(cause.advice, StartsWith("Recording caused this"));
 }
 
+TEST_P(KindsWithKernel, AThreadThatQueuedForTheSameLockDidNotHoldIt) {
+  const ToldCause cause = CauseOf([&] {
+    program.QueueForWorker("main;take;c!pthread_mutex_lock", "futex\0lock\0"s + "0x5000",
+                           [&] { program.Run(80, "work;solve", kWorker); });
+  });
+  EXPECT_THAT(cause.text, AllOf(StartsWith("Main waited"),
+                                HasSubstr("Worker held the lock while it ran 80.00 ms in `solve`")));
+}
+
 TEST_P(KindsWithKernel, AWaitOnAConditionIsNoLock) {
   const ToldCause cause = CauseOf([&] {
     program.WaitForWorker("main;take;c!pthread_cond_wait", "futex\0lock\0"s + "0x5000",

@@ -83,6 +83,16 @@ std::optional<Waiter> ChooseWaiter(const Inquiry& inquiry, const Cause& cause) {
   return chosen;
 }
 
+// Those that queued for the same lock only passed it on.
+void SkipFellowWaiters(const Inquiry& inquiry, Cause& cause) {
+  Waiter& waiter = *cause.waiter;
+  if (!waiter.is_on_lock || waiter.where.object.empty()) return;
+  const auto holder = std::ranges::find_if(waiter.through, [&](ThreadId thread) {
+    return DescribeWaiter(inquiry, cause, thread).where.object != waiter.where.object;
+  });
+  waiter.through.erase(waiter.through.begin(), holder);
+}
+
 // Another thread's sleep cost the frame no more than the frame's own thread waited beyond its usual wait
 // there.
 void AllowForUsualWait(const Inquiry& inquiry, Cause& cause) {
@@ -109,6 +119,7 @@ void FindWaiter(const Inquiry& inquiry, Cause& cause) {
   if (!cause.waiter) return;
   const ThreadId awaited = cause.kind == CauseKind::kInversion ? cause.longest.walked : cause.thread;
   cause.waiter->through = ThreadsBetween(inquiry, cause, awaited, cause.waiter->thread);
+  SkipFellowWaiters(inquiry, cause);
   AllowForUsualWait(inquiry, cause);
   cause.stacks += cause.waiter->where.empty() ? 0 : 1;
   cause.stacks_cut_short += cause.waiter->where.is_cut_short ? 1 : 0;
