@@ -107,6 +107,20 @@ class Program {
     Return(since, stack, note);
   }
 
+  // Within WaitForWorker: it waits a moment for a third thread, which had slept on Main's core since
+  // `asleep`.
+  void WorkerMeetsSleeper(Time asleep) {
+    constexpr int32_t kThird = 112;
+    scenario_.threads[kThird] = {kPid, "Third", "game"};
+    scenario_.Run({asleep - 4 * kUs, asleep}, 0, kThird);
+    scenario_.Add(now_ - 12 * kUs, 0, steps::Interrupt{Source::kTimer, 2 * kUs, kThird, 0});
+    scenario_.Run({now_ - 10 * kUs, now_ + 20 * kUs}, 0, kThird);
+    scenario_.Add(now_, 1, steps::Switch{0});
+    now_ += 10 * kUs;
+    scenario_.Add(now_, 0, steps::Wake{kWorker, 1});
+    scenario_.Add(now_, 1, steps::Switch{kWorker});
+  }
+
   // Within WaitForWorker.
   void WorkerSleeps(Duration time) {
     scenario_.Add(now_, 1, steps::Switch{0});

@@ -233,6 +233,19 @@ TEST_P(KindsWithKernel, AThreadThatQueuedForTheSameLockDidNotHoldIt) {
                                 HasSubstr("Worker held the lock while it ran 80.00 ms in `solve`")));
 }
 
+TEST_P(KindsWithKernel, ASleepThatALocksHolderWorkedThroughKeptNoLockHeld) {
+  const ToldCause cause = CauseOf([&] {
+    program.WaitForWorker("main;take;c!pthread_mutex_lock", "futex\0lock\0"s + "0x5000", "work", [&] {
+      const Time start = program.now();
+      program.Run(50, "work;solve", kWorker);
+      program.WorkerMeetsSleeper(start + 10 * kUs);
+      program.Run(30, "work;solve", kWorker);
+    });
+  });
+  EXPECT_EQ(cause.kind, CauseKind::kCpu);
+  EXPECT_EQ(cause.function(), "solve");
+}
+
 TEST_P(KindsWithKernel, AWaitOnAConditionIsNoLock) {
   const ToldCause cause = CauseOf([&] {
     program.WaitForWorker("main;take;c!pthread_cond_wait", "futex\0lock\0"s + "0x5000",

@@ -93,6 +93,19 @@ void SkipFellowWaiters(const Inquiry& inquiry, Cause& cause) {
   waiter.through.erase(waiter.through.begin(), holder);
 }
 
+// A lock's holder may meet a third thread for a moment, and the path then goes off into that one's past. Only
+// what the holder stood still for kept the lock held.
+void AllowForHoldersOwnWork(const Inquiry& inquiry, Cause& cause) {
+  const Waiter& waiter = *cause.waiter;
+  if (!waiter.is_on_lock || waiter.through.empty() || cause.kind == CauseKind::kInversion) return;
+  Duration blocked = 0;
+  for (const TimeRange stretch : cause.stretches) {
+    for (const PathSegment& segment : FindOwnStates(inquiry.trace, waiter.through.front(), stretch))
+      blocked += segment.state > PathState::kInterrupt ? segment.range.length() : 0;
+  }
+  cause.excess = std::min(cause.excess, blocked);
+}
+
 // Another thread's sleep cost the frame no more than the frame's own thread waited beyond its usual wait
 // there.
 void AllowForUsualWait(const Inquiry& inquiry, Cause& cause) {
@@ -120,6 +133,7 @@ void FindWaiter(const Inquiry& inquiry, Cause& cause) {
   const ThreadId awaited = cause.kind == CauseKind::kInversion ? cause.longest.walked : cause.thread;
   cause.waiter->through = ThreadsBetween(inquiry, cause, awaited, cause.waiter->thread);
   SkipFellowWaiters(inquiry, cause);
+  AllowForHoldersOwnWork(inquiry, cause);
   AllowForUsualWait(inquiry, cause);
   cause.stacks += cause.waiter->where.empty() ? 0 : 1;
   cause.stacks_cut_short += cause.waiter->where.is_cut_short ? 1 : 0;
