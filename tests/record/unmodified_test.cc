@@ -114,7 +114,8 @@ class Unmodified : public BpfRecording {
     return numbers;
   }
 
-  // The planted troubles are the first findings. `missed` swaps came before the recording.
+  // Each planted trouble leads a finding. A virtual machine's own stalls may add up to a larger one. `missed`
+  // swaps came before the recording.
   void ExpectExplained(const Program& program, int missed = 0) const {
     const json report = Ask({"explain", "--json"});
     SCOPED_TRACE(RunProgram({STALLSCOPE_PROGRAM, "explain", file}).out);
@@ -133,10 +134,11 @@ class Unmodified : public BpfRecording {
       EXPECT_EQ(cause.at("function"), trouble.function);
       EXPECT_TRUE(trouble.call.empty() || cause.at("call") == trouble.call) << cause;
       EXPECT_GT(cause.at("ns"), kTroubleMilliseconds * kMs * 3 / 4);
-      std::string first_findings;
-      for (size_t rank = 0; rank < Troubles().size(); ++rank)
-        first_findings += report.at("findings").at(rank).at("text");
-      EXPECT_THAT(first_findings, HasSubstr(trouble.function));
+      const json& findings = report.at("findings");
+      const auto finding =
+          std::ranges::find_if(findings, [&](const json& each) { return each.at("frames").at(0) == frame; });
+      ASSERT_NE(finding, findings.end()) << trouble.name;
+      EXPECT_THAT(finding->at("text").get<std::string>(), HasSubstr(trouble.function));
     }
   }
 
