@@ -107,6 +107,20 @@ TEST(FrozenGuest, HasItsProbedCallsSwapsAndWaits) {
               ::testing::StartsWith("SIGSTOP from peer"));
 }
 
+// In tests/record/waiter.cc, one thread joins another that waits for its lock.
+TEST(FrozenGuest, HasItsRecorderAndWhomEachStuckThreadWaitsFor) {
+  const TracePtr trace = Import(FrozenRecording("v1-hang.dat"));
+  EXPECT_EQ(Query(*trace, "SELECT name FROM processes WHERE is_recorder ORDER BY name"),
+            "stallscope | stallscope-help");
+  std::map<int32_t, int32_t> awaited;
+  for (const WaitNote& note : trace->wait_notes) {
+    if (note.holder_tid != kUnknownId) awaited[trace->TidOf(note.thread)] = note.holder_tid;
+  }
+  ASSERT_EQ(awaited.size(), 2);
+  EXPECT_EQ(awaited.begin()->second, awaited.rbegin()->first);
+  EXPECT_EQ(awaited.rbegin()->second, awaited.begin()->first);
+}
+
 class Own : public ::testing::Test {
  protected:
   void Add(Time ts, OwnEvent event, std::string texts = {}, std::array<int64_t, 4> numbers = {},
