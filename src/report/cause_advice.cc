@@ -145,7 +145,10 @@ std::string AdviseOnKind(const Trace& trace, const Cause& cause) {
     case CauseKind::kContention:
       if (cause.taken_core != kNoCpu)
         return fmt::format("Lower the priority of {}, or keep it off the cores that the program uses.", who);
-      return AdviseOnRival(trace, cause.longest, NameIn(trace, cause, cause.longest.walked), who);
+      return (cause.idle_core == kNoCpu
+                  ? ""
+                  : fmt::format("See whether an affinity mask kept them off CPU {}. ", cause.idle_core)) +
+             AdviseOnRival(trace, cause.longest, NameIn(trace, cause, cause.longest.walked), who);
     case CauseKind::kInversion:
       return AdviseOnInversion(trace, cause);
     case CauseKind::kInterrupt:
