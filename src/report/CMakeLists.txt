@@ -39,6 +39,7 @@ stallscope_layer(report
     signature.cc
     slowdown_text.cc
     stall_text.cc
+    summary.cc
     verdict_text.cc
     words.cc
   USES analysis query)
