@@ -305,13 +305,11 @@ std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, PathAccount ac
   lane.Add(Item::kSegment, 0, std::move(segments));
   lane.Add(Item::kSegmentThread, 0, std::move(threads));
   lane.Add(Item::kLink, 0, std::move(links));
-  if (target.frame) {
-    built->route = BuildRoute(trace, built->path, built->causes.empty() ? nullptr : &built->causes.front());
-    const Track& culprit = built->route.culprit;
-    Track marked;
-    for (size_t i = 0; i < culprit.size(); ++i) marked.Add(culprit.RangeOf(i), culprit.IdOf(i));
-    lane.Add(Item::kCulprit, 0, std::move(marked));
-  }
+  built->route = BuildRoute(trace, built->path, built->causes.empty() ? nullptr : &built->causes.front());
+  const Track& culprit = built->route.culprit;
+  Track marked;
+  for (size_t i = 0; i < culprit.size(); ++i) marked.Add(culprit.RangeOf(i), culprit.IdOf(i));
+  lane.Add(Item::kCulprit, 0, std::move(marked));
   std::string name = target.zone == kNone<ZoneId> ? trace.ThreadName(target.thread)
                                                   : std::string(trace.ZoneName(target.zone));
   if (target.frame) name = fmt::format("Frame {}", *target.frame);

@@ -36,6 +36,9 @@ enum class Item : uint8_t {
   kCulprit,        // The first segment of a stretch that made a frame late.
   kFrame,          // Into Frames::all.
   kCall,           // Into Objects::calls.
+  // No track holds these.
+  kWait,    // The number of the thread's run that follows it, as WaitBefore takes it.
+  kThread,  // A whole thread, selected by its label.
 };
 
 constexpr bool IsInstant(Item item) {
@@ -95,7 +98,7 @@ struct PathArea : PathAccount {
   PathStory story;
   Area area;
   std::unordered_map<ThreadId, size_t> thread_colors;
-  Route route;  // Only of a frame.
+  Route route;
 };
 
 std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, PathAccount account);

@@ -56,6 +56,16 @@ float HeightOf(const View& view, const Lane& lane, size_t rows) {
 
 }  // namespace
 
+TimeRange RangeOfWait(const Trace& trace, ThreadId thread, size_t number) {
+  const Thread& row = trace.threads[thread];
+  TimeRange range{row.start == kNoTime ? trace.info.range.start : row.start,
+                  row.end == kNoTime ? trace.info.range.end : row.end};
+  if (number > 0) range.start = trace.scheduling.RunOf(thread, number - 1).range.end;
+  if (number < trace.scheduling.RunCount(thread))
+    range.end = trace.scheduling.RunOf(thread, number).range.start;
+  return {range.start, std::max(range.start, range.end)};
+}
+
 Box Placed::BoxOf(const Band& band) const {
   const auto strip = [&](float top, float height) { return Box{box.left, top, box.right, top + height}; };
   const auto row = static_cast<float>(band.row);

@@ -40,6 +40,7 @@ class TooltipWriter {
       case Item::kLink: WriteLink(path_->path.links[id_]); break;
       case Item::kCulprit: WriteCauses(path_->causes); break;
       case Item::kFrame: WriteFrame(chart_->frames); break;
+      case Item::kWait: case Item::kThread: break;
     }
     return std::move(tip_);
   }

@@ -42,6 +42,9 @@ struct Hit {
   bool on_label = false;
 };
 
+// Of an Item::kWait: from the end of the run before to the start of the run after, or to the thread's end.
+TimeRange RangeOfWait(const Trace& trace, ThreadId thread, size_t number);
+
 // What was chosen in a table or a legend. Every picture marks its times, and may bring out its tasks.
 struct Highlight {
   std::vector<TimeRange> ranges;     // Sorted, disjoint and not empty.
