@@ -28,6 +28,6 @@ if(STALLSCOPE_TESTS AND NOT WIN32)
 endif()
 
 # scripts/lint lets each use only those before it.
-foreach(part widgets stored workspace findings recorder window concurrency listing objects stacks tabs)
+foreach(part widgets stored workspace findings recorder window details concurrency listing objects stacks tabs)
   add_subdirectory(${part})
 endforeach()

@@ -30,7 +30,7 @@ class EventListingTest : public WindowTest {
     Settle();
     ASSERT_TRUE(Dock().isVisible());
   }
-  QDockWidget& Dock() { return Find<QDockWidget>("Event Listing"); }
+  QWidget& Dock() { return Find<QWidget>("Event Listing"); }
   template <typename Widget>
   Widget& Part(const char* name) {
     auto* widget = dynamic_cast<Widget*>(Dock().findChild<QWidget*>(name));
@@ -117,7 +117,6 @@ TEST_F(EventListingSeed, ListsTypesByTimeAndThread) {
   OpenShared(kSteamVr);
   Zoom(kSecond, 1100 * kMs);
   OpenListing();
-  EXPECT_TRUE(Dock().isFloating());
   EXPECT_EQ(TextIn("Start Time") + " to " + TextIn("End Time"), "1.000000000 s to 1.100000000 s");
   EXPECT_THAT(WhyEmpty(), HasSubstr("GUID List"));
   ClickGuid("DxgKrnl - VSyncDPC (438)");
@@ -209,7 +208,7 @@ TEST_F(EventListingSeed, SelectsZoomsAndMarks) {
   const Time selected = TimeOf(0);
   Press("All Times");
   EXPECT_THAT(Lines(Kind::kSelected), ElementsAre(selected));
-  Dock().close();
+  workspace().dock().Close(Dock());
   EXPECT_THAT(Lines(Kind::kSelected), IsEmpty());
 
   OpenShared(kSteamVr);
@@ -256,7 +255,7 @@ TEST_F(EventListingSeed, FiltersFunctionsAndFieldsAndLocates) {
   EventCursor cursor(View().trace(), {kSecond, kMaxTime});
   const Event* event = cursor.Next();
   while (event->type->id != 43) event = cursor.Next();
-  Dock().close();
+  workspace().dock().Close(Dock());
   workspace().locate_event(*event);
   Settle();
   EXPECT_THAT(Lines(Kind::kSelected), ElementsAre(event->ts));
@@ -350,7 +349,6 @@ TEST_F(EventListingTest, SurvivesBadMarksDockingAndAnotherTrace) {
   Press("Select All events");
   ClickRow(Marks(), 0);
   EXPECT_EQ(Part<QTreeWidget>("event data").topLevelItemCount(), 0);
-  Dock().setFloating(false);
   Settle();
   EXPECT_THAT(Lines(Kind::kSelected), SizeIs(View().trace().info.events));
 

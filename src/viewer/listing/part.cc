@@ -11,10 +11,11 @@ void AddEventListing(Workspace& workspace) {
   scroll->setWidgetResizable(true);
   scroll->setWidget(listing);
   scroll->setFocusProxy(listing);
-  QDockWidget* window = workspace.AddWindow("Event Listing", scroll, {1080, 600});
-  workspace.AddCommand("Tools", "&Event Listing", {{"Ctrl+E"}}, [window] { Workspace::ShowWindow(*window); });
-  workspace.locate_event = [listing, window](const Event& event) {
-    Workspace::ShowWindow(*window);
+  workspace.AddPane("Event Listing", scroll, PaneSize::kWide);
+  workspace.AddCommand("Tools", "&Event Listing", {{"Ctrl+E"}},
+                       [=, &workspace] { workspace.FocusPane(*scroll); });
+  workspace.locate_event = [=, &workspace](const Event& event) {
+    workspace.FocusPane(*scroll);
     listing->Locate(event);
   };
 }

@@ -59,21 +59,15 @@ class DetailsWindow : public QWidget {
 
 void AddObjectDetails(Workspace& workspace, const ObjectOpener& open_in_viewer) {
   auto* content = new DetailsWindow(workspace, open_in_viewer);
-  QDockWidget* window = workspace.AddWindow("Object Details", content, {540, 520});
+  workspace.AddPane("Object Details", content, PaneSize::kNarrow);
   workspace.Listen(content, Workspace::kItem, [=, &workspace](unsigned changed) {
     if ((changed & Workspace::kTrace) != 0) return content->Clear();
     const std::optional<ObjectRef> ref = timeline::SelectedObject(*workspace.view());
     if (!ref) return;
     content->Show(*ref);
-    if (window->isVisible()) return;
-    // The keys stay where they were.
-    const QPointer<QWidget> focused = QApplication::focusWidget();
-    Workspace::ShowWindow(*window);
-    if (!focused) return;
-    focused->activateWindow();
-    focused->setFocus();
+    workspace.ShowPane(*content);
   });
-  workspace.AddCommand("Tools", "Object &Details", {}, [window] { Workspace::ShowWindow(*window); });
+  workspace.AddCommand("Tools", "Object &Details", {}, [=, &workspace] { workspace.FocusPane(*content); });
 }
 
 }  // namespace stallscope::viewer

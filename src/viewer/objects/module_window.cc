@@ -124,8 +124,10 @@ class ModuleWindow : public QWidget {
 }  // namespace
 
 void AddModuleInfo(Workspace& workspace) {
-  QDockWidget* window = workspace.AddWindow("Module Info", new ModuleWindow(workspace), {1080, 480});
-  workspace.AddCommand("Tools", "&Module Info", {{"Ctrl+M"}}, [window] { Workspace::ShowWindow(*window); });
+  auto* modules = new ModuleWindow(workspace);
+  workspace.AddPane("Module Info", modules, PaneSize::kWide);
+  workspace.AddCommand("Tools", "&Module Info", {{"Ctrl+M"}},
+                       [=, &workspace] { workspace.FocusPane(*modules); });
 }
 
 }  // namespace stallscope::viewer

@@ -274,14 +274,15 @@ class ObjectViewer : public QWidget {
 
 ObjectOpener AddObjectViewer(Workspace& workspace) {
   auto* viewer = new ObjectViewer(workspace);
-  QDockWidget* window = workspace.AddWindow("Object Viewer", viewer, {1040, 600});
-  workspace.AddCommand("Tools", "&Object Viewer", {{"Ctrl+O"}}, [window] { Workspace::ShowWindow(*window); });
-  workspace.locate_object = [=](uint64_t handle, TimeRange range) {
-    Workspace::ShowWindow(*window);
+  workspace.AddPane("Object Viewer", viewer, PaneSize::kWide);
+  workspace.AddCommand("Tools", "&Object Viewer", {{"Ctrl+O"}},
+                       [=, &workspace] { workspace.FocusPane(*viewer); });
+  workspace.locate_object = [=, &workspace](uint64_t handle, TimeRange range) {
+    workspace.FocusPane(*viewer);
     viewer->Locate(handle, range);
   };
-  return [=](ObjectRef ref) {
-    Workspace::ShowWindow(*window);
+  return [=, &workspace](ObjectRef ref) {
+    workspace.FocusPane(*viewer);
     viewer->Open(ref);
   };
 }

@@ -195,15 +195,15 @@ TEST_F(GpuViewMainWindowSeed, AClickShowsAPacketsWayThroughTheQueues) {
   OpenShared(kSteamVr);
   Press(Qt::Key_F9);
   Goto("23 ms", "6 ms");
-  auto& details = Find<QDockWidget>("Object Details");
+  auto& details = Find<QWidget>("Object Details");
   EXPECT_FALSE(details.isVisible());
   const QPoint flip = PointAt(LaneWith(LaneKind::kFlipQueue, "Display 0"), Item::kFlip, 26 * kMs);
   ClickAt(flip);
-  EXPECT_TRUE(details.isVisible() && details.isFloating());
+  EXPECT_TRUE(details.isVisible());
   EXPECT_THAT(Rows("details"),
               IsSupersetOf({"Segment | 2", "Physical address | 0xf421b40000", "Present id | 2539590",
                             "Frame number | 34037079", "Queue packet 4151009 (flip)"}));
-  details.close();
+  workspace().dock().Close(details);
   ClickAt(flip);
   EXPECT_TRUE(details.isVisible());
 
@@ -236,8 +236,8 @@ TEST_F(GpuViewMainWindowSeed, AClickShowsAPacketsWayThroughTheQueues) {
 TEST_F(GpuViewMainWindowSeed, TheObjectViewerLocatesObjectsAndTheirEvents) {
   OpenShared(kSteamVr);
   Press(Qt::Key_O, Qt::ControlModifier);
-  auto& viewer = Find<QDockWidget>("Object Viewer");
-  EXPECT_TRUE(viewer.isVisible() && viewer.isFloating());
+  auto& viewer = Find<QWidget>("Object Viewer");
+  EXPECT_TRUE(viewer.isVisible());
   EXPECT_THAT(Rows("object tree"), IsSupersetOf({"Adapter 0", "Display 0", "Display 1", "Segments (2)",
                                                  "(14196) name not recorded"}));
 
@@ -264,7 +264,7 @@ TEST_F(GpuViewMainWindowSeed, TheObjectViewerLocatesObjectsAndTheirEvents) {
   ASSERT_TRUE(located);
   EXPECT_EQ(located->type->id, 73);
 
-  viewer.close();
+  workspace().dock().Close(viewer);
   workspace().locate_object(0xffffd68808e8d8f0, {0, kSecond});
   Settle();
   EXPECT_THAT(ChosenObject(), StartsWith("Context 0xffffd68808e8d8f0"));
@@ -274,7 +274,6 @@ TEST_F(GpuViewMainWindowSeed, TheObjectViewerLocatesObjectsAndTheirEvents) {
   Type("objects: Object to locate", "0xdead0000", true);
   EXPECT_EQ(Text("objects: message"), "No object has the handle 0xdead0000.");
 
-  viewer.setFloating(false);
   OpenShared(kPowerPoint);
   EXPECT_THAT(Rows("object tree"), IsEmpty());
   EXPECT_THAT(Find<QTreeView>("object tree").accessibleDescription().toStdString(),
@@ -374,7 +373,7 @@ TEST_F(GpuViewMainWindowSeed, ALinuxTraceHasTheSameTreeAndDetails) {
   ASSERT_TRUE(located);
   EXPECT_EQ(located->type->name, "amdgpu_cs_ioctl");
   Choose("Dark Theme");
-  Find<QDockWidget>("Object Details").close();
+  workspace().dock().Close(Find<QWidget>("Object Details"));
   Screenshot("object-viewer-linux");
 }
 

@@ -114,6 +114,11 @@ void ApplyTheme(bool dark) {
       QTabBar::tab { padding: 6px 14px; border: none; border-bottom: 2px solid transparent; color: %2; background: %6; }
       QTabBar::tab:hover, QTabBar::tab:selected { color: %5; }
       QTabBar::tab:selected { border-bottom-color: palette(highlight); }
+      #pane_titles { background: %6; border-bottom: 1px solid %1; }
+      #pane_titles QTabBar::tab { padding: 4px 12px; }
+      #pane_title { padding-left: 8px; font-weight: 600; }
+      #close_pane { border: none; padding: 0; color: %2; }
+      #close_pane:hover { color: %5; }
       #findings QScrollArea { border: none; border-bottom: 1px solid %1; }
       #findings QLabel#headline { font-size: 18px; font-weight: 600; }
       #findings QLabel#headline[mood="late"], #findings QLabel#excess { color: %3; }

@@ -40,6 +40,7 @@ void MainWindow::OnExplained(const std::shared_ptr<const Explanation>& explanati
   const Trace& trace = timeline_->view()->trace();
   if (HasNewNames(trace, explanation->unnamed_code)) return ExplainFrames(request);  // They came meanwhile.
   findings_->Show(explanation, trace);
+  workspace_->SetAnswer(explanation, {});
   if (!request.frame) return;
   const Status checked = CheckFrameNumber(trace, explanation->frames, *request.frame);
   if (!checked) return ShowText("Stallscope", "<p>" + Html(checked.error().message) + "</p>");

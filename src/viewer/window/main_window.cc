@@ -35,37 +35,19 @@ std::optional<TimeRange> MovedRange(const View* first_look) {
 }  // namespace
 
 MainWindow::MainWindow(std::optional<bool> dark) : status_(new StatusBar([this] { ShowProblems(); })) {
-  story_->setOpenLinks(false);
-  connect(story_, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
-    if (const size_t step = link.fragment().toUInt(); told_ && step < told_->steps.size())
-      timeline_->Change([range = told_->steps[step].range](View& view) { view.ShowWithMargin(range); });
-  });
-  story_->setObjectName("story");
-  story_->setFocusPolicy(Qt::ClickFocus);
-  story_->document()->setDocumentMargin(12);
-  splitter_->addWidget(timeline_);
-  splitter_->addWidget(story_);
-  splitter_->setHandleWidth(1);
-  splitter_->setStretchFactor(0, 1);
-  splitter_->setChildrenCollapsible(false);
-  trace_page_->addWidget(findings_);
-  trace_page_->addWidget(splitter_);
-  trace_page_->setHandleWidth(1);
-  trace_page_->setStretchFactor(1, 3);  // In a smaller window, both give way.
-  trace_page_->setStretchFactor(0, 1);
-  trace_page_->setChildrenCollapsible(false);
+  dock_->SetSide("Findings", findings_);
   pages_->addWidget(MakeMessagePage());
   tabs_->setObjectName("tabs");
   tabs_->setDocumentMode(true);
-  tabs_->addTab(trace_page_, "Timeline");
-  pages_->addWidget(tabs_);
+  tabs_->addTab(timeline_, "Timeline");
+  pages_->addWidget(dock_);
   setCentralWidget(pages_);
   setStatusBar(status_);
-  workspace_.emplace(*this, *tabs_, *timeline_);
+  workspace_.emplace(*this, *tabs_, *dock_, *timeline_);
   workspace_->calculate_path = [this](const PathTarget& target) { CalculatePath(target); };
   AddMenus();
-  for (const auto add :
-       {AddAnalysisTabs, AddConcurrencyViews, AddStackViews, AddEventListing, AddObjectWindows})
+  for (const auto add : {AddDetailsPane, AddAnalysisTabs, AddConcurrencyViews, AddStackViews, AddEventListing,
+                         AddObjectWindows})
     add(*workspace_);
   AddNotesWindow();
   setAcceptDrops(true);
@@ -75,12 +57,12 @@ MainWindow::MainWindow(std::optional<bool> dark) : status_(new StatusBar([this] 
   }
   timeline_->on_changed = [this] { Refresh(); };
   timeline_->on_path_wanted = [this](const PathTarget& target) { CalculatePath(target); };
-  timeline_->on_frame_wanted = findings_->on_frame_wanted = [this](size_t frame) { ShowFrame(frame); };
+  workspace_->show_frame = timeline_->on_frame_wanted =
+      findings_->on_frame_wanted = [this](size_t frame) { ShowFrame(frame); };
   findings_->on_stall_wanted = [this](const PathTarget& target) { ShowStall(target); };
   findings_->on_options_changed = [this](const FrameOptions& options) { ExplainFrames({.frames = options}); };
   workspace_->Listen(this, Workspace::kSymbols, [this](unsigned) { ExplainWithNewNames(); });
   resize(1500, 940);
-  trace_page_->setSizes({340, 1160});
   ApplyOptions();
   ShowMessage(kWelcome, false);
 }
@@ -90,8 +72,8 @@ MainWindow::~MainWindow() {
   timeline_->on_changed = nullptr;
   for (BackgroundJob* job : {&loading_, &walking_, &explaining_, &finding_frame_}) job->Cancel();
   workspace_->sidecar().Flush();
-  qDeleteAll(findChildren<QDockWidget*>(Qt::FindDirectChildrenOnly));
   tabs_->blockSignals(true);
+  delete dock_->widget(1);
   while (tabs_->count() > 1) delete tabs_->widget(tabs_->count() - 1);
 }
 
@@ -225,11 +207,10 @@ void MainWindow::ShowFirstLook(View view) {
 void MainWindow::OnLoaded(View view, const timeline::ViewRequest& request, const Status& request_status) {
   if (const auto range = MovedRange(first_look_->view()); range && !request.zone) view.Show(*range);
   first_look_->SetView({});
-  pages_->setCurrentWidget(tabs_);
+  pages_->setCurrentWidget(dock_);
   workspace_->ShowTimeline();
   timeline_->SetView(std::move(view));
   timeline_->setFocus();
-  told_.reset();  // So that it is told again in the theme's colours.
   ApplyOptions();
   findings_->SetOptions(request.frames);
   ExplainFrames(request);
@@ -251,10 +232,7 @@ void MainWindow::Refresh() {
   workspace_->NoticeChanges();
   const View* view = timeline_->view();
   status_->Show(view);
-  if (view == nullptr) {
-    told_.reset();
-    return setWindowTitle("Stallscope");
-  }
+  if (view == nullptr) return setWindowTitle("Stallscope");
   const std::string title = fmt::format("{} — start {} s, length {} — Stallscope", NameOfTrace(view->trace()),
                                         FormatSeconds(view->range().start - view->trace().info.origin()),
                                         FormatDuration(view->range().length()));
@@ -262,34 +240,12 @@ void MainWindow::Refresh() {
 
   if (std::exchange(has_frame_path_, view->frame_path() != nullptr) && !has_frame_path_)
     findings_->MarkFrame({});
-
-  // The story is that of the path last clicked, or else of the newest.
-  const auto& paths = view->paths();
-  const auto clicked = std::ranges::find_if(paths, [&](const auto& path) {
-    return view->selected() && view->selected()->place.path == path.get();
-  });
-  const auto path = paths.empty() ? nullptr : (clicked == paths.end() ? paths.back() : *clicked);
-  const bool is_new = std::exchange(told_, path) != path && path;
-  if (is_new) story_->setHtml(StoryHtml(path->story, view->trace(), timeline::ThemeFor(view->options.dark)));
-  // A frame's arrows need the room more than its story does.
-  constexpr int kLowestForBoth = 700;
-  const bool is_frame = path && path->path.target.frame;
-  story_->setVisible(path && show_story_->isChecked() && (!is_frame || height() >= kLowestForBoth));
-  if (!is_new) return;
-  story_->document()->setTextWidth(splitter_->width() - 16);
-  const int most = height() / (is_frame ? 5 : 3);
-  const int wanted = std::min(static_cast<int>(story_->document()->size().height()) + 4, most);
-  splitter_->setSizes({trace_page_->height() - wanted, wanted});
-  story_->verticalScrollBar()->setValue(0);  // Qt scrolls a browser that is first shown small.
 }
 
 void MainWindow::ApplyOptions() {
-  if (std::exchange(applied_dark_, dark_->isChecked()) != dark_->isChecked()) {
-    ApplyTheme(dark_->isChecked());
-    told_.reset();
-  }
+  if (std::exchange(applied_dark_, dark_->isChecked()) != dark_->isChecked()) ApplyTheme(dark_->isChecked());
   status_->setVisible(show_status_->isChecked());
-  findings_->setVisible(show_findings_->isChecked());
+  dock_->SetSideWanted(show_findings_->isChecked());
   timeline_->tracks_mouse = track_mouse_->isChecked();
   timeline_->Change([this](View& view) {
     view.options = {dark_->isChecked(), fit_heights_->isChecked(), event_arrows_->isChecked()};

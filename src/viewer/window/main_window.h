@@ -77,11 +77,9 @@ class MainWindow : public QMainWindow {
   QSettings settings_;
   QStackedWidget* pages_ = new QStackedWidget;
   QTabWidget* tabs_ = new QTabWidget;
-  QSplitter* trace_page_ = new QSplitter(Qt::Horizontal);
+  PaneDock* dock_ = new PaneDock(tabs_);
   FindingsPanel* findings_ = new FindingsPanel;
-  QSplitter* splitter_ = new QSplitter(Qt::Vertical);
   TimelineWidget* timeline_ = new TimelineWidget;
-  QTextBrowser* story_ = new QTextBrowser;
   QLabel* message_ = new QLabel;
   QProgressBar* progress_ = new QProgressBar;
   TimelineWidget* first_look_ = new TimelineWidget;
@@ -96,11 +94,9 @@ class MainWindow : public QMainWindow {
   QAction* track_mouse_ = nullptr;
   QAction* event_arrows_ = nullptr;
   QAction* show_status_ = nullptr;
-  QAction* show_story_ = nullptr;
   QAction* show_findings_ = nullptr;
   bool has_frame_path_ = false;
   bool opens_for_analysis_ = false;
-  std::shared_ptr<const timeline::PathArea> told_;
   std::weak_ptr<const timeline::PathArea> stall_path_;
   std::optional<bool> applied_dark_;
   BackgroundJob loading_;

@@ -89,8 +89,8 @@ void MainWindow::AddViewMenu() {
 void MainWindow::AddNotesWindow() {
   auto* notes = new NotesEdit;
   notes->on_trouble = [this](const QString& message) { workspace_->Tell(message); };
-  QDockWidget* dock = workspace_->AddWindow("Notes", notes, {420, 260});
-  workspace_->AddCommand("Tools", "&Notes", {{"Ctrl+Shift+N"}}, [dock] { Workspace::ShowWindow(*dock); });
+  workspace_->AddPane("Notes", notes, PaneSize::kNarrow);
+  workspace_->AddCommand("Tools", "&Notes", {{"Ctrl+Shift+N"}}, [=, this] { workspace_->FocusPane(*notes); });
   workspace_->Listen(notes, Workspace::kTrace, [=, this](unsigned) {
     notes->SetTrace(workspace_->view() != nullptr ? workspace_->trace_path() : QString());
   });
@@ -117,9 +117,10 @@ void MainWindow::AddOptionsMenu() {
   fit_heights_ = AddOption(menu, "Dynamically Recalculate &Heights", "options/fit_heights", false);
   track_mouse_ = AddOption(menu, "&Track Mouse Cursor", "options/track_mouse", false);
   event_arrows_ = AddOption(menu, "Show &Arrow on Event Line", nullptr, true);
-  show_story_ = AddOption(menu, "Show &Explanation of Critical Path", nullptr, true);
   show_findings_ = AddOption(menu, "Show &Findings", nullptr, true);
   show_findings_->setShortcut(Qt::Key_F9);
+  menu->addAction("Fold or Unfold the &Panes", QKeySequence(Qt::Key_F10), this,
+                  [this] { dock_->SetFolded(!dock_->is_folded()); });
   show_status_ = AddOption(menu, "Show &Status Bar", nullptr, true);
   menu->addSeparator();
   dark_ = AddOption(menu, "&Dark Theme", "options/dark", SystemPrefersDark());

@@ -1,27 +1,9 @@
 #include "viewer/workspace/workspace.h"
 
-#include <QGuiApplication>
 #include <QMenuBar>
 #include <QStatusBar>
 
 namespace stallscope::viewer {
-
-namespace {
-
-// In the main window's lower right corner, which leaves most of the timeline in sight; or in the opposite
-// one, if another window floats.
-void Place(QDockWidget& dock) {
-  const QRect room = dock.parentWidget()->geometry().adjusted(24, 64, -24, -48);
-  const auto docks = dock.parentWidget()->findChildren<QDockWidget*>();
-  const bool is_taken = std::ranges::any_of(docks, [&](const QDockWidget* other) {
-    return other != &dock && other->isVisible() && other->isFloating() &&
-           other->geometry().contains(room.bottomRight() - QPoint(60, 60));
-  });
-  dock.resize(dock.property("floating size").toSize().boundedTo(room.size()));
-  dock.move(is_taken ? room.topLeft() : room.bottomRight() - dock.rect().bottomRight());
-}
-
-}  // namespace
 
 // The view as the listeners last heard of it.
 struct Workspace::Seen {
@@ -30,13 +12,13 @@ struct Workspace::Seen {
     timeline = &view->timeline();
     range = view->range();
     selection = {view->selected_range, view->highlight, view->tracked, view->event_lines};
-    if (view->selected()) item = {view->selected()->item, view->selected()->id};
+    if (const auto& hit = view->selected()) item = {hit->place.lane, hit->item, hit->id};
     paths = {view->paths(), view->chart()};
     dark = view->options.dark;
   }
 
   unsigned TopicsChangedSince(const Seen& old) const {
-    if (timeline != old.timeline) return UINT8_MAX;
+    if (timeline != old.timeline) return UINT16_MAX;
     return (range == old.range ? 0 : kRange) | (selection == old.selection ? 0 : kSelection) |
            (item == old.item ? 0 : kItem) | (paths == old.paths ? 0 : kPaths) |
            (dark == old.dark ? 0 : kTheme);
@@ -47,16 +29,17 @@ struct Workspace::Seen {
   std::tuple<std::optional<TimeRange>, std::shared_ptr<const timeline::Highlight>, std::optional<Time>,
              decltype(timeline::View::event_lines)>
       selection;
-  std::pair<std::optional<timeline::Item>, uint32_t> item;
+  std::tuple<const timeline::Lane*, std::optional<timeline::Item>, uint32_t> item;
   std::pair<std::vector<std::shared_ptr<const timeline::PathArea>>,
             std::shared_ptr<const timeline::FrameChart>>
       paths;
   bool dark = false;
 };
 
-Workspace::Workspace(QMainWindow& window, QTabWidget& tabs, TimelineWidget& timeline)
+Workspace::Workspace(QMainWindow& window, QTabWidget& tabs, PaneDock& dock, TimelineWidget& timeline)
     : window_(window),
       tabs_(tabs),
+      dock_(dock),
       timeline_(timeline),
       sidecar_([this](const QString& message) { Tell(message); }),
       seen_(std::make_shared<Seen>(nullptr)) {
@@ -83,8 +66,24 @@ void Workspace::SetTracePath(const QString& path) {
 void Workspace::NoticeChanges() {
   const Seen now(view());
   const unsigned topics = now.TopicsChangedSince(std::exchange(*seen_, now));
-  if ((topics & kTrace) != 0) jobs_->CancelAll();
+  if ((topics & kTrace) != 0) {
+    jobs_->CancelAll();
+    explanation_.reset();
+    chosen_card_ = nullptr;
+    summary_ = {};
+  }
   if (topics != 0) Announce(topics);
+}
+
+void Workspace::SetAnswer(std::shared_ptr<const Explanation> explanation, Summary summary) {
+  explanation_ = std::move(explanation);
+  chosen_card_ = nullptr;
+  summary_ = std::move(summary);
+  Announce(kExplanation | kCard);
+}
+
+void Workspace::ChooseCard(const Summary::Card* card) {
+  if (std::exchange(chosen_card_, card) != card) Announce(kCard);
 }
 
 void Workspace::Run(BackgroundJob& job, const QString& title, const BackgroundJob::Work& work, QObject* owner,
@@ -118,33 +117,9 @@ QAction* Workspace::AddCommand(const QString& menu, const QString& text, const Q
   return action;
 }
 
-QDockWidget* Workspace::AddWindow(const QString& title, QWidget* content, QSize size) {
-  auto* dock = new QDockWidget(title, &window_);
-  dock->setObjectName(title);
-  dock->setWidget(content);
-  const bool is_wide = size.width() > size.height() * 3 / 2 && size.width() > 600;
-  window_.addDockWidget(is_wide ? Qt::BottomDockWidgetArea : Qt::RightDockWidgetArea, dock);
-  dock->setFloating(true);
-  dock->setProperty("floating size", size);
-  dock->resize(size);
-  // Its button, and not a drag, makes it float.
-  QObject::connect(
-      dock, &QDockWidget::topLevelChanged, dock,
-      [dock](bool floats) {
-        if (floats && QGuiApplication::mouseButtons() == Qt::NoButton) Place(*dock);
-      },
-      Qt::QueuedConnection);
-  dock->hide();
-  return dock;
-}
-
-void Workspace::ShowWindow(QDockWidget& window) {
-  if (window.isFloating() && !window.property("placed").toBool()) Place(window);
-  window.setProperty("placed", true);
-  window.show();
-  window.raise();
-  window.activateWindow();
-  window.widget()->setFocus();
+void Workspace::FocusPane(QWidget& content) {
+  ShowPane(content);
+  content.setFocus();
 }
 
 void Workspace::Tell(const QString& message) const {

@@ -1,31 +1,39 @@
 // What the parts of the main window share: one trace, one time range and one selection; and the places where
-// a part adds its commands, windows and tabs. Parts know this and not each other.
+// a part adds its commands, panes and tabs. Parts know this and not each other.
 #pragma once
 
-#include <QDockWidget>
 #include <QMainWindow>
 #include <QPointer>
 #include <QTabWidget>
 
+#include "analysis/objects/object_ref.h"
+#include "report/summary.h"
 #include "viewer/stored/sidecar.h"
 #include "viewer/widgets/job_indicator.h"
 #include "viewer/widgets/timeline_widget.h"
+#include "viewer/workspace/pane_dock.h"
+
+namespace stallscope::details {
+struct Subject;
+}
 
 namespace stallscope::viewer {
 
 class Workspace {
  public:
-  enum Topic : uint8_t {
+  enum Topic : uint16_t {
     kTrace = 1,      // Another is open, or none. All work that Run started has been cancelled.
     kRange = 2,      // View::range
     kSelection = 4,  // View::selected_range, highlight or tracked
     kItem = 8,       // View::selected, which is what was clicked in the timeline
     kPaths = 16,     // View::paths or chart
     kTheme = 32,
-    kSymbols = 64,  // More addresses have names.
+    kSymbols = 64,       // More addresses have names.
+    kExplanation = 128,  // explanation and summary
+    kCard = 256,         // chosen_card
   };
 
-  Workspace(QMainWindow& window, QTabWidget& tabs, TimelineWidget& timeline);
+  Workspace(QMainWindow& window, QTabWidget& tabs, PaneDock& dock, TimelineWidget& timeline);
 
   // Both are null while no trace is open.
   const timeline::View* view() const { return timeline_.view(); }
@@ -33,6 +41,13 @@ class Workspace {
   const QString& trace_path() const { return trace_path_; }
   // Does nothing while no trace is open. The listeners hear of what it changed.
   void Change(const std::function<void(timeline::View&)>& change) { timeline_.Change(change); }
+
+  // Null until it has been worked out, and while it is worked out anew. The summary then says so.
+  const std::shared_ptr<const Explanation>& explanation() const { return explanation_; }
+  const Summary& summary() const { return summary_; }
+  // The finding whose frame or stall is shown, or that was clicked last. May be null.
+  const Summary::Card* chosen_card() const { return chosen_card_; }
+  void ChooseCard(const Summary::Card* card);
 
   // Until `owner` is destroyed. Of a new trace a listener hears once, with all topics set.
   void Listen(QObject* owner, unsigned topics, const std::function<void(unsigned changed)>& listener);
@@ -48,9 +63,12 @@ class Workspace {
   // Its keys work whichever panel has the focus. It is disabled while no trace is open.
   QAction* AddCommand(const QString& menu, const QString& text, const QList<QKeySequence>& keys,
                       const std::function<void()>& run);
-  // Hidden at first. It floats when first shown, and can be docked.
-  QDockWidget* AddWindow(const QString& title, QWidget* content, QSize size);
-  static void ShowWindow(QDockWidget& window);
+  // A tab at the bottom of the window. All but the first are hidden until they are shown.
+  void AddPane(const QString& title, QWidget* content, PaneSize size) { dock_.Add(title, content, size); }
+  // Leaves the focus where it is. FocusPane is for a command that asks for the pane.
+  void ShowPane(QWidget& content) { dock_.Show(content); }
+  void FocusPane(QWidget& content);
+  PaneDock& dock() const { return dock_; }
   // The first is the timeline. A tab should do no work until it is visible.
   QTabWidget& tabs() const { return tabs_; }
   void ShowTimeline() const { tabs_.setCurrentIndex(0); }
@@ -61,14 +79,19 @@ class Workspace {
   void Tell(const QString& message) const;
 
   // What one part may ask of another. Each is set by the part that does it.
-  std::function<void(uint64_t handle, TimeRange)> locate_object;  // Object Viewer
-  std::function<void(const Event&)> locate_event;                 // Event Listing
-  std::function<void()> show_analysis;                            // The preset analysis tab
-  std::function<void(const PathTarget&)> calculate_path;          // Timeline
+  std::function<void(uint64_t handle, TimeRange)> locate_object;    // Object Viewer
+  std::function<void(const Event&)> locate_event;                   // Event Listing
+  std::function<void(ObjectRef)> open_object;                       // Object Viewer
+  std::function<void(const details::Subject*)> show_details;        // Details
+  std::function<void()> show_analysis;                              // The preset analysis tab
+  std::function<void(const PathTarget&)> calculate_path;            // Timeline
+  std::function<void(size_t)> show_frame;                           // Timeline
+  std::function<void(const Summary::Occurrence&)> show_occurrence;  // Timeline
 
   // For the main window: before it loads a trace, and after each change to the view.
   void SetTracePath(const QString& path);
   void NoticeChanges();
+  void SetAnswer(std::shared_ptr<const Explanation> explanation, Summary summary);
 
  private:
   struct Listener {
@@ -80,15 +103,20 @@ class Workspace {
 
   QMainWindow& window_;
   QTabWidget& tabs_;
+  PaneDock& dock_;
   TimelineWidget& timeline_;
   JobIndicator* jobs_ = new JobIndicator;
   QString trace_path_;
   Sidecar sidecar_;
+  std::shared_ptr<const Explanation> explanation_;
+  Summary summary_;
+  const Summary::Card* chosen_card_ = nullptr;
   std::vector<Listener> listeners_;
   std::shared_ptr<Seen> seen_;
 };
 
 // Each adds one part to the window, which owns its widgets. They are called in this order.
+void AddDetailsPane(Workspace& workspace);
 void AddAnalysisTabs(Workspace& workspace);
 void AddConcurrencyViews(Workspace& workspace);
 void AddStackViews(Workspace& workspace);

@@ -1,0 +1,3 @@
+target_sources(stallscope_viewer PRIVATE
+  part.cc
+)
