@@ -13,9 +13,9 @@
 namespace stallscope::viewer {
 namespace {
 
-constexpr std::pair<const char*, int> kColumns[] = {{"Module", 150},  {"Version", 150},  {"Description", 220},
-                                                    {"Company", 160}, {"Process", 130},  {"Base", 150},
-                                                    {"Size", 80},     {"Build id", 120}, {"Path", 360}};
+constexpr std::pair<const char*, int> kModuleColumns[] = {
+    {"Module", 150}, {"Version", 150}, {"Description", 220}, {"Company", 160}, {"Process", 130},
+    {"Base", 150},   {"Size", 80},     {"Build id", 120},    {"Path", 360}};
 
 class ModuleModel : public QAbstractTableModel {
  public:
@@ -32,10 +32,11 @@ class ModuleModel : public QAbstractTableModel {
     return parent.isValid() ? 0 : static_cast<int>(modules_.size());
   }
   int columnCount(const QModelIndex& parent) const override {
-    return parent.isValid() ? 0 : static_cast<int>(std::size(kColumns));
+    return parent.isValid() ? 0 : static_cast<int>(std::size(kModuleColumns));
   }
   QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
-    return orientation == Qt::Horizontal && role == Qt::DisplayRole ? kColumns[section].first : QVariant();
+    return orientation == Qt::Horizontal && role == Qt::DisplayRole ? kModuleColumns[section].first
+                                                                    : QVariant();
   }
   QVariant data(const QModelIndex& index, int role) const override {
     if (!index.isValid() || role != Qt::DisplayRole) return {};
@@ -70,7 +71,7 @@ class ModuleWindow : public QWidget {
     filter_->setClearButtonEnabled(true);
     all_->setObjectName("modules: all");
     table_->setModel(model_);
-    for (int column = 0; const auto& [title, width] : kColumns) table_->setColumnWidth(column++, width);
+    for (int column = 0; const auto& [title, width] : kModuleColumns) table_->setColumnWidth(column++, width);
     auto* top = new QHBoxLayout;
     top->addWidget(filter_, 1);
     top->addWidget(all_);
