@@ -37,8 +37,10 @@ enum class Item : uint8_t {
   kFrame,          // Into Frames::all.
   kCall,           // Into Objects::calls.
   // No track holds these.
-  kWait,    // The number of the thread's run that follows it, as WaitBefore takes it.
-  kThread,  // A whole thread, selected by its label.
+  kWait,         // The number of the thread's run that follows it, as WaitBefore takes it.
+  kThread,       // A whole thread, selected by its label.
+  kStackBar,     // See StackRows::BarAt.
+  kStackToggle,  // The StackRows::Mode that a click on it sets.
 };
 
 constexpr bool IsInstant(Item item) {

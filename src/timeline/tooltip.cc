@@ -40,7 +40,7 @@ class TooltipWriter {
       case Item::kLink: WriteLink(path_->path.links[id_]); break;
       case Item::kCulprit: WriteCauses(path_->causes); break;
       case Item::kFrame: WriteFrame(chart_->frames); break;
-      case Item::kWait: case Item::kThread: break;
+      case Item::kWait: case Item::kThread: case Item::kStackBar: case Item::kStackToggle: break;
     }
     return std::move(tip_);
   }
