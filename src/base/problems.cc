@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "base/problem_titles.h"
 #include "base/text.h"
 
 namespace stallscope {
 
-std::string Problem::Text() const { return kind + " (" + FormatCount(count) + "): " + message; }
+std::string Problem::Text() const {
+  return TitleOfProblem(kind) + (count == 1 ? "" : " (" + FormatCount(count) + ")") + ": " + message;
+}
 
 void Problems::Add(std::string_view kind, std::string_view message, uint64_t count) {
   if (count == 0) return;

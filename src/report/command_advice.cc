@@ -134,7 +134,7 @@ class CommandAdviser {
     size_t advised = 0;
     for (const ProcessOnPath& process : LargestIn(Spent::kRunning)) {
       if (!Matters(process.spent.Of(Spent::kRunning)) || advised == kMostProcessesAdvised) break;
-      const ProcessLabel& label = command_.labels.at(process.process);
+      const ProgramLabel& label = command_.labels.at(process.process);
       if (label.program != series && AdviseOnProcess(process) && advised++ == 0) what_if_ = label.Text();
     }
     if (const ProgramTotal& most = command_.programs.front(); advised == 0 && Matters(most.running))

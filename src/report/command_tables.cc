@@ -117,8 +117,8 @@ Json ToJson(const Trace& trace, const CommandAccount& command) {
   json.update(CoreUseToJson(command.use));
   json["path_ns"] = SpentToJson(command.spent);
   for (const ProcessOnPath& each : command.processes) {
-    const ProcessLabel label = command.Has(each.process) ? command.labels.at(each.process)
-                                                         : ProcessLabel{trace.ProcessName(each.process)};
+    const ProgramLabel label = command.Has(each.process) ? command.labels.at(each.process)
+                                                         : ProgramLabel{trace.ProcessName(each.process)};
     json["processes"].push_back({{"pid", SystemIdToJson(trace.PidOf(each.process))},
                                  {"program", label.program},
                                  {"subject", TextOrNull(label.subject)},

@@ -28,14 +28,6 @@ std::string Capitalised(std::string_view word) {
   return text;
 }
 
-std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at) {
-  if (thread == kNone<ThreadId>) return "-";
-  const std::string name = trace.ThreadName(thread, at);
-  return name.ends_with(fmt::format("thread {}", trace.TidOf(thread)))
-             ? name
-             : fmt::format("{} ({})", name, trace.TidOf(thread));
-}
-
 std::string NameOfTrace(const Trace& trace) {
   const std::vector<SourceFile>& files = trace.info.files;
   const std::string first = Printable(BaseName(files.front().name));

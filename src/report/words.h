@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/trace.h"
+#include "analysis/basics/task_labels.h"
 #include "query/json.h"
 
 namespace stallscope {
@@ -16,8 +16,6 @@ std::string Counted(size_t count, std::string_view noun);
 // "Frame".
 std::string Capitalised(std::string_view word);
 
-// "Render (1234)".
-std::string ThreadLabel(const Trace& trace, ThreadId thread, Time at);
 // "1.503", counted from the start of the trace.
 std::string SecondsInto(const Trace& trace, Time ts);
 

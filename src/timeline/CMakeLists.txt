@@ -1,6 +1,7 @@
 stallscope_layer(timeline
   SOURCES
     async_lanes.cc buckets.cc
+    hit.cc task_label.cc time_text.cc
     axis.cc canvas.cc chart_lanes.cc event_lines.cc figures.cc frame_chart.cc gpu_lanes.cc item_style.cc lanes.cc
     layout.cc overlay.cc paint.cc paint_frames.cc paint_route.cc picture.cc route.cc ruler.cc search.cc staircase.cc
     svg.cc theme.cc tooltip.cc track.cc view.cc

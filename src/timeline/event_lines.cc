@@ -12,7 +12,7 @@ Color ColorOf(LineKind kind, const Theme& theme) {
   if (kind == LineKind::kWarning) return theme.dark ? 0xFFF2C21B : 0xFFD9A000;
   if (kind == LineKind::kMarked) return theme.dark ? 0xFFE9E2A6 : 0xFFE6D277;
   if (kind == LineKind::kMarkedAndSelected) return theme.dark ? 0xFFFFEA00 : 0xFFFFCC00;
-  return theme.alert;
+  return kind == LineKind::kError ? theme.alert : theme.picked;
 }
 
 // Each kind has its own dashes and its own sign on the ruler, for those who cannot tell red from yellow.

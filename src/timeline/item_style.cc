@@ -33,7 +33,7 @@ ItemStyle StyleOfWork(GpuWork work, GpuContextId context, const Theme& theme) {
 }
 
 ItemStyle StyleOfSegment(const Trace& trace, const PathSegment& segment, const Theme& theme) {
-  const Color zone = segment.zone == kNone<ZoneId> ? Mix(theme.lifetime, theme.dense, 0.3F)
+  const Color zone = segment.zone == kNone<ZoneId> ? Mix(theme.lifetime, theme.cpus.front(), 0.6F)
                                                    : ZoneColor(trace.ZoneName(segment.zone), theme);
   switch (segment.state) {
     case PathState::kRunning:
@@ -51,9 +51,9 @@ ItemStyle StyleOfSegment(const Trace& trace, const PathSegment& segment, const T
     case PathState::kIo:
       return {theme.AccentOf(Tint::kPath)};
     case PathState::kUnknown:
-      return {Mix(theme.lifetime, theme.dense, 0.2F), Fill::kCrossHatch};
+      return {Mix(theme.lifetime, theme.faint_text, 0.35F), Fill::kCrossHatch};
     default:
-      return {Mix(theme.lifetime, theme.dense, 0.15F)};
+      return {Mix(theme.lifetime, theme.faint_text, 0.3F)};
   }
 }
 
@@ -128,7 +128,7 @@ ItemStyle StyleOf(const Trace& trace, const Theme& theme, const Placed& place, I
     case Item::kSegmentThread:
       return {SeriesColor(place.path->thread_colors.at(place.path->path.segments[id].thread))};
     case Item::kLink:
-      return {place.path->path.target.frame ? theme.faint_text : theme.alert};  // There red is the culprit's.
+      return {place.path->path.target.frame ? theme.faint_text : theme.picked};  // Beside a red culprit.
     case Item::kCulprit:
       return {theme.alert};
     case Item::kMark:

@@ -5,10 +5,12 @@
 #include <map>
 
 #include "analysis/basics/target.h"
+#include "analysis/waits/thread_roles.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "model/objects.h"
 #include "report/path_text.h"
+#include "report/words.h"
 #include "timeline/chart_lanes.h"
 #include "timeline/paint.h"
 
@@ -64,26 +66,20 @@ class RunTracks {
 Lane IdleLane(const Cpu& cpu, const std::vector<bool>& interrupted) {
   Lane lane{Lane::Kind::kIdle, cpu.index, fmt::format("CPU {}", cpu.index)};
   RunTracks tracks;
+  Track unknown;
   for (size_t number = 0; number < cpu.RunCount(); ++number) {
     const Run run = cpu.RunAt(number);
+    if (run.broken && !run.range.empty()) unknown.Add(run.range, static_cast<uint32_t>(number));
     if (run.thread == ThreadId::kIdle && !run.broken) tracks.Add(cpu, run, number, interrupted[number]);
   }
   tracks.MoveTo(lane, Item::kIdle);
+  lane.Add(Item::kIdle, 1, std::move(unknown));
   return lane;
 }
 
-// A JSON file may call a thread or a process by a text alone.
-std::string NumberedName(int32_t number, const std::string& name) {
-  return number == kUnknownId ? name : fmt::format("({}) {}", number, name);
-}
-
-Lane ThreadLane(const Trace& trace, ThreadId id, const InterruptedRuns& interrupted) {
-  const Thread& thread = trace.threads[id];
-  std::string name = trace.strings[thread.name];
-  if (name.empty() && thread.start_address != 0)
-    name = trace.DescribeAddress(thread.process, thread.start_address,
-                                 thread.end == kNoTime ? trace.info.range.end : thread.end);
-  Lane lane{Lane::Kind::kThread, Index(id), NumberedName(thread.tid, name.empty() ? "thread" : name)};
+Lane ThreadLane(const Trace& trace, ThreadId id, const ThreadRoles& roles,
+                const InterruptedRuns& interrupted) {
+  Lane lane{Lane::Kind::kThread, Index(id), roles.LabelOf(id)};
   RunTracks tracks;
   const std::vector<Cpu>& cpus = trace.scheduling.cpus;
   const ThreadIndex& index = trace.scheduling.runs_by_thread;
@@ -140,7 +136,7 @@ void AddCalls(const Trace& trace, std::vector<Lane>& lanes, bool of_idle_cpus) {
 }
 
 Area IdleArea(const Trace& trace, const InterruptedRuns& interrupted) {
-  Area area{"(0) Idle"};
+  Area area{"CPUs"};
   if (const Missing* missing = trace.FindMissing(Data::kSwitches)) {
     area.lanes.push_back(NoteLane(*missing));
     return area;
@@ -164,9 +160,10 @@ void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
   AddInstants(trace.marks, Item::kMark, instants);
   ReturnFreeMemory();
 
+  const ThreadRoles roles(trace);
   std::vector<Lane> threads(trace.threads.size());
   ParallelFor(threads.size() - 1, [&](size_t index) {
-    threads[index + 1] = ThreadLane(trace, static_cast<ThreadId>(index + 1), interrupted);
+    threads[index + 1] = ThreadLane(trace, static_cast<ThreadId>(index + 1), roles, interrupted);
   });
   AddCalls(trace, threads, false);
   for (size_t thread = 0; thread < threads.size(); ++thread)
@@ -206,11 +203,7 @@ void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
   const std::set<ProcessId> target = ProcessesOfTarget(trace);
   std::vector<Ranked*> ranked;
   for (auto& [process, entry] : by_process) {
-    const bool is_named = process != kNone<ProcessId> && trace.processes[process].name != StringId::kEmpty;
-    entry.area.title =
-        process == kNone<ProcessId>
-            ? "Process not recorded"
-            : NumberedName(trace.PidOf(process), is_named ? trace.ProcessName(process) : "name not recorded");
+    entry.area.title = ProcessLabel(trace, process);
     entry.is_target = target.contains(process) && !entry.area.lanes.empty();
     ranked.push_back(&entry);
   }
@@ -301,7 +294,8 @@ std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, PathAccount ac
   }
   for (uint32_t index = 0; index < built->path.links.size(); ++index)
     links.Add({built->path.links[index].ts, built->path.links[index].ts}, index);
-  Lane lane{Lane::Kind::kPath, 0, DescribeTarget(trace, target)};
+  Lane lane{Lane::Kind::kPath, 0,
+            built->frame ? Capitalised(built->frame_name) : DescribeTarget(trace, target)};
   lane.Add(Item::kSegment, 0, std::move(segments));
   lane.Add(Item::kSegmentThread, 0, std::move(threads));
   lane.Add(Item::kLink, 0, std::move(links));
@@ -310,10 +304,10 @@ std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, PathAccount ac
   Track marked;
   for (size_t i = 0; i < culprit.size(); ++i) marked.Add(culprit.RangeOf(i), culprit.IdOf(i));
   lane.Add(Item::kCulprit, 0, std::move(marked));
-  std::string name = target.zone == kNone<ZoneId> ? trace.ThreadName(target.thread)
-                                                  : std::string(trace.ZoneName(target.zone));
-  if (target.frame) name = fmt::format("Frame {}", *target.frame);
-  built->area = {"Critical path " + name, Tint::kPath, true};
+  std::string name =
+      target.zone == kNone<ZoneId> ? DescribeTarget(trace, target) : std::string(trace.ZoneName(target.zone));
+  if (built->frame) name = built->frame_name;
+  built->area = {"Critical path of " + name, Tint::kPath, true};
   built->area.lanes.push_back(std::move(lane));
   return built;
 }

@@ -1,11 +1,12 @@
-#include <fmt/core.h>
-
 #include "timeline/axis.h"
+#include "timeline/time_text.h"
 
 namespace stallscope::timeline {
 namespace {
 
-constexpr float kLeastTickDistance = 70;
+constexpr float kLeastTickDistance = 80;
+// Below this, a tick's whole time has too many digits to read.
+constexpr Duration kLeastStepOfWholeTimes = 100 * kMicrosecond;
 
 // One, two or five times a power of ten.
 Duration TickStep(const Axis& axis) {
@@ -18,46 +19,45 @@ Duration TickStep(const Axis& axis) {
   }
 }
 
-}  // namespace
+// All of these count from the start of the trace.
+struct Ticks {
+  Duration step;
+  Duration base = 0;  // If not zero, the labels give what to add to it.
+  Duration base_resolution = 0;
+  Duration unit = kSecond;
 
-void PaintRuler(const View& view, const Axis& axis, Canvas& canvas) {
-  const Theme& theme = ThemeFor(view.options.dark);
-  const float width = canvas.clip().right;
-  const Time origin = view.trace().info.origin();
-  canvas.Add({{0, 0, width, kRulerHeight}, Mix(theme.panel, theme.line, 0.45F)});
+  std::string LabelAt(Duration time) const {
+    return (base > 0 ? "+" : "") + FormatInUnit(time - base, unit, step);
+  }
+};
 
-  const Duration step = TickStep(axis);
-  constexpr std::pair<Duration, const char*> kUnits[] = {
-      {kSecond, "s"}, {kMillisecond, "ms"}, {kMicrosecond, "us"}, {1, "ns"}};
-  const auto [unit, unit_name] =
-      *std::ranges::find_if(kUnits, [&](const auto& entry) { return entry.first <= step * 10; });
-  canvas.Label({10, kRulerHeight / 2}, axis.left - 14,
-               fmt::format("{} s  ({})", FormatSeconds(axis.range.start - origin), unit_name), theme.text);
-  if (width - axis.right >= 100)
-    canvas.Label({width - 8, kRulerHeight / 2}, 180, "In view", theme.faint_text, Font::kSmall, true);
+Ticks ChooseTicks(const Axis& axis, Time origin) {
+  Ticks ticks{TickStep(axis)};
+  if (ticks.step < kLeastStepOfWholeTimes) {
+    ticks.base_resolution = ticks.step < kMicrosecond ? kMicrosecond : kMillisecond;
+    ticks.base = (axis.range.start - origin) / ticks.base_resolution * ticks.base_resolution;
+  }
+  while (ticks.unit > 1 && ticks.unit > axis.range.end - origin - ticks.base) ticks.unit /= 1000;
+  if (ticks.base > 0) ticks.unit = ticks.base_resolution / 1000;
+  return ticks;
+}
 
-  const Duration minor = std::max<Duration>(1, step / 5);
-  for (Duration offset = (axis.range.start - origin + minor - 1) / minor * minor;
-       origin + offset <= axis.range.end; offset += minor) {
-    const float x = axis.XOf(origin + offset);
-    const bool is_major = offset % step == 0;
-    canvas.VerticalLine(x, kRulerHeight - (is_major ? 20 : 5), kRulerHeight,
+void PaintTicks(const Ticks& ticks, const Axis& axis, Time origin, const Theme& theme, Canvas& canvas) {
+  const Duration minor = ticks.step % 5 == 0 ? ticks.step / 5 : 1;
+  for (Duration time = (axis.range.start - origin + minor - 1) / minor * minor;
+       origin + time <= axis.range.end; time += minor) {
+    const float x = axis.XOf(origin + time);
+    const bool is_major = time % ticks.step == 0;
+    canvas.VerticalLine(x, is_major ? 4 : kRulerHeight - 4, kRulerHeight,
                         Mix(theme.line, theme.faint_text, is_major ? 0.7F : 0.45F));
     if (!is_major) continue;
-    // The larger units stand at the left.
-    const Duration shown = unit == kSecond ? offset : offset % (1000 * unit);
-    std::string label = step < unit ? fmt::format("{}.{}", shown / unit, shown % unit * 10 / unit)
-                                    : std::to_string(shown / unit);
-    if (shown == 0 && offset > 0)
-      label =
-          FormatSeconds(offset).substr(0, FormatSeconds(offset).size() -
-                                              (unit == kMillisecond ? 10 : (unit == kMicrosecond ? 6 : 3))) +
-          " s";
+    const std::string label = ticks.LabelAt(time);
     if (canvas.metrics().WidthOf(label, Font::kSmall) < axis.right - x - 4)
-      canvas.Label({x + 4, kRulerHeight - 15}, 200, label, theme.faint_text, Font::kSmall);
+      canvas.Label({x + 4, kRulerHeight / 2 - 1}, 200, label, theme.text, Font::kSmall);
   }
+}
 
-  const std::vector<TimeRange>& gaps = view.trace().scheduling.gaps;
+void PaintLosses(const std::vector<TimeRange>& gaps, const Axis& axis, const Theme& theme, Canvas& canvas) {
   for (auto gap = FirstEndingAfter(gaps, axis.range.start);
        gap != gaps.end() && gap->start < axis.range.end;) {
     const float left = std::max(axis.left, axis.XOf(gap->start));
@@ -65,6 +65,30 @@ void PaintRuler(const View& view, const Axis& axis, Canvas& canvas) {
     canvas.Add({{left, kRulerHeight - 5, right, kRulerHeight - 1}, theme.alert});
     gap = std::max(gap + 1, FirstEndingAfter(gaps, axis.TimeAt(right)));
   }
+}
+
+}  // namespace
+
+void PaintRuler(const View& view, const Axis& axis, Canvas& canvas) {
+  const Theme& theme = ThemeFor(view.options.dark);
+  const float width = canvas.clip().right;
+  const float middle = kRulerHeight / 2 - 1;
+  const Time origin = view.trace().info.origin();
+  canvas.Add({{0, 0, width, kRulerHeight}, theme.RulerBackground()});
+  const Ticks ticks = ChooseTicks(axis, origin);
+  if (ticks.base > 0) {
+    canvas.Label({axis.left - 8, middle}, axis.left - 14,
+                 FormatInUnit(ticks.base, kSecond, ticks.base_resolution) + " +", theme.text, Font::kBold,
+                 true);
+  } else {
+    canvas.Label({10, middle}, axis.left - 14, "From " + FormatTime(axis.range.start - origin, axis.range),
+                 theme.faint_text, Font::kSmall);
+  }
+  if (width - axis.right >= 100)
+    canvas.Label({width - 8, middle}, width - axis.right - 12,
+                 FormatDuration(axis.range.length()) + " in view", theme.faint_text, Font::kSmall, true);
+  PaintTicks(ticks, axis, origin, theme, canvas);
+  PaintLosses(view.trace().scheduling.gaps, axis, theme, canvas);
   canvas.HorizontalLine(0, width, kRulerHeight, theme.line);
 }
 

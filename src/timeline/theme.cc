@@ -1,5 +1,8 @@
 #include "timeline/theme.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace stallscope::timeline {
 namespace {
 
@@ -9,14 +12,15 @@ constexpr Theme kLight{
     .panel = 0xFFF6F7F9,
     .line = 0xFFDDE1E7,
     .text = 0xFF1C2128,
-    .faint_text = 0xFF667080,
+    .faint_text = 0xFF5A6473,
     .lifetime = 0xFFE2E6EA,
-    .dense = 0xFF2F3B4A,
+    .dense = 0xFF2B6655,
     .selection = 0xFF2F6FEB,
-    .alert = 0xFFE0202A,
+    .picked = 0xFFD1187C,
+    .alert = 0xFFD61F26,
     .preemption = 0xFF000000,
     .tints = {0xFF3B82F6, 0xFFE5B010, 0xFF2FA866, 0xFF8B5CF6, 0xFF1F9BB0},
-    .cpus = {0xFF9AA7B8, 0xFF3FC463, 0xFF4C9BE8, 0xFFF0A030, 0xFFA782E8, 0xFF26B8B8, 0xFFE07FB0, 0xFFB5B53A}};
+    .cpus = {0xFF58AC84, 0xFF4BA6AE, 0xFF8DB062, 0xFF7F9DB0, 0xFF2A7D5F, 0xFF6DBDAC, 0xFFA9AB6A, 0xFF417985}};
 
 constexpr Theme kDark{
     .dark = true,
@@ -24,26 +28,38 @@ constexpr Theme kDark{
     .panel = 0xFF1B1F26,
     .line = 0xFF2E343E,
     .text = 0xFFE4E8EE,
-    .faint_text = 0xFF939DAC,
+    .faint_text = 0xFF9CA6B5,
     .lifetime = 0xFF282F36,
-    .dense = 0xFFC5D0DE,
+    .dense = 0xFF8FD0B8,
     .selection = 0xFF5C9BFF,
-    .alert = 0xFFFF5560,
-    .preemption = 0xFF000000,
+    .picked = 0xFFFF5CB0,
+    .alert = 0xFFFF5F5C,
+    .preemption = 0xFFF2F4F8,
     .tints = {0xFF5C9BFF, 0xFFE8BC30, 0xFF3FBF7A, 0xFFA684FF, 0xFF3DB8CC},
-    .cpus = {0xFFE4E8EE, 0xFF4AD970, 0xFF5AA9F5, 0xFFF5AC45, 0xFFB594F2, 0xFF35C9C9, 0xFFEB8FBE, 0xFFC6C64A}};
+    .cpus = {0xFF52A67E, 0xFF459FA8, 0xFF86A85C, 0xFF7896AA, 0xFF2C7D60, 0xFF67B5A5, 0xFFA1A364, 0xFF417985}};
 
-constexpr Color kSeries[] = {0xFF3D7FE0, 0xFFF09A3E, 0xFF2FA97C, 0xFF9470DC, 0xFF25A9C9,
-                             0xFFA3A82E, 0xFFB0764A, 0xFF5F6FC4, 0xFF6FBF4F, 0xFF7D92A8};
-constexpr Color kZones[] = {0xFF5B9BE6, 0xFF58B894, 0xFFE0A458, 0xFFA08AE0, 0xFF52B3C9, 0xFF9DB857,
-                            0xFFD98CA8, 0xFF7F93DB, 0xFFCF9670, 0xFF6FB873, 0xFFC48BD1};
+constexpr Color kSeries[] = {0xFF5590DE, 0xFFDDA04E, 0xFF47A887, 0xFF9C82D9, 0xFF43A9C4,
+                             0xFFA3A84A, 0xFFA8906F, 0xFF5A68B8, 0xFF78B563, 0xFF8496AB};
+constexpr Color kZones[] = {0xFF5B9BE6, 0xFF58B894, 0xFFD9A95E, 0xFFA08AE0, 0xFF52B3C9, 0xFF9DB857,
+                            0xFF8FA3B8, 0xFF7F93DB, 0xFFBFA078, 0xFF6FB873, 0xFFB98FD1};
 
 float Channel(Color color, int shift) { return static_cast<float>((color >> shift) & 0xFF); }
 
+float LuminanceOf(Color color) {
+  const auto linear = [&](int shift) {
+    const float value = Channel(color, shift) / 255;
+    return value <= 0.04045F ? value / 12.92F : std::pow((value + 0.055F) / 1.055F, 2.4F);
+  };
+  return 0.2126F * linear(16) + 0.7152F * linear(8) + 0.0722F * linear(0);
+}
+
 }  // namespace
 
-Color Theme::LaneBackground(Tint tint) const { return Mix(background, AccentOf(tint), dark ? 0.07F : 0.06F); }
-Color Theme::HeadingBackground(Tint tint) const { return Mix(panel, AccentOf(tint), 0.16F); }
+Color Theme::LaneBackground(Tint tint) const {
+  return Mix(background, AccentOf(tint), dark ? 0.04F : 0.035F);
+}
+Color Theme::HeadingBackground(Tint tint) const { return Mix(panel, AccentOf(tint), 0.13F); }
+Color Theme::RulerBackground() const { return Mix(panel, line, 0.45F); }
 
 const Theme& ThemeFor(bool dark) { return dark ? kDark : kLight; }
 
@@ -56,10 +72,14 @@ Color Mix(Color from, Color to, float share) {
   return mixed;
 }
 
+float ContrastOf(Color one, Color other) {
+  const float ratio = (LuminanceOf(one) + 0.05F) / (LuminanceOf(other) + 0.05F);
+  return std::max(ratio, 1 / ratio);
+}
+
 Color ReadableOn(Color background) {
-  const float brightness =
-      0.299F * Channel(background, 16) + 0.587F * Channel(background, 8) + 0.114F * Channel(background, 0);
-  return brightness > 135 ? 0xFF11161C : 0xFFFFFFFF;
+  constexpr Color kWhite = 0xFFFFFFFF;
+  return ContrastOf(background, kWhite) >= 4.5F ? kWhite : 0xFF020304;
 }
 
 Color SeriesColor(size_t index) { return kSeries[index % std::size(kSeries)]; }
@@ -69,7 +89,8 @@ Color ZoneColor(std::string_view name, const Theme& theme) {
   uint32_t hash = 2166136261;
   for (const char c : name.substr(0, 64))
     hash = c >= '0' && c <= '9' ? hash : (hash ^ static_cast<uint8_t>(c)) * 16777619;
-  return Mix(kZones[hash % std::size(kZones)], 0xFFFFFFFF, theme.dark ? 0 : 0.18F);
+  // Dark enough for white text, or light enough for black, which then also reads where a zone is stalled.
+  return Mix(kZones[hash % std::size(kZones)], theme.background, theme.dark ? 0.42F : 0.25F);
 }
 
 Color VsyncColor(size_t display) {

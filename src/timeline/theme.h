@@ -1,4 +1,6 @@
 // The colours. They keep GPUView's meanings: a blue hardware queue, a yellow flip queue, green processes.
+// Red is for what is late or wrong. What GPUView and PIX draw in red besides has a neighbouring hue here:
+// rust for paging, orange for hardware interrupts, and raspberry for what the user picks.
 #pragma once
 
 #include <array>
@@ -17,37 +19,41 @@ struct Theme {
   Color line;
   Color text;
   Color faint_text;
-  Color lifetime;  // The band that shows that a thread exists.
-  Color dense;     // Runs too many to tell apart.
-  Color selection;
-  Color alert;
-  Color preemption;
+  Color lifetime;    // The band that shows that a thread exists.
+  Color dense;       // Runs too many to tell apart.
+  Color selection;   // Of a range, or of a row.
+  Color picked;      // One item or event, and the links of a path.
+  Color alert;       // Late or wrong, and nothing else.
+  Color preemption;  // GPUView's black, or white where that is the background.
   std::array<Color, 5> tints;
-  std::array<Color, 8> cpus;
+  std::array<Color, 8> cpus;  // Running: all near green.
 
   Color AccentOf(Tint tint) const { return tints[static_cast<size_t>(tint)]; }
   Color LaneBackground(Tint tint) const;
   Color HeadingBackground(Tint tint) const;
+  Color RulerBackground() const;
 };
 
 const Theme& ThemeFor(bool dark);
 
 Color Mix(Color from, Color to, float share);
+// WCAG's ratio, from 1 to 21.
+float ContrastOf(Color one, Color other);
 Color ReadableOn(Color background);
 
-// For contexts, and for threads on a path. None is close to the red of paging or the pinks of fences.
+// For contexts, and for threads on a path. None is close to the rust of paging or the pinks of fences.
 Color SeriesColor(size_t index);
 // The same name has the same colour in every trace.
 Color ZoneColor(std::string_view name, const Theme& theme);
 // Blue for the first display, green for the second.
 Color VsyncColor(size_t display);
 
-inline constexpr Color kPagingColor = 0xFFE5484D;
-inline constexpr Color kSignalColor = 0xFFD6409F;
-inline constexpr Color kWaitColor = 0xFFF5B8DD;
-inline constexpr Color kFlipColor = 0xFFE2A910;
-inline constexpr Color kDroppedColor = 0xFFE07B00;
-inline constexpr Color kHardwareInterruptColor = 0xFFE5282F;
-inline constexpr Color kDeferredInterruptColor = 0xFF1D5FE8;
+inline constexpr Color kPagingColor = 0xFFB2551F;
+inline constexpr Color kSignalColor = 0xFFB04AA6;
+inline constexpr Color kWaitColor = 0xFFE8A3D6;
+inline constexpr Color kFlipColor = 0xFFD9A521;
+inline constexpr Color kDroppedColor = 0xFFD97500;
+inline constexpr Color kHardwareInterruptColor = 0xFFDE6A10;
+inline constexpr Color kDeferredInterruptColor = 0xFF2F6BEA;
 
 }  // namespace stallscope::timeline

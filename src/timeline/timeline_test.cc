@@ -209,8 +209,8 @@ class DemoView : public ::testing::Test {
 
 TEST_F(DemoView, HasGpuViewsAreasInOrder) {
   view.SetLevel(1);
-  EXPECT_THAT(Outline(view), ElementsAre("GPU Hardware Queue: Adapter 0", "Flip Queue", "(0) Idle",
-                                         "(4200) game.exe", "(1312) compositor.exe"));
+  EXPECT_THAT(Outline(view), ElementsAre("GPU Hardware Queue: Adapter 0", "Flip Queue", "CPUs",
+                                         "game.exe (4200)", "compositor.exe (1312)"));
   EXPECT_EQ(Outline(view, Lane::Kind::kIdle).size(), 6);
 }
 
@@ -224,10 +224,10 @@ TEST_F(DemoView, LevelsAddThreadsAndZoomingAloneChangesNone) {
   EXPECT_THAT(counts, ElementsAre(0, 0, 1, 5, 6, 7));  // The last is the System thread that logs DMA packets.
   view.SetLevel(3);
   view.Show({demo::kStallStart, demo::kStallStart + demo::kStallLength});
-  EXPECT_THAT(Outline(view, Lane::Kind::kThread), ElementsAre("(4204) AppMain"));
+  EXPECT_THAT(Outline(view, Lane::Kind::kThread), ElementsAre("AppMain (4204)"));
   view.SetLevel(3);
   EXPECT_THAT(Outline(view, Lane::Kind::kThread),
-              ElementsAre("(4204) AppMain", "(4208) Loader", "(4212) WorkerH1", "(4216) Worker"));
+              ElementsAre("AppMain (4204)", "Loader (4208)", "WorkerH1 (4212)", "Worker (4216)"));
 }
 
 TEST_F(DemoView, HatchesAZoneExactlyWhereItsThreadWasStalled) {
@@ -241,7 +241,7 @@ TEST_F(DemoView, HatchesAZoneExactlyWhereItsThreadWasStalled) {
   ASSERT_NE(hatch, layer.rects.end());
   EXPECT_NEAR(hatch->box.left, view.XOf(demo::kStallStart + demo::kLoaderReadied + 60 * kUs), 1);
   EXPECT_NEAR(hatch->box.right, view.XOf(demo::kStallStart + demo::kAppMainReadied + demo::kLatency), 1);
-  EXPECT_THAT(TextsOf(list), Contains("Critical path MainLoop"));
+  EXPECT_THAT(TextsOf(list), Contains("Critical path of MainLoop"));
   EXPECT_THAT(TextsOf(list),
               Contains("8.980 ms · 31.9%"));  // WorkerH1, of 25 ms and two margins of a sixteenth.
 }

@@ -3,5 +3,6 @@ target_sources(stallscope_analysis PRIVATE
   overview.cc
   process_labels.cc
   target.cc
+  task_labels.cc
   zone_names.cc
 )

@@ -144,7 +144,7 @@ std::string_view WithFolder(std::string_view path) {
 
 // Those of one label get the first word that not all of them have.
 void TellApart(const Trace& trace, const std::vector<ProcessId>& alike,
-               std::map<ProcessId, ProcessLabel>& labels) {
+               std::map<ProcessId, ProgramLabel>& labels) {
   std::map<std::string_view, size_t> counts;
   size_t known = 0;
   for (const ProcessId process : alike) {
@@ -168,7 +168,7 @@ void TellApart(const Trace& trace, const std::vector<ProcessId>& alike,
 
 // A recursive make compiles files of one name in several folders.
 void AddFolders(const std::map<ProcessId, std::string_view>& folders,
-                std::map<ProcessId, ProcessLabel>& labels) {
+                std::map<ProcessId, ProgramLabel>& labels) {
   std::map<std::string, std::set<std::string_view>> by_subject;
   for (const auto& [process, folder] : folders) by_subject[labels[process].subject].insert(folder);
   for (const auto& [process, folder] : folders) {
@@ -189,9 +189,9 @@ std::string ProgramOf(const Trace& trace, ProcessId process) {
   return name;
 }
 
-std::map<ProcessId, ProcessLabel> LabelProcesses(const Trace& trace,
+std::map<ProcessId, ProgramLabel> LabelProcesses(const Trace& trace,
                                                  const std::map<ProcessId, ProcessId>& parents) {
-  std::map<ProcessId, ProcessLabel> labels;
+  std::map<ProcessId, ProgramLabel> labels;
   std::map<ProcessId, std::string_view> compiled;
   std::map<ProcessId, std::string_view> folders;
   std::map<std::string, std::vector<ProcessId>> by_text;

@@ -12,7 +12,7 @@
 
 namespace stallscope {
 
-struct ProcessLabel {
+struct ProgramLabel {
   std::string program;
   std::string subject;  // May be empty.
 
@@ -24,7 +24,7 @@ struct ProcessLabel {
 std::string ProgramOf(const Trace& trace, ProcessId process);
 
 // `parents` has each process to be labelled, with the one that started it or kNone.
-std::map<ProcessId, ProcessLabel> LabelProcesses(const Trace& trace,
+std::map<ProcessId, ProgramLabel> LabelProcesses(const Trace& trace,
                                                  const std::map<ProcessId, ProcessId>& parents);
 
 }  // namespace stallscope

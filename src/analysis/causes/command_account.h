@@ -73,7 +73,7 @@ struct CoreStretch {
 struct CommandAccount {
   std::string name;
   bool is_cut_off = false;
-  std::map<ProcessId, ProcessLabel> labels;  // Of all its processes.
+  std::map<ProcessId, ProgramLabel> labels;  // Of all its processes.
   std::map<ProcessId, Duration> running;     // Of the same, on the path or off it.
   SpentTimes spent{};
   std::vector<ProcessOnPath> processes;  // By first appearance.

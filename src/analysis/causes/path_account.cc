@@ -2,6 +2,7 @@
 
 #include "analysis/causes/command_account.h"
 #include "analysis/causes/frame_paths.h"
+#include "analysis/spans/frame_name.h"
 
 namespace stallscope {
 namespace {
@@ -47,6 +48,7 @@ PathAccount AccountFor(const Trace& trace, const Frames& frames, size_t number,
     return pacing;
   });
   account.frame = frame;
+  account.frame_name = FrameName(trace, frames, number);
   account.budget = frames.budget;
   if (late != nullptr) account.causes = late->causes;
   return account;

@@ -17,6 +17,7 @@ struct PathAccount {
 
   // Only of a frame.
   std::optional<Frame> frame;
+  std::string frame_name;  // From FrameName.
   std::optional<Duration> budget;
   std::vector<Cause> causes;  // Only if it was late, and an explanation was given.
 };

@@ -78,8 +78,7 @@ std::vector<Subject> ListProcesses(const Trace& trace, const std::vector<Work>& 
     } else {
       const int32_t pid = trace.PidOf(process);
       subject.key = Numbered("process", pid, ++lifetimes[pid]);
-      subject.label = trace.ProcessName(process);
-      if (trace.processes[process].name != StringId::kEmpty) subject.label += fmt::format(" ({})", pid);
+      subject.label = ProcessLabel(trace, process);
     }
     subjects.push_back(std::move(subject));
   }
@@ -113,12 +112,6 @@ size_t LikeliestSubject(const Trace& trace, const std::vector<Subject>& subjects
                                     [&](const Subject& subject) { return target.contains(subject.process); });
   if (found == subjects.end()) found = std::ranges::find_if(subjects, &Subject::has_zones);
   return found == subjects.end() ? 0 : found - subjects.begin();
-}
-
-std::string ThreadLabel(const Trace& trace, ThreadId thread) {
-  const Thread& row = trace.threads[thread];
-  if (row.name == StringId::kEmpty) return fmt::format("Thread {}", row.tid);
-  return fmt::format("{} ({})", trace.strings[row.name], row.tid);
 }
 
 std::string ThreadKey(const Trace& trace, ThreadId thread) {

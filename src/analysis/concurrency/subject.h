@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/trace.h"
+#include "analysis/basics/task_labels.h"
 
 namespace stallscope::concurrency {
 
@@ -35,8 +35,6 @@ std::vector<Subject> ListSubjects(const Trace& trace);
 // one.
 size_t LikeliestSubject(const Trace& trace, const std::vector<Subject>& subjects);
 
-// "Render (1234)".
-std::string ThreadLabel(const Trace& trace, ThreadId thread);
 // "thread:1234", with "#2" for the second thread to have that number.
 std::string ThreadKey(const Trace& trace, ThreadId thread);
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/basics/event_cursor.h"
+#include "analysis/basics/task_labels.h"
 #include "analysis/objects/history.h"
 #include "base/text.h"
 
@@ -50,8 +51,7 @@ class DetailWriter {
     if (start != kNoTime && end != kNoTime) Row(label, FormatDuration(end - start) + note);
   }
   void Who(const char* label, ThreadId thread, Time at) {
-    if (thread != kNone<ThreadId>)
-      Row(label, fmt::format("({}) {}", trace_.TidOf(thread), trace_.ThreadName(thread, at)));
+    if (thread != kNone<ThreadId>) Row(label, ThreadLabel(trace_, thread, at));
   }
   void Address(const char* label, uint64_t address) {
     if (address != 0) Row(label, fmt::format("{:#x}", address));

@@ -4,6 +4,7 @@
 
 #include <cctype>
 
+#include "analysis/basics/task_labels.h"
 #include "base/text.h"
 
 namespace stallscope {
@@ -124,13 +125,8 @@ std::string NameOf(const Trace& trace, ObjectRef ref) {
       return gpu.queues[ref.As<GpuQueueId>()].name;
     case kDisplay:
       return fmt::format("Display {}", gpu.displays[ref.As<DisplayId>()].number);
-    case kProcess: {
-      if (ref == RefOf(kNone<ProcessId>)) return "Process not recorded";
-      const Process& process = trace.processes[ref.As<ProcessId>()];
-      return fmt::format(
-          "({}) {}", process.pid,
-          process.name == StringId::kEmpty ? "name not recorded" : trace.strings[process.name]);
-    }
+    case kProcess:
+      return ProcessLabel(trace, ref.As<ProcessId>());
     case kContext: {
       const GpuContext& context = gpu.contexts[ref.As<GpuContextId>()];
       std::string name = fmt::format("Context {:#x}", context.handle);

@@ -1,5 +1,6 @@
 target_sources(stallscope_analysis PRIVATE
   frame_figures.cc
+  frame_name.cc
   frames.cc
   idle_flips.cc
   latecomers.cc

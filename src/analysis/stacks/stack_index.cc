@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "analysis/basics/task_labels.h"
 #include "analysis/waits/wait_stacks.h"
 
 namespace stallscope::stacks {
@@ -63,7 +64,7 @@ class Indexer {
     index_.nodes.push_back({.site = SiteOf("all")});
     for (const Process& process : trace_.processes) {
       const ProcessId id = trace_.processes.IdOf(process);
-      AddProcess(id, fmt::format("{} ({})", trace_.ProcessName(id), process.pid));
+      AddProcess(id, ProcessLabel(trace_, id));
     }
     AddProcess(kNone<ProcessId>, "[unknown process]");
     for (const Image& image : trace_.images) {

@@ -9,6 +9,7 @@ target_sources(stallscope_analysis PRIVATE
   server_waits.cc
   states.cc
   storage.cc
+  thread_roles.cc
   wait_place.cc
   wait_stacks.cc
   waits.cc

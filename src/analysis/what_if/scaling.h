@@ -17,7 +17,7 @@ class Scaling {
 
   Status Add(const Scale& scale);
 
-  const std::map<ProcessId, ProcessLabel>& labels() const { return process_labels_; }  // Of the command.
+  const std::map<ProcessId, ProgramLabel>& labels() const { return process_labels_; }  // Of the command.
   // Those that are scaled only because a scaled process started them.
   const std::set<std::string>& started_programs() const { return started_programs_; }
 
@@ -38,7 +38,7 @@ class Scaling {
   const Trace& trace_;
   TimeRange range_;
   const Command* command_;
-  std::map<ProcessId, ProcessLabel> process_labels_;
+  std::map<ProcessId, ProgramLabel> process_labels_;
   std::set<std::string> started_programs_;
   std::map<ProcessId, double> processes_;
   mutable std::map<ThreadId, std::vector<Change>> changes_;

@@ -356,9 +356,10 @@ TEST(Kineto, CountsWorkAndLaunchesThatLackEachOther) {
 TEST(Kineto, CountsJobsWithoutALaunchOnceForAllProcesses) {
   const std::string file =
       R"([{"ph":"X","cat":"kernel","name":"a","pid":0,"tid":7,"ts":1,"dur":5,"args":{"stream":7,"correlation":1}}])";
-  EXPECT_EQ((*TryImport({file, file + "\n"}))->problems.all().at(0).Text(),
-            "unmatched_gpu_jobs (2): file0: a GPU job has no launch in the file, so a path cannot follow it "
-            "to a thread");
+  EXPECT_EQ(
+      (*TryImport({file, file + "\n"}))->problems.all().at(0).Text(),
+      "GPU jobs without a launch (2): file0: a GPU job has no launch in the file, so a path cannot follow it "
+      "to a thread");
 }
 
 TEST(Kineto, FilesOfSeveralRanksShareAClockButNoIds) {

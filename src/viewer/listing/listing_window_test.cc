@@ -172,7 +172,7 @@ TEST_F(EventListingSeed, SelectsZoomsAndMarks) {
   ClickRow(Events(), 3);
   ClickRow(Events(), 1, Qt::ControlModifier);
   EXPECT_THAT(Lines(Kind::kSelected), ElementsAre(TimeOf(1), TimeOf(3)));
-  EXPECT_EQ(PixelAt(TimeOf(3), 2), QColor(timeline::ThemeFor(View().options.dark).alert));
+  EXPECT_EQ(PixelAt(TimeOf(3), 2), QColor(timeline::ThemeFor(View().options.dark).picked));
   EXPECT_EQ(Datum("Time").text(1).toStdString(), Events().Cells(1)[0] + " s");
 
   Press("Mark Selected");
