@@ -52,7 +52,7 @@ TEST_F(HtmlReport, HasAPictureForEachFindingAndARowForEachLateFrame) {
               ElementsAre(StartsWith("2 frames were late"), StartsWith("1 frame was late")));
   EXPECT_THAT(Texts("//section[1]/details//li"), Contains(HasSubstr("in Update")));
   EXPECT_THAT(Texts("//section//svg//text[starts-with(., 'Critical path')]"),
-              ElementsAre("Critical path Frame 24", "Critical path Frame 17"));
+              ElementsAre("Critical path of frame 24", "Critical path of frame 17"));
   EXPECT_THAT(Texts("//table[@id='late-frames']/tr/td[1]"), ElementsAre("9", "17", "24"));
   EXPECT_THAT(Texts("//li"), AllOf(Contains(HasSubstr("not judged")), Contains(HasSubstr("7 lost events"))));
   const std::vector<std::string> ids = Texts("//@id");

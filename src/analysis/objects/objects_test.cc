@@ -182,10 +182,10 @@ TEST_F(MadeObjects, EachLiesUnderItsOwnerWithEitherSizeOfPointer) {
         TreeOf(Load()),
         ElementsAre("Adapter 0", " Node 0", "  DMA packets (1)", "   DMA packet 90 (render)", " Segments (1)",
                     "  Segment 2", " Allocations (2)", "  Allocation 0x600 (4.0 MiB)",
-                    "  Allocation 0x600 (1.0 MiB)", "(8) name not recorded", " Device 0xd0",
-                    "  Context 0xc0 on Node 0", "   Queue packets (1)", "    Queue packet 5 (render)",
-                    "  Device allocations (1)", "   Device allocation 0x700 (4.0 MiB)",
-                    " Device allocations (1)", "  Device allocation 0x800"));
+                    "  Allocation 0x600 (1.0 MiB)", "process 8", " Device 0xd0", "  Context 0xc0 on Node 0",
+                    "   Queue packets (1)", "    Queue packet 5 (render)", "  Device allocations (1)",
+                    "   Device allocation 0x700 (4.0 MiB)", " Device allocations (1)",
+                    "  Device allocation 0x800"));
   }
 }
 
@@ -203,7 +203,7 @@ TEST_F(MadeObjects, DetailsFollowAPacketThroughItsQueues) {
       Contains("Write: Device allocation 0x700 (4.0 MiB), global 0x600; last paged in, segment 2 at 0x5000"));
   EXPECT_THAT(
       DetailLines(*trace, Only(kGlobal, 20)),
-      IsSupersetOf({"Process: (8) name not recorded", "Device: Device 0xd0", "Width and height: 64 × 32",
+      IsSupersetOf({"Process: process 8", "Device: Device 0xd0", "Width and height: 64 × 32",
                     "Destroyed: 0.000041000 s", "Fields of AdapterAllocation/Start", "allocSize: 4194304"}));
 }
 

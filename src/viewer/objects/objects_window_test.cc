@@ -161,8 +161,8 @@ TEST_F(GpuViewMainWindowSeed, ShowsItsPartsFromTopToBottom) {
   ASSERT_GT(areas.size(), 6);
   EXPECT_EQ(areas[0], std::tuple("GPU Hardware Queue: Adapter 0", timeline::Tint::kHardware, false));
   EXPECT_EQ(areas[1], std::tuple("Flip Queue", timeline::Tint::kFlips, false));
-  EXPECT_EQ(areas[2], std::tuple("(0) Idle", timeline::Tint::kProcess, true));
-  EXPECT_THAT(areas, Contains(std::tuple("(15524) name not recorded", timeline::Tint::kProcess, true)));
+  EXPECT_EQ(areas[2], std::tuple("CPUs", timeline::Tint::kProcess, true));
+  EXPECT_THAT(areas, Contains(std::tuple("process 15524", timeline::Tint::kProcess, true)));
   EXPECT_THAT(timeline::FiguresOf(View(), LaneWith(LaneKind::kFlipQueue, "Display 0")),
               ElementsAre("257 flips", "309 vsyncs"));
   EXPECT_THAT(timeline::FiguresOf(View(), LaneWith(LaneKind::kFlipQueue, "Display 1")),
@@ -215,7 +215,7 @@ TEST_F(GpuViewMainWindowSeed, AClickShowsAPacketsWayThroughTheQueues) {
   EXPECT_EQ(Rows("details").front(), "Queue packet 12739 (present)");
   EXPECT_THAT(
       Rows("details"),
-      IsSupersetOf({"Process | (15524) name not recorded", "Time in the software queue | 1.201 ms",
+      IsSupersetOf({"Process | process 15524", "Time in the software queue | 1.201 ms",
                     "DMA size | 1,472 bytes", "DMA packet 37408 (present)",
                     "Time in the hardware queue | 1.135 ms", "Read | Device allocation 0xffff84058eb82d30",
                     "Write | Device allocation 0xffff84058f23fde0"}));
@@ -238,8 +238,8 @@ TEST_F(GpuViewMainWindowSeed, TheObjectViewerLocatesObjectsAndTheirEvents) {
   Press(Qt::Key_O, Qt::ControlModifier);
   auto& viewer = Find<QWidget>("Object Viewer");
   EXPECT_TRUE(viewer.isVisible());
-  EXPECT_THAT(Rows("object tree"), IsSupersetOf({"Adapter 0", "Display 0", "Display 1", "Segments (2)",
-                                                 "(14196) name not recorded"}));
+  EXPECT_THAT(Rows("object tree"),
+              IsSupersetOf({"Adapter 0", "Display 0", "Display 1", "Segments (2)", "process 14196"}));
 
   // One allocation had this address until 24 ms, and another from 197 ms.
   Goto("190 ms", "7 ms");
@@ -249,7 +249,7 @@ TEST_F(GpuViewMainWindowSeed, TheObjectViewerLocatesObjectsAndTheirEvents) {
   Click("objects: Locate");
   EXPECT_EQ(ChosenObject(), "Allocation 0xffffd687edac07b0 (292 KiB)");
   EXPECT_THAT(Rows("object details"),
-              IsSupersetOf({"Process | (14196) name not recorded", "Width and height | 616 × 113"}));
+              IsSupersetOf({"Process | process 14196", "Width and height | 616 × 113"}));
   EXPECT_THAT(Rows("object history"),
               Contains(AllOf(StartsWith("* | 0.196553"), HasSubstr("19236 | created"))));
   EXPECT_THAT(Rows("object history"),
@@ -358,7 +358,7 @@ TEST_F(GpuViewMainWindowSeed, ALinuxTraceHasTheSameTreeAndDetails) {
   EXPECT_THAT(Rows("object tree"), IsSupersetOf({"gfx", "sdma1", "Display 1"}));
   Type("objects: Object to locate", "3731", true);  // The longest job's sequence.
   EXPECT_THAT(Rows("object details"),
-              IsSupersetOf({"Queue packet 3731 (render)", "Submitted by | (25155) RenderThread",
+              IsSupersetOf({"Queue packet 3731 (render)", "Submitted by | RenderThread (25155)",
                             "Execution time | 5.159 ms (inferred)"}));
   auto& tree = Find<QTreeView>("object tree");
   ClickRow(tree, tree.currentIndex(), true);
@@ -411,7 +411,7 @@ TEST_F(ObjectWindows, NamesStayTextAndKeysWorkFromTheDetails) {
   workspace().Change([](timeline::View& view) { timeline::ShowObject(RefOf(GpuPacketId{0}), view); });
   Settle();
   auto& rows = Find<QTreeWidget>("details");
-  const QModelIndex submitter = RowWith(rows, 1, "(104) <b>Main</b>");
+  const QModelIndex submitter = RowWith(rows, 1, "<b>Main</b> (104)");
   EXPECT_THAT(submitter.data(Qt::ToolTipRole).toString().toStdString(), HasSubstr("&lt;b&gt;Main"));
   rows.activateWindow();
   ASSERT_TRUE(QTest::qWaitForWindowActive(rows.window()));

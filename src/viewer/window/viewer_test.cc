@@ -156,7 +156,7 @@ TEST_F(Viewer, FollowsThePixExampleFromRightClickToArrowAndTooltip) {
   menu->close();
   ASSERT_TRUE(QTest::qWaitFor([&] { return !View().paths().empty(); }, 60'000));
   QApplication::processEvents();
-  EXPECT_EQ(View().paths().front()->area.title, "Critical path MainLoop");
+  EXPECT_EQ(View().paths().front()->area.title, "Critical path of MainLoop");
   EXPECT_THAT(Find<QTextBrowser>("story").toPlainText().toStdString(),
               HasSubstr("separate cores would help"));
   EXPECT_THAT(TooltipAt(PointAt(demo::kStallStart + 10 * kMs, Item::kSegment)),
@@ -192,7 +192,7 @@ TEST_F(PixCriticalPathSeed, FillsTheStallAndSaysWhyEachThreadRan) {
   QTest::mouseClick(Canvas(), Qt::RightButton, {}, PointAt(loop.start + 10 * kMs, Item::kZone, "AppMain"));
   Choose("Calculate Critical Path for MainLoop");
   ASSERT_EQ(View().paths().size(), 1);
-  EXPECT_EQ(View().paths().front()->area.title, "Critical path MainLoop");
+  EXPECT_EQ(View().paths().front()->area.title, "Critical path of MainLoop");
 
   const auto at = [&](int milliseconds) {
     return TooltipAt(PointAt(loop.start + milliseconds * kMs, Item::kSegment));
