@@ -1,4 +1,4 @@
-"""Plants known troubles in Debian's programs, and counts how often `explain` names them. See docs/accuracy.md."""
+"""Plants known troubles in Debian's programs, and counts how often `explain` names them. See bench/README.md."""
 
 import argparse
 import json

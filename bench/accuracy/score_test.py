@@ -1,4 +1,4 @@
-"""The scorer must not be kinder than docs/accuracy.md says. Each case is a run of 10 ms frames, made up here."""
+"""The scorer must not be kinder than bench/README.md says. Each case is a run of 10 ms frames, made up here."""
 
 import unittest
 

@@ -1,4 +1,4 @@
-"""Runs the manual's examples. In what they are shown to print, "..." stands for anything."""
+"""Runs the manual's examples and checks its links. In the output that it shows, "..." stands for anything."""
 
 import doctest
 import os
@@ -33,16 +33,34 @@ def run_python(page):
     assert failed == 0 and tried > 0
 
 
-def test_python():
-    run_python("python.md")
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_fleet():
-    for step in re.split(r"^\$ ", blocks("fleet.md", "console"), flags=re.MULTILINE)[1:]:
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
+def test_links():
+    folders = ("docs", "src", "bench", "tests")
+    pages = [*PROJECT.glob("*.md"), *(page for folder in folders for page in (PROJECT / folder).rglob("*.md"))]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose_of(page))]
+    broken = []
+    for page, link in links:
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append(f"{page.relative_to(PROJECT)}: {link}")
+    assert links and not broken
+
+
+def test_python_and_fleet():
+    for step in re.split(r"^\$ ", blocks("python.md", "console"), flags=re.MULTILINE)[1:]:
         command, shown = step.split("\n", 1)
         printed = subprocess.run(["bash", "-ec", command], stdout=subprocess.PIPE, text=True, check=True).stdout
         assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), f"{command}\n{printed}"
-    run_python("fleet.md")
+    run_python("python.md")
 
 
 def test_sql():
