@@ -74,7 +74,7 @@ void ExplainAndDraw(const FrameOptions& options, timeline::View view) {
   for (const size_t number : numbers) {
     const auto path = timeline::BuildFramePath(trace, *frames, number, &explanation);
     CheckPath(trace, *path);
-    view.ShowFrame(path);
+    view.FollowPath(path);
     timeline::Paint(view);
     AskForTooltips(view);
   }

@@ -4,6 +4,8 @@ stallscope_layer(timeline
     hit.cc task_label.cc time_text.cc
     axis.cc canvas.cc chart_lanes.cc event_lines.cc figures.cc frame_chart.cc gpu_lanes.cc item_style.cc lanes.cc
     layout.cc overlay.cc paint.cc paint_frames.cc paint_route.cc picture.cc route.cc ruler.cc search.cc staircase.cc
+    draw_list.cc footer.cc lane_geometry.cc loads.cc opening.cc overview_strip.cc paint_margins.cc pointing.cc
+    shown_lanes.cc squeeze.cc
     svg.cc theme.cc tooltip.cc track.cc view.cc
   USES analysis report)
 

@@ -71,6 +71,9 @@ struct DrawList {
   float width = 0;
   float height = 0;
   std::vector<Layer> layers;  // Together they cover the whole picture.
+
+  // `other` is as wide.
+  void AddBelow(DrawList other);
 };
 
 }  // namespace stallscope::timeline

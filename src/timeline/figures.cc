@@ -5,18 +5,37 @@
 #include "timeline/paint.h"
 
 namespace stallscope::timeline {
+namespace {
 
-std::array<std::string, 2> FiguresOf(const View& view, const Placed& place) {
+// Two digits, or three: "8.9 ms", "354 ms".
+std::string BriefDuration(Duration duration) {
+  const std::string whole = FormatDuration(duration);
+  const auto [number, unit] = SplitOnce(whole, ' ');
+  const double value = ParseNumber<double>(number).value_or(0);
+  return fmt::format("{:.{}f} {}", value, value < 9.95 && unit != "ns" ? 1 : 0, unit);
+}
+
+std::string BriefCount(size_t count) {
+  if (count < 1000) return std::to_string(count);
+  const double value = static_cast<double>(count) / (count < 999'500 ? 1e3 : 1e6);
+  return fmt::format("{:.{}f}{}", value, value < 9.95 ? 1 : 0, count < 999'500 ? "k" : "M");
+}
+
+}  // namespace
+
+std::array<std::string, 2> FiguresOf(const View& view, const Placed& place, bool brief) {
   const Lane& lane = *place.lane;
   const TimeRange range = view.range();
+  const auto length = brief ? BriefDuration : FormatDuration;
   const auto busy = [&](const Track& track) {
     const Duration time = track.BusyWithin(range);
-    return fmt::format("{} · {:.1f}%", FormatDuration(time),
-                       100.0 * static_cast<double>(time) / static_cast<double>(range.length()));
+    const double percent = 100.0 * static_cast<double>(time) / static_cast<double>(range.length());
+    return fmt::format("{} · {:.{}f}%", length(time), percent, brief && percent >= 9.95 ? 0 : 1);
   };
   const auto count = [&](Item item, const char* noun) {
     const size_t number = lane.TrackOf(item).Within(range).count();
-    return fmt::format("{} {}{}", FormatCount(number), noun, number == 1 ? "" : "s");
+    return fmt::format("{} {}{}", brief ? BriefCount(number) : FormatCount(number), noun,
+                       number == 1 ? "" : "s");
   };
   switch (lane.kind) {
     case Lane::Kind::kHardwareQueue:
@@ -24,8 +43,9 @@ std::array<std::string, 2> FiguresOf(const View& view, const Placed& place) {
     case Lane::Kind::kFlipQueue:
       return {count(Item::kFlip, "flip"), count(Item::kVsync, "vsync")};
     case Lane::Kind::kContext:
-      return {"on GPU " + busy(lane.on_gpu),
-              count(Item::kPacket, "packet") + " " + busy(lane.TrackOf(Item::kPacket))};
+      return {(brief ? "GPU " : "on GPU ") + busy(lane.on_gpu), count(Item::kPacket, "packet") +
+                                                                    (brief ? " · " : " · queued ") +
+                                                                    busy(lane.TrackOf(Item::kPacket))};
     case Lane::Kind::kIdle:
       if (view.trace().scheduling.cpus[lane.id].switches.empty()) return {};
       return {"idle " + busy(lane.TrackOf(Item::kIdle))};
@@ -37,7 +57,7 @@ std::array<std::string, 2> FiguresOf(const View& view, const Placed& place) {
       }
       const Duration deferred = lane.TrackOf(Item::kDeferredInterrupt).BusyWithin(range);
       return {busy(lane.TrackOf(Item::kRun)),
-              count(Item::kRun, "run") + (deferred > 0 ? " · iTime " + FormatDuration(deferred) : "")};
+              count(Item::kRun, "run") + (deferred > 0 ? " · iTime " + length(deferred) : "")};
     }
     case Lane::Kind::kAsync: {
       size_t zones = 0;
@@ -49,10 +69,17 @@ std::array<std::string, 2> FiguresOf(const View& view, const Placed& place) {
     case Lane::Kind::kChart:
       return FiguresOfChart(view, lane);
     case Lane::Kind::kFrames:
-      return FiguresOfFrames(view, lane);
+      return FiguresOfFrames(*view.chart(), lane, range);
     default:
       return {};
   }
+}
+
+void PaintFigure(Point right_end, float room, std::string_view figure, Color color, Canvas& canvas) {
+  while (canvas.metrics().WidthOf(figure, Font::kSmall) > room &&
+         figure.rfind(" · ") != std::string_view::npos)
+    figure = figure.substr(0, figure.rfind(" · "));
+  canvas.Label(right_end, room, figure, color, Font::kSmall, true);
 }
 
 }  // namespace stallscope::timeline

@@ -7,7 +7,7 @@
 namespace stallscope::timeline {
 namespace {
 
-constexpr float kRunMiddle = 14;  // From the top of a thread's lane.
+constexpr float kRunMiddle = 10.5F;  // From the top of a thread's lane.
 
 class OverlayPainter {
  public:
@@ -53,9 +53,9 @@ class OverlayPainter {
 
   void PaintLink(const PathLink& link) {
     const Point from{view_.XOf(link.ts), YOf(link.from)};
-    canvas_.VerticalLine(from.x, kRulerHeight, plot_.bottom, WithAlpha(theme_.alert, 0.35F));
-    canvas_.Disc(from, 3.5F, theme_.alert);
-    canvas_.Arrow(from, {view_.XOf(link.resumed), YOf(link.to)}, theme_.alert);
+    canvas_.VerticalLine(from.x, kRulerHeight, plot_.bottom, WithAlpha(theme_.picked, 0.35F));
+    canvas_.Disc(from, 3.5F, theme_.picked);
+    canvas_.Arrow(from, {view_.XOf(link.resumed), YOf(link.to)}, theme_.picked);
   }
 
   void PaintLines(const std::vector<EventLine>& lines) {
@@ -73,7 +73,7 @@ class OverlayPainter {
     if (lane == nullptr) return canvas_.Disc({x, layout_.scroll_top + 6}, 4, theme_.text);
     if (lane->box.top < layout_.scroll_top) return pointer(layout_.scroll_top + 1, -1, theme_.text);
     if (lane->box.top > plot_.bottom) return pointer(plot_.bottom - 1, 1, theme_.text);
-    pointer(lane->box.top + 1, 1, theme_.alert);
+    pointer(lane->box.top + 1, 1, theme_.picked);
   }
 
   const View& view_;

@@ -34,28 +34,23 @@ class LanePainter {
   }
 
   void Paint() {
-    if (place_.lane == nullptr) return PaintHeading();
     const Lane& lane = *place_.lane;
     const Box& box = place_.box;
-    canvas_.Add({{0, box.top, box.left, box.bottom}, theme_.panel});
     canvas_.Add({box, background_});
-    canvas_.Add({{box.right, box.top, view_.width(), box.bottom}, theme_.panel});
-    MarkIfFound({0, box.top, box.left, box.bottom});
-    PaintLabels();
-    if (lane.kind == Lane::Kind::kNote)
-      canvas_.Label({box.left + 8, box.middle()}, box.width() - 16, lane.detail, theme_.faint_text,
-                    Font::kSmall);
+    PaintMargins(view_, place_, canvas_);
     if (lane.kind == Lane::Kind::kThread) PaintLifetime(trace_.threads[static_cast<ThreadId>(lane.id)]);
+    if (lane.kind == Lane::Kind::kIdle) PaintBusyTime(trace_.scheduling.cpus[lane.id]);
     if (lane.kind == Lane::Kind::kFrames) PaintFrames(view_, place_, canvas_);
     if (lane.kind == Lane::Kind::kChart) PaintChart(view_, place_, canvas_);
     for (const Band& band : lane.bands) {
-      if (band.item == Item::kFrame) continue;
+      if (band.item == Item::kFrame || (band.item == Item::kIdle && band.row > 0)) continue;
       const Box strip = place_.BoxOf(band);
-      if (strip.bottom > canvas_.clip().top && strip.top < canvas_.clip().bottom) PaintBand(band, strip);
+      if (strip.height() > 0 && strip.bottom > canvas_.clip().top && strip.top < canvas_.clip().bottom)
+        PaintBand(band, strip);
     }
     if (lane.kind == Lane::Kind::kIdle) PaintUnknownTime(trace_.scheduling.cpus[lane.id]);
-    for (const Box outline : outlines_) canvas_.Outline(outline, theme_.alert, 1.5F);
-    canvas_.Add({{0, box.top, 3, box.bottom}, Mix(theme_.panel, theme_.AccentOf(place_.area->tint), 0.45F)});
+    if (view_.selected() && view_.selected()->place.lane == &lane) MarkSelected(*view_.selected());
+    for (const Box outline : outlines_) canvas_.Outline(outline, theme_.picked, 1.5F);
     for (const float x : {box.left - canvas_.hairline(), box.right})
       canvas_.Add({{x, box.top, x + canvas_.hairline(), box.bottom}, theme_.line});
     if (lane.kind != Lane::Kind::kIdle) canvas_.HorizontalLine(3, view_.width(), box.bottom, theme_.line);
@@ -73,62 +68,30 @@ class LanePainter {
     return *idle_style_;
   }
 
-  void MarkIfFound(Box box) {
-    if (view_.search_match == std::pair(place_.area, place_.lane))
-      canvas_.Add({box, Mix(theme_.panel, theme_.selection, 0.3F)});
-  }
-
-  void PaintHeading() {
-    const Box box{0, place_.box.top, view_.width(), place_.box.bottom};
-    canvas_.Add({box, theme_.HeadingBackground(place_.area->tint)});
-    MarkIfFound(box);
-    canvas_.Add({{0, box.top, 3, box.bottom}, theme_.AccentOf(place_.area->tint)});
-    const float y = box.middle();
-    canvas_.AddPolygon(view_.IsFolded(*place_.area)
-                           ? std::vector<Point>{{11, y - 4}, {16, y}, {11, y + 4}}
-                           : std::vector<Point>{{9, y - 2.5F}, {17, y - 2.5F}, {13, y + 2.5F}},
-                       theme_.faint_text);
-    canvas_.Label({23, y}, box.width() - 30, place_.area->title, theme_.text, Font::kBold);
-    const Box rest{40 + canvas_.metrics().WidthOf(place_.area->title, Font::kBold), box.top, box.right,
-                   box.bottom};
-    if (place_.area->tint == Tint::kFrames) PaintFrameLegend(view_, rest, canvas_);
-    if (view_.is_focused() && place_.path == view_.frame_path())
-      canvas_.Label({rest.right - 8, y}, rest.width() - 8, "only the path's lanes are shown",
-                    theme_.faint_text, Font::kSmall, true);
-  }
-
-  void PaintLabels() {
-    const Lane& lane = *place_.lane;
-    const Box& box = place_.box;
-    const bool is_thin = lane.kind == Lane::Kind::kIdle;
-    const std::string_view detail = lane.kind == Lane::Kind::kNote ? std::string_view() : lane.detail;
-    const float first_line = box.top + std::min(box.height() / 2, detail.empty() ? 14.0F : 9.0F);
-    if (lane.kind == Lane::Kind::kContext)
-      canvas_.Add({{8, box.top + 4, 18, box.bottom - 5}, SeriesColor(lane.id)});
-    if (lane.kind == Lane::Kind::kChart && !view_.timeline().charts[lane.id]->series().ts.empty())
-      canvas_.Add({{8, first_line - 1.5F, 18, first_line + 1.5F},
-                   ColorOfChart(view_.timeline().charts[lane.id]->series(), theme_)});
-    if (is_thin)
-      canvas_.Add({{11, first_line - 3, 17, first_line + 3}, theme_.cpus[lane.id % theme_.cpus.size()]});
-    for (const auto& path : view_.paths()) {
-      const auto color = lane.kind == Lane::Kind::kThread
-                             ? path->thread_colors.find(static_cast<ThreadId>(lane.id))
-                             : path->thread_colors.end();
-      if (color != path->thread_colors.end() && path == view_.paths().back())
-        canvas_.Disc({13.5F, first_line}, 4, SeriesColor(color->second));
-    }
-    canvas_.Label({23, first_line}, box.left - 29, lane.label, is_thin ? theme_.faint_text : theme_.text,
-                  is_thin ? Font::kSmall : Font::kNormal);
-    canvas_.Label({23, box.top + 22}, box.left - 29, detail, theme_.faint_text, Font::kSmall);
-    if (box.right >= view_.width()) return;
-    const std::array<std::string, 2> figures = FiguresOf(view_, place_);
-    const float room = view_.width() - box.right - 12;
-    canvas_.Label({view_.width() - 8, is_thin ? first_line : box.top + 8}, room, figures[0],
-                  is_thin ? theme_.faint_text : theme_.text, Font::kSmall, true);
-    canvas_.Label({view_.width() - 8, box.top + 20}, room, figures[1], theme_.faint_text, Font::kSmall, true);
+  // What has no bar of its own to outline: a wait, an instant, or a run in a crowd.
+  void MarkSelected(const Hit& hit) {
+    std::optional<TimeRange> range;
+    const auto thread = static_cast<ThreadId>(place_.lane->id);
+    if (hit.item == Item::kWait) range = RangeOfWait(trace_, thread, hit.id);
+    if (hit.item == Item::kRun && outlines_.empty()) range = trace_.scheduling.RunOf(thread, hit.id).range;
+    if (hit.item == Item::kIdle && outlines_.empty())
+      range = trace_.scheduling.cpus[place_.lane->id].RunAt(hit.id).range;
+    std::optional<Time> ts;
+    if (hit.item == Item::kSample) ts = trace_.samples[hit.id].ts;
+    if (hit.item == Item::kStackWalk) ts = trace_.stack_walks[hit.id].ts;
+    if (hit.item == Item::kVsync)
+      ts = trace_.gpu.displays[static_cast<DisplayId>(place_.lane->id)].vsyncs[hit.id];
+    if (ts) range = {*ts, *ts + 1};
+    if (!range || !range->Overlaps(view_.range())) return;
+    Box box = place_.BoxOf({*hit.item});
+    box.left = XOf(range->start);
+    box.right = std::max(XOf(range->end), box.left + (ts ? 2.0F : 1.0F));
+    if (hit.item == Item::kWait) canvas_.Add({box, WithAlpha(theme_.picked, 0.12F)});
+    outlines_.push_back(box);
   }
 
   void PaintLifetime(const Thread& thread) {
+    if (place_.lane->TrackOf(Item::kRun).empty() && place_.rows > 0) return;
     const Box strip = place_.BoxOf({Item::kRun});
     canvas_.Add({{strip.left, strip.middle() - 0.5F, strip.right, strip.middle() + 0.5F}, theme_.lifetime});
     canvas_.Add({{thread.start == kNoTime ? strip.left : XOf(thread.start), strip.top + 3,
@@ -136,14 +99,25 @@ class LanePainter {
                  theme_.lifetime});
   }
 
-  // An empty idle lane would say "busy", so time that the switches do not cover is marked.
+  // The idle times are painted over it.
+  void PaintBusyTime(const Cpu& cpu) {
+    const Box strip = place_.BoxOf({Item::kIdle});
+    canvas_.Add({{XOf(cpu.covered.start), strip.top, XOf(cpu.covered.end), strip.bottom},
+                 theme_.cpus[cpu.index % theme_.cpus.size()]});
+  }
+
+  // It would look busy otherwise.
   void PaintUnknownTime(const Cpu& cpu) {
     const auto mark = [&](float left, float right, Color color, const char* text) {
-      const Box box{left, place_.box.top + 2, right, place_.box.bottom - 2};
+      const Box box{left, place_.box.top + 1, right, place_.box.bottom - 1};
       canvas_.Add({box, background_});
       canvas_.Add({box, WithAlpha(color, 0.4F), Fill::kDiagonal});
       if (box.width() > 90) canvas_.Label({left + 4, box.middle()}, box.width(), text, color, Font::kSmall);
     };
+    ForEachPiece(place_.lane->TrackOf(Item::kIdle, 1), columns_, [&](const Piece& piece) {
+      if (piece.share >= 0.5F)
+        mark(XOfColumn(piece.left), XOfColumn(piece.right), theme_.faint_text, "not recorded");
+    });
     const bool is_lost = OverlapsAny(cpu.gaps, {view_.range().start, cpu.covered.start});  // Labelled below.
     mark(place_.box.left, cpu.switches.empty() ? place_.box.right : XOf(cpu.covered.start), theme_.faint_text,
          is_lost ? "" : "not recorded");
@@ -208,7 +182,7 @@ class LanePainter {
       const bool is_crowd = open.id == kCrowd;
       const Box box = BoxOfColumns(open.left, open.right, strip);
       const Color color = is_crowd ? theme_.dense : StyleFor(band.item, open.id).color;
-      canvas_.Add({box, band.item == Item::kIdle ? Mix(background_, color, open.shade)
+      canvas_.Add({box, band.item == Item::kIdle ? WithAlpha(color, open.shade)
                                                  : Shaded(color, open.shade, is_crowd)});
       if (band.item == Item::kRun && open.shade > 0.5F) NoteRunning(box);
     };
@@ -318,8 +292,6 @@ class LanePainter {
       box.right -= canvas_.hairline();
     const bool is_interrupt = IsInterrupt(band.item);
     canvas_.Add({box, is_interrupt ? WithAlpha(style.color, box.width() < 4 ? 1 : 0.3F) : style.color});
-    if (style.color == theme_.preemption && theme_.dark)
-      canvas_.Outline(box, theme_.faint_text, canvas_.hairline());
     if (style.pattern != Fill::kSolid && box.width() >= 4) {
       Box patterned = box;
       if (style.pattern_from != kNoTime) patterned.left = std::max(box.left, XOf(style.pattern_from));
@@ -328,13 +300,16 @@ class LanePainter {
                                 : WithAlpha(theme_.background, band.item == Item::kSegment ? 0.4F : 0.6F),
                    style.pattern});
     }
-    if (view_.selected() && IsSelected(view_, place_, band.item, id)) outlines_.push_back(box);
+    // All interrupts of one source have one id.
+    if (view_.selected() && IsSelected(view_, place_, band.item, id) &&
+        (!is_interrupt || band.track.Find(view_.selected()->ts, columns_.LongestShared()) == index))
+      outlines_.push_back(box);
     if (band.item != Item::kSegment) LabelItem(band.item, id, box);
   }
 
   void LabelItem(Item item, uint32_t id, Box box) {
     if (box.width() < kLeastLabelWidth || box.height() < 11) return;
-    const Font font = box.height() >= 20 ? Font::kNormal : Font::kSmall;
+    const Font font = box.height() >= 17 ? Font::kNormal : Font::kSmall;
     // On a dark theme the stalled part of a zone is dark, and its label must read on both parts.
     const bool is_dimmed =
         item == Item::kZone && theme_.dark && IsStalledAt(box.left + std::min(24.0F, box.width() / 2));
@@ -397,16 +372,19 @@ DrawList Paint(const View& view, const FontMetrics& metrics) {
   DrawList list{view.width(), view.height()};
   std::vector<const Placed*> visible;
   float bottom = kRulerHeight;
-  for (const Placed& place : layout.placed) {
+  const auto add = [&](const Placed& place) {
     const Box clip{0, std::max(place.box.top, place.scrolls ? layout.scroll_top : 0), view.width(),
                    std::min(place.box.bottom, view.height())};
-    if (clip.height() <= 0) continue;
+    if (clip.height() <= 0) return;
     visible.push_back(&place);
     list.layers.push_back({clip});
     bottom = std::max(bottom, clip.bottom);
-  }
+  };
+  for (const Placed& place : layout.placed) add(place);
+  if (layout.pinned) add(*layout.pinned);
   ParallelFor(visible.size(), [&](size_t index) {
     Canvas canvas(list.layers[index], metrics, view.scale());
+    if (visible[index]->lane == nullptr) return PaintHeading(view, *visible[index], canvas);
     LanePainter(view, *visible[index], canvas).Paint();
   });
 

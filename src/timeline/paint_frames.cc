@@ -1,9 +1,11 @@
-// Draws the frame-time chart.
+// Draws frames: as a chart of their lengths, or in a slim lane as one row of boxes.
 #include <fmt/core.h>
 
 #include <cmath>
 
+#include "analysis/spans/frame_name.h"
 #include "base/text.h"
+#include "report/words.h"
 #include "timeline/paint.h"
 
 namespace stallscope::timeline {
@@ -37,22 +39,24 @@ void PaintDroppedMarker(Point middle, Canvas& canvas) {
 
 class ChartPainter {
  public:
-  ChartPainter(const View& view, const Placed& place, Canvas& canvas)
+  ChartPainter(const View& view, const Lane& lane, TimeRange range, Box box, bool is_flat, Canvas& canvas)
       : view_(view),
         chart_(*view.chart()),
-        lane_(*place.lane),
+        lane_(lane),
         series_(chart_.series[lane_.id]),
         canvas_(canvas),
         theme_(ThemeFor(view.options.dark)),
-        box_{place.box.left, place.box.top + kMarkerHeight + 4, place.box.right, place.box.bottom - 1},
-        columns_{view.range(), std::max(1, static_cast<int>(std::lround(box_.width() * view.scale())))} {}
+        is_flat_(is_flat),
+        box_{box.left, box.top + (is_flat ? 1 : kMarkerHeight + 3), box.right,
+             box.bottom - (is_flat ? 2.0F : 1.0F)},
+        columns_{range, std::max(1, static_cast<int>(std::lround(box_.width() * view.scale())))} {}
 
   void Paint() {
     for (const Band& band : lane_.bands) {
       last_marker_ = -box_.right;
       ForEachPiece(band.track, columns_, [&](const Piece& piece) { PaintPiece(band, piece); });
     }
-    for (float x = box_.left; series_.line > 0 && x < box_.right; x += 8) {
+    for (float x = box_.left; !is_flat_ && series_.line > 0 && x < box_.right; x += 8) {
       const float y = YOf(series_.line);
       canvas_.Add({{x, y - 1, std::min(x + 5, box_.right), y}, WithAlpha(theme_.text, 0.6F)});
     }
@@ -60,6 +64,7 @@ class ChartPainter {
 
  private:
   float YOf(Duration length) const {
+    if (is_flat_) return box_.top;
     const double share = std::min(1.0, static_cast<double>(length) / static_cast<double>(series_.ceiling));
     return box_.bottom - std::max(2.0F, std::round(static_cast<float>(share) * box_.height()));
   }
@@ -88,10 +93,11 @@ class ChartPainter {
       bar.right = std::min(box_.right, middle + 1);
     }
     PaintBar(bar, frame.status, theme_, canvas_);
-    if (frame.is_late() && HasRoomForMarker(marker)) PaintLateMarker({marker, bar.top - 2}, theme_, canvas_);
-    if (const PathArea* path = view_.frame_path(); path != nullptr && path->path.target.frame == number)
+    if (frame.is_late() && !is_flat_ && HasRoomForMarker(marker))
+      PaintLateMarker({marker, bar.top - 2}, theme_, canvas_);
+    if (const PathArea* path = view_.followed_path(); path != nullptr && path->path.target.frame == number)
       canvas_.Outline({bar.left + 1, bar.top + 1, bar.right - 1, bar.bottom - 1}, theme_.text, 1);
-    if (bar.width() >= 56) PaintLabel(number, bar);
+    if (bar.width() >= 56 && box_.height() >= 11) PaintLabel(number, bar);
   }
 
   // At the foot of the bar, or above it if the bar is too low. Either way clear of the line.
@@ -102,9 +108,13 @@ class ChartPainter {
     float y = bar.bottom - kLineHeight / 2;
     if (std::max(line, bar.top) > bar.bottom - kLineHeight)
       y = (line - bar.top > kLineHeight ? line : std::min(line, bar.top)) - kLineHeight / 2 - 1;
+    if (is_flat_) y = bar.middle();
     const Color color = y > bar.top ? ReadableOn(ColorOf(frame.status, theme_)) : theme_.faint_text;
     const std::string length = FormatDuration(frame.range.length());
-    const std::string whole = fmt::format("Frame {} · {}", number, length);
+    const std::string whole =
+        AreFramesNumbered(chart_.frames)
+            ? fmt::format("{} · {}", Capitalised(FrameName(view_.trace(), chart_.frames, number)), length)
+            : length;
     const bool is_beside_marker = frame.is_late() && y < bar.top;
     const float room = is_beside_marker ? bar.width() / 2 - 10 : bar.width() - 6;
     for (const std::string& text : {whole, length}) {
@@ -119,6 +129,7 @@ class ChartPainter {
   const FrameChart::Series& series_;
   Canvas& canvas_;
   const Theme& theme_;
+  const bool is_flat_;
   const Box box_;
   const Columns columns_;
   float last_marker_ = 0;
@@ -127,7 +138,11 @@ class ChartPainter {
 }  // namespace
 
 void PaintFrames(const View& view, const Placed& place, Canvas& canvas) {
-  ChartPainter(view, place, canvas).Paint();
+  ChartPainter(view, *place.lane, view.range(), place.box, !view.chart_height, canvas).Paint();
+}
+
+void PaintFrameBars(const View& view, const Lane& lane, TimeRange range, Box box, Canvas& canvas) {
+  ChartPainter(view, lane, range, box, false, canvas).Paint();
 }
 
 void PaintFrameLegend(const View& view, Box box, Canvas& canvas) {
@@ -147,7 +162,7 @@ void PaintFrameLegend(const View& view, Box box, Canvas& canvas) {
     canvas.Label({x + 14, y}, width + 1, NameOf(status), theme.faint_text, Font::kSmall);
     if (status == Frame::Status::kDropped) {
       PaintDroppedMarker({x + 5, y}, canvas);
-    } else if (status == Frame::Status::kLate) {
+    } else if (status == Frame::Status::kLate && view.chart_height) {
       PaintLateMarker({x + 5, y + kMarkerHeight / 2}, theme, canvas);
     } else {
       PaintBar({x, y - 5, x + 10, y + 5}, status, theme, canvas);
@@ -155,12 +170,11 @@ void PaintFrameLegend(const View& view, Box box, Canvas& canvas) {
   }
 }
 
-std::array<std::string, 2> FiguresOfFrames(const View& view, const Lane& lane) {
-  const FrameChart& chart = *view.chart();
+std::array<std::string, 2> FiguresOfFrames(const FrameChart& chart, const Lane& lane, TimeRange range) {
   std::array<size_t, Frame::kStatuses> counts{};
   Duration longest = 0;
   for (const Band& band : lane.bands) {
-    const Track::Span span = band.track.Within(view.range());
+    const Track::Span span = band.track.Within(range);
     counts[band.row] = span.count();
     if (span.count() == 0) continue;
     const Frame& frame = chart.frames.all[band.track.IdOf(chart.series[lane.id].Longest(band, span))];
@@ -172,7 +186,8 @@ std::array<std::string, 2> FiguresOfFrames(const View& view, const Lane& lane) {
   if (count(Frame::Status::kDropped) > 0)
     second +=
         fmt::format("{}{} dropped", second.empty() ? "" : " · ", FormatCount(count(Frame::Status::kDropped)));
-  return {fmt::format("{} frame{} · {} late", FormatCount(judged), judged == 1 ? "" : "s",
+  return {fmt::format("{} · {} late",
+                      Counted(judged, NounOf(chart.frames.streams[chart.series[lane.id].stream].unit)),
                       FormatCount(count(Frame::Status::kLate))),
           second};
 }

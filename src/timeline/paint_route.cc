@@ -1,4 +1,4 @@
-// Draws a frame's path over the lanes: a line along each lane that it stays in, and an arrow to the next.
+// Draws the followed path over the lanes: a line along each lane that it stays in, and an arrow to the next.
 #include <fmt/core.h>
 
 #include <cmath>
@@ -19,7 +19,7 @@ class RoutePainter {
       : view_(view),
         layout_(layout),
         canvas_(canvas),
-        path_(*view.frame_path()),
+        path_(*view.followed_path()),
         stops_(path_.route.stops),
         theme_(ThemeFor(view.options.dark)),
         color_(Mix(theme_.AccentOf(Tint::kPath), theme_.text, 0.3F)),
@@ -61,7 +61,7 @@ class RoutePainter {
 
   // Along the edge that hides nothing. At the edge of the scrolling part, if the lane is out of sight.
   float YOf(const Placed& place) const {
-    const float y = place.lane->kind == LaneKind::kThread ? place.box.top + 4 : place.box.bottom - 4;
+    const float y = place.lane->kind == LaneKind::kThread ? place.box.top + 2 : place.box.bottom - 3;
     return place.scrolls ? std::max(std::min(y, plot_.bottom - 2), layout_.scroll_top + 2) : y;
   }
 
@@ -160,7 +160,7 @@ class RoutePainter {
 }  // namespace
 
 void PaintRoute(const View& view, const Layout& layout, Canvas& canvas) {
-  if (view.frame_path() != nullptr) RoutePainter(view, layout, canvas).Paint();
+  if (view.followed_path() != nullptr) RoutePainter(view, layout, canvas).Paint();
 }
 
 }  // namespace stallscope::timeline

@@ -3,10 +3,15 @@
 #include <fmt/core.h>
 
 #include "analysis/basics/overview.h"
+#include "base/problem_titles.h"
 #include "base/text.h"
 #include "report/path_text.h"
 #include "report/words.h"
+#include "timeline/footer.h"
+#include "timeline/opening.h"
+#include "timeline/overview_strip.h"
 #include "timeline/svg.h"
+#include "timeline/time_text.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -15,26 +20,24 @@ constexpr float kCaptionHeight = 22;
 constexpr float kTallestUnasked = 4096;
 
 // A picture travels without the report, so it says what it shows and what was lost.
-Layer Caption(const View& view, const FontMetrics& metrics) {
+DrawList Caption(const View& view, const FontMetrics& metrics) {
   const Trace& trace = view.trace();
   const Theme& theme = ThemeFor(view.options.dark);
-  Layer layer{{0, view.height(), view.width(), view.height() + kCaptionHeight}};
+  Layer layer{{0, 0, view.width(), kCaptionHeight}};
   Canvas canvas(layer, metrics, 1);
   canvas.Add({layer.clip, theme.panel});
-  canvas.HorizontalLine(0, view.width(), view.height() + 1, theme.line);
+  canvas.HorizontalLine(0, view.width(), 1, theme.line);
   std::string problems;
   for (const Problem& problem : trace.problems.all())
-    problems +=
-        fmt::format("{}{}: {}", problems.empty() ? "" : " · ", problem.kind, FormatCount(problem.count));
+    problems += fmt::format("{}{}: {}", problems.empty() ? "" : " · ", TitleOfProblem(problem.kind),
+                            FormatCount(problem.count));
   const float room = problems.empty() ? view.width() - 16 : view.width() / 2 - 12;
-  canvas.Label(
-      {8, layer.clip.middle()}, room,
-      fmt::format("{} · {} from {} s · {}", NameOfTrace(trace), FormatDuration(view.range().length()),
-                  FormatSeconds(view.range().start - trace.info.origin()),
-                  view.is_focused() ? "the path's lanes" : fmt::format("level {}", view.level())),
-      theme.faint_text, Font::kSmall);
+  canvas.Label({8, layer.clip.middle()}, room,
+               fmt::format("{} · {} from {}", NameOfTrace(trace), FormatDuration(view.range().length()),
+                           TimeInView(view, view.range().start)),
+               theme.faint_text, Font::kSmall);
   canvas.Label({view.width() - 8, layer.clip.middle()}, room, problems, theme.alert, Font::kSmall, true);
-  return layer;
+  return {view.width(), kCaptionHeight, {std::move(layer)}};
 }
 
 Status AddFrames(const ViewRequest& request, View& view) {
@@ -42,11 +45,16 @@ Status AddFrames(const ViewRequest& request, View& view) {
   const Result<Frames> frames = FindFrames(trace, request.frames);
   if (!frames) return frames.error();
   view.SetChart(BuildFrameChart(*frames));
-  if (!request.frame) return Done{};
-  if (Status checked = CheckFrameNumber(trace, *frames, *request.frame); !checked) return checked;
-  const Explanation explanation =
-      frames->all[*request.frame].is_late() ? Explain(trace, *frames) : Explanation{};
-  ShowRequestedFrame(request, BuildFramePath(trace, *frames, *request.frame, &explanation), view);
+  if (request.frame) {
+    if (Status checked = CheckFrameNumber(trace, *frames, *request.frame); !checked) return checked;
+  }
+  const Explanation explanation = Explain(trace, *frames);
+  // A picture of one stretch is of those who were busy in it.
+  const bool is_of_stretch = !request.frame && view.range() != view.Whole();
+  view.SetOpening(is_of_stretch ? ChooseOpening(view.timeline(), {}, view.range())
+                                : ChooseOpening(view.timeline(), explanation));
+  if (request.frame)
+    ShowRequestedFrame(request, BuildFramePath(trace, *frames, *request.frame, &explanation), view);
   return Done{};
 }
 
@@ -59,7 +67,7 @@ void ShrinkToLanes(View& view) {
 
 void ShowRequestedFrame(const ViewRequest& request, std::shared_ptr<const PathArea> path, View& view) {
   const TimeRange asked = view.range();
-  view.ShowFrame(std::move(path));
+  view.FollowPath(std::move(path));
   if (request.from || request.to) view.Show(asked);
   if (request.level) view.SetLevel(*request.level);
   view.RevealCulprit();
@@ -77,7 +85,7 @@ Status ApplyRequest(const ViewRequest& request, View& view) {
     if (!range) return range.error();
     view.Show(range->ClippedTo(view.trace().info.range));
   }
-  view.SetLevel(request.level.value_or(view.OpeningLevel()));
+  request.level ? view.SetLevel(*request.level) : view.ShowOpening();
   return Done{};
 }
 
@@ -86,13 +94,15 @@ Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRe
   View view(BuildTimeline(std::move(trace)));
   view.options = {.dark = request.dark, .fit_heights = true};
   const auto width = static_cast<float>(request.width);
-  view.Resize(width, request.height ? static_cast<float>(*request.height) - kCaptionHeight : kTallestUnasked);
+  constexpr float kStripsHeight = kOverviewHeight + kFooterHeight + kCaptionHeight;
+  view.Resize(width, request.height ? static_cast<float>(*request.height) - kStripsHeight : kTallestUnasked);
   if (const Status applied = ApplyRequest(request.view, view); !applied) return applied.error();
   if (const Status added = AddFrames(request.view, view); !added) return added.error();
   if (!request.height) ShrinkToLanes(view);
-  DrawList list = Paint(view, metrics);
-  list.layers.push_back(Caption(view, metrics));
-  list.height += kCaptionHeight;
+  DrawList list = PaintOverview(view, metrics);
+  list.AddBelow(Paint(view, metrics));
+  list.AddBelow(PaintFooter(view, metrics, false));
+  list.AddBelow(Caption(view, metrics));
   return list;
 }
 
@@ -110,7 +120,7 @@ DrawList DrawFrameChart(View view, float width) {
 DrawList DrawFramePath(View view, std::shared_ptr<const PathArea> path, float width, float most_height) {
   view.options.fit_heights = true;
   view.Resize(width, most_height);
-  view.ShowFrame(std::move(path));
+  view.FollowPath(std::move(path));
   ShrinkToLanes(view);
   return Paint(view);
 }

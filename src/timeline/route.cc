@@ -59,6 +59,14 @@ std::optional<LaneKey> LaneOf(const Trace& trace, const PathSegment& segment) {
   return std::nullopt;
 }
 
+std::vector<ThreadId> ThreadsNamedBy(const Cause& cause) {
+  std::vector<ThreadId> threads{cause.thread};
+  if (cause.meanwhile) threads.push_back(cause.meanwhile->thread);
+  if (cause.spun_for) threads.push_back(cause.spun_for->thread);
+  std::ranges::copy(cause.Chain(), std::back_inserter(threads));
+  return threads;
+}
+
 Route BuildRoute(const Trace& trace, const CriticalPath& path, const Cause* cause) {
   Route route;
   std::map<LaneKey, Duration> times;
@@ -76,8 +84,11 @@ Route BuildRoute(const Trace& trace, const CriticalPath& path, const Cause* caus
   route.stops.Finish();
   if (cause != nullptr) route.culprit = FindCulprit(trace, path, *cause);
 
-  for (const ThreadId thread : {path.target.thread, cause == nullptr ? kNone<ThreadId> : cause->thread}) {
-    if (thread != kNone<ThreadId>) times[{LaneKind::kThread, Index(thread)}] = kMaxTime;
+  std::vector<ThreadId> named = cause == nullptr ? std::vector<ThreadId>() : ThreadsNamedBy(*cause);
+  named.insert(named.begin(), path.target.thread);
+  for (size_t i = named.size(); i-- > 0;) {
+    if (named[i] != kNone<ThreadId>)
+      times[{LaneKind::kThread, Index(named[i])}] = kMaxTime - static_cast<Duration>(i);
   }
   // A thread with a pixel or two of the path is not worth a lane.
   for (const auto& [lane, time] : times) {

@@ -1,4 +1,4 @@
-// Where a frame's path runs on the screen: which lane holds each stretch of it, and which stretches its
+// Where a path runs on the screen: which lane holds each stretch of it, and which stretches its
 // first cause speaks of.
 #pragma once
 
@@ -25,10 +25,13 @@ using LaneKey = std::pair<LaneKind, uint32_t>;  // With the id of the queue, dis
 // Nothing if the trace names no queue, display or thread for it.
 std::optional<LaneKey> LaneOf(const Trace& trace, const PathSegment& segment);
 
+// All whom its sentence speaks of. Some may be kNone.
+std::vector<ThreadId> ThreadsNamedBy(const Cause& cause);
+
 struct Route {
   Track stops;    // Each stay in one lane. This and the next have the first of their segments for an id.
   Track culprit;  // Empty for a frame that was not late.
-  std::vector<LaneKey> lanes;  // The dozen with the most of the path, and the culprit's.
+  std::vector<LaneKey> lanes;  // A dozen at most: the path's own thread, the cause's, and then by their time.
 };
 
 Route BuildRoute(const Trace& trace, const CriticalPath& path, const Cause* cause);

@@ -3,18 +3,23 @@
 #include <cmath>
 
 #include "timeline/axis.h"
-#include "timeline/chart_lanes.h"
+#include "timeline/loads.h"
+#include "timeline/opening.h"
 
 namespace stallscope::timeline {
 namespace {
 
 constexpr Duration kShortestRange = 100;
-constexpr int kAsyncLevel = 2;
+constexpr size_t kMostUnfoldedCpus = 8;
 
 }  // namespace
 
-View::View(std::shared_ptr<const Timeline> timeline) : timeline_(std::move(timeline)), range_(Whole()) {
-  SetLevel(OpeningLevel());
+View::View(std::shared_ptr<const Timeline> timeline)
+    : timeline_(std::move(timeline)), range_(Whole()), loads_(std::make_shared<Loads>(timeline_, range_)) {
+  for (const Area& area : timeline_->areas) {
+    if (IsOfCpus(area) && area.lanes.size() > kMostUnfoldedCpus) folded_.insert(&area);
+  }
+  ShowOpening();
 }
 
 TimeRange View::Whole() const {
@@ -30,8 +35,10 @@ void View::Resize(float width, float height, float scale) {
 }
 
 Box View::plot() const {
-  const float labels = std::min(220.0F, std::floor(width_ / 4));
-  const float figures = width_ >= 900 ? 196 : 0;
+  // Of what a window has beyond 1280 pixels, a little goes to longer names and fuller figures.
+  const float spare = std::clamp(width_ - 1280, 0.0F, 640.0F);
+  const float labels = std::floor(std::min(188 + spare / 10, width_ / 4));
+  const float figures = width_ >= 900 ? std::floor(128 + spare / 12) : 0;
   return {labels, kRulerHeight, std::max(labels + 1, width_ - figures), height_};
 }
 
@@ -85,94 +92,6 @@ void View::ScrollTo(float position) {
       std::clamp(position, 0.0F, std::max(0.0F, layout.scroll_height - (height_ - layout.scroll_top))));
 }
 
-// GPUView's levels, where zones count as profiled calls. A sample or a mark proves run time too.
-int View::LevelOf(const Lane& thread) const {
-  size_t zones = 0;
-  bool ran = false;
-  for (const Band& band : thread.bands) {
-    const size_t count = band.track.Within(range_).count();
-    zones += band.item == Item::kZone || band.item == Item::kCall ? count : 0;
-    ran = ran || count > 0;
-  }
-  if (zones >= 100) return 2;
-  if (thread.TrackOf(Item::kRun).BusyWithin(range_) >= range_.length() / 10) return 3;
-  if (zones > 0) return 4;
-  return ran ? 5 : 6;
-}
-
-void View::SetLevel(int level) {
-  level_ = std::clamp(level, kLowestLevel, kHighestLevel);
-  is_focused_ = false;
-  thread_shown_.assign(trace().threads.size(), false);
-  for (const Area& area : timeline_->areas) {
-    for (const Lane& lane : area.lanes) {
-      if (lane.kind == Lane::Kind::kThread) thread_shown_[lane.id] = LevelOf(lane) <= level_;
-    }
-  }
-  ScrollTo(scroll_);
-}
-
-int View::OpeningLevel() const {
-  constexpr size_t kBusiest = 3;
-  const bool has_runs = trace().FindMissing(Data::kSwitches) == nullptr;
-  std::vector<std::pair<Duration, int>> threads;
-  for (const Area& area : timeline_->areas) {
-    for (const Lane& lane : area.lanes) {
-      if (lane.kind != Lane::Kind::kThread) continue;
-      Duration weight = lane.TrackOf(Item::kRun).BusyWithin(range_);
-      for (const Band& band : lane.bands)
-        weight += has_runs ? 0 : static_cast<Duration>(band.track.Within(range_).count());
-      if (weight > 0) threads.emplace_back(weight, LevelOf(lane));
-    }
-  }
-  std::ranges::sort(threads, std::greater());
-  int level = trace().async_zones.empty() ? kLowestLevel : kAsyncLevel;
-  for (size_t i = 0; i < std::min(threads.size(), kBusiest) && threads[i].first >= threads[0].first / 4;
-       ++i) {
-    level = std::max(level, threads[i].second);
-  }
-  return level;
-}
-
-bool View::IsShown(const Lane& lane) const {
-  if (is_focused_ && lane.kind != Lane::Kind::kPath) {
-    const PathArea& path = *frame_path();
-    if (lane.kind != Lane::Kind::kFrames)
-      return std::ranges::count(path.route.lanes, LaneKey{lane.kind, lane.id}) > 0;
-    return chart_->series[lane.id].stream == chart_->frames.all[path.path.target.frame.value_or(0)].stream;
-  }
-  if (lane.kind == Lane::Kind::kChart)
-    return (shown_charts & BitOf(timeline_->charts[lane.id]->series().kind)) != 0;
-  if (lane.kind == Lane::Kind::kAsync) return level_ >= kAsyncLevel;
-  if (lane.kind != Lane::Kind::kThread || thread_shown_[lane.id]) return true;
-  return std::ranges::any_of(
-      paths_, [&](const auto& path) { return path->thread_colors.contains(static_cast<ThreadId>(lane.id)); });
-}
-
-void View::ToggleFold(const Area& area) {
-  if (folded_.erase(&area) == 0) folded_.insert(&area);
-  ScrollTo(scroll_);
-}
-
-void View::BringIntoView(const Area& area, const Lane* lane) {
-  const auto find = [&](const Layout& layout) {
-    return std::ranges::find_if(
-        layout.placed, [&](const Placed& place) { return place.area == &area && place.lane == lane; });
-  };
-  if (lane != nullptr) folded_.erase(&area);
-  Layout layout = Arrange();
-  for (int level = level_; find(layout) == layout.placed.end(); ++level) {
-    if (level > kHighestLevel) return;
-    SetLevel(level);
-    layout = Arrange();
-  }
-  const Placed& place = *find(layout);
-  if (!place.scrolls) return;
-  const float above = place.box.top - (lane == nullptr ? 0 : kHeadingHeight) - layout.scroll_top;
-  const float below = place.box.bottom - height_;
-  if (above < 0 || below > 0) ScrollTo(scroll_ + above);
-}
-
 void View::AddPath(std::shared_ptr<const PathArea> path) {
   const PathTarget target = path->path.target;
   const auto same =
@@ -184,39 +103,53 @@ void View::AddPath(std::shared_ptr<const PathArea> path) {
 }
 
 void View::SetChart(std::shared_ptr<const FrameChart> chart) {
-  if (const PathArea* path = frame_path()) RemovePath(*path);
+  if (followed_ != nullptr) RemovePath(*followed_);
+  if (opening_) opening_ = std::make_shared<Opening>(Opening{opening_->lanes});
   if (chart_ && selected_ && selected_->place.area == &chart_->area) selected_.reset();
   if (chart_) folded_.erase(&chart_->area);
   chart_ = std::move(chart);
   ScrollTo(scroll_);
 }
 
-void View::ShowFrame(std::shared_ptr<const PathArea> path) {
-  if (const PathArea* old = frame_path()) RemovePath(*old);
-  const PathArea& shown = *paths_.emplace_back(std::move(path));
+void View::Follow(std::shared_ptr<const PathArea> path) {
+  if (followed_ != nullptr) RemovePath(*followed_);
+  followed_ = paths_.emplace_back(std::move(path)).get();
+}
+
+void View::FollowPath(std::shared_ptr<const PathArea> path) {
+  Follow(std::move(path));
   is_focused_ = true;
-  ShowWithMargin(shown.path.target.range);
+  revealed_.clear();
+  ShowWithMargin(followed_->path.target.range);
   ScrollTo(0);
   RevealCulprit();
 }
 
+bool View::FollowsOpening() const {
+  return followed_ != nullptr && opening_ && followed_ == opening_->path.get();
+}
+
+void View::LeavePath() {
+  is_focused_ = false;
+  if (followed_ != nullptr && !FollowsOpening()) RemovePath(*followed_);
+  if (followed_ == nullptr && opening_ && opening_->path) Follow(opening_->path);
+  ScrollTo(scroll_);
+}
+
 void View::RevealCulprit() {
-  const PathArea* path = frame_path();
+  const PathArea* path = followed_;
   if (path == nullptr || path->route.culprit.empty()) return;
   const Track& culprit = path->route.culprit;
   const PathSegment& segment = path->path.segments[culprit.IdOf(culprit.Longest({0, culprit.size()}))];
   if (const std::optional<LaneKey> lane = LaneOf(trace(), segment)) RevealLane(*lane);
 }
 
-const PathArea* View::frame_path() const {
-  const auto found =
-      std::ranges::find_if(paths_, [](const auto& path) { return path->path.target.frame.has_value(); });
-  return found == paths_.end() ? nullptr : found->get();
-}
-
 void View::RemovePath(const PathArea& path) {
   if (selected_ && selected_->place.path == &path) selected_.reset();
-  if (&path == frame_path()) is_focused_ = false;
+  if (&path == followed_) {
+    followed_ = nullptr;
+    is_focused_ = false;
+  }
   folded_.erase(&path.area);
   std::erase_if(paths_, [&](const auto& other) { return other.get() == &path; });
   ScrollTo(scroll_);
@@ -224,6 +157,9 @@ void View::RemovePath(const PathArea& path) {
 
 void View::Select(const std::optional<Hit>& hit) {
   selected_ = hit && hit->item ? hit : std::nullopt;
+  if (hit && !hit->item && hit->on_label && hit->place.lane != nullptr &&
+      hit->place.lane->kind == LaneKind::kThread)
+    selected_ = Hit{hit->place, Item::kThread, hit->place.lane->id, true};
   if (!selected_ || selected_->item != Item::kLink) return;
   const PathLink& link = selected_->place.path->path.links[selected_->id];
   Reveal({link.from, link.to});

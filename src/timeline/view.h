@@ -2,17 +2,22 @@
 // each lane is. The viewer passes input here and paints what paint.h makes of it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 
 #include "timeline/frame_chart.h"
+#include "timeline/stack_rows.h"
 
 namespace stallscope::timeline {
 
 inline constexpr int kLowestLevel = 1;
 inline constexpr int kHighestLevel = 6;
-inline constexpr float kRulerHeight = 30;
-inline constexpr float kHeadingHeight = 20;
+inline constexpr float kRulerHeight = 22;
+inline constexpr float kHeadingHeight = 18;
+
+class Loads;
+struct Opening;
 
 // A lane, or with no lane an area's heading.
 struct Placed {
@@ -22,6 +27,8 @@ struct Placed {
   Box box;
   size_t rows = 0;  // Of packets or zones.
   bool scrolls = false;
+  size_t thin_rows = 0;      // The deepest of a thread's rows, which are too low for labels.
+  bool is_headless = false;  // Its area has no heading, so its label names the area too.
 
   Box BoxOf(const Band& band) const;
 };
@@ -30,16 +37,27 @@ struct Layout {
   std::vector<Placed> placed;  // Top to bottom, those scrolled out of sight included.
   float scroll_top = 0;        // Where the fixed part ends.
   float scroll_height = 0;     // Of all that scrolls.
+  // A heading that has scrolled away stays over its lanes, until the next area pushes it out.
+  std::optional<Placed> pinned;
 
   const Placed* Find(LaneKey key) const;
   const Placed* FindThread(ThreadId thread) const { return Find({LaneKind::kThread, Index(thread)}); }
 };
 
 struct Hit {
+  enum class Button : uint8_t { kNone, kThreadsOfArea, kRowsOfLane };
+
   Placed place;
   std::optional<Item> item;  // Nothing: the lane's background.
   uint32_t id = 0;
   bool on_label = false;
+  Time ts = kNoTime;  // Under the mouse.
+  Button button = Button::kNone;
+};
+
+struct ThreadCount {
+  size_t hidden = 0;
+  size_t all = 0;
 };
 
 // Of an Item::kWait: from the end of the run before to the start of the run after, or to the thread's end.
@@ -83,6 +101,9 @@ class View {
   float XOf(Time ts) const;
   Time TimeAt(float x) const;
 
+  TimeRange Whole() const;
+  const Loads& loads() const { return *loads_; }
+
   // Each keeps the range inside the trace.
   TimeRange range() const { return range_; }
   void Show(TimeRange range);
@@ -102,15 +123,34 @@ class View {
   void ScrollTo(float position);
 
   // Which threads a level shows depends on the range, but is worked out only here, so that zooming
-  // never moves the lanes.
+  // never moves the lanes. While a short list is shown, the next level is the first to add to it.
   int level() const { return level_; }
   void SetLevel(int level);
   // The lowest that shows the busiest threads in view.
   int OpeningLevel() const;
 
+  // Puts its processes first at every level. Unless a level has been set, it also shows only its lanes.
+  void SetOpening(std::shared_ptr<const Opening> opening);
+  const Opening* opening() const { return opening_.get(); }  // Null until one is set.
+  // Goes back to its lanes, or without one to the OpeningLevel.
+  void ShowOpening();
+  bool shows_opening() const { return shows_opening_; }
+
+  ThreadCount CountThreads(const Area& area) const;
+  // Shows all of one process's threads, or takes that back.
+  void ToggleThreads(const Area& area);
+  bool HasRevealed(const Area& area) const;
+  // In a short list, a thread's deep rows are thin until it is expanded.
+  bool IsExpanded(const Lane& lane) const { return expanded_.contains(&lane); }
+  void ToggleRows(const Lane& lane);
+
   bool IsFolded(const Area& area) const { return folded_.contains(&area); }
   void ToggleFold(const Area& area);
-  // Raises the level, unfolds and scrolls as far as it takes to show a lane, or with none the area's heading.
+  // For a saved view.
+  std::vector<std::string> FoldedTitles() const;
+  void SetFoldedTitles(const std::vector<std::string>& titles);
+  // Unfolds and scrolls as far as it takes to show a lane, or with none the area's heading. A level that was
+  // set is raised; any other list just gains the lane.
   void BringIntoView(const Area& area, const Lane* lane);
 
   // A path's threads are shown at every level.
@@ -122,11 +162,17 @@ class View {
   const std::shared_ptr<const FrameChart>& chart() const { return chart_; }
   void SetChart(std::shared_ptr<const FrameChart> chart);
 
-  // Goes to a frame's path, which replaces that of any other frame. Until a level is set or the path is
-  // removed, only the lanes that it runs through are shown, so that its arrows fit on the screen.
-  void ShowFrame(std::shared_ptr<const PathArea> path);
-  const PathArea* frame_path() const;  // Null if there is none.
-  // Scrolls to the lane of what made that frame late.
+  // Goes to the path of a frame, a stall or a command, which replaces the one followed before. Until a level
+  // is set or the path is removed, only the lanes that it runs through are shown, with arrows between them.
+  void FollowPath(std::shared_ptr<const PathArea> path);
+  const PathArea* followed_path() const { return followed_; }  // Null if there is none.
+  void ShowFrame(std::shared_ptr<const PathArea> path) { FollowPath(std::move(path)); }
+  const PathArea* frame_path() const { return followed_; }
+  // Removes it, unless it is the opening's own.
+  void LeavePath();
+  // Goes back to its lanes, or where it is the opening's own or there is none, to the opening's.
+  void ShowShortList();
+  // Scrolls to the lane of what made it late.
   void RevealCulprit();
   bool is_focused() const { return is_focused_; }
 
@@ -145,13 +191,19 @@ class View {
   std::set<DisplayId> vsync_lines;
   unsigned shown_charts = 0;                           // A bit for each ChartKind.
   std::pair<const Area*, const Lane*> search_match{};  // Whose label a search matched last.
-  float chart_height = 62;                             // Of the first stream.
+  StackRows stacks;
+  std::optional<float> chart_height;  // For a picture of the frame chart alone: of its first stream.
 
  private:
-  TimeRange Whole() const;
   int LevelOf(const Lane& thread) const;
+  void ApplyLevel(int level);
   bool IsShown(const Lane& lane) const;
+  bool IsOnFollowedPath(const Lane& lane) const;
+  size_t RankOf(const Lane& lane) const;
+  bool FollowsOpening() const;
+  void Follow(std::shared_ptr<const PathArea> path);
   void Place(const Area& area, const PathArea* path, std::vector<Placed>& placed) const;
+  std::vector<Placed> PlaceProcesses() const;
   void Reveal(std::initializer_list<ThreadId> threads);
   void RevealLane(LaneKey key);
 
@@ -161,12 +213,20 @@ class View {
   float scale_ = 1;
   TimeRange range_;
   float scroll_ = 0;
+  std::shared_ptr<const Loads> loads_;
   int level_ = kLowestLevel;
+  bool level_was_set_ = false;
   std::vector<bool> thread_shown_;
+  std::shared_ptr<const Opening> opening_;
+  std::map<LaneKey, size_t> ranks_;  // Of the opening's lanes.
+  bool shows_opening_ = false;
+  std::set<const Lane*> revealed_;  // Shown besides, until another list is chosen.
+  std::set<const Lane*> expanded_;
   std::set<const Area*> folded_;
   std::vector<std::shared_ptr<const PathArea>> paths_;
-  std::shared_ptr<const FrameChart> chart_;
+  const PathArea* followed_ = nullptr;  // One of those.
   bool is_focused_ = false;
+  std::shared_ptr<const FrameChart> chart_;
   std::optional<Hit> selected_;
 };
 

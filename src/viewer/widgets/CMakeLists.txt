@@ -4,5 +4,6 @@ target_sources(stallscope_viewer PRIVATE
   rasterizer.cc
   rich_text.cc
   time_input.cc
+  timeline_strips.cc
   timeline_widget.cc
 )

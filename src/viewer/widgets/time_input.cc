@@ -15,7 +15,7 @@ bool ApplyTimeKey(const QKeyEvent& event, timeline::View& view) {
   }
   if (event.key() != Qt::Key_Escape) return false;
   if (!view.selected_range && !view.selected() && !view.highlight) {
-    if (const timeline::PathArea* path = view.frame_path()) view.RemovePath(*path);
+    view.LeavePath();
     view.ShowAll();
   }
   view.selected_range.reset();

@@ -9,9 +9,10 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "timeline/chart_lanes.h"
 #include "timeline/paint.h"
+#include "timeline/pointing.h"
 #include "viewer/widgets/time_input.h"
+#include "viewer/widgets/timeline_strips.h"
 
 namespace stallscope::viewer {
 namespace {
@@ -20,22 +21,17 @@ using timeline::Hit;
 using timeline::Item;
 using timeline::View;
 
-constexpr int kTimeSteps = 1 << 28;  // Of the horizontal scroll bar, which counts in ints.
-constexpr float kLineStep = 28;
+constexpr float kLineStep = 23;
 
 bool IsClickable(const Hit& hit) {
-  return hit.place.lane == nullptr || hit.item == Item::kJob || hit.item == Item::kPacket ||
-         hit.item == Item::kFlip || hit.item == Item::kLink || hit.item == Item::kMark ||
-         hit.item == Item::kFrame;
+  return hit.place.lane == nullptr || hit.button != Hit::Button::kNone ||
+         (hit.item && hit.item != Item::kWait);
 }
 
-timeline::Tooltip TooltipAt(const View& view, timeline::Point point) {
-  const std::optional<Hit> hit = view.HitTest(point);
-  if (!hit) return {};
-  const timeline::Lane* lane = hit->place.lane;
-  const bool is_on_chart =
-      lane != nullptr && lane->kind == timeline::Lane::Kind::kChart && hit->place.box.Contains(point);
-  return is_on_chart ? timeline::TooltipOfChart(view, *lane, point.x) : timeline::TooltipOf(view, *hit);
+void SetStacks(ThreadId thread, timeline::StackRows::Mode mode, View& view) {
+  view.stacks.Set(thread, mode);
+  if (view.selected() && view.selected()->item == Item::kStackBar) view.Select({});
+  view.ScrollTo(view.scroll());
 }
 
 // A menu takes '&' as the mark of a shortcut.
@@ -45,9 +41,13 @@ QString MenuText(std::string_view text) {
 
 }  // namespace
 
-TimelineWidget::TimelineWidget() {
+TimelineWidget::TimelineWidget() : overview_(new OverviewStrip(*this)), footer_(new FooterStrip(*this)) {
+  overview_->setObjectName("overview");
+  footer_->setObjectName("footer");
   setFrameShape(QFrame::NoFrame);
-  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
+  setViewportMargins(0, static_cast<int>(timeline::kOverviewHeight), 0,
+                     static_cast<int>(timeline::kFooterHeight));
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
   setContextMenuPolicy(Qt::PreventContextMenu);  // The right button also drags, so the menu opens on release.
   viewport()->setMouseTracking(true);
@@ -68,41 +68,27 @@ void TimelineWidget::FitView() {
 void TimelineWidget::Change(const std::function<void(View&)>& change) {
   if (view_) {
     change(*view_);
-    SyncScrollBars();
+    SyncScrollBar();
   }
-  viewport()->update();
+  for (QWidget* part : {overview_, viewport(), footer_}) part->update();
   if (on_changed) on_changed();
 }
 
-void TimelineWidget::SyncScrollBars() {
+void TimelineWidget::SyncScrollBar() {
   syncing_ = true;
-  const auto set = [](QScrollBar* bar, double whole, double page, double position) {
-    bar->setRange(0, static_cast<int>(std::max(0.0, whole - page)));
-    bar->setPageStep(std::max(1, static_cast<int>(page)));
-    bar->setSingleStep(std::max(1, static_cast<int>(page / 10)));
-    bar->setValue(static_cast<int>(position));
-    bar->setEnabled(bar->maximum() > 0);
-  };
   const timeline::Layout layout = view_->Arrange();
-  set(verticalScrollBar(), layout.scroll_height, view_->height() - layout.scroll_top, view_->scroll());
-  const TimeRange whole = view_->trace().info.range;
-  const double steps = kTimeSteps / static_cast<double>(std::max<Duration>(1, whole.length()));
-  set(horizontalScrollBar(), kTimeSteps,
-      std::min<double>(kTimeSteps, static_cast<double>(view_->range().length()) * steps + 1),
-      static_cast<double>(view_->range().start - whole.start) * steps);
+  const float page = view_->height() - layout.scroll_top;
+  QScrollBar* bar = verticalScrollBar();
+  bar->setRange(0, static_cast<int>(std::max(0.0F, layout.scroll_height - page)));
+  bar->setPageStep(std::max(1, static_cast<int>(page)));
+  bar->setSingleStep(static_cast<int>(kLineStep));
+  bar->setValue(static_cast<int>(view_->scroll()));
+  bar->setEnabled(bar->maximum() > 0);
   syncing_ = false;
 }
 
-void TimelineWidget::scrollContentsBy(int dx, int dy) {
-  if (syncing_) return;
-  Change([&](View& view) {
-    const TimeRange whole = view.trace().info.range;
-    const Time start =
-        whole.start + static_cast<Duration>(static_cast<double>(whole.length()) *
-                                            (horizontalScrollBar()->value() + 0.5) / kTimeSteps);
-    if (dx != 0) view.Show({start, start + view.range().length()});
-    if (dy != 0) view.ScrollTo(static_cast<float>(verticalScrollBar()->value()));
-  });
+void TimelineWidget::scrollContentsBy(int /*dx*/, int /*dy*/) {
+  if (!syncing_) Change([&](View& view) { view.ScrollTo(static_cast<float>(verticalScrollBar()->value())); });
 }
 
 void TimelineWidget::paintEvent(QPaintEvent* /*event*/) {
@@ -114,6 +100,10 @@ void TimelineWidget::paintEvent(QPaintEvent* /*event*/) {
 }
 
 void TimelineWidget::resizeEvent(QResizeEvent* /*event*/) {
+  const QRect lanes = viewport()->geometry();
+  overview_->setGeometry(lanes.left(), 0, lanes.width(), lanes.top());
+  footer_->setGeometry(lanes.left(), lanes.bottom() + 1, lanes.width(),
+                       static_cast<int>(timeline::kFooterHeight));
   Change([this](View&) { FitView(); });
 }
 
@@ -186,12 +176,17 @@ void TimelineWidget::mouseReleaseEvent(QMouseEvent* event) {
 void TimelineWidget::Click(timeline::Point point) {
   Change([&](View& view) {
     const std::optional<Hit> hit = view.HitTest(point);
+    if (hit && hit->button == Hit::Button::kThreadsOfArea) return view.ToggleThreads(*hit->place.area);
+    if (hit && hit->button == Hit::Button::kRowsOfLane) return view.ToggleRows(*hit->place.lane);
+    if (hit && hit->item == Item::kStackToggle)
+      return SetStacks(static_cast<ThreadId>(hit->place.lane->id),
+                       static_cast<timeline::StackRows::Mode>(hit->id), view);
     if (hit && hit->place.lane == nullptr) return view.ToggleFold(*hit->place.area);
     view.selected_range.reset();
     view.search_match = {};
     if (hit && hit->item == Item::kFrame) return on_frame_wanted(hit->id);
     if (hit && hit->item && view.selected() && view.selected()->id == hit->id) {
-      // Clicking it again is news too: it brings back a window of details that was closed.
+      // Clicking it again is news too: it brings its details back to the front.
       view.Select({});
       if (on_changed) on_changed();
     }
@@ -202,8 +197,7 @@ void TimelineWidget::Click(timeline::Point point) {
 void TimelineWidget::ShowMenu(timeline::Point point, QPoint global) {
   const std::optional<Hit> hit = view_->HitTest(point);
   const std::optional<TimeRange> range = view_->selected_range;
-  Change([](View& view) { view.selected_range.reset(); });
-  if (!hit || !on_path_wanted) return;
+  if (!on_path_wanted || (!hit && !range)) return;
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
   // The menu outlives this call, and a load may finish while it is open.
@@ -213,30 +207,43 @@ void TimelineWidget::ShowMenu(timeline::Point point, QPoint global) {
       Change([&](View& view) { return &view.timeline() == timeline ? act(view) : void(); });
     });
   };
+  if (range) {
+    add("Zoom to the Selection", &View::ShowSelection);
+    add("Clear the Selection", [](View& view) { view.selected_range.reset(); });
+    menu->addSeparator();
+  }
+  if (hit) FillMenu(*hit, *menu, add);
+  menu->popup(global);
+}
+
+void TimelineWidget::FillMenu(const Hit& hit, QMenu& menu, const AddCommand& add) {
   const Trace& trace = view_->trace();
-  if (hit->item == Item::kZone) {
-    const PathTarget target = TargetOf(trace, static_cast<ZoneId>(hit->id));
+  const std::optional<TimeRange> range = view_->selected_range;
+  if (hit.item == Item::kZone) {
+    const PathTarget target = TargetOf(trace, static_cast<ZoneId>(hit.id));
     add("Calculate Critical Path for " + MenuText(trace.ZoneName(target.zone)),
         [=, this](View&) { on_path_wanted(target); });
     add("Zoom to This Zone", [=](View& view) { view.ShowWithMargin(target.range); });
   }
-  if (hit->place.lane != nullptr && hit->place.lane->kind == timeline::Lane::Kind::kThread) {
-    const PathTarget target{static_cast<ThreadId>(hit->place.lane->id), range.value_or(view_->range())};
+  if (hit.place.lane != nullptr && hit.place.lane->kind == timeline::Lane::Kind::kThread) {
+    const PathTarget target{static_cast<ThreadId>(hit.place.lane->id), range.value_or(view_->range())};
     add(QString("Calculate Critical Path of This Thread over the ") + (range ? "Selection" : "View"),
         [=, this](View&) { on_path_wanted(target); });
   }
+  if (hit.item == Item::kWait) {
+    const auto thread = static_cast<ThreadId>(hit.place.lane->id);
+    const PathTarget target{thread, timeline::RangeOfWait(trace, thread, hit.id)};
+    add("Calculate Critical Path of This Wait", [=, this](View&) { on_path_wanted(target); });
+  }
   for (const auto& path : view_->paths()) {
-    if (path.get() != hit->place.path) continue;
+    if (path.get() != hit.place.path) continue;
     add("Zoom to This Path", [=](View& view) { view.ShowWithMargin(path->path.target.range); });
     add("Remove This Path", [=](View& view) { view.RemovePath(*path); });
   }
-  if (view_->is_focused())
-    add("Show All Lanes of This Level", [](View& view) { view.SetLevel(view.level()); });
-  menu->addSeparator();
-  const timeline::Area* area = hit->place.area;
+  menu.addSeparator();
+  const timeline::Area* area = hit.place.area;
   add((view_->IsFolded(*area) ? "Show " : "Hide ") + MenuText(area->title),
       [=](View& view) { view.ToggleFold(*area); });
-  menu->popup(global);
 }
 
 bool TimelineWidget::viewportEvent(QEvent* event) {
@@ -244,7 +251,7 @@ bool TimelineWidget::viewportEvent(QEvent* event) {
     Change([](View& view) { view.tracked.reset(); });
   if (event->type() != QEvent::ToolTip || !view_) return QAbstractScrollArea::viewportEvent(event);
   const auto* help = static_cast<QHelpEvent*>(event);
-  ShowTooltip(TooltipAt(*view_, PointOf(help->pos())), view_->options.dark, *help, *viewport());
+  ShowTooltip(timeline::TooltipAt(*view_, PointOf(help->pos())), view_->options.dark, *help, *viewport());
   return true;
 }
 

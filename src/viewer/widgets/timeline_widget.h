@@ -1,4 +1,5 @@
-// Shows a timeline::View and passes the mouse and the keys for moving on to it.
+// Shows a timeline::View, between its overview and its footer, and passes the mouse and the keys for moving
+// on to it.
 #pragma once
 
 #include <QAbstractScrollArea>
@@ -7,6 +8,8 @@
 
 #include "timeline/view.h"
 #include "viewer/widgets/rasterizer.h"
+
+class QMenu;
 
 namespace stallscope::viewer {
 
@@ -24,6 +27,7 @@ class TimelineWidget : public QAbstractScrollArea {
   std::function<void()> on_changed;
   std::function<void(const PathTarget&)> on_path_wanted;
   std::function<void(size_t)> on_frame_wanted;
+  std::function<void(size_t)> on_stall_wanted;  // Into the frames of the opening's stalls.
   bool tracks_mouse = false;
 
  protected:
@@ -46,12 +50,17 @@ class TimelineWidget : public QAbstractScrollArea {
     bool moved = false;
   };
 
+  using AddCommand = std::function<void(const QString&, const std::function<void(timeline::View&)>&)>;
+
   void FitView();
-  void SyncScrollBars();
+  void SyncScrollBar();
   void Click(timeline::Point point);
   void ShowMenu(timeline::Point point, QPoint global);
+  void FillMenu(const timeline::Hit& hit, QMenu& menu, const AddCommand& add);
 
   std::optional<timeline::View> view_;
+  QWidget* overview_;
+  QWidget* footer_;
   Rasterizer rasterizer_;
   std::optional<Drag> drag_;
   bool syncing_ = false;

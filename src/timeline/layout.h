@@ -1,0 +1,23 @@
+// What the placing of lanes, their painting and the mouse must agree on.
+#pragma once
+
+#include "timeline/view.h"
+
+namespace stallscope::timeline {
+
+// A lower lane has no room for text.
+inline constexpr float kLineHeight = 12;
+
+// With the rows that it has in `place`.
+float NaturalHeightOf(const View& view, const Placed& place);
+
+// Makes `fixed` as low as `room` if it can: headings go first, and then the lanes get lower. What is still
+// higher than `most` together is marked as scrolling.
+void SqueezeFixedPart(const View& view, std::vector<Placed>& fixed, float room, float most);
+
+// At the right of a process's heading: "12 more threads". Empty if there is no such button.
+std::string TextOfThreadsButton(const View& view, const Area& area);
+// Under the label of a thread that has thin rows, or was expanded.
+std::optional<Box> BoxOfRowsButton(const View& view, const Placed& place);
+
+}  // namespace stallscope::timeline
