@@ -305,9 +305,10 @@ LoadResult ImportTrace(const std::vector<InputFile>& files, const ProgressCallba
   } catch (const std::bad_alloc&) {
     const bool has_range = part.from || part.to;
     if (!loads_in_parts || !part.only_if_too_large || !has_range) {
-      const char* const advice = has_range
-                                     ? "choose less of it with --from and --to"
-                                     : "open a part of it with --from and --to, such as --from 0s --to 10s";
+      const char* const advice =
+          has_range
+              ? "choose less of it with --from and --to"
+              : "open a part of it with --from and --to, as in \"stallscope view FILE --from 0s --to 10s\"";
       return Error{fmt::format("{}: there is not enough memory to load it{}{}", files.front().name,
                                loads_in_parts ? "; " : "", loads_in_parts ? advice : "")};
     }

@@ -12,7 +12,7 @@ namespace stallscope::stacks {
 namespace {
 
 constexpr const char* kHowToSample =
-    "On Linux, record with \"stallscope record\" and a --sample-rate above 0. On Windows, use \"wpr -start "
+    "On Linux, record with \"stallscope record\", and leave its sampling on. On Windows, use \"wpr -start "
     "CPU\", "
     "or xperf with \"-on PROC_THREAD+LOADER+PROFILE -stackwalk Profile\".";
 

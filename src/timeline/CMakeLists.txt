@@ -1,7 +1,7 @@
 stallscope_layer(timeline
   SOURCES
     async_lanes.cc buckets.cc
-    hit.cc task_label.cc time_text.cc
+    hit.cc task_label.cc time_text.cc tooltip_gpu.cc tooltip_paths.cc tooltip_threads.cc
     axis.cc canvas.cc chart_lanes.cc event_lines.cc figures.cc frame_chart.cc gpu_lanes.cc item_style.cc lanes.cc
     layout.cc overlay.cc paint.cc paint_frames.cc paint_route.cc picture.cc route.cc ruler.cc search.cc staircase.cc
     draw_list.cc footer.cc lane_geometry.cc loads.cc opening.cc overview_strip.cc paint_margins.cc pointing.cc
@@ -9,6 +9,6 @@ stallscope_layer(timeline
     svg.cc theme.cc tooltip.cc track.cc view.cc
   USES analysis report)
 
-stallscope_test(timeline SOURCES frames_test.cc timeline_test.cc LINK stallscope::timeline)
+stallscope_test(timeline SOURCES frames_test.cc labels_test.cc timeline_test.cc LINK stallscope::timeline)
 
 add_subdirectory(concurrency)

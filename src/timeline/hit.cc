@@ -1,10 +1,17 @@
 #include "timeline/hit.h"
 
 namespace stallscope::timeline {
+namespace {
+
+TimeRange PixelAround(Time ts, double nanoseconds_per_pixel) {
+  const auto half = static_cast<Duration>(nanoseconds_per_pixel / 2);
+  return {ts - half, ts + half + 1};
+}
+
+}  // namespace
 
 std::optional<size_t> FindAtPixel(const Track& track, Time ts, double nanoseconds_per_pixel, double reach) {
-  const auto half = static_cast<Duration>(nanoseconds_per_pixel / 2);
-  const TimeRange pixel{ts - half, ts + half + 1};
+  const TimeRange pixel = PixelAround(ts, nanoseconds_per_pixel);
   const auto [first, last] = track.Within(pixel);
   const auto time_in_pixel = [&](size_t index) { return track.RangeOf(index).ClippedTo(pixel).length(); };
   if (first < last) {
@@ -13,7 +20,18 @@ std::optional<size_t> FindAtPixel(const Track& track, Time ts, double nanosecond
     const size_t shown = std::ranges::max({first, inner, last - 1}, {}, time_in_pixel);
     if (time_in_pixel(shown) > 0) return shown;
   }
-  return track.Find(ts, std::max(half, static_cast<Duration>(reach * nanoseconds_per_pixel)));
+  return track.Find(ts, static_cast<Duration>(std::max(reach, 0.5) * nanoseconds_per_pixel));
+}
+
+size_t RunAtPixel(const Cpu& cpu, Time ts, double nanoseconds_per_pixel) {
+  const TimeRange pixel = PixelAround(ts, nanoseconds_per_pixel);
+  std::pair<Duration, size_t> most{0, cpu.RunNumberAt(ts)};
+  for (size_t number = cpu.RunNumberAt(pixel.start), last = cpu.RunNumberAt(pixel.end - 1); number <= last;
+       ++number) {
+    const Duration time = cpu.RunAt(number).range.ClippedTo(pixel).length();
+    if (time > most.first) most = {time, number};
+  }
+  return most.second;
 }
 
 }  // namespace stallscope::timeline

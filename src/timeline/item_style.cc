@@ -1,12 +1,15 @@
 // How each kind of item looks.
 #include <fmt/core.h>
 
+#include "analysis/basics/task_labels.h"
 #include "analysis/stacks/named_stacks.h"
+#include "base/text.h"
 #include "model/handovers.h"
 #include "model/objects.h"
 #include "report/cause_text.h"
 #include "report/priority_text.h"
 #include "timeline/paint.h"
+#include "timeline/tooltip_rows.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -57,6 +60,19 @@ ItemStyle StyleOfSegment(const Trace& trace, const PathSegment& segment, const T
   }
 }
 
+// A bare "8" would tell nobody anything, and so the words go only where there is no room for them.
+std::string LabelOfRun(const View& view, const Run& run) {
+  constexpr float kRoomForCpu = 130;
+  constexpr float kRoomForWords = 66;
+  const TimeRange shown = run.range.ClippedTo(view.range());
+  const float width = view.XOf(shown.end) - view.XOf(shown.start);
+  std::string priority = LabelOfPriority(view.trace(), run.priority);
+  if (ParseNumber<int>(priority))
+    priority = width < kRoomForWords ? "P" + priority : DescribePriority(view.trace(), run.priority);
+  if (width < kRoomForCpu) return priority;
+  return fmt::format("{}{}CPU {}", priority, priority.empty() ? "" : " · ", run.cpu);
+}
+
 std::string LabelOfZone(const Zone& zone, std::string_view name) {
   return std::string(name.substr(0, 256)) + (zone.end_missing ? " (unfinished)" : "");
 }
@@ -67,8 +83,8 @@ std::string LabelOfSegment(const Trace& trace, const PathSegment& segment) {
   if (segment.state == PathState::kContention)
     return fmt::format("{}{}{} waits for the core", zone, zone.empty() ? "" : " · ",
                        trace.ThreadName(segment.walked, segment.range.start));
-  return zone.empty() ? std::string(NameOf(segment.state))
-                      : fmt::format("{} · {}", NameOf(segment.state), zone);
+  return zone.empty() ? std::string(InWords(segment.state))
+                      : fmt::format("{} · {}", InWords(segment.state), zone);
 }
 
 std::string LabelOfCause(const Trace& trace, const Cause& cause, Time at) {
@@ -93,9 +109,8 @@ ItemStyle StyleOf(const Trace& trace, const Theme& theme, const Placed& place, I
       const ThreadIndex& runs = trace.scheduling.runs_by_thread;
       return {theme.cpus[runs.cpus[runs.first[place.lane->id] + id] % theme.cpus.size()]};
     }
-    case Item::kIdle:
-      return {Mix(theme.LaneBackground(Tint::kProcess), theme.cpus[place.lane->id % theme.cpus.size()],
-                  theme.dark ? 0.38F : 0.45F)};
+    case Item::kIdle:  // Over the CPU's own colour, which is left where it was busy.
+      return {theme.LaneBackground(Tint::kProcess)};
     case Item::kHardwareInterrupt:
       return {kHardwareInterruptColor, Fill::kCrossHatch};
     case Item::kDeferredInterrupt:
@@ -141,10 +156,8 @@ ItemStyle StyleOf(const Trace& trace, const Theme& theme, const Placed& place, I
 std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t id) {
   const Trace& trace = view.trace();
   switch (item) {
-    case Item::kRun: {
-      const Priority priority = trace.scheduling.RunOf(static_cast<ThreadId>(place.lane->id), id).priority;
-      return LabelOfPriority(trace, priority);
-    }
+    case Item::kRun:
+      return LabelOfRun(view, trace.scheduling.RunOf(static_cast<ThreadId>(place.lane->id), id));
     case Item::kZone:
       return LabelOfZone(trace.zones.all[static_cast<ZoneId>(id)], trace.ZoneName(static_cast<ZoneId>(id)));
     case Item::kAsyncZone:
@@ -156,10 +169,8 @@ std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t i
       if (job.work != GpuWork::kRender) return NameOf(job.work);
       if (trace.handovers.IsOnStream(static_cast<GpuJobId>(id)))
         return std::string(ShortKernelName(trace.strings[job.label]).substr(0, 256));
-      if (job.process != kNone<ProcessId>) {
-        const Process& process = trace.processes[job.process];
-        return process.name == StringId::kEmpty ? std::to_string(process.pid) : trace.strings[process.name];
-      }
+      if (job.process != kNone<ProcessId>)
+        return std::string(SplitLabel(ProcessLabel(trace, job.process)).first);
       return job.thread == kNone<ThreadId> ? "" : trace.ThreadName(job.thread);
     }
     case Item::kPacket: {

@@ -61,7 +61,8 @@ std::optional<Hit> HitItem(const View& view, const Placed& place, Point point) {
   if (std::optional<Hit> hit = HitBands(place, point, ts, nanoseconds_per_pixel)) return hit;
   if (place.lane->kind == LaneKind::kIdle) {
     const Cpu& cpu = view.trace().scheduling.cpus[place.lane->id];
-    if (cpu.covered.Contains(ts)) return Hit{place, Item::kIdle, static_cast<uint32_t>(cpu.RunNumberAt(ts))};
+    if (cpu.covered.Contains(ts))
+      return Hit{place, Item::kIdle, static_cast<uint32_t>(RunAtPixel(cpu, ts, nanoseconds_per_pixel))};
   }
   return HitWait(view.trace(), place, ts);
 }

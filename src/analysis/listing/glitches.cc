@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/spans/frame_name.h"
+
 namespace stallscope::listing {
 namespace {
 
@@ -13,20 +15,21 @@ constexpr Duration kGpuHang = 2 * kSecond;  // When Windows, by default, resets 
 constexpr Duration kSlowDisk = 100 * kMillisecond;
 constexpr Duration kLateStart = 100 * kMillisecond;
 
-void AddFrames(const Frames& frames, std::vector<Glitch>& glitches) {
+void AddFrames(const Trace& trace, const Frames& frames, std::vector<Glitch>& glitches) {
   for (size_t number = 0; number < frames.all.size(); ++number) {
     const Frame& frame = frames.all[number];
-    const std::string& stream = frames.streams[frame.stream].name;
+    if (!frame.is_late() && frame.status != Frame::Status::kDropped) continue;
+    std::string name = FrameName(trace, frames, number) + " of " + frames.streams[frame.stream].name;
+    name[0] = static_cast<char>(std::toupper(name[0]));
     if (frame.is_late()) {
       glitches.push_back(
           {Kind::kLateFrame, frame.range.end, frame.range.length(), frame.thread,
-           fmt::format("Frame {} of {} {} {}; {} is {}", number, stream,
-                       frame.is_open ? "had not ended after" : "took", FormatDuration(frame.range.length()),
-                       frames.budget ? "the budget" : "typical",
+           fmt::format("{} {} {}; {} is {}", name, frame.is_open ? "had not ended after" : "took",
+                       FormatDuration(frame.range.length()), frames.budget ? "the budget" : "typical",
                        FormatDuration(frames.budget.value_or(frame.typical)))});
-    } else if (frame.status == Frame::Status::kDropped) {
-      glitches.push_back({Kind::kDroppedFrame, frame.range.end, std::nullopt, frame.thread,
-                          fmt::format("Frame {} of {} was never shown", number, stream)});
+    } else {
+      glitches.push_back(
+          {Kind::kDroppedFrame, frame.range.end, std::nullopt, frame.thread, name + " was never shown"});
     }
   }
 }
@@ -129,7 +132,7 @@ std::string_view NameOf(Glitch::Kind kind) {
 
 std::vector<Glitch> FindGlitches(const Trace& trace, const Frames& frames) {
   std::vector<Glitch> glitches;
-  AddFrames(frames, glitches);
+  AddFrames(trace, frames, glitches);
   AddGpuJobs(trace, glitches);
   AddUnendedGpuJobs(trace, glitches);
   for (const Cpu& cpu : trace.scheduling.cpus) {

@@ -328,10 +328,11 @@ Error NoRequests(const Trace& trace) {
   if (trace.sockets == nullptr)
     return Error{
         "the trace has no calls on sockets; record with \"stallscope record --requests\", or name the zone "
-        "that is a request with --frames"};
+        "that is a request, as in \"stallscope explain FILE --requests --frames ZONE\""};
   return Error{
       "the recorded program served no request on a TCP or Unix socket that it had accepted. If it uses UDP "
-      "or io_uring, record with --probe FUNCTION, and give --frames FUNCTION too"};
+      "or io_uring, record with \"stallscope record --probe FUNCTION\", and then run \"stallscope explain "
+      "FILE --requests --frames FUNCTION\""};
 }
 
 }  // namespace stallscope

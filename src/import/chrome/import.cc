@@ -18,7 +18,7 @@ namespace {
 using json::Record;
 
 constexpr const char* kRecordTheSystem =
-    "run the program under \"stallscope record\" as well, and give that file with --with";
+    "run the program under \"stallscope record\" as well, and open the two files together";
 constexpr SystemAdvice kJsonAdvice{{
     {"scheduler events", kRecordTheSystem},
     {"scheduler events", kRecordTheSystem},

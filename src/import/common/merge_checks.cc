@@ -95,7 +95,7 @@ void MeasureSkew(const std::vector<Zone>& zones, Trace& trace) {
     return trace.problems.Add(
         "unmatched_threads",
         "none of the program's threads is in the kernel's trace, so their switches are not "
-        "known. A program in a container has other thread numbers; start it with --pid=host");
+        "known. A program in a container has other thread numbers; start it with \"docker run --pid=host\"");
   }
   const int64_t off_core = votes.stamps - votes.on_core;
   if (off_core == 0) return;

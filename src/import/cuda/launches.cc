@@ -96,7 +96,7 @@ class Joiner {
       first->second = nullptr;
       problems_.Add("ambiguous_correlation",
                     "calls of several processes have one correlation id, and are joined to "
-                    "no work; give each process's file on its own, with --with");
+                    "no work; write one file for each process, and open those together");
     }
   }
 

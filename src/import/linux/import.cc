@@ -16,17 +16,19 @@ constexpr std::array kFamilyMakers{MakeTasks,        MakeMarkers, MakeBlockIo,  
                                    MakePartings,     MakeSockets, MakeAndroidEvents};
 
 constexpr SystemAdvice kAdvice{{
-    {"sched_switch events", "record with -e sched:sched_switch"},
+    {"sched_switch events", "record with \"trace-cmd record -e sched:sched_switch\""},
     {"sched_waking or sched_wakeup events",
-     "record with -e sched:sched_waking -e sched:sched_wakeup -e sched:sched_wakeup_new"},
+     "record with \"trace-cmd record -e sched:sched_waking -e sched:sched_wakeup -e "
+     "sched:sched_wakeup_new\""},
     {"interrupt or timer events",
-     "record with -e irq -e timer:hrtimer_expire_entry -e timer:hrtimer_expire_exit"},
+     "record with \"trace-cmd record -e irq -e timer:hrtimer_expire_entry -e timer:hrtimer_expire_exit\""},
     {"begin and end markers", "write B|PID|NAME and E|PID to trace_marker around the work"},
     {"job with both a run and a done event",
-     "record with -e gpu_scheduler -e dma_fence, or the driver's own events; NVIDIA's driver has none, and "
+     "record with \"trace-cmd record -e gpu_scheduler -e dma_fence\", or the driver's own events; NVIDIA's "
+     "driver has none, and "
      "i915 "
      "needs CONFIG_DRM_I915_LOW_LEVEL_TRACEPOINTS"},
-    {"drm_vblank_event events", "record with -e drm"},
+    {"drm_vblank_event events", "record with \"trace-cmd record -e drm\""},
 }};
 
 // Nothing marks a ring that has wrapped. But all rings have one size, so only the fuller ones can have.

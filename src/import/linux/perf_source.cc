@@ -13,12 +13,16 @@ namespace {
 using perf::Attribute;
 
 constexpr SystemAdvice kPerfAdvice{{
-    {"switches with their CPU", "record with perf record -a -e sched:sched_switch, or perf sched record"},
-    {"sched_waking or sched_wakeup events", "record with -a -e sched:sched_waking -e sched:sched_wakeup_new"},
-    {"interrupt or timer events", "record with -a -e 'irq:*' -e 'timer:hrtimer_expire_*'"},
-    {"begin and end markers", "perf does not record them; add a trace that has them with --with"},
-    {"job with both a run and a done event", "record with -a -e 'gpu_scheduler:*' -e 'dma_fence:*'"},
-    {"drm_vblank_event events", "record with -a -e 'drm:*'"},
+    {"switches with their CPU",
+     R"(record with "perf record -a -e sched:sched_switch", or "perf sched record")"},
+    {"sched_waking or sched_wakeup events",
+     R"(record with "perf record -a -e sched:sched_waking -e sched:sched_wakeup_new")"},
+    {"interrupt or timer events", R"(record with "perf record -a -e 'irq:*' -e 'timer:hrtimer_expire_*'")"},
+    {"begin and end markers",
+     "perf does not record them; open this file together with a trace that has them"},
+    {"job with both a run and a done event",
+     R"(record with "perf record -a -e 'gpu_scheduler:*' -e 'dma_fence:*'")"},
+    {"drm_vblank_event events", R"(record with "perf record -a -e 'drm:*'")"},
 }};
 
 bool HasTracepoint(const perf::Record& record) {
@@ -197,8 +201,8 @@ void PerfSource::Collect(Findings& findings, std::vector<Bytes>& switches) {
   file.problems.Add("damaged_event", "records are shorter than their description, or have none",
                     findings.damaged);
   file.problems.Add("unplaced_samples",
-                    "samples without a time, and tracepoints without a CPU, are only listed; record with -T "
-                    "--sample-cpu",
+                    "samples without a time, and tracepoints without a CPU, are only listed; record with "
+                    "\"perf record -T --sample-cpu\"",
                     findings.unplaced);
   file.problems.Add("lost_samples", "the hardware or the kernel dropped samples", findings.lost_samples);
 }
@@ -296,7 +300,7 @@ Status PerfSource::Feed(TraceBuilder& builder) {
   if (in_namespace_) {
     missing.push_back({Data::kOther, "some threads' processes",
                        "perf ran in a PID namespace, whose numbers are not the kernel's",
-                       "record on the host, or start the container with --pid=host"});
+                       "record on the host, or start the container with \"docker run --pid=host\""});
   }
   RecordBatch batch;
   FeedTasks(batch);

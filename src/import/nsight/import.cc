@@ -19,7 +19,7 @@ namespace {
 using cuda::kNotGiven;
 
 constexpr const char* kRecordBeside =
-    "run the program under \"stallscope record\" as well, and give that file with --with";
+    "run the program under \"stallscope record\" as well, and open the two files together";
 constexpr SystemAdvice kNsightAdvice{{
     {"scheduler events that Stallscope reads", kRecordBeside},
     {"wake-ups", kRecordBeside},

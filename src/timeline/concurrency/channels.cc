@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "analysis/waits/thread_roles.h"
 #include "base/parallel.h"
 
 namespace stallscope::concurrency {
@@ -13,10 +14,11 @@ constexpr size_t kMostZoneRows = 3;
 
 std::vector<Channel> ThreadChannels(const Activity& activity) {
   const Trace& trace = *activity.trace;
+  const ThreadRoles roles(trace);
   std::vector<Channel> channels;
   for (const ThreadActivity& thread : activity.threads) {
-    Channel channel{Channel::Kind::kThread, ThreadKey(trace, thread.thread),
-                    ThreadLabel(trace, thread.thread), nullptr, &thread};
+    Channel channel{Channel::Kind::kThread, ThreadKey(trace, thread.thread), roles.LabelOf(thread.thread),
+                    nullptr, &thread};
     const auto& levels = trace.zones.LevelsOf(thread.thread);
     channel.zones.resize(std::min(levels.size(), kMostZoneRows));
     for (size_t depth = 0; depth < channel.zones.size(); ++depth) {

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "timeline/concurrency/paint.h"
+#include "timeline/hit.h"
+#include "timeline/time_text.h"
 
 namespace stallscope::concurrency {
 namespace {
@@ -18,7 +20,7 @@ void PaintRuns(const Channels& channels, const timeline::Track& runs, const time
     canvas.Add({box, color});
     if (box.width() < 48) return;
     canvas.Label({box.left + 5, box.middle()}, box.width() - 8,
-                 ThreadLabel(*channels.activity->trace, thread), timeline::ReadableOn(color),
+                 ShortThreadLabel(*channels.activity->trace, thread), timeline::ReadableOn(color),
                  timeline::Font::kSmall);
   });
 }
@@ -67,13 +69,14 @@ timeline::Tooltip CoresTooltip(const Trace& trace, const CoresLayout& layout, co
   const Cpu& cpu = trace.scheduling.cpus[core];
   const Time ts = axis.TimeAt(point.x);
   if (!cpu.covered.Contains(ts) || OverlapsAny(cpu.gaps, {ts, ts + 1})) return {"Not recorded"};
-  const Run run = cpu.RunAt(cpu.RunNumberAt(ts));
+  const Run run =
+      cpu.RunAt(timeline::RunAtPixel(cpu, ts, static_cast<double>(axis.range.length()) / axis.width()));
   if (run.broken || run.thread == kNone<ThreadId>) return {"Not recorded"};
   timeline::Tooltip tooltip{run.thread == ThreadId::kIdle ? "Idle" : ThreadLabel(trace, run.thread)};
   if (run.thread != ThreadId::kIdle)
-    tooltip.rows.emplace_back("Process", trace.ProcessName(trace.ProcessOf(run.thread, ts)));
+    tooltip.rows.emplace_back("Process", ProcessLabel(trace, trace.ProcessOf(run.thread, ts)));
   tooltip.rows.emplace_back("Logical core", std::to_string(core));
-  tooltip.rows.emplace_back("Start", FormatSeconds(run.range.start - trace.info.origin()) + " s");
+  tooltip.rows.emplace_back("Start", timeline::FormatTime(run.range.start - trace.info.origin(), axis.range));
   tooltip.rows.emplace_back("Length", FormatDuration(run.range.length()));
   return tooltip;
 }

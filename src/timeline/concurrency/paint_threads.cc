@@ -2,6 +2,7 @@
 
 #include "report/concurrency_text.h"
 #include "timeline/concurrency/paint.h"
+#include "timeline/task_label.h"
 
 namespace stallscope::concurrency {
 namespace {
@@ -74,8 +75,8 @@ class ThreadsPainter {
           {{0, row.top, axis_.left - 1, row.bottom}, timeline::Mix(theme_.panel, theme_.selection, 0.25F)});
     }
     const bool is_pinned = board_.is_pinned(row.lane);
-    canvas_.Label({10, middle}, axis_.left - (is_pinned ? 58 : 16), channel.label, theme_.text,
-                  channel.thread == nullptr ? Font::kBold : Font::kNormal);
+    timeline::PaintTaskLabel(canvas_, {10, middle}, axis_.left - (is_pinned ? 58 : 16), channel.label, theme_,
+                             channel.thread == nullptr ? Font::kBold : Font::kNormal);
     if (is_pinned)
       canvas_.Label({axis_.left - 6, middle}, 44, "pinned", theme_.faint_text, Font::kSmall, true);
     const Strip* strip = channel.strip();

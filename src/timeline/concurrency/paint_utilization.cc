@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "timeline/concurrency/paint.h"
+#include "timeline/time_text.h"
 
 namespace stallscope::concurrency {
 namespace {
@@ -135,7 +136,7 @@ timeline::Tooltip UtilizationTooltip(const Activity& activity, Resource resource
       x > axis.right ? axis.range : TimeRange{buckets.StartOf(bucket), buckets.StartOf(bucket + 1)};
   timeline::Tooltip tooltip{
       resource == Resource::kCores ? "Logical cores, on average" : "GPU engines, on average",
-      {{"From", FormatSeconds(range.start - activity.trace->info.origin()) + " s"},
+      {{"From", timeline::FormatTime(range.start - activity.trace->info.origin(), axis.range)},
        {"Over", FormatDuration(range.length())}}};
   const Strip::Totals totals = TotalsOf(activity, resource, range);
   for (const Layer& layer : LayersOf(resource)) {
