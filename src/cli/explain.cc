@@ -125,6 +125,19 @@ void PrintStalls(const Trace& trace, const Explanation& stalls, bool all) {
              FormatSeconds(first.range.end - trace.info.origin()));
 }
 
+// The report's words name no flags, since a window shows them too.
+void PrintOptions(const Trace& trace, const Explanation& explanation) {
+  const Frames& frames = explanation.frames;
+  const bool has_names = !trace.zones.all.empty() || !trace.marks.empty();
+  const bool may_choose = frames.guessed || (has_names && (frames.all.empty() || frames.misses_target));
+  const bool may_limit = !frames.budget && !frames.all.empty() && !explanation.command;
+  if (may_choose || may_limit) fmt::print("\n");
+  if (may_choose)
+    fmt::print("To choose the frames: --frames \"{}\"\n",
+               frames.likeliest.empty() ? "NAME" : Printable(frames.likeliest.front()));
+  if (may_limit) fmt::print("To set a budget: --budget TIME, such as 16.7ms\n");
+}
+
 void PrintText(const Trace& trace, const Explanation& explanation, const Arguments& arguments) {
   PrintParagraph("", VerdictOf(trace, explanation));
   if (explanation.stalls) PrintStalls(trace, explanation.stalls->explained, arguments.all);
@@ -136,6 +149,7 @@ void PrintText(const Trace& trace, const Explanation& explanation, const Argumen
                   arguments.all);
     PrintLateFrames(trace, explanation, arguments);
   }
+  PrintOptions(trace, explanation);
   PrintList("Caveats", CaveatsOf(trace, explanation));
   PrintProblems(trace);
 }

@@ -40,6 +40,10 @@ stallscope_layer(report
     slowdown_text.cc
     stall_text.cc
     summary.cc
+    summary_command.cc
+    summary_figures.cc
+    summary_headline.cc
+    unexplained_text.cc
     verdict_text.cc
     words.cc
   USES analysis query)

@@ -51,7 +51,7 @@ std::string AdviseOnUnknown(const Trace& trace, const Cause& cause) {
   if (std::string steps = HowToRecordFor(trace, longest); !steps.empty()) return steps;
   if (longest.evidence == Evidence::kUntracedFlip)
     return "The flip woke no thread, so nothing leads from it to the program. Mark the program's frames, "
-           "and name that zone with --frames.";
+           "and choose that zone as the frames.";
   if (longest.evidence == Evidence::kLostEvents || longest.evidence == Evidence::kBrokenSwitches)
     return AdviceOnLoss(trace, longest.range);
   if (longest.state == PathState::kReady)

@@ -5,9 +5,11 @@
 #include "report/activity_text.h"
 #include "report/cause_text.h"
 #include "report/hang_text.h"
+#include "report/place_text.h"
 #include "report/platform_text.h"
 #include "report/rank_text.h"
 #include "report/request_text.h"
+#include "report/words.h"
 
 namespace stallscope {
 namespace {
@@ -41,7 +43,42 @@ std::string ReasonOfDetail(const Trace& trace, const Cause& cause) {
   }
 }
 
+// What the culprit did and where, to follow the reason. Empty where that would not read as the culprit's.
+std::string WhereItGrew(const Trace& trace, const Cause& cause) {
+  using enum CauseKind;
+  const bool is_own_doing =
+      cause.kind == kCpu || cause.kind == kSleep || cause.kind == kIo || cause.kind == kMemory;
+  if (!is_own_doing || cause.detail != CauseDetail::kNone || cause.stuck ||
+      cause.awaited_rank != kNone<ShareId> || !ReasonForRequest(trace, cause).empty())
+    return {};
+  const bool has_function = !cause.function().empty() && !cause.ran.is_guess;
+  const ZoneId zone = cause.longest.zone == cause.frame_zone ? kNone<ZoneId> : cause.longest.zone;
+  const std::string_view place = has_function ? std::string_view(cause.function()) : trace.ZoneName(zone);
+  const std::string in_place = place.empty() ? "" : " in " + QuotedBriefly(place);
+  if (!cause.waiter) return in_place;
+  if (cause.waiter->is_on_lock || cause.waiter->where.object_kind == WaitNote::ObjectKind::kService ||
+      cause.kind == kMemory)
+    return {};
+  if (cause.kind == kCpu) return ", which was busy" + in_place;
+  return (cause.kind == kSleep ? ", which slept" : ", which waited for I/O") + in_place;
+}
+
 }  // namespace
+
+std::string QuotedBriefly(std::string_view code) {
+  constexpr size_t kLongestCode = 48;
+  return code::Quoted(Abridged(code.substr(0, code.find("+0x")), kLongestCode));
+}
+
+std::string BecauseOf(const Trace& trace, const Cause& cause) {
+  const std::string reason = ReasonOf(trace, cause);
+  if (reason.empty()) return {};
+  // Where the kind is unknown the reason says only what was seen, and few samples cast doubt only on the
+  // function.
+  const bool is_guess = cause.confidence == Confidence::kGuess && cause.kind != CauseKind::kUnknown &&
+                        !cause.ran.is_guess && reason.find("probably") == std::string::npos;
+  return fmt::format("{}because {}{}", is_guess ? "probably " : "", reason, WhereItGrew(trace, cause));
+}
 
 std::string ReasonOf(const Trace& trace, const Cause& cause) {
   if (cause.stuck) return ReasonOfHang(trace, cause);

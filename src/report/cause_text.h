@@ -11,6 +11,11 @@ std::string_view TitleOf(const Cause& cause);
 std::string TextOf(const Trace& trace, const Cause& cause);
 // What follows "because": "game waited for a lock". Empty if the cause is unknown.
 std::string ReasonOf(const Trace& trace, const Cause& cause);
+// For a headline: the same, with the function or zone that grew, and "probably" before it for a guess. It
+// begins with "because" or "probably because".
+std::string BecauseOf(const Trace& trace, const Cause& cause);
+// `GdiPlus.dll` of "GdiPlus.dll+0x46e32", since an offset tells a reader nothing.
+std::string QuotedBriefly(std::string_view code);
 // Whole sentences; empty where there is nothing to be done.
 std::string AdviceOn(const Trace& trace, const Cause& cause);
 

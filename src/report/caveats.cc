@@ -91,14 +91,14 @@ std::vector<std::string> CaveatsOf(const Trace& trace, const Explanation& explan
   const FrameStream& main = frames.streams.front();
   if (frames.requests != nullptr) caveats.emplace_back(CaveatOnRequests());
   if (frames.guessed)
-    caveats.push_back(
-        fmt::format("The program {}, so {} is taken for a {}. To choose another zone or mark, give --frames.",
-                    main.unit == Unit::kStep ? "does not mark its steps" : "has no swaps, presents or flips",
-                    main.name, NounOf(main.unit)));
+    caveats.push_back(fmt::format(
+        "The program {}, so {} is taken for a {}. You can choose another zone or mark as the frames.",
+        main.unit == Unit::kStep ? "does not mark its steps" : "has no swaps, presents or flips", main.name,
+        NounOf(main.unit)));
   if (main.unit == Unit::kStep && main.stands_alone && !frames.budget && main.frames.size() > 1)
     caveats.emplace_back(
         "The steps do different work, so each is compared only with those of its kind and about its "
-        "size. To hold them all to one limit, give --budget.");
+        "size. To hold them all to one limit, set a budget.");
   if (main.source == FrameStream::Source::kPresents && main.display == kNone<DisplayId>)
     caveats.push_back(
         fmt::format("The trace does not say when the frames of {} reached the screen, so each ends when its "

@@ -36,19 +36,17 @@ class CommandAdviser {
   CommandAdviser(const Trace& trace, const CommandAccount& command)
       : trace_(trace), command_(command), length_(command.use.range.length()) {}
 
-  std::vector<std::string> Advise() {
+  std::vector<CommandAdvice> Advise() {
     AdviseOnWork();
     AdviseOnCores();
     AdviseOnWaits();
-    std::ranges::stable_sort(points_, std::greater(), [](const auto& point) { return point.first; });
-    std::vector<std::string> advice;
-    advice.reserve(kMostPoints + 1);
-    for (size_t i = 0; i < std::min(points_.size(), kMostPoints); ++i) advice.push_back(points_[i].second);
-    if (!what_if_.empty() && command_.labels.size() > 1)
-      advice.push_back(
-          fmt::format("To see what twice the speed would gain: stallscope what-if FILE --scale {}=0.5",
-                      AsShellWord(what_if_)));
-    return advice;
+    std::ranges::stable_sort(points_, std::greater(), &CommandAdvice::time);
+    points_.resize(std::min(points_.size(), kMostPoints));
+    if (!what_if_.program.empty() && command_.labels.size() > 1)
+      Add(0, Spent::kRunning, what_if_.program,
+          "To see what twice the speed would gain: `stallscope what-if FILE --scale {}=0.5`",
+          AsShellWord(what_if_.Text()));
+    return std::move(points_);
   }
 
  private:
@@ -56,8 +54,9 @@ class CommandAdviser {
   bool Matters(Duration time, double share = kWaitWorthAdvice) const { return time > Scaled(length_, share); }
 
   template <typename... Values>
-  void Add(Duration time, fmt::format_string<Values...> format, Values&&... values) {
-    points_.emplace_back(time, fmt::format(format, std::forward<Values>(values)...));
+  void Add(Duration time, Spent spent, const std::string& program, fmt::format_string<Values...> format,
+           Values&&... values) {
+    points_.push_back({fmt::format(format, std::forward<Values>(values)...), spent, program, time});
   }
 
   std::vector<ProcessOnPath> LargestIn(Spent spent) const {
@@ -83,7 +82,7 @@ class CommandAdviser {
       series = {series.time + each.alone, std::max(series.longest, each.alone), series.count + 1};
     }
     if (brief.count >= kLoopOfProcesses && Matters(brief.time, kCoresWorthAdvice))
-      Add(brief.time,
+      Add(brief.time, Spent::kRunning, "",
           "{} went to {} processes that each ran for less than {}, so mostly to starting them. Start fewer: "
           "give "
           "each more to do, or use what the shell has built in.",
@@ -93,7 +92,7 @@ class CommandAdviser {
     if (most == programs.end() || command_.cores == 1) return {};
     const auto& [name, series] = *most;
     if (!Matters(series.time - series.longest, kCoresWorthAdvice)) return {};
-    Add(series.time,
+    Add(series.time, Spent::kRunning, name,
         "{} runs of {} came one after another, for {}, with nothing beside them. If they do not need one "
         "another's results, run up to {} at once, as make -j and xargs -P do.",
         FormatCount(series.count), name, FormatDuration(series.time), command_.cores);
@@ -104,25 +103,27 @@ class CommandAdviser {
   bool AdviseOnProcess(const ProcessOnPath& process) {
     const Duration running = process.spent.Of(Spent::kRunning);
     const std::string name = Label(process.process);
+    const std::string& program = command_.labels.at(process.process).program;
     const std::string functions =
-        fmt::format("For its functions: stallscope stacks FILE --pid {}", trace_.PidOf(process.process));
+        fmt::format("For its functions: `stallscope stacks FILE --pid {}`", trace_.PidOf(process.process));
     const auto stage = std::ranges::find(command_.stages, process.process, &HoldUp::awaited);
     if (stage != command_.stages.end() && stage->time > running / 2) {
-      Add(running,
+      Add(running, Spent::kRunning, program,
           "{0} is the slowest stage of its pipeline: {1} waited {2} for it. Speed up {0}, or spread it over "
           "more "
           "cores. A faster {1} would gain little.",
           name, Label(stage->waiter), FormatDuration(stage->time));
     } else if (process.alone > running / 2 && command_.cores > 1) {
       const bool follows_others = Matters(process.range.start - command_.use.range.start);
-      Add(process.alone,
+      Add(process.alone, Spent::kRunning, program,
           "For {}, {} was all that the command had to run, on one of {} cores. Make it faster, or split its "
           "work{}.{}",
           FormatDuration(process.alone), name, command_.cores,
           follows_others ? "; or start it sooner, if it does not need what ran before it" : "",
           command_.labels.size() == 1 ? " " + functions : "");
     } else if (process.time > length_ / 2) {
-      Add(running, "{} ran for {} of the path. {}", name, FormatDuration(running), functions);
+      Add(running, Spent::kRunning, program, "{} ran for {} of the path. {}", name, FormatDuration(running),
+          functions);
     } else {
       return false;
     }
@@ -135,10 +136,10 @@ class CommandAdviser {
     for (const ProcessOnPath& process : LargestIn(Spent::kRunning)) {
       if (!Matters(process.spent.Of(Spent::kRunning)) || advised == kMostProcessesAdvised) break;
       const ProgramLabel& label = command_.labels.at(process.process);
-      if (label.program != series && AdviseOnProcess(process) && advised++ == 0) what_if_ = label.Text();
+      if (label.program != series && AdviseOnProcess(process) && advised++ == 0) what_if_ = label;
     }
     if (const ProgramTotal& most = command_.programs.front(); advised == 0 && Matters(most.running))
-      what_if_ = most.name;
+      what_if_ = {most.name};
   }
 
   template <typename Test>
@@ -160,7 +161,7 @@ class CommandAdviser {
     };
     if (const CoreUse use = UseWhere([&](const CoreStretch& each) { return is_confined(each.use); });
         Matters(use.range.length(), kCoresWorthAdvice) && !Matters(command_.spent.Of(Spent::kHeldBack)))
-      Add(use.range.length(),
+      Add(use.range.length(), Spent::kCore, "",
           "For {}, its processes queued for a core while {:.1f} of {} stood idle. See whether taskset or a "
           "cpuset "
           "keeps them off those.",
@@ -170,7 +171,7 @@ class CommandAdviser {
                  !is_confined(each.use);
         });
         Matters(use.range.length(), kCoresWorthAdvice))
-      Add(use.range.length(),
+      Add(use.range.length(), Spent::kRunning, "",
           "For {}, it ran {:.1f} things at once while {:.1f} of {} cores stood idle. If more of its work is "
           "independent, allow more jobs or threads.",
           FormatDuration(use.range.length()), use.running, use.idle, command_.cores);
@@ -179,7 +180,7 @@ class CommandAdviser {
           return each.level == CoreUses::Level::kAll && each.use.idle < kRoomForAJob;
         });
         Matters(use.range.length(), kCoresWorthAdvice))
-      Add(use.range.length(),
+      Add(use.range.length(), Spent::kRunning, most.name,
           "For {}, it had work for every core, so more jobs would gain nothing there. Less work would, on "
           "the "
           "path or off it. The most CPU time went to {}: {}.",
@@ -201,14 +202,15 @@ class CommandAdviser {
         by_label[Label(each.process)] += each.spent.Of(spent);
       const auto [label, most] =
           *std::ranges::max_element(by_label, {}, [](const auto& entry) { return entry.second; });
-      Add(time, "{} of the path {}{} {}. {}", FormatDuration(time), what,
+      Add(time, spent, "", "{} of the path {}{} {}. {}", FormatDuration(time), what,
           most == time ? ", in" : fmt::format(", {} of it in", FormatDuration(most)), label, cure);
     }
     const Duration time = command_.spent.Of(Spent::kCoreOfOthers);
     if (!Matters(time)) return;
     const bool is_recorder =
         command_.rival != kNone<ProcessId> && trace_.processes[command_.rival].is_recorder;
-    Add(time, "For {} of the path, other programs held the core, most of all {}", FormatDuration(time),
+    Add(time, Spent::kCoreOfOthers, "", "For {} of the path, other programs held the core, most of all {}",
+        FormatDuration(time),
         is_recorder ? "the recorder. So the command is somewhat faster when it is not recorded."
                     : Label(command_.rival) + ". Run it on a quieter machine, or give it a higher priority.");
   }
@@ -216,14 +218,20 @@ class CommandAdviser {
   const Trace& trace_;
   const CommandAccount& command_;
   Duration length_;
-  std::vector<std::pair<Duration, std::string>> points_;
-  std::string what_if_;  // The name that is most worth scaling.
+  std::vector<CommandAdvice> points_;
+  ProgramLabel what_if_;  // The name that is most worth scaling.
 };
 
 }  // namespace
 
-std::vector<std::string> AdviseOnCommand(const Trace& trace, const CommandAccount& command) {
+std::vector<CommandAdvice> PointsOfAdvice(const Trace& trace, const CommandAccount& command) {
   return CommandAdviser(trace, command).Advise();
+}
+
+std::vector<std::string> AdviseOnCommand(const Trace& trace, const CommandAccount& command) {
+  std::vector<std::string> advice;
+  for (CommandAdvice& point : PointsOfAdvice(trace, command)) advice.push_back(std::move(point.text));
+  return advice;
 }
 
 }  // namespace stallscope

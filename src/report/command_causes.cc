@@ -34,14 +34,13 @@ constexpr WayToSpend kWaysToSpend[] = {
      "Read or write less, do it beside other work, or keep the data nearer."},
     {CauseKind::kGpu, "waited for the GPU", "Give the GPU less to do, or do other work meanwhile."},
     {CauseKind::kThrottled, "was stopped or throttled", "Raise the CPU quota, or see who stops it."},
-    {CauseKind::kUnknown, "kept it waiting",
+    {CauseKind::kUnknown, "kept the command waiting",
      "The command did not start that program, so look there for the cause."},
     {CauseKind::kUnknown, "did something that the trace does not show", "See the trace's problems."}};
 
 struct ProgramsPart {
   Duration time = 0;
-  size_t processes = 0;
-  const ProcessOnPath* largest = nullptr;
+  std::vector<const ProcessOnPath*> processes;
 };
 
 // Whom these strike is chance.
@@ -49,36 +48,42 @@ bool StrikesAnyProcess(Spent spent) {
   return spent == Spent::kCore || spent == Spent::kCoreOfOthers || spent == Spent::kHeldBack;
 }
 
-ThreadId FirstThreadOf(const Trace& trace, const ProcessOnPath& each) {
-  if (each.process == kNone<ProcessId>) return kNone<ThreadId>;
-  return trace.FindThread(trace.PidOf(each.process), each.range.end - 1).value_or(kNone<ThreadId>);
-}
-
 CommandCause CauseOfPart(const Trace& trace, const CommandAccount& command, Spent spent,
                          const std::string& program, const ProgramsPart& part) {
   const WayToSpend& way = kWaysToSpend[static_cast<size_t>(spent)];
-  CommandCause told{.signature = SignatureOf(way.kind, program), .advice = way.advice};
+  CommandCause told{.signature = SignatureOf(way.kind, program),
+                    .advice = way.advice,
+                    .spent = spent,
+                    .processes = part.processes};
+  std::ranges::stable_sort(told.processes, std::greater(),
+                           [&](const ProcessOnPath* each) { return each->spent.Of(spent); });
+  const ProcessOnPath& largest = *told.processes.front();
+  const size_t count = told.processes.size();
   if (spent == Spent::kOutside) told.signature = "outside: " + told.signature;
   told.cause.kind = way.kind;
   told.cause.confidence = spent == Spent::kUnknown ? Confidence::kGuess : Confidence::kInferred;
   told.cause.excess = part.time;
   told.cause.unit = Unit::kCommand;
   told.cause.activity.name = program;
-  if (!StrikesAnyProcess(spent)) told.cause.thread = FirstThreadOf(trace, *part.largest);
-  const std::string label = LabelOf(trace, command, part.largest->process);
+  if (!StrikesAnyProcess(spent)) told.cause.thread = FirstThreadOf(trace, largest);
+  const std::string label = LabelOf(trace, command, largest.process);
   const std::string who = StrikesAnyProcess(spent) ? "it"
-                          : part.processes == 1
-                              ? label
-                              : fmt::format("{} processes of {}", FormatCount(part.processes), program);
+                          : count == 1             ? label
+                                       : fmt::format("{} processes of {}", FormatCount(count), program);
+  told.brief = fmt::format("{} {}", StrikesAnyProcess(spent) ? "The command" : who, way.deed);
   told.text = fmt::format("For {} of the {} that {} took, {} {}.", FormatDuration(part.time),
                           FormatDuration(command.use.range.length()), command.name, who, way.deed);
-  if (!StrikesAnyProcess(spent) && part.processes > 1)
-    told.text +=
-        fmt::format(" The longest is {}, with {}.", label, FormatDuration(part.largest->spent.Of(spent)));
+  if (!StrikesAnyProcess(spent) && count > 1)
+    told.text += fmt::format(" The longest is {}, with {}.", label, FormatDuration(largest.spent.Of(spent)));
   return told;
 }
 
 }  // namespace
+
+ThreadId FirstThreadOf(const Trace& trace, const ProcessOnPath& each) {
+  if (each.process == kNone<ProcessId>) return kNone<ThreadId>;
+  return trace.FindThread(trace.PidOf(each.process), each.range.end - 1).value_or(kNone<ThreadId>);
+}
 
 std::vector<CommandCause> CausesOf(const Trace& trace, const CommandAccount& command) {
   std::map<std::pair<Spent, std::string>, ProgramsPart> parts;
@@ -93,8 +98,7 @@ std::vector<CommandCause> CausesOf(const Trace& trace, const CommandAccount& com
       if (spent == Spent::kCoreOfOthers) program = "other programs";
       ProgramsPart& part = parts[{spent, program}];
       part.time += each.spent[state];
-      ++part.processes;
-      if (part.largest == nullptr || each.spent[state] > part.largest->spent[state]) part.largest = &each;
+      part.processes.push_back(&each);
     }
   }
   std::vector<CommandCause> causes;

@@ -14,7 +14,13 @@ struct CommandCause {
   std::string signature;
   std::string text;
   std::string advice;
+  Spent spent = Spent::kUnknown;
+  std::string brief;                            // "gzip ran".
+  std::vector<const ProcessOnPath*> processes;  // Those with most of this time first.
 };
+
+// The one with the process's own number; or kNone.
+ThreadId FirstThreadOf(const Trace& trace, const ProcessOnPath& each);
 
 // Largest first.
 std::vector<CommandCause> CausesOf(const Trace& trace, const CommandAccount& command);

@@ -14,6 +14,15 @@ std::string LabelOf(const Trace& trace, const CommandAccount& command, ProcessId
 PathStory TellOfCommand(const Trace& trace, const PathAccount& account);
 std::vector<std::string> AdviseOnCommand(const Trace& trace, const CommandAccount& command);
 
+// The same advice, with the part of the path that each point is about.
+struct CommandAdvice {
+  std::string text;
+  Spent spent = Spent::kRunning;
+  std::string program;  // Empty if it is about none in particular.
+  Duration time = 0;
+};
+std::vector<CommandAdvice> PointsOfAdvice(const Trace& trace, const CommandAccount& command);
+
 struct CommandTable {
   std::string heading;
   std::string alignment;                       // An 'l' or an 'r' for each column.

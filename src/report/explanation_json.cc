@@ -8,6 +8,7 @@
 #include "report/explanation_text.h"
 #include "report/rank_text.h"
 #include "report/signature.h"
+#include "report/summary.h"
 #include "report/words.h"
 
 namespace stallscope {
@@ -86,7 +87,8 @@ Json FindingsToJson(const Trace& trace, const Explanation& explanation) {
 }  // namespace
 
 Json ToJson(const Trace& trace, const Explanation& explanation) {
-  Json report{{"verdict", VerdictOf(trace, explanation)},
+  Json report{{"headline", HeadlineOf(trace, explanation).text},
+              {"verdict", VerdictOf(trace, explanation)},
               {"bound", NameOf(explanation.bound())},
               {"streams", Json::array()},
               {"findings", Json::array()},

@@ -13,11 +13,16 @@ inline std::string_view MainNounOf(const Explanation& explanation) {
                                 : streams[explanation.command && streams.size() > 1 ? 1 : 0].unit);
 }
 
+// A frame that never ended, of the first stream or of any of the target's; or null.
+const Finding* FindHang(const Explanation& explanation);
+
 // Of the first stream, and how many frames were late.
 std::string VerdictOf(const Trace& trace, const Explanation& explanation);
 // What limits one stream.
 std::string VerdictOf(const Trace& trace, const Explanation& explanation, size_t stream);
 std::string VerdictOf(const Trace& trace, const std::string& name, const LoopSummary& loop);
+// The same in one sentence, without its full stop.
+std::string BriefOnLoop(const Trace& trace, const std::string& name, const LoopSummary& loop);
 
 // Each is whole sentences.
 struct FindingText {

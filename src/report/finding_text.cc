@@ -9,6 +9,7 @@
 #include "report/place_text.h"
 #include "report/slowdown_text.h"
 #include "report/stall_text.h"
+#include "report/unexplained_text.h"
 #include "report/words.h"
 
 namespace stallscope {
@@ -37,8 +38,10 @@ std::string OfStreams(const Explanation& explanation, const Finding& finding) {
   std::set<uint32_t> streams;
   for (const size_t late : finding.late)
     streams.insert(frames.all[explanation.late_frames[late].frame].stream);
-  const std::string first = " of " + frames.streams[*streams.begin()].name;
-  const char* other = frames.streams[*streams.begin()].unit == Unit::kStep ? "other rank" : "other window";
+  const FrameStream& stream = frames.streams[*streams.begin()];
+  const std::string first = " of " + stream.name;
+  const char* other = stream.unit == Unit::kRequest ? "other server" : "other window";
+  if (stream.unit == Unit::kStep) other = "other rank";
   return streams.size() == 1 ? first : fmt::format("{} and {}", first, Counted(streams.size() - 1, other));
 }
 
@@ -107,11 +110,13 @@ FindingText TextOf(const Trace& trace, const Explanation& explanation, const Fin
   const std::string lead = finding.slowdowns.empty()
                                ? (count == 1 ? "" : "In the worst: ")
                                : DescribeSlowdowns(trace, finding.slowdowns) + " In a typical one: ";
-  return {fmt::format("{}{} {} {}{}.", Counted(count, NounOf(worst.unit)), OfStreams(explanation, finding),
-                      count == 1 ? "was" : "were", FateOf(explanation, finding), Because(trace, worst)),
-          fmt::format("{}{}.{}{}{}", lead, TextOf(trace, worst), HowItMissed(trace, explanation, finding),
-                      OtherCallers(explanation, finding), OtherCause(trace, explanation, finding)),
-          AdviceOn(trace, worst)};
+  return {
+      fmt::format("{}{} {} {}{}.", Counted(count, NounOf(worst.unit)), OfStreams(explanation, finding),
+                  count == 1 ? "was" : "were", FateOf(explanation, finding), Because(trace, worst)),
+      fmt::format("{}{}.{}{}{}{}", lead, TextOf(trace, worst), TellOfUnexplained(trace, explanation, finding),
+                  HowItMissed(trace, explanation, finding), OtherCallers(explanation, finding),
+                  OtherCause(trace, explanation, finding)),
+      AdviceOn(trace, worst)};
 }
 
 }  // namespace stallscope

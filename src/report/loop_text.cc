@@ -42,6 +42,17 @@ class LoopWriter {
                        Overhead());
   }
 
+  std::string WriteBriefly(const std::string& name) const {
+    constexpr size_t kLongestKernel = 48;
+    if (loop_.bound == Bound::kUnknown) return Limit(name) + Doubt();
+    if (loop_.bound != Bound::kGpu)
+      return fmt::format("{}; the {} had no work for {:.0f}% of the time", Limit(name), device_,
+                         100 * Ratio(TimeIn(DeviceState::kStarved), loop_.length));
+    if (loop_.largest_kernel_time == 0 || WaitsForUnseenWork()) return Limit(name);
+    return fmt::format("{}; of its work, `{}` takes the most", Limit(name),
+                       Abridged(KernelInWords(loop_.largest_kernel), kLongestKernel));
+  }
+
  private:
   double Share(PathPart part) const { return Ratio(loop_.path[static_cast<size_t>(part)], loop_.length); }
   Duration TimeIn(DeviceState state) const { return loop_.device[static_cast<size_t>(state)]; }
@@ -154,6 +165,10 @@ class LoopWriter {
 
 std::string VerdictOf(const Trace& trace, const std::string& name, const LoopSummary& loop) {
   return LoopWriter(trace, loop).Write(name);
+}
+
+std::string BriefOnLoop(const Trace& trace, const std::string& name, const LoopSummary& loop) {
+  return LoopWriter(trace, loop).WriteBriefly(name);
 }
 
 }  // namespace stallscope

@@ -61,9 +61,12 @@ FindingText TextOfTasks(const Trace& trace, const Explanation& explanation, cons
                                  ? NameIn(trace, cause, cause.thread) + " had too much work"
                                  : ReasonOf(trace, cause);
   const bool is_one = finding.late.size() == 1;
-  return {fmt::format("{} of {} took over {}{}.", Counted(finding.late.size(), "task"),
+  const bool has_others = std::ranges::any_of(finding.late, [&](size_t late) {
+    return explanation.frames.all[explanation.late_frames[late].frame].stream != task.stream;
+  });
+  return {fmt::format("{} of {}{} took over {}{}.", Counted(finding.late.size(), "task"),
                       LabelledName(trace, explanation.frames.streams[task.stream].process),
-                      LimitOfTasks(explanation.frames),
+                      has_others ? " and other processes" : "", LimitOfTasks(explanation.frames),
                       reason.empty() ? ", and the trace does not show why" : " because " + reason),
           fmt::format("{} began at {} s and {} {}. {}.", is_one ? "It" : "The worst",
                       SecondsInto(trace, task.range.start), task.is_open ? "had not ended after" : "took",

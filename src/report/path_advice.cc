@@ -119,7 +119,8 @@ class PathAdviser {
       Add(fmt::format(
           "No context switches cover {} of the CPU's part, so a thread may also have slept or lost its core "
           "there. "
-          "To tell, run the program under \"stallscope record\" as well, and give that file with --with.",
+          "To tell, run the program under \"stallscope record\" as well, and open both files together: "
+          "`stallscope explain FILE --with RECORDING`.",
           FormatDuration(presumed)));
     }
     const Time all_from = trace_.scheduling.all_cpus_from;

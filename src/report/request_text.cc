@@ -55,7 +55,7 @@ std::string TellOfLateRequests(const Explanation& explanation) {
   for (const uint32_t number : stream.frames) typical = std::max(typical, frames.all[number].typical);
   const Duration limit = typical + stream.harmless;
   const bool tells_unread = frames.requests != nullptr && limit > spans::kLongUnread;
-  return fmt::format("{}, which here means over {}{}; --budget sets a limit of your own.", text,
+  return fmt::format("{}, which here means over {}{}; a budget sets a limit of your own.", text,
                      FormatDuration(limit),
                      tells_unread ? ", or unread for " + FormatDuration(spans::kLongUnread) : "");
 }
@@ -120,7 +120,8 @@ std::string VerdictOfRequests(const Explanation& explanation) {
 std::string_view CaveatOnRequests() {
   return "A request is taken to be what a client sends before the server's next reply. That does not hold "
          "for pipelining, HTTP/2 or messages that the server pushes, and each round of a TLS handshake "
-         "counts as one. For those, record with --probe FUNCTION, and give --requests --frames FUNCTION.";
+         "counts as one. For those, name the function that serves one request: `stallscope record --probe "
+         "FUNCTION -- PROGRAM`, and then `stallscope explain FILE --requests --frames FUNCTION`.";
 }
 
 std::string TextForRequest(const Trace& trace, const Cause& cause, const std::string& text) {
@@ -141,7 +142,8 @@ std::string AdviceForRequest(const Trace& trace, const Cause& cause, const std::
   if (where.kind == Whereabouts::Kind::kAtClient)
     return "The server did not cause this. Look at the client, or at the network on the way to it.";
   if (cause.longest.evidence == Evidence::kPeer)
-    return "Look at the network on the way to that back end, or record the back end itself with --requests.";
+    return "Look at the network on the way to that back end, or record the back end itself with `stallscope "
+           "record --requests --pid PID`.";
   if (cause.longest.evidence == Evidence::kPutAside)
     return fmt::format(
         "Look at what the handler in {} awaits: a timer, a queue, or a limit on concurrent work.",

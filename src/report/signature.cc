@@ -4,6 +4,7 @@
 
 #include <cctype>
 
+#include "analysis/causes/unexplained.h"
 #include "report/activity_text.h"
 
 namespace stallscope {
@@ -120,6 +121,8 @@ std::string SignatureOf(const Trace& trace, const Explanation& explanation, cons
   using enum CauseKind;
   const Cause& cause = explanation.CauseOf(finding);
   const Frame& frame = explanation.frames.all[explanation.WorstOf(finding).frame];
+  // Chance decides in which thread the worst of these was.
+  if (IsUnexplained(cause) && !frame.is_open) return std::string(NameOf(cause.kind));
   std::string signature =
       fmt::format("{}{}{}{}", frame.is_hang() ? "hang: " : "", cause.request.ahead ? "queued: " : "",
                   cause.longest.evidence == Evidence::kPutAside ? "put aside: " : "", NameOf(cause.kind));

@@ -31,9 +31,9 @@ std::string DescribeChange(const Trace& trace, const PaceChange& change) {
   return fmt::format(
       "At {} s its pace changed from {} to {} a frame. That is an ordinary pace or another scene, so it is "
       "not "
-      "late; --budget {} shows what grew.",
+      "late; a budget of {:.3g} ms shows what grew.",
       SecondsInto(trace, change.ts), FormatDuration(change.before), FormatDuration(change.after),
-      fmt::format("{:.3g}ms", Ratio(change.before + change.after, 2 * kMillisecond)));
+      Ratio(change.before + change.after, 2 * kMillisecond));
 }
 
 }  // namespace stallscope

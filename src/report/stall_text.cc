@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
+#include "analysis/basics/statistics.h"
 #include "base/text.h"
 #include "report/cause_text.h"
 #include "report/words.h"
@@ -9,12 +12,14 @@
 namespace stallscope {
 namespace {
 
+constexpr std::string_view kWasBusy = "was busy";
+
 std::string WhatHappened(const Trace& trace, const Frame& stall, const Cause& cause) {
   if (cause.meanwhile)
     return fmt::format("was blocked while thread {} ran", trace.TidOf(cause.meanwhile->thread));
   const bool is_own = cause.thread == stall.thread;
   if (is_own && (cause.kind == CauseKind::kCpu || cause.longest.evidence == Evidence::kNotCovered))
-    return "was busy";
+    return std::string(kWasBusy);
   return cause.waiter ? "waited for " + NameIn(trace, cause, cause.thread) : "was held up";
 }
 
@@ -26,7 +31,84 @@ std::string NameOfStalled(const Trace& trace, const FrameStream& stream, const F
   return stream.name.ends_with(number) ? stream.name : fmt::format("{} ({})", stream.name, number);
 }
 
+const Frame& StallAt(const Explanation& stalls, size_t late) {
+  return stalls.frames.all[stalls.late_frames[late].frame];
+}
+
+// "about 1.387 s", or "up to 2.098 s" where they differ much.
+std::string LengthOfEach(const Explanation& stalls, const Finding& finding) {
+  constexpr double kAlike = 1.5;
+  std::vector<Duration> lengths;
+  lengths.reserve(finding.late.size());
+  for (const size_t late : finding.late) lengths.push_back(StallAt(stalls, late).range.length());
+  const auto [shortest, longest] = std::ranges::minmax(lengths);
+  if (longest > Scaled(shortest, kAlike)) return "up to " + FormatDuration(longest);
+  const Duration typical = Median(lengths);
+  return "about " + (typical >= kSecond && typical < 10 * kSecond
+                         ? fmt::format("{:.1f} s", Ratio(typical, kSecond))
+                         : FormatDuration(typical));
+}
+
+// ", mostly in `decode`", if the samples or the wait's stack say so of the longest.
+std::string MostlyIn(const Cause& cause, Duration whole) {
+  const code::GrownCode& ran = cause.meanwhile ? cause.meanwhile->ran : cause.ran;
+  const bool has_run = !ran.place.empty();
+  const code::Place& place = has_run ? ran.place : cause.blocked.where.place;
+  if (place.empty() || ran.is_guess || (has_run ? ran.time : cause.blocked.time) <= whole / 2) return {};
+  const std::string function = QuotedBriefly(place.function);
+  const std::string call = QuotedBriefly(place.call);
+  if (place.function.empty() || place.call.empty() || call == function)
+    return ", mostly in " + (place.function.empty() ? call : function);
+  return fmt::format(", mostly in {} under {}", call, function);
+}
+
+// The busy stretches of the thread that ran during each of the finding's stalls; or null.
+const Finding* StretchesBehind(const Explanation& stalls, const Finding& finding) {
+  const Cause& cause = stalls.CauseOf(finding);
+  if (!cause.meanwhile) return nullptr;
+  const auto found = std::ranges::find_if(stalls.findings, [&](const Finding& other) {
+    if (stalls.CauseOf(other).kind != CauseKind::kCpu || other.late.size() <= finding.late.size() ||
+        StallAt(stalls, other.late.front()).thread != cause.meanwhile->thread)
+      return false;
+    std::set<size_t> met;
+    for (const size_t late : finding.late) {
+      const TimeRange wait = stalls.late_frames[late].causes.front().longest.range;
+      const auto stretch = std::ranges::find_if(other.late, [&](size_t each) {
+        return wait.ClippedTo(StallAt(stalls, each).range).length() > wait.length() / 2;
+      });
+      if (stretch != other.late.end()) met.insert(*stretch);
+    }
+    return met.size() == finding.late.size();
+  });
+  return found == stalls.findings.end() ? nullptr : &*found;
+}
+
 }  // namespace
+
+std::string BriefOnStalls(const Trace& trace, const Explanation& stalls) {
+  const Finding& finding = stalls.findings.front();
+  const Frame& worst = StallAt(stalls, finding.late.front());
+  const Cause& cause = stalls.CauseOf(finding);
+  const std::string who = NameOfStalled(trace, stalls.frames.streams[worst.stream], worst);
+  if (const Finding* busy = StretchesBehind(stalls, finding)) {
+    const Frame& longest = StallAt(stalls, busy->late.front());
+    return fmt::format("{} was blocked during {} of {} stretches of {} in which thread {} ran{}", who,
+                       finding.late.size(), busy->late.size(), LengthOfEach(stalls, *busy),
+                       trace.TidOf(longest.thread), MostlyIn(stalls.CauseOf(*busy), longest.range.length()));
+  }
+  const std::string length = finding.late.size() == 1 ? "for " + FormatDuration(worst.range.length())
+                                                      : fmt::format("{} times for {}", finding.late.size(),
+                                                                    LengthOfEach(stalls, finding));
+  const std::string place = MostlyIn(cause, worst.range.length());
+  if (cause.meanwhile)
+    return fmt::format("{} was blocked {} while thread {} ran{}", who, length,
+                       trace.TidOf(cause.meanwhile->thread), place);
+  const std::string what = WhatHappened(trace, worst, cause);
+  if (what == kWasBusy) return fmt::format("{} {} {}{}", who, what, length, place);
+  const std::string because = BecauseOf(trace, cause);
+  return fmt::format("{} was held up {}{}", who, length,
+                     because.empty() ? ", and the trace does not show why" : ", " + because);
+}
 
 FindingText TextOfStalls(const Trace& trace, const Explanation& stalls, const Finding& finding) {
   const Frame& worst = stalls.frames.all[stalls.WorstOf(finding).frame];
@@ -45,14 +127,17 @@ FindingText TextOfStalls(const Trace& trace, const Explanation& stalls, const Fi
           AdviceOn(trace, cause)};
 }
 
-std::string VerdictOf(const Trace& trace, const Stalls& stalls) {
+std::string NameOfProgram(const Trace& trace, const ProgramAtWork& program) {
   constexpr const char* kWhy[] = {"the recorded program", "the program in focus", "the busiest program"};
+  return fmt::format("{}, {}",
+                     program.process == kNone<ProcessId> ? trace.ThreadName(program.threads.front())
+                                                         : trace.ProcessName(program.process),
+                     kWhy[static_cast<size_t>(program.why)]);
+}
+
+std::string VerdictOf(const Trace& trace, const Stalls& stalls) {
   const ProgramAtWork& program = stalls.program;
-  const std::string name =
-      fmt::format("{}, {}",
-                  program.process == kNone<ProcessId> ? trace.ThreadName(program.threads.front())
-                                                      : trace.ProcessName(program.process),
-                  kWhy[static_cast<size_t>(program.why)]);
+  const std::string name = NameOfProgram(trace, program);
   const Explanation& explained = stalls.explained;
   if (explained.findings.empty())
     return fmt::format(

@@ -32,7 +32,8 @@ struct Summary {
   struct Occurrence {
     std::optional<size_t> frame;  // Into Explanation::frames.all. A stall or a part of a command has none.
     PathTarget target;
-    std::string name;  // "Frame 12", "Stall at 3.200 s".
+    std::string name;             // "Frame 12", "Stall at 3.200 s".
+    std::optional<size_t> stall;  // Into the frames of Stalls::explained.
   };
 
   struct Card {
@@ -54,6 +55,12 @@ struct Summary {
   std::string verdict;
   std::vector<std::string> caveats;
 };
+
+struct Headline {
+  std::string text;  // One sentence, which is never surer than the finding behind it.
+  Summary::Mood mood = Summary::Mood::kPlain;
+};
+Headline HeadlineOf(const Trace& trace, const Explanation& explanation);
 
 // It may go through all of the trace's switches once, so keep it off the UI thread.
 Summary Summarise(const Trace& trace, const Explanation& explanation);

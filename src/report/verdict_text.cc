@@ -118,7 +118,7 @@ std::string WhatIsNotLate(const Trace& trace, const Frames& frames, const Stream
                 : fmt::format(", and the last {} as shutdown.", Counted(summary.shutdown, "frame"));
   }
   if (!frames.budget && stream.harmless > summary.typical / 2)
-    text += fmt::format(" Frames of up to {} count as jitter; --budget sets a limit of your own.",
+    text += fmt::format(" Frames of up to {} count as jitter; a budget sets a limit of your own.",
                         FormatDuration(summary.typical + stream.harmless));
   if (!frames.budget && stream.source == FrameStream::Source::kZones && stream.period > 0)
     text += fmt::format(" One begins every {}, so one that ends within that time is not late.",
@@ -173,22 +173,29 @@ std::string CountOthers(const Explanation& explanation) {
                      Were(others.size()));
 }
 
-// Of the first stream, or of any of the target's.
 std::string TellOfHang(const Trace& trace, const Explanation& explanation) {
+  const Finding* hang = FindHang(explanation);
+  if (hang == nullptr) return {};
+  const Frame& frame = explanation.frames.all[explanation.WorstOf(*hang).frame];
+  const FrameStream& stream = explanation.frames.streams[frame.stream];
+  return fmt::format("{} hung: its last {} had not ended after {}. ",
+                     stream.unit == Unit::kTask ? LabelledName(trace, stream.process) : stream.name,
+                     NounOf(stream.unit), FormatDuration(frame.range.length()));
+}
+
+}  // namespace
+
+const Finding* FindHang(const Explanation& explanation) {
   const Frames& frames = explanation.frames;
   for (const Finding& finding : explanation.findings) {
     const Frame& frame = frames.all[explanation.WorstOf(finding).frame];
     const FrameStream& stream = frames.streams[frame.stream];
-    const bool is_task = stream.unit == Unit::kTask;
-    if (frame.is_hang() && (frame.stream == 0 || stream.is_target || (is_task && stream.is_in_front)))
-      return fmt::format("{} hung: its last {} had not ended after {}. ",
-                         is_task ? LabelledName(trace, stream.process) : stream.name, NounOf(stream.unit),
-                         FormatDuration(frame.range.length()));
+    if (frame.is_hang() &&
+        (frame.stream == 0 || stream.is_target || (stream.unit == Unit::kTask && stream.is_in_front)))
+      return &finding;
   }
-  return {};
+  return nullptr;
 }
-
-}  // namespace
 
 std::string VerdictOf(const Trace& trace, const Explanation& explanation, size_t stream) {
   const StreamSummary& summary = explanation.streams[stream];
@@ -225,13 +232,10 @@ std::string VerdictOf(const Trace& trace, const Explanation& explanation) {
   if (explanation.frames.all.empty()) {
     std::string text = explanation.loops.empty() ? "There are no frames to judge. " : "";
     for (const LoopSummary& loop : explanation.loops)
-      text +=
-          VerdictOf(trace,
-                    loop.process == kNone<ProcessId>
-                        ? "The program"
-                        : fmt::format("{} ({})", trace.ProcessName(loop.process), trace.PidOf(loop.process)),
-                    loop) +
-          " ";
+      text += VerdictOf(trace,
+                        loop.process == kNone<ProcessId> ? "The program" : ProcessLabel(trace, loop.process),
+                        loop) +
+              " ";
     if (explanation.stalls) text += VerdictOf(trace, *explanation.stalls) + " ";
     return text + AdviseOnMissingFrames(trace, explanation.frames) + TellOfRanks(trace);
   }

@@ -28,6 +28,16 @@ std::string Capitalised(std::string_view word) {
   return text;
 }
 
+std::string Abridged(std::string_view text, size_t longest) {
+  if (text.size() <= longest) return std::string(text);
+  const auto start_of_character = [&](size_t at) {
+    while (at > 0 && (static_cast<uint8_t>(text[at]) & 0xC0) == 0x80) --at;
+    return at;
+  };
+  return fmt::format("{}…{}", text.substr(0, start_of_character(longest / 2)),
+                     text.substr(start_of_character(text.size() - longest / 2)));
+}
+
 std::string NameOfTrace(const Trace& trace) {
   const std::vector<SourceFile>& files = trace.info.files;
   const std::string first = Printable(BaseName(files.front().name));

@@ -1,5 +1,6 @@
 // Small pieces that many reports share. All text of this layer is plain, and holds names from the trace as
-// they are: escape it for wherever it goes.
+// they are: escape it for wherever it goes. A window shows it too, so it has a flag only inside a whole
+// command between back quotes, and otherwise says "set a budget" or "choose it as the frames".
 #pragma once
 
 #include <string>
@@ -15,6 +16,9 @@ std::string Counted(size_t count, std::string_view noun);
 
 // "Frame".
 std::string Capitalised(std::string_view word);
+
+// With an ellipsis for its middle, if it has more bytes than that.
+std::string Abridged(std::string_view text, size_t longest);
 
 // "1.503", counted from the start of the trace.
 std::string SecondsInto(const Trace& trace, Time ts);

@@ -19,6 +19,7 @@ target_sources(stallscope_analysis PRIVATE
   stuck_cause.cc
   study.cc
   thread_samples.cc
+  unexplained.cc
   unscheduled.cc
   usual.cc
   verdict.cc

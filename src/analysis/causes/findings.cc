@@ -3,6 +3,7 @@
 #include "analysis/basics/statistics.h"
 #include "analysis/causes/shared_engine.h"
 #include "analysis/causes/thresholds.h"
+#include "analysis/causes/unexplained.h"
 
 namespace stallscope {
 namespace {
@@ -31,8 +32,17 @@ uint32_t FirstWindowOf(const Frames& frames, uint32_t stream) {
   return std::ranges::find(frames.streams, key(frames.streams[stream]), key) - frames.streams.begin();
 }
 
+// Other programs' frames do not hide the target's, nor do tasks count as frames.
+uint32_t FirstOfItsStanding(const Frames& frames, uint32_t stream) {
+  const auto key = [](const FrameStream& each) {
+    return std::tuple(each.unit, each.is_target, each.is_in_front);
+  };
+  return std::ranges::find(frames.streams, key(frames.streams[stream]), key) - frames.streams.begin();
+}
+
 Fix FixFor(const Trace& trace, const Frames& frames, const Frame& frame, const Cause& cause) {
   using enum CauseKind;
+  if (IsUnexplained(cause) && !frame.is_open) return {FirstOfItsStanding(frames, frame.stream)};
   Fix fix{FirstWindowOf(frames, frame.stream), cause.kind, cause.detail};
   fix.is_open = frame.is_open;
   // Whatever these strike is chance.

@@ -1,4 +1,5 @@
 target_sources(stallscope_analysis PRIVATE
+  busy_times.cc
   frame_figures.cc
   frame_name.cc
   frames.cc

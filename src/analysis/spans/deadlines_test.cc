@@ -181,8 +181,8 @@ TEST(Guess, IsNoneAmongTasks) {
     const TracePtr trace = RandomTasks(seed, name).Load();
     const Told told(*trace);
     EXPECT_THAT(told.frames.all, IsEmpty()) << seed;
-    EXPECT_THAT(told.verdict,
-                AllOf(HasSubstr("no frames"), HasSubstr("--frames \"" + name), HasSubstr("300.0 ms")));
+    EXPECT_THAT(told.verdict, AllOf(HasSubstr("no frames"), HasSubstr("the likeliest is \"" + name),
+                                    HasSubstr("300.0 ms")));
   }
 }
 

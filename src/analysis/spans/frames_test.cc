@@ -92,7 +92,7 @@ TEST(Frames, AreGuessedFromAZoneThatRepeatsOrElseAreNone) {
   EXPECT_TRUE(guessed->guessed);
   EXPECT_EQ(guessed->all.size(), 12);
   const TracePtr once = Import(Zones({kMs}, "Load").Write(System::kLinux));
-  EXPECT_THAT(Told(*once).verdict, HasSubstr("--frames"));
+  EXPECT_THAT(Told(*once).verdict, HasSubstr("choose it as the frames"));
   EXPECT_THAT(FindFrames(*once, {.zone = "Tick"}).error().message, HasSubstr("Load"));
 }
 
