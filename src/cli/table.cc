@@ -3,6 +3,7 @@
 #include "analysis/basics/overview.h"
 #include "base/text.h"
 #include "cli/command_set.h"
+#include "cli/find_symbols.h"
 #include "cli/report.h"
 #include "cli/rows.h"
 #include "tables/catalog.h"
@@ -20,6 +21,7 @@ struct TableOptions {
   std::optional<std::string> sort;
   std::optional<std::string> where;
   std::optional<int64_t> limit;
+  FrameOptions frames;
   bool ascending = false;
   bool unfiltered = false;
   bool rows = false;
@@ -111,6 +113,13 @@ Status RunTable(const Arguments& arguments, const TableOptions& options) {
   if (!chosen) return chosen.error();
   const TimeRange range = chosen->ClippedTo((*opened)->info.range);
   tables::Catalog catalog(*opened);
+  if (!options.name || (IsOfFrames(*tables::FindPreset(*options.name)) && !options.describe)) {
+    Result<Frames> frames = FindFrames(**opened, options.frames);
+    if (!frames) return FailOn(**opened, frames.error());
+    catalog.SetExplanation(std::make_shared<const Explanation>(
+        options.name ? ExplainWithSymbols(**opened, std::move(*frames), arguments)
+                     : Explain(**opened, std::move(*frames))));
+  }
   if (!options.name) return ListTables(arguments, catalog, range);
   const tables::Preset& preset = *tables::FindPreset(*options.name);
   if (options.describe) return ListColumns(arguments, *catalog.TableOf(preset));
@@ -132,6 +141,7 @@ Status RunTable(const Arguments& arguments, const TableOptions& options) {
 
 std::string CheckUsage(const TableOptions& options) {
   if (options.rows && options.subtotals) return "give either --rows or --subtotals";
+  if (options.frames.budget.value_or(1) <= 0) return "--budget must be more than 0";
   const bool needs_name = options.groups || options.columns || options.sort || options.where ||
                           options.limit || options.rows || options.subtotals || options.describe;
   if (options.name ? tables::FindPreset(*options.name) != nullptr : !needs_name) return {};
@@ -157,8 +167,14 @@ void AddTableCommands(CommandSet& commands) {
   command.Text("--sort", "COLUMN[:HOW]", options->sort, "Put the largest of this first");
   command.Flag("--ascending", options->ascending, "Put the smallest first");
   command.Text("--where", "FILTER", options->where, "Only such rows: 'process~game and ready>1ms'");
-  command.Flag("--unfiltered", options->unfiltered, "Drop the table's own filter, which hides idle time");
+  command.Flag("--unfiltered", options->unfiltered, "Drop the table's own filter, which may hide idle time");
   command.Range();
+  command.Text("--frames", "ZONE", options->frames.zone,
+               "Each zone of this name is a frame (default: presents and flips)");
+  command.Time("--budget", options->frames.budget,
+               "A frame is late if it takes longer (default: if it stands out from its neighbours)");
+  command.Flag("--requests", options->frames.requests, "Take a server's requests for the frames");
+  command.SymbolPath();
   command.Flag("--rows", options->rows, "List the rows, and not their groups");
   command.Flag("--subtotals", options->subtotals, "Also list the outer groups, each before those inside it");
   command.Count("--limit", options->limit, "Stop after this many");

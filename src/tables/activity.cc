@@ -190,6 +190,7 @@ void FillCounters(DataTable& table) {
   add.Start("time", "Time");
   add.Add("value", "Value", Unit::kReal,
           OfRow([&values](uint32_t row) { return CodeOfReal(values[row].value); }));
+  table.value = "value";
 }
 
 }  // namespace stallscope::tables

@@ -1,6 +1,9 @@
 #include "tables/catalog.h"
 
+#include "analysis/basics/target.h"
+#include "analysis/causes/explain.h"
 #include "base/text.h"
+#include "report/words.h"
 #include "tables/columns.h"
 
 namespace stallscope::tables {
@@ -27,6 +30,10 @@ const std::vector<Preset>& Presets() {
   constexpr const char* kComputation = "Computation";
   // clang-format off
   static const std::vector<Preset> presets{
+      {"frames", "Frames", "Frames", FillFrames, kBars,
+       Arrange("stream status", "count late duration:avg duration:max lateness cause start", "-late")},
+      {"frames-by-cause", "Frames", "Frames by Cause", FillFrames, kLanes,
+       Arrange("cause cause_thread place", "count lateness lateness:max start why", "-lateness", "cause!=null")},
       {"processes", kActivity, "Processes", FillProcesses, kLanes,
        Arrange("process", "lifetime start end duration command_line", "-start")},
       {"threads", kActivity, "Thread Lifetimes", FillThreads, kLanes,
@@ -55,6 +62,14 @@ const std::vector<Preset>& Presets() {
        Arrange("name cpu", "count exclusive exclusive_share duration:avg duration:max time", "-exclusive")},
       {"long-dpc-isr", kComputation, "Long DPCs/ISRs", FillInterrupts, kLanes,
        Arrange("name", "count duration:max exclusive cpu time", "-duration", "duration>1ms")},
+      {"gpu-by-process", "GPU", "GPU Usage", FillGpuJobs, kStacked,
+       Arrange("process engine", "count gpu_usage gpu_share execution_time queue_time:avg queue_time:max submitted start end:max", "-gpu_usage")},
+      {"gpu-by-engine", "GPU", "Utilization by Engine", FillGpuJobs, kStackedLanes,
+       Arrange("engine process context", "count engine_usage engine_share execution_time:max queue_time:avg queue_time:max submitted start end:max", "-engine_usage")},
+      {"gpu-by-name", "GPU", "Jobs and Kernels by Name", FillGpuJobs, kStacked,
+       Arrange("name", "count gpu_usage gpu_share execution_time:avg execution_time:max queue_time:avg start", "-gpu_usage")},
+      {"gpu-by-app", "GPU", "GPU Totals by App", FillGpuTotals, kStacked,
+       Arrange("app", "count gpu_usage gpu_share start", "-gpu_usage")},
       {"disk", "Storage", "Disk Usage", FillDisk, kLanes,
        Arrange("type process path", "count size io_time io_time:max issued", "-io_time")},
       {"counters", "Power and Counters", "Counters", FillCounters, kValues,
@@ -68,10 +83,34 @@ const Preset* FindPreset(std::string_view name) {
   return found == Presets().end() ? nullptr : &*found;
 }
 
+bool IsOfFrames(const Preset& preset) { return preset.fill == FillFrames; }
+
+std::string TitleOf(const Preset& preset, const DataTable& table) {
+  constexpr std::string_view kFrame = "Frame";
+  return table.noun.empty() ? preset.title : Capitalised(table.noun) + preset.title.substr(kFrame.size());
+}
+
+Catalog::Catalog(std::shared_ptr<const Trace> trace) : trace_(std::move(trace)) { SetExplanation(nullptr); }
+
+void Catalog::SetExplanation(std::shared_ptr<const Explanation> explanation) {
+  explanation_ = std::move(explanation);
+  tables_.erase(FillFrames);
+  const std::set<ProcessId> recorded = ProcessesOfTarget(*trace_);
+  targets_.assign(recorded.begin(), recorded.end());
+  if (!targets_.empty() || !explanation_) return;
+  if (explanation_->stalls) {
+    targets_.push_back(explanation_->stalls->program.process);
+  } else if (!explanation_->frames.streams.empty()) {
+    targets_.push_back(explanation_->frames.streams.front().process);
+  }
+  std::erase(targets_, kNone<ProcessId>);
+}
+
 std::shared_ptr<const DataTable> Catalog::TableOf(const Preset& preset) {
   std::shared_ptr<const DataTable>& table = tables_[preset.fill];
   if (table) return table;
-  const auto made = std::make_shared<DataTable>(DataTable{trace_});
+  const auto made =
+      std::make_shared<DataTable>(DataTable{trace_, IsOfFrames(preset) ? explanation_ : nullptr});
   preset.fill(*made);
   return table = made;
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/basics/task_labels.h"
+
 #include <cctype>
 
 namespace stallscope::tables {
@@ -29,10 +31,11 @@ Code ThreadCodeAt(const Trace& trace, ThreadId thread, Time ts) {
   return kThreadCodes + (later << kTaskKindShift) + Index(thread);
 }
 
-std::string ThreadNameOf(const Trace& trace, Code code) {
+// A time at which the thread had the name that `code` stands for.
+Time TimeOfName(const Trace& trace, Code code) {
   const auto& names = trace.threads[ThreadOfCode(code)].former_names;
   const size_t later = (code - kThreadCodes) >> kTaskKindShift;
-  return trace.ThreadName(ThreadOfCode(code), later == 0 ? kMaxTime : names[names.size() - later].until - 1);
+  return later == 0 ? kMaxTime : names[names.size() - later].until - 1;
 }
 
 }  // namespace
@@ -45,11 +48,12 @@ uint32_t Dictionary::Intern(const std::string& text) {
 
 std::string TaskLabel(const Trace& trace, Code code) {
   if (const ProcessId process = ProcessOfCode(code); process != kNone<ProcessId>)
-    return fmt::format("{} ({})", trace.ProcessName(process), trace.PidOf(process));
+    return ProcessLabel(trace, process);
   if (code < kThreadCodes) return fmt::format("process {}", code - kBarePid);
-  const std::string name = ThreadNameOf(trace, code);
+  // Among processes, its number must not be taken for a pid.
+  const std::string name = OwnNameOf(trace, ThreadOfCode(code), TimeOfName(trace, code));
   const std::string number = fmt::format("thread {}", trace.TidOf(ThreadOfCode(code)));
-  return name.ends_with(number) ? name : fmt::format("{} ({})", name, number);
+  return name.empty() ? number : fmt::format("{} ({})", name, number);
 }
 
 TableColumn& ColumnAdder::Add(std::string name, std::string title, Unit unit, Reader read) {
@@ -85,9 +89,16 @@ void ColumnAdder::InView(std::string name, std::string title) {
   });
 }
 
-void ColumnAdder::Share(std::string name, std::string title) {
-  table_.load = table_.columns.back().name;
-  Add(std::move(name), std::move(title), Unit::kShare, table_.columns.back().read).same_as = table_.load;
+void ColumnAdder::Share(std::string name, std::string title, std::optional<size_t> capacity) {
+  TableColumn& load = table_.columns.back();
+  load.capacity = capacity.value_or(std::max<size_t>(1, trace_.scheduling.cpus.size()));
+  table_.load = table_.lane_load = load.name;
+  TableColumn share = load;
+  share.name = std::move(name);
+  share.title = std::move(title);
+  share.unit = Unit::kShare;
+  share.same_as = table_.load;
+  table_.columns.push_back(std::move(share));
 }
 
 void ColumnAdder::Process(const std::string& prefix, const std::string& title, const Reader& read) {
@@ -95,6 +106,7 @@ void ColumnAdder::Process(const std::string& prefix, const std::string& title, c
   Add(prefix + "process", title + "Process", Unit::kText, read).label = [&trace](Code code) {
     return TaskLabel(trace, code);
   };
+  table_.columns.back().process_of = ProcessOfCode;
   Strings(prefix + "process_name", title + "Process Name", Then(read, [&trace](Code code, Time) {
             const ProcessId process = ProcessOfCode(code);
             return process == kNone<ProcessId> ? kNull : Index(trace.processes[process].name);
@@ -113,16 +125,16 @@ void ColumnAdder::Thread(const std::string& prefix, const std::string& title, co
             const ProcessId process = row.former_names.empty() ? row.process : trace.ProcessOf(thread, ts);
             return process == kNone<ProcessId> ? ThreadCodeAt(trace, thread, ts) : Index(process);
           }));
+  ThreadAlone(prefix, title, read);
+}
+
+void ColumnAdder::ThreadAlone(const std::string& prefix, const std::string& title, const Reader& read) {
+  const Trace& trace = trace_;
   const auto at_that_time = [&trace](Code code, Time ts) {
     return ThreadCodeAt(trace, static_cast<ThreadId>(code), ts);
   };
   Add(prefix + "thread", title + "Thread", Unit::kText, Then(read, at_that_time)).label =
-      [&trace](Code code) {
-        const int32_t tid = trace.TidOf(ThreadOfCode(code));
-        const std::string name = ThreadNameOf(trace, code);
-        return name.ends_with(fmt::format("thread {}", tid)) ? fmt::format("thread {}", tid)
-                                                             : fmt::format("{} ({})", name, tid);
-      };
+      [&trace](Code code) { return ShortThreadLabel(trace, ThreadOfCode(code), TimeOfName(trace, code)); };
   Add(prefix + "tid", title + "Thread ID", Unit::kId, Then(read, [&trace](Code code, Time) {
         return IdOrNull(trace.threads[static_cast<ThreadId>(code)].tid);
       }));

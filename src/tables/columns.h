@@ -83,11 +83,13 @@ class ColumnAdder {
   // The start of a row's span, and how much of it is in view.
   void Start(std::string name, std::string title);
   void InView(std::string name, std::string title);
-  // Of the column that was added last, which becomes the table's load.
-  void Share(std::string name, std::string title);
+  // Of the column that was added last, which becomes the table's load. By default, a share of all CPUs.
+  void Share(std::string name, std::string title, std::optional<size_t> capacity = {});
   // "process", "process_name" and "pid", from a reader of task codes.
   void Process(const std::string& prefix, const std::string& title, const Reader& read);
-  // Those three, "thread" and "tid", from a reader of CodeOfThread.
+  // "thread" and "tid", from a reader of CodeOfThread.
+  void ThreadAlone(const std::string& prefix, const std::string& title, const Reader& read);
+  // All five.
   void Thread(const std::string& prefix, const std::string& title, const Reader& read);
 
  private:
@@ -111,7 +113,7 @@ TableColumn NamedColumn(const Trace& trace, const std::string& name, const std::
 // The reason that the trace gives for lacking this, as a sentence; or else `otherwise`.
 std::string WhyMissing(const Trace& trace, Data data, const char* otherwise);
 
-// Each sets all of a table but its trace.
+// Each sets all of a table but its trace and its explanation.
 void FillProcesses(DataTable& table);
 void FillThreads(DataTable& table);
 void FillMarks(DataTable& table);
@@ -123,5 +125,8 @@ void FillGenericEvents(DataTable& table);
 void FillCpuPrecise(DataTable& table);
 void FillCpuSampled(DataTable& table);
 void FillInterrupts(DataTable& table);
+void FillGpuJobs(DataTable& table);
+void FillGpuTotals(DataTable& table);
+void FillFrames(DataTable& table);
 
 }  // namespace stallscope::tables

@@ -13,6 +13,10 @@
 #include "model/cell.h"
 #include "model/trace.h"
 
+namespace stallscope {
+struct Explanation;
+}
+
 namespace stallscope::tables {
 
 // Every value is 64 bits: a number, or for text a key that the column can put into words.
@@ -64,7 +68,7 @@ enum class Unit : uint8_t {
   kBytes,
   kTime,
   kDuration,
-  kShare,  // Read as a duration, and shown as a percentage of all CPUs' time in view.
+  kShare,  // Read as a duration, and shown as a percentage of the time in view.
   kText,
   kStack,   // Text; a group of it opens frame by frame.
   kDetail,  // Text that is decoded row by row, so it can only be shown and searched.
@@ -80,8 +84,10 @@ struct TableColumn {
   std::function<std::string(Code)> label;  // For text. For a stack, the innermost frame's name.
   std::function<Code(Code)> caller;        // For a stack; kNull at the outermost frame.
   std::shared_ptr<Preparation> preparation;
-  std::function<TableColumn()> remake;  // If it names addresses: the same with the names known now.
-  std::string same_as;                  // Another column that reads the same codes.
+  std::function<TableColumn()> remake;        // If it names addresses: the same with the names known now.
+  std::string same_as;                        // Another column that reads the same codes.
+  size_t capacity = 1;                        // For a load and its share: how many CPUs, say, make 100%.
+  std::function<ProcessId(Code)> process_of;  // Where a group of it belongs to one process.
 
   bool is_text() const { return unit >= Unit::kText; }
   // A stack's frames are joined by ";", outermost first.
@@ -92,6 +98,8 @@ struct TableColumn {
 
 struct DataTable {
   std::shared_ptr<const Trace> trace;
+  std::shared_ptr<const Explanation> explanation;  // Only for a table of frames, and once there is one.
+  std::string noun;                                // "request", where that is what its frames are.
   std::string why_empty;  // Set if it is known to have no rows at all; says what to do.
   std::vector<TableColumn> columns;
   std::shared_ptr<Preparation> preparation;
@@ -102,8 +110,11 @@ struct DataTable {
   std::function<std::pair<size_t, size_t>(uint32_t part, TimeRange)> candidates;
   std::function<void(uint32_t part, std::span<const uint32_t> rows, TimeRange*)> read_spans;
 
-  // The column of the CPU time that a row stands for, if there is one. That of an instant lies before it.
-  std::string load;
+  // The columns that graphs read. Each may be empty.
+  std::string load;       // The CPU or GPU time that a row stands for. That of an instant lies before it.
+  std::string lane_load;  // The same as a part of one CPU or engine.
+  std::string value;
+  std::string alarm;  // Not 0 in a row that went wrong.
 
   // Null if there is none.
   const TableColumn* Find(std::string_view name) const;

@@ -228,7 +228,7 @@ Cell Pivot::ValueOf(uint32_t node, size_t measure) const {
   const double value =
       aggregate == Aggregate::kSum ? total.sum : total.sum / static_cast<double>(total.count);
   if (std::isnan(value)) return {};
-  if (column->unit == Unit::kShare) return query_.ShareOf(value);
+  if (column->unit == Unit::kShare) return query_.ShareOf(*column, value);
   if (column->unit == Unit::kDuration || column->unit == Unit::kBytes) return Whole(value);
   return column->unit == Unit::kReal || aggregate == Aggregate::kAverage ? Cell(value) : Whole(value);
 }

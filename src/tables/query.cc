@@ -156,16 +156,15 @@ const Measure* TableQuery::SortMeasure() const {
   return sort && *sort >= groups.size() ? &measures[*sort - groups.size()] : nullptr;
 }
 
-double TableQuery::ShareOf(double duration) const {
-  const size_t cpus = std::max<size_t>(1, table->trace->scheduling.cpus.size());
+double TableQuery::ShareOf(const TableColumn& column, double duration) const {
   return 100 * duration / static_cast<double>(std::max<Duration>(1, range.length())) /
-         static_cast<double>(cpus);
+         static_cast<double>(column.capacity);
 }
 
 Cell TableQuery::CellOf(const TableColumn& column, Code code) const {
   if (code == kNull) return {};
   if (column.is_text()) return column.TextOf(code);
-  if (column.unit == Unit::kShare) return ShareOf(static_cast<double>(code));
+  if (column.unit == Unit::kShare) return ShareOf(column, static_cast<double>(code));
   return column.unit == Unit::kReal ? Cell(RealOf(code)) : Cell(code);
 }
 

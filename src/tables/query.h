@@ -53,7 +53,7 @@ struct TableQuery {
   const Measure* SortMeasure() const;
   // In the column's unit.
   Cell CellOf(const TableColumn& column, Code code) const;
-  double ShareOf(double duration) const;
+  double ShareOf(const TableColumn& column, double duration) const;
   // For a person, with its unit.
   std::string Format(Unit unit, const Cell& cell) const;
 };

@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <numeric>
 
+#include "analysis/causes/explain.h"
+#include "builders/frame_loop.h"
 #include "facts.h"
 #include "query/csv.h"
 #include "support/made_recording.h"
@@ -277,6 +280,108 @@ TEST_P(EitherSystem, ARunHasTheStacksOfItsWaitAndOfItsWaker) {
   }
   EXPECT_EQ(Text("cpu-precise", {{}, {"switch_in", "stack", "ready_stack"}, "", false, "tid=104"}),
             "0,-,- | 12000,0x9;0xa,0x9;0xb");
+}
+
+// In microseconds. Stream 7 runs a from 100 to 140 and b from 130 to 160; stream 8 runs a from 150 to 200.
+TEST_F(Tables, OverlappingGpuJobsCountOnce) {
+  const auto kernel = [](const char* name, int stream, int start, int length) {
+    return fmt::format(R"({{"ph":"X","cat":"kernel","name":"void {}<int>","pid":0,"tid":{},"ts":{},"dur":{},
+        "args":{{"device":0,"stream":{},"correlation":{}}}}})",
+                       name, stream, start, length, stream, start);
+  };
+  Use(Import(fmt::format(R"({{"traceEvents":[{},{},{}]}})", kernel("a", 7, 100, 40), kernel("b", 7, 130, 30),
+                         kernel("a", 8, 150, 50))));
+  range = {100 * kUs, 200 * kUs};
+  EXPECT_EQ(Text("gpu-by-engine",
+                 {{"engine"}, {"execution_time", "engine_usage", "engine_share"}, "engine_usage"}, {}),
+            fmt::format("{},50000,50000,50 | {},70000,60000,60", trace->gpu.queues[GpuQueueId{1}].name,
+                        trace->gpu.queues[GpuQueueId{0}].name));
+  EXPECT_EQ(Text("gpu-by-name", {{"name"}, {"gpu_usage", "gpu_share"}}), "a,80000,80 | b,20000,20");
+  const auto graph = BuildGraph(Ask("gpu-by-name", {{"name"}}), {GraphKind::kStacked, 10});
+  const std::vector<double> b{0, 0, 0, 5e3, 10e3, 5e3, 0, 0, 0, 0};
+  EXPECT_THAT(graph->Of(0, 2), Pointwise(DoubleNear(0.01), b));
+  for (size_t bin = 0; bin < b.size(); ++bin) EXPECT_NEAR(graph->Of(0, 1)[bin], 10e3 - b[bin], 0.01);
+  range = {135 * kUs, 155 * kUs};
+  EXPECT_EQ(Text("gpu-by-name", {{"name"}, {"gpu_usage"}}), "a,5000 | b,15000");
+}
+
+TEST_F(Tables, GpuUsageAgreesWithOtherReaders) {
+  SKIP_WITHOUT_SHARED_FILES();
+  const auto total = [&](const char* column, const char* filter = "") {
+    return Text("gpu-by-engine", {{"count"}, {column}, "", false, filter}).substr(2);
+  };
+  const std::string amd = SharedPath("traces/tracedat/amdgpu-steamvr-sched.dat");
+  Use(Open({amd}));
+  const Facts gfx = FactsOf(amd)["gpu"]["queues"]["gfx"];
+  EXPECT_EQ(total("engine_usage", "engine=gfx"), gfx["busy_ns"].dump());
+  EXPECT_EQ(total("hardware_queue_time", "engine=gfx"), gfx["sum_hardware_queue_wait_ns"].dump());
+  EXPECT_EQ(total("queue_time", "engine=gfx"),
+            std::to_string(gfx["sum_hardware_queue_wait_ns"].get<int64_t>() +
+                           gfx["sum_software_queue_wait_ns"].get<int64_t>()));
+
+  const std::string cuda = SharedPath("traces/kineto/cuda-ddp-ns-resolution.json.gz");
+  Use(Open({cuda}));
+  const Facts gpu = FactsOf(cuda)["gpu"];
+  EXPECT_NEAR(std::stod(total("gpu_usage")), gpu["busy_ns"], gpu["items"]);  // Each is rounded.
+
+  const std::string windows = SharedPath("traces/etl/steamvr-gpu-win10.etl");
+  Use(Open({windows}));
+  const Facts etl = FactsOf(windows);
+  EXPECT_EQ(Text("gpu-by-process", {{"preempted"}, {"count"}, "", false, "preempted=1"}),
+            "1," + etl["gpu"]["dma_preempted"]["value"].dump());
+  EXPECT_NEAR(std::stod(total("gpu_usage")) / 1e9,
+              etl["gpu"]["any_packet_in_hardware_queue_ticks"]["value"].get<double>() /
+                  etl["clock_frequency"]["value"].get<double>(),
+              1e-4);
+}
+
+TEST_F(Tables, ADriversTotalsAreCutToTheRange) {
+  Use(
+      Import("# tracer: nop\n"
+             " game-10 [000] ..... 2.000000: gpu_work_period: gpu_id=0 uid=10123 start_time_ns=1000000000 "
+             "end_time_ns=2000000000 total_active_duration_ns=300000000\n"));
+  range = {1500 * kMs, 2500 * kMs};
+  EXPECT_EQ(Text("gpu-by-app", {{"uid"}, {"gpu_usage", "gpu_share"}}), "10123,150000000,15");
+}
+
+TEST_F(Tables, FramesHaveTheirLatenessAndCauseOnceTheyAreExplained) {
+  builders::FrameLoop loop{.extra_cpu = {{20, 15 * kMs}}};
+  Use(Import(loop.Play().ToEtl({})));
+  EXPECT_THAT(catalog->TableOf(*FindPreset("frames"))->why_empty, HasSubstr("not been found yet"));
+  const auto explain = [&](const FrameOptions& options) {
+    catalog->SetExplanation(
+        std::make_shared<const Explanation>(Explain(*trace, *FindFrames(*trace, options))));
+  };
+  explain({});
+  const Duration period = loop.shown[11] - loop.shown[10];
+  const Duration length = loop.shown[20] - loop.shown[19];
+  ASSERT_EQ(length, 2 * period);
+  EXPECT_EQ(Text("frames", {{}, {"status", "end", "duration", "lateness"}, "", false, "cause!=null"}),
+            fmt::format("late,{},{},{}", loop.shown[20], length, period));
+  EXPECT_EQ(Text("frames", {{"kind"}, {"count"}, "", false, "why!=null"}), "frame,1");
+
+  range = {loop.shown[18], loop.shown[22] - 1};
+  const auto graph = BuildGraph(Ask("frames", {{"stream"}}), {GraphKind::kBars, 10, 1});
+  EXPECT_EQ(graph->Of(0, 1)[0], period);
+  EXPECT_TRUE(std::isnan(graph->Of(0, 0)[0]));
+  EXPECT_EQ(graph->Of(0, 0)[4], length);
+
+  explain({.budget = 3 * period});
+  EXPECT_EQ(Text("frames-by-cause", FindPreset("frames-by-cause")->arrangement), "");
+}
+
+TEST_F(Tables, TheTargetLeadsAGraphWhateverItsLoad) {
+  Use(Import(TwoCpus().Write(System::kWindows)));
+  const TableQuery query = Ask("cpu-precise", FindPreset("cpu-precise")->arrangement);
+  const ProcessId rival = trace->threads[trace->FindThread(200, 25 * kUs).value()].process;
+  const auto first = [&](GraphKind kind, std::vector<ProcessId> targets) {
+    const auto graph = BuildGraph(query, {.kind = kind, .most_lanes = 4, .targets = std::move(targets)});
+    return kind == GraphKind::kLanes ? graph->lanes[0].label : graph->series[1].label;
+  };
+  for (const GraphKind kind : {GraphKind::kLanes, GraphKind::kStacked}) {
+    EXPECT_THAT(first(kind, {}), HasSubstr("(100)"));
+    EXPECT_THAT(first(kind, {rival}), HasSubstr("(200)"));
+  }
 }
 
 TEST_F(Tables, AgreesWithOtherReadersOfARealEtl) {

@@ -16,7 +16,12 @@ constexpr int kMostWindows = 32;
 AnalysisPage::AnalysisPage(Workspace& workspace, Marks& marks)
     : session_{workspace, marks, tables::Catalog(workspace.trace()), {}, [this] { Save(); }} {
   // Before the panels, which hear of it in turn and ask for their tables again.
-  workspace.Listen(this, Workspace::kSymbols, [this](unsigned) { session_.catalog.ForgetNames(); });
+  session_.catalog.SetExplanation(workspace.explanation());
+  workspace.Listen(this, Workspace::kSymbols | Workspace::kExplanation, [this](unsigned changed) {
+    if ((changed & Workspace::kSymbols) != 0) session_.catalog.ForgetNames();
+    if ((changed & Workspace::kExplanation) != 0)
+      session_.catalog.SetExplanation(session_.workspace.explanation());
+  });
   auto* explorer = new GraphExplorer(session_);
   explorer->on_chosen = [this](const tables::Preset& preset, bool in_new_window) {
     AddGraph(PanelState(preset), in_new_window);
@@ -27,7 +32,7 @@ AnalysisPage::AnalysisPage(Workspace& workspace, Marks& marks)
   addWidget(windows_);
   setHandleWidth(1);
   setStretchFactor(1, 1);
-  setSizes({250, 1250});
+  setSizes({190, 1090});
   Load();
   if (windows_->count() == 0) ShowPresetWindow();
   is_loaded_ = true;
@@ -74,9 +79,9 @@ void AnalysisPage::ShowPresetWindow() {
   }
   AnalysisWindow* window = AddWindow(kPresetTitle);
   if (window == nullptr) return;
-  for (const std::string_view name :
-       {"processes", "marks", "focus", "cpu-precise", "cpu-sampled", "events", "input"})
-    window->Add(PanelState(*tables::FindPreset(name), name == "cpu-sampled"));
+  for (const std::string_view name : {"frames", "cpu-precise", "gpu-by-process", "focus", "cpu-sampled",
+                                      "processes", "marks", "events", "input"})
+    window->Add(PanelState(*tables::FindPreset(name), name == "cpu-sampled" || name == "gpu-by-process"));
   Save();
 }
 

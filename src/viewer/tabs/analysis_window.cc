@@ -19,6 +19,18 @@ AnalysisWindow::AnalysisWindow(Session& session) : session_(session) {
   panels_->setMinimumWidth(1);
   hint_->setObjectName("empty");
   hint_->setAlignment(Qt::AlignCenter);
+  empties_->setObjectName("empty graphs");
+  empties_->setToolTip("Show why each is empty, and how to record what it needs");
+  empties_->setCheckable(true);
+  empties_->setFlat(true);
+  empties_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  empties_->setStyleSheet("QPushButton { border: none; padding: 3px 10px; text-align: left; }");
+  connect(empties_, &QPushButton::toggled, this, &AnalysisWindow::Reshape);
+  connect(empties_, &QPushButton::clicked, this, [this](bool shown) {
+    const std::vector<Panel*> panels = Panels();
+    if (const auto first = std::ranges::find_if(panels, &Panel::is_empty); shown && first != panels.end())
+      Reveal(**first);
+  });
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});
   layout->setSpacing(0);
@@ -27,6 +39,7 @@ AnalysisWindow::AnalysisWindow(Session& session) : session_(session) {
       new MarkStrip(session.workspace, session.marks, kLegendWidth, kScaleWidth + kScrollBarWidth));
   layout->addWidget(scroller_, 1);
   layout->addWidget(hint_, 1);
+  layout->addWidget(empties_);
   Reshape();
 }
 
@@ -56,6 +69,7 @@ Panel* AnalysisWindow::Add(const PanelState& state) {
 }
 
 void AnalysisWindow::Reveal(Panel& panel) {
+  if (panel.is_empty()) empties_->setChecked(true);
   // Once the layout has made room for it.
   QTimer::singleShot(0, &panel, [this, &panel] { scroller_->verticalScrollBar()->setValue(panel.y()); });
 }
@@ -74,17 +88,30 @@ void AnalysisWindow::AddCommands(QMenu& menu, Panel* panel) {
                  [=, this] { on_new_window_wanted(panel->state()); });
 }
 
+// Graphs without data fold into one line, unless there are no others.
 void AnalysisWindow::Reshape() {
+  const std::vector<Panel*> panels = Panels();
+  const bool can_fold = !std::ranges::all_of(panels, &Panel::is_empty);
   QList<int> heights;
+  QStringList empty_titles;
   int total = 0;
-  for (const Panel* panel : Panels()) {
-    heights.append(panel->WantedHeight());
-    total += heights.back() + panels_->handleWidth();
+  int shown = 0;
+  for (Panel* panel : panels) {
+    if (panel->is_empty()) empty_titles.append(panel->title());
+    const bool is_folded = panel->is_empty() && can_fold && !empties_->isChecked();
+    panel->setHidden(is_folded);
+    heights.append(is_folded ? 0 : panel->WantedHeight());
+    total += is_folded ? 0 : heights.back() + panels_->handleWidth();
+    shown += is_folded ? 0 : 1;
   }
-  panels_->setMinimumHeight(total);
+  // A graph that is alone shrinks with the window, so that its table stays in sight.
+  panels_->setMinimumHeight(shown > 1 ? total : 1);
   panels_->setSizes(heights);
-  scroller_->setHidden(heights.isEmpty());
-  hint_->setHidden(!heights.isEmpty());
+  scroller_->setHidden(panels.empty());
+  hint_->setHidden(!panels.empty());
+  empties_->setVisible(can_fold && !empty_titles.isEmpty());
+  empties_->setText(QString("%1 Nothing in this trace for: %2")
+                        .arg(empties_->isChecked() ? "▾" : "▸", empty_titles.join(", ")));
 }
 
 QJsonArray AnalysisWindow::ToJson() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <QJsonArray>
+#include <QPushButton>
 #include <QScrollArea>
 
 #include "viewer/tabs/panel.h"
@@ -29,6 +30,7 @@ class AnalysisWindow : public QWidget {
   Session& session_;
   QScrollArea* scroller_ = new QScrollArea;
   QSplitter* panels_ = new QSplitter(Qt::Vertical);
+  QPushButton* empties_ = new QPushButton;
   QLabel* hint_ = new QLabel("This window has no graphs. Double-click one in the Graph Explorer to add it.");
 };
 

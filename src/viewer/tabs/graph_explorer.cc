@@ -9,8 +9,8 @@ namespace {
 
 using tables::Preset;
 
-constexpr int kTitleHeight = 24;
-constexpr int kThumbnailHeight = 40;
+constexpr int kTitleHeight = 22;
+constexpr int kThumbnailHeight = 32;
 constexpr int kGap = 6;
 
 // A category stands for its first graph that has data.
@@ -69,29 +69,45 @@ GraphExplorer::GraphExplorer(Session& session) : session_(session) {
       "QTreeView { show-decoration-selected: 0; selection-background-color: transparent; }"
       "QTreeView::item:selected { background: transparent; }");
   QTreeWidgetItem* category = nullptr;
-  bool category_has_data = false;
   for (int number = 0; number < std::ssize(tables::Presets()); ++number) {
     const Preset& preset = tables::Presets()[number];
-    const std::string& why_empty = session.catalog.TableOf(preset)->why_empty;
-    if (category == nullptr || category->text(0).toStdString() != preset.category) {
+    if (category == nullptr || category->text(0).toStdString() != preset.category)
       category = new QTreeWidgetItem(this, {QString::fromStdString(preset.category)});
-      category->setData(0, Qt::UserRole, number);
-      category_has_data = false;
-    }
-    if (why_empty.empty() && !std::exchange(category_has_data, true))
-      category->setData(0, Qt::UserRole, number);
-    auto* item = new QTreeWidgetItem(category, {QString::fromStdString(preset.title)});
-    item->setData(0, Qt::UserRole, number);
-    item->setToolTip(0, why_empty.empty()
-                            ? "Double-click to add it to the analysis window"
-                            : "<qt>" + QString::fromStdString(why_empty).toHtmlEscaped() + "</qt>");
+    (new QTreeWidgetItem(category))->setData(0, Qt::UserRole, number);
   }
+  Describe();
+  session.workspace.Listen(this, Workspace::kExplanation, [this](unsigned changed) {
+    if ((changed & Workspace::kTrace) != 0) return;
+    job_.Cancel();
+    may_ask_ = true;
+    std::erase_if(thumbnails_, [](const auto& entry) { return IsOfFrames(*entry.first); });
+    Describe();
+  });
   for (const auto signal : {&QTreeView::expanded, &QTreeView::collapsed})
     connect(this, signal, this, [this] { scheduleDelayedItemsLayout(); });
   connect(this, &QTreeView::activated, this, [this](const QModelIndex& index) {
     if (index.parent().isValid()) on_chosen(PresetOf(index), false);
   });
   connect(this, &QWidget::customContextMenuRequested, this, &GraphExplorer::ShowMenu);
+}
+
+void GraphExplorer::Describe() {
+  for (int place = 0; place < topLevelItemCount(); ++place) {
+    QTreeWidgetItem& category = *topLevelItem(place);
+    category.setData(0, Qt::UserRole, category.child(0)->data(0, Qt::UserRole));
+    for (int child = category.childCount(); child-- > 0;) {
+      QTreeWidgetItem& item = *category.child(child);
+      const Preset& preset = PresetOf(indexFromItem(&item));
+      const auto table = session_.catalog.TableOf(preset);
+      const QString title = QString::fromStdString(TitleOf(preset, *table));
+      const QString tip = table->why_empty.empty() ? "Double-click to add it to the analysis window."
+                                                   : QString::fromStdString(table->why_empty);
+      item.setText(0, title);
+      item.setToolTip(0, "<b>" + title + "</b><br>" + tip.toHtmlEscaped());
+      if (table->why_empty.empty()) category.setData(0, Qt::UserRole, item.data(0, Qt::UserRole));
+    }
+  }
+  scheduleDelayedItemsLayout();
 }
 
 const tables::Graph* GraphExplorer::ThumbnailOf(const Preset& preset) const {
@@ -104,8 +120,7 @@ void GraphExplorer::AskFor(const Preset& preset) {
   const auto table = session_.catalog.TableOf(preset);
   const auto query = tables::MakeQuery(table, preset.arrangement, table->trace->info.range);
   if (!query || !std::exchange(may_ask_, false)) return;
-  const tables::GraphRequest request{preset.graph, kBins,
-                                     preset.graph == tables::GraphKind::kValues ? 2U : 8U};
+  const tables::GraphRequest request{preset.graph, kBins, IsOfValues(preset.graph) ? 2U : 8U};
   session_.workspace.Run(
       job_, "Drawing thumbnails", [this, &preset, request, asked = *query](const BackgroundJob::Handle& job) {
         job.Post([this, &preset, graph = tables::BuildGraph(asked, request, WatcherOf(job))] {

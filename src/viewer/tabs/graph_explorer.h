@@ -25,6 +25,8 @@ class GraphExplorer : public QTreeWidget {
     std::vector<timeline::Color> colors;
   };
 
+  // Titles, tooltips and which graph a category stands for.
+  void Describe();
   void PaintThumbnail(const tables::Preset& preset, QPainter& painter, QRect place);
   void AskFor(const tables::Preset& preset);
   void ShowMenu(QPoint point);

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "base/text.h"
+
 namespace stallscope::viewer::tabs {
 namespace {
 
@@ -20,7 +22,7 @@ constexpr std::array<Color, 7> kColors{0xFF2079C7, 0xFFE69F00, 0xFF009E73, 0xFFC
 constexpr Color kRestColor = 0xFF98A2B0;
 constexpr float kPadding = 4;
 constexpr float kTallestBarLane = 24;
-constexpr float kLaneNameWidth = 58;
+constexpr float kCpuNameWidth = 52;
 
 }  // namespace
 
@@ -66,15 +68,19 @@ GraphPainter::GraphPainter(const Graph& graph, const std::vector<Color>& colors,
   }
   for (size_t lane = 0; lane < graph.lanes.size() && graph.has_chosen && !shows_chosen_; ++lane)
     shows_chosen_ = std::ranges::any_of(graph.Of(lane, Graph::kChosen), [](double time) { return time > 0; });
+  if (graph.kind == GraphKind::kStackedLanes &&
+      graph.pivot->query().groups.front()->unit == tables::Unit::kId)
+    lane_name_width_ = kCpuNameWidth;
   if (graph.kind != GraphKind::kStacked || graph.lanes.empty()) return;
-  capacity_ *=
-      static_cast<double>(std::max<size_t>(1, graph.pivot->query().table->trace->scheduling.cpus.size()));
+  capacity_ *= static_cast<double>(graph.amount().capacity);
   double highest = 0;
   for (size_t bin = 0; bin < graph.bins; ++bin) {
     double total = 0;
     for (size_t series = 0; series < graph.series.size(); ++series) total += ShareAt(0, series, bin);
     highest = std::max(highest, total);
   }
+  // Several GPUs reach more than 100%, and so may rounding.
+  if (graph.amount().capacity == 1) top_share_ = std::max(1.0, std::ceil(highest - 0.05));
   for (const double top : {0.8, 0.6, 0.4, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001}) {
     if (highest <= top) top_share_ = top;
   }
@@ -97,8 +103,7 @@ Box GraphPainter::BinBox(size_t bin, float top, float bottom) const {
 
 Box GraphPainter::LegendBox(size_t series) const {
   const float top = kPadding + kLegendRow * static_cast<float>(series - 1);
-  return {0, top, axis_.left - (graph_.kind == GraphKind::kStackedLanes ? kLaneNameWidth : 0),
-          top + kLegendRow};
+  return {0, top, axis_.left - lane_name_width_, top + kLegendRow};
 }
 
 Color GraphPainter::ColorOf(size_t index, bool is_chosen) const {
@@ -109,7 +114,8 @@ Color GraphPainter::ColorOf(size_t index, bool is_chosen) const {
 void GraphPainter::PaintData(Canvas& canvas) const {
   for (size_t lane = 0; lane < graph_.lanes.size(); ++lane) {
     if (IsStacked(graph_.kind)) PaintStack(lane, canvas);
-    if (graph_.kind == GraphKind::kLanes) PaintBars(lane, canvas);
+    if (graph_.kind == GraphKind::kLanes) PaintPresence(lane, canvas);
+    if (graph_.kind == GraphKind::kBars) PaintBars(lane, canvas);
     if (graph_.kind == GraphKind::kValues) PaintValues(lane, canvas);
   }
 }
@@ -134,7 +140,7 @@ void GraphPainter::PaintStack(size_t lane, Canvas& canvas) const {
   }
 }
 
-void GraphPainter::PaintBars(size_t lane, Canvas& canvas) const {
+void GraphPainter::PaintPresence(size_t lane, Canvas& canvas) const {
   const Box box = LaneBox(lane);
   const float inset = std::floor(box.height() / 5);
   canvas.HorizontalLine(box.left, box.right, std::round(box.middle()), theme_.line);
@@ -157,7 +163,28 @@ std::pair<double, double> GraphPainter::ValueRange(size_t lane) const {
   std::pair<double, double> range(NAN, NAN);
   for (const double low : graph_.Of(lane, 0)) range.first = std::fmin(range.first, low);
   for (const double high : graph_.Of(lane, 1)) range.second = std::fmax(range.second, high);
+  if (graph_.kind == GraphKind::kBars && !std::isnan(range.second)) range.first = 0;
   return range;
+}
+
+std::string GraphPainter::ValueText(double value) const {
+  return graph_.amount().unit == tables::Unit::kDuration ? FormatDuration(std::llround(value))
+                                                         : fmt::format("{:.5g}", value);
+}
+
+void GraphPainter::PaintBars(size_t lane, Canvas& canvas) const {
+  const Box box = LaneBox(lane);
+  const double highest = std::max(1.0, ValueRange(lane).second);
+  const float room = box.height() - std::min(4.0F, box.height() / 5);
+  canvas.HorizontalLine(box.left, box.right, box.bottom + canvas.hairline(), theme_.line);
+  for (const size_t series : {1, 0}) {
+    for (size_t bin = 0; bin < graph_.bins; ++bin) {
+      const double value = graph_.Of(lane, series)[bin];
+      if (std::isnan(value)) continue;
+      const float top = box.bottom - std::ceil(room * static_cast<float>(value / highest));
+      canvas.Add({BinBox(bin, top, box.bottom), series == 0 ? theme_.alert : kColors.front()});
+    }
+  }
 }
 
 void GraphPainter::PaintValues(size_t lane, Canvas& canvas) const {
@@ -203,25 +230,40 @@ void GraphPainter::PaintLabels(Canvas& canvas) const {
   }
   for (size_t lane = 0; lane < graph_.lanes.size(); ++lane) {
     const Box box = LaneBox(lane);
-    const std::string& label = graph_.lanes[lane].label;
+    PaintLaneName(lane, canvas);
     if (graph_.kind == GraphKind::kStacked) {
       scale(box.top + 5, fmt::format("{:g}%", 100 * top_share_));
       scale(box.middle(), fmt::format("{:g}%", 50 * top_share_));
       scale(box.bottom - 5, "0%");
-    } else if (graph_.kind == GraphKind::kStackedLanes) {
-      if (lane % static_cast<size_t>(
-                     std::ceil(12 * static_cast<float>(graph_.lanes.size()) / std::max(1.0F, height_))) !=
-          0)
-        continue;
-      canvas.Label({axis_.left - 6, box.middle()}, kLaneNameWidth - 6, label, theme_.faint_text, Font::kSmall,
-                   true);
-    } else {
-      const bool is_chosen = shows_chosen_ && std::ranges::max(graph_.Of(lane, 1)) <= 0;
-      PaintEntry({0, box.top, axis_.left, box.bottom}, label, ColorOf(lane, is_chosen), canvas);
     }
-    if (graph_.kind != GraphKind::kValues || std::isnan(ValueRange(lane).first)) continue;
-    scale(box.top + 7, fmt::format("{:.5g}", ValueRange(lane).second));
-    scale(box.bottom - 7, fmt::format("{:.5g}", ValueRange(lane).first));
+    if (!IsOfValues(graph_.kind) || std::isnan(ValueRange(lane).first)) continue;
+    scale(box.top + 7, ValueText(ValueRange(lane).second));
+    if (graph_.kind == GraphKind::kValues) scale(box.bottom - 7, ValueText(ValueRange(lane).first));
+  }
+}
+
+void GraphPainter::PaintLaneName(size_t lane, Canvas& canvas) const {
+  constexpr float kNameHeight = 12;
+  const Box box = LaneBox(lane);
+  const std::string& label = graph_.lanes[lane].label;
+  if (graph_.kind == GraphKind::kBars) {
+    canvas.Label({10, std::round(box.middle())}, axis_.left - 16, label, theme_.text);
+  } else if (!IsStacked(graph_.kind)) {
+    const bool is_chosen = shows_chosen_ && std::ranges::max(graph_.Of(lane, 1)) <= 0;
+    PaintEntry({0, box.top, axis_.left, box.bottom}, label, ColorOf(lane, is_chosen), canvas);
+  } else if (graph_.kind == GraphKind::kStackedLanes) {
+    const float every = kNameHeight * static_cast<float>(graph_.lanes.size()) / std::max(1.0F, height_);
+    if (lane % static_cast<size_t>(std::ceil(every)) != 0) return;
+    // A longer name than a CPU's has no room beside the legend, so it lies in its lane.
+    if (lane_name_width_ == 0) {
+      const float width = std::min(canvas.metrics().WidthOf(label, Font::kSmall) + 8, axis_.width());
+      canvas.Add({{axis_.left, box.top, axis_.left + width, box.top + kNameHeight + 1},
+                  timeline::WithAlpha(theme_.background, 0.8F)});
+      canvas.Label({axis_.left + 4, box.top + kNameHeight / 2}, width, label, theme_.text, Font::kSmall);
+      return;
+    }
+    canvas.Label({axis_.left - 6, box.middle()}, lane_name_width_ - 6, label, theme_.faint_text, Font::kSmall,
+                 true);
   }
 }
 
@@ -250,8 +292,8 @@ const Graph::Entry* GraphPainter::EntryAt(timeline::Point point) const {
     // A tick is too thin to hit exactly.
     for (size_t near = *bin - std::min<size_t>(*bin, 3); near < std::min(graph_.bins, *bin + 4); ++near) {
       const double first = graph_.Of(*lane, 0)[near];
-      if (graph_.kind == GraphKind::kValues ? !std::isnan(first) : first + graph_.Of(*lane, 1)[near] > 0)
-        return &graph_.lanes[*lane];
+      const double second = graph_.Of(*lane, 1)[near];
+      if (IsOfValues(graph_.kind) ? !std::isnan(second) : first + second > 0) return &graph_.lanes[*lane];
     }
     return nullptr;
   }

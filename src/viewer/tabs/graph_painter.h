@@ -9,8 +9,8 @@
 namespace stallscope::viewer::tabs {
 
 // The room on each side of the times, the same in all plots.
-inline constexpr float kLegendWidth = 230;
-inline constexpr float kScaleWidth = 64;
+inline constexpr float kLegendWidth = 210;
+inline constexpr float kScaleWidth = 60;
 inline constexpr float kLegendRow = 17;
 inline constexpr timeline::Color kChosenColor = 0xFF7EE05A;
 
@@ -38,8 +38,10 @@ class GraphPainter {
   const tables::Graph::Entry* EntryAt(timeline::Point point) const;
   std::optional<size_t> LaneAt(float y) const;
   std::optional<size_t> BinAt(float x) const;
-  // Of all CPUs in kStacked, and else of one. From 0 to 1.
+  // Of all CPUs or of a GPU in kStacked, and else of one CPU or engine.
   double ShareAt(size_t lane, size_t series, size_t bin) const;
+  // Of a graph of values.
+  std::string ValueText(double value) const;
 
  private:
   timeline::Box LaneBox(size_t lane) const;
@@ -48,8 +50,10 @@ class GraphPainter {
   timeline::Color ColorOf(size_t index, bool is_chosen) const;
   std::pair<double, double> ValueRange(size_t lane) const;
   void PaintStack(size_t lane, timeline::Canvas& canvas) const;
+  void PaintPresence(size_t lane, timeline::Canvas& canvas) const;
   void PaintBars(size_t lane, timeline::Canvas& canvas) const;
   void PaintValues(size_t lane, timeline::Canvas& canvas) const;
+  void PaintLaneName(size_t lane, timeline::Canvas& canvas) const;
   void PaintEntry(timeline::Box box, const std::string& label, timeline::Color color,
                   timeline::Canvas& canvas) const;
 
@@ -60,6 +64,7 @@ class GraphPainter {
   const timeline::Theme& theme_;
   double capacity_;
   double top_share_ = 1;
+  float lane_name_width_ = 0;  // Beside the legend.
   bool shows_chosen_ = false;  // The selected tasks have rows here, so the others stand back.
   std::vector<float> edges_;   // Of the bins.
 };

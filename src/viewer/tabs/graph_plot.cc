@@ -22,13 +22,14 @@ void GraphPlot::SetQuery(const tables::TableQuery& query, GraphKind kind) {
   query_ = query;
   kind_ = kind;
   asked_.reset();
+  if (!query.table->why_empty.empty()) graph_.reset();
   update();
 }
 
 void GraphPlot::AskIfStale(const timeline::View& view, const timeline::Axis& axis) {
   // By GraphKind. Wider bins keep a stack from flickering like noise.
-  constexpr float kBinWidths[] = {1, 3, 1, 1};
-  constexpr float kLeastLaneHeights[] = {kLegendRow, 1, 3, 2 * kLegendRow};
+  constexpr float kBinWidths[] = {1, 3, 1, 1, 1};
+  constexpr float kLeastLaneHeights[] = {kLegendRow, 1, 3, 2 * kLegendRow, 1.5F * kLegendRow};
   const auto kind = static_cast<size_t>(kind_);
   tables::GraphRequest request{
       kind_, static_cast<size_t>(std::max(1.0F, axis.width() / kBinWidths[kind])),
@@ -37,6 +38,7 @@ void GraphPlot::AskIfStale(const timeline::View& view, const timeline::Axis& axi
   if (view.highlight)
     std::tie(request.processes, request.threads) =
         std::tie(view.highlight->processes, view.highlight->threads);
+  request.targets = session_.catalog.targets();
   if (asked_ == request && query_.range == axis.range) return;
   asked_ = request;
   query_.range = axis.range;
@@ -94,6 +96,7 @@ void GraphPlot::Paint(const timeline::View& view, const timeline::Axis& axis, ti
     if (graph_)
       message = query_.conditions.empty() ? "Nothing in view. Ctrl+H shows the whole trace."
                                           : "Nothing in view passes the filter.";
+    if (!query_.table->why_empty.empty()) message = query_.table->why_empty.c_str();
     canvas.Label({axis.left + 12, bottom / 2}, axis.width(), message, theme.faint_text);
   }
   session_.marks.PaintLines(axis, theme, canvas);
@@ -113,16 +116,20 @@ timeline::Tooltip GraphPlot::TooltipAt(timeline::Point point) const {
   }
   if (!lane || !bin) return tooltip;
   if (IsStacked(graph_->kind)) {
-    tooltip.title = graph_->kind == GraphKind::kStacked ? "Share of all CPUs" : graph_->lanes[*lane].label;
+    const char* whole = graph_->amount().capacity > 1 ? "Share of all CPUs" : "Share of the time";
+    tooltip.title = graph_->kind == GraphKind::kStacked ? whole : graph_->lanes[*lane].label;
     for (size_t series = 0; series < graph_->series.size(); ++series) {
       if (const double share = painter.ShareAt(*lane, series, *bin); share > 0)
         tooltip.rows.emplace_back(graph_->series[series].label, fmt::format("{:.2f}%", 100 * share));
     }
-  } else if (graph_->kind == GraphKind::kValues && !std::isnan(graph_->Of(*lane, 0)[*bin])) {
-    const double low = graph_->Of(*lane, 0)[*bin];
-    const double high = graph_->Of(*lane, 1)[*bin];
-    tooltip.rows.emplace_back("Value",
-                              low == high ? fmt::format("{}", low) : fmt::format("{} to {}", low, high));
+  } else if (IsOfValues(graph_->kind) && !std::isnan(graph_->Of(*lane, 1)[*bin])) {
+    const auto text = [&](size_t series) {
+      const double value = graph_->Of(*lane, series)[*bin];
+      return graph_->amount().unit == tables::Unit::kReal ? fmt::format("{}", value)
+                                                          : painter.ValueText(value);
+    };
+    const bool is_range = graph_->kind == GraphKind::kValues && text(0) != text(1);
+    tooltip.rows.emplace_back(graph_->amount().title, is_range ? text(0) + " to " + text(1) : text(1));
   }
   tooltip.rows.emplace_back(
       "Time", FormatSeconds(axis().TimeAt(point.x) - workspace().trace()->info.origin()) + " s");

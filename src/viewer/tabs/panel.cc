@@ -11,10 +11,12 @@ namespace {
 using tables::GraphKind;
 using timeline::View;
 
-constexpr int kHeaderHeight = 30;
-constexpr int kTableHeight = 210;
+constexpr int kHeaderHeight = 28;
+constexpr int kTableHeight = 190;
+constexpr int kNarrowWindow = 1000;
 // By GraphKind.
-constexpr const char* kKindTitles[] = {"Lanes", "Stacked Usage", "Lanes of Usage by Process", "Values"};
+constexpr const char* kKindTitles[] = {"Lanes", "Stacked Usage", "Lanes of Usage by Process", "Values",
+                                       "Bars"};
 
 QToolButton* MakeButton(const QString& text, const QString& tip) {
   auto* button = new QToolButton;
@@ -30,7 +32,6 @@ QToolButton* MakeButton(const QString& text, const QString& tip) {
 Panel::Panel(Session& session, PanelState state)
     : session_(session),
       state_(std::move(state)),
-      is_empty_(!session.catalog.TableOf(*state_.preset)->why_empty.empty()),
       graph_(new GraphPlot(session)),
       table_(new TablePane(session, QString::fromStdString(state_.preset->name))) {
   setObjectName(QString::fromStdString(state_.preset->name));
@@ -39,16 +40,14 @@ Panel::Panel(Session& session, PanelState state)
   layout->setContentsMargins({});
   layout->setSpacing(0);
   layout->addWidget(MakeHeader());
-  auto* why_empty = new QLabel(QString::fromStdString(source->why_empty));
-  why_empty->setObjectName("empty");
+  why_empty_->setObjectName("empty");
   trouble_->setObjectName("warning");
-  for (QLabel* label : {why_empty, trouble_}) {
+  for (QLabel* label : {why_empty_, trouble_}) {
     label->setTextFormat(Qt::PlainText);
     label->setWordWrap(true);
     label->setContentsMargins(10, 0, 10, 6);
     layout->addWidget(label);
   }
-  why_empty->setVisible(is_empty_);
   parts_->addWidget(graph_);
   parts_->addWidget(table_);
   parts_->setHandleWidth(1);
@@ -57,9 +56,9 @@ Panel::Panel(Session& session, PanelState state)
   layout->addStretch();
 
   if (!tables::CanDraw(*source, state_.kind)) state_.kind = state_.preset->graph;
+  TakeTable();
   const bool has_columns = !state_.arrangement.groups.empty() || !state_.arrangement.columns.empty();
   if (!has_columns || !Arrange(state_.arrangement)) Arrange(state_.preset->arrangement);
-  ShowParts();
   graph_->on_clicked = [this](const tables::Graph& graph, const tables::Graph::Entry* entry) {
     HighlightEntry(graph, entry);
   };
@@ -73,9 +72,27 @@ Panel::Panel(Session& session, PanelState state)
     const View* view = session_.workspace.view();
     if (view != nullptr && std::exchange(seen_, view->highlight) != view->highlight) table_->Select({});
   });
-  session.workspace.Listen(this, Workspace::kSymbols, [this](unsigned changed) {
-    if ((changed & Workspace::kTrace) == 0) Arrange(state_.arrangement);
+  session.workspace.Listen(this, Workspace::kSymbols | Workspace::kExplanation, [this](unsigned changed) {
+    if ((changed & Workspace::kTrace) != 0) return;
+    graph_->update();  // Other processes may come first now.
+    if ((changed & Workspace::kSymbols) == 0 && !IsOfFrames(*state_.preset)) return;
+    const bool was_empty = is_empty_;
+    TakeTable();
+    Arrange(state_.arrangement);
+    if (is_empty_ != was_empty) on_reshaped();
   });
+}
+
+void Panel::TakeTable() {
+  const auto source = session_.catalog.TableOf(*state_.preset);
+  // It keeps its shape while the frames are judged anew, so that the graphs below do not jump.
+  if (!is_empty_ && IsOfFrames(*state_.preset) && !source->explanation) return;
+  const bool was_empty = std::exchange(is_empty_, !source->why_empty.empty());
+  title_->setText(QString::fromStdString(TitleOf(*state_.preset, *source)));
+  why_empty_->setText(QString::fromStdString(source->why_empty));
+  why_empty_->setVisible(is_empty_);
+  for (QWidget* control : controls_) control->setHidden(is_empty_);
+  if (was_empty || is_empty_) ShowParts();
 }
 
 QWidget* Panel::MakeHeader() {
@@ -84,8 +101,7 @@ QWidget* Panel::MakeHeader() {
   auto* layout = new QHBoxLayout(header);
   layout->setContentsMargins(10, 2, 4, 2);
   layout->setSpacing(4);
-  auto* title = new QLabel(QString::fromStdString(state_.preset->title));
-  title->setStyleSheet("font-weight: 600; padding-right: 4px");
+  title_->setStyleSheet("font-weight: 600; padding-right: 4px");
   grouping_->setObjectName("hint");
   grouping_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   filter_->setObjectName("filter");
@@ -108,13 +124,11 @@ QWidget* Panel::MakeHeader() {
   });
   QToolButton* close = MakeButton("×", "Close this graph");
   connect(close, &QToolButton::clicked, this, [this] { on_closed(); });
-  layout->addWidget(title);
+  layout->addWidget(title_);
   layout->addWidget(grouping_, 1);
-  for (QWidget* control : std::initializer_list<QWidget*>{filter_, MakeToggle("Graph", state_.shows_graph),
-                                                          MakeToggle("Table", state_.shows_table), more}) {
-    layout->addWidget(control, control == filter_ ? 1 : 0);
-    if (is_empty_) control->hide();
-  }
+  controls_ = {filter_, MakeToggle("Graph", state_.shows_graph), MakeToggle("Table", state_.shows_table),
+               more};
+  for (QWidget* control : controls_) layout->addWidget(control, control == filter_ ? 1 : 0);
   layout->addWidget(close);
   return header;
 }
@@ -156,12 +170,12 @@ void Panel::FillMenu(QMenu& menu) {
 }
 
 int Panel::GraphHeight() const {
-  constexpr int kLegendRows[] = {4, 7, 12, 8};  // By GraphKind.
+  constexpr int kLegendRows[] = {4, 7, 10, 8, 5};  // By GraphKind.
   return 8 + static_cast<int>(kLegendRow) * kLegendRows[static_cast<size_t>(state_.kind)];
 }
 
 int Panel::WantedHeight() const {
-  if (is_empty_) return kHeaderHeight + 26;
+  if (is_empty_) return kHeaderHeight + why_empty_->heightForWidth(kNarrowWindow);
   return kHeaderHeight + (state_.shows_graph ? GraphHeight() : 0) + (state_.shows_table ? kTableHeight : 0);
 }
 

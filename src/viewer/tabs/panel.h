@@ -17,6 +17,9 @@ class Panel : public QWidget {
   Panel(Session& session, PanelState state);
 
   const PanelState& state() const { return state_; }
+  // The trace has no data for it.
+  bool is_empty() const { return is_empty_; }
+  QString title() const { return title_->text(); }
   int WantedHeight() const;
   GraphPlot& graph() const { return *graph_; }
   TablePane& table() const { return *table_; }
@@ -29,6 +32,7 @@ class Panel : public QWidget {
   QWidget* MakeHeader();
   QToolButton* MakeToggle(const QString& text, bool& shown);
   void FillMenu(QMenu& menu);
+  void TakeTable();
   void ShowParts();
   int GraphHeight() const;
   // False, with the reason shown, if the table cannot be arranged so.
@@ -41,7 +45,10 @@ class Panel : public QWidget {
 
   Session& session_;
   PanelState state_;
-  bool is_empty_;
+  bool is_empty_ = true;
+  QLabel* title_ = new QLabel;
+  QLabel* why_empty_ = new QLabel;
+  std::vector<QWidget*> controls_;  // Those that need data.
   QLabel* grouping_ = new QLabel;
   QLineEdit* filter_ = new QLineEdit;
   QLabel* trouble_ = new QLabel;

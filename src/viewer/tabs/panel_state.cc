@@ -6,7 +6,7 @@ namespace stallscope::viewer::tabs {
 namespace {
 
 // By GraphKind.
-constexpr const char* kKinds[] = {"lanes", "stacked", "stacked_lanes", "values"};
+constexpr const char* kKinds[] = {"lanes", "stacked", "stacked_lanes", "values", "bars"};
 
 QJsonArray Listed(const std::vector<std::string>& words) {
   QJsonArray list;

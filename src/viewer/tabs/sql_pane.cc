@@ -96,7 +96,7 @@ SqlPane::SqlPane(Workspace& workspace) : QSplitter(Qt::Vertical), workspace_(wor
   setHandleWidth(1);
   setChildrenCollapsible(false);
   setStretchFactor(1, 1);
-  setSizes({200, 600});
+  setSizes({128, 272});
   setFocusProxy(editor_);
   workspace.Listen(this, Workspace::kTrace, [this](unsigned) { Reset(); });
 }
@@ -133,6 +133,8 @@ QWidget* SqlPane::MakeEditor() {
   buttons->addWidget(status_, 1);
   auto* box = new QWidget;
   auto* layout = new QVBoxLayout(box);
+  layout->setContentsMargins(8, 6, 8, 6);
+  layout->setSpacing(4);
   layout->addWidget(editor_);
   layout->addLayout(buttons);
   return box;

@@ -92,6 +92,7 @@ void TablePane::ShowLines(std::shared_ptr<const tables::Pivot> pivot, std::vecto
                              query.descending ? Qt::DescendingOrder : Qt::AscendingOrder);
   SetMessage(query.conditions.empty() ? "Nothing in view. Ctrl+H shows the whole trace."
                                       : "Nothing in view passes the filter.");
+  if (!query.table->why_empty.empty()) SetMessage(QString::fromStdString(query.table->why_empty));
 }
 
 void TablePane::Toggle(const Line& line) {

@@ -8,6 +8,7 @@
 #include <QScrollArea>
 
 #include "base/text.h"
+#include "builders/frame_loop.h"
 #include "facts.h"
 #include "support/made_recording.h"
 #include "support/window.h"
@@ -39,12 +40,15 @@ class AnalysisTabs : public WindowTest {
     Settle();
     return *panel;
   }
+  // Of those that are not folded away.
   std::vector<std::string> PanelTitles() {
     std::vector<std::string> titles;
     const auto* panels = CurrentWindow().findChild<QSplitter*>();
     titles.reserve(panels->count());
-    for (int index = 0; index < panels->count(); ++index)
-      titles.push_back(static_cast<Panel*>(panels->widget(index))->state().preset->title);
+    for (int index = 0; index < panels->count(); ++index) {
+      if (const auto* panel = static_cast<Panel*>(panels->widget(index)); !panel->isHidden())
+        titles.push_back(panel->title().toStdString());
+    }
     return titles;
   }
 
@@ -161,8 +165,8 @@ TEST_F(UiForEtwAndWpaSeed, FollowsAProgramThroughARealEtl) {
   const Facts facts = FactsOf(SharedPath("traces/etl/powerpoint-cswitch-win7.etl"));
   workspace().show_analysis();
   Settle();
-  EXPECT_THAT(PanelTitles(), ElementsAre("Processes", "Marks", "Window in Focus", "CPU Usage (Precise)",
-                                         "CPU Usage (Sampled)", "Generic Events", "Input"));
+  EXPECT_THAT(PanelTitles(), ElementsAre("Stalls", "CPU Usage (Precise)", "Window in Focus",
+                                         "CPU Usage (Sampled)", "Processes", "Marks", "Generic Events"));
   ToggleCategory("System Activity");
   ASSERT_NE(Explorer().ThumbnailOf(*tables::FindPreset("focus")), nullptr);
   EXPECT_EQ(Explorer().ThumbnailOf(*tables::FindPreset("focus"))->lanes.size(), 3);
@@ -220,6 +224,32 @@ TEST_F(UiForEtwAndWpaSeed, FollowsAThreadThroughARealLinuxTrace) {
   const Time start = View().trace().info.range.start + 2 * kSecond;
   ExamineUtilizationByCpu({start, start + 100 * kMs}, 4, name);
   Screenshot("analysis-linux-by-cpu");
+}
+
+TEST_F(AnalysisTabs, AGpuTraceOpensOnWhatItHas) {
+  SKIP_WITHOUT_SHARED_FILES();
+  OpenShared("traces/etl/steamvr-gpu-win10.etl");
+  Choose("Analysis Overview");
+  EXPECT_THAT(PanelTitles(), ElementsAre("Frames", "GPU Usage", "Processes", "Marks", "Generic Events"));
+  auto& empties = Find<QPushButton>("empty graphs");
+  EXPECT_THAT(empties.text().toStdString(),
+              HasSubstr("CPU Usage (Precise), Window in Focus, CPU Usage (Sampled), Input"));
+  Click(&empties);
+  EXPECT_TRUE(PanelOf("cpu-precise").findChild<QLabel*>("empty")->isVisible());
+}
+
+TEST_F(AnalysisTabs, FramesFollowTheBudget) {
+  OpenFile(scratch.Write("game.etl", builders::FrameLoop{.extra_cpu = {{20, 15 * kMs}}}.Play().ToEtl({})));
+  Choose("Analysis Overview");
+  Panel& panel = PanelOf("frames");
+  const timeline::Color alert = timeline::ThemeFor(View().options.dark).alert;
+  EXPECT_GT(CountPixels(panel.graph(), alert), 100);
+  EXPECT_THAT(Cells(ShowTable(panel), 3), ElementsAre("1"));
+  auto& budget = Find<QLineEdit>("budget");
+  QTest::keyClicks(&budget, "40 ms");
+  Press(&budget, Qt::Key_Return);
+  EXPECT_THAT(Cells(PanelOf("frames").table(), 3), ElementsAre("0"));
+  EXPECT_EQ(CountPixels(panel.graph(), alert), 0);
 }
 
 // The editor has the focus from 100 to 260, and the game until 700. A key is pressed at 270.
