@@ -73,7 +73,7 @@ EventDataTree::EventDataTree() {
   setUniformRowHeights(true);
   setAllColumnsShowFocus(true);
   setIndentation(14);
-  setColumnWidth(0, 22 * fontMetrics().horizontalAdvance('0'));
+  setColumnWidth(0, 19 * fontMetrics().horizontalAdvance('0'));
 }
 
 void EventDataTree::Show(const listing::EventIndex& index, uint32_t row) {

@@ -269,6 +269,7 @@ void EventListing::Locate(const Event& event) {
     if (!AllHold(filter.conditions, index_->Decode(*row))) advanced_->setChecked(false);
   }
   Refresh(true, row);
+  lists_->setCurrentIndex(0);
   events_->setFocus();
 }
 

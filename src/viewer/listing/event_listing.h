@@ -4,8 +4,8 @@
 
 #include <QLabel>
 #include <QListWidget>
-#include <QPushButton>
 #include <QTabWidget>
+#include <QToolButton>
 
 #include "analysis/listing/event_filter.h"
 #include "viewer/listing/condition_editor.h"
@@ -35,13 +35,15 @@ class EventListing : public QWidget {
 
   // In listing_layout.cc.
   void LayOut();
-  QLayout* MakeTimeRow();
-  QLayout* MakeFilterRow();
+  void AddTimes(QBoxLayout& row);
+  void AddThreadFilter(QBoxLayout& row);
+  void AddGeneralButtons(QBoxLayout& row);
+  QWidget* MakeLists();
   QWidget* MakeEventPane();
   QWidget* MakeGuidPane();
   QWidget* MakeDataPane();
   QWidget* MakeMarkPane();
-  QPushButton* AddButton(QBoxLayout& row, const char* text, const char* tip,
+  QToolButton* AddButton(QBoxLayout& row, const char* text, const char* tip,
                          const std::function<void()>& act);
 
   // In event_listing.cc: from the controls to the Event List.
@@ -95,17 +97,18 @@ class EventListing : public QWidget {
   QLineEdit* guid_search_ = new QLineEdit;
   VsyncBoxes* vsyncs_ = new VsyncBoxes(workspace_);
   QListWidget* guids_ = new QListWidget;
+  QTabWidget* lists_ = new QTabWidget;
   ListingRows* events_ = nullptr;
   ListingRows* marks_ = nullptr;
   EventDataTree* data_ = new EventDataTree;
   ConditionEditor* conditions_ = new ConditionEditor([this] { Refresh(); });
   QLabel* count_ = new QLabel;
-  QPushButton* advanced_ = nullptr;
-  QPushButton* clear_bag_ = nullptr;
-  QPushButton* locate_ = nullptr;
-  QPushButton* unmark_ = nullptr;
-  QPushButton* export_ = nullptr;
-  std::vector<QPushButton*> need_selection_;
+  QToolButton* advanced_ = nullptr;
+  QToolButton* clear_bag_ = nullptr;
+  QToolButton* locate_ = nullptr;
+  QToolButton* unmark_ = nullptr;
+  QToolButton* export_ = nullptr;
+  std::vector<QToolButton*> need_selection_;
 
   BackgroundJob indexing_;
   BackgroundJob filtering_;

@@ -53,7 +53,7 @@ std::vector<std::string> EventListing::CellsOfMark(uint32_t place) const {
 
 void EventListing::OnEventsSelected() {
   const listing::RowSet& selection = events_->selection();
-  for (QPushButton* button : need_selection_) button->setEnabled(!selection.empty());
+  for (QToolButton* button : need_selection_) button->setEnabled(!selection.empty());
   ShowCount();
   if (selection.empty()) {
     data_->ShowNothing("Click an event to decode it.");
@@ -114,6 +114,8 @@ void EventListing::DrawMarks() {
 void EventListing::ShowMarks() {
   marks_->Show(static_cast<uint32_t>(marked_.all().size()));
   unmark_->setEnabled(marks_->count() > 0);
+  const std::string count = marks_->count() == 0 ? "" : " (" + FormatCount(marks_->count()) + ")";
+  lists_->setTabText(1, QString::fromStdString("Marked Events" + count));
 }
 
 void EventListing::MarkSelected() {

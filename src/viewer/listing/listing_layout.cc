@@ -1,12 +1,15 @@
-// The Event Listing's controls, with GPUView's names and in its corners.
+// The Event Listing's controls, with GPUView's names. It is wide and low, so one row of filters lies over
+// three columns: the types, their events, and one event's fields.
+#include <QMenu>
 #include <QSplitter>
+#include <QWidgetAction>
 
 #include "viewer/listing/event_listing.h"
 
 namespace stallscope::viewer {
 namespace {
 
-constexpr int kGroupGap = 14;
+constexpr int kGroupGap = 10;
 
 QLabel* MakeHeading(const char* text) {
   auto* heading = new QLabel(text);
@@ -17,7 +20,7 @@ QLabel* MakeHeading(const char* text) {
 QVBoxLayout& MakePane(int left, int top, int right, int bottom) {
   auto* column = new QVBoxLayout(new QWidget);
   column->setContentsMargins(left, top, right, bottom);
-  column->setSpacing(5);
+  column->setSpacing(3);
   return *column;
 }
 
@@ -27,56 +30,50 @@ QHBoxLayout& AddRow(QVBoxLayout& column) {
   return *row;
 }
 
-QSplitter* MakeSplitter(Qt::Orientation orientation, QWidget* first, QWidget* second,
-                        const QList<int>& sizes) {
-  auto* splitter = new QSplitter(orientation);
-  splitter->setHandleWidth(1);
-  splitter->setChildrenCollapsible(false);
-  splitter->addWidget(first);
-  splitter->addWidget(second);
-  splitter->setSizes(sizes);
-  return splitter;
-}
-
 }  // namespace
 
-QPushButton* EventListing::AddButton(QBoxLayout& row, const char* text, const char* tip,
+QToolButton* EventListing::AddButton(QBoxLayout& row, const char* text, const char* tip,
                                      const std::function<void()>& act) {
-  auto* button = new QPushButton(text);
+  auto* button = new QToolButton;
+  button->setText(text);
   button->setObjectName(text);
   button->setToolTip(tip);
-  button->setMinimumWidth(fontMetrics().horizontalAdvance(text) + 20);
-  connect(button, &QPushButton::clicked, this, act);
+  connect(button, &QToolButton::clicked, this, act);
   row.addWidget(button);
   return button;
 }
 
 void EventListing::LayOut() {
-  setObjectName("event listing");
   auto* page = new QVBoxLayout(this);
-  page->setContentsMargins(10, 8, 10, 8);
-  page->setSpacing(6);
-  page->addLayout(MakeTimeRow());
-  page->addLayout(MakeFilterRow());
-  QSplitter* lists = MakeSplitter(Qt::Horizontal, MakeEventPane(), MakeGuidPane(), {750, 310});
-  QSplitter* details = MakeSplitter(Qt::Horizontal, MakeDataPane(), MakeMarkPane(), {440, 620});
-  page->addWidget(MakeSplitter(Qt::Vertical, lists, details, {290, 230}), 1);
+  page->setContentsMargins(8, 4, 8, 4);
+  page->setSpacing(4);
+  QHBoxLayout& filters = AddRow(*page);
+  AddTimes(filters);
+  filters.addSpacing(kGroupGap);
+  AddThreadFilter(filters);
+  filters.addStretch();
+  AddGeneralButtons(filters);
+  auto* columns = new QSplitter;
+  columns->setHandleWidth(1);
+  columns->setChildrenCollapsible(false);
+  for (QWidget* column : {MakeGuidPane(), MakeLists(), MakeDataPane()}) columns->addWidget(column);
+  columns->setSizes({270, 700, 294});
+  page->addWidget(columns, 1);
   setFocusProxy(guids_);
 }
 
-QLayout* EventListing::MakeTimeRow() {
-  auto* row = new QHBoxLayout;
+void EventListing::AddTimes(QBoxLayout& row) {
   for (const auto& [title, edit] : {std::pair("Start Time", start_), std::pair("End Time", end_)}) {
     edit->setObjectName(title);
     edit->setToolTip("Since the start of the trace, with a unit: 1.5 s, 20 ms. Both ends are included.");
-    edit->setFixedWidth(fontMetrics().horizontalAdvance("0000.000000000 s") + 8);
+    edit->setFixedWidth(fontMetrics().horizontalAdvance("000.000000000 s") + 10);
     connect(edit, &QLineEdit::editingFinished, this, [this] { Refresh(); });
-    row->addWidget(new QLabel(title));
-    row->addWidget(edit);
+    row.addWidget(new QLabel(title));
+    row.addWidget(edit);
   }
   const auto add_times = [&](const char* text, const char* tip,
                              TimeRange (*range_of)(const timeline::View&)) {
-    AddButton(*row, text, tip, [=, this] {
+    AddButton(row, text, tip, [=, this] {
       SetTimes(range_of(*workspace_.view()));
       Refresh();
     });
@@ -87,40 +84,64 @@ QLayout* EventListing::MakeTimeRow() {
             [](const timeline::View& view) { return view.range(); });
   add_times("Selection Time", "What is selected in the main window, or else what it shows",
             [](const timeline::View& view) { return view.SelectedSpan().value_or(view.range()); });
-  row->addStretch();
-  AddButton(*row, "Update", "List the events again", [this] {
+}
+
+void EventListing::AddGeneralButtons(QBoxLayout& row) {
+  QToolButton* vsync = AddButton(row, "VSync", "Draw a line at each refresh of a display", [] {});
+  auto* menu = new QMenu(vsync);
+  auto* boxes = new QWidgetAction(menu);
+  boxes->setDefaultWidget(vsyncs_);
+  menu->addAction(boxes);
+  // A menu measures its widget only when an action changes, and another trace has other displays.
+  connect(menu, &QMenu::aboutToShow, menu, [=] {
+    menu->removeAction(boxes);
+    menu->addAction(boxes);
+  });
+  vsync->setMenu(menu);
+  vsync->setPopupMode(QToolButton::InstantPopup);
+  AddButton(row, "Update", "List the events again", [this] {
     Start();
     Refresh(true);
     glitches_.Update();
   });
-  AddButton(*row, "Reset", "Put every control back. Marks stay.", [this] {
+  AddButton(row, "Reset", "Put every control back. Marks stay.", [this] {
     ResetControls();
     vsyncs_->UncheckAll();
     for (QCheckBox* box : {glitches_.errors, glitches_.warnings}) box->setChecked(false);
     for (ListingRows* list : {marks_, glitches_.list}) list->Select({});
     Refresh();
   });
-  return row;
 }
 
-QLayout* EventListing::MakeFilterRow() {
-  auto* row = new QHBoxLayout;
-  row->addWidget(new QLabel("Proc|ThreadID Filter"));
+void EventListing::AddThreadFilter(QBoxLayout& row) {
+  row.addWidget(new QLabel("Proc|ThreadID Filter"));
   for (const auto& [title, edit] : {std::pair("process", pid_), std::pair("thread", tid_)}) {
     edit->setObjectName(QString(title) + " id");
     edit->setPlaceholderText(title);
     edit->setToolTip(QString("Only events that the %1 with this number logged").arg(title));
-    edit->setFixedWidth(fontMetrics().horizontalAdvance("000000000"));
+    edit->setFixedWidth(fontMetrics().horizontalAdvance("00000000"));
     connect(edit, &QLineEdit::editingFinished, this, [this] { Refresh(); });
-    row->addWidget(edit);
+    row.addWidget(edit);
   }
-  row->addSpacing(kGroupGap);
-  row->addWidget(new QLabel("VSync"));
-  row->addWidget(vsyncs_);
-  row->addStretch();
-  row->addWidget(glitches_.errors);
-  row->addWidget(glitches_.warnings);
-  return row;
+}
+
+QWidget* EventListing::MakeLists() {
+  lists_->setObjectName("event lists");
+  lists_->setDocumentMode(true);
+  lists_->setStyleSheet("QTabBar::tab { padding: 3px 10px; }");
+  lists_->addTab(MakeEventPane(), "Event List");
+  lists_->addTab(MakeMarkPane(), "Marked Events");
+  QVBoxLayout& glitches = MakePane(0, 0, 0, 0);
+  glitches.addWidget(glitches_.list);
+  lists_->addTab(glitches.parentWidget(), "Errors and Warnings");
+  auto* corner = new QHBoxLayout(new QWidget);
+  corner->setContentsMargins({});
+  corner->addWidget(glitches_.errors);
+  corner->addWidget(glitches_.warnings);
+  lists_->setCornerWidget(corner->parentWidget());
+  QVBoxLayout& pane = MakePane(6, 0, 6, 0);
+  pane.addWidget(lists_);
+  return pane.parentWidget();
 }
 
 QWidget* EventListing::MakeEventPane() {
@@ -128,16 +149,7 @@ QWidget* EventListing::MakeEventPane() {
                             [this](uint32_t place) { return CellsOfEvent(place); });
   events_->on_selected = [this] { OnEventsSelected(); };
   events_->on_activated = [this](uint32_t place) { link_.CenterOn(index_->times[(*rows_)[place]]); };
-  QVBoxLayout& pane = MakePane(0, 0, 8, 8);
-  QHBoxLayout& top = AddRow(pane);
-  top.addWidget(MakeHeading("Event List"));
-  top.addStretch();
-  advanced_ = AddButton(top, "Toggle Advanced Filters", "Search the events' fields", [] {});
-  advanced_->setCheckable(true);
-  connect(advanced_, &QPushButton::toggled, this, [this](bool on) {
-    conditions_->setVisible(on);
-    Refresh(on);
-  });
+  QVBoxLayout& pane = MakePane(0, 0, 0, 0);
   pane.addWidget(events_, 1);
   pane.addWidget(conditions_);
   conditions_->hide();
@@ -157,8 +169,15 @@ QWidget* EventListing::MakeEventPane() {
     Refresh();
   });
   count_->setObjectName("event count");
+  count_->setMinimumWidth(1);
   buttons.addSpacing(4);
   buttons.addWidget(count_, 1);
+  advanced_ = AddButton(buttons, "Toggle Advanced Filters", "Search the events' fields", [] {});
+  advanced_->setCheckable(true);
+  connect(advanced_, &QToolButton::toggled, this, [this](bool on) {
+    conditions_->setVisible(on);
+    Refresh(on);
+  });
   return pane.parentWidget();
 }
 
@@ -169,12 +188,15 @@ QWidget* EventListing::MakeGuidPane() {
   guids_->setSpacing(1);
   guids_->setTextElideMode(Qt::ElideMiddle);  // The count stays in sight.
   guids_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  connect(guids_, &QListWidget::itemSelectionChanged, this, [this] { Refresh(); });
+  connect(guids_, &QListWidget::itemSelectionChanged, this, [this] {
+    if (!is_setting_controls_) lists_->setCurrentIndex(0);
+    Refresh();
+  });
   guid_search_->setObjectName("guid search");
   guid_search_->setPlaceholderText("part of a name");
   guid_search_->setClearButtonEnabled(true);
   connect(guid_search_, &QLineEdit::textChanged, this, &EventListing::NarrowGuids);
-  QVBoxLayout& pane = MakePane(8, 0, 0, 8);
+  QVBoxLayout& pane = MakePane(0, 0, 6, 0);
   QHBoxLayout& top = AddRow(pane);
   top.addWidget(MakeHeading("GUID List"));
   top.addSpacing(kGroupGap);
@@ -191,7 +213,7 @@ QWidget* EventListing::MakeGuidPane() {
 }
 
 QWidget* EventListing::MakeDataPane() {
-  QVBoxLayout& pane = MakePane(0, 8, 8, 0);
+  QVBoxLayout& pane = MakePane(6, 0, 0, 0);
   QHBoxLayout& top = AddRow(pane);
   top.addWidget(MakeHeading("Event Data"));
   top.addStretch();
@@ -216,22 +238,14 @@ QWidget* EventListing::MakeMarkPane() {
     marked_.RemoveIf([this](uint32_t place) { return marks_->selection().Contains(place); });
     ShowMarks();
   };
-  auto* tabs = new QTabWidget;
-  tabs->setObjectName("marks and glitches");
-  tabs->setDocumentMode(true);
-  tabs->addTab(marks_, "Marked Events");
-  tabs->addTab(glitches_.list, "Errors and Warnings");
-  auto* corner = new QHBoxLayout(new QWidget);
-  corner->setContentsMargins(0, 0, 0, 5);
-  unmark_ = AddButton(*corner, "Unmark All", "The Delete key unmarks only those that are selected", [this] {
+  QVBoxLayout& pane = MakePane(0, 0, 0, 0);
+  pane.addWidget(marks_, 1);
+  QHBoxLayout& buttons = AddRow(pane);
+  unmark_ = AddButton(buttons, "Unmark All", "The Delete key unmarks only those that are selected", [this] {
     marked_.RemoveIf([](uint32_t) { return true; });
     ShowMarks();
   });
-  tabs->setCornerWidget(corner->parentWidget());
-  connect(tabs, &QTabWidget::currentChanged, unmark_,
-          [button = unmark_](int tab) { button->setVisible(tab == 0); });
-  QVBoxLayout& pane = MakePane(8, 8, 0, 0);
-  pane.addWidget(tabs);
+  buttons.addStretch();
   return pane.parentWidget();
 }
 

@@ -54,7 +54,7 @@ class ListingRows : public QAbstractScrollArea {
   void mouseDoubleClickEvent(QMouseEvent* event) override;
 
  private:
-  int RowHeight() const { return fontMetrics().height() + 6; }
+  int RowHeight() const { return fontMetrics().height() + 4; }
   int RowsInSight() const;
   int64_t RowAt(int y) const;
   void FitScrollBars();

@@ -291,7 +291,7 @@ TEST_F(EventListingSeed, WorksOnALinuxTrace) {
   Press("errors");
   Press("warnings");
   EXPECT_THAT(Lines(Kind::kWarning), ElementsAre(630'660'288'800'428));  // The last CPU's first event.
-  Part<QTabWidget>("marks and glitches").setCurrentIndex(1);
+  Part<QTabWidget>("event lists").setCurrentIndex(2);
   ClickRow(Events(), 1);
   Screenshot("event-listing-filters");
 
@@ -331,7 +331,7 @@ TEST_F(EventListingTest, DrawsErrorsAndWarningsAsDashedLines) {
   EXPECT_THAT(Lines(Kind::kError), IsEmpty());
   Press("Reset");
   EXPECT_THAT(View().event_lines, IsEmpty());
-  Part<QTabWidget>("marks and glitches").setCurrentIndex(1);
+  Part<QTabWidget>("event lists").setCurrentIndex(2);
   DoubleClickRow(Part<ListingRows>("glitches"), 0);
   EXPECT_EQ(Centre(), dpc);
   EXPECT_THAT(Lines(Kind::kWarning), ElementsAre(dpc));

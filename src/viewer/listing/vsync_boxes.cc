@@ -1,7 +1,7 @@
 #include "viewer/listing/vsync_boxes.h"
 
-#include <QHBoxLayout>
 #include <QMenu>
+#include <QVBoxLayout>
 #include <algorithm>
 
 #include "timeline/theme.h"
@@ -9,10 +9,8 @@
 namespace stallscope::viewer {
 
 VsyncBoxes::VsyncBoxes(Workspace& workspace) : workspace_(workspace) {
-  auto* row = new QHBoxLayout(this);
-  row->setContentsMargins({});
   none_->setObjectName("hint");
-  row->addWidget(none_);
+  (new QVBoxLayout(this))->addWidget(none_);
   const QMenu& options = workspace.Menu("Options");
   for (QAction* action : options.actions()) {
     if (action->shortcut() == QKeySequence(Qt::Key_F8)) first_display_ = action;

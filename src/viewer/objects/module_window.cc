@@ -73,10 +73,13 @@ class ModuleWindow : public QWidget {
     table_->setModel(model_);
     for (int column = 0; const auto& [title, width] : kModuleColumns) table_->setColumnWidth(column++, width);
     auto* top = new QHBoxLayout;
+    filter_->setMaximumWidth(420);
     top->addWidget(filter_, 1);
     top->addWidget(all_);
+    top->addStretch(1);
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(8, 8, 8, 8);
+    layout->setContentsMargins(8, 4, 8, 4);
+    layout->setSpacing(4);
     layout->addLayout(top);
     layout->addWidget(table_);
     setFocusProxy(table_);

@@ -61,13 +61,17 @@ class ObjectViewer : public QWidget {
       edit->setObjectName(QString("objects: ") + title);
       auto* label = new QLabel(title);
       label->setBuddy(edit);
-      edit->setMinimumWidth(fontMetrics().horizontalAdvance("0000.000000000 s") + 8);
+      const char* longest = edit == handle_ ? "0xffff000000000000 " : "000.000000000 s";
+      edit->setFixedWidth(fontMetrics().horizontalAdvance(longest) + 16);
       row->addWidget(label);
-      row->addWidget(edit, edit == handle_ ? 3 : 2);
+      row->addWidget(edit);
       connect(edit, &QLineEdit::returnPressed, this, [this] { LocateTyped(); });
     }
     handle_->setPlaceholderText("handle or address");
     row->addWidget(locate_);
+    row->addStretch();
+    row->addWidget(verbose_);
+    row->addWidget(locate_event_);
     return row;
   }
 
@@ -88,27 +92,18 @@ class ObjectViewer : public QWidget {
     for (QAbstractButton* button : std::initializer_list<QAbstractButton*>{locate_, verbose_, locate_event_})
       button->setObjectName("objects: " + button->text());
 
-    auto* right = new QSplitter(Qt::Vertical);
-    right->addWidget(details_);
-    right->addWidget(history_);
-    right->setSizes({300, 220});
-    auto* halves = new QSplitter;
-    halves->addWidget(tree_);
-    halves->addWidget(right);
-    halves->setSizes({440, 580});
-    for (QSplitter* splitter : {right, halves}) {
-      splitter->setChildrenCollapsible(false);
-      splitter->setHandleWidth(1);
-    }
-    auto* bottom = new QHBoxLayout;
-    bottom->addWidget(message_, 1);
-    bottom->addWidget(verbose_);
-    bottom->addWidget(locate_event_);
+    auto* columns = new QSplitter;
+    for (QWidget* column : std::initializer_list<QWidget*>{tree_, details_, history_})
+      columns->addWidget(column);
+    columns->setSizes({400, 400, 464});
+    columns->setChildrenCollapsible(false);
+    columns->setHandleWidth(1);
     auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(8, 8, 8, 8);
+    layout->setContentsMargins(8, 4, 8, 4);
+    layout->setSpacing(4);
     layout->addLayout(MakeSearchRow());
-    layout->addWidget(halves, 1);
-    layout->addLayout(bottom);
+    layout->addWidget(message_);
+    layout->addWidget(columns, 1);
     setFocusProxy(tree_);
   }
 
@@ -137,10 +132,16 @@ class ObjectViewer : public QWidget {
     tree_->SetHint("No trace is open.");
     ShowChosen();
     for (QLineEdit* edit : {handle_, start_, end_}) edit->clear();
-    message_->clear();
+    Say({});
     if (workspace_.view() == nullptr) return;
     ShowTimes(workspace_.trace()->info.range);
     if (isVisible()) Go({});
+  }
+
+  // The line takes room only while it has something to say.
+  void Say(const QString& text) {
+    message_->setText(text);
+    message_->setHidden(text.isEmpty());
   }
 
   std::optional<ObjectRef> Chosen() const { return tree_model_->ObjectAt(tree_->currentIndex()); }
@@ -164,15 +165,14 @@ class ObjectViewer : public QWidget {
       job.Post([=, this] {
         if (!tree_model_->tree()) ShowTree(owned);
         const bool is_left_out = answer.object && !node;
-        message_->setText(
-            CellText(is_left_out ? NameOf(*trace, *answer.object) + " owns no GPU object." : answer.message));
+        Say(CellText(is_left_out ? NameOf(*trace, *answer.object) + " owns no GPU object." : answer.message));
         if (!node) return;
         tree_->setCurrentIndex(tree_model_->IndexOf(*node));
         tree_->scrollTo(tree_->currentIndex(), QAbstractItemView::PositionAtCenter);
       });
     };
     workspace_.Run(finding_, "Listing the objects", work, this, [this] {
-      tree_->SetHint("Cancelled. Close this window and open it again to list the objects.");
+      tree_->SetHint("Cancelled. Close this pane and open it again to list the objects.");
     });
   }
 
@@ -193,9 +193,9 @@ class ObjectViewer : public QWidget {
     if (!handle) handle = ParseNumber<uint64_t>("0x" + typed);
     const std::optional<Duration> start = ParseDuration(Trim(start_->text().toStdString()));
     const std::optional<Duration> end = ParseDuration(Trim(end_->text().toStdString()));
-    if (!handle) return message_->setText("Write the handle as 0xffff8000, or in decimal.");
+    if (!handle) return Say("Write the handle as 0xffff8000, or in decimal.");
     if (!start || !end || *end < *start)
-      return message_->setText("Write the times with a unit, such as 1.5 s, the earlier first.");
+      return Say("Write the times with a unit, such as 1.5 s, the earlier first.");
     const Time origin = workspace_.trace()->info.origin();
     Search(*handle, {origin + *start, origin + *end}, Chosen());
   }
@@ -246,7 +246,7 @@ class ObjectViewer : public QWidget {
     workspace_.Run(finding_event_, "Finding the event",
                    [=, this, trace = workspace_.trace()](const Handle& job) {
                      job.Post([this, event = FindEventOf(*trace, entry)] {
-                       message_->setText(event ? "" : "No event was logged for this step.");
+                       Say(event ? "" : "No event was logged for this step.");
                        if (event) workspace_.locate_event(*event);
                      });
                    });
