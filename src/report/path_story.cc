@@ -59,11 +59,14 @@ PathStory TellOfStretch(const Trace& trace, const PathAccount& account) {
                : fmt::format("{} took {}", name, length);
   }
   const std::string shares = TellShares(account);
-  return {shares.empty() ? text + "." : fmt::format("{}: {}.", text, shares)};
+  return {shares.empty() ? text + "." : fmt::format("{}: {}.", text, shares),
+          account.causes.empty() ? "" : TextOf(trace, account.causes.front()) + "."};
 }
 
 std::string HeadlineOfFrame(const Trace& trace, const PathAccount& account, const Frame& frame) {
-  const std::string name = DescribeTarget(trace, account.path.target);
+  const PathTarget& target = account.path.target;
+  std::string name = Capitalised(account.frame_name);
+  if (target.thread != kNone<ThreadId>) name += " of " + trace.ThreadName(target.thread, target.range.end);
   const std::string length = FormatDuration(frame.range.length());
   if (frame.status == Frame::Status::kDropped) return name + " was presented, but never shown.";
   if (frame.status == Frame::Status::kPartial)
@@ -72,10 +75,8 @@ std::string HeadlineOfFrame(const Trace& trace, const PathAccount& account, cons
     return fmt::format("{} took {} during {}, and is not judged.", name, length, NameOf(frame.status));
   if (!frame.is_late()) return fmt::format("{} took {}, and was on time.", name, length);
   const std::string reason = account.causes.empty() ? "" : ReasonOf(trace, account.causes.front());
-  return reason.empty()
-             ? name + " was late."
-             : fmt::format("{} {} was late because {}.", Capitalised(NounOf(account.causes.front().unit)),
-                           account.path.target.frame.value_or(0), reason);
+  return reason.empty() ? name + " was late."
+                        : fmt::format("{} was late because {}.", Capitalised(account.frame_name), reason);
 }
 
 PathStory TellOfFrame(const Trace& trace, const PathAccount& account, const Frame& frame) {

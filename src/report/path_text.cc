@@ -222,6 +222,8 @@ std::string DescribeTarget(const Trace& trace, const PathTarget& target) {
   if (target.frame)
     return target.thread == kNone<ThreadId> ? fmt::format("Frame {}", *target.frame)
                                             : fmt::format("Frame {} of {}", *target.frame, thread);
+  if (target.zone == kNone<ZoneId> && target.job != kNone<GpuJobId>) return "a GPU job of " + thread;
+  if (target.zone == kNone<ZoneId> && target.flip != kNone<FlipId>) return "a flip of " + thread;
   if (target.zone == kNone<ZoneId>) return thread;
   return fmt::format("{} on {}", trace.ZoneName(target.zone), thread);
 }

@@ -12,3 +12,4 @@ stallscope_layer(timeline
 stallscope_test(timeline SOURCES frames_test.cc labels_test.cc timeline_test.cc LINK stallscope::timeline)
 
 add_subdirectory(concurrency)
+add_subdirectory(details)

@@ -298,9 +298,12 @@ TEST_P(Concurrency, PaintsAndPicksAWait) {
   const float y = layout.Find(*board.LaneOf(main))->top + kStripHeight / 2;
   const std::optional<Pick> pick = PickAt(board, layout, axis, {220, y});
   ASSERT_TRUE(pick);
-  EXPECT_THAT(CurrentDetails(board, *pick).facts.rows, Contains(Pair("Delay", FormatDuration(5 * kMs))));
-  EXPECT_EQ(UnblockingDetails(board, *pick).facts.title, "Main (100) was unblocked by Worker (104)");
-  EXPECT_THAT(UnblockingDetails(board, *pick).note, HasSubstr("--switch-stacks"));
+  EXPECT_THAT(ThreadsTooltip(board, layout, axis, {220, y}).rows,
+              Contains(Pair("Delay", FormatDuration(5 * kMs))));
+  const timeline::View view(timeline::BuildTimeline(trace));
+  const timeline::Hit hit = std::get<timeline::Hit>(SubjectOf(view, board, *pick).value().what);
+  EXPECT_EQ(hit.item, timeline::Item::kWait);
+  EXPECT_EQ(timeline::RangeOfWait(*trace, static_cast<ThreadId>(hit.place.lane->id), hit.id), Ms(10, 16));
 
   timeline::Layer layer{{0, 0, 700, 400}};
   const timeline::FontMetrics metrics;

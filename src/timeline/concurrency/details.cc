@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "report/concurrency_text.h"
+#include "timeline/details/spots.h"
 
 namespace stallscope::concurrency {
 namespace {
@@ -11,9 +12,6 @@ namespace {
 using timeline::Tooltip;
 
 constexpr float kReach = 3;  // Pixels.
-constexpr const char* kHowToGetStacks =
-    "Record with \"stallscope record --switch-stacks\", or on Windows with xperf's \"-stackwalk "
-    "CSwitch+ReadyThread\".";
 
 // Leaves out what is not known.
 class Facts {
@@ -129,10 +127,6 @@ Tooltip MarkerTooltip(const Trace& trace, const Channel& channel, size_t row, Ti
   return facts.Take();
 }
 
-std::vector<std::string> NamesOf(const Trace& trace, const StackWalk& walk) {
-  return NameFrames(trace, walk.thread, AddressesOf(trace, walk.stack), walk.ts);
-}
-
 }  // namespace
 
 std::optional<Pick> PickAt(const Board& board, const BoardLayout& layout, const timeline::Axis& axis,
@@ -156,50 +150,24 @@ std::optional<Pick> PickAt(const Board& board, const BoardLayout& layout, const 
   return pick;
 }
 
-Details CurrentDetails(const Board& board, const Pick& pick) {
-  const Trace& trace = *board.channels().activity->trace;
-  Details details{FactsOf(board, pick)};
-  if (!pick.segment) return details;
-  if (const Sample* sample = pick.sample) {
-    details.facts.rows.emplace_back("Nearest sample", FormatSeconds(sample->ts - trace.info.origin()) + " s");
-    details.stack = NameFrames(
-        trace, sample->thread,
-        sample->stack == kNone<StackId> ? std::vector{sample->address} : AddressesOf(trace, sample->stack),
-        sample->ts);
-  } else if (pick.segment->state == State::kExecution) {
-    details.note = trace.samples.empty() ? "No stack: the trace has no CPU samples."
-                                         : "No stack: no sample fell in this segment. Click a longer one.";
-  } else if (pick.segment->walk != nullptr) {
-    details.stack = NamesOf(trace, *pick.segment->walk);
+std::optional<details::Subject> SubjectOf(const timeline::View& view, const Board& board, const Pick& pick) {
+  const Trace& trace = view.trace();
+  details::Spot spot;
+  if (pick.segment) {
+    const ThreadId thread = pick.segment->thread;
+    const size_t runs = trace.scheduling.RunsThrough(thread, pick.range.start);
+    spot = pick.segment->state == State::kExecution && runs > 0 ? details::SpotOfRun(trace, thread, runs - 1)
+                                                                : details::SpotOfWait(trace, thread, runs);
   } else {
-    details.note = fmt::format("No stack was taken at this switch. {}", kHowToGetStacks);
+    const uint32_t id = board[pick.lane].device->ids[pick.index];
+    if (board[pick.lane].kind == Channel::Kind::kDisk)
+      return details::Subject{static_cast<DiskRequestId>(id)};
+    const GpuQueueId queue = trace.gpu.jobs[static_cast<GpuJobId>(id)].queue;
+    spot = {{timeline::LaneKind::kHardwareQueue, Index(queue)}, timeline::Item::kJob, id};
   }
-  return details;
-}
-
-Details UnblockingDetails(const Board& board, const Pick& pick) {
-  const Trace& trace = *board.channels().activity->trace;
-  if (!pick.segment || pick.segment->state == State::kExecution)
-    return {.note = "This is not a wait. Click a blocked segment to see what ended it."};
-  const Segment& segment = *pick.segment;
-  if (segment.preemptor != kNone<ThreadId> || segment.state == State::kPreemption)
-    return {.note = "Nothing had to unblock it: it could have run all along."};
-  if (segment.waker == kNone<ThreadId>) {
-    const Missing* missing = trace.FindMissing(Data::kWakeUps);
-    return {.note =
-                missing != nullptr
-                    ? fmt::format("Not known, because {}. To see who unblocks a thread, {}.", missing->why,
-                                  missing->fix)
-                    : fmt::format("The trace shows no thread that unblocked it: {}.", WhyOf(trace, segment))};
-  }
-  Facts facts(trace, fmt::format("{} was unblocked by {}", ThreadLabel(trace, segment.thread),
-                                 ThreadLabel(trace, segment.waker)));
-  facts.Who("Unblocking thread", segment.waker, segment.woken);
-  facts.At("At", segment.woken);
-  facts.Text("In zone", trace.ZoneName(trace.zones.InnermostBefore(segment.waker, segment.woken).zone));
-  if (segment.resumed != kNoTime) facts.Length("Running again after", segment.resumed - segment.woken);
-  if (segment.unblocking_walk != nullptr) return {facts.Take(), NamesOf(trace, *segment.unblocking_walk)};
-  return {facts.Take(), {}, fmt::format("No stack was taken at this wake-up. {}", kHowToGetStacks)};
+  const std::optional<timeline::Hit> hit = details::HitOf(view, spot);
+  if (!hit) return std::nullopt;
+  return details::Subject{*hit, pick.sample != nullptr ? pick.sample->ts : kNoTime};
 }
 
 Tooltip ThreadsTooltip(const Board& board, const BoardLayout& layout, const timeline::Axis& axis,

@@ -1,13 +1,12 @@
-// What the Threads view says of the segment under the mouse, and of the one that was clicked.
+// What the Threads view says of the segment under the mouse, and which one was clicked.
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "analysis/concurrency/segment.h"
 #include "timeline/axis.h"
 #include "timeline/concurrency/board.h"
+#include "timeline/details/describe.h"
 #include "timeline/tooltip.h"
 
 namespace stallscope::concurrency {
@@ -24,15 +23,8 @@ struct Pick {
 std::optional<Pick> PickAt(const Board& board, const BoardLayout& layout, const timeline::Axis& axis,
                            timeline::Point point);
 
-// Plain text, with names from the trace as they are.
-struct Details {
-  timeline::Tooltip facts;
-  std::vector<std::string> stack;  // Innermost first.
-  std::string note;                // Why there is no stack, or no facts.
-};
-
-Details CurrentDetails(const Board& board, const Pick& pick);
-Details UnblockingDetails(const Board& board, const Pick& pick);
+// For the details pane. Nothing if the timeline has no lane for it.
+std::optional<details::Subject> SubjectOf(const timeline::View& view, const Board& board, const Pick& pick);
 
 timeline::Tooltip ThreadsTooltip(const Board& board, const BoardLayout& layout, const timeline::Axis& axis,
                                  timeline::Point point);

@@ -8,6 +8,7 @@
 #include <QToolButton>
 #include <QTreeView>
 
+#include "support/details_pane.h"
 #include "support/window.h"
 #include "timeline/concurrency/paint.h"
 #include "viewer/concurrency/lane_plot.h"
@@ -20,6 +21,7 @@ using ::testing::AllOf;
 using ::testing::ContainsRegex;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+using ::testing::Not;
 using ::testing::StartsWith;
 
 class ConcurrencyVisualizerSeed : public WindowTest {
@@ -57,9 +59,10 @@ class ConcurrencyVisualizerSeed : public WindowTest {
     const auto& label = Find<QLabel>(name);
     return label.isVisible() ? label.text().toStdString() : "";
   }
-  std::string Text(const char* name) {
-    const auto& browser = Find<QTextBrowser>(name);
-    return browser.isVisible() ? browser.toPlainText().simplified().toStdString() : "";
+  std::string Details() { return DetailsIn(*window); }
+  void Follow(const char* link) {
+    ClickLinkIn(*window, link);
+    Settle();
   }
   std::vector<std::string> Column(const char* name, int column) {
     const QAbstractItemModel& model = *Find<QTreeView>(name).model();
@@ -159,9 +162,9 @@ TEST_F(ConcurrencyVisualizerSeed, FollowsAThreadAndTheGpuOnLinux) {
   ZoomTo(worker, {kLongestJob.start - 25 * kMs, kLongestJob.end + 25 * kMs});
   ASSERT_LT(View().range().length(), 65 * kMs);
   Click(At("GPU gfx", kLongestJob.start + kMs));
-  EXPECT_THAT(Text("current"), AllOf(HasSubstr("Submitted by " + worker),
-                                     HasSubstr("Total time in the hardware queue 5.159 ms"),
-                                     HasSubstr("Processing 5.159 ms (inferred)")));
+  EXPECT_THAT(Details(), AllOf(ContainsRegex("RenderThread \\(25155\\).* submitted it"),
+                               HasSubstr("Time in the hardware queue 5.159 ms"),
+                               HasSubstr("Execution time 5.159 ms (inferred)")));
   EXPECT_EQ(View().SelectedSpan(), kLongestJob);
   Screenshot("concurrency-gpu");
 
@@ -193,9 +196,9 @@ TEST_F(ConcurrencyVisualizerSeed, ShowsDirectXWorkOnWindows) {
   });
   ShowRange({job.queued - 5 * kMs, job.ended + 5 * kMs});
   Click(At("GPU " + trace.gpu.queues[job.queue].name, (job.started + job.ended) / 2));
-  EXPECT_THAT(Text("current"),
-              AllOf(HasSubstr("Total time in the hardware queue " + FormatDuration(job.ended - job.queued)),
-                    HasSubstr("Processing " + FormatDuration(job.ended - job.started))));
+  EXPECT_THAT(Details(),
+              AllOf(HasSubstr("Time in the hardware queue " + FormatDuration(job.ended - job.queued)),
+                    HasSubstr("Execution time " + FormatDuration(job.ended - job.started))));
   EXPECT_THAT(Note("thread_legend_empty"), HasSubstr("no CSwitch events"));
   Screenshot("concurrency-directx-threads");
 }
@@ -214,11 +217,10 @@ TEST_F(ConcurrencyVisualizerSeed, SaysWhyTheGpuPaneIsEmptyAndShowsTheCores) {
   EXPECT_THAT(Note("threads_note"), HasSubstr("no ReadyThread events"));
   Screenshot("concurrency-profile");
   Click(At("Thread 3308", View().trace().info.range.start + 5 * kSecond));
-  EXPECT_THAT(Text("current"), AllOf(StartsWith("Execution"), HasSubstr("Nearest sample"),
-                                     ContainsRegex("Stack .*\\.(dll|DLL)")));
+  EXPECT_THAT(Details(), ContainsRegex("Nearest sample, at .*\\.(dll|DLL)"));
   Screenshot("concurrency-sample");
   QTest::keyClick(&Lanes(), Qt::Key_Escape);
-  EXPECT_THAT(Text("current"), StartsWith("Click a segment"));
+  EXPECT_THAT(Details(), Not(HasSubstr("Nearest sample")));
 
   ShowView("Cores");
   int switches = 0;
@@ -238,17 +240,17 @@ TEST_F(ConcurrencyVisualizerSeed, NamesTheThreadThatEndedAWait) {
   constexpr Time kRead = 145322239548;
   ShowRange({kRead - 30 * kMs, kRead + 55 * kMs});
   Click(At("PakReader (790)", kRead + 14 * kMs));
-  EXPECT_THAT(Text("current"),
-              AllOf(StartsWith("I/O"), ContainsRegex("Delay 28\\.[67]"), HasSubstr("waited for a read")));
+  EXPECT_THAT(Details(), AllOf(HasSubstr("Category I/O"), ContainsRegex("Blocked for 28\\.[67]")));
+  Follow("Waited for a read");
+  EXPECT_THAT(Details(), AllOf(StartsWith("Disk read"), ContainsRegex("PakReader \\(790\\).* issued it")));
   Click(At("Main (788)", kRead + 14 * kMs));
-  EXPECT_THAT(Text("current"), StartsWith("Synchronization"));
+  const auto is_mains_wait = AllOf(HasSubstr("Category Synchronization"), HasSubstr("(791) woke it"),
+                                   HasSubstr("context-switch stacks"));
+  EXPECT_THAT(Details(), is_mains_wait);
   Screenshot("concurrency-threads");
-  ShowReport("Unblocking Stack");
-  EXPECT_THAT(Text("unblocking"),
-              AllOf(StartsWith("Main (788) was unblocked by"), HasSubstr("--switch-stacks")));
   workspace().Announce(viewer::Workspace::kSymbols);
   Settle();
-  EXPECT_THAT(Text("unblocking"), StartsWith("Main (788) was unblocked by"));
+  EXPECT_THAT(Details(), is_mains_wait);
 
   ClickRow("thread_legend", "I/O");
   EXPECT_THAT(Column("thread_profile", 0), ElementsAre("Wait reason: uninterruptible (D)"));
@@ -263,6 +265,29 @@ TEST_F(ConcurrencyVisualizerSeed, NamesTheThreadThatEndedAWait) {
   ShowView("Cores");
   Screenshot("concurrency-cores");
   Choose("Dark Theme");
+}
+
+TEST_F(ConcurrencyVisualizerSeed, AWaitIsFollowedToItsWakerAndItsPathInALowWindow) {
+  window->resize(1280, 720);
+  OpenFile(CopyOfLabTrace());
+  ShowView("Threads");
+  constexpr Time kRead = 145322239548;
+  ShowRange({kRead - 30 * kMs, kRead + 55 * kMs});
+  Click(At("Main (788)", kRead + 14 * kMs));
+  EXPECT_LE(window->height(), 720);
+  EXPECT_GE(Lanes().height(), 250);
+  EXPECT_THAT(Details(), ContainsRegex("Critical path.*PakReader [a-z]+ 28\\.[67]"));
+  Screenshot("concurrency-low");
+
+  Follow("Decoder (791)");
+  EXPECT_EQ(workspace().tabs().currentIndex(), 0);
+  EXPECT_EQ(View().selected()->item, timeline::Item::kRun);
+  EXPECT_EQ(View().trace().TidOf(static_cast<ThreadId>(View().selected()->place.lane->id)), 791);
+  Follow("Back");
+  Follow("Draw its path");
+  const PathTarget& target = View().paths().back()->path.target;
+  EXPECT_EQ(View().trace().TidOf(target.thread), 788);
+  EXPECT_TRUE(target.range.Contains(kRead + 14 * kMs));
 }
 
 TEST_F(ConcurrencyVisualizerSeed, KeepsTheLanesBesideTheTrace) {

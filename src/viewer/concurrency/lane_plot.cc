@@ -113,10 +113,15 @@ void LanePlot::SetPick(std::optional<Pick> pick) {
     if (pick_->segment) highlight.threads = {pick_->segment->thread};
     highlight_ = std::make_shared<const timeline::Highlight>(std::move(highlight));
   }
-  if (highlight_ || (old && workspace().view()->highlight == old))
-    workspace().Change([this](timeline::View& view) { view.highlight = highlight_; });
+  if (highlight_ || (old && workspace().view()->highlight == old)) {
+    workspace().Change([this](timeline::View& view) {
+      view.highlight = highlight_;
+      view.Select({});
+    });
+  }
   update();
-  on_pick();
+  const auto subject = pick_ ? SubjectOf(*workspace().view(), *board_, *pick_) : std::nullopt;
+  workspace().show_details(subject ? &*subject : nullptr);
 }
 
 void LanePlot::Paint(const timeline::View& view, const timeline::Axis& axis, timeline::Canvas& canvas) {

@@ -17,7 +17,6 @@ class LanePlot : public ScrollingPlot {
   void SetChannels(std::shared_ptr<const Channels> channels, bool is_rebuilt);
   // Empty while there is nothing to show.
   const std::optional<Board>& board() const { return board_; }
-  const std::optional<Pick>& pick() const { return pick_; }
   BoardLayout Layout() const;
 
   // Changes the board, and saves it beside the trace.
@@ -26,7 +25,6 @@ class LanePlot : public ScrollingPlot {
   void Reveal(const std::vector<ThreadId>& threads);
 
   std::function<void()> on_lanes_shown;  // Other threads are.
-  std::function<void()> on_pick;
 
  protected:
   size_t MostScroll() const override { return Layout().most_scroll; }

@@ -1,35 +1,21 @@
-// The Threads view: the lanes, and under them the legend, the reports and what was clicked.
+// The Threads view: the lanes, and under them the legend and the reports. What is clicked goes to the
+// Details pane.
 #include <QCheckBox>
 #include <QComboBox>
 #include <QHBoxLayout>
 #include <QSpinBox>
 #include <QSplitter>
-#include <QTextBrowser>
 #include <QToolButton>
 
 #include "report/concurrency_text.h"
 #include "timeline/concurrency/paint.h"
 #include "viewer/concurrency/lane_plot.h"
 #include "viewer/concurrency/report_view.h"
-#include "viewer/widgets/rich_text.h"
 
 namespace stallscope::concurrency {
 namespace {
 
-using viewer::Html;
 using viewer::Workspace;
-
-QString DetailsHtml(const Details& details, const timeline::Theme& theme) {
-  QString facts;
-  const QString faint = QColor(theme.faint_text).name();
-  if (!details.facts.title.empty()) facts = viewer::TooltipHtml(details.facts, theme);
-  QString stack =
-      details.note.empty() ? "" : "<span style='color: " + faint + "'>" + Html(details.note) + "</span>";
-  if (!details.stack.empty()) stack += "<b>Stack</b>";
-  for (const std::string& frame : details.stack) stack += "<br>" + Html(frame);
-  if (facts.isEmpty() || stack.isEmpty()) return facts + stack;
-  return "<table><tr><td>" + facts + "</td><td style='padding: 2px 0 0 32px'>" + stack + "</td></tr></table>";
-}
 
 State StateOf(const Report::Row& legend_row) {
   return std::ranges::find(kStates, std::get<std::string>(legend_row.cells.front()), &StateName::key)->state;
@@ -52,6 +38,7 @@ class ThreadsPage : public Page {
         summary_(new ReportView(workspace, "thread_summary", 120)),
         disk_(new ReportView(workspace, "disk_operations")) {
     auto* below = new QSplitter;
+    connect(shows_reports_, &QToolButton::toggled, below, &QWidget::setVisible);
     below->addWidget(legend_);
     below->addWidget(MakeReports());
     below->setStretchFactor(1, 1);
@@ -92,7 +79,14 @@ class ThreadsPage : public Page {
     note_->setVisible(!note.empty());
     plot_->SetChannels(std::move(channels), is_rebuilt);
     Sum();
-    TellOfPick();
+  }
+
+ protected:
+  // In a low window the reports give way to the lanes, until there is room again or they are asked for.
+  void resizeEvent(QResizeEvent* /*event*/) override {
+    constexpr int kLowestForBoth = 460;
+    if (std::exchange(has_room_, height() >= kLowestForBoth) != has_room_)
+      shows_reports_->setChecked(has_room_);
   }
 
  private:
@@ -126,6 +120,13 @@ class ThreadsPage : public Page {
       tools->addWidget(button);
     }
     tools->addStretch();
+    shows_reports_->setObjectName("Reports");
+    shows_reports_->setText("Reports");
+    shows_reports_->setToolTip("Show the legend and the reports under the lanes");
+    shows_reports_->setAutoRaise(true);
+    shows_reports_->setCheckable(true);
+    shows_reports_->setChecked(true);
+    tools->addWidget(shows_reports_);
     return tools;
   }
 
@@ -146,17 +147,9 @@ class ThreadsPage : public Page {
     QVBoxLayout* layout = TightColumn(profile);
     layout->addLayout(options);
     layout->addWidget(profile_, 1);
-    current_->setObjectName("current");
-    unblocking_->setObjectName("unblocking");
-    for (QTextBrowser* browser : {current_, unblocking_}) {
-      browser->setOpenLinks(false);
-      browser->document()->setDocumentMargin(10);
-    }
     reports_->setObjectName("thread_reports");
     reports_->setDocumentMode(true);
     reports_->addTab(profile, "Profile Report");
-    reports_->addTab(current_, "Current");
-    reports_->addTab(unblocking_, "Unblocking Stack");
     reports_->addTab(summary_, "Per Thread Summary");
     reports_->addTab(disk_, "Disk Operations");
     return reports_;
@@ -185,18 +178,9 @@ class ThreadsPage : public Page {
     connect(noise_, &QSpinBox::valueChanged, this, [this] { Profile(); });
     connect(just_my_code_, &QCheckBox::toggled, this, [this] { Profile(); });
     plot_->on_lanes_shown = [this] { Sum(); };
-    plot_->on_pick = [this] {
-      TellOfPick();
-      const bool keeps_tab =
-          reports_->currentWidget() == unblocking_ && plot_->pick() && plot_->pick()->segment;
-      if (plot_->pick() && !keeps_tab) reports_->setCurrentWidget(current_);
-    };
-    workspace_.Listen(this, Workspace::kRange | Workspace::kSelection | Workspace::kTheme,
-                      [this](unsigned changed) {
-                        if (workspace_.view() != nullptr && ReportedRange(*workspace_.view()) != scope_.range)
-                          Sum();
-                        if ((changed & Workspace::kTheme) != 0) TellOfPick();
-                      });
+    workspace_.Listen(this, Workspace::kRange | Workspace::kSelection, [this](unsigned) {
+      if (workspace_.view() != nullptr && ReportedRange(*workspace_.view()) != scope_.range) Sum();
+    });
   }
 
   ReportView::Bar BarOfThread(const Report::Row& row) const {
@@ -232,16 +216,6 @@ class ThreadsPage : public Page {
     });
   }
 
-  void TellOfPick() {
-    const std::optional<Pick>& pick = plot_->pick();
-    current_->setHtml(DetailsHtml(pick ? CurrentDetails(*plot_->board(), *pick)
-                                       : Details{.note = "Click a segment of a thread, the GPU or a disk."},
-                                  theme()));
-    unblocking_->setHtml(DetailsHtml(pick ? UnblockingDetails(*plot_->board(), *pick)
-                                          : Details{.note = "Click a blocked segment to see what ended it."},
-                                     theme()));
-  }
-
   Workspace& workspace_;
   LanePlot* plot_;
   ReportView* legend_;
@@ -253,8 +227,8 @@ class ThreadsPage : public Page {
   QLabel* profile_title_ = new QLabel;
   QSpinBox* noise_ = new QSpinBox;
   QCheckBox* just_my_code_ = new QCheckBox("Just My Code");
-  QTextBrowser* current_ = new QTextBrowser;
-  QTextBrowser* unblocking_ = new QTextBrowser;
+  QToolButton* shows_reports_ = new QToolButton;
+  bool has_room_ = true;
   Scope scope_;
   State state_ = State::kExecution;
 };

@@ -11,6 +11,7 @@
 #include <QTreeWidget>
 
 #include "builders/frame_loop.h"
+#include "support/details_pane.h"
 #include "support/window.h"
 #include "timeline/paint.h"
 #include "timeline/search.h"
@@ -195,41 +196,37 @@ TEST_F(GpuViewMainWindowSeed, AClickShowsAPacketsWayThroughTheQueues) {
   OpenShared(kSteamVr);
   Press(Qt::Key_F9);
   Goto("23 ms", "6 ms");
-  auto& details = Find<QWidget>("Object Details");
-  EXPECT_FALSE(details.isVisible());
   const QPoint flip = PointAt(LaneWith(LaneKind::kFlipQueue, "Display 0"), Item::kFlip, 26 * kMs);
   ClickAt(flip);
-  EXPECT_TRUE(details.isVisible());
-  EXPECT_THAT(Rows("details"),
-              IsSupersetOf({"Segment | 2", "Physical address | 0xf421b40000", "Present id | 2539590",
-                            "Frame number | 34037079", "Queue packet 4151009 (flip)"}));
-  workspace().dock().Close(details);
+  for (const char* row : {"Segment 2", "Physical address 0xf421b40000", "Present id 2539590",
+                          "Frame number 34037079", "Queue packet 4151009 (flip)"})
+    EXPECT_THAT(DetailsIn(*window), HasSubstr(row));
+  workspace().dock().SetFolded(true);
   ClickAt(flip);
-  EXPECT_TRUE(details.isVisible());
+  EXPECT_NE(DetailsIn(*window), "");
 
   // Until 24.8 ms the present waits in the second row, above a render packet.
   const Placed out_of_sight = LaneWith(LaneKind::kContext, "0xffffd68808e8d8f0");
   workspace().Change(
       [&](timeline::View& view) { view.BringIntoView(*out_of_sight.area, out_of_sight.lane); });
   ClickAt(PointAt(LaneWith(LaneKind::kContext, "0xffffd68808e8d8f0"), Item::kPacket, 24500 * kUs, 1));
-  EXPECT_EQ(Rows("details").front(), "Queue packet 12739 (present)");
-  EXPECT_THAT(
-      Rows("details"),
-      IsSupersetOf({"Process | process 15524", "Time in the software queue | 1.201 ms",
-                    "DMA size | 1,472 bytes", "DMA packet 37408 (present)",
-                    "Time in the hardware queue | 1.135 ms", "Read | Device allocation 0xffff84058eb82d30",
-                    "Write | Device allocation 0xffff84058f23fde0"}));
+  for (const char* row :
+       {"Queue packet 12739 (present) Process process 15524", "Time in the software queue 1.201 ms",
+        "DMA size 1,472 bytes", "Time in the hardware queue 1.135 ms",
+        "Read Device allocation 0xffff84058eb82d30", "Write Device allocation 0xffff84058f23fde0"})
+    EXPECT_THAT(DetailsIn(*window), HasSubstr(row));
   Screenshot("object-details");
 
-  auto& rows = Find<QTreeWidget>("details");
-  ClickRow(rows, RowWith(rows, 0, "DMA packet 37408"), true);
+  const auto follow = [&](const char* link) {
+    ClickLinkIn(*window, link);
+    Settle();
+  };
+  follow("DMA packet 37408 (present)");
   EXPECT_EQ(View().selected()->place.lane->kind, LaneKind::kHardwareQueue);
-  EXPECT_EQ(Rows("details").front(), "DMA packet 37408 (present)");
-  ClickRow(rows, RowWith(rows, 1, "0xffff84058f23fde0"));
-  QTest::keyClick(&rows, Qt::Key_C, Qt::ControlModifier);
-  EXPECT_THAT(QApplication::clipboard()->text().toStdString(),
-              StartsWith("Write\tDevice allocation 0xffff84058f23fde0"));
-  Click("details: locate object");
+  follow("Locate object");
+  EXPECT_EQ(ChosenObject(), "DMA packet 37408 (present)");
+  Choose("Details");
+  follow("0xffff84058f23fde0");
   EXPECT_EQ(ChosenObject(), "Device allocation 0xffff84058f23fde0");
 }
 
@@ -363,7 +360,7 @@ TEST_F(GpuViewMainWindowSeed, ALinuxTraceHasTheSameTreeAndDetails) {
   auto& tree = Find<QTreeView>("object tree");
   ClickRow(tree, tree.currentIndex(), true);
   EXPECT_TRUE(View().range().Contains(630662100262843) && View().range().length() < 100 * kMs);
-  EXPECT_EQ(Rows("details").front(), "Queue packet 3731 (render)");
+  EXPECT_EQ(NameOf(View().trace(), timeline::SelectedObject(View()).value()), "Queue packet 3731 (render)");
 
   std::optional<Event> located;
   workspace().locate_event = [&](const Event& event) { located = event; };
@@ -373,7 +370,6 @@ TEST_F(GpuViewMainWindowSeed, ALinuxTraceHasTheSameTreeAndDetails) {
   ASSERT_TRUE(located);
   EXPECT_EQ(located->type->name, "amdgpu_cs_ioctl");
   Choose("Dark Theme");
-  workspace().dock().Close(Find<QWidget>("Object Details"));
   Screenshot("object-viewer-linux");
 }
 
@@ -405,19 +401,6 @@ TEST_F(ObjectWindows, GotoTakesEitherUnitAndComesBack) {
   Click("goto: Restore");
   EXPECT_EQ(View().range(), (TimeRange{100 * kMs, 120 * kMs}));
   EXPECT_FALSE(Find<QDialog>("Goto").isVisible());
-}
-
-TEST_F(ObjectWindows, NamesStayTextAndKeysWorkFromTheDetails) {
-  workspace().Change([](timeline::View& view) { timeline::ShowObject(RefOf(GpuPacketId{0}), view); });
-  Settle();
-  auto& rows = Find<QTreeWidget>("details");
-  const QModelIndex submitter = RowWith(rows, 1, "<b>Main</b> (104)");
-  EXPECT_THAT(submitter.data(Qt::ToolTipRole).toString().toStdString(), HasSubstr("&lt;b&gt;Main"));
-  rows.activateWindow();
-  ASSERT_TRUE(QTest::qWaitForWindowActive(rows.window()));
-  const Duration before = View().range().length();
-  QTest::keyClick(&rows, Qt::Key_A);
-  EXPECT_EQ(View().range().length(), before / 2);
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ void ShowInTimeline(Workspace& workspace, ObjectRef ref) {
 }
 
 void AddObjectWindows(Workspace& workspace) {
-  AddObjectDetails(workspace, AddObjectViewer(workspace));
+  workspace.open_object = AddObjectViewer(workspace);
   AddModuleInfo(workspace);
   AddGoto(workspace);
   AddFind(workspace);

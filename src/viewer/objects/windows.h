@@ -10,7 +10,6 @@ using ObjectOpener = std::function<void(ObjectRef)>;
 
 // Gives a function that opens it at an object.
 ObjectOpener AddObjectViewer(Workspace& workspace);
-void AddObjectDetails(Workspace& workspace, const ObjectOpener& open_in_viewer);
 void AddModuleInfo(Workspace& workspace);
 void AddGoto(Workspace& workspace);
 void AddFind(Workspace& workspace);

@@ -15,19 +15,6 @@ QString List(const char* tag, const std::vector<std::string>& items) {
   return html + QString("</%1>").arg(tag);
 }
 
-QString StepsHtml(const std::vector<std::string>& steps) {
-  QString html = "<table cellspacing=0 cellpadding=0>";
-  for (size_t i = 0; i < steps.size(); ++i) {
-    html += QString(
-                "<tr><td align=right style='padding: 0 8px 3px 0'><a href='#%1' title='Zoom to this "
-                "step'>%2.</a></td>")
-                .arg(i)
-                .arg(i + 1) +
-            "<td style='padding-bottom: 3px'>" + Html(WithQuotationMarks(steps[i])) + "</td></tr>";
-  }
-  return html + "</table>";
-}
-
 std::vector<std::string> ProblemTexts(const Trace& trace) {
   std::vector<std::string> texts;
   for (const Problem& problem : trace.problems.all()) texts.push_back(problem.Text());
@@ -66,21 +53,6 @@ QString TooltipHtml(const timeline::Tooltip& tooltip, const timeline::Theme& the
         "'>" + Html(label) + "</td>" + cell(value) + ">" + Html(WithQuotationMarks(value)) + "</td></tr>";
   }
   return html + "</table>";
-}
-
-QString StoryHtml(const PathStory& story, const Trace& trace, const timeline::Theme& theme) {
-  const auto heading = [](const char* text, timeline::Color color) {
-    return QString("<p style='margin: 0 0 4px 0; color: %1'><b>%2</b></p>").arg(QColor(color).name(), text);
-  };
-  QString html = "<p style='margin: 0'><b style='font-size: large'>" +
-                 Html(WithQuotationMarks(story.headline)) + "</b> " + Html(WithQuotationMarks(story.lead)) +
-                 "</p><table width=100% style='margin-top: 8px'><tr><td width=60%>";
-  html += heading("What happened", theme.faint_text) + StepsHtml(story.steps) +
-          "</td><td width=40% style='padding-left: 24px'>";
-  if (!story.advice.empty()) html += heading("What to try", theme.faint_text) + List("ul", story.advice);
-  if (!trace.problems.all().empty())
-    html += heading("Problems in this trace", theme.alert) + List("ul", ProblemTexts(trace));
-  return html + "</td></tr></table>";
 }
 
 QString ProblemsHtml(const Trace& trace) {

@@ -13,8 +13,6 @@ std::string WithQuotationMarks(std::string_view text);
 QString Html(std::string_view text);
 
 QString TooltipHtml(const timeline::Tooltip& tooltip, const timeline::Theme& theme);
-// Each step has a link, "#0" for the first.
-QString StoryHtml(const PathStory& story, const Trace& trace, const timeline::Theme& theme);
 // What is damaged in the trace, and what it lacks.
 QString ProblemsHtml(const Trace& trace);
 

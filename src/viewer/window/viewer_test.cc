@@ -6,6 +6,7 @@
 
 #include "builders/frame_loop.h"
 #include "demo.h"
+#include "support/details_pane.h"
 #include "support/made_recording.h"
 #include "support/window.h"
 #include "timeline/paint.h"
@@ -157,8 +158,7 @@ TEST_F(Viewer, FollowsThePixExampleFromRightClickToArrowAndTooltip) {
   ASSERT_TRUE(QTest::qWaitFor([&] { return !View().paths().empty(); }, 60'000));
   QApplication::processEvents();
   EXPECT_EQ(View().paths().front()->area.title, "Critical path of MainLoop");
-  EXPECT_THAT(Find<QTextBrowser>("story").toPlainText().toStdString(),
-              HasSubstr("separate cores would help"));
+  EXPECT_THAT(DetailsIn(*window), HasSubstr("separate cores would help"));
   EXPECT_THAT(TooltipAt(PointAt(demo::kStallStart + 10 * kMs, Item::kSegment)),
               AllOf(HasSubstr("CPU 4"), HasSubstr("Worker (priority 8)"), HasSubstr("WorkerH1 (priority 8)"),
                     HasSubstr("TaskWrapper"), HasSubstr("Loader had woken")));
@@ -175,7 +175,7 @@ TEST_F(Viewer, FollowsThePixExampleFromRightClickToArrowAndTooltip) {
   EXPECT_THAT(TooltipAt(PointAt(readied, Item::kLink)), HasSubstr("AppMain woke Loader"));
 
   // A step's number leads to its stretch of the timeline.
-  Q_EMIT Find<QTextBrowser>("story").anchorClicked(QUrl("#1"));
+  ClickLinkIn(*window, "2.");
   EXPECT_TRUE(View().range().Contains(demo::kStallStart + demo::kLoaderReadied + kMs));
   EXPECT_LT(View().range().length(), 2 * (demo::kWorkersReadied - demo::kLoaderReadied));
 }
@@ -219,7 +219,7 @@ TEST_F(PixCriticalPathSeed, FillsTheStallAndSaysWhyEachThreadRan) {
   QTest::mouseClick(Canvas(), Qt::LeftButton, {}, link);
   Screenshot("stall");
   EXPECT_THAT(TooltipAt(link), HasSubstr("AppMain woke Loader"));
-  EXPECT_THAT(Find<QTextBrowser>("story").toPlainText().toStdString(),
+  EXPECT_THAT(DetailsIn(*window),
               ::testing::ContainsRegex("separate cores would help, by at most (11\\.9|12\\.)"));
 }
 
@@ -229,8 +229,7 @@ TEST_F(Viewer, KeepsMarkupInNamesAsTextAndShowsLoss) {
   scenario.Add(50 * kMs, 0, builders::steps::Lose{3});
   Open(scenario, {.zone = "MainLoop"});
   EXPECT_THAT(TooltipAt(PointAt(demo::kStallStart + 5 * kMs, Item::kSegment)), HasSubstr("<b>&amp;</b>"));
-  EXPECT_THAT(Find<QTextBrowser>("story").toPlainText().toStdString(),
-              AllOf(HasSubstr("<b>&amp;</b>"), HasSubstr("3 lost events")));
+  EXPECT_THAT(DetailsIn(*window), AllOf(HasSubstr("<b>&amp;</b>"), HasSubstr("3 lost events")));
   EXPECT_EQ(StatusFields()[2], "Lost events: 3");
 }
 

@@ -12,7 +12,7 @@ struct Workspace::Seen {
     timeline = &view->timeline();
     range = view->range();
     selection = {view->selected_range, view->highlight, view->tracked, view->event_lines};
-    if (const auto& hit = view->selected()) item = {hit->place.lane, hit->item, hit->id};
+    if (const auto& hit = view->selected()) item = {hit->place.lane, hit->item, hit->id, hit->ts};
     paths = {view->paths(), view->chart()};
     dark = view->options.dark;
   }
@@ -29,7 +29,7 @@ struct Workspace::Seen {
   std::tuple<std::optional<TimeRange>, std::shared_ptr<const timeline::Highlight>, std::optional<Time>,
              decltype(timeline::View::event_lines)>
       selection;
-  std::tuple<const timeline::Lane*, std::optional<timeline::Item>, uint32_t> item;
+  std::tuple<const timeline::Lane*, std::optional<timeline::Item>, uint32_t, Time> item;
   std::pair<std::vector<std::shared_ptr<const timeline::PathArea>>,
             std::shared_ptr<const timeline::FrameChart>>
       paths;

@@ -1,0 +1,18 @@
+// What the details pane tells while nothing is clicked.
+#pragma once
+
+#include "report/summary.h"
+#include "timeline/details/description.h"
+
+namespace stallscope::details {
+
+bool IsPathOf(const Summary::Occurrence& occurrence, const PathTarget& target);
+
+// The summary adds the finding of which the path is a case, and the way to the caveats.
+Description DescribePath(const Trace& trace, const timeline::PathArea& path, const Summary& summary);
+// One of the summary's cards; without one, its verdict.
+Description DescribeFinding(const Trace& trace, const Summary& summary, const Summary::Card* card);
+// With the trace's problems.
+Description DescribeCaveats(const Trace& trace, const Summary& summary);
+
+}  // namespace stallscope::details
