@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 
 add_executable(stallscope
   command_tree.cc completion.cc concurrency.cc critical_path.cc diff.cc events.cc explain.cc export.cc fleet.cc
-  frames.cc info.cc main.cc man_page.cc objects.cc output_file.cc record.cc record_options.cc render.cc
+  flame.cc frames.cc info.cc main.cc man_page.cc objects.cc output_file.cc record.cc record_options.cc render.cc
   report.cc rows.cc self_test.cc sql.cc stacks.cc table.cc view.cc what_if.cc)
 target_compile_definitions(stallscope PRIVATE STALLSCOPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stallscope PRIVATE

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/command_set.h"
 #include "cli/find_symbols.h"
+#include "cli/flame.h"
 #include "cli/path_target.h"
 #include "cli/report.h"
 #include "cli/rows.h"
@@ -30,7 +31,7 @@ Enum Chosen(const std::vector<std::string>& choices, const std::string& choice) 
 }
 
 struct StackOptions {
-  std::string view = "top-down";
+  std::string view;
   std::string measure;
   std::string detail = "function";
   std::optional<std::string> function;
@@ -45,6 +46,10 @@ struct StackOptions {
   bool all = false;
 
   bool names_path() const { return zone || frame; }
+  // Nothing is asked of the frame that only a profile can give.
+  bool may_compare() const {
+    return frame && view.empty() && detail == "function" && !search && !pid && !tid;
+  }
 
   std::string WhatIsWrong() const {
     if ((view == "callers" || view == "callees") != function.has_value())
@@ -129,6 +134,15 @@ void PrintTree(CallTree& tree, uint32_t deepest, bool all) {
 Status RunStacks(const Arguments& arguments, const StackOptions& options) {
   const auto trace = OpenTrace(arguments);
   if (!trace) return trace.error();
+  const auto deepest =
+      static_cast<uint32_t>(std::min<int64_t>(options.depth.value_or(UINT32_MAX), UINT32_MAX));
+  if (options.may_compare() && !arguments.from && !arguments.to) {
+    if (const std::optional<Flame> flame =
+            FindLateFlame(**trace, arguments, options.frames, *options.frame)) {
+      WarnOfProblems(**trace);
+      return PrintFlame(*flame, arguments, deepest, options.all);
+    }
+  }
   const Result<StackQuery> query = MakeQuery(**trace, arguments, options);
   if (!query) return FailOn(**trace, query.error());
   WarnOfProblems(**trace);
@@ -159,9 +173,8 @@ Status RunStacks(const Arguments& arguments, const StackOptions& options) {
   const Result<FunctionId> function =
       options.function ? FindFunction(profile, *options.function) : FunctionId{};
   if (!function) return function.error();
-  CallTree tree(profile, Chosen<Shape>(kViews, options.view), *function);
-  const auto deepest =
-      static_cast<uint32_t>(std::min<int64_t>(options.depth.value_or(UINT32_MAX), UINT32_MAX));
+  CallTree tree(profile, options.view.empty() ? Shape::kTopDown : Chosen<Shape>(kViews, options.view),
+                *function);
   if (!is_for_person)
     return PrintRows(arguments, [&](const SqlSink& sink) { return SendTree(tree, deepest, sink); });
   if (!profile->total().empty()) PrintTree(tree, deepest, options.all);
@@ -213,7 +226,8 @@ void AddStackCommands(CommandSet& commands) {
   command.Choice("--measure", options->measure, kMeasures, "Which time (default: running)");
   command.Text("--zone", "NAME", options->zone, "The critical path of the zone with this name");
   command.Count("--nth", options->nth, "Which zone of that name, counted from 0 (default: the longest)");
-  command.Count("--frame", options->frame, "The critical path of the frame with this number, from 0");
+  command.Count("--frame", options->frame,
+                "The critical path of the frame with this number, from 0; of a late one, also what grew");
   command.Text("--frames", "ZONE", options->frames.zone, "Each zone of this name is a frame");
   command.Time("--budget", options->frames.budget, "A frame is late if it takes longer");
   command.Count("--pid", options->pid, "Only this process");

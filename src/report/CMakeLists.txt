@@ -16,6 +16,7 @@ stallscope_layer(report
     concurrency_text.cc
     explanation_json.cc
     finding_text.cc
+    flame_text.cc
     frame_columns.cc
     hang_text.cc
     html_report.cc

@@ -7,6 +7,7 @@ stallscope_layer(timeline
     draw_list.cc footer.cc lane_geometry.cc loads.cc opening.cc overview_strip.cc paint_margins.cc pointing.cc
     shown_lanes.cc squeeze.cc
     svg.cc theme.cc tooltip.cc track.cc view.cc
+    flame_layout.cc flame_picture.cc stack_rows.cc
   USES analysis report)
 
 stallscope_test(timeline SOURCES frames_test.cc labels_test.cc timeline_test.cc LINK stallscope::timeline)

@@ -37,13 +37,26 @@ std::span<const size_t> StreamStudy::NeighboursOf(size_t index) const {
   return std::span(alike).subspan(std::min(at - std::min(at, kNeighbours), alike.size() - count), count);
 }
 
-StreamStudy StudyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,
-                        const Activities& activities, const std::function<bool()>& is_cancelled) {
-  StreamStudy study{trace, frames, stream, activities,
-                    WalkFrames(trace, frames, stream, activities, is_cancelled)};
+StreamStudy SurveyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,
+                         const Activities& activities) {
+  StreamStudy study{trace, frames, stream, activities};
   for (size_t index = 0; index < stream.frames.size(); ++index) {
     if (study.FrameAt(index).status == Frame::Status::kOnTime) study.on_time.push_back(index);
   }
+  for (const uint32_t number : stream.frames) {
+    if (const Frame& frame = frames.all[number]; frame.is_late() && frame.kind != 0) study.kinds[frame.kind];
+  }
+  for (const size_t index : study.on_time) {
+    if (const auto peers = study.kinds.find(study.FrameAt(index).kind); peers != study.kinds.end())
+      peers->second.on_time.push_back(index);
+  }
+  return study;
+}
+
+StreamStudy StudyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,
+                        const Activities& activities, const std::function<bool()>& is_cancelled) {
+  StreamStudy study = SurveyStream(trace, frames, stream, activities);
+  study.paths = WalkFrames(trace, frames, stream, activities, is_cancelled);
   const auto usual_of = [&](std::span<const size_t> ordinary) {
     return FindUsual(trace, frames, stream, activities, study.paths.threads, ordinary);
   };
@@ -52,13 +65,6 @@ StreamStudy StudyStream(const Trace& trace, const Frames& frames, const FrameStr
     const std::span<const size_t> before = FramesBefore(study, slowdown);
     study.before_slowdowns.push_back(before.size() < threshold::kFewestOnTime ? study.usual
                                                                               : usual_of(before));
-  }
-  for (const uint32_t number : stream.frames) {
-    if (const Frame& frame = frames.all[number]; frame.is_late() && frame.kind != 0) study.kinds[frame.kind];
-  }
-  for (const size_t index : study.on_time) {
-    if (const auto peers = study.kinds.find(study.FrameAt(index).kind); peers != study.kinds.end())
-      peers->second.on_time.push_back(index);
   }
   for (auto& [kind, peers] : study.kinds)
     peers.usual = peers.on_time.size() < threshold::kFewestOnTime ? study.usual : usual_of(peers.on_time);

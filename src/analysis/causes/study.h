@@ -33,6 +33,9 @@ struct StreamStudy {
   }
 };
 
+// Only which frames are on time, which is all that NeighboursOf needs. It walks no path.
+StreamStudy SurveyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,
+                         const Activities& activities);
 StreamStudy StudyStream(const Trace& trace, const Frames& frames, const FrameStream& stream,
                         const Activities& activities, const std::function<bool()>& is_cancelled = {});
 

@@ -120,7 +120,7 @@ class GrowthFinder {
     grown.time = std::llround(late_weight_ * late_.Within(measured));
     grown.usual = std::llround(usual_weight_ * usual_.Within(measured));
     grown.samples = late_.Within(measured);
-    grown.is_guess = !StandsOut(measured, kFewestToBeSure, kDeviationsToBeSure);
+    grown.is_guess = CertaintyAbout(measured) != Certainty::kSure;
     measured_ = measured;
     if (!grown.is_guess && grown.place.call.empty() && grown.place.helper.empty())
       grown.parts = FindParts(calls_.back());
@@ -131,13 +131,12 @@ class GrowthFinder {
     return late_weight_ * late_.Within(routine) - usual_weight_ * usual_.Within(routine);
   }
 
-  bool StandsOut(const Routine* routine, double fewest, double deviations) const {
-    const double expected = usual_weight_ * usual_.Within(routine) / late_weight_;
-    return late_.Within(routine) - expected >= std::max(fewest, deviations * std::sqrt(expected));
+  Certainty CertaintyAbout(const Routine* routine) const {
+    return CertaintyOf(late_.Within(routine), usual_weight_ * usual_.Within(routine) / late_weight_);
   }
 
   bool HasMostOfIt(const Routine* routine) const {
-    return GrowthOf(routine) >= kMostOfIt * growth_ && StandsOut(routine, kFewestToName, kDeviationsToName);
+    return GrowthOf(routine) >= kMostOfIt * growth_ && CertaintyAbout(routine) != Certainty::kChance;
   }
 
   // The run of calls that each have most of the growth, from the stack that has most of them. A function that
@@ -208,7 +207,7 @@ class GrowthFinder {
     std::vector<GrownCode::Part> parts;
     for (const auto& [name, callee] : callees) {
       const auto& [routine, growth] = callee;
-      if (growth >= kPartOfIt * growth_ && StandsOut(routine, kFewestToBeSure, kDeviationsToBeSure))
+      if (growth >= kPartOfIt * growth_ && CertaintyAbout(routine) == Certainty::kSure)
         parts.push_back({name, std::llround(growth)});
     }
     std::ranges::stable_sort(parts, std::greater(), &GrownCode::Part::growth);
@@ -226,6 +225,14 @@ class GrowthFinder {
 };
 
 }  // namespace
+
+Certainty CertaintyOf(double samples, double expected) {
+  const auto stands_out = [&](double fewest, double deviations) {
+    return samples - expected >= std::max(fewest, deviations * std::sqrt(expected));
+  };
+  if (stands_out(kFewestToBeSure, kDeviationsToBeSure)) return Certainty::kSure;
+  return stands_out(kFewestToName, kDeviationsToName) ? Certainty::kGuess : Certainty::kChance;
+}
 
 GrownCode FindGrownCode(const SampledTime& late, const SampledTime& usual) {
   return GrowthFinder(late, usual).Find(late);

@@ -32,6 +32,10 @@ struct GrownCode {
   std::vector<Part> parts;  // What `place` called, where the growth is spread over several. Largest first.
 };
 
+// Whether a function grew, if it has so many samples where its usual time would give `expected`.
+enum class Certainty : uint8_t { kChance, kGuess, kSure };
+Certainty CertaintyOf(double samples, double expected);
+
 GrownCode FindGrownCode(const SampledTime& late, const SampledTime& usual);
 
 }  // namespace stallscope::code

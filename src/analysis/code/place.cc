@@ -19,12 +19,7 @@ Calls WithoutScaffolding(Calls calls, bool is_from_root) {
   }
   const auto library = std::ranges::find(calls, Owner::kLibrary, &Routine::owner);
   if (is_from_root && library != calls.end()) return {library, calls.end()};
-  constexpr std::string_view kStarters =
-      "clone clone3 start_thread start_main start_main_impl start_call_main execute_native_thread_routine "
-      "RtlUserThreadStart _RtlUserThreadStart BaseThreadInitThunk";
-  while (is_from_root && !calls.empty() && calls.front()->owner == Owner::kRuntime &&
-         (!calls.front()->is_named || IsListed(kStarters, calls.front()->name)))
-    calls = calls.subspan(1);
+  while (is_from_root && !calls.empty() && StartsThread(*calls.front())) calls = calls.subspan(1);
   return calls;
 }
 
@@ -49,6 +44,13 @@ void AddCall(Calls calls, Place& place) {
 }
 
 }  // namespace
+
+bool StartsThread(const Routine& routine) {
+  constexpr std::string_view kStarters =
+      "clone clone3 start_thread start_main start_main_impl start_call_main execute_native_thread_routine "
+      "RtlUserThreadStart _RtlUserThreadStart BaseThreadInitThunk";
+  return routine.owner == Owner::kRuntime && (!routine.is_named || IsListed(kStarters, routine.name));
+}
 
 size_t FindOwnFunction(Calls calls, size_t end) {
   for (size_t i = end; i-- > 0;) {

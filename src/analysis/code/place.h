@@ -27,6 +27,9 @@ struct Place {
 Place PlaceOf(std::span<const Routine* const> calls);
 Place PlaceOf(std::span<const Routine* const> calls, size_t own);
 
+// Of a call at the root of a stack: whether it only starts the thread or the process.
+bool StartsThread(const Routine& routine);
+
 // The innermost of the program's own before `end`, or SIZE_MAX. One that only stands in for a library's
 // function of the same name, as those of an overlay do, is passed over.
 size_t FindOwnFunction(std::span<const Routine* const> calls, size_t end);

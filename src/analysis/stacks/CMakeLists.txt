@@ -1,4 +1,6 @@
-target_sources(stallscope_analysis PRIVATE call_tree.cc named_stacks.cc profile.cc stack_index.cc)
+target_sources(stallscope_analysis PRIVATE
+  call_tree.cc calls.cc flame.cc flame_of_path.cc named_stacks.cc profile.cc stack_bars.cc stack_index.cc
+  stack_tally.cc)
 
 stallscope_test(stacks SOURCES stacks_test.cc LINK stallscope::made_recording)
 if(STALLSCOPE_TESTS)

@@ -18,33 +18,6 @@ struct HashOfPair {
 };
 using PairMap = std::unordered_map<Pair, uint32_t, HashOfPair>;
 
-// The median gap between a CPU's samples. A sleeping CPU may take none, so the gaps within one thread's run
-// are preferred.
-Duration MeasurePeriod(const Trace& trace) {
-  constexpr size_t kEnough = 20'000;
-  constexpr size_t kFewest = 8;
-  std::unordered_map<uint64_t, const Sample*> latest;  // By CPU, or by thread where that is not known.
-  std::vector<Duration> all;
-  std::vector<Duration> busy;
-  for (const Sample& sample : trace.samples) {
-    const uint64_t sampler = sample.cpu == kNoCpu ? uint64_t{kNoCpu} + Index(sample.thread) : sample.cpu;
-    const Sample* before = std::exchange(latest[sampler], &sample);
-    if (before == nullptr || before->ts == sample.ts) continue;
-    all.push_back(sample.ts - before->ts);
-    if (sample.thread != before->thread || sample.thread == ThreadId::kIdle) continue;
-    const std::vector<Cpu>& cpus = trace.scheduling.cpus;
-    if (sample.cpu >= cpus.size() ||
-        cpus[sample.cpu].RunNumberAt(before->ts) == cpus[sample.cpu].RunNumberAt(sample.ts))
-      busy.push_back(all.back());
-    if (busy.size() == kEnough) break;
-  }
-  std::vector<Duration>& gaps = busy.size() >= kFewest ? busy : all;
-  if (gaps.empty()) return 0;
-  const auto middle = gaps.begin() + std::ssize(gaps) / 2;
-  std::ranges::nth_element(gaps, middle);
-  return *middle;
-}
-
 template <typename Id>
 std::vector<Id> Ranked(const std::vector<size_t>& counts) {
   std::vector<Id> ids;
@@ -72,7 +45,7 @@ class Indexer {
       if (image.unloaded != kNoTime) ChangesOf(image.process).push_back(image.unloaded + 1);
     }
     for (std::vector<Time>& times : changes_) std::ranges::sort(times);
-    index_.sample_period = MeasurePeriod(trace_);
+    index_.sample_period = MeasureSamplePeriod(trace_);
     AddOtherSites();
     return AddSamples() && AddAbsences();
   }
@@ -262,6 +235,33 @@ class Indexer {
 };
 
 }  // namespace
+
+// The median gap between a CPU's samples. A sleeping CPU may take none, so the gaps within one thread's run
+// are preferred.
+Duration MeasureSamplePeriod(const Trace& trace) {
+  constexpr size_t kEnough = 20'000;
+  constexpr size_t kFewest = 8;
+  std::unordered_map<uint64_t, const Sample*> latest;  // By CPU, or by thread where that is not known.
+  std::vector<Duration> all;
+  std::vector<Duration> busy;
+  for (const Sample& sample : trace.samples) {
+    const uint64_t sampler = sample.cpu == kNoCpu ? uint64_t{kNoCpu} + Index(sample.thread) : sample.cpu;
+    const Sample* before = std::exchange(latest[sampler], &sample);
+    if (before == nullptr || before->ts == sample.ts) continue;
+    all.push_back(sample.ts - before->ts);
+    if (sample.thread != before->thread || sample.thread == ThreadId::kIdle) continue;
+    const std::vector<Cpu>& cpus = trace.scheduling.cpus;
+    if (sample.cpu >= cpus.size() ||
+        cpus[sample.cpu].RunNumberAt(before->ts) == cpus[sample.cpu].RunNumberAt(sample.ts))
+      busy.push_back(all.back());
+    if (busy.size() == kEnough) break;
+  }
+  std::vector<Duration>& gaps = busy.size() >= kFewest ? busy : all;
+  if (gaps.empty()) return 0;
+  const auto middle = gaps.begin() + std::ssize(gaps) / 2;
+  std::ranges::nth_element(gaps, middle);
+  return *middle;
+}
 
 std::pair<std::vector<ProcessId>, std::vector<ThreadId>> StackIndex::Tasks() const {
   std::vector<size_t> of_process(trace->processes.size());

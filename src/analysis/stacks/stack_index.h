@@ -50,6 +50,9 @@ struct StackIndex {
   Duration sample_period = 0;  // Measured; 0 if no CPU has two samples.
 };
 
+// From one sample of a busy CPU to the next; 0 if no CPU has two.
+Duration MeasureSamplePeriod(const Trace& trace);
+
 // Null if `progress` gave false.
 std::shared_ptr<const StackIndex> IndexStacks(
     std::shared_ptr<const Trace> trace,

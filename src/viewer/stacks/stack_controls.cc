@@ -1,11 +1,11 @@
 #include "viewer/stacks/stack_controls.h"
 
-#include <fmt/core.h>
-
 #include <QAbstractItemView>
 #include <QHBoxLayout>
 #include <algorithm>
 
+#include "analysis/basics/target.h"
+#include "analysis/basics/task_labels.h"
 #include "report/path_text.h"
 #include "viewer/stacks/stack_pane.h"
 
@@ -52,7 +52,11 @@ StackControls::StackControls() {
     layout->addWidget(part.widget, part.stretch);
   }
   path_->hide();
-  Reset();
+  Reset(nullptr);
+  // A path goes through other programs too.
+  connect(measure_, &QComboBox::currentIndexChanged, this, [this](int measure) {
+    if (measure == static_cast<int>(stacks::Measure::kPath) && IsTargetChosen()) process_->setCurrentIndex(0);
+  });
   connect(process_, &QComboBox::currentIndexChanged, this, &StackControls::ListThreads);
   const auto changed = [this] {
     path_->setVisible(measure_->currentIndex() == static_cast<int>(stacks::Measure::kPath));
@@ -65,41 +69,52 @@ StackControls::StackControls() {
   connect(search_, &QLineEdit::returnPressed, this, [this] { on_next_match(); });
 }
 
-void StackControls::Reset() {
+void StackControls::Reset(const std::shared_ptr<const Trace>& trace) {
   paths_.clear();
-  const QSignalBlocker quiet(path_);
+  target_.clear();
+  const QSignalBlocker quiet_path(path_);
+  const QSignalBlocker quiet_process(process_);
   path_->clear();
+  process_->clear();
+  process_->addItem("All processes");
+  if (trace) std::ranges::copy(ProcessesOfTarget(*trace), std::back_inserter(target_));
+  if (!target_.empty()) {
+    process_->addItem("The recorded program");
+    if (measure_->currentIndex() != static_cast<int>(stacks::Measure::kPath)) process_->setCurrentIndex(1);
+  }
   ListTasks(nullptr, {}, {});
+}
+
+void StackControls::EnableFilters(bool enabled) {
+  for (QWidget* filter : std::initializer_list<QWidget*>{measure_, process_, thread_, detail_, only_matches_})
+    filter->setEnabled(enabled);
+}
+
+std::vector<ProcessId> StackControls::ChosenProcesses() const {
+  return IsTargetChosen() ? target_ : ChosenIn<ProcessId>(*process_);
 }
 
 void StackControls::ListTasks(std::shared_ptr<const Trace> trace, const std::vector<ProcessId>& processes,
                               std::vector<ThreadId> threads) {
   trace_ = std::move(trace);
   threads_ = std::move(threads);
-  const QSignalBlocker quiet(process_);
-  process_->clear();
-  process_->addItem("All processes");
-  for (const ProcessId process : processes) {
-    process_->addItem(PlainText(fmt::format("{} ({})", trace_->ProcessName(process), trace_->PidOf(process))),
-                      Index(process));
-  }
+  for (const ProcessId process : processes)
+    process_->addItem(PlainText(ProcessLabel(*trace_, process)), Index(process));
   ListThreads();
 }
 
 void StackControls::ListThreads() {
-  const std::vector<ProcessId> chosen = ChosenIn<ProcessId>(*process_);
+  const std::vector<ProcessId> chosen = ChosenProcesses();
   const QSignalBlocker quiet(thread_);
   thread_->clear();
   thread_->addItem("All threads");
   for (const ThreadId id : threads_) {
     const Thread& thread = trace_->threads[id];
-    if (!chosen.empty() && thread.process != chosen.front() &&
-        std::ranges::count(thread.former_names, chosen.front(), &Thread::FormerName::process) == 0)
+    const auto is_chosen = [&](ProcessId process) { return std::ranges::binary_search(chosen, process); };
+    if (!chosen.empty() && !is_chosen(thread.process) &&
+        std::ranges::none_of(thread.former_names, is_chosen, &Thread::FormerName::process))
       continue;
-    const std::string name = trace_->ThreadName(id);
-    thread_->addItem(
-        PlainText(thread.name == StringId::kEmpty ? name : fmt::format("{} ({})", name, thread.tid)),
-        Index(id));
+    thread_->addItem(PlainText(ThreadLabel(*trace_, id, kMaxTime)), Index(id));
   }
 }
 
@@ -122,15 +137,16 @@ void StackControls::ListPaths(const timeline::View& view) {
 stacks::StackQuery StackControls::Query(const timeline::View& view) const {
   stacks::StackQuery query{static_cast<stacks::Measure>(measure_->currentIndex()),
                            {view.selected_range.value_or(view.range())},
-                           ChosenIn<ProcessId>(*process_),
+                           ChosenProcesses(),
                            ChosenIn<ThreadId>(*thread_)};
   // The last event lies at the trace's end itself.
   if (query.ranges.back().end == view.trace().info.range.end) ++query.ranges.back().end;
   if (!view.selected_range && view.highlight) {
     query.ranges = view.highlight->ranges;
-    if (query.processes.empty() && query.threads.empty()) {
+    const bool has_tasks = !view.highlight->threads.empty() || !view.highlight->processes.empty();
+    if (has_tasks && (query.processes.empty() || IsTargetChosen()) && query.threads.empty()) {
       query.threads = view.highlight->threads;
-      if (query.threads.empty()) query.processes = view.highlight->processes;
+      query.processes = query.threads.empty() ? view.highlight->processes : std::vector<ProcessId>();
     }
   }
   if (const auto current = static_cast<size_t>(path_->currentIndex()); current < paths_.size())

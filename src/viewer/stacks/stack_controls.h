@@ -16,11 +16,12 @@ class StackControls : public QWidget {
  public:
   StackControls();
 
-  // For a new trace. Until ListTasks, the filters offer nothing.
-  void Reset();
+  // For a new trace, or none. Until ListTasks, the filters offer only the recorded command, which is chosen.
+  void Reset(const std::shared_ptr<const Trace>& trace);
   void ListTasks(std::shared_ptr<const Trace> trace, const std::vector<ProcessId>& processes,
                  std::vector<ThreadId> threads);
   bool has_tasks() const { return trace_ != nullptr; }
+  void EnableFilters(bool enabled);
   // A path that is new becomes the chosen one.
   void ListPaths(const timeline::View& view);
 
@@ -34,6 +35,8 @@ class StackControls : public QWidget {
 
  private:
   void ListThreads();
+  bool IsTargetChosen() const { return !target_.empty() && process_->currentIndex() == 1; }
+  std::vector<ProcessId> ChosenProcesses() const;
 
   QComboBox* measure_ = new QComboBox;
   QComboBox* path_ = new QComboBox;
@@ -44,6 +47,7 @@ class StackControls : public QWidget {
   QCheckBox* only_matches_ = new QCheckBox("Only matches");
   QPushButton* symbols_ = new QPushButton("Symbols…");
   std::shared_ptr<const Trace> trace_;
+  std::vector<ProcessId> target_;
   std::vector<ThreadId> threads_;
   std::vector<std::shared_ptr<const timeline::PathArea>> paths_;
 };

@@ -9,6 +9,7 @@
 #include <QVBoxLayout>
 
 #include "base/process.h"
+#include "base/text.h"
 #include "report/profile_text.h"
 
 namespace stallscope::viewer {
@@ -28,6 +29,7 @@ struct StacksTab::Request {
 
 struct StacksTab::Answer {
   ShownStacks shown;
+  std::shared_ptr<const stacks::Flame> flame;
   std::string summary;
   std::pair<std::vector<ProcessId>, std::vector<ThreadId>> tasks;
   std::shared_ptr<const std::vector<Time>> times;
@@ -54,7 +56,9 @@ StacksTab::StacksTab(Workspace& workspace)
   message_->setMargin(48);
   message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   views_->setObjectName("stack_views");
-  for (const char* title : {"Flame Graph", "Top-Down", "Bottom-Up", "Callers"}) views_->addTab(title);
+  for (const char* title : {"Flame Graph", "Top-Down", "Bottom-Up", "Callers", "What Grew"})
+    views_->addTab(title);
+  views_->setTabVisible(kGrown, false);
   summary_->setObjectName("stack_summary");
   summary_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
   summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -68,7 +72,7 @@ StacksTab::StacksTab(Workspace& workspace)
   layout->setContentsMargins({});
   layout->setSpacing(0);
   layout->addWidget(controls_);
-  layout->addWidget(new Ruler(workspace, SamplePlot::kLeftMargin, SamplePlot::kRightMargin));
+  layout->addWidget(ruler_ = new Ruler(workspace, SamplePlot::kLeftMargin, SamplePlot::kRightMargin));
   layout->addWidget(plot_);
   layout->addLayout(heading);
   layout->addWidget(pages_, 1);
@@ -103,22 +107,24 @@ void StacksTab::ShowSymbols() {
 
 void StacksTab::OnChanged(unsigned topics) {
   if ((topics & Workspace::kTrace) != 0) {
-    controls_->Reset();
+    controls_->Reset(workspace_.trace());
     plot_->Show(nullptr, 0);
     plotted_.reset();
     found_.clear();
-    flame_->Show({});
+    flame_->Show(nullptr);
+    late_.reset();
     top_down_->Show({});
     bottom_up_->Show({});
     callers_->Show({});
     ShowMessage("Reading the stacks…");
     asked_.reset();
   }
+  if ((topics & (Workspace::kTrace | Workspace::kSymbols)) != 0) grown_.reset();
   const timeline::View* view = workspace_.view();
   // Zooming under a selection changes nothing here, and neither does tracking the mouse.
   const bool is_same = view != nullptr && asked_ &&
                        (topics & (Workspace::kPaths | Workspace::kSymbols)) == 0 &&
-                       *asked_ == controls_->Query(*view);
+                       (views_->currentIndex() == kGrown || *asked_ == controls_->Query(*view));
   if (!isVisible()) {
     is_stale_ = true;
   } else if (!is_same) {
@@ -136,6 +142,11 @@ void StacksTab::Refresh() {
   if (is_stale_) return;
   controls_->ListPaths(*view);
   asked_ = controls_->Query(*view);
+  OfferGrowth(*view);
+  const bool is_of_growth = views_->currentIndex() == kGrown;
+  controls_->EnableFilters(!is_of_growth);
+  for (QWidget* of_range : {ruler_, static_cast<QWidget*>(plot_)}) of_range->setVisible(!is_of_growth);
+  if (is_of_growth) return RefreshGrowth(*view);
   const Request request{symbols_.cache(),
                         *asked_,
                         controls_->detail(),
@@ -148,26 +159,65 @@ void StacksTab::Refresh() {
     if (const std::shared_ptr<Answer> answer = Compute(request, job))
       job.Post([this, request, answer] { Show(request, *answer); });
   };
-  workspace_.Run(job_, "Adding up stacks", work, this, [this] {
-    is_stale_ = true;
-    asked_.reset();
-    ShowMessage("Cancelled. Change the range or any choice to start again.");
+  workspace_.Run(job_, "Adding up stacks", work, this, [this] { ShowCancelled(); });
+}
+
+void StacksTab::ShowCancelled() {
+  is_stale_ = true;
+  asked_.reset();
+  ShowMessage("Cancelled. Change the range or any choice to start again.");
+}
+
+// A late frame that is new takes the place of the flame graph, but not that of a table.
+void StacksTab::OfferGrowth(const timeline::View& view) {
+  const auto found = std::ranges::find_if(view.paths(), [](const auto& path) {
+    return path->path.target.frame && !path->causes.empty() && path->causes.front().unit != Unit::kStall;
   });
+  const std::shared_ptr<const timeline::PathArea> late =
+      found == view.paths().end() || !view.chart() ? nullptr : *found;
+  const bool is_new = std::exchange(late_, late) != late;
+  if (is_new) grown_.reset();
+  const QSignalBlocker quiet(views_);
+  if (!late && views_->currentIndex() == kGrown) views_->setCurrentIndex(kFlame);
+  if (views_->isTabVisible(kGrown) != (late != nullptr)) views_->setTabVisible(kGrown, late != nullptr);
+  if (late && is_new && views_->currentIndex() == kFlame) views_->setCurrentIndex(kGrown);
+}
+
+void StacksTab::RefreshGrowth(const timeline::View& view) {
+  const auto work = [this, trace = workspace_.trace(), late = late_, chart = view.chart(), known = grown_,
+                     search = controls_->search()](const BackgroundJob::Handle& job) {
+    const std::shared_ptr<const stacks::Flame> flame =
+        known ? known
+              : std::make_shared<stacks::Flame>(stacks::FlameOfAccount(*trace, *late, &chart->frames));
+    std::shared_ptr<std::vector<bool>> matches;
+    if (!search.empty()) {
+      matches = std::make_shared<std::vector<bool>>();
+      for (const stacks::Call& call : flame->calls)
+        matches->push_back(ContainsIgnoringCase(call.Label(), search));
+    }
+    job.Post([=, this] {
+      grown_ = flame;
+      if (flame->empty()) return ShowMessage("The trace has no stacks and no zones on this path.");
+      summary_->setText(PlainText(
+          fmt::format("The {} path of {}", FormatDuration(flame->nodes.front().time), late->frame_name)));
+      pages_->setCurrentWidget(flame_);
+      flame_->SetForm(false, true);
+      flame_->Show(flame, matches);
+    });
+  };
+  workspace_.Run(job_, "Comparing stacks", work, this, [this] { ShowCancelled(); });
 }
 
 std::shared_ptr<StacksTab::Answer> StacksTab::Compute(const Request& request,
                                                       const BackgroundJob::Handle& job) {
   constexpr Shape kShapes[] = {Shape::kTopDown, Shape::kTopDown, Shape::kBottomUp, Shape::kFunctions};
-  constexpr Duration kWidestScreen = 2000;
   const auto names = request.cache->Named(request.detail, [&](double share) { return job.Report(share); });
   if (!names) return nullptr;
   const auto profile = stacks::MakeProfile(names, request.query);
   if (job.cancelled()) return nullptr;
   auto answer = std::make_shared<Answer>();
   answer->shown.tree = std::make_shared<stacks::CallTree>(profile, kShapes[request.page]);
-  // So that the UI thread finds the frames that it draws already made.
-  if (request.page == kFlame)
-    answer->shown.tree->Walk(profile->total().time / kWidestScreen, UINT32_MAX, [](uint32_t) {});
+  if (request.page == kFlame) answer->flame = std::make_shared<stacks::Flame>(FlameOfProfile(*profile));
   answer->summary = fmt::format("{}: {}", request.scope, Summarize(*profile));
   if (!request.search.empty()) {
     answer->shown.matches = std::make_shared<std::vector<bool>>(names->Matching(request.search));
@@ -194,7 +244,10 @@ void StacksTab::Show(const Request& request, const Answer& answer) {
   if (profile.total().empty()) return ShowMessage(PlainText(WhyEmpty(profile)));
   summary_->setText(PlainText(answer.summary));
   pages_->setCurrentIndex(request.page);
-  if (request.page == kFlame) return flame_->Show(answer.shown);
+  if (request.page == kFlame) {
+    flame_->SetForm(false, false);
+    return flame_->Show(answer.flame, answer.shown.matches);
+  }
   if (request.page == kCallers) {
     callers_->Show(answer.shown);
   } else {
@@ -206,11 +259,11 @@ void StacksTab::Show(const Request& request, const Answer& answer) {
 void StacksTab::ShowMessage(const QString& text) {
   summary_->clear();
   message_->setText(text);
-  pages_->setCurrentIndex(kMessage);
+  pages_->setCurrentWidget(message_);
 }
 
 TreePane* StacksTab::table() const {
-  TreePane* const tables[] = {nullptr, top_down_, bottom_up_, &callers_->functions()};
+  TreePane* const tables[] = {nullptr, top_down_, bottom_up_, &callers_->functions(), nullptr};
   return tables[views_->currentIndex()];
 }
 

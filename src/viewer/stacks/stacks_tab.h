@@ -1,4 +1,4 @@
-// Time by call stack, over the selection or else the range in view.
+// Time by call stack, over the selection or else the range in view; and what grew in a late frame.
 #pragma once
 
 #include <QLabel>
@@ -26,21 +26,25 @@ class StacksTab : public QWidget {
   void showEvent(QShowEvent* event) override;
 
  private:
-  enum Page : uint8_t { kFlame, kTopDown, kBottomUp, kCallers, kMessage };
+  enum Page : uint8_t { kFlame, kTopDown, kBottomUp, kCallers, kGrown };
   struct Request;
   struct Answer;
 
   void OnChanged(unsigned topics);
   void Refresh();
+  void OfferGrowth(const timeline::View& view);
+  void RefreshGrowth(const timeline::View& view);
   static std::shared_ptr<Answer> Compute(const Request& request, const BackgroundJob::Handle& job);
   void Show(const Request& request, const Answer& answer);
   void ShowMessage(const QString& text);
+  void ShowCancelled();
   TreePane* table() const;  // Null for the flame graph.
 
   Workspace& workspace_;
   SymbolSearch symbols_;
   SymbolsDialog* dialog_ = nullptr;
   StackControls* controls_ = new StackControls;
+  QWidget* ruler_;
   SamplePlot* plot_;
   QTabBar* views_ = new QTabBar;
   QLabel* summary_ = new QLabel;
@@ -54,6 +58,8 @@ class StacksTab : public QWidget {
   std::optional<stacks::StackQuery> asked_;
   std::string found_;  // The search that the tables last went to.
   std::optional<std::pair<std::vector<ProcessId>, std::vector<ThreadId>>> plotted_;
+  std::shared_ptr<const timeline::PathArea> late_;  // The path of the late frame that is shown.
+  std::shared_ptr<const stacks::Flame> grown_;      // Its flame, once that is made.
   BackgroundJob job_;
   BackgroundJob exporting_;
 };

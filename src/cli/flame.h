@@ -1,0 +1,14 @@
+// What grew in a late frame, for "stacks --frame".
+#pragma once
+
+#include "analysis/stacks/flame.h"
+#include "cli/commands.h"
+
+namespace stallscope::cli {
+
+// Nothing unless there is such a frame, it is late, and it has stacks or zones to compare with usual frames.
+std::optional<stacks::Flame> FindLateFlame(const Trace& trace, const Arguments& arguments,
+                                           const FrameOptions& options, size_t number);
+Status PrintFlame(const stacks::Flame& flame, const Arguments& arguments, uint32_t deepest, bool all);
+
+}  // namespace stallscope::cli
