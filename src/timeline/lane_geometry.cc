@@ -70,7 +70,8 @@ float NaturalHeightOf(const View& view, const Placed& place) {
     case LaneKind::kIdle:
       return kLineHeight + (view.trace().scheduling.cpus.size() > 16 ? 0 : 1);
     case LaneKind::kThread:
-      return std::max(kThreadHeight, TopOfZones(place) + TopOfRow(place, place.rows) + 2);
+      return std::max(kThreadHeight, TopOfZones(place) + TopOfRow(place, place.rows) + 2) +
+             view.stacks.HeightOf(lane);
     case LaneKind::kAsync:
       return std::max(rows * AsyncRowHeight(place.rows), kZoneHeight) + 2 * kPadding;
     case LaneKind::kPath:

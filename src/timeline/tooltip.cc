@@ -34,7 +34,7 @@ Tooltip TooltipOfItem(const View& view, const Hit& hit, Item item) {
     case Item::kLink: return TooltipOfLink(view, path->path.links[id]);
     case Item::kCulprit: return TooltipOfCauses(view, path->causes);
     case Item::kFrame: return TooltipOfFrame(view, view.chart()->frames, id);
-    case Item::kStackBar: case Item::kStackToggle: break;
+    case Item::kStackBar: case Item::kStackToggle: return view.stacks.Describe(hit);
   }
   return {};
 }

@@ -1,3 +1,4 @@
+#include "viewer/stacks/stack_row_loader.h"
 #include "viewer/stacks/stacks_tab.h"
 #include "viewer/workspace/workspace.h"
 
@@ -5,6 +6,7 @@ namespace stallscope::viewer {
 
 void AddStackViews(Workspace& workspace) {
   auto* tab = new StacksTab(workspace);
+  new StackRowLoader(workspace, tab);
   workspace.tabs().addTab(tab, "Stacks");
   workspace.AddCommand("Tools", "Stac&ks and Flame Graph", {},
                        [&workspace, tab] { workspace.tabs().setCurrentWidget(tab); });

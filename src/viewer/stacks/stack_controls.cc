@@ -6,7 +6,6 @@
 
 #include "analysis/basics/target.h"
 #include "analysis/basics/task_labels.h"
-#include "report/path_text.h"
 #include "viewer/stacks/stack_pane.h"
 
 namespace stallscope::viewer {
@@ -126,7 +125,7 @@ void StackControls::ListPaths(const timeline::View& view) {
   const QSignalBlocker quiet(path_);
   path_->clear();
   for (const auto& path : view.paths()) {
-    path_->addItem(PlainText(DescribeTarget(view.trace(), path->path.target)));
+    path_->addItem(PlainText(path->area.lanes.front().label));
     if (std::ranges::find(paths_, path) == paths_.end()) chosen = path;
   }
   paths_ = view.paths();

@@ -1,5 +1,6 @@
 target_sources(stallscope_viewer PRIVATE
   appearance.cc
+  flame_widget.cc
   job_indicator.cc
   rasterizer.cc
   rich_text.cc

@@ -229,6 +229,13 @@ void TimelineWidget::FillMenu(const Hit& hit, QMenu& menu, const AddCommand& add
     const PathTarget target{static_cast<ThreadId>(hit.place.lane->id), range.value_or(view_->range())};
     add(QString("Calculate Critical Path of This Thread over the ") + (range ? "Selection" : "View"),
         [=, this](View&) { on_path_wanted(target); });
+    using enum timeline::StackRows::Mode;
+    for (const auto& [mode, text] :
+         {std::pair(kFew, "Show Sampled Stacks"), {kAll, "Show Whole Stacks"}, {kOff, "Hide Stacks"}}) {
+      if (!timeline::StackRows::CanShow(*hit.place.lane) || view_->stacks.ModeOf(*hit.place.lane) == mode)
+        continue;
+      add(text, [=, mode = mode](View& view) { SetStacks(target.thread, mode, view); });
+    }
   }
   if (hit.item == Item::kWait) {
     const auto thread = static_cast<ThreadId>(hit.place.lane->id);

@@ -15,13 +15,14 @@ struct Workspace::Seen {
     if (const auto& hit = view->selected()) item = {hit->place.lane, hit->item, hit->id, hit->ts};
     paths = {view->paths(), view->chart()};
     dark = view->options.dark;
+    stack_rows = view->stacks.OrdersOf(*view);
   }
 
   unsigned TopicsChangedSince(const Seen& old) const {
     if (timeline != old.timeline) return UINT16_MAX;
     return (range == old.range ? 0 : kRange) | (selection == old.selection ? 0 : kSelection) |
            (item == old.item ? 0 : kItem) | (paths == old.paths ? 0 : kPaths) |
-           (dark == old.dark ? 0 : kTheme);
+           (dark == old.dark ? 0 : kTheme) | (stack_rows == old.stack_rows ? 0 : kStackRows);
   }
 
   const timeline::Timeline* timeline = nullptr;
@@ -34,6 +35,7 @@ struct Workspace::Seen {
             std::shared_ptr<const timeline::FrameChart>>
       paths;
   bool dark = false;
+  std::vector<timeline::StackRows::Order> stack_rows;
 };
 
 Workspace::Workspace(QMainWindow& window, QTabWidget& tabs, PaneDock& dock, TimelineWidget& timeline)

@@ -31,6 +31,7 @@ class Workspace {
     kSymbols = 64,       // More addresses have names.
     kExplanation = 128,  // explanation and summary
     kCard = 256,         // chosen_card
+    kStackRows = 512,    // Which threads are to show their stacks, and how.
   };
 
   Workspace(QMainWindow& window, QTabWidget& tabs, PaneDock& dock, TimelineWidget& timeline);
