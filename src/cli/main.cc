@@ -172,6 +172,7 @@ class CommandLine : public CommandSet {
     AddCount(command, "--frame", arguments_.frame, "Show the path of the frame with this number, from 0")
         ->excludes(zone);
     AddFrameOptions(command);
+    AddRequests(command);
     AddCount(command, "--level", arguments_.level, "Display level: 1 shows the fewest threads, 6 all")
         ->check(CLI::Range(1, 6).description(""));
     command.add_option("--theme", arguments_.theme, "Colours")

@@ -13,6 +13,7 @@ Error StartViewer(const Arguments& arguments, std::vector<std::string> options) 
   if (arguments.nth) options.push_back(fmt::format("--nth={}", *arguments.nth));
   if (arguments.frames.zone) options.push_back("--frames=" + *arguments.frames.zone);
   if (arguments.frames.budget) options.push_back(fmt::format("--budget={}ns", *arguments.frames.budget));
+  if (arguments.frames.requests) options.emplace_back("--requests");
   if (arguments.frame) options.push_back(fmt::format("--frame={}", *arguments.frame));
   if (arguments.level) options.push_back(fmt::format("--level={}", *arguments.level));
   if (!arguments.theme.empty()) options.push_back("--theme=" + arguments.theme);

@@ -9,7 +9,6 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QLoggingCategory>
-#include <QScreen>
 
 #include "base/process.h"
 #include "base/system.h"
@@ -39,7 +38,7 @@ timeline::ViewRequest RequestOf(const QCommandLineParser& parser) {
           ParseNumber<size_t>(BytesOf(parser.value("nth"))),
           ParseNumber<int>(BytesOf(parser.value("level"))),
           {parser.isSet("frames") ? std::optional(BytesOf(parser.value("frames"))) : std::nullopt,
-           ParseDuration(BytesOf(parser.value("budget")))},
+           ParseDuration(BytesOf(parser.value("budget"))), parser.isSet("requests")},
           ParseNumber<size_t>(BytesOf(parser.value("frame")))};
 }
 
@@ -79,7 +78,7 @@ int Run(int count, char** words) {
        {"from", "to", "zone", "nth", "level", "frames", "budget", "frame", "theme", "render", "height"})
     parser.addOption({name, "", "value"});
   parser.addOptions({{"width", "", "value", "1600"},
-                     QCommandLineOption("json"),
+                     QCommandLineOption("json"), QCommandLineOption("requests"),
                      QCommandLineOption(QStringList{"h", "help"}),
                      QCommandLineOption("version")});
   if (!parser.parse(arguments)) return Fail(BytesOf(parser.errorText()), kWrongUsage);
@@ -111,8 +110,7 @@ int Run(int count, char** words) {
   SetUpAppearance();
   if (parser.isSet("render")) return Render(parser, files);
   MainWindow window(parser.isSet("theme") ? std::optional(parser.value("theme") == "dark") : std::nullopt);
-  window.resize(window.size().boundedTo(window.screen()->availableSize()));
-  window.show();
+  window.ShowAsLeft();
   if (!files.empty()) window.Open(files, RequestOf(parser));
   return QApplication::exec();
 }

@@ -49,7 +49,7 @@ WindowTest::WindowTest() {
 void WindowTest::OpenFile(const std::string& path, const timeline::ViewRequest& request) {
   window->show();
   window->Open({path}, request);
-  if (!QTest::qWaitFor([&] { return workspace().view() != nullptr; }, kPatience))
+  if (!QTest::qWaitFor([&] { return !window->is_loading(); }, kPatience) || workspace().view() == nullptr)
     throw std::runtime_error(path + " did not open");
   Settle();
   window->activateWindow();

@@ -1,4 +1,6 @@
 target_sources(stallscope_viewer PRIVATE
+  answer_band.cc
   finding_card.cc
   findings_panel.cc
+  frame_choices.cc
 )

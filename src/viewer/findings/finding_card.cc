@@ -3,17 +3,16 @@
 #include <fmt/core.h>
 
 #include <QKeyEvent>
+#include <QPainter>
 #include <QRegularExpression>
 #include <QStyle>
 #include <QVBoxLayout>
 
 #include "base/text.h"
-#include "report/cause_text.h"
-#include "report/explanation_text.h"
-#include "report/words.h"
 #include "viewer/widgets/rich_text.h"
 
 namespace stallscope::viewer {
+
 QLabel* MakePlainLabel(std::string_view text, const char* name) {
   constexpr size_t kLongest = 2000;
   auto* label = new QLabel;
@@ -26,75 +25,82 @@ QLabel* MakePlainLabel(std::string_view text, const char* name) {
   return label;
 }
 
-FindingCard::FindingCard(size_t rank, const Trace& trace, const Explanation& explanation,
-                         const Finding& finding, std::function<void(size_t)> choose)
-    : choose_(std::move(choose)), count_(finding.late.size()), unit_(explanation.CauseOf(finding).unit) {
+FindingCard::FindingCard(size_t rank, const Summary::Card& card, Duration dearest,
+                         std::function<void(size_t)> choose)
+    : card_(card),
+      share_(static_cast<double>(card.cost) / static_cast<double>(std::max<Duration>(1, dearest))),
+      choose_(std::move(choose)) {
   setObjectName("finding");
   setCursor(Qt::PointingHandCursor);
   setFocusPolicy(Qt::TabFocus);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(10, 8, 10, 9);
-  layout->setSpacing(4);
+  auto* row = new QHBoxLayout(stepper_);
+  row->setContentsMargins({});
+  row->setSpacing(2);
+  position_->setWordWrap(false);
+  row->addWidget(position_);
+  const size_t count = card.occurrences.size();
+  for (const bool is_next : {false, true}) {
+    auto* button = new QToolButton;
+    button->setObjectName(is_next ? "next" : "previous");
+    button->setText(is_next ? "›" : "‹");
+    button->setFixedSize(22, 17);
+    button->setToolTip(is_next ? "The next with this cause (N)" : "The one before (Shift+N)");
+    button->setAccessibleName(is_next ? "Next with this cause" : "Previous with this cause");
+    row->addWidget(button);
+    button->setVisible(count > 1);
+    connect(button, &QToolButton::clicked, this,
+            [=, this] { choose_((step_ + (is_next ? 1 : count - 1)) % count); });
+  }
 
   auto* heading = new QHBoxLayout;
-  heading->addWidget(
-      MakePlainLabel(fmt::format("{}. {}", rank, TitleOf(explanation.CauseOf(finding))), "kind"), 1);
-  QLabel* excess =
-      MakePlainLabel(FormatDuration(finding.excess) + (unit_ == Unit::kStall ? "" : " lost"), "excess");
-  excess->setWordWrap(false);
-  excess->setToolTip(unit_ == Unit::kStall ? "How long they lasted, added up"
-                                           : "How late they were, added up");
-  heading->addWidget(excess, 0, Qt::AlignTop);
-  layout->addLayout(heading);
-  const FindingText text = TextOf(trace, explanation, finding);
-  QLabel* title = MakePlainLabel(WithQuotationMarks(text.headline), "title");
+  heading->setSpacing(10);
+  QLabel* kind = MakePlainLabel(fmt::format("{}. {}", rank, card.kind), "kind");
+  QLabel* cost = MakePlainLabel(card.cost_text, "cost");
+  for (QLabel* label : {kind, cost}) label->setWordWrap(false);
+  kind->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  kind->setFixedHeight(17);
+  heading->addWidget(kind, 1);
+  heading->addWidget(stepper_);
+  heading->addWidget(cost);
+  QLabel* title = MakePlainLabel(WithQuotationMarks(card.headline), "title");
   // A package's name is wider than a card, so a line may break after its dots.
   title->setText(
       title->text().replace(QRegularExpression(R"(([\w.]{24,}?\.)(?=\w))"), "\\1" + QString(QChar(0x200B))));
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(11, 5, 10, 9);
+  layout->setSpacing(1);
+  layout->addLayout(heading);
   layout->addWidget(title);
-  layout->addWidget(MakePlainLabel(WithQuotationMarks(text.account), "text"));
-  if (!text.advice.empty()) {
-    layout->addSpacing(2);
-    layout->addWidget(MakePlainLabel("Try: " + WithQuotationMarks(text.advice), "advice"));
-  }
-
-  auto* row = new QHBoxLayout(stepper_);
-  row->setContentsMargins(0, 2, 0, 0);
-  row->setSpacing(4);
-  row->addWidget(position_, 1);
-  for (QToolButton* button : {previous_, next_}) {
-    const bool is_next = button == next_;
-    button->setObjectName(is_next ? "next" : "previous");
-    button->setArrowType(is_next ? Qt::RightArrow : Qt::LeftArrow);
-    button->setToolTip(is_next ? "The next with this cause (N)" : "The one before (Shift+N)");
-    button->setAccessibleName(is_next ? "Next late frame" : "Previous late frame");
-    row->addWidget(button);
-    button->setVisible(count_ > 1);
-    connect(button, &QToolButton::clicked, this,
-            [this, is_next] { choose_((step_ + (is_next ? 1 : count_ - 1)) % count_); });
-  }
-  layout->addWidget(stepper_);
   stepper_->hide();
 }
 
-void FindingCard::Mark(size_t step, size_t frame) {
-  step_ = step;
-  const std::string place = count_ == 1 ? "" : fmt::format(" · {} of {}", step + 1, FormatCount(count_));
-  position_->setText(
-      QString::fromStdString(fmt::format("{} {}{}", Capitalised(NounOf(unit_)), frame, place)));
+void FindingCard::Mark(std::optional<size_t> step) {
   SetChosen(true);
+  stepper_->setVisible(step.has_value());
+  if (!step) return;
+  step_ = *step;
+  const size_t count = card_.occurrences.size();
+  const std::string place = count == 1 ? "" : fmt::format(" · {} of {} ", step_ + 1, FormatCount(count));
+  position_->setText(QString::fromStdString(Printable(card_.occurrences[step_].name) + place));
 }
 
 void FindingCard::Unmark() {
   step_ = 0;
+  stepper_->hide();
   SetChosen(false);
 }
 
 void FindingCard::SetChosen(bool chosen) {
-  stepper_->setVisible(chosen);
   setProperty("chosen", chosen);
   style()->unpolish(this);
   style()->polish(this);
+}
+
+void FindingCard::paintEvent(QPaintEvent* event) {
+  QFrame::paintEvent(event);
+  QColor color = palette().highlight().color();
+  color.setAlphaF(0.55F);
+  QPainter(this).fillRect(QRectF(14, height() - 7, (width() - 24) * std::clamp(share_, 0.0, 1.0), 2), color);
 }
 
 void FindingCard::mousePressEvent(QMouseEvent* event) {

@@ -1,4 +1,4 @@
-// One finding in the findings panel. The chosen one has buttons that step through its late frames.
+// One finding in the list. The chosen one has buttons that step through its late frames or stalls.
 #pragma once
 
 #include <QFrame>
@@ -6,7 +6,7 @@
 #include <QToolButton>
 #include <functional>
 
-#include "analysis/causes/explain.h"
+#include "report/summary.h"
 
 namespace stallscope::viewer {
 
@@ -15,28 +15,26 @@ QLabel* MakePlainLabel(std::string_view text, const char* name);
 
 class FindingCard : public QFrame {
  public:
-  // `choose` is given a place in Finding::late.
-  FindingCard(size_t rank, const Trace& trace, const Explanation& explanation, const Finding& finding,
-              std::function<void(size_t)> choose);
+  // `card` must outlast it. `choose` is given a place in its occurrences, or 0 if it has none.
+  FindingCard(size_t rank, const Summary::Card& card, Duration dearest, std::function<void(size_t)> choose);
 
-  void Mark(size_t step, size_t frame);
+  void Mark(std::optional<size_t> step);
   void Unmark();
 
  protected:
+  void paintEvent(QPaintEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
 
  private:
   void SetChosen(bool chosen);
 
+  const Summary::Card& card_;
+  double share_;  // Of the dearest card's cost.
   std::function<void(size_t)> choose_;
-  size_t count_;
-  Unit unit_;
   size_t step_ = 0;
   QWidget* stepper_ = new QWidget;
   QLabel* position_ = MakePlainLabel({}, "position");
-  QToolButton* previous_ = new QToolButton;
-  QToolButton* next_ = new QToolButton;
 };
 
 }  // namespace stallscope::viewer

@@ -227,7 +227,7 @@ void RecorderWindow::OnEnded(const Result<record::Outcome>& outcome) {
   if (const QString caveats = Caveats(running_, *outcome); !caveats.isEmpty())
     Say(message_->text() + caveats, true);
   traces_->Select(result_);
-  if (options_->opens_result()) traces_->on_open(result_, OpenAs::kAnalysis);
+  if (options_->opens_result()) traces_->on_open(result_, OpenAs::kAnswer);
 }
 
 }  // namespace stallscope::viewer

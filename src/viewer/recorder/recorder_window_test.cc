@@ -136,10 +136,11 @@ TEST_F(Recorder, OpensByDoubleClickOrForTheGpuQueues) {
   const QPoint row = List()->visualItemRect(List()->topLevelItem(0)).center();
   QTest::mouseClick(List()->viewport(), Qt::LeftButton, {}, row);
   QTest::mouseDClick(List()->viewport(), Qt::LeftButton, {}, row);
+  QTest::keyClick(List(), Qt::Key_E, Qt::ControlModifier);
   QTest::keyClick(List(), Qt::Key_G, Qt::ControlModifier);
   QTest::keyClick(List(), Qt::Key_C, Qt::ControlModifier);
   const std::string path = scratch.PathOf("traces/a.dat");
-  EXPECT_THAT(opened, ElementsAre(Pair(path, OpenAs::kAnalysis), Pair(path, OpenAs::kGpuQueues)));
+  EXPECT_THAT(opened, ElementsAre(Pair(path, OpenAs::kAnswer), Pair(path, OpenAs::kAnalysis), Pair(path, OpenAs::kGpuQueues)));
   EXPECT_EQ(QApplication::clipboard()->text().toStdString(), path);
 }
 
@@ -350,7 +351,7 @@ TEST_F(Recording, StopsAndOpensWhenTheAttachedProcessExits) {
   EXPECT_THAT(Label("status"), HasSubstr("Attached to sh (" + std::to_string(game.processId()) + ")"));
   game.closeWriteChannel();
   WaitForEnd();
-  EXPECT_THAT(opened, ElementsAre(Pair(EndsWith(".dat"), OpenAs::kAnalysis)));
+  EXPECT_THAT(opened, ElementsAre(Pair(EndsWith(".dat"), OpenAs::kAnswer)));
 }
 
 TEST_F(Recording, SaysThatTheLaunchedCommandFailed) {

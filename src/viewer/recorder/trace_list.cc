@@ -50,7 +50,7 @@ TraceList::TraceList(const QString& folder) : folder_(folder) {
   AddActions();
   connect(list_, &QTreeWidget::currentItemChanged, this, &TraceList::OnSelected);
   connect(list_, &QTreeWidget::itemChanged, this, &TraceList::Rename);
-  connect(list_, &QTreeWidget::itemDoubleClicked, this, [this] { on_open(Selected(), OpenAs::kAnalysis); });
+  connect(list_, &QTreeWidget::itemDoubleClicked, this, [this] { on_open(Selected(), OpenAs::kAnswer); });
   connect(&watcher_, &QFileSystemWatcher::directoryChanged, this, &TraceList::Refresh);
   Refresh();
 }
@@ -90,7 +90,8 @@ void TraceList::AddActions() {
     action->setShortcutContext(Qt::WidgetShortcut);
     action->setShortcutVisibleInContextMenu(true);
   };
-  add("&Open for Analysis", {{"Ctrl+E"}, Qt::Key_Return, Qt::Key_Enter},
+  add("&Open", {Qt::Key_Return, Qt::Key_Enter}, [this] { on_open(Selected(), OpenAs::kAnswer); });
+  add("Open the &Analysis Tab", {{"Ctrl+E"}},
       [this] { on_open(Selected(), OpenAs::kAnalysis); });
   add("Open &GPU Queues", {{"Ctrl+G"}}, [this] { on_open(Selected(), OpenAs::kGpuQueues); });
   list_->addAction(QString())->setSeparator(true);

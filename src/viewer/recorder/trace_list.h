@@ -12,7 +12,7 @@
 
 namespace stallscope::viewer {
 
-enum class OpenAs : uint8_t { kAnalysis, kGpuQueues };
+enum class OpenAs : uint8_t { kAnswer, kAnalysis, kGpuQueues };
 
 // Runs `move`, which renames or deletes the trace at `path` and gives where it is then; empty if it is gone.
 using MoveTrace = std::function<void(const QString& path, const std::function<QString()>& move)>;

@@ -119,15 +119,21 @@ void ApplyTheme(bool dark) {
       #pane_title { padding-left: 8px; font-weight: 600; }
       #close_pane { border: none; padding: 0; color: %2; }
       #close_pane:hover { color: %5; }
-      #findings QScrollArea { border: none; border-bottom: 1px solid %1; }
-      #findings QLabel#headline { font-size: 18px; font-weight: 600; }
-      #findings QLabel#headline[mood="late"], #findings QLabel#excess { color: %3; }
-      #findings QLabel#headline[mood="healthy"] { color: %8; }
-      #findings QLabel#title, #findings QLabel#position { font-weight: 600; }
-      #findings QLabel#kind, #findings QLabel#advice, #findings QLabel#note { color: %2; }
-      QFrame#finding { background: %4; border: 1px solid %1; border-radius: 5px; }
-      QFrame#finding:hover, QFrame#finding:focus { border-color: %2; }
-      QFrame#finding[chosen="true"] { background: %9; border-color: palette(highlight); }
+      #toolbar QLabel, #matches { color: %2; }
+      #answer { background: %4; border-top: 1px solid %1; border-bottom: 1px solid %1; border-left: 4px solid %7; }
+      #answer[mood="late"] { border-left-color: %3; }
+      #answer[mood="healthy"] { border-left-color: %8; }
+      #headline, #figure { font-size: 15px; font-weight: 600; }
+      #figure_label { font-size: 11px; color: %2; }
+      #findings QLabel#kind, #findings QLabel#position { font-size: 12px; color: %2; }
+      #findings QLabel#cost { font-size: 12px; font-weight: 600; }
+      #findings QLabel#note { padding: 4px 10px 0 11px; color: %2; }
+      #findings QLabel#notes_title { padding: 8px 10px 0 11px; font-weight: 600; color: %2; }
+      #findings QToolButton { border: 1px solid %1; border-radius: 3px; padding: 0; background: %4; }
+      #findings QToolButton:hover, #findings QToolButton:focus { border-color: %2; }
+      QFrame#finding { background: %4; border-bottom: 1px solid %1; border-left: 3px solid transparent; }
+      QFrame#finding:hover, QFrame#finding:focus { background: %6; }
+      QFrame#finding[chosen="true"] { background: %9; border-left-color: palette(highlight); }
       QAbstractScrollArea::corner { background: %6; border: none; }
       QSplitter::handle { background: %1; }
       QScrollBar { background: %6; border: none; }

@@ -1,7 +1,7 @@
-// The main window's work on frames, all in the background: finding them, explaining them, and one's path.
-#include <QTimer>
-
+// The main window's work on the answer, all in the background: finding the frames, explaining them, and
+// walking the path of one frame or stall.
 #include "report/path_text.h"
+#include "timeline/opening.h"
 #include "viewer/widgets/rich_text.h"
 #include "viewer/window/main_window.h"
 
@@ -9,75 +9,101 @@ namespace stallscope::viewer {
 
 using timeline::View;
 
+void MainWindow::StartExplaining(const timeline::ViewRequest& request) {
+  workspace_->SetAnswer(nullptr, {.headline = "Looking for what was late…"});
+  ExplainFrames(request);
+}
+
 void MainWindow::ExplainFrames(const timeline::ViewRequest& request) {
   if (timeline_->view() == nullptr) return;
-  findings_->ShowMessage("Looking for late frames…");
-  const auto work = [=, this, trace = workspace_->trace()](const BackgroundJob::Handle& job) {
-    Result<Frames> frames = FindFrames(*trace, request.frames);
+  if (!to_restore_) to_restore_ = PathsOfView();  // A new chart drops the path of a frame.
+  // The copy of the view keeps its lanes alive.
+  const auto work = [=, this, view = *timeline_->view()](const BackgroundJob::Handle& job) {
+    const Trace& trace = view.trace();
+    Result<Frames> frames = FindFrames(trace, request.frames);
     job.Post([this, chart = timeline::BuildFrameChart(frames ? *frames : Frames{})] {
-      finding_frame_.Cancel();  // Its number is one of the old chart's.
-      timeline_->Change([&](View& view) { view.SetChart(chart); });
+      following_.Cancel();  // Its number is one of the old chart's.
+      timeline_->Change([&](View& shown) { shown.SetChart(chart); });
     });
-    job.Post([this, names = timeline::ListFrameNames(*trace)] { findings_->SetFrameNames(names); });
-    if (!frames)
-      return job.Post([this, error = frames.error()] { findings_->ShowMessage("No frames", error.message); });
+    job.Post([this, zones = timeline::ListFrameNames(trace), has_requests = trace.sockets != nullptr] {
+      frame_choices_->Offer(zones, has_requests);
+    });
+    if (!frames) {
+      return job.Post([this, error = frames.error()] {
+        workspace_->SetAnswer(nullptr, {.headline = "There is nothing to judge: " + error.message});
+      });
+    }
     const auto explanation = std::make_shared<const Explanation>(
-        Explain(*trace, std::move(*frames), [&] { return job.cancelled(); }));
-    job.Post([=, this] { OnExplained(explanation, request); });
+        Explain(trace, std::move(*frames), [&] { return job.cancelled(); }));
+    if (job.cancelled()) return;
+    job.Post([=, this, summary = Summarise(trace, *explanation),
+              opening = timeline::ChooseOpening(view.timeline(), *explanation, view.range())] {
+      if (HasNewNames(*workspace_->trace(), explanation->unnamed_code))
+        return ExplainFrames(request);  // They came meanwhile.
+      timeline_->Change([&](View& shown) { shown.SetOpening(opening); });
+      workspace_->SetAnswer(explanation, summary);
+      OnExplained(request);
+    });
   };
-  workspace_->Run(explaining_, "Looking for late frames", work, this,
-                  [this] { findings_->ShowMessage("No findings", "The search was stopped."); });
+  workspace_->Run(explaining_, "Looking for what was late", work, this, [this] {
+    if (!workspace_->explanation()) workspace_->SetAnswer(nullptr, {.headline = "The search was stopped."});
+  });
 }
 
 void MainWindow::ExplainWithNewNames() {
-  const std::shared_ptr<const Explanation>& shown = findings_->explanation();
-  if (shown && timeline_->view() != nullptr && HasNewNames(timeline_->view()->trace(), shown->unnamed_code))
-    ExplainFrames({.frames = findings_->options()});
+  const std::shared_ptr<const Explanation>& shown = workspace_->explanation();
+  if (shown && HasNewNames(*workspace_->trace(), shown->unnamed_code))
+    ExplainFrames({.frames = frame_choices_->options()});
 }
 
-void MainWindow::OnExplained(const std::shared_ptr<const Explanation>& explanation,
-                             const timeline::ViewRequest& request) {
-  const Trace& trace = timeline_->view()->trace();
-  if (HasNewNames(trace, explanation->unnamed_code)) return ExplainFrames(request);  // They came meanwhile.
-  findings_->Show(explanation, trace);
-  workspace_->SetAnswer(explanation, {});
-  if (!request.frame) return;
-  const Status checked = CheckFrameNumber(trace, explanation->frames, *request.frame);
+void MainWindow::OnExplained(const timeline::ViewRequest& request) {
+  const std::optional<LastView> last = std::exchange(to_restore_, std::nullopt);
+  if (!request.frame) return last ? RestorePaths(*last) : void();
+  const Status checked = CheckFrameNumber(*workspace_->trace(), workspace_->explanation()->frames, *request.frame);
   if (!checked) return ShowText("Stallscope", "<p>" + Html(checked.error().message) + "</p>");
   ShowFrame(*request.frame, request);
 }
 
-void MainWindow::ShowStall(const PathTarget& target) {
+void MainWindow::ShowOccurrence(const Summary::Occurrence& occurrence) {
+  if (occurrence.frame) return ShowFrame(*occurrence.frame);
+  if (occurrence.stall) return ShowStall(*occurrence.stall);
   workspace_->ShowTimeline();
-  workspace_->Run(finding_frame_, "Finding the stall's path",
+  timeline_->Change([&](View& view) { view.ShowWithMargin(occurrence.target.range); });
+}
+
+void MainWindow::ShowFrame(size_t number, const timeline::ViewRequest& request) {
+  Follow(
+      [=, chart = timeline_->view()->chart(), explanation = workspace_->explanation()](const Trace& trace) {
+        return timeline::BuildFramePath(trace, chart->frames, number, explanation.get());
+      },
+      request);
+}
+
+void MainWindow::ShowStall(size_t number) {
+  Follow([=, stalls = timeline_->view()->opening()->stalls](
+             const Trace& trace) { return timeline::BuildStallPath(trace, *stalls, number); },
+         {});
+}
+
+void MainWindow::Follow(const PathMaker& make, const timeline::ViewRequest& request) {
+  workspace_->ShowTimeline();
+  timeline_->setFocus();
+  workspace_->Run(following_, "Finding the critical path",
                   [=, this, trace = workspace_->trace()](const BackgroundJob::Handle& job) {
-                    job.Post([this, path = timeline::BuildPathArea(*trace, target)] {
-                      timeline_->Change([&](View& view) {
-                        if (const auto before = std::exchange(stall_path_, path).lock())
-                          view.RemovePath(*before);
-                        view.AddPath(path);
-                        view.ShowWithMargin(path->path.target.range);
-                      });
+                    job.Post([=, this, path = make(*trace)] {
+                      timeline_->Change([&](View& view) { timeline::ShowRequestedFrame(request, path, view); });
                     });
                   });
 }
 
-void MainWindow::ShowFrame(size_t number, const timeline::ViewRequest& request) {
-  findings_->MarkFrame(number);
-  timeline_->setFocus();
-  const View& shown = *timeline_->view();
+void MainWindow::CalculatePath(const PathTarget& target) {
   workspace_->ShowTimeline();
-  workspace_->Run(
-      finding_frame_, "Finding the frame's path",
-      [=, this, trace = shown.timeline().trace, chart = shown.chart(),
-       explanation = findings_->explanation()](const BackgroundJob::Handle& job) {
-        job.Post(
-            [=, this, path = timeline::BuildFramePath(*trace, chart->frames, number, explanation.get())] {
-              timeline_->Change([&](View& view) { timeline::ShowRequestedFrame(request, path, view); });
-              // The path's story has just taken some of the room.
-              QTimer::singleShot(0, this, [this] { timeline_->Change(&View::RevealCulprit); });
-            });
-      });
+  workspace_->Run(walking_, "Finding the critical path",
+                  [=, this, trace = workspace_->trace()](const BackgroundJob::Handle& job) {
+                    job.Post([this, path = timeline::BuildPathArea(*trace, target)] {
+                      timeline_->Change([&](View& view) { view.AddPath(path); });
+                    });
+                  });
 }
 
 }  // namespace stallscope::viewer

@@ -5,14 +5,15 @@
 #include <QProgressBar>
 #include <QPushButton>
 #include <QSettings>
-#include <QSplitter>
 #include <QStackedWidget>
-#include <QTextBrowser>
 
 #include "timeline/picture.h"
 #include "viewer/findings/findings_panel.h"
+#include "viewer/findings/frame_choices.h"
+#include "viewer/stored/last_view.h"
 #include "viewer/widgets/background_job.h"
 #include "viewer/window/status_bar.h"
+#include "viewer/window/tool_bar.h"
 #include "viewer/workspace/workspace.h"
 
 namespace stallscope::viewer {
@@ -25,37 +26,61 @@ class MainWindow : public QMainWindow {
   explicit MainWindow(std::optional<bool> dark = {});
   ~MainWindow() override;
 
+  // With the size and place that it had when it was closed, or else so that it fits the screen.
+  void ShowAsLeft();
+
   // Returns at once; the window shows the progress.
   void Open(const std::vector<std::string>& paths, const timeline::ViewRequest& request = {});
 
   RecorderWindow& ShowRecorder();
 
+  bool is_loading() const { return !progress_->isHidden() && pages_->currentIndex() == 0; }
   TimelineWidget& timeline() { return *timeline_; }
   TimelineWidget& first_look() { return *first_look_; }
   Workspace& workspace() { return *workspace_; }
   FindingsPanel& findings() { return *findings_; }
 
  protected:
+  void closeEvent(QCloseEvent* event) override;
   void dragEnterEvent(QDragEnterEvent* event) override;
   void dropEvent(QDropEvent* event) override;
 
  private:
-  QWidget* MakeMessagePage();
-  void ShowMessage(const QString& html, bool loading);
-  void ShowFirstLook(timeline::View view);
-  void CloseTrace();
-  void OnLoaded(timeline::View view, const timeline::ViewRequest& request, const Status& request_status);
-  void CalculatePath(const PathTarget& target);
+  struct Capture {
+    QStringList files;
+    QString stamp;
+  };
+  using PathMaker = std::function<std::shared_ptr<const timeline::PathArea>(const Trace&)>;
+
+  void AddFirstScreen();
   void Refresh();
   void ApplyOptions();
 
-  // In explaining.cc.
+  // In loading.cc.
+  QWidget* MakeMessagePage();
+  void ShowMessage(const QString& html, bool loading);
+  void StopLoading();
+  void CloseTrace();
+  void ShowFirstLook(timeline::View view);
+  void OnNotLoaded(const std::string& message);
+  void OnLoaded(const Capture& capture, timeline::View view, timeline::ViewRequest request);
+
+  // In explaining.cc. The first takes the old answer away; the second leaves it until there is a new one.
+  void StartExplaining(const timeline::ViewRequest& request);
   void ExplainFrames(const timeline::ViewRequest& request);
   void ExplainWithNewNames();
-  void OnExplained(const std::shared_ptr<const Explanation>& explanation,
-                   const timeline::ViewRequest& request);
+  void OnExplained(const timeline::ViewRequest& request);
+  void ShowOccurrence(const Summary::Occurrence& occurrence);
   void ShowFrame(size_t number, const timeline::ViewRequest& request = {});
-  void ShowStall(const PathTarget& target);
+  void ShowStall(size_t number);
+  void Follow(const PathMaker& make, const timeline::ViewRequest& request);
+  void CalculatePath(const PathTarget& target);
+
+  // In restoring.cc.
+  LastView PathsOfView() const;
+  void RememberView();
+  void RestoreView(const LastView& last);
+  void RestorePaths(const LastView& last);
 
   // In opening.cc.
   void OpenFiles(const QStringList& files, const timeline::ViewRequest& request = {});
@@ -78,7 +103,9 @@ class MainWindow : public QMainWindow {
   QStackedWidget* pages_ = new QStackedWidget;
   QTabWidget* tabs_ = new QTabWidget;
   PaneDock* dock_ = new PaneDock(tabs_);
-  FindingsPanel* findings_ = new FindingsPanel;
+  FindingsPanel* findings_ = nullptr;
+  FrameChoices* frame_choices_ = new FrameChoices;
+  ToolBar* tool_bar_ = nullptr;
   TimelineWidget* timeline_ = new TimelineWidget;
   QLabel* message_ = new QLabel;
   QProgressBar* progress_ = new QProgressBar;
@@ -95,14 +122,14 @@ class MainWindow : public QMainWindow {
   QAction* event_arrows_ = nullptr;
   QAction* show_status_ = nullptr;
   QAction* show_findings_ = nullptr;
-  bool has_frame_path_ = false;
+  Capture capture_;
+  std::optional<LastView> to_restore_;  // Until the explanation that its paths need has come.
   bool opens_for_analysis_ = false;
-  std::weak_ptr<const timeline::PathArea> stall_path_;
   std::optional<bool> applied_dark_;
   BackgroundJob loading_;
   BackgroundJob walking_;
   BackgroundJob explaining_;
-  BackgroundJob finding_frame_;
+  BackgroundJob following_;
 };
 
 }  // namespace stallscope::viewer

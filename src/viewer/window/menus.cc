@@ -59,17 +59,15 @@ void MainWindow::AddViewMenu() {
   AddViewAction(process, "&Fewer Threads", {Qt::Key_Minus},
                 [](View& view) { view.SetLevel(view.level() - 1); });
   process->addSeparator();
-  constexpr const char* kLevels[] = {"Idle and GPU Contexts",           "Threads with 100 Zones in View",
-                                     "Threads Running 10% of the View", "Threads with Any Zone in View",
-                                     "Threads That Ran in View",        "All Processes and Threads"};
+  AddViewAction(process, "Threads That Matter", {Qt::Key_0}, &View::ShowShortList);
   for (int level = timeline::kLowestLevel; level <= timeline::kHighestLevel; ++level) {
-    AddViewAction(process, kLevels[level - 1], {Qt::Key_0 + level},
+    AddViewAction(process, kLevelNames[level - 1], {Qt::Key_0 + level},
                   [level](View& view) { view.SetLevel(level); });
   }
 
-  QMenu* frames = menu->addMenu("&Late Frames");
-  frames->addAction("&Next", QKeySequence(Qt::Key_N), this, [this] { findings_->Step(true); });
-  frames->addAction("&Previous", QKeySequence("Shift+N"), this, [this] { findings_->Step(false); });
+  QMenu* frames = menu->addMenu("&Findings");
+  frames->addAction("&Next Late Frame or Stall", QKeySequence(Qt::Key_N), this, [this] { findings_->Step(true); });
+  frames->addAction("&Previous Late Frame or Stall", QKeySequence("Shift+N"), this, [this] { findings_->Step(false); });
 
   QMenu* zoom = menu->addMenu("&Zoom");
   AddViewAction(zoom, "Zoom &In", {Qt::Key_A}, [](View& view) { view.Zoom(2); });

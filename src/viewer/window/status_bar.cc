@@ -5,6 +5,7 @@
 #include <QStyle>
 
 #include "base/text.h"
+#include "timeline/time_text.h"
 
 namespace stallscope::viewer {
 namespace {
@@ -48,8 +49,8 @@ void StatusBar::Show(const timeline::View* view) {
              "Lost events: " + FormatCount(info.lost_events),
              "Lost buffers: " + FormatCount(info.lost_buffers),
              fmt::format("Pointer size: {}", info.pointer_size),
-             fmt::format("Level: {}", view->level()),
-             "Mouse: " + (view->tracked ? FormatSeconds(*view->tracked - info.origin()) + " s" : "–"),
+             view->shows_opening() || view->is_focused() ? "Level: –" : fmt::format("Level: {}", view->level()),
+             "Mouse: " + (view->tracked ? timeline::TimeInView(*view, *view->tracked) : "–"),
              "Selection: " + (view->selected_range ? FormatDuration(view->selected_range->length()) : "–")};
     problems = view->trace().problems.all().size();
     SetAlert(fields_[2], info.lost_events > 0);
