@@ -51,8 +51,9 @@ class NameMatcher {
   bool Holds(const code::CallChain& chain) {
     const auto [known, is_new] = chains_.try_emplace(&chain);
     if (is_new) {
-      known->second = std::ranges::any_of(
-          chain.calls, [this](const code::Routine* call) { return Holds(call->name) || Holds(call->module); });
+      known->second = std::ranges::any_of(chain.calls, [this](const code::Routine* call) {
+        return Holds(call->name) || Holds(call->module);
+      });
     }
     return known->second;
   }
@@ -102,7 +103,8 @@ Matches Search(const Timeline& timeline, std::string_view text, const std::funct
     if (!area.is_fixed && matcher.Holds(area.title)) matches.all.push_back({&area});
     for (const Lane& lane : area.lanes) {
       if (is_cancelled && is_cancelled()) return {};
-      if (lane.kind == Lane::Kind::kThread && matcher.Holds(lane.label)) matches.all.push_back({&area, &lane});
+      if (lane.kind == Lane::Kind::kThread && matcher.Holds(lane.label))
+        matches.all.push_back({&area, &lane});
       for (const Band& band : lane.bands) {
         if (NameMatcher::CanName(band.item)) AddMatches(area, lane, band, matcher, items);
       }
@@ -131,12 +133,14 @@ void ShowMatch(const Match& match, View& view) {
   view.search_match = item ? decltype(view.search_match)() : std::pair(area, lane);
   if (item && IsInstant(*item) && range.empty()) {
     if (!view.range().Contains(range.start)) view.CenterOn(range.start);
-  } else if (item && (!view.range().Overlaps(range) || view.XOf(range.end) - view.XOf(range.start) < kLeastPixels)) {
+  } else if (item &&
+             (!view.range().Overlaps(range) || view.XOf(range.end) - view.XOf(range.start) < kLeastPixels)) {
     const Duration margin = std::clamp(range.length(), kLeastShown / 4, kMaxTime / 8) * 4;
     view.Show({range.start - margin, range.end + margin});
   }
   view.BringIntoView(*area, lane);
-  view.Select(item ? std::optional(Hit{.place = {area, lane}, .item = item, .id = id, .ts = range.start}) : std::nullopt);
+  view.Select(item ? std::optional(Hit{.place = {area, lane}, .item = item, .id = id, .ts = range.start})
+                   : std::nullopt);
 }
 
 std::optional<ObjectRef> SelectedObject(const View& view) {

@@ -24,7 +24,8 @@ struct Matches {
 
 // `text` is any part of a name, whatever the case: of a process, thread, zone, mark or GPU job, of a function
 // or module in a stack, or of what a wait was for. It takes time in proportion to the trace.
-Matches Search(const Timeline& timeline, std::string_view text, const std::function<bool()>& is_cancelled = {});
+Matches Search(const Timeline& timeline, std::string_view text,
+               const std::function<bool()>& is_cancelled = {});
 // The one to show first: a label, or else the longest in view, or else the longest.
 std::optional<size_t> BestMatch(const Matches& matches, TimeRange in_view);
 // Both select it, and zoom to it unless it is plain to see.

@@ -78,7 +78,8 @@ int Run(int count, char** words) {
        {"from", "to", "zone", "nth", "level", "frames", "budget", "frame", "theme", "render", "height"})
     parser.addOption({name, "", "value"});
   parser.addOptions({{"width", "", "value", "1600"},
-                     QCommandLineOption("json"), QCommandLineOption("requests"),
+                     QCommandLineOption("json"),
+                     QCommandLineOption("requests"),
                      QCommandLineOption(QStringList{"h", "help"}),
                      QCommandLineOption("version")});
   if (!parser.parse(arguments)) return Fail(BytesOf(parser.errorText()), kWrongUsage);

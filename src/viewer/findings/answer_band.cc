@@ -43,9 +43,11 @@ class BreakdownLine : public QWidget {
     PaintBar(painter, QRectF(x, height() / 2.0 - 4, kBarWidth, 8));
     x += kBarWidth + 14;
     for (size_t i = 0; i < breakdown_.shares.size(); ++i) {
-      const QString name = fontMetrics().elidedText(NameOf(breakdown_.shares[i]), Qt::ElideMiddle, kLongestName);
+      const QString name =
+          fontMetrics().elidedText(NameOf(breakdown_.shares[i]), Qt::ElideMiddle, kLongestName);
       const QString time = TimeOf(breakdown_.shares[i]);
-      if (x + 18 + fontMetrics().horizontalAdvance(name + time) > width()) return write("…", palette().text(), 0);
+      if (x + 18 + fontMetrics().horizontalAdvance(name + time) > width())
+        return write("…", palette().text(), 0);
       painter.fillRect(QRectF(x, height() / 2.0 - 4, 8, 8), QColor(timeline::SeriesColor(i)));
       x += 13;
       write(name, palette().text(), 5);
@@ -55,7 +57,9 @@ class BreakdownLine : public QWidget {
 
  private:
   static QString NameOf(const Summary::Share& share) { return QString::fromStdString(Printable(share.name)); }
-  static QString TimeOf(const Summary::Share& share) { return QString::fromStdString(FormatDuration(share.time)); }
+  static QString TimeOf(const Summary::Share& share) {
+    return QString::fromStdString(FormatDuration(share.time));
+  }
 
   void PaintBar(QPainter& painter, QRectF bar) const {
     Duration total = 0;
@@ -88,9 +92,11 @@ QWidget* MakeAnswer(const Summary& summary) {
   int column = 1;
   for (const Summary::Figure& figure : summary.figures) {
     for (const bool is_value : {true, false}) {
-      QLabel* label = MakePlainLabel(is_value ? figure.value : figure.label, is_value ? "figure" : "figure_label");
+      QLabel* label =
+          MakePlainLabel(is_value ? figure.value : figure.label, is_value ? "figure" : "figure_label");
       label->setWordWrap(false);
-      grid->addWidget(label, is_value ? 0 : 1, column, Qt::AlignRight | (is_value ? Qt::AlignBottom : Qt::AlignTop));
+      grid->addWidget(label, is_value ? 0 : 1, column,
+                      Qt::AlignRight | (is_value ? Qt::AlignBottom : Qt::AlignTop));
     }
     ++column;
   }

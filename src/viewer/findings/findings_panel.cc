@@ -53,13 +53,15 @@ void FindingsPanel::Fill() {
   Duration dearest = 0;
   for (const Summary::Card& card : summary.cards) dearest = std::max(dearest, card.cost);
   for (size_t i = 0; i < summary.cards.size(); ++i) {
-    cards_.push_back(new FindingCard(i + 1, summary.cards[i], dearest, [this, i](size_t step) { Choose({i, step}); }));
+    cards_.push_back(
+        new FindingCard(i + 1, summary.cards[i], dearest, [this, i](size_t step) { Choose({i, step}); }));
     page->addWidget(cards_.back());
   }
   if (summary.cards_left_out > 0) {
-    AddNotes(*page, nullptr,
-             {fmt::format("{} smaller causes are not listed. A click on any late bar in the chart shows its own.",
-                          FormatCount(summary.cards_left_out))});
+    AddNotes(
+        *page, nullptr,
+        {fmt::format("{} smaller causes are not listed. A click on any late bar in the chart shows its own.",
+                     FormatCount(summary.cards_left_out))});
   }
   if (workspace_.explanation()) {
     if (cards_.empty()) AddNotes(*page, nullptr, {"There are no findings."});
@@ -76,7 +78,8 @@ std::optional<FindingsPanel::Place> FindingsPanel::PlaceOfShownPath() const {
   const timeline::PathArea* path = cards_.empty() ? nullptr : workspace_.view()->followed_path();
   for (size_t card = 0; path != nullptr && card < cards_.size(); ++card) {
     const std::vector<Summary::Occurrence>& all = workspace_.summary().cards[card].occurrences;
-    const auto found = std::ranges::find_if(all, [&](const auto& each) { return IsPathOf(each, path->path.target); });
+    const auto found =
+        std::ranges::find_if(all, [&](const auto& each) { return IsPathOf(each, path->path.target); });
     if (found != all.end()) return Place{card, static_cast<size_t>(found - all.begin())};
   }
   return std::nullopt;
@@ -90,7 +93,8 @@ void FindingsPanel::Mark(std::optional<Place> place) {
   if (place) {
     cards_[place->card]->Mark(card->occurrences.empty() ? std::nullopt : std::optional(place->step));
     // Once a new page has been laid out.
-    QTimer::singleShot(0, cards_[place->card], [this, shown = cards_[place->card]] { ensureWidgetVisible(shown, 0, 0); });
+    QTimer::singleShot(0, cards_[place->card],
+                       [this, shown = cards_[place->card]] { ensureWidgetVisible(shown, 0, 0); });
   }
   workspace_.ChooseCard(card);
 }

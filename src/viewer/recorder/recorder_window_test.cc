@@ -140,7 +140,8 @@ TEST_F(Recorder, OpensByDoubleClickOrForTheGpuQueues) {
   QTest::keyClick(List(), Qt::Key_G, Qt::ControlModifier);
   QTest::keyClick(List(), Qt::Key_C, Qt::ControlModifier);
   const std::string path = scratch.PathOf("traces/a.dat");
-  EXPECT_THAT(opened, ElementsAre(Pair(path, OpenAs::kAnswer), Pair(path, OpenAs::kAnalysis), Pair(path, OpenAs::kGpuQueues)));
+  EXPECT_THAT(opened, ElementsAre(Pair(path, OpenAs::kAnswer), Pair(path, OpenAs::kAnalysis),
+                                  Pair(path, OpenAs::kGpuQueues)));
   EXPECT_EQ(QApplication::clipboard()->text().toStdString(), path);
 }
 

@@ -91,8 +91,7 @@ void TraceList::AddActions() {
     action->setShortcutVisibleInContextMenu(true);
   };
   add("&Open", {Qt::Key_Return, Qt::Key_Enter}, [this] { on_open(Selected(), OpenAs::kAnswer); });
-  add("Open the &Analysis Tab", {{"Ctrl+E"}},
-      [this] { on_open(Selected(), OpenAs::kAnalysis); });
+  add("Open the &Analysis Tab", {{"Ctrl+E"}}, [this] { on_open(Selected(), OpenAs::kAnalysis); });
   add("Open &GPU Queues", {{"Ctrl+G"}}, [this] { on_open(Selected(), OpenAs::kGpuQueues); });
   list_->addAction(QString())->setSeparator(true);
   add("&Rename", {Qt::Key_F2}, [this] { list_->editItem(list_->currentItem()); });

@@ -23,16 +23,18 @@ TimeRange RangeFrom(const QJsonValue& value) {
 QString StampOf(const QStringList& paths) {
   QStringList stamp;
   for (const QString& path : paths) {
-const QFileInfo file(path);
+    const QFileInfo file(path);
     stamp += QString("%1@%2").arg(file.size()).arg(file.lastModified().toMSecsSinceEpoch());
-}
+  }
   return stamp.join(' ');
 }
 
 std::optional<LastView> LoadLastView(const QStringList& paths) {
   const QJsonObject json = QJsonDocument::fromJson(ViewOfRecentCapture(paths).toUtf8()).object();
   if (json["files"] != StampOf(paths)) return std::nullopt;
-  LastView view{.stamp = json["files"].toString(), .range = RangeFrom(json["range"]), .scroll = static_cast<float>(json["scroll"].toDouble())};
+  LastView view{.stamp = json["files"].toString(),
+                .range = RangeFrom(json["range"]),
+                .scroll = static_cast<float>(json["scroll"].toDouble())};
   if (json.contains("level")) view.level = json["level"].toInt();
   for (const auto& title : json["folded"].toArray()) view.folded.push_back(title.toString().toStdString());
   if (json.contains("frames")) view.frames.zone = json["frames"].toString().toStdString();
@@ -57,7 +59,7 @@ void StoreLastView(const QStringList& paths, const LastView& view) {
                            {"zone", static_cast<qint64>(path.zone)}};
   }
   QJsonObject json{{"files", view.stamp}, {"range", ToJson(view.range)},      {"scroll", view.scroll},
-                   {"folded", folded},        {"requests", view.frames.requests}, {"paths", targets}};
+                   {"folded", folded},    {"requests", view.frames.requests}, {"paths", targets}};
   if (view.level) json["level"] = *view.level;
   if (view.frames.zone) json["frames"] = QString::fromStdString(*view.frames.zone);
   if (view.frames.budget) json["budget"] = qint64{*view.frames.budget};

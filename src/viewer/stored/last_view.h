@@ -17,7 +17,8 @@ struct LastView {
   FrameOptions frames;
   // Of the frame or stall whose path was followed. Another release may number them otherwise.
   std::optional<TimeRange> followed;
-  std::vector<PathTarget> paths;  // The others, with only a thread, a range and a zone. Check them before use.
+  std::vector<PathTarget>
+      paths;  // The others, with only a thread, a range and a zone. Check them before use.
 };
 
 // A new recording under an old name has another.

@@ -46,7 +46,8 @@ QStringList Absolute(const QStringList& paths) {
 QList<QStringList> RecentCaptures() {
   QList<QStringList> captures;
   for (const auto& [files, view] : Stored()) {
-    if (!files.isEmpty() && std::ranges::all_of(files, [](const QString& path) { return QFileInfo(path).isFile(); }))
+    if (!files.isEmpty() &&
+        std::ranges::all_of(files, [](const QString& path) { return QFileInfo(path).isFile(); }))
       captures += files;
   }
   return captures;

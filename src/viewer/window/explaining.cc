@@ -59,7 +59,8 @@ void MainWindow::ExplainWithNewNames() {
 void MainWindow::OnExplained(const timeline::ViewRequest& request) {
   const std::optional<LastView> last = std::exchange(to_restore_, std::nullopt);
   if (!request.frame) return last ? RestorePaths(*last) : void();
-  const Status checked = CheckFrameNumber(*workspace_->trace(), workspace_->explanation()->frames, *request.frame);
+  const Status checked =
+      CheckFrameNumber(*workspace_->trace(), workspace_->explanation()->frames, *request.frame);
   if (!checked) return ShowText("Stallscope", "<p>" + Html(checked.error().message) + "</p>");
   ShowFrame(*request.frame, request);
 }
@@ -88,12 +89,13 @@ void MainWindow::ShowStall(size_t number) {
 void MainWindow::Follow(const PathMaker& make, const timeline::ViewRequest& request) {
   workspace_->ShowTimeline();
   timeline_->setFocus();
-  workspace_->Run(following_, "Finding the critical path",
-                  [=, this, trace = workspace_->trace()](const BackgroundJob::Handle& job) {
-                    job.Post([=, this, path = make(*trace)] {
-                      timeline_->Change([&](View& view) { timeline::ShowRequestedFrame(request, path, view); });
-                    });
-                  });
+  workspace_->Run(
+      following_, "Finding the critical path",
+      [=, this, trace = workspace_->trace()](const BackgroundJob::Handle& job) {
+        job.Post([=, this, path = make(*trace)] {
+          timeline_->Change([&](View& view) { timeline::ShowRequestedFrame(request, path, view); });
+        });
+      });
 }
 
 void MainWindow::CalculatePath(const PathTarget& target) {

@@ -40,7 +40,8 @@ class FirstScreen : public WindowTest {
   std::string WordsInSight() {
     QStringList words;
     for (const QWidget* widget : window->findChildren<QWidget*>()) {
-      if (!widget->isVisible() || widget->visibleRegion().boundingRect().height() < widget->height()) continue;
+      if (!widget->isVisible() || widget->visibleRegion().boundingRect().height() < widget->height())
+        continue;
       const auto* label = qobject_cast<const QLabel*>(widget);
       words += label != nullptr ? label->text() : widget->accessibleName();
     }
@@ -98,7 +99,9 @@ TEST_F(FirstScreen, FindsAZoneAndStepsThroughItsMatches) {
   OpenFile(WriteGame(game));
   QTest::keyClick(&window->timeline(), Qt::Key_F, Qt::ControlModifier);
   EXPECT_TRUE(Find<QLineEdit>("search").hasFocus());
-  const auto selected = [&] { return View().trace().zones.all[static_cast<ZoneId>(View().selected()->id)].range; };
+  const auto selected = [&] {
+    return View().trace().zones.all[static_cast<ZoneId>(View().selected()->id)].range;
+  };
   TypeInto("search", "UPDAT");
   ASSERT_EQ(View().selected()->item, Item::kZone);
   EXPECT_EQ(Find<QLabel>("matches").text().toStdString(), "26 of 40");  // The longest comes first.

@@ -57,9 +57,8 @@ QWidget* MainWindow::MakeMessagePage() {
   layout->addStretch();
   layout->addWidget(first_look_, 100);
   connect(record_, &QPushButton::clicked, this, [this] { ShowRecorder(); });
-  connect(button_, &QPushButton::clicked, this, [this] {
-    progress_->isHidden() ? ChooseFiles() : StopLoading();
-  });
+  connect(button_, &QPushButton::clicked, this,
+          [this] { progress_->isHidden() ? ChooseFiles() : StopLoading(); });
   return page;
 }
 

@@ -34,7 +34,8 @@ MainWindow::MainWindow(std::optional<bool> dark) : status_(new StatusBar([this] 
     dark_->setChecked(*dark);
   }
   timeline_->on_changed = [this] { Refresh(); };
-  workspace_->calculate_path = timeline_->on_path_wanted = [this](const PathTarget& target) { CalculatePath(target); };
+  workspace_->calculate_path =
+      timeline_->on_path_wanted = [this](const PathTarget& target) { CalculatePath(target); };
   workspace_->show_frame = timeline_->on_frame_wanted = [this](size_t frame) { ShowFrame(frame); };
   timeline_->on_stall_wanted = [this](size_t stall) { ShowStall(stall); };
   workspace_->show_occurrence = [this](const Summary::Occurrence& occurrence) { ShowOccurrence(occurrence); };
@@ -81,7 +82,8 @@ MainWindow::~MainWindow() {
 RecorderWindow& MainWindow::ShowRecorder() {
   if (recorder_ == nullptr) {
     recorder_ = new RecorderWindow(this, [this](const QString& path, OpenAs open_as) {
-      OpenFiles({path}, {.level = open_as == OpenAs::kGpuQueues ? std::optional(timeline::kLowestLevel) : std::nullopt});
+      OpenFiles({path}, {.level = open_as == OpenAs::kGpuQueues ? std::optional(timeline::kLowestLevel)
+                                                                : std::nullopt});
       opens_for_analysis_ = open_as == OpenAs::kAnalysis;
       raise();
       activateWindow();
@@ -90,9 +92,9 @@ RecorderWindow& MainWindow::ShowRecorder() {
     recorder_->traces().move_trace = [this](const QString& path, const std::function<QString()>& move) {
       const bool is_open = QFileInfo(path) == QFileInfo(workspace_->trace_path());
       if (is_open) {
- CloseTrace();
- StopLoading();
-}
+        CloseTrace();
+        StopLoading();
+      }
       if (const QString moved = move(); is_open && !moved.isEmpty()) OpenFiles({moved});
     };
   }
@@ -107,9 +109,9 @@ void MainWindow::Refresh() {
   const View* view = timeline_->view();
   status_->Show(view);
   if (view == nullptr) return setWindowTitle("Stallscope");
-  const std::string title = fmt::format("{} — start {}, length {} — Stallscope", NameOfTrace(view->trace()),
-                                        timeline::TimeInView(*view, view->range().start),
-                                        FormatDuration(view->range().length()));
+  const std::string title =
+      fmt::format("{} — start {}, length {} — Stallscope", NameOfTrace(view->trace()),
+                  timeline::TimeInView(*view, view->range().start), FormatDuration(view->range().length()));
   setWindowTitle(QString::fromStdString(title).replace("[*]", "[*][*]"));  // Qt's placeholder.
   tool_bar_->Show(*view);
 }

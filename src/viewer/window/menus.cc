@@ -66,8 +66,10 @@ void MainWindow::AddViewMenu() {
   }
 
   QMenu* frames = menu->addMenu("&Findings");
-  frames->addAction("&Next Late Frame or Stall", QKeySequence(Qt::Key_N), this, [this] { findings_->Step(true); });
-  frames->addAction("&Previous Late Frame or Stall", QKeySequence("Shift+N"), this, [this] { findings_->Step(false); });
+  frames->addAction("&Next Late Frame or Stall", QKeySequence(Qt::Key_N), this,
+                    [this] { findings_->Step(true); });
+  frames->addAction("&Previous Late Frame or Stall", QKeySequence("Shift+N"), this,
+                    [this] { findings_->Step(false); });
 
   QMenu* zoom = menu->addMenu("&Zoom");
   AddViewAction(zoom, "Zoom &In", {Qt::Key_A}, [](View& view) { view.Zoom(2); });

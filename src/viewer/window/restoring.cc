@@ -18,10 +18,12 @@ std::optional<size_t> NumberOfFrame(const Frames& frames, TimeRange range) {
   return found == frames.all.end() ? std::nullopt : std::optional<size_t>(found - frames.all.begin());
 }
 
-std::shared_ptr<const PathArea> FollowedPath(const Trace& trace, const Explanation& explanation, TimeRange range) {
+std::shared_ptr<const PathArea> FollowedPath(const Trace& trace, const Explanation& explanation,
+                                             TimeRange range) {
   if (const auto frame = NumberOfFrame(explanation.frames, range))
     return timeline::BuildFramePath(trace, explanation.frames, *frame, &explanation);
-  const auto stall = explanation.stalls ? NumberOfFrame(explanation.stalls->explained.frames, range) : std::nullopt;
+  const auto stall =
+      explanation.stalls ? NumberOfFrame(explanation.stalls->explained.frames, range) : std::nullopt;
   return stall ? timeline::BuildStallPath(trace, *explanation.stalls, *stall) : nullptr;
 }
 
@@ -40,7 +42,8 @@ void MainWindow::ShowAsLeft() {
   if (restoreGeometry(settings_.value(kGeometry).toByteArray())) return show();
   // How much the window manager's frame adds is not known before it is shown.
   const QRect room = screen()->availableGeometry();
-  if (size().grownBy({20, 40, 20, 20}).boundedTo(room.size()) == size().grownBy({20, 40, 20, 20})) return show();
+  if (size().grownBy({20, 40, 20, 20}).boundedTo(room.size()) == size().grownBy({20, 40, 20, 20}))
+    return show();
   setGeometry(room);
   showMaximized();
 }
@@ -95,16 +98,17 @@ void MainWindow::RestorePaths(const LastView& last) {
     for (const PathTarget& target : last.paths) {
       if (IsOfTrace(target, *trace)) paths.push_back(timeline::BuildPathArea(*trace, target));
     }
-    job.Post([=, this, followed = last.followed ? FollowedPath(*trace, *explanation, *last.followed) : nullptr] {
-      timeline_->Change([&](View& view) {
-        const TimeRange range = view.range();
-        for (const auto& path : paths) view.AddPath(path);
-        if (followed) view.FollowPath(followed);
-        view.Show(range);
-        if (followed && last.level) view.SetLevel(*last.level);
-        if (last.scroll > 0) view.ScrollTo(last.scroll);
-      });
-    });
+    job.Post(
+        [=, this, followed = last.followed ? FollowedPath(*trace, *explanation, *last.followed) : nullptr] {
+          timeline_->Change([&](View& view) {
+            const TimeRange range = view.range();
+            for (const auto& path : paths) view.AddPath(path);
+            if (followed) view.FollowPath(followed);
+            view.Show(range);
+            if (followed && last.level) view.SetLevel(*last.level);
+            if (last.scroll > 0) view.ScrollTo(last.scroll);
+          });
+        });
   };
   workspace_->Run(following_, "Finding the critical path", work);
 }

@@ -59,8 +59,9 @@ void SearchField::Step(bool forward) {
 
 void SearchField::ShowMatch(size_t number) {
   shown_ = number;
-  SetCount(QString::fromStdString(fmt::format("{} of {}{}", FormatCount(number + 1),
-                                              FormatCount(matches_->all.size()), matches_->is_cut ? "+" : "")));
+  SetCount(
+      QString::fromStdString(fmt::format("{} of {}{}", FormatCount(number + 1),
+                                         FormatCount(matches_->all.size()), matches_->is_cut ? "+" : "")));
   workspace_.ShowTimeline();
   workspace_.Change([&](timeline::View& view) { timeline::ShowMatch(matches_->all[number], view); });
   setFocus();

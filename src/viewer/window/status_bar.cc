@@ -44,14 +44,15 @@ void StatusBar::Show(const timeline::View* view) {
   size_t problems = 0;
   if (view != nullptr) {
     const TraceInfo& info = view->trace().info;
-    texts = {SystemOf(info),
-             fmt::format("CPUs: {}", view->trace().scheduling.cpus.size()),
-             "Lost events: " + FormatCount(info.lost_events),
-             "Lost buffers: " + FormatCount(info.lost_buffers),
-             fmt::format("Pointer size: {}", info.pointer_size),
-             view->shows_opening() || view->is_focused() ? "Level: –" : fmt::format("Level: {}", view->level()),
-             "Mouse: " + (view->tracked ? timeline::TimeInView(*view, *view->tracked) : "–"),
-             "Selection: " + (view->selected_range ? FormatDuration(view->selected_range->length()) : "–")};
+    texts = {
+        SystemOf(info),
+        fmt::format("CPUs: {}", view->trace().scheduling.cpus.size()),
+        "Lost events: " + FormatCount(info.lost_events),
+        "Lost buffers: " + FormatCount(info.lost_buffers),
+        fmt::format("Pointer size: {}", info.pointer_size),
+        view->shows_opening() || view->is_focused() ? "Level: –" : fmt::format("Level: {}", view->level()),
+        "Mouse: " + (view->tracked ? timeline::TimeInView(*view, *view->tracked) : "–"),
+        "Selection: " + (view->selected_range ? FormatDuration(view->selected_range->length()) : "–")};
     problems = view->trace().problems.all().size();
     SetAlert(fields_[2], info.lost_events > 0);
     SetAlert(fields_[3], info.lost_buffers > 0);

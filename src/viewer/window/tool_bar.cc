@@ -38,7 +38,8 @@ ToolBar::ToolBar(Workspace& workspace, QWidget* frame_choices) {
     workspace.ShowTimeline();
     workspace.Change([&](View& view) { level == 0 ? view.ShowShortList() : view.SetLevel(level); });
   });
-  for (QWidget* widget : std::initializer_list<QWidget*>{threads_, frame_choices, new SearchField(workspace)}) {
+  for (QWidget* widget :
+       std::initializer_list<QWidget*>{threads_, frame_choices, new SearchField(workspace)}) {
     row->addSpacing(12);
     row->addWidget(widget);
   }

@@ -8,9 +8,9 @@
 namespace stallscope::viewer {
 
 // Of the display levels, from the lowest.
-inline constexpr const char* kLevelNames[] = {"CPUs and GPU Contexts",           "Threads with 100 Zones in View",
-                                              "Threads Running 10% of the View", "Threads with Any Zone in View",
-                                              "Threads That Ran in View",        "All Processes and Threads"};
+inline constexpr const char* kLevelNames[] = {
+    "CPUs and GPU Contexts",         "Threads with 100 Zones in View", "Threads Running 10% of the View",
+    "Threads with Any Zone in View", "Threads That Ran in View",       "All Processes and Threads"};
 
 class ToolBar : public QWidget {
  public:
