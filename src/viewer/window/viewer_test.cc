@@ -34,7 +34,7 @@ class Viewer : public WindowTest {
 
   void AwaitFrame(size_t number) {
     ASSERT_TRUE(QTest::qWaitFor(
-        [&] { return View().frame_path() != nullptr && View().frame_path()->path.target.frame == number; },
+        [&] { return View().followed_path() != nullptr && View().followed_path()->path.target.frame == number; },
         60'000));
   }
 
@@ -242,7 +242,7 @@ TEST_F(Viewer, OpensWithFindingsAndStepsThroughTheirFrames) {
   EXPECT_THAT(Texts("title"), ElementsAre(HasSubstr("2 frames were late"), HasSubstr("1 frame was late")));
   EXPECT_THAT(Texts("text").front(), HasSubstr("<b>Main</b>"));
   EXPECT_EQ(window->findChild<QLabel*>("text")->textFormat(), Qt::PlainText);
-  EXPECT_EQ(View().frame_path(), nullptr);
+  EXPECT_EQ(View().followed_path(), nullptr);
 
   // A frame runs from one flip to the next, so the game's second picture ends frame 0.
   auto* card = window->findChild<QFrame*>("finding");
@@ -259,7 +259,7 @@ TEST_F(Viewer, OpensWithFindingsAndStepsThroughTheirFrames) {
   EXPECT_EQ(View().paths().size(), 1);
 
   Press(Qt::Key_Escape);
-  EXPECT_EQ(View().frame_path(), nullptr);
+  EXPECT_EQ(View().followed_path(), nullptr);
   EXPECT_THAT(Texts("position"), IsEmpty());
   const QPoint bar = PointAt(game.shown[10] - 5 * kMs, Item::kFrame);
   EXPECT_THAT(TooltipAt(bar), HasSubstr("Frame 9: late"));
@@ -281,7 +281,7 @@ TEST_F(Viewer, JudgesAgainByTheChosenZoneAndTheLatestBudget) {
   AwaitFindings();
   EXPECT_THAT(Texts("headline"), ElementsAre("40 late frames"));
   EXPECT_EQ(View().chart()->area.lanes.front().detail, "budget 2.000 ms");
-  EXPECT_EQ(View().frame_path(), nullptr);
+  EXPECT_EQ(View().followed_path(), nullptr);
 
   TypeBudget("soon");
   EXPECT_EQ(Texts("warning").size(), 1);
