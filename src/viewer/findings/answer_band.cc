@@ -1,6 +1,6 @@
 #include "viewer/findings/answer_band.h"
 
-#include <QGridLayout>
+#include <QBoxLayout>
 #include <QPainter>
 #include <QStyle>
 
@@ -11,17 +11,20 @@
 namespace stallscope::viewer {
 namespace {
 
+QString PlainText(std::string_view text) { return QString::fromStdString(Printable(text)); }
+
 // One line: a title, a bar of the shares, and as much of their legend as fits.
 class BreakdownLine : public QWidget {
  public:
-  explicit BreakdownLine(Summary::Breakdown breakdown) : breakdown_(std::move(breakdown)) {
+  BreakdownLine(Summary::Breakdown breakdown, int title_width)
+      : breakdown_(std::move(breakdown)), title_width_(title_width) {
     setObjectName("breakdown");
     setFixedHeight(fontMetrics().height() + 2);
     timeline::Tooltip tooltip{breakdown_.title};
-    QStringList spoken{QString::fromStdString(breakdown_.title)};
+    QStringList spoken{PlainText(breakdown_.title)};
     for (const Summary::Share& share : breakdown_.shares) {
       tooltip.rows.emplace_back(share.name, FormatDuration(share.time));
-      spoken += NameOf(share) + ' ' + TimeOf(share);
+      spoken += PlainText(share.name) + ' ' + TimeOf(share);
     }
     setToolTip(TooltipHtml(tooltip, timeline::ThemeFor(palette().window().color().lightness() < 128)));
     setAccessibleName(spoken.join(", "));
@@ -39,12 +42,13 @@ class BreakdownLine : public QWidget {
       painter.drawText(QRect(x, 0, width() - x, height()), Qt::AlignVCenter | Qt::TextSingleLine, text);
       x += fontMetrics().horizontalAdvance(text) + gap;
     };
-    write(QString::fromStdString(breakdown_.title), palette().placeholderText(), 10);
+    write(PlainText(breakdown_.title), palette().placeholderText(), 0);
+    x = title_width_ + 10;
     PaintBar(painter, QRectF(x, height() / 2.0 - 4, kBarWidth, 8));
     x += kBarWidth + 14;
     for (size_t i = 0; i < breakdown_.shares.size(); ++i) {
       const QString name =
-          fontMetrics().elidedText(NameOf(breakdown_.shares[i]), Qt::ElideMiddle, kLongestName);
+          fontMetrics().elidedText(PlainText(breakdown_.shares[i].name), Qt::ElideMiddle, kLongestName);
       const QString time = TimeOf(breakdown_.shares[i]);
       if (x + 18 + fontMetrics().horizontalAdvance(name + time) > width())
         return write("…", palette().text(), 0);
@@ -56,7 +60,6 @@ class BreakdownLine : public QWidget {
   }
 
  private:
-  static QString NameOf(const Summary::Share& share) { return QString::fromStdString(Printable(share.name)); }
   static QString TimeOf(const Summary::Share& share) {
     return QString::fromStdString(FormatDuration(share.time));
   }
@@ -76,32 +79,40 @@ class BreakdownLine : public QWidget {
   }
 
   Summary::Breakdown breakdown_;
+  int title_width_;
 };
+
+QLayout* LayOutFigure(const Summary::Figure& figure) {
+  auto* column = new QVBoxLayout;
+  column->setSpacing(0);
+  column->addStretch();
+  for (QLabel* label :
+       {MakePlainLabel(figure.value, "figure"), MakePlainLabel(figure.label, "figure_label")}) {
+    label->setWordWrap(false);
+    column->addWidget(label, 0, Qt::AlignRight);
+  }
+  column->addStretch();
+  return column;
+}
 
 QWidget* MakeAnswer(const Summary& summary) {
   auto* answer = new QWidget;
-  auto* grid = new QGridLayout(answer);
-  grid->setContentsMargins(10, 5, 14, 5);
-  grid->setHorizontalSpacing(22);
-  grid->setVerticalSpacing(0);
+  auto* lines = new QVBoxLayout(answer);
+  lines->setContentsMargins(10, 4, 14, 4);
+  lines->setSpacing(0);
+  auto* row = new QHBoxLayout;
+  row->setSpacing(22);
+  lines->addLayout(row);
   QLabel* headline = MakePlainLabel(WithQuotationMarks(summary.headline), "headline");
   headline->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  headline->setMinimumHeight(38);  // Two lines, so that the lanes do not move when the answer comes.
-  grid->addWidget(headline, 0, 0, 2, 1);
-  grid->setColumnStretch(0, 1);
-  int column = 1;
-  for (const Summary::Figure& figure : summary.figures) {
-    for (const bool is_value : {true, false}) {
-      QLabel* label =
-          MakePlainLabel(is_value ? figure.value : figure.label, is_value ? "figure" : "figure_label");
-      label->setWordWrap(false);
-      grid->addWidget(label, is_value ? 0 : 1, column,
-                      Qt::AlignRight | (is_value ? Qt::AlignBottom : Qt::AlignTop));
-    }
-    ++column;
-  }
+  headline->setMinimumSize(360, 38);  // Two lines, so that the lanes do not move when the answer comes.
+  row->addWidget(headline, 1);
+  for (const Summary::Figure& figure : summary.figures) row->addLayout(LayOutFigure(figure));
+  int title_width = 0;
   for (const Summary::Breakdown& breakdown : summary.breakdowns)
-    grid->addWidget(new BreakdownLine(breakdown), grid->rowCount(), 0, 1, column);
+    title_width = std::max(title_width, answer->fontMetrics().horizontalAdvance(PlainText(breakdown.title)));
+  for (const Summary::Breakdown& breakdown : summary.breakdowns)
+    lines->addWidget(new BreakdownLine(breakdown, title_width));
   return answer;
 }
 

@@ -79,7 +79,6 @@ TEST_F(FirstScreen, FitsASmallScreenWithItsStatusBar) {
             window->screen()->availableGeometry().bottom());
 }
 
-// The stretches and the threads are those that the trace's author published.
 TEST_F(FirstScreen, SaysWhyPowerPointHung) {
   SKIP_WITHOUT_SHARED_FILES();
   OpenShared("traces/etl/powerpoint-cswitch-win7.etl");

@@ -11,8 +11,9 @@ namespace stallscope::viewer {
 ToolBar::ToolBar(Workspace& workspace, QWidget* frame_choices) {
   using timeline::View;
   setObjectName("toolbar");
+  setAutoFillBackground(true);  // Over the line that Qt draws behind a corner of the tabs.
   auto* row = new QHBoxLayout(this);
-  row->setContentsMargins(0, 1, 8, 3);
+  row->setContentsMargins(0, 2, 8, 2);
   row->setSpacing(0);
   const auto add_button = [&](const char* text, const char* tip, const std::function<void(View&)>& act) {
     auto* button = new QToolButton;
