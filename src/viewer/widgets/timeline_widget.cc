@@ -234,7 +234,7 @@ void TimelineWidget::FillMenu(const Hit& hit, QMenu& menu, const AddCommand& add
          {std::pair(kFew, "Show Sampled Stacks"), {kAll, "Show Whole Stacks"}, {kOff, "Hide Stacks"}}) {
       if (!timeline::StackRows::CanShow(*hit.place.lane) || view_->stacks.ModeOf(*hit.place.lane) == mode)
         continue;
-      add(text, [=, mode = mode](View& view) { SetStacks(target.thread, mode, view); });
+      add(text, [=, chosen = mode](View& view) { SetStacks(target.thread, chosen, view); });
     }
   }
   if (hit.item == Item::kWait) {
