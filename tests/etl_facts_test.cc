@@ -307,6 +307,33 @@ TEST(PublicEtl, PayloadsDecodeAsInPerfView) {
       "System.Threading.Tasks.TplEventSource,8");
 }
 
+// Nothing in the file names its numbers, so each name is held against the count of another event, from the
+// facts.
+TEST(PublicEtl, TheGraphicsKernelsNumbersHaveTheRightNames) {
+  SKIP_WITHOUT_SHARED_FILES();
+  const TracePtr trace = OpenEtl("steamvr-gpu-win10.etl");
+  std::map<std::string, int> names;
+  std::set<std::string> undecoded;
+  EventCursor cursor(*trace, kAllTime);
+  for (const Event* event = cursor.Next(); event != nullptr; event = cursor.Next()) {
+    const bool is_counted = event->type->id == 105 || event->type->id == 22;
+    if (!is_counted && names[event->type->name]++ > 0) continue;
+    const Fields fields = DecodeEvent(*trace, *event);
+    if (is_counted) ++names[fields.back().meaning];
+    if (FindField(fields, "data") != nullptr || event->type->name.starts_with("Event "))
+      undecoded.insert(event->type->name);
+  }
+  const Facts gpu = FactsOf(SharedPath("traces/etl/steamvr-gpu-win10.etl"))["gpu"];
+  EXPECT_EQ(names[""], 0);
+  EXPECT_EQ(names["DxgkPresent"], gpu["present_184"]["value"]);
+  EXPECT_EQ(names["DxgkPresentMultiPlaneOverlay3"], gpu["present_multiplane_251"]["value"]);
+  EXPECT_EQ(names["NotifyVSync"], gpu["vsync_dpc"]["value"]);
+  for (const char* name : {"DdiPreemptCommand", "Success"})
+    EXPECT_EQ(names[name], gpu["dma_start_by_type"]["value"]["3"]) << name;
+  EXPECT_THAT(undecoded, ::testing::ElementsAre("ExtendedProfiler", "ExtendedProfiler/Start",
+                                                "ExtendedProfiler/Stop", "PartitionInfo"));
+}
+
 TEST(PublicEtl, EverySampleOfTheWindows7TraceButTheLastFewHasItsStack) {
   SKIP_WITHOUT_SHARED_FILES();
   const TracePtr trace = OpenEtl("powerpoint-cswitch-win7.etl");

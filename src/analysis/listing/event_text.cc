@@ -6,11 +6,15 @@ namespace stallscope::listing {
 namespace {
 
 // Event, and the field that says which function.
-constexpr std::pair<std::string_view, std::string_view> kProfileEvents[] = {{"Profiler/Start", "Function"},
-                                                                            {"Profiler/Stop", "Function"},
-                                                                            {"function", "ip"},
-                                                                            {"funcgraph_entry", "func"},
-                                                                            {"funcgraph_exit", "func"}};
+constexpr std::pair<std::string_view, std::string_view> kProfileEvents[] = {
+    {"Profiler/Start", "Function"},
+    {"Profiler/Stop", "Function"},
+    {"ExtendedProfiler/Start", "Function"},
+    {"ExtendedProfiler/Stop", "Function"},
+    {"ExtendedProfiler", "Function"},
+    {"function", "ip"},
+    {"funcgraph_entry", "func"},
+    {"funcgraph_exit", "func"}};
 
 std::string_view FunctionFieldOf(const EventType& type) {
   for (const auto& [event, field] : kProfileEvents) {

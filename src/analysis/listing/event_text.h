@@ -17,7 +17,7 @@ std::string FriendlyNameOf(const EventType& type);
 
 // A profile event marks the entry to a function, or the return from one.
 bool IsProfileEvent(const EventType& type);
-// Empty for any other event. One with no known name is "Function 4013".
+// Empty for any other event. One with no known name is "Function 4999".
 std::string FunctionOf(const EventType& type, const Fields& fields);
 // In a list: the type's name, after the function if there is one.
 std::string ListedNameOf(const EventIndex& index, uint32_t row);

@@ -155,9 +155,9 @@ TEST_F(MadeObjects, CallsNestOnTheirThreadAndAreNoZones) {
                                 call.range.start / kUs, call.range.end / kUs, call.depth,
                                 call.partial ? " partial" : ""));
   }
-  EXPECT_THAT(calls, ElementsAre("Function 9 1-1 depth 0 partial", "Function 4013 2-8 depth 0",
+  EXPECT_THAT(calls, ElementsAre("Function 9 1-1 depth 0 partial", "DpiDpcForIsr 2-8 depth 0",
                                  "Function 5 3-3 depth 1 partial", "Function 6 4-6 depth 1",
-                                 "Function 1 10-20 depth 0", "Function 1 11-21 depth 0"));
+                                 "DxgkCreateClose 10-20 depth 0", "DxgkCreateClose 11-21 depth 0"));
   EXPECT_TRUE(trace->zones.all.empty());
   const FunctionTotal most = TotalProfiledCalls(*trace, kAllTime).front();
   EXPECT_EQ(std::tuple(most.function, most.calls, most.total, most.longest),

@@ -57,9 +57,16 @@ constexpr BuiltinEvent kKernelProcessEvents[] = {
     {1, 3, "ProcessStart/Start", "ProcessID:u32 ProcessSequenceNumber:u64 CreateTime:time ParentProcessID:u32 "
         "ParentProcessSequenceNumber:u64 SessionID:u32 Flags:x32 ProcessTokenElevationType:u32 "
         "ProcessTokenIsElevated:u32 MandatoryLabel:sid ImageName:wstr"},
-    {2, 0, "ProcessStop/Stop", "ProcessID:u32"},
+    {2, 0, "ProcessStop/Stop", "ProcessID:u32 CreateTime:time ExitTime:time ExitCode:x32 TokenElevationType:u32 HandleCount:u32 "
+        "CommitCharge:u64 CommitPeak:u64 ImageName:str"},
+    {2, 1, "ProcessStop/Stop", "ProcessID:u32 CreateTime:time ExitTime:time ExitCode:x32 TokenElevationType:u32 HandleCount:u32 "
+        "CommitCharge:u64 CommitPeak:u64 CPUCycleCount:u64 ReadOperationCount:u32 WriteOperationCount:u32 "
+        "ReadTransferKiloBytes:u32 WriteTransferKiloBytes:u32 HardFaultCount:u32 ImageName:str"},
+    {2, 2, "ProcessStop/Stop", "ProcessID:u32 ProcessSequenceNumber:u64 CreateTime:time ExitTime:time ExitCode:x32 "
+        "TokenElevationType:u32 HandleCount:u32 CommitCharge:u64 CommitPeak:u64 CPUCycleCount:u64 ReadOperationCount:u32 "
+        "WriteOperationCount:u32 ReadTransferKiloBytes:u32 WriteTransferKiloBytes:u32 HardFaultCount:u32 ImageName:str"},
     {3, 0, "ThreadStart/Start", "ProcessID:u32 ThreadID:u32 StackBase:ptr StackLimit:ptr UserStackBase:ptr "
-        "UserStackLimit:ptr StartAddr:ptr Win32StartAddr:ptr TebBase:ptr"},
+        "UserStackLimit:ptr StartAddr:ptr Win32StartAddr:ptr TebBase:ptr SubProcessTag:u32 CycleTime:u64"},
     {4, 0, "ThreadStop/Stop", "=3"},
     {5, 0, "ImageLoad", "ImageBase:ptr ImageSize:ptr ProcessID:u32 ImageCheckSum:x32 TimeDateStamp:x32 DefaultBase:ptr ImageName:wstr"},
     {6, 0, "ImageUnload", "=5"},
@@ -120,6 +127,7 @@ constexpr std::pair<std::string_view, InType> kTypeNames[] = {
     {"u64", InType::kU64}, {"f32", InType::kFloat}, {"f64", InType::kDouble}, {"bool", InType::kBool32},
     {"bin", InType::kBinary}, {"guid", InType::kGuid}, {"ptr", InType::kPointer}, {"time", InType::kFileTime},
     {"sid", InType::kSid}, {"x32", InType::kHex32}, {"x64", InType::kHex64}, {"user", InType::kUserSid},
+    {"i16", InType::kI16}, {"size", InType::kSize}, {"ip4", InType::kIpV4}, {"ip6", InType::kIpV6}, {"port", InType::kPort},
 };
 // clang-format on
 
@@ -134,11 +142,13 @@ std::vector<Property> ParseFields(std::string_view fields) {
   std::string_view field;
   while (!fields.empty()) {
     std::tie(field, fields) = SplitOnce(fields, ' ');
-    const auto [name, declared] = SplitOnce(field, ':');
+    const auto [name, typed] = SplitOnce(field, ':');
+    const auto [declared, map] = SplitOnce(typed, '#');
     const std::string_view type = declared.substr(0, declared.find_first_of("[("));
     const auto* known = std::ranges::find(kTypeNames, type, [](const auto& entry) { return entry.first; });
     assert(known != std::end(kTypeNames));
     Property& property = properties.emplace_back(Property{std::string(name), known->second});
+    property.map = map;
     if (type.size() == declared.size()) continue;
     (declared.ends_with(']') ? property.count : property.length) =
         ExtentOf(declared.substr(type.size() + 1, declared.size() - type.size() - 2));
@@ -155,6 +165,18 @@ void AddProvider(const BuiltinProvider& provider, Schemas& schemas) {
       schemas.layouts[{provider.guid, event.id, source.first_version}] = {name, std::string(event.name),
                                                                           ParseFields(source.fields)};
     }
+  }
+}
+
+void AddNames(Guid provider, const BuiltinNames& run, Schemas& schemas) {
+  ValueMap& map = schemas.maps[{provider, std::string(run.map)}];
+  map.is_bit_flags = run.is_bit_flags;
+  std::string_view name;
+  std::string_view rest = run.names;
+  for (uint32_t number = run.first; !rest.empty(); ++number) {
+    std::tie(name, rest) = SplitOnce(rest, ' ');
+    if (name != "-")
+      map.names[run.is_bit_flags ? 1U << number : number] = std::string(run.prefix).append(name);
   }
 }
 
@@ -176,11 +198,18 @@ const Schemas& Builtins() {
         {kMultiWorker, "Multi-Worker", std::span(kMultiMainEvents).first(3)},
         {kMultiFrameRate, "Multi-FrameRate", kMultiFrameRateEvents},
         {kMultiInput, "Multi-Input", kMultiInputEvents},
+        {kDotNetRuntime, "Microsoft-Windows-DotNETRuntime", DotNetLayouts()},
+        {kDotNetRundown, "Microsoft-Windows-DotNETRuntimeRundown", {}},
+        {kDotNetPrivate, "Microsoft-Windows-DotNETRuntimePrivate", {}},
+        {kHttpService, "Microsoft-Windows-HttpService", HttpServiceLayouts()},
     };
     Schemas schemas;
     for (const KernelClass& known : kKernelClasses) schemas.provider_names.emplace(known.guid, known.name);
     for (const BuiltinProvider& provider : KernelLayouts()) AddProvider(provider, schemas);
     for (const BuiltinProvider& provider : providers) AddProvider(provider, schemas);
+    for (const auto& [provider, runs] : NamesOfNumbers()) {
+      for (const BuiltinNames& run : runs) AddNames(provider, run, schemas);
+    }
     return schemas;
   }();
   return builtins;
@@ -197,6 +226,11 @@ const Layout* FindBuiltinLayout(const Schemas::Key& key) {
   if (after == Builtins().layouts.begin()) return layout = nullptr;
   const auto& [found, its_layout] = *std::prev(after);
   return layout = found.provider == key.provider && found.id == key.id ? &its_layout : nullptr;
+}
+
+const ValueMap* FindBuiltinMap(Guid provider, const std::string& name) {
+  const auto found = Builtins().maps.find({provider, name});
+  return found == Builtins().maps.end() ? nullptr : &found->second;
 }
 
 std::string_view BuiltinProviderName(Guid provider) {

@@ -14,7 +14,8 @@ struct BuiltinEvent {
   uint16_t first_version;
   std::string_view name;
   // "Name:type" parted by spaces. "type[Field]", "type[3]" and "type[]" (to the end) are arrays;
-  // "bin(Field)" and "bin(176)" are blobs. Or "=ID": as that event, version for version.
+  // "bin(Field)" and "bin(176)" are blobs; "u32#Map" has names for its numbers. Or "=ID": as that event,
+  // version for version.
   std::string_view fields;
 };
 
@@ -24,7 +25,19 @@ struct BuiltinProvider {
   std::span<const BuiltinEvent> events;
 };
 
+// A run of a value map.
+struct BuiltinNames {
+  std::string_view map;
+  uint32_t first;  // A number, or for flags the place of a bit.
+  std::string_view prefix;
+  std::string_view names;  // Parted by spaces. "-" skips one.
+  bool is_bit_flags = false;
+};
+
 std::span<const BuiltinProvider> KernelLayouts();
 std::span<const BuiltinEvent> DxgKrnlLayouts();
+std::span<const BuiltinEvent> DotNetLayouts();
+std::span<const BuiltinEvent> HttpServiceLayouts();
+std::span<const std::pair<Guid, std::span<const BuiltinNames>>> NamesOfNumbers();
 
 }  // namespace stallscope::etl

@@ -4,10 +4,28 @@
 
 #include "base/text.h"
 #include "formats/etl/decode.h"
+#include "formats/etl/providers.h"
 #include "formats/etl/schema_sources.h"
 
 namespace stallscope::etl {
 namespace {
+
+constexpr uint16_t kDotNetStackWalk = 82;
+
+// EventSource's envelope around a piece of its manifest.
+const Layout& ManifestChunkLayout() {
+  using enum InType;
+  static const Layout layout{
+      .name = "ManifestData",
+      .properties = {{"Format", kU8},
+                     {"MajorVersion", kU8},
+                     {"MinorVersion", kU8},
+                     {"Magic", kU8},
+                     {"TotalChunks", kU16},
+                     {"ChunkNumber", kU16},
+                     {.name = "Text", .type = kText, .length = {Extent::From::kRest}}}};
+  return layout;
+}
 
 void AddStack(Bytes item, size_t pointer_size, Fields& fields) {
   if (item.empty()) return;
@@ -40,11 +58,16 @@ void Catalog::FinishLearning() {
   for (const auto& [key, chunk] : manifest_chunks_) manifests[{std::get<0>(key), std::get<1>(key)}] += chunk;
   for (const auto& [key, xml] : manifests) AddManifest(xml, schemas_);
   manifest_chunks_.clear();
+  // The runtime declares a stack of two frames, and logs them all.
+  const auto walk = schemas_.layouts.find({kDotNetRuntime, kDotNetStackWalk, 0});
+  if (walk != schemas_.layouts.end() && !walk->second.properties.empty())
+    walk->second.properties.back().count = {Extent::From::kRest};
 }
 
 const Layout* Catalog::SharedLayoutOf(const Record& record) const {
   const Schemas::Key key{record.provider, record.id, record.version};
   if (record.kind == Record::Kind::kEvent) {
+    if (record.id == kManifestId) return &ManifestChunkLayout();
     const auto embedded = schemas_.layouts.find(key);
     if (embedded != schemas_.layouts.end()) return &embedded->second;
   }
@@ -65,8 +88,6 @@ Catalog::Names Catalog::NamesOf(const Record& record) const {
   }
   if (const Bytes schema = record.Item(Record::kSchema); !schema.empty()) {
     names.event = ParseTraceLogging(schema).name;
-  } else if (record.kind == Record::Kind::kEvent && record.id == kManifestId) {
-    names.event = "ManifestData";
   } else if (const Layout* layout = SharedLayoutOf(record)) {
     names.event = layout->name;
   }

@@ -1,11 +1,12 @@
 #include "formats/etl/decode.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <optional>
 
 #include "base/text.h"
+#include "formats/etl/schema_sources.h"
 
 namespace stallscope::etl {
 namespace {
@@ -81,8 +82,10 @@ class PayloadDecoder {
     if (!value || !reader_.ok()) return std::nullopt;
     Field field{name, std::move(*value)};
     if (!property.map.empty()) {
-      const auto map = schemas_.maps.find({record_.provider, property.map});
-      if (map != schemas_.maps.end()) field.meaning = Meaning(map->second, field.Number());
+      const auto own = schemas_.maps.find({record_.provider, property.map});
+      const ValueMap* map =
+          own != schemas_.maps.end() ? &own->second : FindBuiltinMap(record_.provider, property.map);
+      if (map != nullptr) field.meaning = Meaning(*map, field.Number());
     }
     return field;
   }
@@ -115,6 +118,17 @@ class PayloadDecoder {
     if (reader_.U32() == 0) return {};
     reader_.Skip(2 * record_.pointer_size - 4);
     return ReadSid();
+  }
+
+  uint64_t ReadBigEndian16() {
+    const uint64_t high = reader_.U8();
+    return high << 8 | reader_.U8();
+  }
+
+  std::string ReadIpV6() {
+    std::array<uint64_t, 8> groups{};
+    for (uint64_t& group : groups) group = ReadBigEndian16();
+    return fmt::format("{:x}", fmt::join(groups, ":"));
   }
 
   std::string ReadSystemTime() {
@@ -163,6 +177,9 @@ class PayloadDecoder {
       case InType::kSystemTime: return ReadSystemTime();
       case InType::kSid: return ReadSid();
       case InType::kUserSid: return ReadUserSid();
+      case InType::kIpV4: return fmt::format("{}", fmt::join(reader_.Take(4), "."));
+      case InType::kIpV6: return ReadIpV6();
+      case InType::kPort: return ReadBigEndian16();
       case InType::kStruct: return ReadStruct(property);
       case InType::kNull: return std::string();
     }

@@ -45,6 +45,9 @@ enum class InType : uint16_t {
   kSize = 308,
   kUserSid = 310,  // A SID behind two pointers, as the kernel logs a process's user.
   kBool8 = 1000,   // Ours: TraceLogging says this with an out-type.
+  kIpV4 = 1001,    // Ours too. These three are in the network's byte order.
+  kIpV6 = 1002,
+  kPort = 1003,
 };
 
 // How many items an array has, or how long a text or blob is.

@@ -21,6 +21,7 @@ Layout ParseTraceLogging(Bytes schema);
 
 // The newest built-in layout that is not newer than `key`; null if there is none.
 const Layout* FindBuiltinLayout(const Schemas::Key& key);
+const ValueMap* FindBuiltinMap(Guid provider, const std::string& name);
 std::string_view BuiltinProviderName(Guid provider);
 
 // "Task/Opcode", without an opcode that says nothing.

@@ -2,22 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "formats/etl/schema_sources.h"
+
 #include <unordered_map>
 
 namespace stallscope::windows_import {
 namespace {
-
-// KWAIT_REASON.
-// clang-format off
-constexpr const char* kWaitReasonNames[] = {
-    "Executive", "FreePage", "PageIn", "PoolAllocation", "DelayExecution", "Suspended", "UserRequest",
-    "WrExecutive", "WrFreePage", "WrPageIn", "WrPoolAllocation", "WrDelayExecution", "WrSuspended",
-    "WrUserRequest", "WrEventPair", "WrQueue", "WrLpcReceive", "WrLpcReply", "WrVirtualMemory", "WrPageOut",
-    "WrRendezvous", "WrKeyedEvent", "WrTerminated", "WrProcessInSwap", "WrCpuRateControl", "WrCalloutStack",
-    "WrKernel", "WrResource", "WrPushLock", "WrMutex", "WrQuantumEnd", "WrDispatchInt", "WrPreempted",
-    "WrYieldExecution", "WrFastMutex", "WrGuardedMutex", "WrRundown", "WrAlertByThreadId", "WrDeferredPreempt",
-    "WrPhysicalFault", "WrIoRing", "WrMdlCache", "WrRcu"};
-// clang-format on
 
 constexpr uint8_t kWaitingState = 5;
 
@@ -33,8 +23,9 @@ uint8_t WaitReasonCountOf(uint32_t windows_build) {
 
 std::vector<WaitReason> WaitReasons() {
   std::vector<WaitReason> reasons;
-  for (const char* name : kWaitReasonNames)
-    reasons.push_back({name, std::string_view(name).ends_with("DelayExecution")});
+  for (const auto& [number, name] :
+       etl::FindBuiltinMap(etl::kGuidOfGroup[etl::kThreadGroup], "WaitReason")->names)
+    reasons.push_back({name, name.ends_with("DelayExecution")});
   while (reasons.size() <= UINT8_MAX) reasons.push_back({fmt::format("wait reason {}", reasons.size())});
   return reasons;
 }
