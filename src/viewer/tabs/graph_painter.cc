@@ -181,7 +181,7 @@ void GraphPainter::PaintBars(size_t lane, Canvas& canvas) const {
     for (size_t bin = 0; bin < graph_.bins; ++bin) {
       const double value = graph_.Of(lane, series)[bin];
       if (std::isnan(value)) continue;
-      const float top = box.bottom - std::ceil(room * static_cast<float>(value / highest));
+      const float top = box.bottom - std::max(2.0F, std::ceil(room * static_cast<float>(value / highest)));
       canvas.Add({BinBox(bin, top, box.bottom), series == 0 ? theme_.alert : kColors.front()});
     }
   }

@@ -17,11 +17,24 @@ namespace {
 
 constexpr const char* kSqlKey = "sql";
 constexpr size_t kMostRows = 100'000;
-constexpr const char* kExample =
-    "-- Who had the CPUs?\n"
-    "SELECT processes.name AS process, threads.name AS thread, threads.tid, sum(dur) / 1e6 AS ms\n"
-    "FROM sched JOIN threads USING (thread_id) LEFT JOIN processes USING (process_id)\n"
-    "GROUP BY thread_id ORDER BY ms DESC LIMIT 20";
+
+// One that gives rows for this trace.
+const char* ExampleFor(const Trace& trace) {
+  if (trace.FindMissing(Data::kSwitches) == nullptr) {
+    return "-- Who had the CPUs?\n"
+           "SELECT processes.name AS process, threads.name AS thread, threads.tid, sum(dur) / 1e6 AS ms\n"
+           "FROM sched JOIN threads USING (thread_id) LEFT JOIN processes USING (process_id)\n"
+           "GROUP BY thread_id ORDER BY ms DESC LIMIT 20";
+  }
+  if (!trace.gpu.jobs.empty()) {
+    return "-- Who had the GPU?\n"
+           "SELECT pid, queue, count(*) AS jobs, sum(end_ts - start_ts) / 1e6 AS ms\n"
+           "FROM gpu_jobs GROUP BY pid, queue ORDER BY ms DESC LIMIT 20";
+  }
+  return "-- What does the trace hold?\n"
+         "SELECT provider, name, count(*) AS events\n"
+         "FROM events GROUP BY provider, name ORDER BY 3 DESC LIMIT 20";
+}
 
 // The frames are those of the chart, once that is there. The window looks for symbols by itself.
 Status RunOnFramesShown(const std::shared_ptr<const Trace>& trace, const timeline::FrameChart* chart,
@@ -33,12 +46,14 @@ Status RunOnFramesShown(const std::shared_ptr<const Trace>& trace, const timelin
 }
 
 QString ListOfTables(const std::shared_ptr<const Trace>& trace) {
-  QString text = "Press Run, or Ctrl+Enter. Times are nanoseconds. The tables are:\n";
+  QString text = "<p>The tables. Times are nanoseconds.</p>";
   for (const SqlTable& table : MakeTablesWithAnswers(trace, {})) {
     QStringList columns;
     for (const std::string& column : table.columns)
       columns.append(QString::fromStdString(column).section(' ', 0, 0));
-    text += QString("\n%1:  %2").arg(QString::fromStdString(table.Heading()), columns.join(", "));
+    text +=
+        QString("<p><b>%1</b><br>%2</p>")
+            .arg(QString::fromStdString(table.Heading()).toHtmlEscaped(), columns.join(", ").toHtmlEscaped());
   }
   return text;
 }
@@ -85,18 +100,24 @@ struct SqlPane::Answer {
   Duration took = 0;
 };
 
-SqlPane::SqlPane(Workspace& workspace) : QSplitter(Qt::Vertical), workspace_(workspace) {
+SqlPane::SqlPane(Workspace& workspace) : workspace_(workspace) {
   setObjectName("sql");
   rows_->setObjectName("sql_rows");
   rows_->on_selected = [this] { HighlightSelection(); };
   rows_->on_escape = [this] { rows_->clearSelection(); };
   connect(rows_, &QWidget::customContextMenuRequested, this, &SqlPane::ShowMenu);
-  addWidget(MakeEditor());
-  addWidget(rows_);
-  setHandleWidth(1);
-  setChildrenCollapsible(false);
-  setStretchFactor(1, 1);
-  setSizes({128, 272});
+  tables_->setObjectName("sql_tables");
+  auto* query = new QSplitter(Qt::Vertical);
+  query->addWidget(MakeEditor());
+  query->addWidget(rows_);
+  query->setStretchFactor(1, 1);
+  query->setSizes({128, 272});
+  query->setChildrenCollapsible(false);
+  addWidget(query);
+  addWidget(tables_);
+  setStretchFactor(0, 1);
+  setSizes({1000, 280});
+  for (QSplitter* splitter : {query, static_cast<QSplitter*>(this)}) splitter->setHandleWidth(1);
   setFocusProxy(editor_);
   workspace.Listen(this, Workspace::kTrace, [this](unsigned) { Reset(); });
 }
@@ -109,7 +130,8 @@ QWidget* SqlPane::MakeEditor() {
   editor_->setTabChangesFocus(true);
   connect(editor_, &QPlainTextEdit::textChanged, this, [this] {
     const QString text = editor_->toPlainText();
-    workspace_.sidecar().Set(kSqlKey, text == kExample ? QJsonValue() : text);
+    const bool is_example = workspace_.view() != nullptr && text == ExampleFor(*workspace_.trace());
+    workspace_.sidecar().Set(kSqlKey, is_example ? QJsonValue() : text);
   });
   for (const char* keys : {"Ctrl+Return", "Ctrl+Enter"})
     connect(new QShortcut(QKeySequence(keys), editor_), &QShortcut::activated, this, &SqlPane::Run);
@@ -144,11 +166,12 @@ QWidget* SqlPane::MakeEditor() {
 void SqlPane::Reset() {
   const QSignalBlocker not_the_users_edit(editor_);
   const std::shared_ptr<const Trace> trace = workspace_.trace();
-  editor_->setPlainText(trace ? workspace_.sidecar().Get(kSqlKey).toString(kExample) : QString());
+  editor_->setPlainText(trace ? workspace_.sidecar().Get(kSqlKey).toString(ExampleFor(*trace)) : QString());
   answered_.clear();
   spans_.clear();
   rows_->Show({}, 0, {});
-  rows_->SetMessage(trace ? ListOfTables(trace) : QString());
+  rows_->SetMessage(trace ? "Press Run, or Ctrl+Enter." : "");
+  tables_->setHtml(trace ? ListOfTables(trace) : QString());
   Finish({}, false);
 }
 
@@ -164,7 +187,7 @@ void SqlPane::Run() {
   if (workspace_.view() == nullptr) return;
   answered_.clear();
   rows_->Show({}, 0, {});
-  rows_->SetMessage(ListOfTables(workspace_.trace()));
+  rows_->SetMessage({});
   Finish("Running…", false);
   cancel_->setEnabled(true);
   const auto work = [this, trace = workspace_.trace(), chart = workspace_.view()->chart(),

@@ -5,6 +5,7 @@
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSplitter>
+#include <QTextBrowser>
 
 #include "viewer/tabs/lines_view.h"
 #include "viewer/workspace/workspace.h"
@@ -34,6 +35,7 @@ class SqlPane : public QSplitter {
   QPushButton* export_ = new QPushButton("Export…");
   QLabel* status_ = new QLabel;
   LinesView* rows_ = new LinesView;
+  QTextBrowser* tables_ = new QTextBrowser;
   std::string answered_;                         // The statements whose rows are shown.
   std::vector<std::optional<TimeRange>> spans_;  // Beside the rows.
   BackgroundJob running_;
