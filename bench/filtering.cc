@@ -93,7 +93,13 @@ void MeasureRegrouping(const std::shared_ptr<const Trace>& trace) {
 
 }  // namespace
 
-void MeasureFirstRows(const std::shared_ptr<const Trace>& trace) {
+void MeasureFirstRows(const std::shared_ptr<const Trace>& trace, double load_ms) {
+  const TimeRange whole = trace->info.range;
+  const double at_once = MillisecondsOf(
+      [&] { listing::IndexFirstEvents(trace, {whole.start + whole.length() / 2, whole.end}); });
+  Row("Event Listing: first rows, before the index", at_once, "ms",
+      fmt::format("{:.3f} of the load; at most 0.1: {}", at_once / load_ms,
+                  Verdict(at_once <= load_ms / 10)));
   std::shared_ptr<const listing::EventIndex> index;
   Row("Event Listing: indexing, once", MillisecondsOf([&] { index = listing::BuildEventIndex(trace); }),
       "ms");

@@ -134,11 +134,12 @@ void MeasureScale(const std::filesystem::path& folder, uint64_t events) {
                     Verdict(time <= 12 * small_time && bytes <= 12 * small_bytes)));
   }
   for (const char* extension : {".dat", ".etl"}) MeasureWindow(stem + extension);
-  const LoadResult trace = LoadTrace({stem + ".dat"});
+  LoadResult trace = Error{};
+  const double load_ms = MillisecondsOf([&] { trace = LoadTrace({stem + ".dat"}); });
   if (!trace) throw std::runtime_error(trace.error().message);
   MeasureDrawing(*trace, 8);
   MeasurePaths(**trace);
-  MeasureFirstRows(*trace);
+  MeasureFirstRows(*trace, load_ms);
 }
 
 }  // namespace stallscope::bench

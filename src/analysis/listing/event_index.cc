@@ -76,8 +76,8 @@ std::vector<TimeRange> CutIntoSlices(const Trace& trace) {
   return slices;
 }
 
-// `goes_on` is told of each so many events.
-constexpr uint32_t kEventsPerReport = 1 << 15;
+// `goes_on` is asked after each so many events.
+constexpr uint32_t kEventsPerReport = 1 << 13;
 
 void ReadSlice(const Trace& trace, TimeRange range, const std::function<bool()>& goes_on, Slice& slice) {
   EventCursor cursor(trace, range);
@@ -93,7 +93,7 @@ void ReadSlice(const Trace& trace, TimeRange range, const std::function<bool()>&
     slice.times.push_back(event->ts);
     slice.row_tags.push_back(vocabulary.NumberOf(tag));
     slice.places.push_back({event->block, event->offset, event->size});
-    if (slice.times.size() % kEventsPerReport == 0 && !goes_on()) return;
+    if (slice.times.size() % kEventsPerReport == 0 && !goes_on()) break;
   }
   slice.functions = std::move(vocabulary.functions);
   slice.tags = std::move(vocabulary.tags);
@@ -143,6 +143,15 @@ void CountKinds(EventIndex& index) {
     kind.last_row = row;
     kind.bytes += index.places[row].size;
   }
+}
+
+std::shared_ptr<EventIndex> MakeIndex(std::shared_ptr<const Trace> trace, std::vector<Slice>& slices) {
+  auto index = std::make_shared<EventIndex>();
+  index->trace = std::move(trace);
+  Join(slices, *index);
+  CountKinds(*index);
+  index->field_cache = std::make_shared<FieldCache>(index->size());
+  return index;
 }
 
 bool AgreesWith(const EventTag& tag, const EventKey& key) {
@@ -204,12 +213,14 @@ std::shared_ptr<const EventIndex> BuildEventIndex(std::shared_ptr<const Trace> t
     ReadSlice(*trace, ranges[number], [&] { return report(kEventsPerReport); }, slices[number]);
     report(slices[number].times.size() % kEventsPerReport);
   });
-  if (cancelled) return nullptr;
-  auto index = std::make_shared<EventIndex>();
-  index->trace = std::move(trace);
-  Join(slices, *index);
-  CountKinds(*index);
-  index->field_cache = std::make_shared<FieldCache>(index->size());
+  return cancelled ? nullptr : MakeIndex(std::move(trace), slices);
+}
+
+std::shared_ptr<const EventIndex> IndexFirstEvents(std::shared_ptr<const Trace> trace, TimeRange range) {
+  std::vector<Slice> slices(1);
+  ReadSlice(*trace, range, [] { return false; }, slices.front());
+  const std::shared_ptr<EventIndex> index = MakeIndex(std::move(trace), slices);
+  index->is_whole = false;
   return index;
 }
 

@@ -67,6 +67,8 @@ struct EventIndex {
   Column<Place> places;
   std::shared_ptr<FieldCache> field_cache;  // The one part that changes. It has locks of its own.
 
+  bool is_whole = true;  // False for that of IndexFirstEvents.
+
   uint32_t size() const { return static_cast<uint32_t>(times.size()); }
   uint32_t CountBefore(Time ts) const;
   const EventTag& TagOf(uint32_t row) const { return tags[row_tags[row]]; }
@@ -82,5 +84,9 @@ struct EventIndex {
 // Null if it was cancelled.
 std::shared_ptr<const EventIndex> BuildEventIndex(std::shared_ptr<const Trace> trace,
                                                   const Progress& progress = {});
+
+// Something to list while that is built: the first few thousand events of a range. It reads only their
+// blocks. They lie in the whole index in the same order, with none between them.
+std::shared_ptr<const EventIndex> IndexFirstEvents(std::shared_ptr<const Trace> trace, TimeRange range);
 
 }  // namespace stallscope::listing

@@ -146,6 +146,24 @@ TEST(EventFilter, FindsTheRowsOfSeveralChunksWithAndWithoutKeptValues) {
   EXPECT_EQ(FilterEvents(*index, {}, stop), std::nullopt);
 }
 
+TEST(EventIndex, TheFirstEventsOfARangeAreAStretchOfTheWhole) {
+  constexpr uint32_t kEvents = 12'000;
+  builders::EtlWriter writer;
+  for (uint32_t number = 0; number < kEvents; ++number)  // Two at a time.
+    writer.Event({kMs + number / 2 * kUs, 0, 8, 4}, {.provider = builders::kDxgKrnlGuid, .id = 103},
+                 ByteWriter().U32(number));
+  const TracePtr trace = Import(writer.Finish());
+  const auto whole = BuildEventIndex(trace);
+  const auto first = IndexFirstEvents(trace, {kMs + 100 * kUs, kMaxTime});
+  ASSERT_GT(first->size(), 1000);
+  ASSERT_LT(first->size(), kEvents - 200);
+  for (const uint32_t row : {0U, 1U, first->size() - 1}) {
+    EXPECT_EQ(first->Decode(row).at(0).Number(), 200 + row);
+    EXPECT_EQ(whole->Find(first->KeyOf(row)), 1 + 200 + row);  // The file's header comes first.
+  }
+  EXPECT_EQ(IndexFirstEvents(trace, {kMs, kMs + 5 * kUs})->size(), 10);
+}
+
 TEST(EventIndex, TellsFunctionsAndEventsOfOneTimeApart) {
   builders::EtlWriter writer;
   for (const uint32_t function : {4013, 7, 4013}) {
@@ -154,7 +172,8 @@ TEST(EventIndex, TellsFunctionsAndEventsOfOneTimeApart) {
                    ByteWriter().U32(function));
   }
   const auto index = BuildEventIndex(Import(writer.Finish()));
-  EXPECT_EQ(ListedNameOf(*index, 1), "Function 4013 (Profiler/Start)");
+  EXPECT_EQ(ListedNameOf(*index, 1), "DpiDpcForIsr (Profiler/Start)");
+  EXPECT_EQ(ListedNameOf(*index, 3), "Function 7 (Profiler/Start)");
   EXPECT_THAT(Rows(*index, {.pid = 4, .tid = 8, .hidden = {BagNameOf(*index, index->TagOf(1))}}),
               ElementsAre(3, 4));
   for (uint32_t row = 0; row < index->size(); ++row) {
@@ -313,9 +332,9 @@ TEST(Commands, HideAFunctionAndListLateFrames) {
     writer.Event({kMs, 0, 8, 4}, {.provider = builders::kDxgKrnlGuid, .id = 105}, ByteWriter().U32(function));
   const ProgramRun events =
       RunProgram({BuiltPath("stallscope"), "events", scratch.Write("calls", writer.Finish()), "--hide",
-                  "function 4013", "--json"});
+                  "dpidpcforisr", "--json"});
   EXPECT_THAT(events.out, ::testing::AllOf(HasSubstr(R"("function":"Function 7")"),
-                                           ::testing::Not(HasSubstr("Function 4013"))));
+                                           ::testing::Not(HasSubstr("DpiDpcForIsr"))));
 
   builders::FrameLoop loop{.extra_cpu = {{20, 15 * kMs}}};
   const std::string game = scratch.Write("game", loop.Play().ToEtl({}));

@@ -20,7 +20,6 @@ using listing::RowSet;
 std::string TextIn(const QLineEdit& edit) { return edit.text().trimmed().toStdString(); }
 
 QString WhyNoneMatch(const listing::EventIndex& index, const EventFilter& filter) {
-  if (filter.kinds->empty()) return "Choose event types in the GUID List. Hold Ctrl or Shift for several.";
   const auto has_pid = [](const listing::EventTag& tag) { return tag.pid > 0; };
   if (filter.pid && std::ranges::none_of(index.tags, has_pid))
     return "This trace does not say which process a thread belongs to. Filter by thread instead.";
@@ -28,8 +27,9 @@ QString WhyNoneMatch(const listing::EventIndex& index, const EventFilter& filter
   if (filter.pid || filter.tid) others << "the process and thread filter";
   if (!filter.hidden.empty()) others << "the filter bag";
   if (!filter.conditions.empty()) others << "the advanced filters";
-  if (others.isEmpty()) return "No event of these types lies between the two times. Try All Times.";
-  return "No event of these types between the two times passes " + others.join(" and ") + ".";
+  const QString none = filter.kinds ? "No event of these types" : "No event";
+  if (others.isEmpty()) return none + " lies between the two times. Try All Times.";
+  return none + " between the two times passes " + others.join(" and ") + ".";
 }
 
 }  // namespace
@@ -85,8 +85,8 @@ void EventListing::keyPressEvent(QKeyEvent* event) {
 void EventListing::Start() {
   if (workspace_.view() == nullptr) return;
   if (!std::exchange(has_opened_, true)) SetTimes(workspace_.view()->range());
-  if (index_ || std::exchange(is_indexing_, true)) return;
-  events_->SetEmptyText("Reading the events…");
+  if (has_whole_index() || std::exchange(is_indexing_, true)) return;
+  Refresh(true);
   const auto work = [this, trace = workspace_.trace()](const BackgroundJob::Handle& job) {
     const auto index = listing::BuildEventIndex(trace, [&](double share) { return job.Report(share); });
     if (index) job.Post([=, this] { OnIndexed(index); });
@@ -95,12 +95,23 @@ void EventListing::Start() {
     is_indexing_ = false;
     to_locate_.reset();
     events_->SetEmptyText("Reading the events was stopped. Press Update to start again.");
+    search_ = Search::kStopped;
+    ShowCount();
   });
 }
 
 void EventListing::OnIndexed(std::shared_ptr<const listing::EventIndex> index) {
+  // The rows that are shown already stay where they are, under their numbers in the whole index.
+  if (rows_ && !rows_->empty()) {
+    const uint32_t before = index->CountBefore(index_->times[0]);
+    std::vector<uint32_t> rows = *rows_;
+    for (uint32_t& row : rows) row += before;
+    rows_ = std::make_shared<const std::vector<uint32_t>>(std::move(rows));
+  }
   index_ = std::move(index);
   is_indexing_ = false;
+  data_->ShowNothing({});
+  OnEventsSelected();
   for (const listing::EventKind& kind : index_->kinds) {
     const EventType& type = *kind.type;
     auto* item = new QListWidgetItem(
@@ -112,8 +123,21 @@ void EventListing::OnIndexed(std::shared_ptr<const listing::EventIndex> index) {
   }
   NarrowGuids();
   export_->setEnabled(true);
-  Refresh();
+  Refresh(true);
   if (const std::optional<Event> event = std::exchange(to_locate_, std::nullopt)) Locate(*event);
+}
+
+void EventListing::ShowFirstEvents(const EventFilter& filter) {
+  const auto work = [this, trace = workspace_.trace(), filter](const BackgroundJob::Handle& job) {
+    const auto index = listing::IndexFirstEvents(trace, filter.range);
+    std::vector<uint32_t> found = FilterEvents(*index, filter).value_or(std::vector<uint32_t>());
+    job.Post([this, index, rows = std::make_shared<const std::vector<uint32_t>>(std::move(found))] {
+      index_ = index;
+      ShowRows(rows, {}, "Reading the events…", is_indexing_ ? Search::kShowingSome : Search::kStopped);
+    });
+  };
+  search_ = Search::kBegun;
+  workspace_.Run(filtering_, "Reading the events", work, this);
 }
 
 // What is selected stays in sight, since it decides what is listed.
@@ -143,17 +167,19 @@ void EventListing::ResetControls() {
 }
 
 Result<EventFilter> EventListing::ReadFilter() const {
-  EventFilter filter{.kinds = std::vector<uint32_t>(), .hidden = bag_};
+  EventFilter filter{.hidden = bag_};
+  std::vector<uint32_t> kinds;
   for (const QModelIndex& chosen : guids_->selectionModel()->selectedIndexes())
-    filter.kinds->push_back(static_cast<uint32_t>(chosen.row()));
-  std::ranges::sort(*filter.kinds);
+    kinds.push_back(static_cast<uint32_t>(chosen.row()));
+  std::ranges::sort(kinds);
+  if (!kinds.empty()) filter.kinds = std::move(kinds);
   const std::optional<Duration> start = ParseDuration(TextIn(*start_));
   const std::optional<Duration> end = ParseDuration(TextIn(*end_));
   if (!start || !end)
     return Error{
         fmt::format("{} Time needs a number and a unit, as in 1.5 s or 20 ms.", start ? "End" : "Start")};
   if (*end < *start) return Error{"End Time is before Start Time."};
-  const Time origin = index_->trace->info.origin();
+  const Time origin = workspace_.trace()->info.origin();
   filter.range = {origin + *start, origin + *end + 1};
   for (const auto& [edit, id] : {std::pair(pid_, &filter.pid), std::pair(tid_, &filter.tid)}) {
     *id = ParseNumber<int32_t>(TextIn(*edit));
@@ -168,7 +194,7 @@ Result<EventFilter> EventListing::ReadFilter() const {
 }
 
 void EventListing::Refresh(bool anyway, std::optional<uint32_t> wanted_row) {
-  if (!index_ || is_setting_controls_) return;
+  if (!has_opened_ || is_setting_controls_) return;
   const auto give_up = [this](const QString& why) {
     filtering_.Cancel();
     applied_.reset();
@@ -177,9 +203,11 @@ void EventListing::Refresh(bool anyway, std::optional<uint32_t> wanted_row) {
   const Result<EventFilter> filter = ReadFilter();
   if (!filter) return give_up(OneLine(filter.error().message));
   if (applied_ == *filter && !anyway) return;
-  applied_ = *filter;
+  const bool goes_on =
+      std::exchange(applied_, *filter) == *filter && search_ == Search::kShowingSome && !wanted_row;
+  if (!has_whole_index()) return ShowFirstEvents(*filter);
   OfferFields();
-  search_ = Search::kBegun;
+  if (!goes_on) search_ = Search::kBegun;
   ShowCount();
   const Rows before = wanted_row ? std::make_shared<const std::vector<uint32_t>>(1, *wanted_row) : rows_;
   const auto work = [this, index = index_, filter = *filter, before,
@@ -207,7 +235,9 @@ void EventListing::Refresh(bool anyway, std::optional<uint32_t> wanted_row) {
 
 void EventListing::ShowRows(Rows rows, RowSet selection, const QString& why_empty, Search search) {
   // Rows that were shown early keep their places, and what the user has selected among them.
-  const bool goes_on = std::exchange(search_, search) == Search::kShowingSome && rows != nullptr;
+  const bool goes_on = search_ == Search::kShowingSome && rows != nullptr;
+  if (goes_on && search == Search::kShowingSome && rows->size() < events_->count()) return;
+  search_ = search;
   rows_ = std::move(rows);
   const auto count = static_cast<uint32_t>(rows_ ? rows_->size() : 0);
   events_->SetEmptyText(why_empty);
@@ -233,8 +263,9 @@ void EventListing::OfferFields() {
   constexpr size_t kMostKinds = 300;
   if (!advanced_->isChecked()) return;
   QStringList names;
-  for (size_t i = 0; i < std::min(applied_->kinds->size(), kMostKinds); ++i) {
-    const listing::EventKind& kind = index_->kinds[(*applied_->kinds)[i]];
+  const std::optional<std::vector<uint32_t>>& chosen = applied_->kinds;
+  for (size_t i = 0; i < std::min(chosen ? chosen->size() : index_->kinds.size(), kMostKinds); ++i) {
+    const listing::EventKind& kind = index_->kinds[chosen ? (*chosen)[i] : i];
     for (const uint32_t row : {kind.first_row, kind.last_row}) {
       for (const std::string& name : listing::FieldNamesOf(index_->Decode(row))) names << OneLine(name);
     }
@@ -245,7 +276,7 @@ void EventListing::OfferFields() {
 }
 
 void EventListing::Locate(const Event& event) {
-  if (!index_) {
+  if (!has_whole_index()) {
     to_locate_ = event;
     return Start();
   }

@@ -1,5 +1,5 @@
 // GPUView's Event Listing: the trace's raw events by type, time, thread and field. The index behind it is
-// built when the window first opens.
+// built when it first opens, and until then it lists the first events from its Start Time.
 #pragma once
 
 #include <QLabel>
@@ -50,6 +50,8 @@ class EventListing : public QWidget {
   void OnNewTrace();
   void Start();
   void OnIndexed(std::shared_ptr<const listing::EventIndex> index);
+  void ShowFirstEvents(const listing::EventFilter& filter);
+  bool has_whole_index() const { return index_ && index_->is_whole; }
   void NarrowGuids();
   void SetTimes(TimeRange range);
   void ResetControls();
@@ -85,7 +87,7 @@ class EventListing : public QWidget {
   std::optional<listing::EventFilter> applied_;  // What gave, or is about to give, `rows_`.
   Search search_ = Search::kDone;
   std::set<std::string> bag_;
-  std::optional<Event> to_locate_;  // Once there is an index.
+  std::optional<Event> to_locate_;  // Once the index is whole.
   bool has_opened_ = false;         // With this trace.
   bool is_indexing_ = false;
   bool is_setting_controls_ = false;

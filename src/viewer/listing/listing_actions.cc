@@ -66,7 +66,7 @@ void EventListing::OnEventsSelected() {
 
 void EventListing::OnMarksSelected() {
   DrawMarks();
-  if (marks_->selection().empty() || !index_) return;
+  if (marks_->selection().empty() || !has_whole_index()) return;
   const std::optional<uint32_t> row = index_->Find(marked_.all()[marks_->selection().front()].key);
   if (row) return data_->Show(*index_, *row);
   data_->ShowNothing(

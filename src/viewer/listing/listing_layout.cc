@@ -183,6 +183,7 @@ QWidget* EventListing::MakeEventPane() {
 
 QWidget* EventListing::MakeGuidPane() {
   guids_->setObjectName("guid list");
+  guids_->setToolTip("Choose the types to list. Hold Ctrl or Shift for several.");
   guids_->setSelectionMode(QAbstractItemView::ExtendedSelection);
   guids_->setUniformItemSizes(true);
   guids_->setSpacing(1);

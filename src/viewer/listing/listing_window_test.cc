@@ -118,7 +118,10 @@ TEST_F(EventListingSeed, ListsTypesByTimeAndThread) {
   Zoom(kSecond, 1100 * kMs);
   OpenListing();
   EXPECT_EQ(TextIn("Start Time") + " to " + TextIn("End Time"), "1.000000000 s to 1.100000000 s");
-  EXPECT_THAT(WhyEmpty(), HasSubstr("GUID List"));
+  const uint32_t in_view = Events().count();  // Of all types, until some are chosen.
+  ASSERT_GT(in_view, 1000);
+  EXPECT_NEAR(TimeOf(0) - View().range().start, 0, kMs);
+  EXPECT_NEAR(View().range().end - TimeOf(in_view - 1), 0, kMs);
   ClickGuid("DxgKrnl - VSyncDPC (438)");
   EXPECT_NEAR(Events().count(), 14.4 + 6, 1.5);  // A tenth of a second at 144 Hz and at 60 Hz.
   Press("All Times");
@@ -135,7 +138,7 @@ TEST_F(EventListingSeed, ListsTypesByTimeAndThread) {
   EXPECT_THAT(WhyEmpty(), HasSubstr("takes numbers"));
 
   Press("Reset");
-  EXPECT_THAT(WhyEmpty(), HasSubstr("GUID List"));
+  EXPECT_EQ(Events().count(), in_view);
   EXPECT_EQ(TextIn("Start Time") + TextIn("process id") + TextIn("thread id"), "1.000000000 s");
   Zoom(200 * kMs, 300 * kMs);
   Press("Selection Time");
@@ -161,6 +164,22 @@ TEST_F(EventListingSeed, ListsTypesByTimeAndThread) {
   Press("Select All events");
   EXPECT_THAT(Lines(Kind::kSelected), SizeIs(211'035));
   EXPECT_LT(timeline::Paint(View()).layers.back().rects.size(), 3 * View().width());
+}
+
+TEST_F(EventListingSeed, ListsTheFirstEventsBeforeAllAreRead) {
+  OpenShared(kSteamVr);
+  Zoom(kSecond, 2 * kSecond);
+  QTest::keyClick(&window->timeline(), Qt::Key_E, Qt::ControlModifier);
+  ASSERT_TRUE(QTest::qWaitFor([&] { return Events().count() > 0; }, 60'000));
+  const std::vector<std::string> third = Events().Cells(2);
+  const Time selected = TimeOf(2);
+  EXPECT_NEAR(selected, View().range().start, kMs);
+  Events().Select({2, 3});
+  Settle();
+  EXPECT_GT(Events().count(), 50'000);
+  EXPECT_EQ(Events().Cells(2), third);
+  EXPECT_THAT(Lines(Kind::kSelected), ElementsAre(selected));
+  EXPECT_EQ(Datum("Event").text(1).toStdString(), third[1]);
 }
 
 TEST_F(EventListingSeed, SelectsZoomsAndMarks) {
@@ -230,10 +249,11 @@ TEST_F(EventListingSeed, FiltersFunctionsAndFieldsAndLocates) {
   ClickGuid("DxgKrnl - Profiler/Start (33,292)");
   const std::vector<std::string> first = Events().Cells(0);
   ASSERT_THAT(first[3], StartsWith("Function="));
-  const std::string number = first[3].substr(first[3].find('=') + 1);
-  EXPECT_EQ(first[1], "Function " + number + " (Profiler/Start)");
+  const std::string name = first[1].substr(0, first[1].find(' '));
+  EXPECT_EQ(first[1], name + " (Profiler/Start)");
+  EXPECT_THAT(first[3], HasSubstr(" (" + name + ")"));
   Press("Toggle Advanced Filters");
-  SetCondition(0, "Function", "=", number.c_str());
+  SetCondition(0, "Function", "=", name.c_str());
   const uint32_t calls = Events().count();
   EXPECT_GT(calls, 0);
   Press("Toggle Advanced Filters");
