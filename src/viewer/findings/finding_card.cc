@@ -38,6 +38,7 @@ FindingCard::FindingCard(size_t rank, const Summary::Card& card, Duration deares
   row->setSpacing(2);
   position_->setWordWrap(false);
   row->addWidget(position_);
+  row->addSpacing(4);
   const size_t count = card.occurrences.size();
   for (const bool is_next : {false, true}) {
     auto* button = new QToolButton;
@@ -80,7 +81,7 @@ void FindingCard::Mark(std::optional<size_t> step) {
   if (!step) return;
   step_ = *step;
   const size_t count = card_.occurrences.size();
-  const std::string place = count == 1 ? "" : fmt::format(" · {} of {} ", step_ + 1, FormatCount(count));
+  const std::string place = count == 1 ? "" : fmt::format(" · {} of {}", step_ + 1, FormatCount(count));
   position_->setText(QString::fromStdString(Printable(card_.occurrences[step_].name) + place));
 }
 

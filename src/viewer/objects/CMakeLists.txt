@@ -1,5 +1,5 @@
 target_sources(stallscope_viewer PRIVATE
-  details_view.cc find_dialog.cc goto_dialog.cc module_window.cc object_models.cc object_viewer.cc
+  details_view.cc goto_dialog.cc module_window.cc object_models.cc object_viewer.cc
   part.cc table_widgets.cc)
 
 stallscope_test(objects_window SOURCES objects_window_test.cc LINK stallscope::window_test)

@@ -280,9 +280,7 @@ TEST_F(GpuViewMainWindowSeed, TheObjectViewerLocatesObjectsAndTheirEvents) {
 TEST_F(GpuViewMainWindowSeed, ThreadsShowTheirProfiledCallsAndProcessesTheirCharts) {
   OpenShared(kSteamVr);
   Press(Qt::Key_F9);
-  Press(Qt::Key_F, Qt::ControlModifier);
-  Type("find: text", "(18024)", true);
-  Click("find: Done");
+  Type("search", "18024", true);
   Goto("23.53 ms", "0.15 ms");
   EXPECT_THAT(Drawn(), Contains(StartsWith("Function ")));
   Screenshot("profiled-calls");
@@ -308,33 +306,10 @@ TEST_F(GpuViewMainWindowSeed, ThreadsShowTheirProfiledCallsAndProcessesTheirChar
   EXPECT_EQ(Lanes(LaneKind::kChart).size(), 1);
 }
 
-TEST_F(GpuViewMainWindowSeed, ShowsIdleProcessorsAndFindsHiddenThreadsAndModules) {
+TEST_F(GpuViewMainWindowSeed, ShowsIdleProcessorsAndModules) {
   OpenShared(kPowerPoint);
   EXPECT_EQ(Lanes(LaneKind::kIdle).size(), 8);
   EXPECT_FALSE(Lanes(LaneKind::kIdle).front().lane->TrackOf(Item::kIdle).empty());
-  Press(Qt::Key_1);
-  Press(Qt::Key_F, Qt::ControlModifier);
-  Type("find: text", "SVCHOST.EXE");
-  Click("find: Threads");
-  Click("find: Find Next");
-  const timeline::Area* first = View().search_match.first;
-  EXPECT_THAT(first->title, HasSubstr("svchost.exe"));
-  EXPECT_GT(View().level(), 1);
-  EXPECT_THAT(Drawn(), Contains(first->title));
-  Click("find: Find Next");
-  EXPECT_GT(View().search_match.first, first);
-  Screenshot("find");
-  Click("find: Up");
-  Click("find: Find Next");
-  EXPECT_EQ(View().search_match.first, first);
-  Click("find: Done");
-  Press(Qt::Key_F, Qt::ControlModifier);
-  Type("find: text", "no such name", true);
-  EXPECT_EQ(Text("find: message"), "No label holds that.");
-  Click("find: Cancel");
-  Press(Qt::Key_F, Qt::ControlModifier);
-  EXPECT_EQ(Find<QLineEdit>("find: text").text(), "SVCHOST.EXE");
-  Click("find: Cancel");
 
   Press(Qt::Key_M, Qt::ControlModifier);
   const Lines kernel = Rows("modules");

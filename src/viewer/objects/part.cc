@@ -54,7 +54,6 @@ void AddObjectWindows(Workspace& workspace) {
   workspace.open_object = AddObjectViewer(workspace);
   AddModuleInfo(workspace);
   AddGoto(workspace);
-  AddFind(workspace);
   AddChartCommand(workspace, ChartKind::kPresent, "&Present Charts", "Ctrl+F6");
   AddChartCommand(workspace, ChartKind::kMemory, "&Memory Charts", "Ctrl+F7");
   AddChartCommand(workspace, ChartKind::kReference, "&Reference Charts", "Ctrl+F8");

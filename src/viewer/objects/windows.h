@@ -12,7 +12,6 @@ using ObjectOpener = std::function<void(ObjectRef)>;
 ObjectOpener AddObjectViewer(Workspace& workspace);
 void AddModuleInfo(Workspace& workspace);
 void AddGoto(Workspace& workspace);
-void AddFind(Workspace& workspace);
 
 // Selects a packet, job or flip in the timeline, or says why it cannot.
 void ShowInTimeline(Workspace& workspace, ObjectRef ref);

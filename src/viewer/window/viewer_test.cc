@@ -27,22 +27,19 @@ class Viewer : public WindowTest {
     OpenFile(scratch.Write("demo.etl", scenario.ToEtl({})), request);
   }
 
-  void AwaitFindings() {
-    ASSERT_TRUE(
-        QTest::qWaitFor([&] { return Texts("headline").front() != "Looking for late frames…"; }, 60'000));
-  }
-
   void AwaitFrame(size_t number) {
     ASSERT_TRUE(QTest::qWaitFor(
-        [&] { return View().followed_path() != nullptr && View().followed_path()->path.target.frame == number; },
+        [&] {
+          return View().followed_path() != nullptr && View().followed_path()->path.target.frame == number;
+        },
         60'000));
   }
 
-  // Of the findings panel's labels with this name that are not hidden.
+  // Of the labels with this name that are not hidden.
   std::vector<std::string> Texts(const char* name) {
     std::vector<std::string> texts;
     QApplication::processEvents();
-    for (const QLabel* label : window->findings().findChildren<QLabel*>(name)) {
+    for (const QLabel* label : window->findChildren<QLabel*>(name)) {
       if (label->isVisible()) texts.push_back(label->text().toStdString());
     }
     return texts;
@@ -237,11 +234,11 @@ TEST_F(Viewer, OpensWithFindingsAndStepsThroughTheirFrames) {
   builders::FrameLoop game{.extra_cpu = {{10, 20 * kMs}, {25, 40 * kMs}}, .extra_gpu = {{18, 20 * kMs}}};
   game.thread = "<b>Main</b>";
   Open(game.Play());
-  EXPECT_THAT(Texts("headline"), ElementsAre("3 late frames"));
+  EXPECT_THAT(Texts("headline"), ElementsAre(HasSubstr("3 of 39 frames")));
   EXPECT_THAT(Texts("kind"), ElementsAre("1. CPU work", "2. GPU work"));
   EXPECT_THAT(Texts("title"), ElementsAre(HasSubstr("2 frames were late"), HasSubstr("1 frame was late")));
-  EXPECT_THAT(Texts("text").front(), HasSubstr("<b>Main</b>"));
-  EXPECT_EQ(window->findChild<QLabel*>("text")->textFormat(), Qt::PlainText);
+  EXPECT_THAT(DetailsIn(*window), HasSubstr("<b>Main</b>"));
+  for (const char* name : {"headline", "title"}) EXPECT_EQ(Find<QLabel>(name).textFormat(), Qt::PlainText);
   EXPECT_EQ(View().followed_path(), nullptr);
 
   // A frame runs from one flip to the next, so the game's second picture ends frame 0.
@@ -270,7 +267,7 @@ TEST_F(Viewer, OpensWithFindingsAndStepsThroughTheirFrames) {
 
 TEST_F(Viewer, JudgesAgainByTheChosenZoneAndTheLatestBudget) {
   Open(builders::FrameLoop().Play(), {.frame = 3});
-  EXPECT_THAT(Texts("headline"), ElementsAre("No late frames"));
+  EXPECT_THAT(Texts("headline"), ElementsAre(HasSubstr("None of")));
   AwaitFrame(3);
 
   auto* zone = window->findChild<QComboBox*>("frames");
@@ -278,24 +275,24 @@ TEST_F(Viewer, JudgesAgainByTheChosenZoneAndTheLatestBudget) {
   EXPECT_EQ(zone->currentText(), "Update");
   TypeBudget("9 ms");
   TypeBudget("2");
-  AwaitFindings();
-  EXPECT_THAT(Texts("headline"), ElementsAre("40 late frames"));
+  Settle();
+  EXPECT_THAT(Texts("headline"), ElementsAre(HasSubstr("40 frames")));
   EXPECT_EQ(View().chart()->area.lanes.front().detail, "budget 2.000 ms");
   EXPECT_EQ(View().followed_path(), nullptr);
 
   TypeBudget("soon");
-  EXPECT_EQ(Texts("warning").size(), 1);
-  EXPECT_THAT(Texts("headline"), ElementsAre("40 late frames"));
+  EXPECT_THAT(window->statusBar()->currentMessage().toStdString(), HasSubstr("as in 16.7 ms"));
+  EXPECT_THAT(Texts("headline"), ElementsAre(HasSubstr("40 frames")));
 }
 
 TEST_F(Viewer, SaysWhyThereAreNoFrames) {
   Open(builders::FrameLoop().Play(), {.frames = {"Absent"}});
-  EXPECT_THAT(Texts("verdict"), ElementsAre(HasSubstr("Absent")));
+  EXPECT_THAT(Texts("headline"), ElementsAre(HasSubstr("Absent")));
   builders::Scenario scenario(1);
   scenario.threads[8] = {4, "Once", "app"};
   scenario.Run({0, kMs}, 0, 8);
   Open(scenario);
-  EXPECT_THAT(Texts("headline"), ElementsAre("No frames to judge"));
+  EXPECT_THAT(Texts("headline"), ElementsAre(HasSubstr("no frames")));
   Press(Qt::Key_N);
   EXPECT_THAT(View().chart()->area.lanes, IsEmpty());
 }

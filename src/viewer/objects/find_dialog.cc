@@ -1,7 +1,0 @@
-#include "viewer/objects/windows.h"
-
-namespace stallscope::viewer {
-
-void AddFind(Workspace& /*workspace*/) {}
-
-}  // namespace stallscope::viewer
