@@ -1,7 +1,6 @@
 // How each kind of item looks.
 #include <fmt/core.h>
 
-#include "analysis/basics/task_labels.h"
 #include "analysis/stacks/named_stacks.h"
 #include "base/text.h"
 #include "model/handovers.h"
@@ -14,6 +13,9 @@
 namespace stallscope::timeline {
 namespace {
 
+// What only waits should not outshine what works, as a bright colour does in the dark.
+Color Calmed(Color color, const Theme& theme) { return Mix(color, theme.background, theme.dark ? 0.25F : 0); }
+
 ItemStyle StyleOfWork(GpuWork work, GpuContextId context, const Theme& theme) {
   const Color own = SeriesColor(Index(context));
   switch (work) {
@@ -24,7 +26,7 @@ ItemStyle StyleOfWork(GpuWork work, GpuContextId context, const Theme& theme) {
     case GpuWork::kSignal:
       return {kSignalColor};
     case GpuWork::kWait:
-      return {kWaitColor};
+      return {Calmed(kWaitColor, theme)};
     case GpuWork::kPresent:
     case GpuWork::kFlip:
       return {own, Fill::kCrossHatch};
@@ -50,7 +52,7 @@ ItemStyle StyleOfSegment(const Trace& trace, const PathSegment& segment, const T
     case PathState::kGpuQueue:
       return {theme.AccentOf(Tint::kHardware), Fill::kDiagonal};
     case PathState::kVsync:
-      return {kFlipColor};
+      return {Calmed(kFlipColor, theme)};
     case PathState::kIo:
       return {theme.AccentOf(Tint::kPath)};
     case PathState::kUnknown:
@@ -60,17 +62,23 @@ ItemStyle StyleOfSegment(const Trace& trace, const PathSegment& segment, const T
   }
 }
 
-// A bare "8" would tell nobody anything, and so the words go only where there is no room for them.
+// A bare "8" would tell nobody anything, so a short run leaves its priority to the tooltip.
 std::string LabelOfRun(const View& view, const Run& run) {
   constexpr float kRoomForCpu = 130;
-  constexpr float kRoomForWords = 66;
+  constexpr float kRoomForWords = 58;
   const TimeRange shown = run.range.ClippedTo(view.range());
   const float width = view.XOf(shown.end) - view.XOf(shown.start);
   std::string priority = LabelOfPriority(view.trace(), run.priority);
   if (ParseNumber<int>(priority))
-    priority = width < kRoomForWords ? "P" + priority : DescribePriority(view.trace(), run.priority);
+    priority = width < kRoomForWords ? "" : DescribePriority(view.trace(), run.priority);
   if (width < kRoomForCpu) return priority;
   return fmt::format("{}{}CPU {}", priority, priority.empty() ? "" : " · ", run.cpu);
+}
+
+// Short, since a job is seldom wide and "process …" would say nothing.
+std::string LabelOfOwner(const Trace& trace, ProcessId process) {
+  const Process& row = trace.processes[process];
+  return row.name == StringId::kEmpty ? fmt::format("pid {}", row.pid) : trace.strings[row.name];
 }
 
 std::string LabelOfZone(const Zone& zone, std::string_view name) {
@@ -134,7 +142,7 @@ ItemStyle StyleOf(const Trace& trace, const Theme& theme, const Placed& place, I
     }
     case Item::kFlip: {
       const Time ready = trace.gpu.flips[static_cast<FlipId>(id)].ready;
-      return {kFlipColor, ready == kNoTime ? Fill::kSolid : Fill::kCrossHatch, ready};
+      return {Calmed(kFlipColor, theme), ready == kNoTime ? Fill::kSolid : Fill::kCrossHatch, ready};
     }
     case Item::kVsync:
       return {VsyncColor(trace.gpu.displays[static_cast<DisplayId>(place.lane->id)].number)};
@@ -169,8 +177,7 @@ std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t i
       if (job.work != GpuWork::kRender) return NameOf(job.work);
       if (trace.handovers.IsOnStream(static_cast<GpuJobId>(id)))
         return std::string(ShortKernelName(trace.strings[job.label]).substr(0, 256));
-      if (job.process != kNone<ProcessId>)
-        return std::string(SplitLabel(ProcessLabel(trace, job.process)).first);
+      if (job.process != kNone<ProcessId>) return LabelOfOwner(trace, job.process);
       return job.thread == kNone<ThreadId> ? "" : trace.ThreadName(job.thread);
     }
     case Item::kPacket: {

@@ -146,7 +146,7 @@ TEST(Ruler, HasWholeTimesAndAnOffsetOnlyWhenDeep) {
     return all;
   };
   EXPECT_THAT(words(0, 10 * kSecond), HasSubstr("From 0 s | 10.00 s in view | 0 s | 1 s | 2 s |"));
-  EXPECT_THAT(words(0, 200 * kMs), HasSubstr("| 20 ms | 40 ms |"));
+  EXPECT_THAT(words(0, 200 * kMs), HasSubstr("| 0 s | 0.02 s | 0.04 s |"));
   EXPECT_THAT(words(1'575'687'300, 50 * kMs),
               HasSubstr("From 1.5757 s | 50.00 ms in view | 1.580 s | 1.585 s |"));
   EXPECT_THAT(words(1'575'687'300, 100 * kUs),

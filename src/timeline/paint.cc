@@ -295,10 +295,7 @@ class LanePainter {
     if (style.pattern != Fill::kSolid && box.width() >= 4) {
       Box patterned = box;
       if (style.pattern_from != kNoTime) patterned.left = std::max(box.left, XOf(style.pattern_from));
-      canvas_.Add({patterned,
-                   is_interrupt ? style.color
-                                : WithAlpha(theme_.background, band.item == Item::kSegment ? 0.4F : 0.6F),
-                   style.pattern});
+      canvas_.Add({patterned, is_interrupt ? style.color : HatchOn(style.color), style.pattern});
     }
     // All interrupts of one source have one id.
     if (view_.selected() && IsSelected(view_, place_, band.item, id) &&

@@ -32,14 +32,10 @@ struct Ticks {
 };
 
 Ticks ChooseTicks(const Axis& axis, Time origin) {
-  Ticks ticks{TickStep(axis)};
-  if (ticks.step < kLeastStepOfWholeTimes) {
-    ticks.base_resolution = ticks.step < kMicrosecond ? kMicrosecond : kMillisecond;
-    ticks.base = (axis.range.start - origin) / ticks.base_resolution * ticks.base_resolution;
-  }
-  while (ticks.unit > 1 && ticks.unit > axis.range.end - origin - ticks.base) ticks.unit /= 1000;
-  if (ticks.base > 0) ticks.unit = ticks.base_resolution / 1000;
-  return ticks;
+  const Duration step = TickStep(axis);
+  if (step >= kLeastStepOfWholeTimes) return {step};
+  const Duration resolution = step < kMicrosecond ? kMicrosecond : kMillisecond;
+  return {step, (axis.range.start - origin) / resolution * resolution, resolution, resolution / 1000};
 }
 
 void PaintTicks(const Ticks& ticks, const Axis& axis, Time origin, const Theme& theme, Canvas& canvas) {

@@ -20,7 +20,7 @@ constexpr Theme kLight{
     .alert = 0xFFD61F26,
     .preemption = 0xFF000000,
     .tints = {0xFF3B82F6, 0xFFE5B010, 0xFF2FA866, 0xFF8B5CF6, 0xFF1F9BB0},
-    .cpus = {0xFF58AC84, 0xFF4BA6AE, 0xFF8DB062, 0xFF7F9DB0, 0xFF2A7D5F, 0xFF6DBDAC, 0xFFA9AB6A, 0xFF417985}};
+    .cpus = {0xFF58AC84, 0xFF4BA6AE, 0xFF8DB062, 0xFF7FA593, 0xFF2A7D5F, 0xFF6DBDAC, 0xFFA9AB6A, 0xFF357C80}};
 
 constexpr Theme kDark{
     .dark = true,
@@ -36,7 +36,7 @@ constexpr Theme kDark{
     .alert = 0xFFFF5F5C,
     .preemption = 0xFFF2F4F8,
     .tints = {0xFF5C9BFF, 0xFFE8BC30, 0xFF3FBF7A, 0xFFA684FF, 0xFF3DB8CC},
-    .cpus = {0xFF52A67E, 0xFF459FA8, 0xFF86A85C, 0xFF7896AA, 0xFF2C7D60, 0xFF67B5A5, 0xFFA1A364, 0xFF417985}};
+    .cpus = {0xFF52A67E, 0xFF459FA8, 0xFF86A85C, 0xFF7A9F8E, 0xFF2C7D60, 0xFF67B5A5, 0xFFA1A364, 0xFF357C80}};
 
 constexpr Color kSeries[] = {0xFF5590DE, 0xFFDDA04E, 0xFF47A887, 0xFF9C82D9, 0xFF43A9C4,
                              0xFFA3A84A, 0xFFA8906F, 0xFF5A68B8, 0xFF78B563, 0xFF8496AB};
@@ -81,6 +81,8 @@ Color ReadableOn(Color background) {
   constexpr Color kWhite = 0xFFFFFFFF;
   return ContrastOf(background, kWhite) >= 4.5F ? kWhite : 0xFF020304;
 }
+
+Color HatchOn(Color background) { return WithAlpha(ReadableOn(ReadableOn(background)), 0.4F); }
 
 Color SeriesColor(size_t index) { return kSeries[index % std::size(kSeries)]; }
 

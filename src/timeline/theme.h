@@ -40,6 +40,8 @@ Color Mix(Color from, Color to, float share);
 // WCAG's ratio, from 1 to 21.
 float ContrastOf(Color one, Color other);
 Color ReadableOn(Color background);
+// For a pattern under such a text, which it must not strike out.
+Color HatchOn(Color background);
 
 // For contexts, and for threads on a path. None is close to the rust of paging or the pinks of fences.
 Color SeriesColor(size_t index);

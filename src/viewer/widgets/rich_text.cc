@@ -45,8 +45,12 @@ QString TooltipHtml(const timeline::Tooltip& tooltip, const timeline::Theme& the
   const auto cell = [](const std::string& text) {
     return text.size() < kWrapFrom ? "<td style='white-space: pre'" : "<td width=340";
   };
-  QString html = QString("<table cellspacing=0 cellpadding=2><tr>") + cell(tooltip.title) + " colspan=2><b>" +
-                 Html(tooltip.title) + "</b></td></tr>";
+  // In a table of its own, so that a long title does not push the values away from their labels.
+  const QString table = "<table cellspacing=0 cellpadding=2>";
+  QString html =
+      table + "<tr>" + cell(tooltip.title) + "><b>" + Html(tooltip.title) + "</b></td></tr></table>";
+  if (tooltip.rows.empty()) return html;
+  html += table;
   for (const auto& [label, value] : tooltip.rows) {
     html +=
         "<tr><td style='white-space: pre; padding-right: 10px; color: " + QColor(theme.faint_text).name() +
