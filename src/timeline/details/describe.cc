@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "analysis/concurrency/state.h"
+#include "analysis/stacks/named_stacks.h"
 #include "analysis/waits/wait_place.h"
 #include "base/text.h"
 #include "model/objects.h"
@@ -20,14 +23,9 @@ constexpr size_t kMostRunsRead = 100'000;
 
 // A tooltip's rows of which the sections tell more, with links.
 bool IsToldInSections(std::optional<Item> item, std::string_view label) {
-  return (item == Item::kWait && label == "Why") || label.empty() || label == "In" || label == "Woken by" ||
-         label == "Submitted by" || label == "Requested by" || label == "Waited for the core";
-}
-
-const char* WhatItDid(const Blocking& blocking) {
-  if (blocking.kind == WaitKind::kSleep) return "slept";
-  if (blocking.kind == WaitKind::kPreempted) return "was preempted";
-  return blocking.wait.is_whole ? "waited" : "was not seen running";
+  return (item == Item::kWait && label == "Why") || label.empty() || label == "In" || label == "Called from" || label == "Woken by" ||
+         label == "Submitted by" || label == "Requested by" || label == "Waited for the core" ||
+         label == "Was preempted for";
 }
 
 // A stretch of several segments goes by the first.
@@ -47,6 +45,11 @@ class Describer {
     out_.title = tooltip.title;
     for (const auto& [label, value] : tooltip.rows) {
       if (!IsToldInSections(hit_.item, label)) out_.AddFact(label, Text(value));
+    }
+    if (hit_.place.lane->kind == timeline::LaneKind::kThread) {
+      const auto thread = static_cast<ThreadId>(hit_.place.lane->id);
+      for (Row& fact : out_.facts)
+        fact.text.LinkName(ThreadLabel(trace_, thread), SpotOfThread(thread, view_.range()));
     }
     if (hit_.item) AddItem(*hit_.item, hit_.place.lane->id, hit_.id, hit_.ts);
     return std::move(out_);
@@ -76,7 +79,8 @@ class Describer {
       case Item::kSegment: return AddSegment(hit_.place.path->path.segments[id]);
       case Item::kSegmentThread: case Item::kCulprit: return AddSegment(SegmentAt(hit_.place.path->path, id, at));
       case Item::kLink: return AddHandOver(hit_.place.path->path.links[id]);
-      case Item::kStackBar: case Item::kStackToggle: return;
+      case Item::kStackBar: return AddStackBar();
+      case Item::kStackToggle: return;
       case Item::kFrame: return out_.actions.push_back({"Draw its path", FrameNumber{id}});
     }
   }
@@ -105,12 +109,11 @@ class Describer {
     const TimeRange range = SpotOfWait(trace_, thread, number).range;
     const Blocking blocking = BlockingReader(trace_).Before(thread, number);
     const code::WaitPlace where = code::PlaceOfWait(trace_, code::StackReader(trace_), blocking.wait);
-    out_.title = fmt::format("{} {} for {}", ThreadLabel(trace_, thread, range.end), WhatItDid(blocking),
-                             FormatDuration(range.length()));
-    out_.AddFact("Start", Text(TimeOf(trace_, range.start)));
     out_.AddFact("Category", Text(concurrency::TitleOf(concurrency::StateOf(blocking.kind))));
     if (blocking.wait.runnable > range.start && blocking.wait.runnable < range.end)
       out_.AddFact("Blocked for", Text(FormatDuration(blocking.wait.runnable - range.start)));
+    if (const std::optional<uint8_t> reason = blocking.wait.reason)
+      out_.AddFact("Wait reason", Text(trace_.scheduling.wait_reasons[*reason].name));
     out_.AddFact("Blocking call", Text(where.place.call));
     out_.AddFact("Waiting on", Text(where.object));
     if (const ZoneId zone = trace_.zones.InnermostBefore(thread, range.start + 1).zone; zone != kNone<ZoneId>)
@@ -123,20 +126,25 @@ class Describer {
   }
 
   // False if it has too many runs to go through.
-  bool AddStretch(const PathTarget& target) {
+  bool AddStretch(const PathTarget& target, bool shows_samples = true) {
     const auto& [thread, range] = std::tie(target.thread, target.range);
     const size_t runs =
         trace_.scheduling.RunsThrough(thread, range.end) - trace_.scheduling.RunsThrough(thread, range.start);
-    if (runs <= kMostRunsRead) AddPath(target, out_);
-    AddSampledStack(trace_, thread, range, kNoTime, is_folded_, out_);
-    if (runs <= kMostRunsRead) {
-      AddLongestWaits(trace_, thread, range, out_);
-      return true;
+    const bool is_read = runs <= kMostRunsRead;
+    const Missing* switches = trace_.FindMissing(Data::kSwitches);
+    if (!is_read) {
+      out_.actions.push_back({"Draw its path", target});
+      out_.Note(fmt::format("It ran {} here. Select a shorter range to see its waits and whom it woke.",
+                            Counted(runs, "time")));
+    } else if (switches != nullptr && trace_.handovers.StallsOf(thread) == nullptr) {
+      out_.Note(fmt::format("Its waits and its path are not known, because {}. To see them, {}.",
+                            switches->why, switches->fix));
+    } else {
+      AddPath(target, out_);
     }
-    out_.actions.push_back({"Draw its path", target});
-    out_.Note(fmt::format("It ran {} here. Select a shorter range to see its waits and whom it woke.",
-                          Counted(runs, "time")));
-    return false;
+    if (shows_samples) AddSampledStack(trace_, thread, range, kNoTime, is_folded_, out_);
+    if (is_read) AddLongestWaits(trace_, thread, range, out_);
+    return is_read;
   }
 
   void AddZone(ZoneId id) {
@@ -146,6 +154,21 @@ class Describer {
     AddZoneContext(trace_, id, out_);
     AddWhoStarted(trace_, target.thread, target.range.start, out_);
     if (is_read) AddWhatItStarted(trace_, target.thread, target.range, out_);
+  }
+
+  void AddStackBar() {
+    const std::optional<timeline::StackBar> bar = view_.stacks.BarAt(hit_);
+    if (!bar) return;
+    Section stack{"Stack", Section::Kind::kStack};
+    for (const std::string& label : std::views::reverse(bar->stack)) {
+      const auto [module, function] = SplitOnce(label, '!');
+      stack.Say(function.empty() ? Text(label)
+                                 : Text(stacks::Shortened(function)).AddFaint(fmt::format("  {}", module)));
+    }
+    out_.Add(std::move(stack));
+    OfferZoom(bar->range);
+    if (AddStretch({bar->thread, bar->range}, bar->samples > 0))
+      AddWhatItStarted(trace_, bar->thread, bar->range, out_);
   }
 
   void AddCall(const ProfiledCall& call) {
@@ -159,9 +182,6 @@ class Describer {
     const Thread& thread = trace_.threads[id];
     const TimeRange life{thread.start, thread.end == kNoTime ? kMaxTime : thread.end};
     const TimeRange range = view_.selected_range.value_or(view_.range()).ClippedTo(life);
-    out_.title = ThreadLabel(trace_, id);
-    if (thread.process != kNone<ProcessId>)
-      out_.AddFact("Process", Text(ProcessLabel(trace_, thread.process)));
     const char* where = view_.selected_range ? "the selection" : "view";
     if (thread.creator != kNone<ThreadId> && thread.start != kNoTime)
       out_.AddFact("Created by", NameAt(trace_, thread.creator, thread.start, id));
@@ -181,18 +201,22 @@ class Describer {
   void AddAsyncZone(const Zone& zone) {
     OfferZoom(zone.range);
     if (zone.thread != kNone<ThreadId> && !zone.begin_missing)
-      AddMoment(zone.thread, zone.range.start, "Where it began");
+      AddWhere("Where it began", zone.thread, zone.range.start);
     out_.Note(
         "An async zone has no stack, waker or path: the trace does not say which threads did its work.");
   }
 
-  void AddMoment(ThreadId thread, Time ts, const char* heading = "Where it was") {
+  void AddMoment(ThreadId thread, Time ts) {
+    AddWhere("Where it was", thread, ts);
+    if (thread != kNone<ThreadId> && thread != ThreadId::kIdle) AddWhoStarted(trace_, thread, ts, out_);
+  }
+
+  void AddWhere(const char* heading, ThreadId thread, Time ts) {
     if (thread == kNone<ThreadId> || thread == ThreadId::kIdle) return;
     Section section{heading};
     section.Say(
         Text("On ").Append(NameAt(trace_, thread, ts)).Append(InZoneAt(trace_, thread, ts + 1)).Add("."));
     out_.Add(std::move(section));
-    AddWhoStarted(trace_, thread, ts, out_);
   }
 
   void AddSample(const Sample& sample) {
@@ -242,7 +266,7 @@ class Describer {
                  Text(FormatDuration(longest.length()), longest));
     OfferZoom(range);
     const Run run = cpu.RunAt(cpu.RunNumberAt(range.start));
-    if (!cpu.switches.empty() && !run.broken) AddMoment(run.thread, range.start, "What it interrupted");
+    if (!cpu.switches.empty() && !run.broken) AddWhere("What it interrupted", run.thread, range.start);
     AddWoken(
         trace_, range, [&](const Wait& wait, const WakeCause&) { return wait.wake->cpu == cpu.index; }, out_);
   }

@@ -138,7 +138,7 @@ TEST_P(Details, AChainOfWaitsIsFollowedLinkByLink) {
   const Description run = DescribeSpot(view, waker);
   EXPECT_THAT(TextUnder(run, "Who woke it"), ContainsRegex("[Ss]le(pt|ep)"));
   EXPECT_EQ(TextUnder(run, "It woke"), "Main (100), which had waited 5.000 ms");
-  const Spot sleep = std::get<Spot>(LinkUnder(WaitAt(11), "Who woke it", "a wait of 10.00 ms"));
+  const Spot sleep = std::get<Spot>(LinkUnder(WaitAt(11), "Who woke it", "waited 10.00 ms"));
   EXPECT_EQ(sleep.range, (TimeRange{At(2), At(12)}));
 
   view.Show({At(40), At(41)});
@@ -182,7 +182,7 @@ TEST_P(Details, AZoneHasItsWaitsItsInnerZonesAndItsJobs) {
   const auto zone = [&](const char* name) {
     return DescribeSpot(view, SpotOfZone(*trace, FindZoneTarget(*trace, name, {})->zone));
   };
-  EXPECT_EQ(TextUnder(zone("frame"), "Its one wait"), "7.000 ms woken by Worker");
+  EXPECT_EQ(TextUnder(zone("frame"), "Its one wait"), "7.000 ms woken by Worker, then 2.000 ms for a core");
   EXPECT_EQ(TextUnder(zone("frame"), "Zones inside"), "16.00 ms outside its inner zones | 3.000 ms input");
   EXPECT_THAT(TextUnder(zone("frame"), "Critical path"), HasSubstr("Worker ran for 3.000 ms"));
   EXPECT_THAT(TextUnder(zone("frame"), "What the trace does not"), HasSubstr("no CPU samples"));

@@ -1,7 +1,6 @@
 // The way of a packet, a job, a flip or a disk request from the thread that asked for it to its end.
 #include <fmt/core.h>
 
-#include "analysis/concurrency/segment.h"
 #include "analysis/graph/graph.h"
 #include "analysis/objects/details.h"
 #include "base/text.h"
@@ -15,8 +14,11 @@ namespace {
 constexpr Duration kLatestWake = 2 * kMillisecond;
 
 void TellOfRequester(const Trace& trace, ThreadId thread, Time ts, const char* verb, Section& section) {
-  if (ts == kNoTime || thread == kNone<ThreadId>)
+  if (thread == kNone<ThreadId>)
     return section.Say(Text(fmt::format("The trace does not say which thread {} it.", verb)));
+  if (ts == kNoTime)
+    return section.Say(Text(
+        fmt::format("{} {} it, at a time that the trace does not give.", ThreadLabel(trace, thread), verb)));
   section.Say(NameAt(trace, thread, ts)
                   .Add(fmt::format(" {} it", verb))
                   .Append(InZoneAt(trace, thread, ts + 1))
@@ -24,12 +26,11 @@ void TellOfRequester(const Trace& trace, ThreadId thread, Time ts, const char* v
 }
 
 // What was still to end when the job was submitted, and ended last.
-Text WhatHeldUp(const Trace& trace, GpuJobId id) {
+Text WhatHeldUp(const Trace& trace, GpuJobId id, Time since) {
   const GpuJob& job = trace.gpu.jobs[id];
   std::vector<Edge> edges = EdgesInto(trace, StartOfJob{id, job.started});
   std::erase_if(edges, [&](const Edge& edge) {
-    return edge.arrival.As<GpuJobId>() == kNone<GpuJobId> ||
-           edge.arrival.ts <= (job.submitted == kNoTime ? job.queued : job.submitted);
+    return edge.arrival.As<GpuJobId>() == kNone<GpuJobId> || edge.arrival.ts <= since;
   });
   if (edges.empty()) return {};
   const Edge& last = *std::ranges::max_element(edges, {}, [](const Edge& edge) { return edge.arrival.ts; });
@@ -45,19 +46,20 @@ void TellOfJob(const Trace& trace, GpuJobId id, bool is_subject, Section& sectio
   const GpuJob& job = trace.gpu.jobs[id];
   if (job.started == kNoTime || job.ended == kNoTime)
     return section.Say(Text("The trace does not say when it ran."));
-  const Time since = job.submitted == kNoTime ? job.queued : job.submitted;
+  const bool is_on_stream = trace.handovers.IsOnStream(id);
+  const Time since = job.submitted == kNoTime || is_on_stream ? job.queued : job.submitted;
+  if (is_on_stream && job.submitted != kNoTime && job.queued > job.submitted)
+    section.Say(
+        Text(fmt::format("The call took {} to hand it over.", FormatDuration(job.queued - job.submitted))));
   if (since != kNoTime && since < job.started)
     section.Say(Text(fmt::format("It waited {} to start", FormatDuration(job.started - since)))
-                    .Append(WhatHeldUp(trace, id))
+                    .Append(WhatHeldUp(trace, id, since))
                     .Add("."));
   const std::string queue = job.queue == kNone<GpuQueueId> ? "the GPU" : trace.gpu.queues[job.queue].name;
   Text text("It ");
   text.Add("ran for " + FormatDuration(job.ended - job.started),
            is_subject ? std::nullopt : std::optional<Link>(RefOf(id)))
       .Add(fmt::format(" on {}{}", queue, job.inferred ? " (its start is inferred)" : ""));
-  if (const std::optional<Duration> whole = concurrency::TimesOf(job).in_hardware;
-      whole && !trace.handovers.IsOnStream(id))
-    text.Add(fmt::format(", of {} in the hardware queue", FormatDuration(*whole)));
   section.Say(text.Add(job.preempted ? ", and was preempted." : "."));
 }
 
@@ -129,14 +131,15 @@ void DescribeFlip(const Trace& trace, FlipId id, Description& description) {
   const Flip& flip = trace.gpu.flips[id];
   const FlipSource source = SourceOf(trace, id);
   Section way{"From request to screen"};
-  TellOfRequester(trace, source.thread, source.requested,
+  TellOfRequester(trace, source.thread == kNone<ThreadId> ? flip.thread : source.thread, source.requested,
                   source.inferred ? "seems to have requested" : "requested", way);
   if (source.job != kNone<GpuJobId>)
     way.Say(Text("Its picture came from ").Add(NameOfJob(trace, source.job), RefOf(source.job)).Add("."));
   if (source.ahead != kNone<FlipId>)
     way.Say(Text("It had to let ").Add("the flip before", RefOf(source.ahead)).Add(" be shown first."));
-  if (source.ready != kNoTime && flip.shown >= source.ready)
-    way.Say(Text(fmt::format("It waited {} for a vsync.", FormatDuration(flip.shown - source.ready))));
+  if (const Time ready = flip.ready == kNoTime ? source.ready : flip.ready;
+      ready != kNoTime && flip.shown >= ready)
+    way.Say(Text(fmt::format("It waited {} for a vsync.", FormatDuration(flip.shown - ready))));
   description.Add(std::move(way));
   if (source.thread != kNone<ThreadId> && source.requested != kNoTime && flip.shown > source.requested)
     AddPath({.thread = source.thread, .range = {source.requested, flip.shown}, .flip = id}, description);

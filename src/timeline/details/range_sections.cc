@@ -85,7 +85,7 @@ void CompareWithNamesakes(const Trace& trace, const Zone& zone, Description& des
   description.AddFact(fmt::format("Median of {} on this thread", FormatCount(all.size())),
                       Text(FormatDuration(length(*middle))));
   const Zone* longest = std::ranges::max(all, {}, length);
-  description.AddFact("Longest", length(longest) == length(&zone)
+  description.AddFact("Longest", length(longest) <= length(&zone)
                                      ? Text("this one")
                                      : Text(FormatDuration(length(longest)),
                                             SpotOfZone(trace, trace.zones.all.IdOf(*longest))));

@@ -23,7 +23,8 @@ using WakeTest = std::function<bool(const Wait&, const WakeCause&)>;
 // The threads whose waits were ended within `range`, on any CPU, in a way that passes the test.
 void AddWoken(const Trace& trace, TimeRange range, const WakeTest& test, Description& description);
 
-// stack_sections.cc. Folded, the kernel's calls take one row, and so do neighbours that have no names.
+// stack_sections.cc. Folded, the kernel's calls take one row, and so do a recursion and
+// neighbours that have no names.
 
 Section StackSection(const Trace& trace, std::string heading, const StackWalk& walk, bool is_folded);
 Section StackSection(const Trace& trace, std::string heading, const Sample& sample, bool is_folded);

@@ -62,7 +62,8 @@ Text NameAt(const Trace& trace, ThreadId thread, Time ts, ThreadId beside) {
   const std::string label = ThreadLabel(trace, thread, ts);
   Text name(label, SpotOfMoment(trace, thread, ts));
   const ProcessId process = trace.ProcessOf(thread, ts);
-  if (process != kNone<ProcessId> && (!HasLane(beside) || trace.ProcessOf(beside, ts) != process) &&
+  if (process != kNone<ProcessId> && !trace.threads[thread].in_kernel &&
+      (!HasLane(beside) || trace.ProcessOf(beside, ts) != process) &&
       label.find(trace.ProcessName(process)) == std::string::npos)
     name.Add(" of " + trace.ProcessName(process));
   return name;

@@ -18,7 +18,7 @@ namespace {
 // More tell no more of where most of the time went.
 constexpr size_t kMostSamplesRead = 2000;
 // The heaviest stack ends before a call that has less of the samples.
-constexpr double kLeastHeavyShare = 0.1;
+constexpr double kLeastHeavyShare = 0.2;
 
 constexpr const char* kHowToGetWaitStacks = "To get them, record with context-switch stacks turned on.";
 
@@ -91,18 +91,23 @@ Section SectionOf(std::string heading, const Calls& calls, bool is_folded) {
   for (auto call = calls.begin(); call != calls.end();) {
     const bool folds_kernel = call->in_kernel && has_user_calls;
     const auto end = std::find_if(call + 1, calls.end(), [&](const Call& next) {
-      return folds_kernel ? !next.in_kernel : call->is_named || next.is_named || next.module != call->module;
+      if (folds_kernel) return !next.in_kernel;
+      return next.module != call->module ||
+             (call->is_named ? next.function != call->function : next.is_named);
     });
     if (!is_folded || end - call < kFewestFolded) {
       section.rows.push_back({Text(call->share), TextOfCall(*call, is_folded)});
       ++call;
       continue;
     }
-    const std::string where =
-        folds_kernel ? "the kernel" : (call->module.empty() ? "unknown code" : call->module);
-    section.rows.push_back(
-        {Text(std::prev(end)->share),
-         Text(fmt::format("{} calls", end - call), Action::kUnfoldStacks).Add(" in " + where)});
+    Text text(fmt::format("{} calls", end - call), Action::kUnfoldStacks);
+    if (call->is_named && !folds_kernel) {
+      text.Add(" of ").Append(TextOfCall(*call, is_folded));
+    } else {
+      text.Add(" in ").Add(folds_kernel ? "the kernel"
+                                        : (call->module.empty() ? "unknown code" : call->module));
+    }
+    section.rows.push_back({Text(std::prev(end)->share), std::move(text)});
     call = end;
   }
   return section;

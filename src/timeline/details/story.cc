@@ -113,6 +113,13 @@ bool IsPathOf(const Summary::Occurrence& occurrence, const PathTarget& target) {
   return occurrence.target.thread == target.thread && occurrence.target.range == target.range;
 }
 
+stacks::Flame FlameOfCase(const Trace& trace, const Explanation& explanation,
+                          const Summary::Occurrence& occurrence) {
+  if (occurrence.frame) return stacks::FlameOfFrame(trace, explanation, *occurrence.frame);
+  if (occurrence.stall) return stacks::FlameOfFrame(trace, explanation.stalls->explained, *occurrence.stall);
+  return stacks::FlameOfPath(trace, FindCriticalPath(trace, occurrence.target));
+}
+
 void AddPath(PathTarget target, Description& description) {
   if (target.range.empty()) return;
   description.Add({"Critical path", Section::Kind::kSteps, {{{}, Text().AddFaint("Working it out…")}}});

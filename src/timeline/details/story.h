@@ -1,12 +1,16 @@
 // What the details pane tells while nothing is clicked.
 #pragma once
 
+#include "analysis/stacks/flame.h"
 #include "report/summary.h"
 #include "timeline/details/description.h"
 
 namespace stallscope::details {
 
 bool IsPathOf(const Summary::Occurrence& occurrence, const PathTarget& target);
+// That of a late frame shows what grew.
+stacks::Flame FlameOfCase(const Trace& trace, const Explanation& explanation,
+                          const Summary::Occurrence& occurrence);
 
 // The summary adds the finding of which the path is a case, and the way to the caveats.
 Description DescribePath(const Trace& trace, const timeline::PathArea& path, const Summary& summary);

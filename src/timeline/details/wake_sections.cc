@@ -44,12 +44,11 @@ std::optional<size_t> LastBlocking(const Trace& trace, ThreadId thread, size_t n
 void TellOfWakersWait(const Trace& trace, ThreadId waker, Time ts, Section& section) {
   const size_t runs = trace.scheduling.RunsThrough(waker, ts);
   const std::optional<size_t> number = runs == 0 ? std::nullopt : LastBlocking(trace, waker, runs - 1);
-  if (!number || *number == 0) return;
+  if (!number || !WaitBefore(trace, waker, *number).is_whole) return;
   const Spot wait = SpotOfWait(trace, waker, *number);
-  section.Say(
-      Text(fmt::format("{} earlier, that thread had come out of ", FormatDuration(ts - wait.range.end)))
-          .Add("a wait of " + FormatDuration(wait.range.length()), wait)
-          .Add("."));
+  section.Say(Text(trace.ThreadName(waker, ts) + " had itself ")
+                  .Add("waited " + FormatDuration(wait.range.length()), wait)
+                  .Add(fmt::format(", until {} before.", FormatDuration(ts - wait.range.end))));
 }
 
 void TellOfEnder(const Trace& trace, const Blocking& blocking, TimeRange range, Section& section) {
@@ -70,12 +69,19 @@ void TellOfEnder(const Trace& trace, const Blocking& blocking, TimeRange range, 
                   .Add(fmt::format(" at {}{}.", TimeOf(trace, ts), cause.inferred ? " (inferred)" : "")));
 }
 
+std::string ComparePriorities(const Trace& trace, const PathSegment& contention) {
+  const std::string rivals = DescribePriority(trace, contention.priority);
+  return contention.priority == contention.walked_priority
+             ? "both " + rivals
+             : fmt::format("{}, against {}", rivals, DescribePriority(trace, contention.walked_priority));
+}
+
 void TellOfCore(const Trace& trace, const Wait& wait, Section& section) {
   if (wait.runnable == kNoTime || !wait.after) return;
   const TimeRange ready{wait.runnable, wait.after->range.start};
   if (ready.empty()) return section.Say(Text(fmt::format("It ran at once, on CPU {}.", wait.after->cpu)));
   std::vector<PathTotal> rivals = AddUp(trace, FindOwnStates(trace, wait.thread, ready));
-  if (rivals.empty()) return;
+  if (rivals.empty() || rivals.front().longest.state == PathState::kUnknown) return;
   const PathSegment most = rivals.front().longest;
   std::erase_if(rivals, [](const PathTotal& total) { return total.longest.state != PathState::kContention; });
   Text text(fmt::format("It {}waited {} for a core", wait.preempted ? "" : "then ",
@@ -88,9 +94,9 @@ void TellOfCore(const Trace& trace, const Wait& wait, Section& section) {
                  ? ", behind "
                  : fmt::format(", {} of it behind ", FormatDuration(rivals.front().time)))
         .Append(NameAt(trace, held.thread, held.range.start, wait.thread))
-        .Add(fmt::format(" on CPU {} ({} against its own {})", held.cpu,
-                         DescribePriority(trace, held.priority),
-                         DescribePriority(trace, held.walked_priority)));
+        .Add(fmt::format(" on CPU {} ({})", held.cpu, ComparePriorities(trace, held)));
+    // Then the sentence before, that it was preempted, says nothing more.
+    if (held.thread == PreemptorOf(wait)) section.rows.clear();
     if (rivals.size() > 1) text.Add(", and behind " + Counted(rivals.size() - 1, "other thread"));
   } else if (most.state == PathState::kReady) {
     text.Add(fmt::format(", while CPU {} came out of idle", most.cpu));
@@ -107,7 +113,7 @@ void NoteMissingWaker(const Trace& trace, const Blocking& blocking, Description&
         fmt::format("What woke it is not known, because {}. To see that, {}.", missing->why, missing->fix));
 }
 
-// "Its thread was last woken by Loader, 2 ms earlier."
+// "2 ms earlier, Loader had woken the thread out of a wait of 5 ms."
 void TellOfLastWake(const Trace& trace, ThreadId thread, size_t number, Time ts, Section& section) {
   const std::optional<size_t> blocked = LastBlocking(trace, thread, number);
   if (!blocked) return;
@@ -115,7 +121,7 @@ void TellOfLastWake(const Trace& trace, ThreadId thread, size_t number, Time ts,
   const Spot spot = SpotOfWait(trace, thread, *blocked);
   const ThreadId waker = CauseOf(trace, wait).waker;
   const bool has_waker = waker != kNone<ThreadId> && wait.wake;
-  if (!has_waker && !wait.before) return;
+  if (!has_waker && !wait.is_whole) return;
   Text text(fmt::format("{} earlier, ", FormatDuration(ts - (has_waker ? wait.wake->ts : spot.range.end))));
   if (has_waker) {
     text.Append(NameAt(trace, waker, wait.wake->ts, thread))
@@ -124,8 +130,22 @@ void TellOfLastWake(const Trace& trace, ThreadId thread, size_t number, Time ts,
   } else {
     text.Add("the thread had come");
   }
-  if (wait.before) text.Add(" out of ").Add("a wait of " + FormatDuration(spot.range.length()), spot);
+  if (wait.is_whole) text.Add(" out of ").Add("a wait of " + FormatDuration(spot.range.length()), spot);
   section.Say(text.Add("."));
+}
+
+// "woken by Loader, then 4 ms for a core".
+Text TellInShort(const Trace& trace, const Blocking& blocking, TimeRange range) {
+  constexpr int kPartWorthTelling = 5;
+  const Wait& wait = blocking.wait;
+  Text text(WhyItWaited(trace, blocking, range));
+  if (const ThreadId waker = blocking.cause.waker; waker != kNone<ThreadId> && wait.wake)
+    text.LinkName(trace.ThreadName(waker, wait.wake->ts), SpotOfMoment(trace, waker, wait.wake->ts));
+  if (const ThreadId rival = PreemptorOf(wait); rival != kNone<ThreadId>)
+    text.LinkName(trace.ThreadName(rival, wait.since), SpotOfMoment(trace, rival, wait.since));
+  if (wait.wake && wait.is_whole && range.end - wait.runnable > range.length() / kPartWorthTelling)
+    text.Add(fmt::format(", then {} for a core", FormatDuration(range.end - wait.runnable)));
+  return text;
 }
 
 class WokenList {
@@ -221,12 +241,8 @@ void AddWhatEndedWait(const Trace& trace, ThreadId thread, size_t number, Descri
   TellOfEnder(trace, blocking, range, section);
   TellOfCore(trace, wait, section);
   if (wait.preempted) TellOfLastWake(trace, thread, number, range.start, section);
-  if (blocking.cause.waker != kNone<ThreadId> && wait.wake) {
-    Section further;
-    TellOfWakersWait(trace, blocking.cause.waker, wait.wake->ts, further);
-    section.rows.insert(section.rows.begin() + (blocking.cause.state == PathState::kUnknown ? 1 : 2),
-                        further.rows.begin(), further.rows.end());
-  }
+  if (blocking.cause.waker != kNone<ThreadId> && wait.wake)
+    TellOfWakersWait(trace, blocking.cause.waker, wait.wake->ts, section);
   description.Add(std::move(section));
   NoteMissingWaker(trace, blocking, description);
 }
@@ -261,8 +277,8 @@ void AddLongestWaits(const Trace& trace, ThreadId thread, TimeRange range, Descr
   BlockingReader reader(trace);
   for (const auto& [time, number] : waits) {
     const Spot spot = SpotOfWait(trace, thread, number);
-    section.rows.push_back({Text(FormatDuration(time), spot),
-                            Text(WhyItWaited(trace, reader.Before(thread, number), spot.range))});
+    section.rows.push_back(
+        {Text(FormatDuration(time), spot), TellInShort(trace, reader.Before(thread, number), spot.range)});
   }
   description.Add(std::move(section));
 }

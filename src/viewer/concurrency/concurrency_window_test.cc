@@ -244,14 +244,15 @@ TEST_F(ConcurrencyVisualizerSeed, NamesTheThreadThatEndedAWait) {
   Follow("Waited for a read");
   EXPECT_THAT(Details(), AllOf(StartsWith("Disk read"), ContainsRegex("PakReader \\(790\\).* issued it")));
   Click(At("Main (788)", kRead + 14 * kMs));
-  const auto is_mains_wait = AllOf(HasSubstr("Category Synchronization"), HasSubstr("(791) woke it"),
-                                   HasSubstr("context-switch stacks"));
+  const auto is_mains_wait = AllOf(HasSubstr("Category Synchronization"),
+                                   HasSubstr("PakReader (790) woke it"), HasSubstr("context-switch stacks"));
   EXPECT_THAT(Details(), is_mains_wait);
   Screenshot("concurrency-threads");
   workspace().Announce(viewer::Workspace::kSymbols);
   Settle();
   EXPECT_THAT(Details(), is_mains_wait);
 
+  Press("Reports");  // They gave way to the details.
   ClickRow("thread_legend", "I/O");
   EXPECT_THAT(Column("thread_profile", 0), ElementsAre("Wait reason: uninterruptible (D)"));
   ShowReport("Disk Operations");
@@ -279,10 +280,10 @@ TEST_F(ConcurrencyVisualizerSeed, AWaitIsFollowedToItsWakerAndItsPathInALowWindo
   EXPECT_THAT(Details(), ContainsRegex("Critical path.*PakReader [a-z]+ 28\\.[67]"));
   Screenshot("concurrency-low");
 
-  Follow("Decoder (791)");
+  Follow("PakReader (790)");
   EXPECT_EQ(workspace().tabs().currentIndex(), 0);
   EXPECT_EQ(View().selected()->item, timeline::Item::kRun);
-  EXPECT_EQ(View().trace().TidOf(static_cast<ThreadId>(View().selected()->place.lane->id)), 791);
+  EXPECT_EQ(View().trace().TidOf(static_cast<ThreadId>(View().selected()->place.lane->id)), 790);
   Follow("Back");
   Follow("Draw its path");
   const PathTarget& target = View().paths().back()->path.target;

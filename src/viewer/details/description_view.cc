@@ -12,8 +12,13 @@ using details::Section;
 constexpr int kLeastColumnLetters = 34;
 constexpr size_t kMostColumns = 4;
 
-// Sentences need more room than a list does.
-int WeightOf(const Section& section) { return section.kind == Section::Kind::kSteps ? 3 : 2; }
+// A path of several steps needs more room than the others do.
+int WeightOf(const Section& section) {
+  constexpr size_t kManyLetters = 200;
+  size_t letters = 0;
+  for (const details::Row& row : section.rows) letters += row.text.Plain().size();
+  return section.kind == Section::Kind::kSteps && letters > kManyLetters ? 3 : 2;
+}
 
 size_t EstimateLines(const Section& section) {
   constexpr size_t kLettersToAWeight = 20;
@@ -114,7 +119,7 @@ class DescriptionWriter {
     for (const Column& column : columns) whole += column.weight;
     QString html;
     for (const Column& column : columns)
-      html += QString("<td width=%1% style='padding-right: %2px'>")
+      html += QString("<td width=%1% style='padding-top: 5px; padding-right: %2px'>")
                   .arg(100 * column.weight / whole)
                   .arg(&column == &columns.back() ? 0 : 18) +
               column.html + "</td>";

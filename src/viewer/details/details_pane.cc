@@ -11,6 +11,7 @@
 #include "timeline/details/story.h"
 #include "timeline/search.h"
 #include "viewer/details/description_view.h"
+#include "viewer/widgets/flame_widget.h"
 #include "viewer/workspace/workspace.h"
 
 namespace stallscope::viewer {
@@ -29,6 +30,10 @@ class DetailsPane : public QSplitter {
       std::visit([this](const auto& to) { Follow(to); }, link);
     };
     addWidget(text_);
+    flame_->setObjectName("details: flame");
+    addWidget(flame_);
+    setSizes({6000, 4000});  // Only their ratio counts.
+    flame_->hide();
     setHandleWidth(1);
     setFocusProxy(text_);
     after_drag_.setSingleShot(true);
@@ -93,6 +98,7 @@ class DetailsPane : public QSplitter {
 
   void HearOfCard() {
     if (workspace_.chosen_card() == nullptr) {
+      if (!told_ && !paths_.empty()) told_ = paths_.back();
       is_new_ = is_new_ || !subject_;
       return;
     }
@@ -129,6 +135,7 @@ class DetailsPane : public QSplitter {
 
   void Refresh() {
     job_.Cancel();
+    if (is_new_) flame_->hide();
     after_drag_.stop();
     const View* view = workspace_.view();
     if (view == nullptr) {
@@ -141,10 +148,36 @@ class DetailsPane : public QSplitter {
     if (subject_) return DescribeSubject(*view, *subject_);
     const Summary& summary = workspace_.summary();
     if (shows_caveats_) return Show(details::DescribeCaveats(view->trace(), summary));
-    if (told_) return Show(details::DescribePath(view->trace(), *told_, summary));
+    if (told_) return TellOfPath(*view);
+    TellOfFinding(*view, summary);
+  }
+
+  void TellOfPath(const View& view) {
+    Show(details::DescribePath(view.trace(), *told_, workspace_.summary()));
+    const auto chart = told_->path.target.frame ? view.chart() : nullptr;
+    ShowFlame([chart, path = told_](const Trace& trace) {
+      return stacks::FlameOfAccount(trace, *path, chart ? &chart->frames : nullptr);
+    });
+  }
+
+  void TellOfFinding(const View& view, const Summary& summary) {
     const Summary::Card* card = workspace_.chosen_card();
     if (card == nullptr && !summary.cards.empty()) card = &summary.cards.front();
-    Show(details::DescribeFinding(view->trace(), summary, card));
+    Show(details::DescribeFinding(view.trace(), summary, card));
+    if (card == nullptr || card->occurrences.empty() || !workspace_.explanation()) return;
+    ShowFlame([explanation = workspace_.explanation(), worst = card->occurrences.front()](
+                  const Trace& trace) { return details::FlameOfCase(trace, *explanation, worst); });
+  }
+
+  void ShowFlame(const std::function<stacks::Flame(const Trace&)>& make) {
+    flame_->SetDark(workspace_.view()->options.dark);
+    workspace_.Run(job_, "Adding up the stacks",
+                   [=, this, trace = workspace_.trace()](const BackgroundJob::Handle& job) {
+                     job.Post([this, flame = std::make_shared<const stacks::Flame>(make(*trace))] {
+                       flame_->Show(flame);
+                       flame_->setVisible(!flame->empty());
+                     });
+                   });
   }
 
   void DescribeSubject(const View& view, const Subject& subject) {
@@ -236,6 +269,7 @@ class DetailsPane : public QSplitter {
 
   Workspace& workspace_;
   DescriptionView* text_ = new DescriptionView;
+  FlameWidget* flame_ = new FlameWidget;
   std::optional<Subject> subject_;
   std::vector<Visit> visits_;
   std::shared_ptr<const timeline::PathArea> told_;

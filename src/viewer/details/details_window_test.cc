@@ -3,8 +3,10 @@
 #include <QClipboard>
 
 #include "support/details_pane.h"
+#include "support/sampled_program.h"
 #include "support/window.h"
 #include "timeline/details/spots.h"
+#include "viewer/widgets/flame_widget.h"
 
 namespace stallscope::viewer {
 namespace {
@@ -76,6 +78,10 @@ TEST_F(DetailsPaneTest, DescribesWhateverIsClicked) {
   ClickMain(Item::kZone, 5);
   EXPECT_THAT(Details(),
               AllOf(StartsWith("frame"), HasSubstr("Its one wait 10.00 ms"), HasSubstr("Critical path 1.")));
+  ClickMain(Item::kRun, 15);
+  EXPECT_THAT(Details(), AllOf(HasSubstr("Category Synchronization"), HasSubstr("(104) woke it")));
+  ClickMain(Item::kRun, {});
+  EXPECT_THAT(Details(), AllOf(StartsWith("Main (100)"), HasSubstr("Running in view 30.00 ms")));
   Click({timeline::LaneKind::kHardwareQueue, 0}, Item::kJob, 25);
   EXPECT_THAT(Details(), AllOf(HasSubstr("submitted it in frame"), HasSubstr("ran for 6.000 ms")));
   workspace().Change([&](timeline::View& view) { view.SelectBetween(At(10), At(20)); });
@@ -94,7 +100,7 @@ TEST_F(DetailsPaneTest, LinksLeadOnAndBack) {
   EXPECT_EQ(View().trace().TidOf(static_cast<ThreadId>(View().selected()->place.lane->id)), kWorker);
   EXPECT_THAT(Details(), HasSubstr("It woke Main (100), which had waited 10.00 ms"));
   Follow("Back");
-  EXPECT_THAT(Details(), StartsWith("Main (100) waited for 10.00 ms"));
+  EXPECT_THAT(Details(), AllOf(StartsWith("Main (100) wait"), HasSubstr("Length 10.00 ms")));
   Follow("Back");
   EXPECT_THAT(Details(), StartsWith("frame"));
   Follow("Back");
@@ -124,6 +130,46 @@ TEST_F(DetailsPaneTest, NamesStayTextThatCanBeCopiedAndKeysStillWork) {
   const Duration before = View().range().length();
   QTest::keyClick(&pane, Qt::Key_A);
   EXPECT_EQ(View().range().length(), before / 2);
+}
+
+using DetailsOfSamples = WindowTest;
+
+TEST_F(DetailsOfSamples, ALateFrameHasItsAdviceAndWhatGrewAndABarItsStack) {
+  sampled::Program program(sampled::Format::kRecording);
+  program.Frames(40, [&](int frame) {
+    program.Run(10, "main;update;physics");
+    if (frame == 20) program.Run(30, "main;update;rebuild");
+  });
+  const std::vector<std::string> files = program.Files();
+  window->show();
+  window->Open({scratch.Write("a.dat", files[0]), scratch.Write("b.dat", files[1])},
+               {.frames = {.zone = "Frame"}});
+  ASSERT_TRUE(QTest::qWaitFor([&] { return workspace().explanation() != nullptr; }, 60'000));
+  Settle();
+  auto& flame = dynamic_cast<FlameWidget&>(Find<QWidget>("details: flame"));
+  const auto expect_answer = [&] {
+    EXPECT_THAT(DetailsIn(*window), AllOf(HasSubstr("“rebuild”"), HasSubstr("What to try")));
+    ASSERT_TRUE(flame.isVisible());
+    EXPECT_EQ(flame.flame()->CallAt(flame.flame()->cause).name, "rebuild");
+  };
+  expect_answer();
+  workspace().show_frame(20);
+  Settle();
+  EXPECT_THAT(DetailsIn(*window), StartsWith("Frame 20 was late"));
+  expect_answer();
+
+  const ThreadId main = *View().trace().FindThread(sampled::kMain, 0);
+  workspace().Change([&](timeline::View& view) {
+    view.stacks.Set(main, timeline::StackRows::Mode::kAll);
+    view.stacks.BuildNow(view);
+  });
+  Settle();
+  const QPointF bar(View().XOf(View().chart()->frames.all[20].range.end - 15 * kMs),
+                    View().Arrange().FindThread(main)->box.bottom - 8);
+  QTest::mouseClick(window->timeline().viewport(), Qt::LeftButton, {}, bar.toPoint());
+  Settle();
+  EXPECT_THAT(DetailsIn(*window), HasSubstr("Stack rebuild game update game main game"));
+  EXPECT_FALSE(flame.isVisible());
 }
 
 }  // namespace
