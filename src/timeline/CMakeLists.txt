@@ -10,7 +10,7 @@ stallscope_layer(timeline
     flame_layout.cc flame_picture.cc stack_rows.cc
   USES analysis report)
 
-stallscope_test(timeline SOURCES frames_test.cc labels_test.cc timeline_test.cc LINK stallscope::timeline)
+stallscope_test(timeline SOURCES frames_test.cc layout_test.cc opening_test.cc labels_test.cc timeline_test.cc LINK stallscope::timeline)
 
 add_subdirectory(concurrency)
 add_subdirectory(details)

@@ -51,9 +51,10 @@ std::array<std::string, 2> FiguresOf(const View& view, const Placed& place, bool
       return {"idle " + busy(lane.TrackOf(Item::kIdle))};
     case Lane::Kind::kThread: {
       if (lane.TrackOf(Item::kRun).empty()) {
+        if (!lane.TrackOf(Item::kZone).empty()) return {"in zones " + busy(lane.TrackOf(Item::kZone))};
         const auto calls = std::ranges::find(lane.bands, Item::kCall, &Band::item);
-        if (calls == lane.bands.end()) return {};
-        return {"in calls " + busy(calls->track)};
+        if (calls != lane.bands.end()) return {"in calls " + busy(calls->track)};
+        return {lane.TrackOf(Item::kSample).empty() ? "" : count(Item::kSample, "sample")};
       }
       const Duration deferred = lane.TrackOf(Item::kDeferredInterrupt).BusyWithin(range);
       return {busy(lane.TrackOf(Item::kRun)),

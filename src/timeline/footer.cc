@@ -75,11 +75,14 @@ DrawList PaintFooter(const View& view, const FontMetrics& metrics, bool with_lin
   Canvas canvas(list.layers.front(), metrics, view.scale());
   canvas.Add({all, theme.panel});
   canvas.HorizontalLine(0, all.right, canvas.hairline(), theme.line);
-  for (const FooterText& text : FooterOf(view, metrics)) {
+  std::vector<FooterText> texts = FooterOf(view, metrics);
+  if (!with_links && texts.back().link == FooterText::Link::kMissing)
+    texts[texts.size() - 2].box.left += texts.back().box.width();
+  for (const FooterText& text : texts) {
     const bool is_link = text.link != FooterText::Link::kNone;
     if (!is_link || with_links)
-      canvas.Label({text.box.left, all.middle()}, text.box.width(), text.text,
-                   is_link ? theme.selection : theme.faint_text);
+      canvas.Label({text.box.left, all.middle()}, (with_links ? text.box.right : all.right) - text.box.left,
+                   text.text, is_link ? theme.selection : theme.faint_text);
   }
   return list;
 }

@@ -14,15 +14,20 @@ constexpr size_t kFewestFrames = 10;  // For a stream other than the first, unle
 void ChooseScale(const Frames& frames, FrameChart::Series& series) {
   std::vector<Duration> typical;
   Duration longest = 1;
+  Duration longest_on_time = 0;
   for (const uint32_t number : frames.streams[series.stream].frames) {
     const Frame& frame = frames.all[number];
+    if (frame.status == Frame::Status::kOnTime)
+      longest_on_time = std::max(longest_on_time, frame.range.length());
     if (frame.typical > 0) typical.push_back(frame.typical);
     if (frame.status != Frame::Status::kDropped) longest = std::max(longest, frame.range.length());
   }
   const Duration usual = typical.empty() ? 0 : Median(std::move(typical));
   series.line = frames.budget.value_or(usual);
   const Duration unit = std::min(std::max(series.line, usual), kMaxTime / 4);
-  series.ceiling = unit == 0 ? longest : std::clamp(longest, unit + unit / 2, 4 * unit);
+  // A late frame must stand higher than those on time, however uneven they are.
+  const Duration highest = std::max(4 * unit, longest_on_time + longest_on_time / 2);
+  series.ceiling = unit == 0 ? longest : std::clamp(longest, unit + unit / 2, highest);
 }
 
 void AddBand(const Frames& frames, Frame::Status status, FrameChart::Series& series, Lane& lane) {
@@ -73,6 +78,10 @@ std::shared_ptr<const FrameChart> BuildFrameChart(Frames frames) {
   if (chart->series.size() < frames.streams.size())
     chart->area.title +=
         fmt::format(" ({} of {} streams)", chart->series.size(), FormatCount(frames.streams.size()));
+  const auto late = std::ranges::find_if(chart->series, [&](const FrameChart::Series& series) {
+    return series.has_late() && frames.streams[series.stream].is_target == frames.streams.front().is_target;
+  });
+  if (late != chart->series.end()) chart->main = late - chart->series.begin();
   chart->frames = std::move(frames);
   return chart;
 }

@@ -16,6 +16,7 @@ struct FrameChart {
     // By status: the frames' whole lengths, end to end. Frames may overlap, and a band cuts them short.
     std::array<Track, Frame::kStatuses> lengths;
 
+    bool has_late() const { return !lengths[static_cast<size_t>(Frame::Status::kLate)].empty(); }
     // Of these frames of `band`, which must be some, the place of the longest.
     size_t Longest(const Band& band, Track::Span span) const { return lengths[band.row].Longest(span); }
   };
@@ -23,6 +24,8 @@ struct FrameChart {
   Frames frames;
   Area area;                   // Has no lanes if there are no frames.
   std::vector<Series> series;  // By the lane's id.
+  size_t main =
+      0;  // The series for the overview: the first, unless only another of the program's has late frames.
 
   // The frame to name for a mouse at `ts`, where one pixel lasts `pixel`. Late ones reach further.
   std::optional<uint32_t> Find(const Lane& lane, Time ts, Duration pixel) const;

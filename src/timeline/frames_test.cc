@@ -1,6 +1,7 @@
 // The frame chart and a frame's route, as draw lists.
 #include "builders/frame_loop.h"
 #include "support/traces.h"
+#include "timeline/overview_strip.h"
 #include "timeline/picture.h"
 #include "timeline/tooltip.h"
 
@@ -68,7 +69,8 @@ TEST(FrameChart, KeepsOneSpikeAmongManyFramesVisibleAndClickable) {
   all[kSpike].range.end += 4 * kMs;  // It overlaps the next, as zones of two threads may.
   all[kSpike].status = FrameStatus::kLate;
   const View view = ChartOf(all);
-  const Layer layer = LayerOf(view, LaneKind::kFrames);
+  EXPECT_EQ(RedBoxesOf(LayerOf(view, LaneKind::kFrames)).size(), 1);
+  const Layer layer = PaintOverview(view).layers.front();
   EXPECT_LT(layer.rects.size(), 2 * view.plot().width());
   const std::vector<Box> red = RedBoxesOf(layer);
   ASSERT_EQ(red.size(), 1);
@@ -76,12 +78,13 @@ TEST(FrameChart, KeepsOneSpikeAmongManyFramesVisibleAndClickable) {
   EXPECT_NEAR(red[0].left, x, 2);
   EXPECT_GE(red[0].width(), 2);
   const Rect& ordinary = *std::ranges::find_if(layer.rects, [&](const Rect& rect) {
-    return rect.box.bottom == red[0].bottom && rect.box.width() > 100;
+    return rect.box.bottom == red[0].bottom && rect.box.width() > 100 && rect.box.top > 0;
   });
   EXPECT_NEAR(red[0].height(), 2 * ordinary.box.height(), 1);
-  EXPECT_THAT(TextsOf(layer), AllOf(Contains("typical 4.000 ms"), Contains("200,000 frames · 1 late"),
-                                    Contains("longest 8.000 ms")));
-  const Hit hit = view.HitTest({x + 3, red[0].middle()}).value();
+  EXPECT_THAT(TextsOf(layer), AllOf(Contains(EndsWith("typical 4.000 ms")),
+                                    Contains("200,000 frames · 1 late"), Contains("longest 8.000 ms")));
+  EXPECT_EQ(HitOverview(view, {x + 3, red[0].middle()}).frame, kSpike);
+  const Hit hit = view.HitTest({x + 3, PlaceOf(view, LaneKind::kFrames).box.middle()}).value();
   EXPECT_EQ(TooltipOf(view, hit).title, "Frame 123456: late");
 }
 
@@ -92,7 +95,7 @@ TEST(FrameChart, TellsTheFourStatusesApartAndDrawsTheBudget) {
                {.range = {15 * kMs, 17 * kMs}, .status = FrameStatus::kDropped},
                {.range = {20 * kMs, 50 * kMs}, .typical = 10 * kMs, .status = FrameStatus::kLate}},
               15 * kMs);
-  const Layer layer = LayerOf(view, LaneKind::kFrames);
+  const Layer layer = PaintOverview(view).layers.front();
   const auto hatch = std::ranges::find(layer.rects, Fill::kDiagonal, &Rect::fill);
   ASSERT_NE(hatch, layer.rects.end());
   EXPECT_NEAR(hatch->box.right, view.XOf(10 * kMs), 1.5);
@@ -101,12 +104,25 @@ TEST(FrameChart, TellsTheFourStatusesApartAndDrawsTheBudget) {
   EXPECT_NEAR(late.left, view.XOf(20 * kMs), 1);
   const auto dash = std::ranges::find(layer.rects, WithAlpha(ThemeFor(false).text, 0.6F), &Rect::color);
   EXPECT_NEAR(dash->box.bottom, late.middle(), 1);
-  EXPECT_THAT(TextsOf(layer), Contains("budget 15.00 ms"));
+  EXPECT_THAT(TextsOf(layer), Contains(EndsWith("budget 15.00 ms")));
   std::vector<std::string> titles;
   for (const Time ts : {5 * kMs, 19 * kMs, 15 * kMs, 21 * kMs})
-    titles.push_back(TooltipOf(view, view.HitTest({view.XOf(ts), late.middle()}).value()).title);
+    titles.push_back(TooltipOfOverview(view, {view.XOf(ts), late.middle()}).title);
   EXPECT_THAT(titles,
               ElementsAre("Frame 0: partial", "Frame 1: on time", "Frame 2: dropped", "Frame 3: late"));
+}
+
+TEST(FrameChart, DrawsALateFrameHigherThanAnUnevenOneOnTime) {
+  const View view =
+      ChartOf({{{0, 10 * kMs}, 10 * kMs},
+               {{10 * kMs, 70 * kMs}, 10 * kMs},
+               {.range = {70 * kMs, 370 * kMs}, .typical = 10 * kMs, .status = FrameStatus::kLate}});
+  const Layer layer = PaintOverview(view).layers.front();
+  const Box late = RedBoxesOf(layer).at(0);
+  const auto uneven = std::ranges::find_if(
+      layer.rects, [&](const Rect& rect) { return std::abs(rect.box.left - view.XOf(10 * kMs)) < 1; });
+  ASSERT_NE(uneven, layer.rects.end());
+  EXPECT_NEAR(late.height(), 1.5 * uneven->box.height(), 1);
 }
 
 TEST(FrameChart, TakesNoRoomWithoutFrames) {
@@ -117,7 +133,7 @@ View ViewOfFrame(const TracePtr& trace, size_t number, const FrameOptions& optio
   View view(BuildTimeline(trace));
   const Explanation explanation = Explain(*trace, *FindFrames(*trace, options));
   view.SetChart(BuildFrameChart(explanation.frames));
-  view.ShowFrame(BuildFramePath(*trace, explanation.frames, number, &explanation));
+  view.FollowPath(BuildFramePath(*trace, explanation.frames, number, &explanation));
   return view;
 }
 

@@ -66,7 +66,7 @@ float NaturalHeightOf(const View& view, const Placed& place) {
       return std::clamp(rows * 12, 16.0F, 48.0F) + 2 * kPadding + 4;
     case LaneKind::kFlipQueue:
     case LaneKind::kContext:
-      return std::clamp(rows * 8, 20.0F, view.height() < 400 ? 22.0F : 44.0F) + 2 * kPadding;
+      return std::clamp(rows * 8, 20.0F, view.height() < kLowView ? 22.0F : 44.0F) + 2 * kPadding;
     case LaneKind::kIdle:
       return kLineHeight + (view.trace().scheduling.cpus.size() > 16 ? 0 : 1);
     case LaneKind::kThread:
@@ -132,7 +132,8 @@ std::string TextOfThreadsButton(const View& view, const Area& area) {
 
 std::optional<Box> BoxOfRowsButton(const View& view, const Placed& place) {
   if (place.thin_rows == 0 && !view.IsExpanded(*place.lane)) return std::nullopt;
-  return Box{0, place.box.top + kThreadHeight, place.box.left, place.box.top + kThreadHeight + kZoneHeight};
+  return Box{0, place.box.top + kThreadHeight - 5, place.box.left,
+             place.box.top + kThreadHeight - 5 + kLineHeight};
 }
 
 }  // namespace stallscope::timeline

@@ -11,7 +11,7 @@ namespace {
 constexpr float kFixedShare = 0.5F;
 constexpr float kMostFixedShare = 0.7F;
 // In a short list a thread keeps a row of full height for each so many pixels of the view.
-constexpr float kPixelsForARow = 90;
+constexpr float kPixelsForARow = 130;
 
 bool IsStacked(Item item) {
   return item == Item::kZone || item == Item::kAsyncZone || item == Item::kCall || item == Item::kJob ||
@@ -32,20 +32,29 @@ bool IsOneThread(const Trace& trace, const Area& area) {
 
 // So that one thread's deep zones do not push the next thread out of sight.
 void ThinDeepRows(const View& view, std::vector<Placed>& places, float room) {
+  const auto least = static_cast<size_t>(std::clamp(view.height() / kPixelsForARow, 2.0F, 12.0F));
   size_t deepest = 0;
   const auto keep = [&](size_t full) {
     for (Placed& place : places) {
       if (place.lane == nullptr || place.lane->kind != LaneKind::kThread || view.IsExpanded(*place.lane))
         continue;
       deepest = std::max(deepest, place.rows);
-      place.thin_rows = place.rows > full + 1 ? place.rows - full : 0;
+      // Calls in the graphics kernel are brief, and say little until one zooms in on them.
+      const size_t kept = full <= least && place.lane->TrackOf(Item::kZone).empty() ? 1 : full;
+      place.thin_rows = place.rows > kept + 1 ? place.rows - kept : 0;
       place.box.bottom = NaturalHeightOf(view, place);
     }
     return HeightOf(places) <= room;
   };
-  auto full = static_cast<size_t>(std::clamp(view.height() / kPixelsForARow, 2.0F, 12.0F));
+  size_t full = least;
   while (keep(full + 1) && full < deepest) ++full;
   keep(full);
+}
+
+void DropHeadings(const View& view, std::vector<Placed>& places) {
+  std::erase_if(places,
+                [&](const Placed& place) { return place.lane == nullptr && !view.IsFolded(*place.area); });
+  for (Placed& place : places) place.is_headless = place.lane != nullptr;
 }
 
 std::optional<Placed> FindPinned(const Layout& layout) {
@@ -136,6 +145,8 @@ Layout View::Arrange() const {
     std::vector<Placed> processes = PlaceProcesses();
     if (is_focused_ || shows_opening_) ThinDeepRows(*this, processes, room - HeightOf(placed));
     const float left_over = room - HeightOf(processes);
+    if (HeightOf(placed) > std::max(left_over, height_ < kLowView ? 0 : room * kFixedShare))
+      DropHeadings(*this, placed);
     SqueezeFixedPart(*this, placed, std::max(left_over, room * kFixedShare),
                      std::max(left_over, room * kMostFixedShare));
     std::ranges::stable_sort(placed, {}, &Placed::scrolls);

@@ -11,8 +11,8 @@ inline constexpr float kLineHeight = 12;
 // With the rows that it has in `place`.
 float NaturalHeightOf(const View& view, const Placed& place);
 
-// Makes `fixed` as low as `room` if it can: headings go first, and then the lanes get lower. What is still
-// higher than `most` together is marked as scrolling.
+// Makes the lanes of `fixed` lower, until together they are as low as `room` if they can be. What is still
+// higher than `most` is marked as scrolling.
 void SqueezeFixedPart(const View& view, std::vector<Placed>& fixed, float room, float most);
 
 // At the right of a process's heading: "12 more threads". Empty if there is no such button.

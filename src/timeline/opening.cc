@@ -14,9 +14,10 @@ constexpr size_t kMostBusiest = 8;
 constexpr size_t kMostContexts = 4;
 constexpr size_t kJobsLookedAt = 256;  // Of each queue, to find who submits them.
 // Each of these is one part in so many.
-constexpr Duration kOfAFindingsPath = 10;
+constexpr Duration kOfAFindingsPath = 5;
+constexpr Duration kOfACommandsPath = 100;
 constexpr Duration kOfACommandForAStranger = 4;
-constexpr Duration kOfTheBusiestSibling = 50;
+constexpr Duration kOfTheBusiestSibling = 20;
 constexpr Duration kOfTheBusiest = 10;
 
 template <typename Key>
@@ -26,13 +27,24 @@ std::vector<std::pair<Key, Duration>> LargestFirst(const std::map<Key, Duration>
   return sorted;
 }
 
+// A zone that lacks an end is drawn to the end of the trace, however short it was.
+Duration TimeInWholeZones(const Trace& trace, const Track& zones, TimeRange range) {
+  const Zone& first = trace.zones.all[static_cast<ZoneId>(zones.IdOf(0))];
+  const Zone& last = trace.zones.all[static_cast<ZoneId>(zones.IdOf(zones.size() - 1))];
+  if (first.begin_missing) range.start = std::max(range.start, first.range.end);
+  if (last.end_missing) range.end = std::min(range.end, last.range.start);
+  return range.empty() ? 0 : zones.BusyWithin(range);
+}
+
 // Its running time; without switches, its time in zones or calls; or else how many samples it has.
-Duration WorkOf(const Lane& thread, bool has_runs, TimeRange range) {
-  if (has_runs) return thread.TrackOf(Item::kRun).BusyWithin(range);
+Duration WorkOf(const Trace& trace, const Lane& thread, TimeRange range) {
+  if (trace.FindMissing(Data::kSwitches) == nullptr) return thread.TrackOf(Item::kRun).BusyWithin(range);
   Duration work = 0;
-  for (const Band& band : thread.bands)
-    work = std::max(
-        {work, band.track.BusyWithin(range), static_cast<Duration>(band.track.Within(range).count())});
+  for (const Band& band : thread.bands) {
+    const Duration time =
+        band.item == Item::kZone ? TimeInWholeZones(trace, band.track, range) : band.track.BusyWithin(range);
+    work = std::max({work, time, static_cast<Duration>(band.track.Within(range).count())});
+  }
   return work;
 }
 
@@ -40,12 +52,11 @@ class LaneChooser {
  public:
   LaneChooser(const Timeline& timeline, TimeRange range)
       : timeline_(timeline), trace_(*timeline.trace), target_(ProcessesOfTarget(trace_)) {
-    const bool has_runs = trace_.FindMissing(Data::kSwitches) == nullptr;
     std::map<ThreadId, Duration> work;
     for (const Area& area : timeline.areas) {
       for (const Lane& lane : area.lanes) {
         if (lane.kind == LaneKind::kThread && !lane.bands.empty())
-          work[static_cast<ThreadId>(lane.id)] = WorkOf(lane, has_runs, range);
+          work[static_cast<ThreadId>(lane.id)] = WorkOf(trace_, lane, range);
         if (lane.kind == LaneKind::kContext) on_gpu_[lane.id] = lane.on_gpu.BusyWithin(range);
       }
     }
@@ -91,10 +102,23 @@ class LaneChooser {
     return LargestFirst(times);
   }
 
+  // Those with a fair part of the path come in its order, so that it runs down the screen.
   void AddCommand(const CriticalPath& path) {
-    for (const auto& [thread, time] : ThreadsOn(path)) {
-      if (IsOfTarget(thread)) Add(thread);
+    std::map<ThreadId, Duration> times;
+    std::map<ThreadId, Time> reached;
+    for (const PathSegment& segment : path.segments) {
+      if (segment.walked == kNone<ThreadId> || !IsOfTarget(segment.walked)) continue;
+      times[segment.walked] += segment.range.length();
+      reached.try_emplace(segment.walked, segment.range.start);
     }
+    auto threads = LargestFirst(times);
+    size_t fair = 0;
+    while (fair < std::min(threads.size(), kMostBusiest) &&
+           threads[fair].second >= path.target.range.length() / kOfACommandsPath)
+      ++fair;
+    std::ranges::stable_sort(std::span(threads).first(fair), {},
+                             [&](const auto& entry) { return reached.at(entry.first); });
+    for (const auto& [thread, time] : threads) Add(thread);
   }
 
   void AddStrangers(const CriticalPath& path) {

@@ -37,9 +37,9 @@ const Frames* StallsOf(const View& view) {
 // Null where the strip has rows instead. A command is one frame, whose bar would say nothing.
 const Lane* FramesLaneOf(const View& view) {
   const FrameChart* chart = view.chart().get();
-  const bool has_bars =
-      chart != nullptr && !chart->series.empty() && chart->frames.streams.front().frames.size() > 1;
-  return has_bars && StallsOf(view) == nullptr ? &chart->area.lanes.front() : nullptr;
+  const bool has_bars = chart != nullptr && !chart->series.empty() &&
+                        chart->frames.streams[chart->series[chart->main].stream].unit != Unit::kCommand;
+  return has_bars && StallsOf(view) == nullptr ? &chart->area.lanes[chart->main] : nullptr;
 }
 
 std::vector<StripRow> RowsOf(const View& view) {

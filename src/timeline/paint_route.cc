@@ -54,8 +54,12 @@ class RoutePainter {
   float WidthOf(TimeRange range) const { return view_.XOf(range.end) - view_.XOf(range.start); }
 
   const Placed* PlaceOf(uint32_t segment) const {
-    const std::optional<LaneKey> lane = LaneOf(view_.trace(), path_.path.segments[segment]);
-    const auto found = lane ? places_.find(*lane) : places_.end();
+    const std::optional<LaneKey> lane = LaneOnRoute(view_.trace(), path_.path, segment);
+    auto found = lane ? places_.find(*lane) : places_.end();
+    // If whoever held its core is hidden, the line stays on the thread that waited.
+    if (const PathSegment& own = path_.path.segments[segment];
+        found == places_.end() && own.state == PathState::kContention)
+      found = places_.find({LaneKind::kThread, Index(own.walked)});
     return found == places_.end() ? nullptr : found->second;
   }
 

@@ -59,6 +59,13 @@ std::optional<LaneKey> LaneOf(const Trace& trace, const PathSegment& segment) {
   return std::nullopt;
 }
 
+std::optional<LaneKey> LaneOnRoute(const Trace& trace, const CriticalPath& path, size_t segment) {
+  const PathSegment& own = path.segments[segment];
+  if (path.target.command != kNone<ProcessId> && own.state == PathState::kContention)
+    return LaneKey{LaneKind::kThread, Index(own.walked)};
+  return LaneOf(trace, own);
+}
+
 std::vector<ThreadId> ThreadsNamedBy(const Cause& cause) {
   std::vector<ThreadId> threads{cause.thread};
   if (cause.meanwhile) threads.push_back(cause.meanwhile->thread);
@@ -72,12 +79,13 @@ Route BuildRoute(const Trace& trace, const CriticalPath& path, const Cause* caus
   std::map<LaneKey, Duration> times;
   const std::vector<PathSegment>& all = path.segments;
   for (uint32_t index = 0, first = 0; index < all.size(); ++index) {
-    const std::optional<LaneKey> lane = LaneOf(trace, all[index]);
+    const std::optional<LaneKey> lane = LaneOnRoute(trace, path, index);
     if (lane) times[*lane] += all[index].range.length();
     // The thread that was kept from its core is half of the story.
-    if (all[index].state == PathState::kContention)
+    if (all[index].state == PathState::kContention &&
+        lane != LaneKey{LaneKind::kThread, Index(all[index].walked)})
       times[{LaneKind::kThread, Index(all[index].walked)}] += all[index].range.length();
-    if (index + 1 < all.size() && LaneOf(trace, all[index + 1]) == lane) continue;
+    if (index + 1 < all.size() && LaneOnRoute(trace, path, index + 1) == lane) continue;
     route.stops.Add({all[first].range.start, all[index].range.end}, first);
     first = index + 1;
   }

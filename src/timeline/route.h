@@ -24,6 +24,8 @@ using LaneKey = std::pair<LaneKind, uint32_t>;  // With the id of the queue, dis
 
 // Nothing if the trace names no queue, display or thread for it.
 std::optional<LaneKey> LaneOf(const Trace& trace, const PathSegment& segment);
+// A command waits for a core thousands of times, so its route stays on the thread that waited.
+std::optional<LaneKey> LaneOnRoute(const Trace& trace, const CriticalPath& path, size_t segment);
 
 // All whom its sentence speaks of. Some may be kNone.
 std::vector<ThreadId> ThreadsNamedBy(const Cause& cause);

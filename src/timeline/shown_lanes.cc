@@ -125,6 +125,8 @@ bool View::IsShown(const Lane& lane) const {
   // A command's one bar says nothing that its path does not.
   if (lane.kind == kFrames && followed_ != nullptr && followed_->command) return false;
   if (is_focused_) return IsOnFollowedPath(lane);
+  if (lane.kind == kFrames && shows_opening_)
+    return lane.id == chart_->main || (height_ >= kLowView && chart_->series[lane.id].has_late());
   if (lane.kind == kChart) return (shown_charts & BitOf(timeline_->charts[lane.id]->series().kind)) != 0;
   if (lane.kind != kThread && lane.kind != kAsync && lane.kind != kContext) return true;
   if (shows_opening_ && ranks_.contains({lane.kind, lane.id})) return true;
@@ -132,7 +134,8 @@ bool View::IsShown(const Lane& lane) const {
   if (!shows_opening_ && thread_shown_[lane.id]) return true;
   return std::ranges::any_of(paths_, [&](const auto& path) {
     // A command's path has every stranger on it that once held one of its cores.
-    if (path.get() == followed_ && shows_opening_) return !FollowsOpening() && IsOnFollowedPath(lane);
+    if (path.get() == followed_ && FollowsOpening()) return false;
+    if (path.get() == followed_ && shows_opening_) return IsOnFollowedPath(lane);
     return path->thread_colors.contains(static_cast<ThreadId>(lane.id));
   });
 }

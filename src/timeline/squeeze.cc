@@ -78,9 +78,6 @@ void LetScroll(const View& view, std::vector<Placed>& places, float most, int hi
 
 void SqueezeFixedPart(const View& view, std::vector<Placed>& fixed, float room, float most) {
   if (FixedHeightOf(fixed) <= room) return;
-  std::erase_if(fixed,
-                [&](const Placed& place) { return place.lane == nullptr && !view.IsFolded(*place.area); });
-  for (Placed& place : fixed) place.is_headless = place.lane != nullptr;
   LetScroll(view, fixed, most, 1, 1);
   LetScroll(view, fixed, most, 3, 3);
   // A queue loses its label only if the threads would otherwise have next to no room.

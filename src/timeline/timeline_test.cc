@@ -2,6 +2,8 @@
 
 #include "demo.h"
 #include "support/traces.h"
+#include "timeline/footer.h"
+#include "timeline/overview_strip.h"
 #include "timeline/picture.h"
 #include "timeline/staircase.h"
 #include "timeline/tooltip.h"
@@ -316,7 +318,18 @@ TEST(View, KeepsOneMillisecondInAnHourVisibleOnAnyOfManyCpusAndSaysWhatIsMissing
   scenario.Run({1800 * kSecond, 1800 * kSecond + kMs}, 299, 8);
   scenario.Run({3600 * kSecond, 3600 * kSecond + kUs}, 0, 12);
   View view(BuildTimeline(Import(scenario.ToEtl({}))));
-  EXPECT_THAT(TextsOf(Paint(view)), Contains(HasSubstr("has no DxgKrnl packets. To see them, record")));
+  EXPECT_THAT(
+      TooltipOfMissing(view).rows,
+      Contains(::testing::Pair("No GPU jobs", HasSubstr("has no DxgKrnl packets. To see them, record"))));
+  EXPECT_THAT(TextsOf(PaintFooter(view)), Contains(HasSubstr("No GPU jobs. No vsyncs.")));
+  const Layer overview = PaintOverview(view).layers.front();
+  EXPECT_TRUE(std::ranges::any_of(overview.rects, [&](const Rect& rect) {
+    return std::abs(rect.box.left - view.XOf(1800 * kSecond)) <= 1 && rect.box.height() >= 1;
+  }));
+  // They are one line until that is unfolded.
+  EXPECT_THAT(Outline(view, Lane::Kind::kIdle), ElementsAre());
+  EXPECT_THAT(TextsOf(Paint(view)), Contains("0.0% busy · 300 CPUs"));
+  view.SetFoldedTitles({});
   EXPECT_THAT(Outline(view, Lane::Kind::kIdle), Contains("CPU 299"));
   view.ScrollTo(1e6);
   const DrawList list = Paint(view);

@@ -16,6 +16,9 @@ inline constexpr int kHighestLevel = 6;
 inline constexpr float kRulerHeight = 22;
 inline constexpr float kHeadingHeight = 18;
 
+// Under this height, as in a window of 720 pixels, the static area gives up more for the threads.
+inline constexpr float kLowView = 400;
+
 class Loads;
 struct Opening;
 
