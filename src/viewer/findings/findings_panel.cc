@@ -24,7 +24,8 @@ void AddNotes(QVBoxLayout& page, const char* heading, const std::vector<std::str
 
 bool IsPathOf(const Summary::Occurrence& occurrence, const PathTarget& shown) {
   if (occurrence.frame) return occurrence.frame == shown.frame;
-  return occurrence.target.thread == shown.thread && occurrence.target.range == shown.range;
+  return occurrence.stall && occurrence.target.thread == shown.thread &&
+         occurrence.target.range == shown.range;
 }
 
 }  // namespace

@@ -129,7 +129,7 @@ TEST_F(FirstScreen, FindsACudaCallAKernelAHiddenProcessAndAModuleInAStack) {
   const timeline::Area* found = View().search_match.first;
   EXPECT_THAT(found->title, HasSubstr("svchost.exe"));
   EXPECT_GT(std::ranges::count(View().Arrange().placed, found, &timeline::Placed::area), 0);
-  TypeInto("search", "ntdll");
+  TypeInto("search", "WindowsCodecs");
   EXPECT_TRUE(View().selected()->item == Item::kSample || View().selected()->item == Item::kStackWalk);
 }
 

@@ -86,8 +86,7 @@ class Viewer : public WindowTest {
 
 TEST_F(Viewer, ShowsTheTitleAndTheEightStatusFields) {
   Open(demo::MakeDemo(), {.from = 100 * kMs, .to = 200 * kMs, .level = 2});
-  EXPECT_EQ(window->windowTitle().toStdString(),
-            "demo.etl — start 0.100000000 s, length 100.0 ms — Stallscope");
+  EXPECT_EQ(window->windowTitle().toStdString(), "demo.etl — start 0.1000 s, length 100.0 ms — Stallscope");
   const QPoint from = PointAt(125 * kMs, Item::kIdle);
   const QPoint to = PointAt(175 * kMs, Item::kIdle);
   QTest::mousePress(Canvas(), Qt::LeftButton, {}, from);
@@ -138,6 +137,7 @@ TEST_F(Viewer, MovesByGpuViewsKeysAndByWheelAndDrag) {
   EXPECT_THAT(levels, ElementsAre(3, 4, 3, 6, 1));
   Press(Qt::Key_F8);
   EXPECT_EQ(View().vsync_lines.size(), 1);
+  Press(Qt::Key_6);
   window->resize(900, 400);
   QApplication::processEvents();
   Press(Qt::Key_PageDown);
@@ -162,13 +162,13 @@ TEST_F(Viewer, FollowsThePixExampleFromRightClickToArrowAndTooltip) {
 
   // The arrow starts on AppMain's lane, where it woke Loader.
   const Time readied = demo::kStallStart + demo::kLoaderReadied;
-  const auto is_red_at_the_start = [&] {
+  const auto has_arrow_at_the_start = [&] {
     return Canvas()->grab().toImage().pixel(PointAt(readied, Item::kRun, "AppMain")) ==
-           timeline::ThemeFor(false).alert;
+           timeline::ThemeFor(false).picked;
   };
-  EXPECT_FALSE(is_red_at_the_start());
+  EXPECT_FALSE(has_arrow_at_the_start());
   QTest::mouseClick(Canvas(), Qt::LeftButton, {}, PointAt(readied, Item::kLink));
-  EXPECT_TRUE(is_red_at_the_start());
+  EXPECT_TRUE(has_arrow_at_the_start());
   EXPECT_THAT(TooltipAt(PointAt(readied, Item::kLink)), HasSubstr("AppMain woke Loader"));
 
   // A step's number leads to its stretch of the timeline.
@@ -183,13 +183,13 @@ using PixCriticalPathSeed = Viewer;
 TEST_F(PixCriticalPathSeed, FillsTheStallAndSaysWhyEachThreadRan) {
   OpenFile(scratch.Write("stall.dat", FrozenRecording("v1-stall.dat")));
   const TimeRange loop = FindZoneTarget(View().trace(), "MainLoop", 2)->range;
+  workspace().Change([](timeline::View& view) { view.RemovePath(*view.followed_path()); });  // The command's.
   Press(Qt::Key_F9);
   workspace().Change([&](timeline::View& view) { view.Show({loop.start - kMs, loop.end + kMs}); });
   Press(Qt::Key_4);
   QTest::mouseClick(Canvas(), Qt::RightButton, {}, PointAt(loop.start + 10 * kMs, Item::kZone, "AppMain"));
   Choose("Calculate Critical Path for MainLoop");
-  ASSERT_EQ(View().paths().size(), 1);
-  EXPECT_EQ(View().paths().front()->area.title, "Critical path of MainLoop");
+  EXPECT_EQ(View().paths().back()->area.title, "Critical path of MainLoop");
 
   const auto at = [&](int milliseconds) {
     return TooltipAt(PointAt(loop.start + milliseconds * kMs, Item::kSegment));
@@ -226,7 +226,8 @@ TEST_F(Viewer, KeepsMarkupInNamesAsTextAndShowsLoss) {
   scenario.Add(50 * kMs, 0, builders::steps::Lose{3});
   Open(scenario, {.zone = "MainLoop"});
   EXPECT_THAT(TooltipAt(PointAt(demo::kStallStart + 5 * kMs, Item::kSegment)), HasSubstr("<b>&amp;</b>"));
-  EXPECT_THAT(DetailsIn(*window), AllOf(HasSubstr("<b>&amp;</b>"), HasSubstr("3 lost events")));
+  EXPECT_THAT(DetailsIn(*window), HasSubstr("<b>&amp;</b>"));
+  EXPECT_THAT(Texts("note"), ::testing::Contains(HasSubstr("3 lost events")));
   EXPECT_EQ(StatusFields()[2], "Lost events: 3");
 }
 

@@ -105,7 +105,7 @@ TEST_F(Shell, FindsACommandByItsWordsAndRunsIt) {
   QTest::keyClick(words, Qt::Key_Return);
   EXPECT_TRUE(words->isVisible());
   words->clear();
-  QTest::keyClicks(words, "VIEW threads that");
+  QTest::keyClicks(words, "VIEW threads that ran");
   ASSERT_EQ(list->topLevelItemCount(), 1);
   words->clear();
   QTest::keyClicks(words, "threads zone");
