@@ -41,8 +41,8 @@ stallscope_test(sql_answers SOURCES sql_answers_test.cc LINK SQLite::SQLite3)
 add_dependencies(sql_answers_test stallscope)
 stallscope_test(commands SOURCES commands_test.cc LINK pugixml::pugixml stallscope::formats)
 add_dependencies(commands_test stallscope)
-stallscope_test(cli SOURCES cli_test.cc frame_commands_test.cc html_report_test.cc output_test.cc
-  LINK pugixml::pugixml)
+stallscope_test(cli SOURCES cli_test.cc frame_commands_test.cc html_report_test.cc output_test.cc summary_test.cc
+  LINK pugixml::pugixml stallscope::made_recording)
 add_dependencies(cli_test stallscope)
 target_compile_definitions(cli_test PRIVATE STALLSCOPE_HAS_VIEWER=$<BOOL:${STALLSCOPE_VIEWER}>)
 

@@ -219,6 +219,23 @@ TEST_F(Commands, ThePageHasThePathAndNamesStayText) {
   EXPECT_FALSE(document.select_nodes("//svg").empty());
 }
 
+TEST_F(Commands, ThePageHasTheCommandWithoutItsSecrets) {
+  const auto shown = [&](const std::string& command_line) {
+    MadeCommand made(2, command_line);
+    made.Exit(10, 0);
+    const std::string page = scratch.PathOf("report.html");
+    EXPECT_EQ(Run({"explain", Write(std::move(made)), "-o", page}).status, 0);
+    EXPECT_THAT(ReadFile(page), Not(HasSubstr("hunter")));
+    pugi::xml_document document;
+    document.load_file(page.c_str());
+    return std::string(document.select_node("//code[@id='recorded']").node().child_value());
+  };
+  EXPECT_EQ(shown("make -j2 --keep-going"), "make -j2 --keep-going");
+  EXPECT_EQ(shown("sh -c sort /home/me/a.txt | gzip -9"), "sh -c sort a.txt | gzip -9");
+  EXPECT_EQ(shown("db login hunter -phunter --password hunter.two --token=hunter KEY=hunter"),
+            "db login … --password … --token=… …");
+}
+
 TEST_F(Commands, APipelineIsAsSlowAsItsSlowestStage) {
   const std::string file = Write(Pipeline());
   EXPECT_THAT(PathOf(file), ElementsAre("squeeze - 400"));

@@ -187,6 +187,21 @@ TEST(Field, AHungProgramWithoutFramesGetsItsStalls) {
   EXPECT_THAT(findings[0]["text"].get<std::string>(), HasSubstr("blocked for 1.3"));
   EXPECT_EQ(findings[1]["tid"], 3308);
   EXPECT_THAT(findings[1]["frames"], SizeIs(6));
+  EXPECT_THAT(report["headline"].get<std::string>(),
+              AllOf(HasSubstr("(thread 5984) was blocked during 2 of 6 stretches of about 1.4 s"),
+                    HasSubstr("thread 3308"), HasSubstr("GdiPlus.dll")));
+}
+
+TEST(Field, FramesThatNothingExplainsAreOneFinding) {
+  SKIP_WITHOUT_SHARED_FILES();
+  FieldTrace trace("../traces/etl/steamvr-gpu-win10.etl");
+  const json report = trace.Explain();
+  ASSERT_THAT(report["findings"], SizeIs(1));
+  EXPECT_EQ(report["findings"][0]["frames"].size(), report["late_frames"].size());
+  const Duration silence = std::stoll(trace.Ask(
+      "select max(gap) from (select ts - lag(ts) over (order by ts) gap from events where tid = 9900)"));
+  EXPECT_THAT(report["headline"].get<std::string>(),
+              HasSubstr("thread 9900 made no graphics call for " + FormatDuration(silence)));
 }
 
 }  // namespace

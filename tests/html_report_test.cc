@@ -46,12 +46,19 @@ TEST_F(HtmlReport, HasAPictureForEachFindingAndARowForEachLateFrame) {
   builders::Scenario scenario = game.Play();
   scenario.Add(game.shown[35] + kMs, 0, builders::steps::Lose{7});
   const nlohmann::json report = nlohmann::json::parse(Explain(scenario, {"--json"}).out);
-  EXPECT_THAT(Texts("//p[@class='verdict late']"), ElementsAre(report["verdict"].get<std::string>()));
+  EXPECT_THAT(Texts("//h1[@class='late']"), ElementsAre(StartsWith("3 of ")));
+  EXPECT_THAT(Texts("//p[@class='verdict']"), ElementsAre(report["verdict"].get<std::string>()));
+  EXPECT_THAT(Texts("//svg[@class='chart']/a/@href"), ElementsAre("#finding-1", "#finding-2", "#finding-1"));
+  EXPECT_THAT(Texts("//table[@id='ranking']//a"), ElementsAre("CPU work", "GPU work"));
+  EXPECT_THAT(Texts("//header/p"), ElementsAre(HasSubstr("Windows build")));
+  EXPECT_EQ(Texts("//div[@class='wide dark']/svg").size(), Texts("//div[@class='wide light']/svg").size());
+  EXPECT_THAT(Texts("//section[1]/figure/figcaption"),
+              ElementsAre(StartsWith("Frame 24 lasted 50"), HasSubstr("flame graph")));
   EXPECT_THAT(Texts("//section/p[@class='kind']"), ElementsAre("1. CPU work ", "2. GPU work "));
   EXPECT_THAT(Texts("//section/h3"),
               ElementsAre(StartsWith("2 frames were late"), StartsWith("1 frame was late")));
   EXPECT_THAT(Texts("//section[1]/details//li"), Contains(HasSubstr("in Update")));
-  EXPECT_THAT(Texts("//section//svg//text[starts-with(., 'Critical path')]"),
+  EXPECT_THAT(Texts("//section//div[@class='wide light']//text[starts-with(., 'Critical path')]"),
               ElementsAre("Critical path of frame 24", "Critical path of frame 17"));
   EXPECT_THAT(Texts("//table[@id='late-frames']/tr/td[1]"), ElementsAre("9", "17", "24"));
   EXPECT_THAT(Texts("//li"), AllOf(Contains(HasSubstr("not judged")), Contains(HasSubstr("7 lost events"))));
@@ -61,10 +68,23 @@ TEST_F(HtmlReport, HasAPictureForEachFindingAndARowForEachLateFrame) {
 
 TEST_F(HtmlReport, SaysSoOfAHealthyTraceAndOfOneWithoutFrames) {
   Explain(FrameLoop().Play());
-  EXPECT_THAT(Texts("//p[@class='verdict healthy']"), ElementsAre(HasSubstr("None of its 39 frames")));
+  EXPECT_THAT(Texts("//h1[@class='healthy']"), ElementsAre(HasSubstr("None of the 39 frames")));
   EXPECT_THAT(Texts("//section"), IsEmpty());
   Explain(FrameLoop{.pictures = 1}.Play());
-  EXPECT_THAT(Texts("//p[@class='verdict']"), ElementsAre(StartsWith("There are no frames")));
+  EXPECT_THAT(Texts("//h1[@class='plain']"), ElementsAre(StartsWith("There are no frames")));
+}
+
+TEST_F(HtmlReport, DrawsThePathOfAStall) {
+  builders::Scenario scenario(1);
+  scenario.threads[104] = {100, "Main", "tool"};
+  scenario.Run({0, kMs}, 0, 104);
+  scenario.Run({100 * kMs, 400 * kMs}, 0, 104, "Load");
+  scenario.Run({500 * kMs, 501 * kMs}, 0, 104);
+  Explain(scenario);
+  EXPECT_THAT(Texts("//h1"), ElementsAre(HasSubstr("was busy for 300.0 ms")));
+  EXPECT_THAT(Texts("//svg[@class='chart']/a/title"),
+              ElementsAre(StartsWith("The stall at 0.100 s took 300.0 ms")));
+  EXPECT_THAT(Texts("//section[@id='finding-1']//svg//text"), Contains(HasSubstr("Load")));
 }
 
 TEST_F(HtmlReport, KeepsHostileNamesAsTextAndLoadsNothing) {
@@ -75,13 +95,14 @@ TEST_F(HtmlReport, KeepsHostileNamesAsTextAndLoadsNothing) {
   Explain(game.Play());
   std::set<std::string> tags;
   for (const pugi::xpath_node& found : page.select_nodes("//body//*")) tags.insert(found.node().name());
-  EXPECT_THAT(
-      tags, IsSubsetOf({"h1",      "h2",      "h3",         "p",        "b",    "a",       "span", "div",
-                        "section", "figure",  "figcaption", "table",    "tr",   "th",      "td",   "ul",
-                        "li",      "svg",     "g",          "clipPath", "rect", "polygon", "text", "pattern",
-                        "path",    "details", "summary",    "ol",       "code"}));
+  EXPECT_THAT(tags,
+              IsSubsetOf({"h1",      "h2",      "h3",      "p",          "b",       "a",        "span",
+                          "div",     "section", "figure",  "figcaption", "table",   "tr",       "th",
+                          "td",      "ul",      "li",      "svg",        "g",       "clipPath", "rect",
+                          "polygon", "text",    "pattern", "path",       "details", "summary",  "ol",
+                          "code",    "header",  "dl",      "dt",         "dd",      "line",     "title"}));
   EXPECT_THAT(Texts("//@src | //@href[not(starts-with(., '#'))]"), IsEmpty());
-  EXPECT_THAT(Texts("//h1"), ElementsAre("<i>.etl"));
+  EXPECT_THAT(Texts("//header//b"), ElementsAre("<i>.etl"));
   EXPECT_THAT(Texts("//section/p"), Contains(AllOf(HasSubstr("<script>&"), HasSubstr("'a'>\"\\x1b]]>"))));
 }
 

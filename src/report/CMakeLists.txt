@@ -19,6 +19,9 @@ stallscope_layer(report
     flame_text.cc
     frame_columns.cc
     hang_text.cc
+    html_chart.cc
+    html_first_screen.cc
+    html_page.cc
     html_report.cc
     loop_text.cc
     loss_text.cc

@@ -29,6 +29,8 @@ struct FindingText {
   std::string headline;  // "3 frames were late because game waited for a lock."
   std::string account;   // Of the worst of them.
   std::string advice;    // May be empty.
+  // For a list that has no room for the account: the headline with the place, if that is any more.
+  std::string pointed_headline;
 
   std::string Whole() const { return headline + " " + account; }
 };

@@ -102,21 +102,24 @@ std::string OtherCause(const Trace& trace, const Explanation& explanation, const
 
 FindingText TextOf(const Trace& trace, const Explanation& explanation, const Finding& finding) {
   if (explanation.CauseOf(finding).unit == Unit::kTask) return TextOfTasks(trace, explanation, finding);
+  if (explanation.CauseOf(finding).unit == Unit::kStall) return TextOfStalls(trace, explanation, finding);
   if (explanation.frames.all[explanation.WorstOf(finding).frame].is_open)
     return TextOfOpenFrame(trace, explanation, finding);
   const Cause& worst = explanation.CauseOf(finding);
-  if (worst.unit == Unit::kStall) return TextOfStalls(trace, explanation, finding);
   const size_t count = finding.late.size();
   const std::string lead = finding.slowdowns.empty()
                                ? (count == 1 ? "" : "In the worst: ")
                                : DescribeSlowdowns(trace, finding.slowdowns) + " In a typical one: ";
+  const std::string fate =
+      fmt::format("{}{} {} {}", Counted(count, NounOf(worst.unit)), OfStreams(explanation, finding),
+                  count == 1 ? "was" : "were", FateOf(explanation, finding));
+  const std::string because = BecauseOf(trace, worst);
   return {
-      fmt::format("{}{} {} {}{}.", Counted(count, NounOf(worst.unit)), OfStreams(explanation, finding),
-                  count == 1 ? "was" : "were", FateOf(explanation, finding), Because(trace, worst)),
+      fate + Because(trace, worst) + ".",
       fmt::format("{}{}.{}{}{}{}", lead, TextOf(trace, worst), TellOfUnexplained(trace, explanation, finding),
                   HowItMissed(trace, explanation, finding), OtherCallers(explanation, finding),
                   OtherCause(trace, explanation, finding)),
-      AdviceOn(trace, worst)};
+      AdviceOn(trace, worst), because.empty() ? "" : fmt::format("{} {}.", fate, because)};
 }
 
 }  // namespace stallscope

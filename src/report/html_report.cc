@@ -1,293 +1,238 @@
 #include "report/html_report.h"
 
-#include <fmt/format.h>
-
+#include "analysis/spans/frame_name.h"
+#include "analysis/stacks/flame.h"
 #include "base/text.h"
 #include "report/cause_text.h"
 #include "report/command_text.h"
 #include "report/explanation_text.h"
+#include "report/html_page.h"
 #include "report/path_story.h"
 #include "report/words.h"
 
 namespace stallscope {
 namespace {
 
-constexpr size_t kMostFindings = 20;
-constexpr size_t kMostRows = 100;  // Of any table or list.
-constexpr size_t kMostFramesNamed = 12;
-constexpr size_t kLongestSentence = 1500;
-constexpr size_t kLongestName = 120;
-constexpr size_t kBytesForPictures = 4 << 20;
-constexpr size_t kBytesForOnePath = 1 << 20;
+using namespace html;
 
-// The policy is a second guard: nothing would load or run even if a name got through as markup.
-constexpr const char* kHead = R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8"/>
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"/>
-<meta name="viewport" content="width=device-width, initial-scale=1"/>
-<style>
-body { max-width: 1182px; margin: 0 auto; padding: 32px 24px; color: #1c2128; background: #fff;
-  font: 15px/1.5 Inter, 'Segoe UI', Helvetica, Arial, sans-serif; font-variant-ligatures: none; }
-h1 { font-size: 26px; margin: 0; }
-h2 { font-size: 19px; margin: 40px 0 10px; padding-bottom: 6px; border-bottom: 1px solid #dde1e7; }
-h3 { font-size: 17px; margin: 0; }
-h1, h3, p, li { overflow-wrap: anywhere; }
-p, li { max-width: 62em; margin: 6px 0; }
-a { color: #2f6feb; text-decoration: none; }
-section { margin: 20px 0 36px; break-inside: avoid; }
-figure { margin: 12px 0 0; }
-svg { display: block; width: 100%; min-width: 760px; height: auto; box-sizing: border-box; border: 1px solid #dde1e7; }
-table { border-collapse: collapse; margin-top: 14px; width: 100%; font-size: 14px; }
-th, td { padding: 5px 10px; text-align: left; vertical-align: top; border-bottom: 1px solid #e8ebef; }
-th { color: #667080; font-weight: 600; }
-.wide { overflow-x: auto; }
-.number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
-.number + :not(.number) { padding-left: 32px; }
-.faint, figcaption { color: #667080; font-size: 13px; font-weight: 400; }
-figcaption { margin-top: 6px; }
-code { font: 0.92em ui-monospace, Consolas, 'DejaVu Sans Mono', monospace; background: #f1f3f5; padding: 1px 3px;
-  border-radius: 3px; }
-summary { margin-top: 6px; color: #2f6feb; font-size: 14px; cursor: pointer; }
-.kind { margin: 0; color: #667080; font-size: 13px; font-weight: 600; }
-.kind span { margin-left: 10px; color: #c81c26; font-weight: 400; }
-.advice { padding-left: 10px; border-left: 3px solid #2f6feb; }
-.verdict { max-width: none; margin: 20px 0; padding: 12px 16px; background: #f6f7f9; border-left: 4px solid #667080; }
-.late { border-color: #e0202a; }
-.healthy { border-color: #2fa866; }
-</style>
-)";
+constexpr size_t kMostFramesNamed = 8;
+constexpr size_t kBytesForPictures = 6 << 20;
+constexpr size_t kBytesForOnePicture = 768 << 10;
 
-// All text reaches the page through here.
-std::string Escaped(std::string_view text, size_t longest = kLongestSentence) {
-  return EscapeMarkup(Printable(text.substr(0, longest))) + (text.size() > longest ? "…" : "");
-}
-
-// With the names between back quotes set as code.
-std::string Prose(std::string_view text) {
-  std::string escaped = Escaped(text);
-  if (std::ranges::count(escaped, '`') % 2 != 0) return escaped;
-  std::string markup;
-  bool is_open = false;
-  for (const char c : escaped) {
-    is_open = is_open != (c == '`');
-    markup += c != '`' ? std::string_view(&c, 1) : is_open ? "<code>" : "</code>";
-  }
-  return markup;
-}
-
-class PageWriter {
+// Below the first screen: each finding with its pictures, and the tables.
+class ReportWriter {
  public:
-  PageWriter(const Trace& trace, const Explanation& explanation, const ReportPictures& pictures)
+  ReportWriter(const Trace& trace, const Explanation& explanation, const ReportPictures& pictures)
       : trace_(trace), explanation_(explanation), frames_(explanation.frames), pictures_(pictures) {}
 
   std::string Write(std::string_view version) {
-    WriteVerdict(version);
-    if (explanation_.stalls) WriteStalls(explanation_.stalls->explained);
-    if (explanation_.command) WriteCommand(*explanation_.command);
-    if (frames_.all.size() > (explanation_.command ? 1U : 0U)) WriteFrames();
+    AddFirstScreen(trace_, explanation_, summary_, version, page_);
+    if (explanation_.command) WritePathOfCommand(*explanation_.command);
     WriteFindings();
+    if (explanation_.command) WriteTablesOfCommand(*explanation_.command->command);
+    if (frames_.all.size() > (explanation_.command ? 1U : 0U)) WriteStreams();
     WriteLateFrames();
-    WriteList("Caveats", CaveatsOf(trace_, explanation_));
+    page_.AddList("Caveats", summary_.caveats);
     std::vector<std::string> problems;
     for (const Problem& problem : trace_.problems.all()) problems.push_back(problem.Text());
-    WriteList("Problems in this trace", problems);
-    return std::move(page_) + "</body>\n</html>\n";
+    page_.Add("<div id=\"problems\">");
+    page_.AddList("Problems in this trace", problems);
+    page_.Add("</div>");
+    return std::move(page_).Finish();
   }
 
  private:
-  template <typename... Values>
-  void Add(fmt::format_string<Values...> format, Values&&... values) {
-    page_ += fmt::format(format, std::forward<Values>(values)...) + "\n";
-  }
-
-  // `alignment` has an 'l' or an 'r' for each cell. The cells are markup.
-  void AddRow(const char* tag, std::string_view alignment, const std::vector<std::string>& cells) {
-    page_ += "<tr>";
-    for (size_t i = 0; i < cells.size(); ++i)
-      page_ +=
-          fmt::format("<{0}{1}>{2}</{0}>", tag, alignment[i] == 'r' ? " class=\"number\"" : "", cells[i]);
-    Add("</tr>");
-  }
-
-  void AddRest(size_t count, size_t shown, std::string_view noun) {
-    if (count > shown)
-      Add("<p class=\"faint\">Left out: {}. <code>stallscope explain --all</code> lists everything.</p>",
-          Counted(count - shown, noun));
-  }
-
-  void AddFigure(const std::string& svg, const std::string& caption) {
-    if (svg.size() > picture_bytes_left_)
-      return Add("<p class=\"faint\">A picture is left out here, to keep the page small.</p>");
-    picture_bytes_left_ -= svg.size();
-    Add("<figure><div class=\"wide\">{}</div><figcaption>{}</figcaption></figure>", svg, caption);
-  }
-
-  void WriteVerdict(std::string_view version) {
-    const std::string name = Escaped(NameOfTrace(trace_), kLongestName);
-    Add("<title>{0}: Stallscope report</title>\n</head>\n<body>\n<h1>{0}</h1>", name);
-    Add("<p class=\"faint\">{} · {} · {} · Stallscope {}{}</p>", FormatDuration(trace_.info.range.length()),
-        Counted(trace_.info.events, "event"), Counted(trace_.scheduling.cpus.size(), "CPU"), version,
-        trace_.problems.all().empty()
-            ? ""
-            : " · " + Counted(trace_.problems.all().size(), "problem") + " in the trace, listed at the end");
-    const bool is_judged = !explanation_.command && std::ranges::any_of(frames_.all, &Frame::is_judged);
-    Add("<p class=\"verdict{}\">{}</p>",
-        explanation_.late_frames.empty() ? (is_judged ? " healthy" : "") : " late",
-        Escaped(VerdictOf(trace_, explanation_)));
-  }
-
-  void AddText(const FindingText& text) {
-    Add("<h3>{}</h3>\n<p>{}</p>", Prose(text.headline), Prose(text.account));
-    if (!text.advice.empty()) Add("<p class=\"advice\"><b>Try:</b> {}</p>", Prose(text.advice));
-  }
-
-  void WriteStalls(const Explanation& stalls) {
-    if (!stalls.findings.empty()) Add("<h2>The longest stalls and busy stretches</h2>");
-    for (const Finding& finding : stalls.findings) {
-      Add("<section>");
-      AddText(TextOf(trace_, stalls, finding));
-      Add("</section>");
+  // `draw` takes a PictureStyle. The caption is markup.
+  template <typename Draw>
+  void AddFigure(Draw draw, const std::string& caption) {
+    const std::string id = fmt::format("p{}-", ++pictures_drawn_);
+    PictureStyle style{id};
+    std::string light;
+    for (const float height : {640.0F, 420.0F, 280.0F}) {
+      style.most_height = height;
+      light = draw(style);
+      if (light.size() <= kBytesForOnePicture) break;
     }
+    if (2 * light.size() > picture_bytes_left_)
+      return page_.Add("<p class=\"faint\">A picture is left out here, to keep the page small. {}</p>",
+                       caption);
+    picture_bytes_left_ -= 2 * light.size();
+    page_.Add(
+        R"(<figure><div class="wide light">{}</div><div class="wide dark">{}</div><figcaption>{}</figcaption></figure>)",
+        light, draw(PictureStyle{id + "dark-", style.most_height, true}), caption);
   }
 
-  std::string PictureOf(const PathAccount& account, const std::string& id_prefix) const {
-    std::string svg;
-    for (const float height : {900.0F, 480.0F, 300.0F}) {
-      svg = pictures_.frame_path(account, height, id_prefix);
-      if (svg.size() <= kBytesForOnePath) break;
-    }
-    return svg;
+  void AddPath(const PathAccount& account, const std::string& caption) {
+    AddFigure([&](const PictureStyle& style) { return pictures_.path(account, style); }, caption);
   }
 
-  void WriteCommand(const PathAccount& account) {
-    constexpr size_t kRowsOfCommand = 30;
+  // Without `frames`, nothing is compared.
+  void AddFlame(const PathAccount& account, const Frames* frames) {
+    // A thread that was blocked has little to show.
+    const Cause* cause = account.causes.empty() ? nullptr : &account.causes.front();
+    const bool is_of_other = cause != nullptr && cause->meanwhile;
+    const stacks::Flame flame =
+        is_of_other ? stacks::FlameOfRange(trace_, {&cause->meanwhile->thread, 1}, cause->longest.range)
+                    : stacks::FlameOfAccount(trace_, account, frames);
+    if (flame.empty()) return;
+    AddFigure(
+        [&](const PictureStyle& style) { return pictures_.flame(flame, style); },
+        fmt::format("{} as a flame graph. Each bar is as wide as its time, and lies below what called it.",
+                    is_of_other ? "What ran meanwhile," : "The same time"));
+  }
+
+  void AddSteps(const std::vector<std::string>& steps) {
+    for (size_t i = 0; i < std::min(steps.size(), kMostRows); ++i) page_.Add("<li>{}</li>", Prose(steps[i]));
+  }
+
+  void WritePathOfCommand(const PathAccount& account) {
     const PathStory story = TellStory(trace_, account);
-    Add("<h2>The critical path</h2>\n<ol id=\"command\">");
-    for (const std::string& step : story.steps) Add("<li>{}</li>", Prose(step));
-    Add("</ol>");
-    AddFigure(PictureOf(account, "command-"), "The violet line follows the path from process to process.");
-    WriteList("What to try", story.advice);
-    for (CommandTable& table : TablesOf(trace_, *account.command, kRowsOfCommand)) {
-      Add("<h2>{}</h2>\n<div class=\"wide\"><table>", Escaped(table.heading));
+    page_.Add("<h2>The critical path</h2>");
+    AddPath(account,
+            "The path is what would have had to be shorter for the command to end sooner. The violet line "
+            "follows it from process to process.");
+    page_.Add("<ol id=\"command\">");
+    AddSteps(story.steps);
+    page_.Add("</ol>");
+    AddFlame(account, nullptr);
+    std::vector<std::string> remarks = story.advice;
+    std::erase_if(remarks, [&](const std::string& text) {
+      return std::ranges::any_of(summary_.cards, [&](const Summary::Card& card) {
+        return card.advice.find(text) != std::string::npos;
+      });
+    });
+    page_.AddList("What the path leaves open", remarks);
+  }
+
+  void WriteTablesOfCommand(const CommandAccount& command) {
+    constexpr size_t kRowsOfCommand = 30;
+    for (CommandTable& table : TablesOf(trace_, command, kRowsOfCommand)) {
+      page_.Add("<h2>{}</h2>\n<div class=\"wide\"><table>", Escaped(table.heading));
       for (std::vector<std::string>& row : table.rows) {
         for (std::string& cell : row) cell = Escaped(cell, kLongestName);
-        AddRow(&row == &table.rows.front() ? "th" : "td", table.alignment, row);
+        page_.AddRow(&row == &table.rows.front() ? "th" : "td", table.alignment, row);
       }
-      Add("</table></div>");
+      page_.Add("</table></div>");
     }
-  }
-
-  void WriteFrames() {
-    Add("<h2>{} times</h2>", Capitalised(noun_));
-    AddFigure(pictures_.frame_chart("chart-"),
-              fmt::format("Each bar is a {}, as tall as it is long. The dashed line is the {}.", noun_,
-                          frames_.budget ? "budget" : "typical time"));
-    constexpr std::string_view kAlignment = "lrrrrrrl";
-    Add("<div class=\"wide\"><table>");
-    AddRow("th", kAlignment,
-           {Capitalised(noun_) + "s of", "Judged", "Late", "Dropped", "p50", "p99", "Longest", "Bound by"});
-    for (size_t i = 0; i < std::min(explanation_.streams.size(), kMostRows); ++i) {
-      const StreamSummary& summary = explanation_.streams[i];
-      AddRow("td", kAlignment,
-             {Escaped(frames_.streams[i].name, kLongestName), FormatCount(summary.judged),
-              FormatCount(summary.late), FormatCount(summary.dropped), FormatDuration(summary.p50),
-              FormatDuration(summary.p99), FormatDuration(summary.longest), Escaped(NameOf(summary.bound))});
-    }
-    Add("</table></div>");
-    AddRest(explanation_.streams.size(), kMostRows, "stream");
   }
 
   void WriteFindings() {
-    if (explanation_.findings.empty()) return;
-    Add("<h2>Why {}s were late</h2>", noun_);
-    Add("<p class=\"faint\">Each picture shows the path of the worst {}: what would have had to be "
-        "shorter for "
-        "it to come sooner. The violet line follows that path from lane to lane, and red marks what "
-        "grew.</p>",
-        noun_);
-    for (size_t i = 0; i < std::min(explanation_.findings.size(), kMostFindings); ++i) WriteFinding(i);
-    AddRest(explanation_.findings.size(), kMostFindings, "smaller cause");
+    const std::vector<Summary::Card>& cards = summary_.cards;
+    if (cards.empty()) return;
+    page_.Add("<h2>Findings</h2>");
+    for (size_t i = 0; i < std::min(cards.size(), kMostFindings); ++i) {
+      const Summary::Card& card = cards[i];
+      page_.Add("<section id=\"finding-{0}\">\n<p class=\"kind\">{0}. {1} <span>{2}</span></p>", i + 1,
+                Escaped(card.kind), Escaped(card.cost_text));
+      page_.Add("<h3>{}</h3>\n<p>{}</p>", Prose(card.headline), Prose(card.account));
+      if (!card.advice.empty()) page_.Add("<p class=\"advice\"><b>Try:</b> {}</p>", Prose(card.advice));
+      if (!card.occurrences.empty()) WriteOccurrences(card.occurrences);
+      page_.Add("</section>");
+    }
+    page_.AddRest(cards.size() + summary_.cards_left_out, kMostFindings, "smaller cause");
   }
 
-  void WriteFinding(size_t number) {
-    const Finding& finding = explanation_.findings[number];
-    const FindingText text = TextOf(trace_, explanation_, finding);
-    Add("<section id=\"finding-{0}\">\n<p class=\"kind\">{0}. {1} <span>{2} lost</span></p>", number + 1,
-        Escaped(TitleOf(explanation_.CauseOf(finding))), FormatDuration(finding.excess));
-    AddText(text);
+  PathAccount AccountOf(const Summary::Occurrence& occurrence) const {
+    if (occurrence.frame) return AccountFor(trace_, frames_, *occurrence.frame, &explanation_);
+    PathAccount account = AccountFor(trace_, occurrence.target);
+    if (occurrence.stall)
+      account.causes = explanation_.stalls->explained.late_frames[*occurrence.stall].causes;
+    return account;
+  }
 
-    const LateFrame& worst = explanation_.WorstOf(finding);
-    const PathAccount account = AccountFor(trace_, frames_, worst.frame, &explanation_);
-    const std::string svg = PictureOf(account, fmt::format("f{}-", number + 1));
-    const TimeRange range = frames_.all[worst.frame].range;
-    std::string caption = fmt::format("{} {}, at {} s, took {}.", Capitalised(noun_), worst.frame,
-                                      SecondsInto(trace_, range.start), FormatDuration(range.length()));
-    for (size_t i = 1; i < std::min(finding.late.size(), kMostFramesNamed); ++i)
-      caption += fmt::format("{} {}", i == 1 ? " With the same cause:" : ",",
-                             explanation_.late_frames[finding.late[i]].frame);
-    if (finding.late.size() > 1) caption += finding.late.size() > kMostFramesNamed ? " and more." : ".";
-    AddFigure(svg, caption);
-    Add("<details><summary>{} {}, step by step</summary>\n<ol>", Capitalised(noun_), worst.frame);
-    for (const std::string& step : TellStory(trace_, account).steps) Add("<li>{}</li>", Prose(step));
-    Add("</ol></details>\n</section>");
+  void WriteOccurrences(const std::vector<Summary::Occurrence>& all) {
+    const Summary::Occurrence& first = all.front();
+    // The parts of a command are all in its own pictures.
+    if (!first.frame && !first.stall) return;
+    const PathAccount account = AccountOf(first);
+    std::string caption = fmt::format(
+        "{} lasted {}. The violet line follows what would have had to be shorter for it to end sooner, and "
+        "red "
+        "marks the cause.",
+        first.name,
+        FormatDuration((first.frame ? frames_.all[*first.frame].range : first.target.range).length()));
+    for (size_t i = 1; i < std::min(all.size(), kMostFramesNamed); ++i) {
+      const TimeRange range = all[i].frame ? frames_.all[*all[i].frame].range : all[i].target.range;
+      caption += fmt::format("{} {} s", i == 1 ? " Others began at" : ",", SecondsInto(trace_, range.start));
+    }
+    if (all.size() > 1) caption += all.size() > kMostFramesNamed ? " and more." : ".";
+    AddPath(account, Escaped(caption));
+    AddFlame(account, first.frame ? &frames_ : nullptr);
+    page_.Add("<details><summary>{}, step by step</summary>\n<ol>", Escaped(first.name));
+    AddSteps(TellStory(trace_, account).steps);
+    page_.Add("</ol></details>");
+  }
+
+  void WriteStreams() {
+    page_.Add("<h2>{} times</h2>", Capitalised(noun_));
+    constexpr std::string_view kAlignment = "lrrrrrrl";
+    page_.Add("<div class=\"wide\"><table>");
+    page_.AddRow(
+        "th", kAlignment,
+        {Capitalised(noun_) + "s of", "Judged", "Late", "Dropped", "p50", "p99", "Longest", "Bound by"});
+    for (size_t i = 0; i < std::min(explanation_.streams.size(), kMostRows); ++i) {
+      const StreamSummary& summary = explanation_.streams[i];
+      page_.AddRow(
+          "td", kAlignment,
+          {Escaped(frames_.streams[i].name, kLongestName), FormatCount(summary.judged),
+           FormatCount(summary.late), FormatCount(summary.dropped), FormatDuration(summary.p50),
+           FormatDuration(summary.p99), FormatDuration(summary.longest), Escaped(NameOf(summary.bound))});
+    }
+    page_.Add("</table></div>");
+    page_.AddRest(explanation_.streams.size(), kMostRows, "stream");
   }
 
   void WriteLateFrames() {
     const std::vector<LateFrame>& all = explanation_.late_frames;
     if (all.empty()) return;
-    std::vector<std::pair<const LateFrame*, size_t>> rows;  // With the finding.
-    for (size_t finding = 0; finding < explanation_.findings.size(); ++finding) {
-      for (const size_t late : explanation_.findings[finding].late) rows.emplace_back(&all[late], finding);
-    }
-    std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.first->excess; });
+    std::vector<const LateFrame*> rows;
+    rows.reserve(all.size());
+    for (const LateFrame& late : all) rows.push_back(&late);
+    std::ranges::stable_sort(rows, std::greater(), &LateFrame::excess);
     rows.resize(std::min(rows.size(), kMostRows));
     std::ranges::sort(rows);
 
-    constexpr std::string_view kAlignment = "rrrrlrll";
-    Add("<h2>Late {}s</h2>\n<div class=\"wide\"><table id=\"late-frames\">", noun_);
-    AddRow("th", kAlignment,
-           {Capitalised(noun_), "At", "Length", "Late by", "Cause", "Grew by", "Thread", "In"});
-    for (const auto& [late, finding] : rows) {
-      const TimeRange range = frames_.all[late->frame].range;
+    const std::vector<size_t> cards = CardsOfFrames(summary_, frames_);
+    const bool are_numbered = AreFramesNumbered(frames_);
+    const std::string_view alignment = are_numbered ? "rrrrlrll" : "lrrrlrll";
+    page_.Add("<h2>Late {}s</h2>\n<div class=\"wide\"><table id=\"late-frames\">", noun_);
+    page_.AddRow("th", alignment,
+                 {Capitalised(noun_) + (are_numbered ? "" : " of"), "At", "Length", "Late by", "Cause",
+                  "Grew by", "Thread", "In"});
+    for (const LateFrame* late : rows) {
+      const Frame& frame = frames_.all[late->frame];
       const Cause& cause = late->causes.front();
       std::string title = Escaped(TitleOf(cause));
-      if (finding < kMostFindings)
-        title = fmt::format("<a href=\"#finding-{0}\">{0}. {1}</a>", finding + 1, title);
-      AddRow(
-          "td", kAlignment,
-          {std::to_string(late->frame), SecondsInto(trace_, range.start) + " s",
-           FormatDuration(range.length()), FormatDuration(late->excess), title, FormatDuration(cause.excess),
-           Escaped(ThreadLabel(trace_, cause.thread, range.end), kLongestName),
-           Escaped(PlaceOf(trace_, cause), kLongestName)});
+      if (const size_t card = cards[late->frame]; card < kMostFindings)
+        title = fmt::format("<a href=\"#finding-{0}\">{0}. {1}</a>", card + 1, title);
+      page_.AddRow("td", alignment,
+                   {are_numbered ? std::to_string(late->frame)
+                                 : Escaped(frames_.streams[frame.stream].name, kLongestName),
+                    SecondsInto(trace_, frame.range.start) + " s", FormatDuration(frame.range.length()),
+                    FormatDuration(late->excess), title, FormatDuration(cause.excess),
+                    Escaped(ThreadLabel(trace_, cause.thread, frame.range.end), kLongestName),
+                    Escaped(PlaceOf(trace_, cause), kLongestName)});
     }
-    Add("</table></div>");
-    AddRest(all.size(), kMostRows, fmt::format("milder late {}", noun_));
-  }
-
-  void WriteList(const char* heading, const std::vector<std::string>& items) {
-    if (items.empty()) return;
-    Add("<h2>{}</h2>\n<ul>", heading);
-    for (size_t i = 0; i < std::min(items.size(), kMostRows); ++i) Add("<li>{}</li>", Prose(items[i]));
-    Add("</ul>");
-    AddRest(items.size(), kMostRows, "item");
+    page_.Add("</table></div>");
+    page_.AddRest(all.size(), kMostRows, fmt::format("milder late {}", noun_));
   }
 
   const Trace& trace_;
   const Explanation& explanation_;
   const Frames& frames_;
   const ReportPictures& pictures_;
+  const Summary summary_ = Summarise(trace_, explanation_);
   std::string_view noun_ = MainNounOf(explanation_);
-  std::string page_ = kHead;
+  Page page_{NameOfTrace(trace_)};
   size_t picture_bytes_left_ = kBytesForPictures;
+  size_t pictures_drawn_ = 0;
 };
 
 }  // namespace
 
 std::string HtmlReport(const Trace& trace, const Explanation& explanation, const ReportPictures& pictures,
                        std::string_view version) {
-  return PageWriter(trace, explanation, pictures).Write(version);
+  return ReportWriter(trace, explanation, pictures).Write(version);
 }
 
 }  // namespace stallscope

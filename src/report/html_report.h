@@ -8,10 +8,21 @@
 
 namespace stallscope {
 
-// Each gives an SVG element, whose ids begin with `id_prefix`. Neither is called if there are no frames.
+// The page has each picture twice, and shows the one that suits the reader's theme.
+struct PictureStyle {
+  std::string id_prefix;  // Of all ids in it.
+  float most_height = 0;
+  bool dark = false;
+};
+
+namespace stacks {
+struct Flame;
+}
+
+// Each gives an SVG element.
 struct ReportPictures {
-  std::function<std::string(const std::string& id_prefix)> frame_chart;
-  std::function<std::string(const PathAccount&, float most_height, const std::string& id_prefix)> frame_path;
+  std::function<std::string(const PathAccount&, const PictureStyle&)> path;
+  std::function<std::string(const stacks::Flame&, const PictureStyle&)> flame;
 };
 
 // Lists and pictures are cut short, so the page stays under 8 MiB for any trace. `version` is Stallscope's.

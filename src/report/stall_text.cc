@@ -35,7 +35,14 @@ const Frame& StallAt(const Explanation& stalls, size_t late) {
   return stalls.frames.all[stalls.late_frames[late].frame];
 }
 
-// "about 1.387 s", or "up to 2.098 s" where they differ much.
+std::string TellOfEndlessStall(const Trace& trace, const Explanation& stalls, const Finding& finding) {
+  const Frame& stall = StallAt(stalls, finding.late.front());
+  const std::string because = BecauseOf(trace, stalls.CauseOf(finding));
+  return fmt::format("{} hung at {} s{}{}", NameOfStalled(trace, stalls.frames.streams[stall.stream], stall),
+                     SecondsInto(trace, stall.range.start), because.empty() ? "" : " ", because);
+}
+
+// "about 1.4 s", or "up to 2.098 s" where they differ much.
 std::string LengthOfEach(const Explanation& stalls, const Finding& finding) {
   constexpr double kAlike = 1.5;
   std::vector<Duration> lengths;
@@ -59,7 +66,7 @@ std::string MostlyIn(const Cause& cause, Duration whole) {
   const std::string call = QuotedBriefly(place.call);
   if (place.function.empty() || place.call.empty() || call == function)
     return ", mostly in " + (place.function.empty() ? call : function);
-  return fmt::format(", mostly in {} under {}", call, function);
+  return fmt::format(", mostly in calls from {} to {}", function, call);
 }
 
 // The busy stretches of the thread that ran during each of the finding's stalls; or null.
@@ -83,12 +90,39 @@ const Finding* StretchesBehind(const Explanation& stalls, const Finding& finding
   return found == stalls.findings.end() ? nullptr : &*found;
 }
 
+std::string BriefOnFinding(const Trace& trace, const Explanation& stalls, const Finding& finding) {
+  const Frame& worst = StallAt(stalls, finding.late.front());
+  const std::string who = NameOfStalled(trace, stalls.frames.streams[worst.stream], worst);
+  const Cause& cause = stalls.CauseOf(finding);
+  if (worst.is_open) return TellOfEndlessStall(trace, stalls, finding);
+  const std::string length =
+      finding.late.size() == 1
+          ? "for " + FormatDuration(worst.range.length())
+          : fmt::format("{} times, for {} each", finding.late.size(), LengthOfEach(stalls, finding));
+  const std::string place = MostlyIn(cause, worst.range.length());
+  if (cause.meanwhile)
+    return fmt::format("{} was blocked {} while thread {} ran{}", who, length,
+                       trace.TidOf(cause.meanwhile->thread), place);
+  const std::string what = WhatHappened(trace, worst, cause);
+  if (what == kWasBusy) {
+    const bool is_one_zone =
+        worst.zone != kNone<ZoneId> && std::ranges::all_of(finding.late, [&](size_t late) {
+          return trace.ZoneName(StallAt(stalls, late).zone) == trace.ZoneName(worst.zone);
+        });
+    return fmt::format(
+        "{} {} {}{}", who, what, length,
+        place.empty() && is_one_zone ? ", in " + QuotedBriefly(trace.ZoneName(worst.zone)) : place);
+  }
+  const std::string because = BecauseOf(trace, cause);
+  return fmt::format("{} was held up {}{}", who, length,
+                     because.empty() ? ", and the trace does not show why" : ", " + because);
+}
+
 }  // namespace
 
 std::string BriefOnStalls(const Trace& trace, const Explanation& stalls) {
   const Finding& finding = stalls.findings.front();
   const Frame& worst = StallAt(stalls, finding.late.front());
-  const Cause& cause = stalls.CauseOf(finding);
   const std::string who = NameOfStalled(trace, stalls.frames.streams[worst.stream], worst);
   if (const Finding* busy = StretchesBehind(stalls, finding)) {
     const Frame& longest = StallAt(stalls, busy->late.front());
@@ -96,18 +130,7 @@ std::string BriefOnStalls(const Trace& trace, const Explanation& stalls) {
                        finding.late.size(), busy->late.size(), LengthOfEach(stalls, *busy),
                        trace.TidOf(longest.thread), MostlyIn(stalls.CauseOf(*busy), longest.range.length()));
   }
-  const std::string length = finding.late.size() == 1 ? "for " + FormatDuration(worst.range.length())
-                                                      : fmt::format("{} times for {}", finding.late.size(),
-                                                                    LengthOfEach(stalls, finding));
-  const std::string place = MostlyIn(cause, worst.range.length());
-  if (cause.meanwhile)
-    return fmt::format("{} was blocked {} while thread {} ran{}", who, length,
-                       trace.TidOf(cause.meanwhile->thread), place);
-  const std::string what = WhatHappened(trace, worst, cause);
-  if (what == kWasBusy) return fmt::format("{} {} {}{}", who, what, length, place);
-  const std::string because = BecauseOf(trace, cause);
-  return fmt::format("{} was held up {}{}", who, length,
-                     because.empty() ? ", and the trace does not show why" : ", " + because);
+  return BriefOnFinding(trace, stalls, finding);
 }
 
 FindingText TextOfStalls(const Trace& trace, const Explanation& stalls, const Finding& finding) {
@@ -118,13 +141,16 @@ FindingText TextOfStalls(const Trace& trace, const Explanation& stalls, const Fi
   const std::string what = WhatHappened(trace, worst, cause);
   const std::string at = SecondsInto(trace, worst.range.start);
   const std::string length = FormatDuration(worst.range.length());
+  if (worst.is_open)
+    return {TellOfEndlessStall(trace, stalls, finding) + ".", TextOf(trace, cause) + ".",
+            AdviceOn(trace, cause)};
   if (count == 1)
     return {fmt::format("{} {}, for {} from {} s.", who, what, length, at), TextOf(trace, cause) + ".",
-            AdviceOn(trace, cause)};
+            AdviceOn(trace, cause), BriefOnFinding(trace, stalls, finding) + "."};
   return {fmt::format("{} {}: {} times, for {} in all.", who, what, FormatCount(count),
                       FormatDuration(finding.excess)),
           fmt::format("The worst lasted {} from {} s. {}.", length, at, TextOf(trace, cause)),
-          AdviceOn(trace, cause)};
+          AdviceOn(trace, cause), BriefOnFinding(trace, stalls, finding) + "."};
 }
 
 std::string NameOfProgram(const Trace& trace, const ProgramAtWork& program) {

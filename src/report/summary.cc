@@ -29,7 +29,7 @@ Summary::Card CardOf(const Trace& trace, const Explanation& explanation, const F
   const Cause& cause = explanation.CauseOf(finding);
   const FindingText text = TextOf(trace, explanation, finding);
   Summary::Card card{std::string(TitleOf(cause)),
-                     text.headline,
+                     text.pointed_headline.empty() ? text.headline : text.pointed_headline,
                      text.account,
                      text.advice,
                      finding.excess,

@@ -21,6 +21,7 @@ struct Summary {
   struct Share {
     std::string name;
     Duration time = 0;
+    bool is_rest = false;  // All that is too small to be named.
   };
 
   struct Breakdown {

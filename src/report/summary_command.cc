@@ -89,7 +89,7 @@ std::string TellOfPlace(const Trace& trace, const PathAccount& account, const Co
 Summary::Card CardOfPart(const Trace& trace, const PathAccount& account, const CommandCause& cause) {
   const Duration time = cause.cause.excess;
   Summary::Card card{.kind = kWordsOfSpent[static_cast<size_t>(cause.spent)].kind,
-                     .headline = fmt::format("{} for {:.0f}% of the critical path.", cause.brief,
+                     .headline = fmt::format("{}: {:.0f}% of the critical path.", cause.brief,
                                              100 * Ratio(time, account.path.target.range.length())),
                      .account = cause.text + TellOfPlace(trace, account, cause),
                      .cost = time,

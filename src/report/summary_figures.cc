@@ -101,7 +101,9 @@ class FigureWriter {
 
   void AddTypicalPath(const StreamSummary& main, std::string_view noun) {
     const auto& path = main.path;
-    if (path.back() > std::accumulate(path.begin(), path.end(), Duration{0}) / 2) return;
+    const Duration whole = std::accumulate(path.begin(), path.end(), Duration{0});
+    // A bar of one colour tells nothing.
+    if (path.back() > whole / 2 || std::ranges::max(path) > Scaled(whole, 1 - kLeastShare)) return;
     Add(MakeBreakdown(fmt::format("The path of a usual {}", noun),
                       std::vector<Summary::Share>{{"CPU", path[0]},
                                                   {"GPU", path[1]},
@@ -183,7 +185,7 @@ Summary::Breakdown MakeBreakdown(std::string title, std::vector<Summary::Share> 
   for (const Summary::Share& share : shares) breakdown.whole = CappedSum(breakdown.whole, share.time);
   const Duration least = Scaled(breakdown.whole, kLeastShare);
   const size_t named = shares.size() <= kMostShares ? shares.size() : kMostShares - 1;
-  Summary::Share others{"others"};
+  Summary::Share others{.name = "others", .is_rest = true};
   for (Summary::Share& share : shares) {
     if (breakdown.shares.size() < named && share.time >= least) {
       breakdown.shares.push_back(std::move(share));

@@ -137,10 +137,9 @@ class FramesHeadline {
     const FrameStream& stream = frames_.streams[number];
     const LateOfStream late = GatherLate(explanation_, number);
     const std::string text = WereLate(number, Counted(late.count, NounOf(stream.unit)), late.count, false);
-    if (stream.is_target || stream.is_in_front || stream.unit == Unit::kTask ||
-        stream.process == frames_.streams.front().process || main_.judged == 0)
-      return {text + Why(late), Mood::kLate};
-    return {fmt::format("No {} of {} was late, but {}", noun_, NameOf(0), text)};
+    if (stream.unit == Unit::kTask || main_.judged == 0) return {text + Why(late), Mood::kLate};
+    const std::string both = fmt::format("No {} of {} was late, but {}", noun_, NameOf(0), text);
+    return stream.is_target ? Headline{both + Why(late), Mood::kLate} : Headline{both};
   }
 
   std::string TellOfLimit() const {
@@ -207,7 +206,7 @@ Headline WriteHeadline(const Trace& trace, const Explanation& explanation) {
       const Frame& worst = stalls.frames.all[stalls.WorstOf(stalls.findings.front()).frame];
       // A worker may be busy for long and harm nobody.
       return {BriefOnStalls(trace, stalls),
-              stalls.frames.streams[worst.stream].is_in_front ? Mood::kLate : Mood::kPlain};
+              worst.is_open || stalls.frames.streams[worst.stream].is_in_front ? Mood::kLate : Mood::kPlain};
     }
     default:
       return {TellOfUse(trace, explanation)};

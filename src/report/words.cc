@@ -44,6 +44,15 @@ std::string NameOfTrace(const Trace& trace) {
   return files.size() == 1 ? first : fmt::format("{} and {} more", first, files.size() - 1);
 }
 
+std::string SystemOf(const TraceInfo& info) {
+  constexpr size_t kLongestSystem = 40;
+  if (info.format == "etl") return "Windows build " + info.os_build;
+  // As uname gives it: "Linux HOST 6.1.0 x86_64".
+  const auto [system, rest] = SplitOnce(info.os_build, ' ');
+  return Printable(Trim(fmt::format("{} {}", system, SplitOnce(SplitOnce(rest, ' ').second, ' ').first))
+                       .substr(0, kLongestSystem));
+}
+
 std::string EscapeMarkup(std::string_view text) {
   constexpr std::string_view kSpecial = "&<>\"'";
   constexpr const char* kEntities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};

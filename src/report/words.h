@@ -26,6 +26,9 @@ std::string SecondsInto(const Trace& trace, Time ts);
 // "game.etl", or "kernel.etl and 2 more".
 std::string NameOfTrace(const Trace& trace);
 
+// "Linux 6.1.0" or "Windows build 17134", and never the host's name. Empty if the trace does not say.
+std::string SystemOf(const TraceInfo& info);
+
 // For XML and HTML alike.
 std::string EscapeMarkup(std::string_view text);
 

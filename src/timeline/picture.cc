@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "report/path_text.h"
 #include "report/words.h"
+#include "timeline/flame_picture.h"
 #include "timeline/footer.h"
 #include "timeline/opening.h"
 #include "timeline/overview_strip.h"
@@ -98,6 +99,7 @@ Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRe
   view.Resize(width, request.height ? static_cast<float>(*request.height) - kStripsHeight : kTallestUnasked);
   if (const Status applied = ApplyRequest(request.view, view); !applied) return applied.error();
   if (const Status added = AddFrames(request.view, view); !added) return added.error();
+  view.stacks.BuildNow(view);
   if (!request.height) ShrinkToLanes(view);
   DrawList list = PaintOverview(view, metrics);
   list.AddBelow(Paint(view, metrics));
@@ -121,19 +123,29 @@ DrawList DrawFramePath(View view, std::shared_ptr<const PathArea> path, float wi
   view.options.fit_heights = true;
   view.Resize(width, most_height);
   view.FollowPath(std::move(path));
+  view.stacks.BuildNow(view);
   ShrinkToLanes(view);
   return Paint(view);
 }
 
 ReportPictures PicturesOf(const std::shared_ptr<const Trace>& trace, const Frames& frames) {
-  constexpr float kWidth = 1180;
-  if (frames.all.empty()) return {};
-  const auto view = std::make_shared<View>(BuildTimeline(trace));
-  view->SetChart(BuildFrameChart(frames));
-  return {[view](const std::string& id_prefix) { return ToSvg(DrawFrameChart(*view, kWidth), id_prefix); },
-          [view](const PathAccount& account, float most_height, const std::string& id_prefix) {
-            return ToSvg(DrawFramePath(*view, BuildPathArea(view->trace(), account), kWidth, most_height),
-                         id_prefix);
+  static constexpr float kWidth = 1180;
+  // Building the lanes takes long for a large trace, and a page may need no path.
+  auto path = [trace, &frames, view = std::shared_ptr<View>()](const PathAccount& account,
+                                                               const PictureStyle& style) mutable {
+    if (!view) {
+      view = std::make_shared<View>(BuildTimeline(trace));
+      view->SetChart(BuildFrameChart(frames));
+    }
+    view->options.dark = style.dark;
+    return ToSvg(DrawFramePath(*view, BuildPathArea(*trace, account), kWidth, style.most_height),
+                 style.id_prefix);
+  };
+  return {std::move(path), [](const stacks::Flame& flame, const PictureStyle& style) {
+            return ToSvg(PaintFlame(flame, {.width = kWidth,
+                                            .height = std::min(style.most_height, FlameOptions().height),
+                                            .dark = style.dark}),
+                         style.id_prefix);
           }};
 }
 

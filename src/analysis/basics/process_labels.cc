@@ -120,15 +120,55 @@ class ProcessArguments {
     });
   }
 
+  // Options keep their names. A plain word is shown only as a program or as its verb.
+  std::string ToShare() const {
+    std::string text = program_;
+    size_t place = 1;  // In the latest command of a script, whose program is 0.
+    for (size_t i = 0; i < words_.size(); ++i) {
+      const std::string_view word = words_[i];
+      const std::string_view before = i == 0 ? "" : words_[i - 1];
+      const bool begins_script =
+          IsAmong(" | || && ; ", word) || (i == 0 && word == "-c" && program_.ends_with("sh"));
+      const std::string shown =
+          begins_script || word == ">" ? std::string(word) : ToShare(word, before, place);
+      place = begins_script ? 0 : place + 1;
+      if (!shown.empty()) text += " " + shown;
+      if (shown.empty() && !text.ends_with(" …")) text += " …";
+    }
+    return text;
+  }
+
  private:
+  static std::string ToShare(std::string_view word, std::string_view before, size_t place) {
+    constexpr size_t kLongestShortOption = 3;
+    constexpr size_t kLongestCount = 3;
+    constexpr std::string_view kOfNames = "abcdefghijklmnopqrstuvwxyz-";
+    if (word.starts_with('-')) {
+      if (FollowsSecret(before)) return {};
+      const std::string_view name = word.substr(0, word.find('='));
+      // A value may follow a single letter without a gap, as in -psecret.
+      const bool is_name = name.starts_with("--") ? name.find_first_not_of(kOfNames) == std::string_view::npos
+                                                  : name.size() <= kLongestShortOption && HasOnly(name, "-");
+      if (!is_name) return {};
+      return std::string(name) + (name == word ? "" : "=…");
+    }
+    const bool is_count = word.size() <= kLongestCount && ParseNumber<double>(word);
+    const bool is_verb = place == 1 && word.find_first_not_of(kOfNames) == std::string_view::npos;
+    return MayShow(word, before) && (place == 0 || is_verb || is_count || !ExtensionOf(word).empty())
+               ? std::string(BaseName(word))
+               : "";
+  }
+
+  static bool FollowsSecret(std::string_view before) {
+    return before == "-p" || (ExtensionOf(before).empty() &&
+                              Mentions(before, {"pass", "token", "secret", "key", "auth", "bearer"}));
+  }
+
   static bool MayShow(std::string_view word, std::string_view before) {
     const bool has_drive = word.size() > 2 && word[1] == ':' && word[2] == '\\';
-    const bool follows_secret =
-        before == "-p" || (ExtensionOf(before).empty() &&
-                           Mentions(before, {"pass", "token", "secret", "key", "auth", "bearer"}));
     const size_t length = BaseName(word).size();
     return !word.starts_with('-') && HasOnly(word.substr(has_drive ? 2 : 0), "._-+~/\\ ") &&
-           !follows_secret && !IsTemporary(word) && length > 0 &&
+           !FollowsSecret(before) && !IsTemporary(word) && length > 0 &&
            length <= (ExtensionOf(word).empty() ? kLongestPlainWord : kLongestFileName);
   }
 
@@ -187,6 +227,10 @@ std::string ProgramOf(const Trace& trace, ProcessId process) {
     if (BaseName(word).starts_with(name)) return std::string(BaseName(word));
   }
   return name;
+}
+
+std::string CommandLineToShare(const Trace& trace, ProcessId process) {
+  return ProcessArguments(trace, process).ToShare();
 }
 
 std::map<ProcessId, ProgramLabel> LabelProcesses(const Trace& trace,

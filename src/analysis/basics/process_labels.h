@@ -23,6 +23,9 @@ struct ProgramLabel {
 // Whole, where the kernel has cut the name short and the command line has the rest.
 std::string ProgramOf(const Trace& trace, ProcessId process);
 
+// Its command line with "…" for each argument that might be a secret, and files without their folders.
+std::string CommandLineToShare(const Trace& trace, ProcessId process);
+
 // `parents` has each process to be labelled, with the one that started it or kNone.
 std::map<ProcessId, ProgramLabel> LabelProcesses(const Trace& trace,
                                                  const std::map<ProcessId, ProcessId>& parents);

@@ -60,7 +60,8 @@ std::shared_ptr<const Stalls> ExplainStalls(const Trace& trace, const CauseFinde
   for (const FrameStream& stream : frames.streams) {
     const StreamStudy study{trace, frames, stream, activities, WalkFrames(trace, frames, stream, activities)};
     ParallelFor(stream.frames.size(), [&](size_t index) {
-      explained.late_frames[stream.frames[index]] = ExplainFrame(study, finder, index);
+      LateFrame& stall = explained.late_frames[stream.frames[index]] = ExplainFrame(study, finder, index);
+      stall.causes.front().unit = Unit::kStall;
     });
   }
   explained.findings = GroupIntoFindings(trace, frames, explained.late_frames);

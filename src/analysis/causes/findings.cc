@@ -124,7 +124,8 @@ class Grouper {
     std::ranges::stable_sort(findings, std::greater(), [&](const Finding& finding) {
       const Frame& frame = FrameOf(finding.late.front());
       const FrameStream& stream = frames_.streams[frame.stream];
-      return std::tuple(stream.is_target, stream.is_in_front, frame.is_hang(), finding.excess);
+      const bool is_stuck = frame.is_hang() || (frame.is_open && stream.unit == Unit::kStall);
+      return std::tuple(stream.is_target, stream.is_in_front, is_stuck, finding.excess);
     });
     return findings;
   }

@@ -12,6 +12,7 @@ bool AreFramesNumbered(const Frames& frames) {
 
 std::string FrameName(const Trace& trace, const Frames& frames, size_t number) {
   const Frame& frame = frames.all[number];
+  if (frames.streams[frame.stream].unit == Unit::kCommand) return "the command";
   const std::string_view noun = NounOf(frames.streams[frame.stream].unit);
   if (AreFramesNumbered(frames)) return fmt::format("{} {}", noun, number);
   return fmt::format("the {} at {:.3f} s", noun,

@@ -107,6 +107,20 @@ size_t FindMainThread(const Trace& trace, const ProgramAtWork& program,
   return main;
 }
 
+// From when one of its threads, the main one if possible, entered a wait that can never end.
+std::optional<Frame> FindDeadlock(const Trace& trace, const code::StackReader& stacks,
+                                  std::vector<ThreadId> threads, size_t main) {
+  if (main < threads.size()) std::swap(threads.front(), threads[main]);
+  for (const ThreadId thread : threads) {
+    const size_t runs = trace.scheduling.RunCount(thread);
+    if (runs == 0 || trace.threads[thread].end != kNoTime) continue;
+    const TimeRange range{trace.scheduling.RunOf(thread, runs - 1).range.end, trace.info.range.end};
+    if (range.length() >= kLeastStall && FindStandstill(trace, stacks, thread, range).is_deadlock())
+      return Frame{.range = range, .thread = thread, .is_open = true};
+  }
+  return std::nullopt;
+}
+
 void KeepLongest(std::vector<Frame>& stretches) {
   std::ranges::stable_sort(stretches, std::greater(), [](const Frame& each) { return each.range.length(); });
   stretches.resize(std::min(stretches.size(), kMostStalls));
@@ -168,6 +182,8 @@ Frames FindStalls(const Trace& trace, const ProgramAtWork& program) {
   KeepLongest(of_others);
   Frames frames{.all = std::move(of_main)};
   std::ranges::copy(of_others, std::back_inserter(frames.all));
+  if (const std::optional<Frame> deadlock = FindDeadlock(trace, stacks, program.threads, main))
+    frames.all.push_back(*deadlock);
   std::ranges::stable_sort(frames.all, {}, [](const Frame& each) { return each.range.start; });
   std::map<ThreadId, uint32_t> streams;
   for (uint32_t number = 0; number < frames.all.size(); ++number) {

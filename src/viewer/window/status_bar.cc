@@ -5,6 +5,7 @@
 #include <QStyle>
 
 #include "base/text.h"
+#include "report/words.h"
 #include "timeline/time_text.h"
 
 namespace stallscope::viewer {
@@ -14,14 +15,6 @@ void SetAlert(QLabel* label, bool alert) {
   if (label->property("alert").toBool() == alert) return;
   label->setProperty("alert", alert);
   label->style()->polish(label);
-}
-
-// "Linux 6.1.0" of "Linux HOST 6.1.0 x86_64".
-std::string SystemOf(const TraceInfo& info) {
-  if (info.format == "etl") return "Windows build " + info.os_build;
-  const auto [system, rest] = SplitOnce(info.os_build, ' ');
-  return Printable(
-      Trim(fmt::format("{} {}", system, SplitOnce(SplitOnce(rest, ' ').second, ' ').first)).substr(0, 40));
 }
 
 }  // namespace
