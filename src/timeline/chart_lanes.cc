@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include "timeline/time_text.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -127,7 +128,7 @@ Tooltip TooltipOfChart(const View& view, const Lane& lane, float x) {
   const std::string highest = FormatValue(line.series().unit, here.highest);
   Tooltip tip{lane.label,
               {{"Value", lowest == highest ? lowest : lowest + " to " + highest},
-               {"Time", FormatSeconds(view.TimeAt(x) - view.trace().info.origin()) + " s"}}};
+               {"Time", TimeInView(view, view.TimeAt(x))}}};
   if (!lane.detail.empty()) tip.rows.emplace_back("Of", lane.detail);
   return tip;
 }

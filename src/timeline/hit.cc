@@ -1,14 +1,11 @@
 #include "timeline/hit.h"
 
 namespace stallscope::timeline {
-namespace {
 
 TimeRange PixelAround(Time ts, double nanoseconds_per_pixel) {
   const auto half = static_cast<Duration>(nanoseconds_per_pixel / 2);
   return {ts - half, ts + half + 1};
 }
-
-}  // namespace
 
 std::optional<size_t> FindAtPixel(const Track& track, Time ts, double nanoseconds_per_pixel, double reach) {
   const TimeRange pixel = PixelAround(ts, nanoseconds_per_pixel);

@@ -5,6 +5,8 @@
 
 namespace stallscope::timeline {
 
+TimeRange PixelAround(Time ts, double nanoseconds_per_pixel);
+
 // The interval that the pixel at `ts` shows. That is the one which takes most of the pixel's time, and not a
 // sliver that happens to hold `ts`. If the pixel is empty, the nearest within `reach` pixels.
 std::optional<size_t> FindAtPixel(const Track& track, Time ts, double nanoseconds_per_pixel, double reach);

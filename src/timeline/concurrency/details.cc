@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "analysis/waits/thread_roles.h"
 #include "base/text.h"
 #include "report/concurrency_text.h"
 #include "timeline/details/spots.h"
+#include "timeline/hit.h"
+#include "timeline/time_text.h"
 
 namespace stallscope::concurrency {
 namespace {
@@ -16,13 +19,14 @@ constexpr float kReach = 3;  // Pixels.
 // Leaves out what is not known.
 class Facts {
  public:
-  Facts(const Trace& trace, std::string title) : trace_(trace), tooltip_{std::move(title)} {}
+  Facts(const Trace& trace, TimeRange shown, std::string title)
+      : trace_(trace), shown_(shown), tooltip_{std::move(title)} {}
 
   void Text(const char* label, std::string_view value) {
     if (!value.empty()) tooltip_.rows.emplace_back(label, value);
   }
   void At(const char* label, Time ts) {
-    if (ts != kNoTime) Text(label, FormatSeconds(ts - trace_.info.origin()) + " s");
+    if (ts != kNoTime) Text(label, timeline::FormatTime(ts - trace_.info.origin(), shown_));
   }
   void Length(const char* label, std::optional<Duration> time, const char* note = "") {
     if (time) Text(label, FormatDuration(*time) + note);
@@ -30,19 +34,21 @@ class Facts {
   void Who(const char* label, ThreadId thread, Time at) {
     if (thread == kNone<ThreadId>) return;
     const ProcessId process = trace_.ProcessOf(thread, at);
-    Text(label, ThreadLabel(trace_, thread) +
+    Text(label, ShortThreadLabel(trace_, thread, at) +
                     (process == kNone<ProcessId> ? "" : " in " + trace_.ProcessName(process)));
   }
   Tooltip Take() { return std::move(tooltip_); }
 
  private:
   const Trace& trace_;
+  TimeRange shown_;
   Tooltip tooltip_;
 };
 
-Tooltip FactsOfJob(const Activity& activity, const GpuJob& job) {
+Tooltip FactsOfJob(const Activity& activity, const GpuJob& job, TimeRange shown) {
   const Trace& trace = *activity.trace;
-  Facts facts(trace, fmt::format("GPU {} job on {}", NameOf(job.work), trace.gpu.queues[job.queue].name));
+  Facts facts(trace, shown,
+              fmt::format("GPU {} job on {}", NameOf(job.work), trace.gpu.queues[job.queue].name));
   if (job.thread != kNone<ThreadId>) {
     facts.Who("Submitted by", job.thread, job.started);
   } else {
@@ -61,8 +67,8 @@ Tooltip FactsOfJob(const Activity& activity, const GpuJob& job) {
   return facts.Take();
 }
 
-Tooltip FactsOfRequest(const Trace& trace, const DiskRequest& request) {
-  Facts facts(trace, fmt::format("Disk {} on {}", NameOf(request.kind), trace.strings[request.disk]));
+Tooltip FactsOfRequest(const Trace& trace, const DiskRequest& request, TimeRange shown) {
+  Facts facts(trace, shown, fmt::format("Disk {} on {}", NameOf(request.kind), trace.strings[request.disk]));
   facts.Who("Issued by", request.thread, request.issued);
   facts.At("Start", request.issued);
   facts.Length("Length", request.completed - request.issued);
@@ -71,8 +77,9 @@ Tooltip FactsOfRequest(const Trace& trace, const DiskRequest& request) {
   return facts.Take();
 }
 
-Tooltip FactsOfSegment(const Trace& trace, const Segment& segment) {
-  Facts facts(trace, fmt::format("{}: {}", TitleOf(segment.state), ThreadLabel(trace, segment.thread)));
+Tooltip FactsOfSegment(const Trace& trace, const Segment& segment, TimeRange shown) {
+  Facts facts(trace, shown,
+              fmt::format("{}: {}", TitleOf(segment.state), ThreadLabel(trace, segment.thread)));
   const bool runs = segment.state == State::kExecution;
   facts.At("Start", segment.range.start);
   facts.Length(runs ? "Length" : "Delay", segment.range.length());
@@ -86,15 +93,15 @@ Tooltip FactsOfSegment(const Trace& trace, const Segment& segment) {
   return facts.Take();
 }
 
-Tooltip FactsOf(const Board& board, const Pick& pick) {
+Tooltip FactsOf(const Board& board, const Pick& pick, TimeRange shown) {
   const Activity& activity = *board.channels().activity;
   const Trace& trace = *activity.trace;
-  if (pick.segment) return FactsOfSegment(trace, *pick.segment);
+  if (pick.segment) return FactsOfSegment(trace, *pick.segment, shown);
   const Channel& channel = board[pick.lane];
   const uint32_t id = channel.device->ids[pick.index];
   return channel.kind == Channel::Kind::kEngine
-             ? FactsOfJob(activity, trace.gpu.jobs[static_cast<GpuJobId>(id)])
-             : FactsOfRequest(trace, trace.disk_requests[static_cast<DiskRequestId>(id)]);
+             ? FactsOfJob(activity, trace.gpu.jobs[static_cast<GpuJobId>(id)], shown)
+             : FactsOfRequest(trace, trace.disk_requests[static_cast<DiskRequestId>(id)], shown);
 }
 
 std::optional<size_t> NearestWork(const Device& device, size_t index, Time ts, Duration reach) {
@@ -109,19 +116,35 @@ std::optional<size_t> NearestWork(const Device& device, size_t index, Time ts, D
 
 Duration ReachOf(const timeline::Axis& axis) { return axis.TimeAt(axis.left + kReach) - axis.range.start; }
 
-Tooltip MarkerTooltip(const Trace& trace, const Channel& channel, size_t row, Time ts, Duration reach) {
-  if (const std::optional<size_t> index = row == 0 ? channel.marks.Find(ts, reach) : std::nullopt) {
+double PixelOf(const timeline::Axis& axis) { return static_cast<double>(axis.range.length()) / axis.width(); }
+
+// The segment that takes most of the pixel. `at` holds its middle.
+size_t SegmentAtPixel(const Strip& strip, size_t at, TimeRange pixel) {
+  const auto time_in_pixel = [&](size_t index) { return strip.RangeOf(index).ClippedTo(pixel).length(); };
+  size_t most = at;
+  for (size_t index = strip.Find(pixel.start).value_or(0);
+       index < strip.size() && strip.RangeOf(index).start < pixel.end; ++index)
+    most = time_in_pixel(index) > time_in_pixel(most) ? index : most;
+  return most;
+}
+
+Tooltip MarkerTooltip(const Trace& trace, const Channel& channel, size_t row, const timeline::Axis& axis,
+                      Time ts) {
+  const TimeRange shown = axis.range;
+  const auto find = [&](const timeline::Track& track) {
+    return FindAtPixel(track, ts, PixelOf(axis), kReach);
+  };
+  if (const std::optional<size_t> index = row == 0 ? find(channel.marks) : std::nullopt) {
     const Mark& mark = trace.marks[channel.marks.IdOf(*index)];
-    Facts facts(trace, mark.name == StringId::kEmpty ? "Mark" : trace.strings[mark.name]);
+    Facts facts(trace, shown, mark.name == StringId::kEmpty ? "Mark" : trace.strings[mark.name]);
     facts.At("Time", mark.ts);
     return facts.Take();
   }
-  const std::optional<size_t> index =
-      row < channel.zones.size() ? channel.zones[row].Find(ts, reach) : std::nullopt;
+  const std::optional<size_t> index = row < channel.zones.size() ? find(channel.zones[row]) : std::nullopt;
   if (!index) return {};
   const auto id = static_cast<ZoneId>(channel.zones[row].IdOf(*index));
   const Zone& zone = trace.zones.all[id];
-  Facts facts(trace, std::string(trace.ZoneName(id)));
+  Facts facts(trace, shown, std::string(trace.ZoneName(id)));
   facts.At("Start", zone.range.start);
   facts.Length("Length", zone.range.length(), zone.partial() ? " (cut off)" : "");
   return facts.Take();
@@ -138,6 +161,7 @@ std::optional<Pick> PickAt(const Board& board, const BoardLayout& layout, const 
   const Strip* strip = channel.strip();
   const Time ts = axis.TimeAt(point.x);
   std::optional<size_t> index = strip == nullptr ? std::nullopt : strip->Find(ts);
+  if (index) index = SegmentAtPixel(*strip, *index, timeline::PixelAround(ts, PixelOf(axis)));
   if (index && channel.device != nullptr) index = NearestWork(*channel.device, *index, ts, ReachOf(axis));
   if (!index) return std::nullopt;
   Pick pick{row->lane, *index, strip->RangeOf(*index)};
@@ -179,20 +203,15 @@ Tooltip ThreadsTooltip(const Board& board, const BoardLayout& layout, const time
   const Channel& channel = board[row->lane];
   if (channel.kind == Channel::Kind::kNoEngine) return {WhyNoGpuActivity(activity, axis.range)};
   if (point.x < axis.left) {
-    Facts facts(trace, channel.label);
-    const Thread* thread = channel.thread == nullptr ? nullptr : &trace.threads[channel.thread->thread];
-    if (thread != nullptr && thread->start_address != 0) {
-      facts.Text("Starts in",
-                 trace.DescribeAddress(thread->process, thread->start_address,
-                                       thread->end == kNoTime ? trace.info.range.end : thread->end));
-    }
+    Facts facts(trace, axis.range, channel.label);
+    if (channel.thread != nullptr) facts.Text("Starts in", DescribeStart(trace, channel.thread->thread));
     return facts.Take();
   }
   if (const float below = point.y - row->top - kStripHeight; below >= 0)
-    return MarkerTooltip(trace, channel, static_cast<size_t>(below / kMarkerHeight), axis.TimeAt(point.x),
-                         ReachOf(axis));
+    return MarkerTooltip(trace, channel, static_cast<size_t>(below / kMarkerHeight), axis,
+                         axis.TimeAt(point.x));
   const std::optional<Pick> pick = PickAt(board, layout, axis, point);
-  return pick ? FactsOf(board, *pick) : Tooltip{};
+  return pick ? FactsOf(board, *pick, axis.range) : Tooltip{};
 }
 
 }  // namespace stallscope::concurrency

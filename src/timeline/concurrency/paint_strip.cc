@@ -9,7 +9,7 @@ using timeline::Color;
 using timeline::Mix;
 
 constexpr Color kExecutionColor = 0xFF008A60;
-constexpr Color kExecutionColorOnDark = 0xFF3FDC9B;
+constexpr Color kExecutionColorOnDark = 0xFF55C79A;
 
 class StripPainter {
  public:

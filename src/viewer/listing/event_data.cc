@@ -7,6 +7,7 @@
 #include <QKeyEvent>
 #include <QPainter>
 
+#include "analysis/basics/task_labels.h"
 #include "analysis/listing/event_text.h"
 #include "base/text.h"
 #include "viewer/listing/listing_rows.h"
@@ -55,13 +56,12 @@ void AddHeader(QTreeWidgetItem& parent, const Trace& trace, const Event& event) 
   const ProcessId process = trace.ProcessOf(thread, event.ts);
   const auto add_task = [&](const char* title, int32_t number, const std::string& name) {
     if (number != kUnknownId)
-      AddItem(header, title, std::to_string(number) + (name.empty() ? "" : " (" + name + ")"));
+      AddItem(header, title, name.empty() ? std::to_string(number) : NumberedLabel(name, number));
   };
   const bool is_named = trace.PidOf(process) == event.pid && process != kNone<ProcessId> &&
                         trace.processes[process].name != StringId::kEmpty;
   add_task("Process", event.pid, is_named ? trace.ProcessName(process) : "");
-  const bool has_name = thread != kNone<ThreadId> && trace.threads[thread].name != StringId::kEmpty;
-  add_task("Thread", event.tid, has_name ? trace.ThreadName(thread, event.ts) : "");
+  add_task("Thread", event.tid, thread == kNone<ThreadId> ? "" : OwnNameOf(trace, thread, event.ts));
   AddItem(header, "Size", fmt::format("{} bytes", event.size));
 }
 

@@ -292,7 +292,7 @@ TEST_F(EventListingSeed, WorksOnALinuxTrace) {
   ClickRow(Events(), 0);
   EXPECT_THAT(Lines(Kind::kSelected), ElementsAre(630'659'133'156'506));
   EXPECT_EQ(Datum("sched_job_id").text(1), "3489726");
-  EXPECT_EQ(Datum("Thread").text(1), "25155 (RenderThread)");
+  EXPECT_EQ(Datum("Thread").text(1), "RenderThread (25155)");
   QTest::keyClick(&Events(), Qt::Key_Down, Qt::ShiftModifier);
   QTest::keyClick(&Events(), Qt::Key_C, Qt::ControlModifier);
   EXPECT_THAT(QApplication::clipboard()->text().toStdString(),

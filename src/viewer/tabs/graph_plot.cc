@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "timeline/time_text.h"
 
 namespace stallscope::viewer::tabs {
 
@@ -131,8 +132,7 @@ timeline::Tooltip GraphPlot::TooltipAt(timeline::Point point) const {
     const bool is_range = graph_->kind == GraphKind::kValues && text(0) != text(1);
     tooltip.rows.emplace_back(graph_->amount().title, is_range ? text(0) + " to " + text(1) : text(1));
   }
-  tooltip.rows.emplace_back(
-      "Time", FormatSeconds(axis().TimeAt(point.x) - workspace().trace()->info.origin()) + " s");
+  tooltip.rows.emplace_back("Time", timeline::TimeInView(*workspace().view(), axis().TimeAt(point.x)));
   return tooltip;
 }
 

@@ -4,6 +4,7 @@
 #include <QJsonArray>
 
 #include "base/text.h"
+#include "timeline/time_text.h"
 
 namespace stallscope::viewer::tabs {
 namespace {
@@ -168,7 +169,7 @@ timeline::Tooltip MarkStrip::TooltipAt(timeline::Point point) const {
   if (!index) return {};
   const Marks::Mark& mark = marks_.all()[*index];
   return {mark.name.toStdString(),
-          {{"Start", FormatSeconds(mark.range.start - workspace().trace()->info.origin()) + " s"},
+          {{"Start", timeline::TimeInView(*workspace().view(), mark.range.start)},
            {"Length", FormatDuration(mark.range.length())}}};
 }
 
