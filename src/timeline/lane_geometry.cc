@@ -71,7 +71,7 @@ float NaturalHeightOf(const View& view, const Placed& place) {
       return kLineHeight + (view.trace().scheduling.cpus.size() > 16 ? 0 : 1);
     case LaneKind::kThread:
       return std::max(kThreadHeight, TopOfZones(place) + TopOfRow(place, place.rows) + 2) +
-             view.stacks.HeightOf(lane);
+             (place.hides_stacks ? 0 : view.stacks.HeightOf(lane));
     case LaneKind::kAsync:
       return std::max(rows * AsyncRowHeight(place.rows), kZoneHeight) + 2 * kPadding;
     case LaneKind::kPath:
@@ -131,7 +131,9 @@ std::string TextOfThreadsButton(const View& view, const Area& area) {
 }
 
 std::optional<Box> BoxOfRowsButton(const View& view, const Placed& place) {
-  if (place.thin_rows == 0 && !view.IsExpanded(*place.lane)) return std::nullopt;
+  if (place.hides_stacks)
+    return Box{place.box.left - 42, place.box.top, place.box.left, place.box.top + kThreadHeight};
+  if (place.thin_rows == 0 && (place.rows == 0 || !view.IsExpanded(*place.lane))) return std::nullopt;
   return Box{0, place.box.top + kThreadHeight - 5, place.box.left,
              place.box.top + kThreadHeight - 5 + kLineHeight};
 }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "timeline/loads.h"
+
 namespace stallscope::timeline {
 namespace {
 
@@ -49,6 +51,28 @@ void ThinDeepRows(const View& view, std::vector<Placed>& places, float room) {
   size_t full = least;
   while (keep(full + 1) && full < deepest) ++full;
   keep(full);
+}
+
+// The busiest thread's stacks are worth their height in any case. The others' must leave room for all of the
+// list's threads, though not for the CPUs under them.
+void RationStacks(const View& view, std::vector<Placed>& places, float room) {
+  constexpr size_t kAmongTheFirst = 4;
+  std::vector<Placed*> wanting;
+  for (Placed& place : places) {
+    if (IsOfCpus(*place.area)) continue;
+    room -= place.box.height();
+    if (place.lane == nullptr || place.rows > 0 || view.stacks.HeightOf(*place.lane) == 0) continue;
+    if (!view.IsExpanded(*place.lane) && view.stacks.ModeOf(*place.lane) == StackRows::Mode::kFew)
+      wanting.push_back(&place);
+  }
+  std::ranges::stable_sort(std::span(wanting).first(std::min(wanting.size(), kAmongTheFirst)), std::greater(),
+                           [](const Placed* place) { return place->lane->TrackOf(Item::kSample).size(); });
+  for (; wanting.size() > 1 && room < 0; wanting.pop_back()) {
+    Placed& place = *wanting.back();
+    place.hides_stacks = true;
+    room += view.stacks.HeightOf(*place.lane);
+    place.box.bottom = NaturalHeightOf(view, place);
+  }
 }
 
 void DropHeadings(const View& view, std::vector<Placed>& places) {
@@ -143,7 +167,10 @@ Layout View::Arrange() const {
     }
     const float room = height_ - kRulerHeight;
     std::vector<Placed> processes = PlaceProcesses();
-    if (is_focused_ || shows_opening_) ThinDeepRows(*this, processes, room - HeightOf(placed));
+    if (is_focused_ || shows_opening_) {
+      ThinDeepRows(*this, processes, room - HeightOf(placed));
+      RationStacks(*this, processes, room - std::min(HeightOf(placed), room * kFixedShare));
+    }
     const float left_over = room - HeightOf(processes);
     if (HeightOf(placed) > std::max(left_over, height_ < kLowView ? 0 : room * kFixedShare))
       DropHeadings(*this, placed);

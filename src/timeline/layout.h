@@ -17,7 +17,7 @@ void SqueezeFixedPart(const View& view, std::vector<Placed>& fixed, float room, 
 
 // At the right of a process's heading: "12 more threads". Empty if there is no such button.
 std::string TextOfThreadsButton(const View& view, const Area& area);
-// Under the label of a thread that has thin rows, or was expanded.
+// At the label of a thread that has thin rows or hides its stacks, or was expanded.
 std::optional<Box> BoxOfRowsButton(const View& view, const Placed& place);
 
 }  // namespace stallscope::timeline

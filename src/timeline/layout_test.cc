@@ -112,6 +112,30 @@ TEST(Layout, MakesDeepRowsThinInAShortListUntilTheLaneIsExpanded) {
   EXPECT_EQ(view.CountThreads(*place.area).hidden, 8);
 }
 
+TEST(Layout, LeavesOutSampledStacksThatWouldPushAThreadOfTheShortListAway) {
+  builders::Scenario scenario = Crowd();
+  for (int32_t number = 0; number < 8; ++number) {
+    for (int sample = 0; sample < (number == 1 ? 40 : 20); ++sample)
+      scenario.Add(number * kMs + (sample + 1) * 20 * kUs, 0,
+                   builders::steps::Sample{{0x1000, 0x2000, 0x3000}});
+  }
+  View view = SmallViewOf(scenario);
+  Opening opening;
+  for (int32_t tid = 100; tid < 108; ++tid)
+    opening.lanes.emplace_back(LaneKind::kThread, Index(*view.trace().FindThread(tid, 0)));
+  view.SetOpening(std::make_shared<Opening>(opening));
+  view.ShowOpening();
+  view.stacks.BuildNow(view);
+  const Layout layout = view.Arrange();
+  EXPECT_LE(layout.Find(opening.lanes.back())->box.bottom, view.height());
+  EXPECT_FALSE(layout.Find(opening.lanes[1])->hides_stacks);
+  const Placed& last = *layout.Find(opening.lanes.back());
+  ASSERT_TRUE(last.hides_stacks);
+  EXPECT_EQ(view.HitTest({last.box.left - 10, last.box.middle()})->button, Hit::Button::kRowsOfLane);
+  view.ToggleRows(*last.lane);
+  EXPECT_GT(view.Arrange().Find(opening.lanes.back())->box.height(), last.box.height());
+}
+
 TEST(Pointing, SelectsTheWaitBetweenTwoRunsARunAndAThread) {
   View view = SmallViewOf(Crowd());
   view.Resize(1266, 2000);

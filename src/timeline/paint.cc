@@ -49,6 +49,7 @@ class LanePainter {
         PaintBand(band, strip);
     }
     if (lane.kind == Lane::Kind::kIdle) PaintUnknownTime(trace_.scheduling.cpus[lane.id]);
+    if (lane.kind == Lane::Kind::kThread && !place_.hides_stacks) view_.stacks.Paint(view_, place_, canvas_);
     if (view_.selected() && view_.selected()->place.lane == &lane) MarkSelected(*view_.selected());
     for (const Box outline : outlines_) canvas_.Outline(outline, theme_.picked, 1.5F);
     for (const float x : {box.left - canvas_.hairline(), box.right})

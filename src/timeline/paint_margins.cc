@@ -70,10 +70,14 @@ void PaintLaneLabel(const View& view, const Placed& place, Canvas& canvas) {
     left += canvas.metrics().WidthOf(tag, font) + 6;
   }
   const std::string& name = names_area && lane.kind == LaneKind::kThread ? place.area->title : lane.label;
-  PaintTaskLabel(canvas, {left, y}, box.left - left - 4, is_path ? "Critical path" : name, theme, font);
+  const std::optional<Box> button = BoxOfRowsButton(view, place);
+  PaintTaskLabel(canvas, {left, y}, (place.hides_stacks && button ? button->left : box.left) - left - 4,
+                 is_path ? "Critical path" : name, theme, font);
   if (has_second)
     canvas.Label({kTextLeft, box.top + 19}, box.left - kTextLeft - 4, second, theme.faint_text, Font::kSmall);
-  if (const std::optional<Box> button = BoxOfRowsButton(view, place)) {
+  if (button && place.hides_stacks) {
+    canvas.Label({box.left - 4, y}, button->width(), "Stacks", theme.selection, Font::kSmall, true);
+  } else if (button) {
     canvas.Label({kTextLeft, button->middle()}, box.left - kTextLeft - 4,
                  place.thin_rows > 0 ? "Show " + Counted(place.thin_rows, "deeper row") : "Show fewer rows",
                  theme.selection, Font::kSmall);

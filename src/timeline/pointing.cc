@@ -87,7 +87,8 @@ std::optional<Hit> View::HitTest(Point point) const {
   if (place->lane == nullptr) {
     if (point.x >= plot().right && !TextOfThreadsButton(*this, *place->area).empty())
       hit.button = Hit::Button::kThreadsOfArea;
-  } else if (const std::optional<Hit> of_stacks = stacks.HitTest(*this, *place, point)) {
+  } else if (const std::optional<Hit> of_stacks =
+                 place->hides_stacks ? std::nullopt : stacks.HitTest(*this, *place, point)) {
     hit = *of_stacks;
     hit.ts = TimeAt(point.x);
   } else if (place->box.Contains(point)) {

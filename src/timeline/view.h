@@ -30,8 +30,9 @@ struct Placed {
   Box box;
   size_t rows = 0;  // Of packets or zones.
   bool scrolls = false;
-  size_t thin_rows = 0;      // The deepest of a thread's rows, which are too low for labels.
-  bool is_headless = false;  // Its area has no heading, so its label names the area too.
+  size_t thin_rows = 0;       // The deepest of a thread's rows, which are too low for labels.
+  bool hides_stacks = false;  // They would push a thread of the short list out of sight.
+  bool is_headless = false;   // Its area has no heading, so its label names the area too.
 
   Box BoxOf(const Band& band) const;
 };
@@ -143,7 +144,7 @@ class View {
   // Shows all of one process's threads, or takes that back.
   void ToggleThreads(const Area& area);
   bool HasRevealed(const Area& area) const;
-  // In a short list, a thread's deep rows are thin until it is expanded.
+  // In a short list, a thread's deep rows are thin and its stacks may be left out, until it is expanded.
   bool IsExpanded(const Lane& lane) const { return expanded_.contains(&lane); }
   void ToggleRows(const Lane& lane);
 
@@ -169,8 +170,6 @@ class View {
   // is set or the path is removed, only the lanes that it runs through are shown, with arrows between them.
   void FollowPath(std::shared_ptr<const PathArea> path);
   const PathArea* followed_path() const { return followed_; }  // Null if there is none.
-  void ShowFrame(std::shared_ptr<const PathArea> path) { FollowPath(std::move(path)); }
-  const PathArea* frame_path() const { return followed_; }
   // Removes it, unless it is the opening's own.
   void LeavePath();
   // Goes back to its lanes, or where it is the opening's own or there is none, to the opening's.

@@ -21,7 +21,7 @@ if(STALLSCOPE_TESTS AND NOT WIN32)
   add_library(stallscope::window_test ALIAS stallscope_window_test)
   target_compile_options(stallscope_window_test PRIVATE -O0)
   target_link_libraries(stallscope_window_test PUBLIC stallscope::viewer stallscope::test_support Qt6::Test)
-  stallscope_test(viewer SOURCES window/first_screen_test.cc window/viewer_test.cc window/workspace_test.cc
+  stallscope_test(viewer SOURCES window/first_screen_test.cc window/timeline_window_test.cc window/viewer_test.cc window/workspace_test.cc
     LINK stallscope::window_test stallscope::made_recording)
   stallscope_test(recorder_window RECORDS SOURCES recorder/recorder_window_test.cc LINK stallscope::viewer Qt6::Test)
   add_dependencies(recorder_window_test ${stallscope_recorder_parts})

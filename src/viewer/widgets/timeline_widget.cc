@@ -30,6 +30,9 @@ bool IsClickable(const Hit& hit) {
 
 void SetStacks(ThreadId thread, timeline::StackRows::Mode mode, View& view) {
   view.stacks.Set(thread, mode);
+  const timeline::Layout layout = view.Arrange();
+  if (const timeline::Placed* place = layout.FindThread(thread); place != nullptr && place->hides_stacks)
+    view.ToggleRows(*place->lane);
   if (view.selected() && view.selected()->item == Item::kStackBar) view.Select({});
   view.ScrollTo(view.scroll());
 }
@@ -232,8 +235,8 @@ void TimelineWidget::FillMenu(const Hit& hit, QMenu& menu, const AddCommand& add
     using enum timeline::StackRows::Mode;
     for (const auto& [mode, text] :
          {std::pair(kFew, "Show Sampled Stacks"), {kAll, "Show Whole Stacks"}, {kOff, "Hide Stacks"}}) {
-      if (!timeline::StackRows::CanShow(*hit.place.lane) || view_->stacks.ModeOf(*hit.place.lane) == mode)
-        continue;
+      const auto shown = hit.place.hides_stacks ? kOff : view_->stacks.ModeOf(*hit.place.lane);
+      if (!timeline::StackRows::CanShow(*hit.place.lane) || shown == mode) continue;
       add(text, [=, chosen = mode](View& view) { SetStacks(target.thread, chosen, view); });
     }
   }
