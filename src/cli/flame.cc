@@ -37,7 +37,7 @@ Status SendFlame(const Flame& flame, uint32_t deepest, const SqlSink& sink) {
     sink.on_row({int64_t{id}, node.parent == 0 ? Cell() : int64_t{node.parent}, int64_t{depth}, call.Label(),
                  TextCell(call.module), node.time, node.self, Ratio(node.time, flame.nodes.front().time),
                  node.count, Cell(), Cell(), node.usual, node.growth, int64_t{node.is_guess ? 1 : 0},
-                 int64_t{id == flame.cause ? 1 : 0}});
+                 int64_t{node.is_cause ? 1 : 0}});
   });
   return Done{};
 }
@@ -72,7 +72,7 @@ Status PrintFlame(const Flame& flame, const Arguments& arguments, uint32_t deepe
     table.Add({FormatDuration(node.time), node.usual == 0 ? "" : FormatDuration(node.usual), GrowthText(node),
                node.count == 0 ? "" : FormatCount(node.count),
                std::string(std::min(depth, kDeepestIndent), ' ') + (all ? label : stacks::Shortened(label)) +
-                   (id == flame.cause ? "  <- the cause" : "")});
+                   (node.is_cause ? "  <- the cause" : "")});
   });
   table.Print("rrrr");
   if (has_guess) fmt::print("\nA question mark means that there are too few samples to be sure.");

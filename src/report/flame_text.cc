@@ -8,13 +8,33 @@
 namespace stallscope::stacks {
 namespace {
 
-// As the subject of a sentence.
-std::string SubjectAt(const Flame& flame, uint32_t node) {
-  const Call& call = flame.CallAt(node);
-  if (call.kind == Call::Kind::kTask) return "The time of " + call.name;
-  if (call.kind != Call::Kind::kState) return ShortNameOf(call);
-  const Call& outer = flame.CallAt(flame.nodes[node].parent);
-  return outer.kind == Call::Kind::kState ? outer.name + " " + call.name : call.name;
+// As the subject of a sentence: "Physics", or "The time waiting for I/O in Load".
+std::string SubjectAt(const Flame& flame, uint32_t node, bool is_in_one_place) {
+  if (flame.CallAt(node).kind == Call::Kind::kTask) return "The time of " + flame.CallAt(node).name;
+  if (flame.CallAt(node).kind != Call::Kind::kState) return ShortNameOf(flame.CallAt(node));
+  std::string states;
+  for (; flame.CallAt(node).kind == Call::Kind::kState; node = flame.nodes[node].parent) {
+    const std::string& name = flame.CallAt(node).name;
+    states.insert(0, " " + name.substr(1, name.size() - 2));
+  }
+  const bool has_place = is_in_one_place && flame.CallAt(node).kind != Call::Kind::kTask;
+  return "The time" + states + (has_place ? " in " + ShortNameOf(flame.CallAt(node)) : "");
+}
+
+// A finding counts the core that grown work had to share as that work's, but the graph shows it apart.
+std::string LargerBeside(const Flame& flame, Duration growth) {
+  std::vector<bool> is_inside(flame.nodes.size());
+  uint32_t largest = 0;
+  for (uint32_t id = 1; id < flame.nodes.size(); ++id) {
+    const Flame::Node& node = flame.nodes[id];
+    is_inside[id] = node.is_cause || is_inside[node.parent];
+    if (is_inside[id] || flame.CallAt(id).kind != Call::Kind::kState || node.growth <= growth) continue;
+    if (id != flame.nodes[flame.cause].parent && (largest == 0 || node.growth > flame.nodes[largest].growth))
+      largest = id;
+  }
+  if (largest == 0) return {};
+  return fmt::format(" {} grew by {}.", SubjectAt(flame, largest, false),
+                     FormatDuration(flame.nodes[largest].growth));
 }
 
 }  // namespace
@@ -36,15 +56,23 @@ std::string CaptionOf(const Flame& flame) {
                        root.count > 0 ? ", from " + Counted(root.count, "sample") : "");
   }
   const std::string usual = Counted(flame.usual_frames, fmt::format("usual {}", NounOf(flame.unit)));
-  const Flame::Node& cause = flame.nodes[flame.cause];
-  if (flame.cause == 0 || cause.growth == 0)
-    return fmt::format("No single call stands out against {}.", usual);
-  if (cause.is_guess) {
-    return fmt::format("{} may have grown by {}, but that rests on only {}.", SubjectAt(flame, flame.cause),
-                       FormatDuration(cause.growth), Counted(cause.count, "sample"));
+  Flame::Node cause;
+  size_t places = 0;
+  for (const Flame::Node& node : flame.nodes) {
+    if (!node.is_cause || node.growth == 0) continue;
+    ++places;
+    cause.growth += node.growth;
+    cause.count += node.count;
   }
-  return fmt::format("{} grew by {} against {}.", SubjectAt(flame, flame.cause), FormatDuration(cause.growth),
-                     usual);
+  if (places == 0) return fmt::format("No single call stands out against {}.", usual);
+  const std::string subject = SubjectAt(flame, flame.cause, places == 1);
+  const std::string growth =
+      FormatDuration(cause.growth) + (places > 1 ? " in " + Counted(places, "place") : "");
+  if (flame.nodes[flame.cause].is_guess)
+    return fmt::format("{} may have grown by {}, but that rests on only {}.", subject, growth,
+                       Counted(cause.count, "sample"));
+  return fmt::format("{} grew by {} against {}.{}", subject, growth, usual,
+                     LargerBeside(flame, cause.growth));
 }
 
 std::string GrowthText(const Flame::Node& node) {

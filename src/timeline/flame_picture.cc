@@ -27,8 +27,9 @@ class FlamePainter {
       const Box box = BoxOf(bar);
       if (box.bottom > canvas_.clip().top && box.top < canvas_.clip().bottom) PaintBar(bar, box);
     }
-    if (const FlameLayout::Bar* cause = flame_.cause == 0 ? nullptr : layout.Find(flame_.cause)) {
-      const Box box = BoxOf(*cause);
+    for (const FlameLayout::Bar& bar : layout.bars) {
+      const Box box = BoxOf(bar);
+      if (!flame_.nodes[bar.node].is_cause || (box.width() < 6 && bar.node != flame_.cause)) continue;
       canvas_.Outline({box.left + 1, box.top + 1, std::max(box.left + 1, box.right - 1), box.bottom - 1},
                       theme_.text, 1.5F);
     }
@@ -48,7 +49,7 @@ class FlamePainter {
     };
     const auto is_guess = [&](const FlameLayout::Bar& bar) { return flame_.nodes[bar.node].is_guess; };
     if (flame_.is_compared()) {
-      add("as usual", [&](Box swatch) { canvas_.Add({swatch, UsualColor()}); });
+      add("usual, or unclear", [&](Box swatch) { canvas_.Add({swatch, UsualColor()}); });
       if (std::ranges::any_of(layout.bars, is_guess))
         add("few samples", [&](Box swatch) { PaintGrowth(swatch, true, false); });
       add("more than usual", [&](Box swatch) { PaintGrowth(swatch, false, true); });
@@ -78,8 +79,8 @@ class FlamePainter {
   }
 
   bool IsInCause(uint32_t node) const {
-    while (node > flame_.cause) node = flame_.nodes[node].parent;
-    return node == flame_.cause;
+    while (node != 0 && !flame_.nodes[node].is_cause) node = flame_.nodes[node].parent;
+    return node != 0 || flame_.cause == 0;
   }
 
   // Where frames are compared, colour means growth and nothing else.
@@ -110,17 +111,24 @@ class FlamePainter {
     const Flame::Node& node = flame_.nodes[bar.node];
     const Call& call = flame_.CallAt(bar.node);
     const FontMetrics& metrics = canvas_.metrics();
-    const Font font = bar.node != 0 && bar.node == flame_.cause ? Font::kBold : Font::kNormal;
-    const std::string name = Printable((bar.follows_fold ? "… " : "") + ShortNameOf(call));
+    const Font font = node.is_cause ? Font::kBold : Font::kNormal;
+    const std::string fold = bar.follows_fold ? "… " : "";
     const std::string growth = GrowthText(node);
     const float room = box.width() - 8;
-    const float for_name = metrics.WidthOf(name, font) + 8;
     const float for_growth = growth.empty() ? 0 : metrics.WidthOf(growth, Font::kBold) + 4;
-    const bool has_growth = !growth.empty() && room - for_growth >= std::min(for_name, kLeastForName);
-    canvas_.Label({box.left + 4, box.middle()}, room - (has_growth ? for_growth : 0), name, ink, font);
+    // An amount that its caller shows too gives way to the name.
+    const bool is_news = node.is_cause || node.growth < Scaled(flame_.nodes[node.parent].growth, 0.95);
+    const float for_whole_name = metrics.WidthOf(fold + ShortNameOf(call), font) + 8;
+    const bool has_growth =
+        !growth.empty() &&
+        room - for_growth >= (is_news ? std::min(for_whole_name, kLeastForName) : for_whole_name);
+    const float name_room = room - (has_growth ? for_growth : 0);
+    const std::string name = fold + NameToFit(call, metrics, font, name_room - metrics.WidthOf(fold, font));
+    const float for_name = metrics.WidthOf(name, font) + 8;
+    canvas_.Label({box.left + 4, box.middle()}, name_room, name, ink, font);
     if (has_growth)
-      canvas_.Label({box.left + 4 + std::min(for_name, room - for_growth + 4), box.middle()}, room, growth,
-                    ink, Font::kBold);
+      canvas_.Label({box.left + 4 + std::min(for_name, name_room + 4), box.middle()}, room, growth, ink,
+                    Font::kBold);
     const bool has_module = call.kind == Call::Kind::kFunction && call.module != call.name;
     if (has_module && for_name + for_growth + 12 + metrics.WidthOf(call.module, Font::kSmall) < room)
       canvas_.Label({box.right - 4, box.middle()}, room, call.module, Mix(ink, ColorOf(bar.node), 0.3F),
@@ -166,7 +174,7 @@ Tooltip TooltipOf(const Flame& flame, uint32_t node, const FlameLayout& layout) 
   tip.rows.emplace_back("Self", with_share(own.self));
   if (own.count > 0) tip.rows.emplace_back(flame.counted, FormatCount(own.count));
   if (!call.file.empty()) tip.rows.emplace_back("Source", call.file);
-  if (call.kind == Call::Kind::kUnnamed)
+  if (call.kind == Call::Kind::kUnnamed && call.name != kCutShortName)
     tip.rows.emplace_back("No name", call.module.empty() ? "It lies in no module; it may be generated code."
                                                          : "Options > Symbol Path says why.");
   size_t folded = 0;

@@ -7,7 +7,6 @@
 #include "analysis/stacks/profile.h"
 #include "analysis/stacks/stack_bars.h"
 #include "base/parallel.h"
-#include "report/flame_text.h"
 #include "report/words.h"
 #include "timeline/call_style.h"
 #include "timeline/canvas.h"
@@ -113,21 +112,33 @@ class StackRowPainter {
 
   // Paler than a zone, with a line of the full colour on top: it is inferred, and a zone is measured.
   void PaintRow(size_t row, Box strip) {
-    constexpr float kLeastLabelled = 24;
     const Track& track = built_.rows[row];
+    // Bars of one function that all but touch have one label between them.
+    const stacks::Call* named = nullptr;
+    Box stretch;
     ForEachPiece(track, columns_, [&](const Piece& piece) {
       const size_t index = piece.span.count() == 1 ? piece.span.first : track.Longest(piece.span);
       const stacks::Call& call = built_.CallAt(track.IdOf(index));
       const Color hue = HueOf(call, theme_);
       Box box = BoxOf(piece.left, piece.right, strip);
-      if (box.width() < 4) return canvas_.Add({box, Mix(background_, hue, piece.share < 0.5F ? 0.4F : 0.6F)});
-      box.right -= canvas_.hairline();
-      canvas_.Add({box, Mix(background_, hue, theme_.dark ? 0.42F : 0.5F)});
-      canvas_.Add({{box.left, box.top, box.right, box.top + 1}, hue});
-      if (box.width() >= kLeastLabelled)
-        canvas_.Label({box.left + 3, box.middle() + 0.5F}, box.width() - 4, ShortNameOf(call), theme_.text,
-                      Font::kSmall);
+      if (&call != named || box.left - stretch.right > 2) {
+        if (named != nullptr) Label(*named, stretch);
+        std::tie(named, stretch) = std::pair(&call, box);
+      }
+      stretch.right = box.right;
+      if (box.width() >= 4) box.right -= canvas_.hairline();
+      canvas_.Add({box, Mix(background_, hue, piece.share < 0.5F ? 0.4F : 0.62F)});
+      if (box.width() >= 3) canvas_.Add({{box.left, box.top, box.right, box.top + 1}, hue});
     });
+    if (named != nullptr) Label(*named, stretch);
+  }
+
+  void Label(const stacks::Call& call, Box box) {
+    constexpr float kLeastLabelled = 24;
+    if (box.width() < kLeastLabelled) return;
+    const float room = box.width() - 5;
+    canvas_.Label({box.left + 3, box.middle() + 0.5F}, room,
+                  NameToFit(call, canvas_.metrics(), Font::kSmall, room), theme_.text, Font::kSmall);
   }
 
   // In the colour of the background, so that it shows only where there is a bar.
@@ -137,8 +148,9 @@ class StackRowPainter {
     Box open;
     const auto hatch = [&] {
       if (open.width() < 2) return;
-      canvas_.Add({open, WithAlpha(background_, 0.35F)});
-      if (open.width() >= 4) canvas_.Add({open, WithAlpha(background_, 0.75F), Fill::kDiagonal});
+      canvas_.Add({open, WithAlpha(background_, 0.2F)});
+      if (open.width() >= 4)
+        canvas_.Add({open, WithAlpha(background_, theme_.dark ? 0.55F : 0.75F), Fill::kDiagonal});
     };
     ForEachPiece(built_.off_core, columns_, [&](const Piece& piece) {
       if (piece.share < 0.5F) return;
@@ -184,9 +196,9 @@ StackRows::Mode StackRows::ModeOf(const Lane& lane) const {
   constexpr size_t kFewestSamples = 10;  // Fewer are not worth the height.
   if (!CanShow(lane)) return Mode::kOff;
   if (const auto set = modes_.find(static_cast<ThreadId>(lane.id)); set != modes_.end()) return set->second;
-  return lane.TrackOf(Item::kZone).empty() && lane.TrackOf(Item::kSample).size() >= kFewestSamples
-             ? Mode::kFew
-             : Mode::kOff;
+  // The recorder gives a zone to each swap of an unmarked program, and that says little of its code.
+  const bool is_marked = !lane.TrackOf(Item::kZone, 1).empty();
+  return !is_marked && lane.TrackOf(Item::kSample).size() >= kFewestSamples ? Mode::kFew : Mode::kOff;
 }
 
 std::vector<StackRows::Order> StackRows::OrdersOf(const View& view) const {

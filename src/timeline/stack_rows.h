@@ -48,7 +48,7 @@ class StackRows {
   using Built = std::vector<std::shared_ptr<const ThreadStacks>>;
 
   static bool CanShow(const Lane& lane);
-  // Unless it was set: a few rows for a thread that has samples and no zones.
+  // Unless it was set: a few rows for a thread that has samples, and no zones within zones.
   Mode ModeOf(const Lane& lane) const;
   void Set(ThreadId thread, Mode mode) { modes_[thread] = mode; }
 

@@ -54,14 +54,15 @@ uint32_t CallTrie::Child(uint32_t parent, const Call& call) { return ChildOf(par
 
 uint32_t CallTrie::Extend(uint32_t parent, const code::CallChain& chain, Depth depth) {
   std::span<const Routine* const> routines = chain.calls;
-  if (routines.empty()) return Child(parent, {"[unknown code]"});
+  if (routines.empty()) return Child(parent, {"[unknown code]", Call::Kind::kUnnamed});
   if (depth != Depth::kWhole) routines = WithoutKernel(routines);
   if (depth == Depth::kOutline && !chain.is_cut_short) {
     while (routines.size() > 1 && code::StartsThread(*routines.front())) routines = routines.subspan(1);
   }
   // The outline has too few rows to spend one on this.
-  uint32_t node =
-      chain.is_cut_short && depth != Depth::kOutline ? Child(parent, {std::string(kCutShortName)}) : parent;
+  uint32_t node = chain.is_cut_short && depth != Depth::kOutline
+                      ? Child(parent, {std::string(kCutShortName), Call::Kind::kUnnamed})
+                      : parent;
   for (const Routine* routine : routines) {
     const uint32_t call = Intern(*routine);
     if (!routine->is_named && nodes[node].call == call) continue;

@@ -23,6 +23,7 @@ struct Flame {
     Duration usual = 0;
     Duration growth = 0;       // 0 if it is too little to matter, or within what chance does to samples.
     bool is_guess = false;     // The growth rests on so few samples that chance could have made it.
+    bool is_cause = false;     // The finding names it. It may be in several places, but never below itself.
     uint32_t first_child = 0;  // Into `children`.
     uint32_t child_count = 0;
   };
@@ -44,7 +45,7 @@ struct Flame {
   std::vector<Call> calls;
   std::vector<Node> nodes;
   std::vector<uint32_t> children;
-  uint32_t cause = 0;  // What the finding names; 0 if there is none.
+  uint32_t cause = 0;  // Of the nodes that the finding names, the one that grew most; 0 if there is none.
   size_t usual_frames = 0;
   Unit unit = Unit::kFrame;
   const char* counted = "Samples";

@@ -72,6 +72,7 @@ class FlameMaker {
     flame.LinkChildren();
     flame.unnamed_code = tree_.reader.UnnamedSites();
     if (!causes_.empty()) flame.cause = FindCause(flame);
+    if (flame.cause != 0) MarkCause(flame);
     if (flame.is_compared()) MarkGrowth(flame);
     return flame;
   }
@@ -117,7 +118,8 @@ class FlameMaker {
     if (given >= time) return;
     const char* running = tree_.trace.samples.empty() ? "[running]" : "[running, not sampled]";
     const bool is_zone = tree_.trie.CallAt(place).kind == Call::Kind::kZone;
-    visit(is_zone ? place : tree_.trie.Child(place, {work.is_seen ? running : "[nothing recorded]"}),
+    visit(is_zone ? place
+                  : tree_.trie.Child(place, {work.is_seen ? running : "[outside all zones and samples]"}),
           time - given, 0);
   }
 
@@ -170,18 +172,27 @@ class FlameMaker {
     }
   }
 
-  // The function or the call that the finding names; or else the zone or the state that has most of its time.
+  uint32_t FindByName(const Flame& flame, const std::string& name, bool is_zone) const {
+    uint32_t best = 0;
+    for (const uint32_t node : flame.children) {
+      const Call& call = flame.CallAt(node);
+      const bool fits = (is_zone ? call.kind == Call::Kind::kZone : call.is_code()) && call.name == name;
+      if (fits && amounts_[node].in_cause > 0 &&
+          (best == 0 || amounts_[node].growth() > amounts_[best].growth()))
+        best = node;
+    }
+    return best;
+  }
+
+  // The function, call or zone that the finding names; or else whatever has most of the cause's time.
   uint32_t FindCause(const Flame& flame) const {
-    const code::Place& place = causes_.front().place();
-    for (const std::string& name : {place.function, place.call}) {
-      uint32_t best = 0;
-      for (const uint32_t node : flame.children) {
-        const Amount& amount = amounts_[node];
-        if (!name.empty() && flame.CallAt(node).is_code() && flame.CallAt(node).name == name &&
-            amount.in_cause > 0 && (best == 0 || amount.growth() > amounts_[best].growth()))
-          best = node;
-      }
-      if (best != 0) return best;
+    const Cause& cause = causes_.front();
+    const bool is_in_zone = cause.activity.kind == Activity::Kind::kCpu ||
+                            cause.detail == CauseDetail::kInZone || cause.detail == CauseDetail::kOffCore;
+    for (const uint32_t named :
+         {FindByName(flame, cause.function(), false), FindByName(flame, cause.place().call, false),
+          is_in_zone ? FindByName(flame, cause.activity.name, true) : 0}) {
+      if (named != 0) return named;
     }
     uint32_t node = 0;
     for (uint32_t outer = UINT32_MAX; outer != node && amounts_[0].in_cause > 0;) {
@@ -194,14 +205,28 @@ class FlameMaker {
     return node;
   }
 
+  void MarkCause(Flame& flame) const {
+    const uint32_t call = flame.nodes[flame.cause].call;
+    std::vector<bool> is_inside(flame.nodes.size());
+    for (uint32_t id = 1; id < flame.nodes.size(); ++id) {
+      Flame::Node& node = flame.nodes[id];
+      node.is_cause = node.call == call && amounts_[id].in_cause > 0 && !is_inside[node.parent];
+      is_inside[id] = node.is_cause || is_inside[node.parent];
+    }
+    for (uint32_t id = flame.cause; id != 0; id = flame.nodes[id].parent) {
+      if (flame.nodes[id].is_cause) flame.cause = id;
+    }
+  }
+
   void MarkGrowth(Flame& flame) const {
     Duration most = 0;
     for (const Amount& amount : amounts_) most = std::max(most, amount.growth());
     for (uint32_t id = 0; id < amounts_.size(); ++id) {
       const Amount& amount = amounts_[id];
-      const bool is_cause = id != 0 && id == flame.cause;
-      if (amount.growth() <= 0 || (!is_cause && amount.growth() < Scaled(most, threshold::kWorthMarking)))
-        continue;
+      const bool is_cause = flame.nodes[id].is_cause;
+      const bool matters = amount.growth() >= Scaled(most, threshold::kWorthMarking) ||
+                           amount.growth() >= Scaled(amount.time, threshold::kMostlyNew);
+      if (amount.growth() <= 0 || (!is_cause && !matters)) continue;
       code::Certainty certainty = code::Certainty::kSure;
       // The time of a zone or a thread is known exactly, however few samples share it.
       if (flame.CallAt(id).is_code() && amount.sampled - amount.usual_sampled > amount.growth() / 2) {

@@ -18,9 +18,9 @@ const char* WordsForState(const PathSegment& segment) {
     case PathState::kReady:
       return segment.evidence == Evidence::kThrottled ? "[throttled]" : "[about to run]";
     case PathState::kInterrupt:
-      return "[interrupt]";
+      return "[in interrupts]";
     case PathState::kSleep:
-      return segment.evidence == Evidence::kStopped ? "[stopped]" : "[sleep]";
+      return segment.evidence == Evidence::kStopped ? "[stopped]" : "[asleep]";
     case PathState::kIo:
       return "[waiting for I/O]";
     case PathState::kGpu:
@@ -29,7 +29,7 @@ const char* WordsForState(const PathSegment& segment) {
     case PathState::kVsync:
       return "[waiting for the display]";
     default:
-      return "[cause not recorded]";
+      return "[with no recorded cause]";
   }
 }
 
@@ -38,6 +38,14 @@ bool IsBlocked(const PathSegment& segment) {
          segment.state != PathState::kInterrupt && segment.evidence != Evidence::kStopped &&
          segment.evidence != Evidence::kLostEvents && segment.evidence != Evidence::kBrokenSwitches &&
          segment.evidence != Evidence::kNotCovered;
+}
+
+// Another program goes by its process.
+std::string NameOfHolder(const Trace& trace, const PathSegment& contention) {
+  const Time at = contention.range.start;
+  const ProcessId process = trace.ProcessOf(contention.thread, at);
+  const bool is_other = process != kNone<ProcessId> && process != trace.ProcessOf(contention.walked, at);
+  return is_other ? trace.ProcessName(process) : trace.ThreadName(contention.thread, at);
 }
 
 Duration PeriodOrAssumed(const Trace& trace) {
@@ -132,7 +140,7 @@ void StackTally::Add(std::span<const PathSegment> segments, ProcessId process) {
         last_work_ = {place, segment.walked, cause};
         Work& to = work[*last_work_];
         to.time = CappedSum(to.time, part.range.length());
-        to.is_seen = to.is_seen && segment.state == PathState::kRunning && segment.cpu != kNoCpu;
+        to.is_seen = to.is_seen && segment.state == PathState::kRunning;
         AddSamples(segment.walked, part.range, place, to);
         continue;
       }
@@ -151,7 +159,10 @@ void StackTally::AddSamples(ThreadId thread, TimeRange range, uint32_t place, Wo
   for (auto sample = std::ranges::lower_bound(samples, range.start, {}, &Sample::ts);
        sample != samples.end() && sample->ts < range.end; ++sample) {
     if (sample->thread != thread || sample->in_interrupt) continue;
-    ++to.samples[tree_.trie.Extend(place, tree_.reader.Read(*sample), Depth::kWhole)];
+    const code::CallChain& chain = tree_.reader.Read(*sample);
+    // As where a browser runs no script: the zone says more than "unknown code" does.
+    const bool is_zones_own = chain.calls.empty() && tree_.trie.CallAt(place).kind == Call::Kind::kZone;
+    ++to.samples[is_zones_own ? place : tree_.trie.Extend(place, chain, Depth::kWhole)];
     ++to.count;
   }
 }
@@ -185,7 +196,7 @@ void StackTally::AddWait(const PathSegment& segment, uint32_t place, size_t caus
       node = trie.Child(node, {WordsForState(segment)});
     }
     if (activity.kind == Activity::Kind::kContention)
-      node = trie.Child(node, {fmt::format("[held by {}]", tree_.activities.NameOf(activity).name)});
+      node = trie.Child(node, {fmt::format("[behind {}]", NameOfHolder(trace, segment))});
     Duration& sum = waits[{node, cause}];
     sum = CappedSum(sum, time);
   });
@@ -205,7 +216,7 @@ void StackTally::AddJob(const PathSegment& segment, size_t cause, ProcessId proc
   const ActivityName job = tree_.activities.NameOf(tree_.activities.Of(segment, process));
   const bool is_kernel = tree_.trace.handovers.IsOnStream(static_cast<GpuJobId>(segment.detail));
   const std::string whose = job.name.empty() ? "an unknown thread" : job.name;
-  Call call{fmt::format("[work of {}]", whose)};
+  Call call{fmt::format("[on the GPU for {}]", whose)};
   if (is_kernel) call = {job.name, Call::Kind::kZone};
   if (job.kind == Activity::Kind::kGpuRival) call = {fmt::format("[queued behind {}]", whose)};
   if (job.kind == Activity::Kind::kLaunch) call = {"[submitted, not yet started]"};

@@ -59,6 +59,7 @@ StacksTab::StacksTab(Workspace& workspace)
   for (const char* title : {"Flame Graph", "Top-Down", "Bottom-Up", "Callers", "What Grew"})
     views_->addTab(title);
   views_->setTabVisible(kGrown, false);
+  views_->setUsesScrollButtons(false);
   summary_->setObjectName("stack_summary");
   summary_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
   summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -179,7 +180,10 @@ void StacksTab::OfferGrowth(const timeline::View& view) {
   if (is_new) grown_.reset();
   const QSignalBlocker quiet(views_);
   if (!late && views_->currentIndex() == kGrown) views_->setCurrentIndex(kFlame);
-  if (views_->isTabVisible(kGrown) != (late != nullptr)) views_->setTabVisible(kGrown, late != nullptr);
+  if (views_->isTabVisible(kGrown) != (late != nullptr)) {
+    views_->setTabVisible(kGrown, late != nullptr);
+    views_->updateGeometry();
+  }
   if (late && is_new && views_->currentIndex() == kFlame) views_->setCurrentIndex(kGrown);
 }
 

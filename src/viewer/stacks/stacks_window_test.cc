@@ -9,6 +9,7 @@
 #include "debug_files/fixtures.h"
 #include "debug_files/local_server.h"
 #include "support/made_recording.h"
+#include "support/sampled_program.h"
 #include "support/window.h"
 #include "viewer/stacks/stacks_tab.h"
 
@@ -115,6 +116,10 @@ TEST_F(StacksSeed, FollowsARecordingFromTheFlameGraphToTheCallersAndThePath) {
   OpenFile(scratch.Write("workload.dat", FrozenRecording("v1-guest.dat")));
   Choose("Stacks and Flame Graph");
   Screenshot("stacks");
+  EXPECT_EQ(Find<QComboBox>("stack_process").currentText(), "The recorded program");
+  const double of_target = ShareOfWidth("workload!main");
+  Pick("stack_process", "All processes");
+  EXPECT_GT(of_target, ShareOfWidth("workload!main"));
   EXPECT_LT(ShareOfWidth("workload!main"), 0.6);
   QTest::mouseClick(Flame().viewport(), Qt::LeftButton, {}, PointOf("workload!main"));
   EXPECT_EQ(ShareOfWidth("workload!main"), 1);
@@ -144,6 +149,54 @@ TEST_F(StacksSeed, FollowsARecordingFromTheFlameGraphToTheCallersAndThePath) {
   EXPECT_THAT(Summary(), HasSubstr("30.91 ms of the 30.91 ms path of Atrace"));
   EXPECT_GT(ShareOfWidth("[sleep]"), 0.9);
   Screenshot("stacks-path");
+}
+
+TEST_F(StacksSeed, ALateFrameOpensOnWhatGrew) {
+  sampled::Program program(sampled::Format::kRecording);
+  program.Frames(40, [&](int frame) {
+    program.Run(10, "main;update;physics");
+    if (frame == 20) program.Run(30, "main;update;path_find");
+  });
+  const std::vector<std::string> files = program.Files();
+  window->show();
+  window->Open({scratch.Write("kernel.dat", files[0]), scratch.Write("stacks.dat", files[1])},
+               {.frames = {.zone = "Frame"}, .frame = 20});
+  ASSERT_TRUE(QTest::qWaitFor([&] { return !window->is_loading(); }, 60'000));
+  Settle();
+  Choose("Stacks and Flame Graph");
+  const auto& views = Find<QTabBar>("stack_views");
+  EXPECT_EQ(views.tabText(views.currentIndex()), "What Grew");
+  ASSERT_NE(Flame().flame(), nullptr);
+  EXPECT_EQ(Flame().flame()->nodes[Flame().flame()->cause].growth, 30 * kMs);
+  EXPECT_NEAR(ShareOfWidth("game!path_find"), 0.75, 0.002);
+  ShowView(0);
+  EXPECT_FALSE(Flame().flame()->is_compared());
+  ShowView(4);
+  workspace().Change([](timeline::View& view) { view.RemovePath(*view.followed_path()); });
+  Settle();
+  EXPECT_EQ(views.currentIndex(), 0);
+  EXPECT_FALSE(views.isTabVisible(4));
+}
+
+TEST_F(StacksSeed, ALaneShowsItsStacksAndTheirNamesWhenTheyArrive) {
+  const PdbFixture pdb;
+  OpenFile(scratch.Write("game.etl", SampledGame(pdb)));
+  const ThreadId thread = View().trace().samples.front().thread;
+  const auto top_bar = [&] {
+    const timeline::Placed place = *View().Arrange().FindThread(thread);
+    const float y = place.box.bottom - View().stacks.HeightOf(*place.lane) + 4;
+    return View().stacks.BarAt(*View().HitTest({View().XOf(View().trace().samples[2].ts), y}));
+  };
+  ASSERT_TRUE(top_bar());
+  EXPECT_EQ(top_bar()->name, "game.exe");
+  scratch.Write("game.pdb", pdb.bytes);
+  Choose("Symbol Path…");
+  Click(Find<QWidget>("resolve_symbols"));
+  EXPECT_EQ(top_bar()->name, "Start");
+  EXPECT_EQ(top_bar()->samples, 10);
+  workspace().Change([&](timeline::View& view) { view.stacks.Set(thread, timeline::StackRows::Mode::kOff); });
+  Settle();
+  EXPECT_FALSE(top_bar());
 }
 
 TEST_F(StacksSeed, NamesArriveFromAServerOnlyOnRequest) {
