@@ -250,7 +250,7 @@ TEST_F(StacksSeed, FiltersCopiesAndExports) {
   QApplication::sendEvent(Flame().viewport(), &menu);
   Choose("Show Callers and Callees");
   EXPECT_THAT(Rows("stack_callers"),
-              ElementsAre("game.exe!game::Physics 6", "game.exe!Start 6", "process 100 (100) 6"));
+              ElementsAre("game.exe!game::Physics 6", "game.exe!Start 6", "process 100 6"));
   EXPECT_THAT(Rows("stack_callees"), ElementsAre("game.exe!game::Body::Touch 6"));
   QTest::keyClick(&Find<QWidget>("stack_functions"), Qt::Key_C, Qt::ControlModifier);
   EXPECT_THAT(QApplication::clipboard()->text().toStdString(),
