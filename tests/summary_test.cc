@@ -5,6 +5,7 @@
 
 #include "builders/frame_loop.h"
 #include "report/explanation_text.h"
+#include "report/words.h"
 #include "support/made_command.h"
 #include "support/made_recording.h"
 #include "support/traces.h"
@@ -80,6 +81,21 @@ TEST(FirstScreen, CallsAProgramHealthyOnlyWithEnoughFrames) {
   EXPECT_EQ(summary.mood, Mood::kHealthy);
   EXPECT_THAT(summary.headline, AllOf(StartsWith("None of the 39 frames"), HasSubstr("takes 16.67 ms")));
   EXPECT_EQ(SummaryOf(*Import(FrameLoop{.pictures = 3}.Play().ToEtl({}))).mood, Mood::kPlain);
+}
+
+TEST(FirstScreen, CallsAFrameTheWorstOnlyIfNoOtherIsAsLate) {
+  const auto headline = [](Duration extra_cpu) {
+    FrameLoop game{.extra_cpu = {{10, extra_cpu}}, .extra_gpu = {{18, 20 * kMs}}};
+    return SummaryOf(*Import(game.Play().ToEtl({}))).headline;
+  };
+  EXPECT_THAT(headline(40 * kMs), HasSubstr("were late, the worst because Main had more work"));
+  EXPECT_THAT(headline(20 * kMs), HasSubstr("were late, 1 of them because"));
+}
+
+TEST(FirstScreen, NamesTheSystemButNeverTheHost) {
+  EXPECT_EQ(SystemOf({.os_build = "Linux 10.0.0.7 6.1.0-9 x86_64"}), "Linux 6.1.0-9");
+  EXPECT_EQ(SystemOf({.os_build = "Linux 5.10.157-android13 aarch64"}), "Linux 5.10.157-android13");
+  EXPECT_EQ(SystemOf({.os_build = "Linux myhost"}), "Linux");
 }
 
 TEST(FirstScreen, AGuessStaysAGuess) {

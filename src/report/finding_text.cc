@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 
+#include "analysis/causes/unexplained.h"
 #include "base/text.h"
 #include "report/cause_text.h"
 #include "report/explanation_text.h"
@@ -45,6 +47,26 @@ std::string OfStreams(const Explanation& explanation, const Finding& finding) {
   return streams.size() == 1 ? first : fmt::format("{} and {}", first, Counted(streams.size() - 1, other));
 }
 
+const char* FateOf(const Explanation& explanation, const Finding& finding) {
+  const size_t dropped = std::ranges::count_if(finding.late, [&](size_t late) {
+    return explanation.frames.all[explanation.late_frames[late].frame].is_dropped();
+  });
+  if (dropped == 0) return "late";
+  return dropped == finding.late.size() ? "dropped" : "late or dropped";
+}
+
+// With the first stream's own count, which the first screen has too. Empty if there is no other stream.
+std::string CountUnexplainedByStream(const Explanation& explanation, const Finding& finding) {
+  const Frames& frames = explanation.frames;
+  std::map<uint32_t, size_t> counts;
+  for (const size_t late : finding.late) ++counts[frames.all[explanation.late_frames[late].frame].stream];
+  if (counts.size() < 2 || !IsUnexplained(explanation.CauseOf(finding))) return {};
+  const auto [first, count] = *counts.begin();
+  return fmt::format("{} of {}, and {} of others, were {}, and the trace does not show why.",
+                     Counted(count, NounOf(frames.streams[first].unit)), frames.streams[first].name,
+                     FormatCount(finding.late.size() - count), FateOf(explanation, finding));
+}
+
 std::string Because(const Trace& trace, const Cause& cause) {
   if (cause.meanwhile)
     return fmt::format(": {} was blocked while {} ran", NameIn(trace, cause, cause.longest.walked),
@@ -72,14 +94,6 @@ FindingText TextOfOpenFrame(const Trace& trace, const Explanation& explanation, 
           runs || sleeps
               ? "Look there for a loop that does not end, or for a load that has no place in a frame."
               : AdviceOn(trace, cause)};
-}
-
-const char* FateOf(const Explanation& explanation, const Finding& finding) {
-  const size_t dropped = std::ranges::count_if(finding.late, [&](size_t late) {
-    return explanation.frames.all[explanation.late_frames[late].frame].is_dropped();
-  });
-  if (dropped == 0) return "late";
-  return dropped == finding.late.size() ? "dropped" : "late or dropped";
 }
 
 std::string HowItMissed(const Trace& trace, const Explanation& explanation, const Finding& finding) {
@@ -119,7 +133,9 @@ FindingText TextOf(const Trace& trace, const Explanation& explanation, const Fin
       fmt::format("{}{}.{}{}{}{}", lead, TextOf(trace, worst), TellOfUnexplained(trace, explanation, finding),
                   HowItMissed(trace, explanation, finding), OtherCallers(explanation, finding),
                   OtherCause(trace, explanation, finding)),
-      AdviceOn(trace, worst), because.empty() ? "" : fmt::format("{} {}.", fate, because)};
+      AdviceOn(trace, worst),
+      because.empty() ? CountUnexplainedByStream(explanation, finding)
+                      : fmt::format("{} {}.", fate, because)};
 }
 
 }  // namespace stallscope

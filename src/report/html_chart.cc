@@ -46,14 +46,13 @@ class ChartWriter {
       top += kTitleHeight + strip_height;
     }
     WriteTicks(height + kTicksHeight - 4);
-    page_.Add(
-        "</svg></div><figcaption>Each bar is a {}{}.{}{}</figcaption></figure>",
-        NounOf(frames_.streams[streams.front()].unit),
-        summary_.cards.empty() ? "" : ", and a red one leads to its finding",
-        typical.empty()
-            ? ""
-            : fmt::format(" The dashed line is the {}.", frames_.budget ? "budget" : "typical time"),
-        has_root_scale_ ? " Heights follow the square root of the time, so that short ones show too." : "");
+    page_.Add("</svg></div><figcaption>Each bar is a {}{}.{}{}</figcaption></figure>",
+              NounOf(frames_.streams[streams.front()].unit),
+              summary_.cards.empty() ? "" : ", and a red one leads to its finding",
+              typical.empty()
+                  ? ""
+                  : fmt::format(" The dashed line is the {}.", frames_.budget ? "budget" : "typical time"),
+              has_log_scale_ ? " Heights are on a logarithmic scale, so that short ones show too." : "");
   }
 
  private:
@@ -88,11 +87,13 @@ class ChartWriter {
     for (const uint32_t number : bars) {
       if (frames_.all[number].is_judged()) ceiling = std::max(ceiling, frames_.all[number].range.length());
     }
-    const bool has_root_scale = line > 0 && ceiling / kMostOnLinearScale > line;
-    has_root_scale_ = has_root_scale_ || has_root_scale;
+    const bool has_log_scale = line > 0 && ceiling / kMostOnLinearScale > line;
+    has_log_scale_ = has_log_scale_ || has_log_scale;
     const auto height_of = [&](Duration time) {
-      const double share = std::clamp(Ratio(time, ceiling), 0.0, 1.0);
-      return std::max(1.0, height * (has_root_scale ? std::sqrt(share) : share));
+      const double share = has_log_scale ? std::log1p(Ratio(std::max<Duration>(time, 0), line)) /
+                                               std::log1p(Ratio(ceiling, line))
+                                         : Ratio(time, ceiling);
+      return std::clamp(height * share, 1.0, height);
     };
     const bool are_stalls = stream.unit == Unit::kStall;
     page_.Add(
@@ -154,14 +155,14 @@ class ChartWriter {
   const Summary& summary_;
   Page& page_;
   std::vector<size_t> cards_;
-  bool has_root_scale_ = false;
+  bool has_log_scale_ = false;
 };
 
-// The first, and then those of the costliest findings.
+// The headline's, and then those of the costliest findings.
 std::vector<uint32_t> StreamsToChart(const Explanation& explanation) {
   const Frames& frames = explanation.frames;
   std::vector<uint32_t> streams;
-  if (!explanation.command && !explanation.streams.empty()) streams.push_back(0);
+  if (!explanation.command && !explanation.streams.empty()) streams.push_back(StreamOfTopic(explanation));
   for (const Finding& finding : explanation.findings) {
     const uint32_t stream = frames.all[explanation.WorstOf(finding).frame].stream;
     if (streams.size() < kMostStrips && std::ranges::count(streams, stream) == 0 &&

@@ -27,7 +27,7 @@ void AddHeader(const Trace& trace, std::string_view version, Page& page) {
   if (const std::string system = SystemOf(trace.info); !system.empty()) facts.push_back(Escaped(system));
   if (!trace.scheduling.cpus.empty()) facts.push_back(Counted(trace.scheduling.cpus.size(), "CPU"));
   if (const std::vector<std::string>& adapters = trace.gpu.adapters;
-      !adapters.empty() && !adapters.front().starts_with("Adapter "))
+      !adapters.empty() && adapters.front() != "GPU" && !adapters.front().starts_with("Adapter "))
     facts.push_back(Escaped(adapters.front(), kLongestName) +
                     (adapters.size() == 1 ? "" : fmt::format(" and {} more", adapters.size() - 1)));
   facts.push_back(fmt::format("{} in {}", Counted(trace.info.events, "event"),

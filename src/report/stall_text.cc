@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
 #include <set>
 
 #include "analysis/basics/statistics.h"
@@ -50,7 +51,7 @@ std::string LengthOfEach(const Explanation& stalls, const Finding& finding) {
   for (const size_t late : finding.late) lengths.push_back(StallAt(stalls, late).range.length());
   const auto [shortest, longest] = std::ranges::minmax(lengths);
   if (longest > Scaled(shortest, kAlike)) return "up to " + FormatDuration(longest);
-  const Duration typical = Median(lengths);
+  const Duration typical = std::accumulate(lengths.begin(), lengths.end(), Duration{0}) / std::ssize(lengths);
   return "about " + (typical >= kSecond && typical < 10 * kSecond
                          ? fmt::format("{:.1f} s", Ratio(typical, kSecond))
                          : FormatDuration(typical));
@@ -101,7 +102,7 @@ std::string BriefOnFinding(const Trace& trace, const Explanation& stalls, const 
           : fmt::format("{} times, for {} each", finding.late.size(), LengthOfEach(stalls, finding));
   const std::string place = MostlyIn(cause, worst.range.length());
   if (cause.meanwhile)
-    return fmt::format("{} was blocked {} while thread {} ran{}", who, length,
+    return fmt::format("{} was blocked {}, while thread {} ran{}", who, length,
                        trace.TidOf(cause.meanwhile->thread), place);
   const std::string what = WhatHappened(trace, worst, cause);
   if (what == kWasBusy) {

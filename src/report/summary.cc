@@ -70,15 +70,26 @@ Topic TopicOf(const Explanation& explanation) {
   return has_stalls ? Topic::kStalls : Topic::kNothing;
 }
 
-LateCount CountLateFrames(const Explanation& explanation) {
+uint32_t StreamOfTopic(const Explanation& explanation) {
+  if (explanation.findings.empty() || explanation.streams.front().loop ||
+      CountLateFrames(explanation, 0).late > 0)
+    return 0;
+  const uint32_t stream =
+      explanation.frames.all[explanation.WorstOf(explanation.findings.front()).frame].stream;
+  return explanation.frames.streams[stream].unit == Unit::kTask || explanation.streams.front().judged == 0
+             ? stream
+             : 0;
+}
+
+LateCount CountLateFrames(const Explanation& explanation, uint32_t stream) {
   LateCount count;
-  for (const uint32_t number : explanation.frames.streams.front().frames) {
+  for (const uint32_t number : explanation.frames.streams[stream].frames) {
     const Frame& frame = explanation.frames.all[number];
     count.late += frame.is_late() ? 1 : 0;
     count.has_dropped = count.has_dropped || (frame.is_late() && frame.is_dropped());
   }
-  const StreamSummary& main = explanation.streams.front();
-  count.of = main.whole() + count.late - main.late;
+  const StreamSummary& summary = explanation.streams[stream];
+  count.of = summary.whole() + count.late - summary.late;
   return count;
 }
 

@@ -18,6 +18,8 @@ constexpr size_t kMostShares = 5;
 constexpr size_t kMostBreakdowns = 2;
 // A smaller share could not be seen in a bar.
 constexpr double kLeastShare = 0.005;
+// A bar with so much of one colour tells no more than the verdict.
+constexpr double kOneColour = 0.97;
 
 std::string Percentage(Duration part, Duration whole) {
   return fmt::format("{:.0f}%", 100 * Ratio(part, whole));
@@ -29,9 +31,10 @@ class FigureWriter {
       : trace_(trace), explanation_(explanation), summary_(summary) {}
 
   void WriteFrames() {
-    const StreamSummary& main = explanation_.streams.front();
-    const Unit unit = explanation_.frames.streams.front().unit;
-    const LateCount count = CountLateFrames(explanation_);
+    const uint32_t stream = StreamOfTopic(explanation_);
+    const StreamSummary& main = explanation_.streams[stream];
+    const Unit unit = explanation_.frames.streams[stream].unit;
+    const LateCount count = CountLateFrames(explanation_, stream);
     if (unit == Unit::kTask) {
       Add("Long tasks", FormatCount(count.late));
     } else {
@@ -102,8 +105,9 @@ class FigureWriter {
   void AddTypicalPath(const StreamSummary& main, std::string_view noun) {
     const auto& path = main.path;
     const Duration whole = std::accumulate(path.begin(), path.end(), Duration{0});
-    // A bar of one colour tells nothing.
-    if (path.back() > whole / 2 || std::ranges::max(path) > Scaled(whole, 1 - kLeastShare)) return;
+    // The path is an average, and would seem to contradict a typical time that is much shorter.
+    if (whole / 2 > main.typical) return;
+    if (path.back() > whole / 2 || std::ranges::max(path) > Scaled(whole, kOneColour)) return;
     Add(MakeBreakdown(fmt::format("The path of a usual {}", noun),
                       std::vector<Summary::Share>{{"CPU", path[0]},
                                                   {"GPU", path[1]},

@@ -19,6 +19,8 @@ using Mood = Summary::Mood;
 
 // Late steps that cost less than this share of a loop matter less than what limits all of its steps.
 constexpr double kLateShareOfLoop = 0.25;
+// A frame is not the worst if another is nearly as late, as all that miss one refresh are.
+constexpr double kAsLate = 0.95;
 
 // The late frames of one stream, and those of them that the costliest finding has.
 struct LateOfStream {
@@ -33,7 +35,7 @@ struct LateOfStream {
 LateOfStream GatherLate(const Explanation& explanation, uint32_t stream) {
   LateOfStream all;
   Duration most = -1;
-  Duration worst_of_all = 0;
+  std::vector<Duration> worsts;
   for (const Finding& finding : explanation.findings) {
     size_t count = 0;
     Duration excess = 0;
@@ -48,12 +50,14 @@ LateOfStream GatherLate(const Explanation& explanation, uint32_t stream) {
     if (worst == nullptr) continue;
     all.count += count;
     all.excess = CappedSum(all.excess, excess);
-    worst_of_all = std::max(worst_of_all, worst->excess);
+    worsts.push_back(worst->excess);
     if (excess <= most) continue;
     most = excess;
     std::tie(all.costliest, all.its_count, all.its_worst) = std::tuple(&finding, count, worst);
   }
-  all.has_worst = all.its_worst != nullptr && all.its_worst->excess == worst_of_all;
+  all.has_worst = all.its_worst != nullptr && std::ranges::count_if(worsts, [&](Duration excess) {
+                                                return excess >= Scaled(all.its_worst->excess, kAsLate);
+                                              }) == 1;
   return all;
 }
 
@@ -63,15 +67,15 @@ class FramesHeadline {
       : trace_(trace),
         explanation_(explanation),
         frames_(explanation.frames),
-        main_(explanation.streams.front()) {}
+        main_(explanation.streams[stream_]) {}
 
   Headline Write() const {
     if (const Finding* hang = FindHang(explanation_)) return {TellOfHang(*hang), Mood::kLate};
-    const LateOfStream late = GatherLate(explanation_, 0);
+    const LateOfStream late = GatherLate(explanation_, stream_);
     if (main_.loop && late.excess < Scaled(main_.loop->length, kLateShareOfLoop)) return TellOfLoop(late);
     if (late.count > 0) return {CountOfMain() + Why(late), Mood::kLate};
     if (!explanation_.findings.empty()) return TellOfOthers();
-    if (main_.judged == 0) return {fmt::format("No {} of {} could be judged", noun_, NameOf(0))};
+    if (main_.judged == 0) return {fmt::format("No {} of {} could be judged", noun_, NameOf(stream_))};
     // A few frames that are on time say little of a program's health.
     return {TellOfHealth(), main_.judged < spans::kFewestFrames ? Mood::kPlain : Mood::kHealthy};
   }
@@ -93,9 +97,9 @@ class FramesHeadline {
   }
 
   std::string CountOfMain() const {
-    const LateCount count = CountLateFrames(explanation_);
-    return WereLate(0, fmt::format("{} of {}", FormatCount(count.late), Counted(count.of, noun_)), count.late,
-                    count.has_dropped);
+    const LateCount count = CountLateFrames(explanation_, stream_);
+    return WereLate(stream_, fmt::format("{} of {}", FormatCount(count.late), Counted(count.of, noun_)),
+                    count.late, count.has_dropped);
   }
 
   std::string Why(const LateOfStream& late) const {
@@ -125,7 +129,7 @@ class FramesHeadline {
   }
 
   Headline TellOfLoop(const LateOfStream& late) const {
-    const std::string text = BriefOnLoop(trace_, NameOf(0), *main_.loop);
+    const std::string text = BriefOnLoop(trace_, NameOf(stream_), *main_.loop);
     if (late.count == 0) return {text};
     return {
         fmt::format("{}, and {} {} late", text, Counted(late.count, noun_), late.count == 1 ? "was" : "were"),
@@ -137,13 +141,13 @@ class FramesHeadline {
     const FrameStream& stream = frames_.streams[number];
     const LateOfStream late = GatherLate(explanation_, number);
     const std::string text = WereLate(number, Counted(late.count, NounOf(stream.unit)), late.count, false);
-    if (stream.unit == Unit::kTask || main_.judged == 0) return {text + Why(late), Mood::kLate};
-    const std::string both = fmt::format("No {} of {} was late, but {}", noun_, NameOf(0), text);
+
+    const std::string both = fmt::format("No {} of {} was late, but {}", noun_, NameOf(stream_), text);
     return stream.is_target ? Headline{both + Why(late), Mood::kLate} : Headline{both};
   }
 
   std::string TellOfLimit() const {
-    if (frames_.streams.front().stands_alone || main_.bound == Bound::kUnknown) return {};
+    if (frames_.streams[stream_].stands_alone || main_.bound == Bound::kUnknown) return {};
     if (main_.paced_by != kNone<DisplayId>) return ", and it keeps pace with the display";
     if (main_.bound == Bound::kCap) return fmt::format(", with {} to spare", FormatDuration(main_.spare));
     if (main_.bound == Bound::kWaits) return ", and it is bound by sleeps and I/O";
@@ -153,16 +157,17 @@ class FramesHeadline {
   std::string TellOfHealth() const {
     const std::string typical = FormatDuration(main_.typical);
     if (main_.whole() == 1)
-      return fmt::format("The only {} of {} took {}, and was not late", noun_, NameOf(0), typical);
+      return fmt::format("The only {} of {} took {}, and was not late", noun_, NameOf(stream_), typical);
     return fmt::format("None of the {} of {} was late: a typical one takes {}{}",
-                       Counted(main_.whole(), noun_), NameOf(0), typical, TellOfLimit());
+                       Counted(main_.whole(), noun_), NameOf(stream_), typical, TellOfLimit());
   }
 
   const Trace& trace_;
   const Explanation& explanation_;
   const Frames& frames_;
+  uint32_t stream_ = StreamOfTopic(explanation_);
   const StreamSummary& main_;
-  std::string_view noun_ = NounOf(frames_.streams.front().unit);
+  std::string_view noun_ = NounOf(frames_.streams[stream_].unit);
 };
 
 std::string TellOfUse(const Trace& trace, const Explanation& explanation) {
@@ -181,6 +186,9 @@ std::string TellOfUse(const Trace& trace, const Explanation& explanation) {
                              FormatDuration(most.time));
   }
   if (!use.empty()) return fmt::format("There are no frames to judge; in {}, {}", length, use);
+  if (!trace.gpu.jobs.empty())
+    return fmt::format("There are no frames to judge; the trace has {} in {}, but does not say when they ran",
+                       Counted(trace.gpu.jobs.size(), "GPU job"), length);
   return fmt::format(
       "There is nothing to judge: the trace has {} in {}, but shows no frames and no program at work",
       Counted(trace.info.events, "event"), length);

@@ -10,20 +10,23 @@ namespace stallscope {
 // What the first screen is about.
 enum class Topic : uint8_t {
   kCommand,
-  kFrames,  // Those of the first stream; or its steps, requests or tasks.
+  kFrames,  // Those of one stream; or its steps, requests or tasks.
   kLoop,    // On a GPU's streams, with no steps.
   kStalls,
   kNothing,
 };
 Topic TopicOf(const Explanation& explanation);
 
-// Of the first stream. A frame that its platform dropped counts as late.
+// The first, unless nothing of it was late and an event loop was held up.
+uint32_t StreamOfTopic(const Explanation& explanation);
+
+// A frame that its platform dropped counts as late.
 struct LateCount {
   size_t late = 0;
   size_t of = 0;
   bool has_dropped = false;
 };
-LateCount CountLateFrames(const Explanation& explanation);
+LateCount CountLateFrames(const Explanation& explanation, uint32_t stream);
 
 // Names are cut to this in a headline.
 inline constexpr size_t kLongestNameInHeadline = 48;

@@ -47,10 +47,16 @@ std::string NameOfTrace(const Trace& trace) {
 std::string SystemOf(const TraceInfo& info) {
   constexpr size_t kLongestSystem = 40;
   if (info.format == "etl") return "Windows build " + info.os_build;
-  // As uname gives it: "Linux HOST 6.1.0 x86_64".
+  // As uname gives it, "Linux HOST 6.1.0 x86_64", or the same without the host.
   const auto [system, rest] = SplitOnce(info.os_build, ' ');
-  return Printable(Trim(fmt::format("{} {}", system, SplitOnce(SplitOnce(rest, ' ').second, ' ').first))
-                       .substr(0, kLongestSystem));
+  const auto [second, after] = SplitOnce(rest, ' ');
+  const auto is_release = [](std::string_view word) {
+    return !word.empty() && word[0] >= '0' && word[0] <= '9';
+  };
+  const std::string_view third = SplitOnce(after, ' ').first;
+  const std::string_view release = is_release(third) ? third : (is_release(second) ? second : "");
+  if (system == "unknown") return {};
+  return Printable(Trim(fmt::format("{} {}", system, release)).substr(0, kLongestSystem));
 }
 
 std::string EscapeMarkup(std::string_view text) {
