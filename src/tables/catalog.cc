@@ -63,7 +63,7 @@ const std::vector<Preset>& Presets() {
       {"long-dpc-isr", kComputation, "Long DPCs/ISRs", FillInterrupts, kLanes,
        Arrange("name", "count duration:max exclusive cpu time", "-duration", "duration>1ms")},
       {"gpu-by-process", "GPU", "GPU Usage", FillGpuJobs, kStacked,
-       Arrange("process engine", "count gpu_usage gpu_share execution_time queue_time:avg queue_time:max submitted start end:max", "-gpu_usage")},
+       Arrange("process engine", "count execution_time gpu_usage gpu_share queue_time:avg queue_time:max submitted start end:max", "-gpu_usage")},
       {"gpu-by-engine", "GPU", "Utilization by Engine", FillGpuJobs, kStackedLanes,
        Arrange("engine process context", "count engine_usage engine_share execution_time:max queue_time:avg queue_time:max submitted start end:max", "-engine_usage")},
       {"gpu-by-name", "GPU", "Jobs and Kernels by Name", FillGpuJobs, kStacked,

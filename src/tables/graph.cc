@@ -40,12 +40,15 @@ void GatherRest(std::vector<Graph::Entry>& entries, size_t kept) {
   entries.push_back(std::move(rest));
 }
 
-// Only a few come forward, so that a build's hundreds of processes do not hide a rival.
+// The largest comes forward from anywhere, and the others only if they are near the top already. So a build's
+// hundreds of processes do not hide a rival.
 void PutTargetsFirst(const Pivot& pivot, const GraphRequest& request, std::vector<Graph::Entry>& entries) {
-  constexpr ptrdiff_t kMostTargets = 3;
+  constexpr ptrdiff_t kNearTheTop = kMostSeries - 1;
   if (pivot.query().groups.empty()) return;
   auto next = entries.begin();
-  for (auto entry = next; entry != entries.end() && next - entries.begin() < kMostTargets; ++entry) {
+  for (auto entry = next;
+       entry != entries.end() && (next == entries.begin() || entry - entries.begin() < kNearTheTop);
+       ++entry) {
     const Pivot::Node& node = pivot.nodes()[entry->nodes.front()];
     const auto& process_of = pivot.query().groups[node.level]->process_of;
     if (!process_of || node.code == kNull ||

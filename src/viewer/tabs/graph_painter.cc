@@ -257,9 +257,9 @@ void GraphPainter::PaintLaneName(size_t lane, Canvas& canvas) const {
     // A longer name than a CPU's has no room beside the legend, so it lies in its lane.
     if (lane_name_width_ == 0) {
       const float width = std::min(canvas.metrics().WidthOf(label, Font::kSmall) + 8, axis_.width());
-      canvas.Add({{axis_.left, box.top, axis_.left + width, box.top + kNameHeight + 1},
+      canvas.Add({{axis_.left, box.top + 2, axis_.left + width, box.top + 2 + kNameHeight},
                   timeline::WithAlpha(theme_.background, 0.8F)});
-      canvas.Label({axis_.left + 4, box.top + kNameHeight / 2}, width, label, theme_.text, Font::kSmall);
+      canvas.Label({axis_.left + 4, box.top + 2 + kNameHeight / 2}, width, label, theme_.text, Font::kSmall);
       return;
     }
     canvas.Label({axis_.left - 6, box.middle()}, lane_name_width_ - 6, label, theme_.faint_text, Font::kSmall,
