@@ -305,6 +305,15 @@ TEST(PublicEtl, PayloadsDecodeAsInPerfView) {
       Query(*net,
             "SELECT provider, count(*) FROM events WHERE guid LIKE '2e5dba47%' AND name NOT LIKE 'Event %'"),
       "System.Threading.Tasks.TplEventSource,8");
+  EXPECT_EQ(Query(*net,
+                  "SELECT substr(fields ->> 'daddr', 1, 20), fields ->> 'dport', fields ->> 'sport', fields "
+                  "->> 'size' "
+                  "FROM events WHERE provider = 'TcpIp' AND name = 'SendIPV6' LIMIT 1"),
+            "2001:4898:e0:81:7cb9,445,64025,65652");
+  EXPECT_EQ(Query(*OpenEtl("gcevents.etl"),
+                  "SELECT fields ->> 'AllocationAmount', fields ->> 'TypeName' "
+                  "FROM events WHERE name = 'GC/AllocationTick' LIMIT 1"),
+            "109120,System.String");
 }
 
 // Nothing in the file names its numbers, so each name is held against the count of another event, from the

@@ -148,12 +148,13 @@ class GpuViewMainWindowSeed : public WindowTest {
 TEST_F(GpuViewMainWindowSeed, ShowsItsPartsFromTopToBottom) {
   OpenShared(kSteamVr);
   EXPECT_EQ(window->windowTitle().toStdString(),
-            "steamvr-gpu-win10.etl — start 0.000000000 s, length 2.171 s — Stallscope");
+            "steamvr-gpu-win10.etl — start 0 s, length 2.171 s — Stallscope");
   Lines menus;
   for (const QAction* menu : window->menuBar()->actions())
     menus.push_back(menu->text().remove('&').toStdString());
   EXPECT_THAT(menus, IsSupersetOf({"File", "View", "Tools", "Charts", "Options", "Help"}));
 
+  workspace().Change([](timeline::View& view) { view.SetLevel(view.level()); });  // Out of the short list.
   std::vector<std::tuple<std::string, timeline::Tint, bool>> areas;
   for (const Placed& place : View().Arrange().placed) {
     if (place.lane == nullptr && place.area->tint != timeline::Tint::kFrames)
@@ -282,7 +283,7 @@ TEST_F(GpuViewMainWindowSeed, ThreadsShowTheirProfiledCallsAndProcessesTheirChar
   Press(Qt::Key_F9);
   Type("search", "18024", true);
   Goto("23.53 ms", "0.15 ms");
-  EXPECT_THAT(Drawn(), Contains(StartsWith("Function ")));
+  EXPECT_THAT(Drawn(), Contains("DdiPresent"));
   Screenshot("profiled-calls");
 
   Press(Qt::Key_H, Qt::ControlModifier);
