@@ -163,7 +163,7 @@ TEST_F(Cli, LostEventsShowInEveryReport) {
     EXPECT_EQ(run.status, 0);
     EXPECT_THAT(run.out + run.err, HasSubstr("41 lost events; the first gap is on CPU 0")) << command[0];
   }
-  EXPECT_THAT(ReadFile(scratch.PathOf("a.svg")), HasSubstr("lost_events: 41"));
+  EXPECT_THAT(ReadFile(scratch.PathOf("a.svg")), HasSubstr("Lost events: 41"));
 }
 
 TEST_F(Cli, RendersAPngWithoutADisplay) {

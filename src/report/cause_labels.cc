@@ -54,7 +54,7 @@ std::string WhereItGrew(const Trace& trace, const Cause& cause) {
   const bool has_function = !cause.function().empty() && !cause.ran.is_guess;
   const ZoneId zone = cause.longest.zone == cause.frame_zone ? kNone<ZoneId> : cause.longest.zone;
   const std::string_view place = has_function ? std::string_view(cause.function()) : trace.ZoneName(zone);
-  const std::string in_place = place.empty() ? "" : " in " + QuotedBriefly(place);
+  std::string in_place = place.empty() ? "" : " in " + QuotedBriefly(place);
   if (!cause.waiter) return in_place;
   if (cause.waiter->is_on_lock || cause.waiter->where.object_kind == WaitNote::ObjectKind::kService ||
       cause.kind == kMemory)

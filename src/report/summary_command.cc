@@ -58,7 +58,7 @@ std::string TellWhoHasThePath(const Trace& trace, const CommandAccount& command)
   const auto name = [&](size_t i) { return Abridged(path.shares[i].name, kLongestNameInHeadline); };
   const auto share = [&](size_t i) { return Ratio(path.shares[i].time, path.whole); };
   if (path.shares.empty() || share(0) < kShareOfOneProcess) return {};
-  const std::string text = fmt::format("; {} has {:.0f}% of its critical path", name(0), 100 * share(0));
+  std::string text = fmt::format("; {} has {:.0f}% of its critical path", name(0), 100 * share(0));
   if (path.shares.size() < 2 || share(1) < kShareOfOneProcess) return text;
   return fmt::format("{} and {} {:.0f}%", text, name(1), 100 * share(1));
 }

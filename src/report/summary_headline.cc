@@ -113,7 +113,7 @@ class FramesHeadline {
       return fmt::format("; in {}, {} was blocked while {} ran", late.count == 1 ? "it" : which,
                          NameIn(trace_, cause, cause.longest.walked),
                          NameIn(trace_, cause, cause.meanwhile->thread));
-    const std::string unknown =
+    std::string unknown =
         fmt::format(", and {}the trace does not show why", is_all ? "" : "for " + which + " ");
     const std::string seen = BriefOnUnexplained(trace_, late.its_worst->causes.front());
     if (seen.empty()) return unknown;

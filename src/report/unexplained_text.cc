@@ -43,7 +43,7 @@ std::string TellOfCommonestThread(const Trace& trace, const Explanation& explana
 std::string BriefOnUnexplained(const Trace& trace, const Cause& cause) {
   const std::optional<GraphicsPause> pause = FindGraphicsPause(trace, cause);
   if (!pause) return {};
-  const std::string text = TellOfPause(trace, cause, *pause);
+  std::string text = TellOfPause(trace, cause, *pause);
   if (!pause->gpu_time) return text;
   return fmt::format("{} while the GPU was mostly {}", text,
                      IdleShareOf(*pause) > threshold::kMostOf ? "idle" : "busy");
