@@ -4,33 +4,21 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "analysis/basics/event_cursor.h"
 #include "analysis/basics/overview.h"
 #include "analysis/stacks/call_tree.h"
 #include "export/export.h"
 #include "report/explanation_json.h"
 #include "report/path_text.h"
 #include "report/profile_text.h"
+#include "timeline/opening.h"
 #include "timeline/picture.h"
+#include "timeline/search.h"
 #include "timeline/tooltip.h"
 
 namespace stallscope::fuzz {
 namespace {
 
 constexpr size_t kMostPaths = 8;
-
-void ListEvents(const Trace& trace) {
-  uint64_t count = 0;
-  Time last = kNoTime;
-  EventCursor cursor(trace, kAllTime);
-  while (const Event* event = cursor.Next()) {
-    assert(event->ts >= last);
-    last = event->ts;
-    ++count;
-    for (const Field& field : DecodeEvent(trace, *event)) field.Text();
-  }
-  assert(count == trace.info.events);
-}
 
 void CheckPath(const Trace& trace, const timeline::PathArea& area) {
   const PathTarget& target = area.path.target;
@@ -63,9 +51,10 @@ void ExplainAndDraw(const FrameOptions& options, timeline::View view) {
   if (!frames) return;
   const Explanation explanation = Explain(trace, *frames);
   ToJson(trace, explanation);
+  HtmlReport(trace, explanation, timeline::PicturesOf(view.timeline().trace, explanation), "");
   view.SetChart(timeline::BuildFrameChart(*frames));
+  view.SetOpening(timeline::ChooseOpening(view.timeline(), explanation));
   if (frames->all.empty()) return;
-  timeline::DrawFrameChart(view, 1000);
   view.HitTest({view.plot().left + 100, timeline::kRulerHeight + timeline::kHeadingHeight + 10});
   std::vector<size_t> numbers{0, frames->all.size() - 1};
   for (const Finding& finding : explanation.findings)
@@ -111,12 +100,6 @@ void ExerciseExports(const std::shared_ptr<const Trace>& trace) {
   }
 }
 
-LoadResult ExerciseReader(Bytes bytes) {
-  LoadResult loaded = ImportTrace({{"input", bytes}});
-  if (loaded) ListEvents(**loaded);
-  return loaded;
-}
-
 void ExerciseAnalyses(const std::shared_ptr<const Trace>& loaded) {
   const Trace& trace = *loaded;
   MakeOverview(trace);
@@ -135,6 +118,8 @@ void ExerciseAnalyses(const std::shared_ptr<const Trace>& loaded) {
   view.SetLevel(timeline::kHighestLevel);
   timeline::Paint(view);
   AskForTooltips(view);
+  const timeline::Matches matches = timeline::Search(view.timeline(), "a");
+  if (!matches.all.empty()) timeline::ShowMatch(matches.all.back(), view);
 }
 
 LoadResult Exercise(Bytes bytes) {

@@ -3,15 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "import/load.h"
+#include "read.h"
 
 namespace stallscope::fuzz {
 
 // Loads `bytes`, and if that works decodes, walks and draws what it gave. Aborts if a promise of the model
 // is broken; sanitizers catch the rest.
 LoadResult Exercise(Bytes bytes);
-// The parts of that.
-LoadResult ExerciseReader(Bytes bytes);
+// The parts of that, after ExerciseReader.
 void ExerciseAnalyses(const std::shared_ptr<const Trace>& loaded);
 void ExerciseViews(const std::shared_ptr<const Trace>& trace);
 // Exports the whole trace and its middle. Aborts if a Perfetto export does not load.
