@@ -1,4 +1,4 @@
-// A trace, or a range of it, as a file for other tools. docs/export.md says what each format keeps.
+// A trace, or a range of it, as a file for other tools. docs/commands.md says what each format keeps.
 #pragma once
 
 #include <filesystem>

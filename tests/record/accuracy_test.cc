@@ -1,4 +1,4 @@
-// The quick part of the accuracy benchmark (docs/accuracy.md): each trouble, at its large size.
+// The quick part of the accuracy benchmark (bench/README.md): each trouble, at its large size.
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>

@@ -87,7 +87,7 @@ done)");
 }
 
 TEST_F(Builds, TheManualsWalkThroughRuns) {
-  const ProgramRun run = RunScript(ExampleIn("builds.md", "A walk-through"));
+  const ProgramRun run = RunScript(ExampleIn("guides/build.md", "A walk-through"));
   EXPECT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(run.out, AllOf(HasSubstr("make took"), HasSubstr("sleep (0.3) slept for"),
                              HasSubstr("would take"), Not(HasSubstr("stalled"))));
@@ -98,7 +98,7 @@ TEST_F(Builds, TheManualsCheckForAPullRequestRuns) {
   scratch.Write("branch", "#!/bin/sh\nsleep 0.5\n");
   const ProgramRun run =
       RunScript("for side in main branch; do mv $side job; mkdir $side; install job $side/job; done\n" +
-                ExampleIn("diff.md", "In CI"));
+                ExampleIn("guides/ci.md", "In CI"));
   const std::string report = ReadFile(scratch.PathOf("report.md"));
   EXPECT_THAT(report, AllOf(HasSubstr("job took"), HasSubstr("| a sleep in sleep |"))) << run.err;
   // A machine that stalls may hide even this much.

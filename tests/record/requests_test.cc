@@ -16,7 +16,7 @@ using ::testing::Not;
 class RecordedRequests : public BpfRecording {};
 
 TEST_F(RecordedRequests, TheManualsGetQueuedBehindKeys) {
-  const std::string page = ReadFile(SourcePath("docs/requests.md"));
+  const std::string page = ReadFile(SourcePath("docs/guides/server.md"));
   const size_t start = page.find("```sh\n") + 6;
   Running walk({"sh", "-ec",
                 R"(cd "$0"; PATH=${1%/*}:$PATH; )" + page.substr(start, page.find("```", start) - start),

@@ -1,4 +1,4 @@
-// Why each late frame was late, and what limits the program. docs/explain.md has the rules, and src/report
+// Why each late frame was late, and what limits the program. docs/causes.md has the rules, and src/report
 // the words.
 #pragma once
 

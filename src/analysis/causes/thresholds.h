@@ -1,4 +1,4 @@
-// Each number that decides what a cause or a verdict is, with its reason. docs/explain.md has the rules.
+// Each number that decides what a cause or a verdict is, with its reason. docs/causes.md has the rules.
 #pragma once
 
 #include "base/time.h"

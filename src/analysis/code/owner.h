@@ -1,4 +1,4 @@
-// Whose code a module is: the program's own, or something that it merely uses. docs/explain.md has the rules.
+// Whose code a module is: the program's own, or something that it merely uses. docs/causes.md sums it up.
 #pragma once
 
 #include <cstdint>

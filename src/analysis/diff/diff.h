@@ -1,5 +1,5 @@
 // Whether some runs of a program are slower than others, and why. Runs are matched by names alone.
-// docs/diff.md has the method, and src/report the words.
+// docs/guides/ci.md has the method, and src/report the words.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// Each number that decides whether runs differ, with its reason. docs/diff.md has the method.
+// Each number that decides whether runs differ, with its reason. docs/guides/ci.md has the method.
 #pragma once
 
 #include "base/time.h"

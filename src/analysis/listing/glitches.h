@@ -1,4 +1,4 @@
-// The errors and warnings of a trace: moments that are worth a look. docs/event-listing.md has the rules.
+// The errors and warnings of a trace: moments that are worth a look. docs/viewer-events.md lists them.
 // One pass over the model's tables; no raw event is read.
 #pragma once
 

@@ -1,4 +1,4 @@
-// Each number that decides what paces a loop, with its reason. docs/explain.md has the rules.
+// Each number that decides what paces a loop, with its reason.
 #pragma once
 
 #include "base/time.h"

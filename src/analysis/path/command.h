@@ -1,4 +1,4 @@
-// The command that the recorder launched, with all that it started. docs/builds.md has the rules.
+// The command that the recorder launched, with all that it started. analysis/README.md has the rules.
 #pragma once
 
 #include <map>

@@ -1,7 +1,7 @@
 // The critical path of an interval: what would have had to be shorter for it to end sooner.
 //
 // The walk goes backward from the interval's end, always along the dependency that arrived last.
-// docs/critical-path.md has the rules. It costs a few binary searches for each segment.
+// analysis/README.md has the rules. It costs a few binary searches for each segment.
 #pragma once
 
 #include <optional>

@@ -1,5 +1,5 @@
 // The requests that a server's calls on its sockets show, and where each was at any moment.
-// docs/requests.md has the rules. Finding them costs a few sorts of the calls.
+// docs/guides/server.md has the rules. Finding them costs a few sorts of the calls.
 #pragma once
 
 #include <map>

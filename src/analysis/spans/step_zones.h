@@ -1,4 +1,4 @@
-// Which zones are the steps of a loop of machine learning. docs/cuda.md has the rules.
+// Which zones are the steps of a loop of machine learning.
 #pragma once
 
 #include "analysis/spans/launched_work.h"

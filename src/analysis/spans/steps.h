@@ -1,5 +1,5 @@
-// Whether a loop that launches work on CUDA's streams is bound by the GPU, step by step. docs/cuda.md has the
-// rules.
+// Whether a loop that launches work on CUDA's streams is bound by the GPU, step by step. Its terms are those
+// of docs/guides/training.md.
 #pragma once
 
 #include <array>

@@ -1,5 +1,5 @@
 // Judges steps that do different work, as the prefills and decodes of a served model do. A step is not late
-// for being of a bigger kind. docs/frames.md has the rules.
+// for being of a bigger kind.
 #pragma once
 
 #include <span>

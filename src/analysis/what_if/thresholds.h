@@ -1,5 +1,5 @@
-// Each number that decides a prediction or what is said of it, with its reason. docs/what-if.md has the
-// method.
+// Each number that decides a prediction or what is said of it, with its reason. analysis/README.md has
+// the method.
 #pragma once
 
 #include "base/time.h"

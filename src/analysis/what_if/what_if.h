@@ -1,4 +1,4 @@
-// How long a zone or a command would take if some work were faster or slower. docs/what-if.md has the method.
+// How long a zone or a command would take if some work were faster or slower. replay.h has the method.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// One ETL record, whichever of the seven kinds of header it has. Layouts: docs/formats.md names the sources.
+// One ETL record, whichever of the seven kinds of header it has.
 #pragma once
 
 #include "base/bytes.h"

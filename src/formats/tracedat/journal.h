@@ -1,5 +1,5 @@
 // A recording as it is written: the parts of a trace.dat, each compressed on its own, one after another.
-// Any prefix of it can be read. docs/recording-format.md gives the layout.
+// Any prefix of it can be read. README.md in this folder gives the layout.
 #pragma once
 
 #include <functional>

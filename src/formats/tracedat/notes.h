@@ -1,5 +1,5 @@
 // What Stallscope's recorder knows beside the events: who and what existed, and which sources it lacked.
-// docs/recording-format.md gives the layout. Fields may be added at a note's end, and kinds at the list's.
+// README.md in this folder gives the layout. Fields may be added at a note's end, and kinds at the list's.
 #pragma once
 
 #include <string>

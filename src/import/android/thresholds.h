@@ -1,4 +1,4 @@
-// Each number that decides how an Android trace is read, with its reason. docs/android.md has the rules.
+// Each number that decides how an Android trace is read, with its reason. import/README.md has the rules.
 #pragma once
 
 #include "base/time.h"

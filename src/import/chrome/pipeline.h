@@ -1,6 +1,6 @@
 // Frames from Chrome's PipelineReporter: one slice for each refresh that a compositor was asked to draw, with
 // its fate and its stages. Where the main thread's update came after the compositor's, a refresh has two.
-// cc/metrics/compositor_frame_reporter.cc in Chromium writes them, and docs/chrome.md has the rules.
+// cc/metrics/compositor_frame_reporter.cc in Chromium writes them, and import/README.md has the rules.
 #pragma once
 
 #include <map>

@@ -5,7 +5,7 @@
 namespace stallscope {
 
 // Works out from the laid-out zones where one thread waited for another: for the sender of a flow, or for
-// PyTorch's backward pass. docs/cuda.md and docs/formats.md have the rules.
+// PyTorch's backward pass. analysis/README.md has the rules.
 void FindThreadStalls(const Trace& trace, Handovers& handovers);
 
 }  // namespace stallscope

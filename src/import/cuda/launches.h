@@ -1,6 +1,6 @@
 // One process's CUDA or HIP calls and the work on its streams, whichever profiler recorded them. Joins work
-// to its launch by correlation id, and works out what each stream and each call waited for. docs/cuda.md has
-// the rules.
+// to its launch by correlation id, and works out what each stream and each call waited for. The rules are in
+// analysis/README.md.
 #pragma once
 
 #include <vector>

@@ -1,5 +1,5 @@
 // Which of a process's calls showed a picture. One picture passes through several libraries, nested on one
-// thread or later on another, and may be put in pieces; it must count once. docs/frames.md has the rules.
+// thread or later on another, and may be put in pieces; it must count once.
 #pragma once
 
 #include <vector>
