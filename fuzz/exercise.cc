@@ -51,7 +51,7 @@ void ExplainAndDraw(const FrameOptions& options, timeline::View view) {
   if (!frames) return;
   const Explanation explanation = Explain(trace, *frames);
   ToJson(trace, explanation);
-  HtmlReport(trace, explanation, timeline::PicturesOf(view.timeline().trace, explanation), "");
+  HtmlReport(trace, explanation, timeline::PicturesOf(view.timeline().trace, explanation.frames), "");
   view.SetChart(timeline::BuildFrameChart(*frames));
   view.SetOpening(timeline::ChooseOpening(view.timeline(), explanation));
   if (frames->all.empty()) return;

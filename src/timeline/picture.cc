@@ -108,17 +108,6 @@ Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRe
   return list;
 }
 
-DrawList DrawFrameChart(View view, float width) {
-  view.chart_height = 130;
-  view.Resize(width, kTallestUnasked);
-  float bottom = kRulerHeight;
-  for (const Placed& place : view.Arrange().placed) {
-    if (place.area->tint == Tint::kFrames) bottom = place.box.bottom;
-  }
-  view.Resize(width, bottom);
-  return Paint(view);
-}
-
 DrawList DrawFramePath(View view, std::shared_ptr<const PathArea> path, float width, float most_height) {
   view.options.fit_heights = true;
   view.Resize(width, most_height);

@@ -33,7 +33,6 @@ struct PictureRequest {
 Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRequest& request,
                              const FontMetrics& metrics = {});
 
-DrawList DrawFrameChart(View view, float width);
 // For a report: a path with as many of its lanes as fit in `most_height`.
 DrawList DrawFramePath(View view, std::shared_ptr<const PathArea> path, float width, float most_height);
 
