@@ -62,12 +62,16 @@ ItemStyle StyleOfSegment(const Trace& trace, const PathSegment& segment, const T
   }
 }
 
+float PixelsOf(const View& view, TimeRange range) {
+  const TimeRange shown = range.ClippedTo(view.range());
+  return view.XOf(shown.end) - view.XOf(shown.start);
+}
+
 // A bare "8" would tell nobody anything, so a short run leaves its priority to the tooltip.
 std::string LabelOfRun(const View& view, const Run& run) {
   constexpr float kRoomForCpu = 130;
   constexpr float kRoomForWords = 58;
-  const TimeRange shown = run.range.ClippedTo(view.range());
-  const float width = view.XOf(shown.end) - view.XOf(shown.start);
+  const float width = PixelsOf(view, run.range);
   std::string priority = LabelOfPriority(view.trace(), run.priority);
   if (ParseNumber<int>(priority))
     priority = width < kRoomForWords ? "" : DescribePriority(view.trace(), run.priority);
@@ -75,10 +79,13 @@ std::string LabelOfRun(const View& view, const Run& run) {
   return fmt::format("{}{}CPU {}", priority, priority.empty() ? "" : " · ", run.cpu);
 }
 
-// Short, since a job is seldom wide and "process …" would say nothing.
-std::string LabelOfOwner(const Trace& trace, ProcessId process) {
-  const Process& row = trace.processes[process];
-  return row.name == StringId::kEmpty ? fmt::format("pid {}", row.pid) : trace.strings[row.name];
+std::string LabelOfOwner(const View& view, const GpuJob& job) {
+  constexpr float kRoomForWord = 90;  // With less, it would leave none for the number.
+  const Process& process = view.trace().processes[job.process];
+  if (process.name != StringId::kEmpty) return view.trace().strings[process.name];
+  const bool is_wide = job.started != kNoTime && job.ended != kNoTime &&
+                       PixelsOf(view, {job.started, job.ended}) >= kRoomForWord;
+  return fmt::format("{}{}", is_wide ? "process " : "", process.pid);
 }
 
 std::string LabelOfZone(const Zone& zone, std::string_view name) {
@@ -177,7 +184,7 @@ std::string LabelOf(const View& view, const Placed& place, Item item, uint32_t i
       if (job.work != GpuWork::kRender) return NameOf(job.work);
       if (trace.handovers.IsOnStream(static_cast<GpuJobId>(id)))
         return std::string(ShortKernelName(trace.strings[job.label]).substr(0, 256));
-      if (job.process != kNone<ProcessId>) return LabelOfOwner(trace, job.process);
+      if (job.process != kNone<ProcessId>) return LabelOfOwner(view, job);
       return job.thread == kNone<ThreadId> ? "" : trace.ThreadName(job.thread);
     }
     case Item::kPacket: {

@@ -244,6 +244,20 @@ TEST_F(DemoLabels, AWaitSaysWhoEndedIt) {
                                       Pair("Waited for the core", FormatDuration(demo::kLatency))}));
 }
 
+TEST(Hovering, BlamesNoThreadForAWaitThatNoneIsSeenToEnd) {
+  builders::Scenario scenario(1);
+  scenario.threads[8] = {4, "Main", "app"};
+  scenario.Run({kMs, 2 * kMs}, 0, 8);
+  scenario.Run({9 * kMs, 10 * kMs}, 0, 8);
+  View view(BuildTimeline(Import(scenario.ToEtl({}))));
+  view.SetLevel(kHighestLevel);
+  const Placed place = *view.Arrange().FindThread(*view.trace().FindThread(8, 0));
+  const Tooltip tip =
+      TooltipOf(view, view.HitTest({view.XOf(5 * kMs), place.BoxOf({Item::kRun}).middle()}).value());
+  EXPECT_EQ(tip.title, "Main (8) was blocked");
+  EXPECT_THAT(tip.rows, Contains(Pair("Length", "7.000 ms")));
+}
+
 // With the solid rectangles of the layers up to `last`, as a screen shows them.
 Color ColorAt(const DrawList& list, const Layer& last, Point point, const Theme& theme) {
   Color color = theme.background;

@@ -10,17 +10,19 @@
 namespace stallscope::timeline {
 namespace {
 
-std::string WhatItDid(WaitKind kind) {
+std::string WhatItDid(const Blocking& blocking) {
   using enum WaitKind;
   // clang-format off
-  switch (kind) {
+  switch (blocking.kind) {
     case kPreempted: return "was preempted";
     case kYield: return "gave up its core";
     case kThrottled: return "was held back by a limit";
     case kStopped: return "was stopped";
     case kSleep: return "slept";
     case kLock: return "waited for a lock";
-    case kCondition: case kThread: return "waited for another thread";
+    case kCondition: return "waited for another thread";
+    // A handle may stand for anything, so it takes a waker to tell.
+    case kThread: return blocking.cause.awaited_thread() ? "waited for another thread" : "was blocked";
     case kPeer: return "waited on a pipe or a socket";
     case kFile: return "waited for a file";
     case kDevice: return "waited for a device";
@@ -110,8 +112,8 @@ Tooltip TooltipOfWait(const View& view, const Lane& lane, size_t number) {
   if (!IsSeen(trace, wait, blocked))
     return TooltipRows(view, lane.label + " is not seen running").Extent(range).Text("Why", why).Take();
 
-  TooltipRows rows(view, fmt::format("{} {}{}", lane.label, WhatItDid(blocking.kind),
-                                     blocking.inferred ? " (inferred)" : ""));
+  TooltipRows rows(
+      view, fmt::format("{} {}{}", lane.label, WhatItDid(blocking), blocking.inferred ? " (inferred)" : ""));
   rows.Extent(range, wait.before && wait.after ? "" : " or more");
   if (blocking.note != nullptr) rows.Text("Waiting on", trace.strings[blocking.note->object]);
   const bool is_by_thread = blocking.cause.waker != kNone<ThreadId> && blocking.kind != WaitKind::kUnknown &&

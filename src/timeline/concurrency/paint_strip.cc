@@ -114,11 +114,12 @@ class StripPainter {
 
 }  // namespace
 
-// The Concurrency Visualizer's meanings: green, red, purple and yellow. Waits are nearer to the background
-// than execution is, so that lightness alone tells those apart.
+// The Concurrency Visualizer's meanings: green, red, purple and yellow. Its red is a brick's here, since a
+// wait is not a fault. Waits are nearer to the background than execution is, so that lightness alone tells
+// those apart.
 Color ColorOf(State state, const timeline::Theme& theme) {
-  constexpr Color kColors[] = {0,          0xFFE8603C, 0xFF7A45C9, 0xFF56B4E9, 0xFF8A5A1E,
-                               0xFFE58FC0, 0xFF1660C8, 0xFFF0C000, 0xFFF5E9A0};
+  constexpr Color kColors[] = {0,          0xFFCF7A58, 0xFF7A45C9, 0xFF56B4E9, 0xFF8A5A1E,
+                               0xFFE58FC0, 0xFF1660C8, 0xFFE0B72C, 0xFFF5E9A0};
   if (state == State::kExecution) return theme.dark ? kExecutionColorOnDark : kExecutionColor;
   if (state == State::kUnknown) return Mix(theme.lifetime, theme.faint_text, 0.1F);
   const bool is_runnable = state == State::kPreemption || state == State::kReady;
