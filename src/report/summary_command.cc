@@ -4,6 +4,7 @@
 #include "analysis/basics/statistics.h"
 #include "base/text.h"
 #include "report/command_causes.h"
+#include "report/command_shares.h"
 #include "report/command_text.h"
 #include "report/summary_parts.h"
 #include "report/words.h"
@@ -38,18 +39,22 @@ Summary::Breakdown PathByState(const CommandAccount& command) {
   return MakeBreakdown("What it was doing", times);
 }
 
-Summary::Breakdown PathByProcess(const Trace& trace, const CommandAccount& command) {
-  std::map<std::string, Duration> by_label;
-  std::map<std::string, Duration> by_program;
+// With `names`, it also tells under which each process is counted.
+Summary::Breakdown PathByProcess(const Trace& trace, const CommandAccount& command,
+                                 std::map<ProcessId, ShareOfPath>* names = nullptr) {
+  std::map<std::string, Duration> times;
   Duration most = 0;
+  for (const ProcessOnPath& each : command.processes)
+    most = std::max(most, times[LabelOf(trace, command, each.process)] += each.time);
+  const bool by_program = most < Scaled(command.use.range.length(), kShareOfOneProcess);
+  times.clear();
   for (const ProcessOnPath& each : command.processes) {
-    const std::string label = LabelOf(trace, command, each.process);
-    most = std::max(most, by_label[label] += each.time);
-    by_program[command.Has(each.process) ? command.labels.at(each.process).program : label] += each.time;
+    const std::string name = by_program && command.Has(each.process) ? command.labels.at(each.process).program
+                                                                     : LabelOf(trace, command, each.process);
+    times[name] += each.time;
+    if (names != nullptr) (*names)[each.process].name = name;
   }
-  return most >= Scaled(command.use.range.length(), kShareOfOneProcess)
-             ? MakeBreakdown("Critical path by process", by_label)
-             : MakeBreakdown("Critical path by program", by_program);
+  return MakeBreakdown(by_program ? "Critical path by program" : "Critical path by process", times);
 }
 
 std::string TellWhoHasThePath(const Trace& trace, const CommandAccount& command) {
@@ -151,6 +156,15 @@ void AddCommand(const Trace& trace, const PathAccount& account, Summary& summary
   if (command.processes.size() > 1) summary.breakdowns.push_back(PathByProcess(trace, command));
   summary.breakdowns.push_back(PathByState(command));
   summary.cards = CardsOfCommand(trace, account);
+}
+
+std::map<ProcessId, ShareOfPath> SharesOfPath(const Trace& trace, const CommandAccount& command) {
+  std::map<ProcessId, ShareOfPath> shares;
+  std::vector<Summary::Share> named = PathByProcess(trace, command, &shares).shares;
+  std::erase_if(named, [](const Summary::Share& share) { return share.is_rest; });
+  for (auto& [process, share] : shares)
+    share.place = std::ranges::find(named, share.name, &Summary::Share::name) - named.begin();
+  return shares;
 }
 
 }  // namespace stallscope

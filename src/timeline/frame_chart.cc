@@ -12,17 +12,20 @@ constexpr size_t kMostLanes = 4;
 constexpr size_t kFewestFrames = 10;  // For a stream other than the first, unless one of them is late.
 
 void ChooseScale(const Frames& frames, FrameChart::Series& series) {
-  std::vector<Duration> typical;
+  std::vector<Duration> judged;
+  std::vector<Duration> unslowed;
   Duration longest = 1;
   Duration longest_on_time = 0;
   for (const uint32_t number : frames.streams[series.stream].frames) {
     const Frame& frame = frames.all[number];
     if (frame.status == Frame::Status::kOnTime)
       longest_on_time = std::max(longest_on_time, frame.range.length());
-    if (frame.typical > 0) typical.push_back(frame.typical);
+    if (frame.is_judged()) judged.push_back(frame.range.length());
+    if (frame.is_judged() && !frame.is_slowed() && !frame.is_open) unslowed.push_back(frame.range.length());
     if (frame.status != Frame::Status::kDropped) longest = std::max(longest, frame.range.length());
   }
-  const Duration usual = typical.empty() ? 0 : Median(std::move(typical));
+  // As StreamSummary::typical, which is not known yet.
+  const Duration usual = Quantile(std::move(unslowed.empty() ? judged : unslowed), 0.5);
   series.line = frames.budget.value_or(usual);
   const Duration unit = std::min(std::max(series.line, usual), kMaxTime / 4);
   // A late frame must stand higher than those on time, however uneven they are.

@@ -114,7 +114,9 @@ TEST(FrameChart, TellsTheFourStatusesApartAndDrawsTheBudget) {
 
 TEST(FrameChart, DrawsALateFrameHigherThanAnUnevenOneOnTime) {
   const View view =
-      ChartOf({{{0, 10 * kMs}, 10 * kMs},
+      ChartOf({{{0, 3 * kMs}, 3 * kMs},
+               {{3 * kMs, 6 * kMs}, 3 * kMs},
+               {{6 * kMs, 10 * kMs}, 3 * kMs},
                {{10 * kMs, 70 * kMs}, 10 * kMs},
                {.range = {70 * kMs, 370 * kMs}, .typical = 10 * kMs, .status = FrameStatus::kLate}});
   const Layer layer = PaintOverview(view).layers.front();

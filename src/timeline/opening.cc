@@ -219,12 +219,24 @@ class LaneChooser {
   std::set<LaneKey> chosen_;
 };
 
+// Its threads have the colours of the first screen's shares, and whoever merely held a core is grey.
+void AddPathOfCommand(const Trace& trace, const PathAccount& account, Opening& opening) {
+  constexpr size_t kGrey = 9;
+  auto path = std::make_shared<PathArea>(*BuildPathArea(trace, account));
+  if (account.command) opening.shares = SharesOfPath(trace, *account.command);
+  for (auto& [thread, color] : path->thread_colors) {
+    const auto share = opening.shares.find(trace.ProcessOf(thread, kMaxTime));
+    color = share == opening.shares.end() ? kGrey : share->second.place;
+  }
+  opening.path = std::move(path);
+}
+
 }  // namespace
 
 std::shared_ptr<const Opening> ChooseOpening(const Timeline& timeline, const Explanation& explanation,
                                              TimeRange range) {
   auto opening = std::make_shared<Opening>(Opening{LaneChooser(timeline, range).Choose(explanation)});
-  if (explanation.command) opening->path = BuildPathArea(*timeline.trace, *explanation.command);
+  if (explanation.command) AddPathOfCommand(*timeline.trace, *explanation.command, *opening);
   if (explanation.stalls && !explanation.stalls->explained.frames.all.empty())
     opening->stalls = explanation.stalls;
   return opening;

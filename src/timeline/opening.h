@@ -1,14 +1,16 @@
 // What a timeline opens on: the few lanes that matter, of the thousands that a trace may have.
 #pragma once
 
+#include "report/command_shares.h"
 #include "timeline/lanes.h"
 
 namespace stallscope::timeline {
 
 struct Opening {
-  std::vector<LaneKey> lanes;            // Of threads, contexts and async zones. The first matters most.
-  std::shared_ptr<const PathArea> path;  // Null unless the trace is of a whole command.
-  std::shared_ptr<const Stalls> stalls;  // Null unless the program has those in place of frames.
+  std::vector<LaneKey> lanes;               // Of threads, contexts and async zones. The first matters most.
+  std::shared_ptr<const PathArea> path;     // Null unless the trace is of a whole command.
+  std::shared_ptr<const Stalls> stalls;     // Null unless the program has those in place of frames.
+  std::map<ProcessId, ShareOfPath> shares;  // Of `path`.
 };
 
 // The threads of the findings and their paths, the target's, and whoever keeps the GPU busy; failing all

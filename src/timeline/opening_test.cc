@@ -84,6 +84,13 @@ TEST(Opening, OfACommandHasItsProcessesInTheOrderOfItsPathAndNoStranger) {
     return second.Contains(arrow.points.at(3)) && std::abs(arrow.points.at(3).x - view.XOf(305 * kMs)) < 3;
   }));
 
+  // The largest share has the first colour.
+  const Layer overview = PaintOverview(view).layers.front();
+  const auto largest = std::ranges::find(overview.rects, SeriesColor(0), &Rect::color);
+  ASSERT_NE(largest, overview.rects.end());
+  EXPECT_NEAR(largest->box.left, view.XOf(305 * kMs), 2);
+  EXPECT_NEAR(largest->box.right, view.XOf(805 * kMs), 2);
+
   view.SetLevel(kHighestLevel);
   EXPECT_THAT(TidsShown(view), ElementsAre(11, 12, 10, 13, 50));
   EXPECT_THAT(FooterTextsOf(view),

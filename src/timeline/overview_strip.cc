@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "report/words.h"
+#include "timeline/hit.h"
 #include "timeline/loads.h"
 #include "timeline/opening.h"
 #include "timeline/paint.h"
@@ -17,7 +18,7 @@ constexpr float kTextRow = 14;
 constexpr float kLeastWindow = 8;  // However short the range, it can be seen and dragged.
 constexpr float kReachOfAnEnd = 3;
 
-// One line of the strip, which has either some stalls or a load.
+// One line of the strip, which has some stalls, or a load, or else a command's path.
 struct StripRow {
   Box box;
   std::vector<size_t> stalls;
@@ -53,14 +54,15 @@ std::vector<StripRow> RowsOf(const View& view) {
     }
     if (!row.stalls.empty()) rows.push_back(std::move(row));
   }
+  if (view.opening() != nullptr && view.opening()->path) rows.emplace_back();
   const size_t of_stalls = rows.size();
   for (const Load& load : view.loads().whole()) {
     if (rows.size() < kMostRows) rows.push_back({.load = &load});
   }
   Box box = PlotOfStrip(view);
   for (size_t i = 0; i < rows.size(); ++i) {
-    const float height =
-        i < of_stalls ? kTextRow + 1 : std::floor(box.height() / static_cast<float>(rows.size() - i));
+    const float height = i < of_stalls ? (rows[i].stalls.empty() ? 2 * kTextRow - 2 : kTextRow + 1)
+                                       : std::floor(box.height() / static_cast<float>(rows.size() - i));
     rows[i].box = {box.left, box.top + 1, box.right, box.top + height};
     box.top += height;
   }
@@ -81,6 +83,14 @@ Box BoxOfStall(const View& view, const StripRow& row, size_t number) {
   return {left, row.box.top, std::max(left + 2, axis.XOf(range.end)), row.box.bottom};
 }
 
+// Whose work the command's path is at that stop. Null for a device's.
+const ShareOfPath* ShareAt(const View& view, size_t stop) {
+  const Opening& opening = *view.opening();
+  const PathSegment& segment = opening.path->path.segments[opening.path->route.stops.IdOf(stop)];
+  const auto share = opening.shares.find(view.trace().ProcessOf(segment.walked, kMaxTime));
+  return share == opening.shares.end() ? nullptr : &share->second;
+}
+
 class StripPainter {
  public:
   StripPainter(const View& view, Canvas& canvas)
@@ -96,7 +106,13 @@ class StripPainter {
       PaintTexts(8 + kTextRow - 1, lane->detail.empty() ? "" : "dashed line: " + lane->detail, figures[1],
                  theme_.faint_text);
     } else {
-      for (const StripRow& row : RowsOf(view_)) row.load != nullptr ? PaintLoad(row) : PaintStalls(row);
+      for (const StripRow& row : RowsOf(view_)) {
+        if (row.load != nullptr) {
+          PaintLoad(row);
+        } else {
+          row.stalls.empty() ? PaintCommand(row) : PaintStalls(row);
+        }
+      }
     }
     if (IsZoomed(view_))
       PaintFigure({view_.width() - 4, kOverviewHeight - 9}, view_.width() - plot_.right - 8,
@@ -120,6 +136,28 @@ class StripPainter {
         std::accumulate(shares.begin(), shares.end(), 0.0F) / static_cast<float>(shares.size());
     PaintTexts(row.box.middle(), row.load->name,
                row.load->is_busy_time ? fmt::format("{:.1f}% busy", 100 * mean) : "", theme_.faint_text);
+  }
+
+  void PaintCommand(const StripRow& row) {
+    const PathArea& path = *view_.opening()->path;
+    const Track& stops = path.route.stops;
+    const Columns columns{view_.Whole(), std::max(1, static_cast<int>(row.box.width()))};
+    std::vector<std::pair<const ShareOfPath*, Box>> bars;
+    ForEachPiece(stops, columns, [&](const Piece& piece) {
+      const ShareOfPath* share = ShareAt(view_, stops.Longest(piece.span));
+      const float left = row.box.left + static_cast<float>(piece.left);
+      if (share == nullptr) return;
+      if (bars.empty() || bars.back().first->name != share->name || left > bars.back().second.right + 1)
+        bars.emplace_back(share, Box{left, row.box.top + 1, left, row.box.bottom});
+      bars.back().second.right = row.box.left + static_cast<float>(piece.right);
+    });
+    for (const auto& [share, box] : bars) {
+      canvas_.Add({box, SeriesColor(share->place)});
+      canvas_.Label({box.left + 3, box.middle()}, box.width() - 4, share->name,
+                    ReadableOn(SeriesColor(share->place)), Font::kSmall);
+    }
+    PaintTexts(row.box.middle(), "Who the command waited for",
+               FormatDuration(path.path.target.range.length()), theme_.text);
   }
 
   void PaintStalls(const StripRow& row) {
@@ -228,6 +266,12 @@ Tooltip TooltipOfOverview(const View& view, Point point) {
   Tooltip tip{"The whole trace"};
   if (hit.part != OverviewHit::Part::kMargin && hit.part != OverviewHit::Part::kShowAll) {
     tip.rows.emplace_back("Time", SecondsInto(view.trace(), hit.ts) + " s");
+    const PathArea* path = view.opening() == nullptr ? nullptr : view.opening()->path.get();
+    const double pixel = static_cast<double>(view.Whole().length()) / view.plot().width();
+    if (const auto stop = path == nullptr ? std::nullopt : FindAtPixel(path->route.stops, hit.ts, pixel, 1)) {
+      if (const ShareOfPath* share = ShareAt(view, *stop))
+        tip.rows.emplace_back("On the critical path", share->name);
+    }
     const Columns columns{view.Whole(), static_cast<int>(Loads::kStretches)};
     const size_t stretch = std::min(static_cast<size_t>(columns.Of(hit.ts)), Loads::kStretches - 1);
     for (const Load& load : view.loads().whole())

@@ -1,5 +1,6 @@
-// The strip above the ruler. It always has the whole trace: its frames as bars, or its stalls, or else how
-// busy the machine was; and over those the range in view. It is as wide as the view, and lines up with it.
+// The strip above the ruler. It always has the whole trace: its frames as bars, or its stalls, or a command's
+// path, and how busy the machine was; and over those the range in view. It is as wide as the view, and lines
+// up with it.
 #pragma once
 
 #include "timeline/axis.h"

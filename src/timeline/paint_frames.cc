@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "analysis/spans/frame_name.h"
 #include "base/text.h"
@@ -181,13 +182,14 @@ std::array<std::string, 2> FiguresOfFrames(const FrameChart& chart, const Lane& 
     if (frame.is_judged()) longest = std::max(longest, frame.range.length());
   }
   const auto count = [&](Frame::Status status) { return counts[static_cast<size_t>(status)]; };
-  const size_t judged = count(Frame::Status::kOnTime) + count(Frame::Status::kLate);
+  const size_t whole = std::accumulate(counts.begin(), counts.end(), size_t{0}) -
+                       count(Frame::Status::kDropped) - count(Frame::Status::kPartial);
   std::string second = longest > 0 ? "longest " + FormatDuration(longest) : "";
   if (count(Frame::Status::kDropped) > 0)
     second +=
         fmt::format("{}{} dropped", second.empty() ? "" : " · ", FormatCount(count(Frame::Status::kDropped)));
   return {fmt::format("{} · {} late",
-                      Counted(judged, NounOf(chart.frames.streams[chart.series[lane.id].stream].unit)),
+                      Counted(whole, NounOf(chart.frames.streams[chart.series[lane.id].stream].unit)),
                       FormatCount(count(Frame::Status::kLate))),
           second};
 }

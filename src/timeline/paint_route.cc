@@ -142,7 +142,8 @@ class RoutePainter {
       if (place == nullptr) continue;
       const Box box{view_.XOf(range.start),
                     std::max(place->box.top + 1, place->scrolls ? layout_.scroll_top : 0),
-                    view_.XOf(range.end), place->box.bottom - 1};
+                    view_.XOf(range.end),
+                    place->box.bottom - 1 - (place->hides_stacks ? 0 : view_.stacks.HeightOf(*place->lane))};
       if (box.height() <= 0) continue;
       canvas_.Add({box, WithAlpha(theme_.alert, 0.1F)});
       canvas_.Outline(box, theme_.alert, 2);

@@ -17,6 +17,7 @@ class TimelineMouse : public WindowTest {
   }
 
   QWidget* Lanes() { return window->timeline().viewport(); }
+  QWidget* Strip(const char* name) { return window->timeline().findChild<QWidget*>(name); }
   QPoint OnThread(Time ts) {
     const ThreadId thread = *View().trace().FindThread(builders::FrameLoop::kTid, ts);
     const timeline::Box runs = View().Arrange().FindThread(thread)->BoxOf({timeline::Item::kRun});
@@ -32,7 +33,7 @@ class TimelineMouse : public WindowTest {
     const std::vector<timeline::FooterText> texts = timeline::FooterOf(View(), Rasterizer().metrics());
     const auto text = std::ranges::find(texts, link, &timeline::FooterText::link);
     ASSERT_NE(text, texts.end());
-    QTest::mouseClick(&Find<QWidget>("footer"), Qt::LeftButton, {},
+    QTest::mouseClick(Strip("footer"), Qt::LeftButton, {},
                       QPointF(text->box.left + 9, text->box.middle()).toPoint());
   }
 
@@ -53,7 +54,7 @@ TEST_F(TimelineMouse, ARightClickKeepsTheSelectionAndItsMenuClearsIt) {
 }
 
 TEST_F(TimelineMouse, TheOverviewChoosesARangeOrAFrameAndTheFooterShowsWhatIsHidden) {
-  QWidget* overview = &Find<QWidget>("overview");
+  QWidget* overview = Strip("overview");
   const timeline::Axis whole = timeline::AxisOf(View());
   const auto at = [&](Time ts) { return QPointF(whole.XOf(ts), 35).toPoint(); };
   Drag(overview, at(game.shown[20]), at(game.shown[30]));
