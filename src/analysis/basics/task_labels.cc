@@ -58,7 +58,7 @@ std::string ProcessLabel(const Trace& trace, ProcessId process) {
 }
 
 std::string OwnNameOf(const Trace& trace, ThreadId thread, Time at) {
-  const std::string name = trace.ThreadName(thread, at);
+  std::string name = trace.ThreadName(thread, at);
   const std::string number = fmt::format("thread {}", trace.TidOf(thread));
   // What Trace makes up for a thread that has no name.
   if (name == number || name == trace.ProcessName(trace.threads[thread].process) + " " + number) return {};
