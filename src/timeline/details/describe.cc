@@ -23,9 +23,9 @@ constexpr size_t kMostRunsRead = 100'000;
 
 // A tooltip's rows of which the sections tell more, with links.
 bool IsToldInSections(std::optional<Item> item, std::string_view label) {
-  return (item == Item::kWait && label == "Why") || label.empty() || label == "In" || label == "Called from" || label == "Woken by" ||
-         label == "Submitted by" || label == "Requested by" || label == "Waited for the core" ||
-         label == "Was preempted for";
+  return (item == Item::kWait && label == "Why") || label.empty() || label == "In" ||
+         label == "Called from" || label == "Woken by" || label == "Submitted by" ||
+         label == "Requested by" || label == "Waited for the core" || label == "Was preempted for";
 }
 
 // A stretch of several segments goes by the first.
@@ -120,6 +120,9 @@ class Describer {
       out_.AddFact("Inside", Text(std::string(trace_.ZoneName(zone)), SpotOfZone(trace_, zone)));
     OfferZoom(range);
     AddWhatEndedWait(trace_, thread, number, out_);
+    if (!blocking.wait.preempted && blocking.cause.waker == kNone<ThreadId> &&
+        blocking.cause.state == PathState::kUnknown)
+      AddMeanwhile(view_, thread, range, out_);
     AddStackOfWait(trace_, blocking, false, is_folded_, out_);
     AddPath({thread, range}, out_);
     AddStackOfWait(trace_, blocking, true, is_folded_, out_);

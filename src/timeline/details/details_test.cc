@@ -259,6 +259,22 @@ TEST_P(Details, AStoryHasTheFindingThatItsPathIsACaseOf) {
 
 INSTANTIATE_TEST_SUITE_P(, Details, ::testing::Values(System::kWindows, System::kLinux));
 
+TEST(DetailsWithoutWakeUps, AWaitSaysSoAndWhoRanButNamesNoWaker) {
+  Scenario story(2);
+  story.threads[kMain] = {kMain, "Main", "game"};
+  story.threads[kWorker] = {kMain, "Worker", "game"};
+  story.Run({0, 10 * kMs}, 0, kMain);
+  story.Run({0, 18 * kMs}, 1, kWorker);
+  story.Run({20 * kMs, 30 * kMs}, 0, kMain);
+  const TracePtr trace = Import(story.Write(System::kWindows));
+  const timeline::View view(timeline::BuildTimeline(trace));
+  const Description wait = DescribeSpot(view, SpotOfWait(*trace, *trace->FindThread(kMain, 0), 1));
+  EXPECT_EQ(TextUnder(wait, "Who woke it"), "Woke with no recorded waker.");
+  EXPECT_EQ(TextUnder(wait, "Who ran meanwhile"), "8.000 ms Worker (104)");
+  EXPECT_THAT(TextUnder(wait, "What the trace does not"),
+              AllOf(HasSubstr("ReadyThread"), HasSubstr("DISPATCHER")));
+}
+
 TEST(DetailsOfStacks, AWaitHasBothStacksAndARunItsHeaviest) {
   sampled::Program program(sampled::Format::kRecording);
   program.Run(6, "main;update;physics");

@@ -128,6 +128,25 @@ void AddZoneContext(const Trace& trace, ZoneId id, Description& description) {
   description.Add(RankedSection("Zones inside it", std::move(parts)));
 }
 
+void AddMeanwhile(const timeline::View& view, ThreadId thread, TimeRange range, Description& description) {
+  const Trace& trace = view.trace();
+  const ProcessId process = trace.threads[thread].process;
+  if (process == kNone<ProcessId>) return;
+  std::vector<Ranked> threads;
+  for (const timeline::Area& area : view.timeline().areas) {
+    for (const timeline::Lane& lane : area.lanes) {
+      const auto other = static_cast<ThreadId>(lane.id);
+      if (lane.kind != LaneKind::kThread || trace.threads[other].process != process) continue;
+      const timeline::Track& runs = lane.TrackOf(Item::kRun);
+      const Duration time = runs.BusyWithin(range);
+      if (time > 0)
+        threads.push_back({time, Text(ShortThreadLabel(trace, other, range.end),
+                                      SpotOfRun(trace, other, runs.IdOf(runs.Longest(runs.Within(range)))))});
+    }
+  }
+  description.Add(RankedSection("Who ran meanwhile in its process", std::move(threads)));
+}
+
 void DescribeRange(const timeline::View& view, TimeRange range, bool is_folded, Description& description) {
   const Trace& trace = view.trace();
   description.title = fmt::format("{} selected", FormatDuration(range.length()));

@@ -48,6 +48,8 @@ void DescribeDiskRequest(const Trace& trace, DiskRequestId id, Description& desc
 
 // What its zone's thread did inside it, and how it compares with the others of its name.
 void AddZoneContext(const Trace& trace, ZoneId id, Description& description);
+// The other threads of its process that ran most in the range.
+void AddMeanwhile(const timeline::View& view, ThreadId thread, TimeRange range, Description& description);
 void DescribeRange(const timeline::View& view, TimeRange range, bool is_folded, Description& description);
 
 // story.cc

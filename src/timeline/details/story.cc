@@ -8,11 +8,21 @@
 #include "report/words.h"
 #include "timeline/details/describe.h"
 #include "timeline/details/sections.h"
+#include "timeline/opening.h"
 
 namespace stallscope::details {
 namespace {
 
 constexpr size_t kMostCasesListed = 6;
+constexpr double kLeastShareOfCode = 0.1;
+
+Duration TimeInCodeOrZones(const stacks::Flame& flame, uint32_t node) {
+  if (node != 0 && (flame.CallAt(node).is_code() || flame.CallAt(node).kind == stacks::Call::Kind::kZone))
+    return flame.nodes[node].time;
+  Duration time = 0;
+  for (const uint32_t child : flame.ChildrenOf(node)) time += TimeInCodeOrZones(flame, child);
+  return time;
+}
 
 void LinkThread(const Trace& trace, ThreadId thread, Time at, const Link& link, Text& text) {
   if (thread == kNone<ThreadId> || thread == ThreadId::kIdle) return;
@@ -113,11 +123,27 @@ bool IsPathOf(const Summary::Occurrence& occurrence, const PathTarget& target) {
   return occurrence.target.thread == target.thread && occurrence.target.range == target.range;
 }
 
-stacks::Flame FlameOfCase(const Trace& trace, const Explanation& explanation,
-                          const Summary::Occurrence& occurrence) {
-  if (occurrence.frame) return stacks::FlameOfFrame(trace, explanation, *occurrence.frame);
-  if (occurrence.stall) return stacks::FlameOfFrame(trace, explanation.stalls->explained, *occurrence.stall);
-  return stacks::FlameOfPath(trace, FindCriticalPath(trace, occurrence.target));
+std::optional<stacks::Flame> FlameBeside(const Trace& trace, const PathAccount& path, const Frames* frames) {
+  // Where no wake-up says who ended a wait, the code to look at is that of the thread that worked meanwhile.
+  const std::optional<Meanwhile> meanwhile =
+      path.causes.empty() ? std::nullopt : path.causes.front().meanwhile;
+  stacks::Flame flame = meanwhile
+                            ? stacks::FlameOfRange(trace, {&meanwhile->thread, 1}, path.path.target.range)
+                            : stacks::FlameOfAccount(trace, path, frames);
+  if (flame.empty() || Ratio(TimeInCodeOrZones(flame, 0), flame.nodes[0].time) < kLeastShareOfCode)
+    return std::nullopt;
+  return flame;
+}
+
+std::optional<stacks::Flame> FlameBeside(const Trace& trace, const Explanation& explanation,
+                                         const Summary::Occurrence& occurrence) {
+  if (occurrence.frame)
+    return FlameBeside(trace, AccountFor(trace, explanation.frames, *occurrence.frame, &explanation),
+                       &explanation.frames);
+  if (occurrence.stall)
+    return FlameBeside(trace, *timeline::BuildStallPath(trace, *explanation.stalls, *occurrence.stall),
+                       nullptr);
+  return FlameBeside(trace, AccountFor(trace, occurrence.target), nullptr);
 }
 
 void AddPath(PathTarget target, Description& description) {
@@ -139,7 +165,7 @@ Description DescribePath(const Trace& trace, const timeline::PathArea& path, con
   Description description{.title = path.story.headline, .lead = path.story.lead};
   std::vector<std::string> advice = path.story.advice;
   if (const Summary::Card* card = CardOf(summary, path.path.target)) {
-    if (!description.lead.starts_with(card->account)) description.lead = card->account;
+    if (!path.frame) description.lead = card->account;
     if (std::ranges::count(advice, card->advice) == 0) advice.insert(advice.begin(), card->advice);
   }
   description.Add({"What happened", Section::Kind::kSteps, RowsOfSteps(trace, path, path.story.steps)});
@@ -150,7 +176,8 @@ Description DescribePath(const Trace& trace, const timeline::PathArea& path, con
 }
 
 Description DescribeFinding(const Trace& trace, const Summary& summary, const Summary::Card* card) {
-  Description description{.title = card == nullptr ? summary.headline : card->headline,
+  // A card's headline is in the list of findings, beside this.
+  Description description{.title = card == nullptr ? summary.headline : card->kind + ".",
                           .lead = card == nullptr ? summary.verdict : card->account};
   if (card == nullptr) {
     for (const Summary::Breakdown& breakdown : summary.breakdowns) description.Add(SectionOf(breakdown));

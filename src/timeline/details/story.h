@@ -8,9 +8,11 @@
 namespace stallscope::details {
 
 bool IsPathOf(const Summary::Occurrence& occurrence, const PathTarget& target);
-// That of a late frame shows what grew.
-stacks::Flame FlameOfCase(const Trace& trace, const Explanation& explanation,
-                          const Summary::Occurrence& occurrence);
+// What goes beside a story; that of a late frame shows what grew. Nothing if it has too little code or zones
+// to be worth the room. `frames` are those that the path is of, or null.
+std::optional<stacks::Flame> FlameBeside(const Trace& trace, const PathAccount& path, const Frames* frames);
+std::optional<stacks::Flame> FlameBeside(const Trace& trace, const Explanation& explanation,
+                                         const Summary::Occurrence& occurrence);
 
 // The summary adds the finding of which the path is a case, and the way to the caveats.
 Description DescribePath(const Trace& trace, const timeline::PathArea& path, const Summary& summary);

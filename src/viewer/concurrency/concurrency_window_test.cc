@@ -199,7 +199,7 @@ TEST_F(ConcurrencyVisualizerSeed, ShowsDirectXWorkOnWindows) {
   EXPECT_THAT(Details(),
               AllOf(HasSubstr("Time in the hardware queue " + FormatDuration(job.ended - job.queued)),
                     HasSubstr("Execution time " + FormatDuration(job.ended - job.started))));
-  EXPECT_THAT(Note("thread_legend_empty"), HasSubstr("no CSwitch events"));
+  EXPECT_THAT(Note("threads_note"), HasSubstr("no CSwitch events"));
   Screenshot("concurrency-directx-threads");
 }
 
@@ -216,7 +216,7 @@ TEST_F(ConcurrencyVisualizerSeed, SaysWhyTheGpuPaneIsEmptyAndShowsTheCores) {
   EXPECT_EQ(Column("thread_legend", 1).front(), "8.752 s");
   EXPECT_THAT(Note("threads_note"), HasSubstr("no ReadyThread events"));
   Screenshot("concurrency-profile");
-  Click(At("Thread 3308", View().trace().info.range.start + 5 * kSecond));
+  Click(At("MSO.DLL thread (3308)", View().trace().info.range.start + 5 * kSecond));
   EXPECT_THAT(Details(), ContainsRegex("Nearest sample, at .*\\.(dll|DLL)"));
   Screenshot("concurrency-sample");
   QTest::keyClick(&Lanes(), Qt::Key_Escape);
@@ -252,7 +252,8 @@ TEST_F(ConcurrencyVisualizerSeed, NamesTheThreadThatEndedAWait) {
   Settle();
   EXPECT_THAT(Details(), is_mains_wait);
 
-  Press("Reports");  // They gave way to the details.
+  Find<QToolButton>("Reports").setChecked(true);
+  Settle();
   ClickRow("thread_legend", "I/O");
   EXPECT_THAT(Column("thread_profile", 0), ElementsAre("Wait reason: uninterruptible (D)"));
   ShowReport("Disk Operations");
@@ -277,6 +278,10 @@ TEST_F(ConcurrencyVisualizerSeed, AWaitIsFollowedToItsWakerAndItsPathInALowWindo
   Click(At("Main (788)", kRead + 14 * kMs));
   EXPECT_LE(window->height(), 720);
   EXPECT_GE(Lanes().height(), 250);
+  EXPECT_FALSE(Find<QTabWidget>("thread_reports").isVisible());
+  Press("Reports");
+  EXPECT_TRUE(Find<QTabWidget>("thread_reports").isVisible());
+  Press("Reports");
   EXPECT_THAT(Details(), ContainsRegex("Critical path.*PakReader [a-z]+ 28\\.[67]"));
   Screenshot("concurrency-low");
 

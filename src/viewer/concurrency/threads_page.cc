@@ -46,7 +46,7 @@ class ThreadsPage : public Page {
     auto* panes = new QSplitter(Qt::Vertical);
     panes->addWidget(plot_->Framed());
     panes->addWidget(below);
-    panes->setSizes({6000, 4000});  // Only their ratio counts.
+    panes->setSizes({6400, 3600});  // Only their ratio counts.
     for (QSplitter* splitter : {below, panes}) {
       splitter->setHandleWidth(1);
       splitter->setChildrenCollapsible(false);
@@ -83,7 +83,7 @@ class ThreadsPage : public Page {
  protected:
   // In a low window the reports give way to the lanes, until there is room again or they are asked for.
   void resizeEvent(QResizeEvent* /*event*/) override {
-    constexpr int kLowestForBoth = 560;
+    constexpr int kLowestForBoth = 520;
     if (std::exchange(has_room_, height() >= kLowestForBoth) != has_room_)
       shows_reports_->setChecked(has_room_);
   }

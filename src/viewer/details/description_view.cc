@@ -1,5 +1,6 @@
 #include "viewer/details/description_view.h"
 
+#include <QRegularExpression>
 #include <QScrollBar>
 
 #include "viewer/widgets/rich_text.h"
@@ -9,7 +10,7 @@ namespace {
 
 using details::Section;
 
-constexpr int kLeastColumnLetters = 34;
+constexpr int kLeastColumnLetters = 30;
 constexpr size_t kMostColumns = 4;
 
 // A path of several steps needs more room than the others do.
@@ -35,16 +36,22 @@ class DescriptionWriter {
       : faint_(QColor(theme.faint_text).name()), accent_(palette.link().color().name()), links_(links) {}
 
   QString Write(const details::Description& description, size_t columns) {
-    QString html = "<table width=100% cellspacing=0 cellpadding=0><tr><td width=100%><b>" +
-                   Words(description.title) + "</b></td><td align=right style='white-space: pre'>";
-    for (const details::Phrase& action : description.actions) html += "    " + Write(action);
-    html += "</td></tr></table>";
-    if (!description.lead.empty()) html += "<p style='margin: 2px 0 0 0'>" + Words(description.lead) + "</p>";
+    QStringList actions;
+    for (const details::Phrase& action : description.actions) actions << Write(action);
+    // Lines are scarce, so the title runs on into the lead, beside which the actions stand in a column.
+    const QString html = "<table width=100% cellspacing=0 cellpadding=0><tr><td width=100%><b>" +
+                         Words(description.title) + "</b> " + Words(description.lead) +
+                         "</td><td align=right style='white-space: pre; padding-left: 14px'>" +
+                         actions.join(description.lead.empty() ? "    " : "<br>") + "</td></tr></table>";
     return html + WriteFacts(description.facts) + WriteColumns(description.sections, columns);
   }
 
  private:
-  static QString Words(const std::string& text) { return Html(WithQuotationMarks(text)); }
+  // A number stays on one line with its unit.
+  static QString Words(const std::string& text) {
+    static const QRegularExpression before_unit(R"((?<=\d) (?=[mun]?s\b))");
+    return Html(WithQuotationMarks(text)).replace(before_unit, "&nbsp;");
+  }
   QString Faint(const QString& html) const {
     return "<span style='color: " + faint_ + "'>" + html + "</span>";
   }

@@ -156,7 +156,7 @@ class DetailsPane : public QSplitter {
     Show(details::DescribePath(view.trace(), *told_, workspace_.summary()));
     const auto chart = told_->path.target.frame ? view.chart() : nullptr;
     ShowFlame([chart, path = told_](const Trace& trace) {
-      return stacks::FlameOfAccount(trace, *path, chart ? &chart->frames : nullptr);
+      return details::FlameBeside(trace, *path, chart ? &chart->frames : nullptr);
     });
   }
 
@@ -166,18 +166,19 @@ class DetailsPane : public QSplitter {
     Show(details::DescribeFinding(view.trace(), summary, card));
     if (card == nullptr || card->occurrences.empty() || !workspace_.explanation()) return;
     ShowFlame([explanation = workspace_.explanation(), worst = card->occurrences.front()](
-                  const Trace& trace) { return details::FlameOfCase(trace, *explanation, worst); });
+                  const Trace& trace) { return details::FlameBeside(trace, *explanation, worst); });
   }
 
-  void ShowFlame(const std::function<stacks::Flame(const Trace&)>& make) {
+  void ShowFlame(const std::function<std::optional<stacks::Flame>(const Trace&)>& make) {
     flame_->SetDark(workspace_.view()->options.dark);
-    workspace_.Run(job_, "Adding up the stacks",
-                   [=, this, trace = workspace_.trace()](const BackgroundJob::Handle& job) {
-                     job.Post([this, flame = std::make_shared<const stacks::Flame>(make(*trace))] {
-                       flame_->Show(flame);
-                       flame_->setVisible(!flame->empty());
-                     });
-                   });
+    const auto work = [=, this, trace = workspace_.trace()](const BackgroundJob::Handle& job) {
+      std::optional<stacks::Flame> made = make(*trace);
+      job.Post([this, flame = made ? std::make_shared<const stacks::Flame>(std::move(*made)) : nullptr] {
+        flame_->Show(flame);
+        flame_->setVisible(flame != nullptr);
+      });
+    };
+    workspace_.Run(job_, "Adding up the stacks", work);
   }
 
   void DescribeSubject(const View& view, const Subject& subject) {
