@@ -12,32 +12,21 @@ target_link_libraries(stallscope_exercise PUBLIC stallscope_fuzz_read stallscope
 add_executable(make-seeds make_seeds.cc)
 target_link_libraries(make-seeds PRIVATE stallscope::exercise stallscope::symbols LibArchive::LibArchive)
 
-# stallscope_harness(NAME SOURCE LIBRARY): the program fuzz-NAME. Without libFuzzer it is still compiled, so that it cannot rot.
-function(stallscope_harness name source library)
-  if(STALLSCOPE_FUZZ)
-    add_executable(fuzz-${name} harnesses/${source}.cc)
-    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer -B/usr/lib/llvm-19/bin -fuse-ld=lld)
-  else()
-    add_library(fuzz-${name} OBJECT harnesses/${source}.cc)
-  endif()
-  target_link_libraries(fuzz-${name} PRIVATE ${library})
+# stallscope_harnesses(LIBRARY NAME...): the programs fuzz-NAME. Without libFuzzer they are still compiled, so that they cannot rot.
+function(stallscope_harnesses library)
+  foreach(name IN LISTS ARGN)
+    if(STALLSCOPE_FUZZ)
+      add_executable(fuzz-${name} harnesses/${name}.cc)
+      target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    else()
+      add_library(fuzz-${name} OBJECT harnesses/${name}.cc)
+      target_compile_options(fuzz-${name} PRIVATE -O0)
+    endif()
+    target_link_libraries(fuzz-${name} PRIVATE ${library})
+  endforeach()
 endfunction()
 
-stallscope_harness(analysis analysis stallscope::exercise)
-stallscope_harness(compression compression stallscope::formats)
-stallscope_harness(elf elf stallscope::formats)
-stallscope_harness(pdb pdb stallscope::symbols)
-stallscope_harness(pointer pointer stallscope::symbols)
-
-# Each reader of traces, and the function that tells its input.
-set(readers etl=etl::IsEtl)
-if(STALLSCOPE_FUZZ)
-  list(APPEND readers archive=archive::IsPacked atrace=ftrace::IsAtrace ftrace=ftrace::IsText journal=tracedat::IsJournal
-    json=json::IsChromeJson nsight=nsight::IsSqlite perf=perf::IsPerfData perfetto=perfetto::IsPerfetto
-    systrace=ftrace::IsSystrace tracedat=tracedat::IsTraceDat)
-endif()
-foreach(reader IN LISTS readers)
-  string(REGEX MATCH "(.*)=(.*)" _ ${reader})
-  stallscope_harness(${CMAKE_MATCH_1} trace stallscope_fuzz_read)
-  target_compile_definitions(fuzz-${CMAKE_MATCH_1} PRIVATE STALLSCOPE_IS_ITS_INPUT=${CMAKE_MATCH_2})
-endforeach()
+stallscope_harnesses(stallscope::formats archive compression elf etl ftrace json nsight perf perfetto tracedat)
+stallscope_harnesses(stallscope::symbols pdb pointer)
+stallscope_harnesses(stallscope_fuzz_read import)
+stallscope_harnesses(stallscope::exercise analysis)

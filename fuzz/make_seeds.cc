@@ -8,8 +8,6 @@
 #include "builders/cuda_program.h"
 #include "builders/msfz_writer.h"
 #include "exercise.h"
-#include "formats/ftrace/document.h"
-#include "formats/tracedat/journal.h"
 #include "support/packed.h"
 #include "symbols/pdb/msf.h"
 
@@ -23,22 +21,17 @@ Seeds TraceSeeds() {
               {"json", JsonSeeds()},
               {"nsight", {builders::SampleCudaProgram().ToNsight()}},
               {"perfetto", PerfettoSeeds()},
-              {"perf", PerfSeeds()}};
-  for (const std::string& seed : TraceDatSeeds())
-    seeds[tracedat::IsJournal(AsBytes(seed)) ? "journal" : "tracedat"].push_back(seed);
-  for (const std::string& seed : FtraceTextSeeds()) {
-    const Bytes bytes = AsBytes(seed);
-    seeds[ftrace::IsAtrace(bytes) ? "atrace" : (ftrace::IsSystrace(bytes) ? "systrace" : "ftrace")].push_back(
-        seed);
-  }
+              {"perf", PerfSeeds()},
+              {"tracedat", TraceDatSeeds()},
+              {"ftrace", FtraceTextSeeds()}};
   std::vector<std::string> all;
   for (const auto& [harness, some] : seeds) all.insert(all.end(), some.begin(), some.end());
-  seeds["analysis"] = all;
+  seeds["import"] = seeds["analysis"] = all;
   return seeds;
 }
 
 void AddPackedSeeds(Seeds& seeds) {
-  const std::string text = seeds["ftrace"].back();
+  const std::string text = seeds["ftrace"][1];
   for (const auto compress :
        {builders::CompressXpress, builders::CompressXpressHuffman, builders::CompressLznt1})
     seeds["compression"].push_back(compress(text));
