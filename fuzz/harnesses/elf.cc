@@ -30,7 +30,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const elf::Functions functions(*file, "", {});
   FileAsSpace space(bytes);
   const uint64_t code = file->code_segments().empty() ? 0 : file->code_segments().front().file_offset;
-  for (uint64_t offset = code; offset - code < 0x600; offset += 11) {
+  // A few places for each input, since one unwinding costs as much as opening the file.
+  constexpr uint64_t kStride = 0x180;
+  const uint64_t first = std::hash<std::string_view>()(AsText(bytes)) % kStride;
+  for (uint64_t offset = code + first; offset - code < 0x600; offset += kStride) {
     if (const elf::Functions::Function* function = functions.At(offset)) elf::Demangle(function->name);
     elf::UserState state{.stack_address = 0, .stack = bytes};
     state.registers.fill(offset % size & ~uint64_t{7});
