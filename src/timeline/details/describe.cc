@@ -46,7 +46,7 @@ class Describer {
     for (const auto& [label, value] : tooltip.rows) {
       if (!IsToldInSections(hit_.item, label)) out_.AddFact(label, Text(value));
     }
-    if (hit_.place.lane->kind == timeline::LaneKind::kThread) {
+    if (hit_.place.lane->kind == timeline::LaneKind::kThread && hit_.item != Item::kThread) {
       const auto thread = static_cast<ThreadId>(hit_.place.lane->id);
       for (Row& fact : out_.facts)
         fact.text.LinkName(ThreadLabel(trace_, thread), SpotOfThread(thread, view_.range()));

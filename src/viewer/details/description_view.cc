@@ -13,12 +13,13 @@ using details::Section;
 constexpr int kLeastColumnLetters = 30;
 constexpr size_t kMostColumns = 4;
 
-// A path of several steps needs more room than the others do.
+// A path of several steps, or a stack of long names, needs more room than the others do.
 int WeightOf(const Section& section) {
   constexpr size_t kManyLetters = 200;
   size_t letters = 0;
   for (const details::Row& row : section.rows) letters += row.text.Plain().size();
-  return section.kind == Section::Kind::kSteps && letters > kManyLetters ? 3 : 2;
+  const bool may_widen = section.kind == Section::Kind::kSteps || section.kind == Section::Kind::kStack;
+  return may_widen && letters > kManyLetters ? 3 : 2;
 }
 
 size_t EstimateLines(const Section& section) {
