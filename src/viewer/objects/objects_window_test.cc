@@ -190,7 +190,7 @@ TEST_F(GpuViewMainWindowSeed, ShowsItsPartsFromTopToBottom) {
                                           StartsWith("Mouse: 1.030"), StartsWith("Selection: 20.")));
   EXPECT_THAT(Drawn(), Contains(AllOf(StartsWith("1.0"), HasSubstr("ms)"))));
   Goto("23.5 ms", "0.1 ms");
-  EXPECT_THAT(Drawn(), Contains(AllOf(StartsWith("0.0235"), HasSubstr("us)"))));
+  EXPECT_THAT(Drawn(), IsSupersetOf({"0.023 s +", "+540 us"}));
 }
 
 TEST_F(GpuViewMainWindowSeed, AClickShowsAPacketsWayThroughTheQueues) {
@@ -283,7 +283,7 @@ TEST_F(GpuViewMainWindowSeed, ThreadsShowTheirProfiledCallsAndProcessesTheirChar
   Press(Qt::Key_F9);
   Type("search", "18024", true);
   Goto("23.53 ms", "0.15 ms");
-  EXPECT_THAT(Drawn(), Contains("DdiPresent"));
+  EXPECT_THAT(Drawn(), Contains("DxgkPresent"));
   Screenshot("profiled-calls");
 
   Press(Qt::Key_H, Qt::ControlModifier);
