@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <map>
 #include <vector>
 
 #include "base/time.h"
@@ -37,6 +38,13 @@ inline std::vector<Duration> Gaps(const std::vector<Time>& times, size_t step = 
   std::vector<Duration> gaps;
   for (size_t i = step; i < times.size(); ++i) gaps.push_back(times[i] - times[i - step]);
   return gaps;
+}
+
+// The first entry with the greatest value; zeros if there is none.
+template <typename Key, typename Value>
+std::pair<Key, Value> LargestOf(const std::map<Key, Value>& values) {
+  if (values.empty()) return {};
+  return *std::ranges::max_element(values, {}, [](const auto& entry) { return entry.second; });
 }
 
 inline double Ratio(Duration part, Duration whole) {

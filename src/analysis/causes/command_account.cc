@@ -7,11 +7,6 @@
 namespace stallscope {
 namespace {
 
-template <typename Key>
-std::pair<Key, Duration> LargestOf(const std::map<Key, Duration>& times) {
-  return *std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; });
-}
-
 class CommandAccountant {
  public:
   CommandAccountant(const Trace& trace, const CriticalPath& path, const code::StackReader& stacks)

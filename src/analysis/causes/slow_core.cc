@@ -32,9 +32,7 @@ struct CoresUsed {
     fastest = std::max(fastest, frequencies.HighestOf(segment.cpu));
     times[segment.cpu] += segment.range.length();
   }
-  CpuIndex Commonest() const {
-    return std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; })->first;
-  }
+  CpuIndex Commonest() const { return LargestOf(times).first; }
 };
 
 }  // namespace

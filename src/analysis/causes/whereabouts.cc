@@ -28,8 +28,7 @@ std::optional<RequestAhead> FindRequestAhead(const Inquiry& inquiry, const Cause
   Duration others = 0;
   for (const auto& [number, time] : served) others += time;
   if (others <= Scaled(whole, threshold::kMostOf)) return std::nullopt;
-  const auto [number, most] =
-      *std::ranges::max_element(served, {}, [](const auto& entry) { return entry.second; });
+  const auto [number, most] = LargestOf(served);
   const Request& ahead = frames.requests->all()[number];
   const auto alike = std::ranges::equal_range(frames.all, ahead.range.start, {},
                                               [](const Frame& frame) { return frame.range.start; });

@@ -94,8 +94,7 @@ std::vector<PathTotal> AddUpPieces(const Trace& trace, PathPieces pieces, Durati
   std::vector<std::map<StringId, ZoneTime>> zones(groups.size());
   for (size_t group = 0; group < groups.size(); ++group) {
     const std::map<ThreadId, Duration>& threads = groups.ThreadsOf(group);
-    leaders[group] =
-        std::ranges::max_element(threads, {}, [](const auto& entry) { return entry.second; })->first;
+    leaders[group] = LargestOf(threads).first;
     totals[group].other_threads = threads.size() - 1;
   }
   for (const PathPiece& piece : pieces) {

@@ -9,12 +9,6 @@
 namespace stallscope {
 namespace {
 
-template <typename Key>
-std::pair<Key, Duration> MostOf(const std::map<Key, Duration>& times) {
-  if (times.empty()) return {};
-  return *std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; });
-}
-
 // Where a thread's time went. A name that the program gave says more than that of an operator inside it.
 class ZoneTally {
  public:
@@ -48,7 +42,7 @@ class ZoneTally {
 
   // And its share. Empty if none has a fair part.
   std::pair<StringId, double> Largest() const {
-    for (const auto& [name, time] : {MostOf(named_), MostOf(innermost_)}) {
+    for (const auto& [name, time] : {LargestOf(named_), LargestOf(innermost_)}) {
       if (Ratio(time, total_) >= spans::kShareOfLargestZone) return {name, Ratio(time, total_)};
     }
     return {};
@@ -82,7 +76,7 @@ void FindLargestKernel(const Trace& trace, const std::vector<TimeRange>& ranges,
     Duration& total = by_name[ShortKernelName(trace.strings[label])];
     total = CappedSum(total, time);
   }
-  std::tie(loop.largest_kernel, loop.largest_kernel_time) = MostOf(by_name);
+  std::tie(loop.largest_kernel, loop.largest_kernel_time) = LargestOf(by_name);
 }
 
 void FindLargestZone(const Trace& trace, const std::vector<Step>& steps, LoopSummary& loop) {
@@ -129,7 +123,7 @@ void MeasureOverhead(const Trace& trace, const std::vector<TimeRange>& ranges, L
   }
   JoinRanges(all);
   for (const TimeRange range : all) loop.overhead += TimeWithin(ranges, range);
-  loop.largest_overhead = MostOf(by_name).first;
+  loop.largest_overhead = LargestOf(by_name).first;
 }
 
 Duration TimeWaitedForRanks(const Trace& trace, const std::vector<TimeRange>& ranges, ProcessId process) {

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "analysis/basics/statistics.h"
 #include "analysis/graph/flips.h"
 #include "analysis/spans/idle_flips.h"
 #include "analysis/spans/sources.h"
@@ -37,8 +38,7 @@ void AddDisplay(Search& search, const std::vector<const Flip*>& flips) {
   stream.display = flips.front()->display;
   stream.name = fmt::format("display {}", search.trace.gpu.displays[stream.display].number);
   if (requests.empty()) return;
-  const ThreadId usual =
-      std::ranges::max_element(requests, {}, [](const auto& entry) { return entry.second; })->first;
+  const ThreadId usual = LargestOf(requests).first;
   stream.process = search.trace.ProcessOf(usual, flips.back()->shown);
   stream.name = fmt::format("{} on {}", search.OwnerName(usual, flips.back()->shown), stream.name);
 }

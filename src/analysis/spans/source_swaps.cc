@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "analysis/basics/statistics.h"
 #include "analysis/graph/flips.h"
 #include "analysis/spans/sources.h"
 
@@ -21,8 +22,7 @@ std::map<ProcessId, StringId> FindFrameMarks(const Trace& trace) {
   }
   std::map<ProcessId, StringId> marks;
   for (const auto& [process, by_name] : counts) {
-    const auto [name, count] =
-        *std::ranges::max_element(by_name, {}, [](const auto& entry) { return entry.second; });
+    const auto [name, count] = LargestOf(by_name);
     if (count >= kFewestFrames) marks[process] = name;
   }
   return marks;

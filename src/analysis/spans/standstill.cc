@@ -1,6 +1,7 @@
 #include "analysis/spans/standstill.h"
 
 #include "analysis/basics/names.h"
+#include "analysis/basics/statistics.h"
 
 #include "analysis/spans/thresholds.h"
 #include "analysis/waits/wait_stacks.h"
@@ -114,7 +115,7 @@ class ThreadReader {
       ++wakers[CauseOf(trace_, wait).waker];
     }
     if (wakers.empty() || stuck_.where.kind == WaitKind::kStopped) return;
-    next_ = std::ranges::max_element(wakers, {}, [](const auto& entry) { return entry.second; })->first;
+    next_ = LargestOf(wakers).first;
     if (next_ != kNone<ThreadId> && !trace_.threads[next_].in_kernel)
       stuck_.link = Stuck::Link::kUsuallyWokenBy;
   }
