@@ -24,8 +24,9 @@ std::string WordsOf(std::string_view name) {
 }  // namespace
 
 bool IsListed(std::string_view list, std::string_view word) {
-  for (; !list.empty(); list = SplitOnce(list, ' ').second) {
-    if (SplitOnce(list, ' ').first == word) return true;
+  for (size_t at = list.find(word); !word.empty() && at != std::string_view::npos;
+       at = list.find(word, at + 1)) {
+    if ((at == 0 || list[at - 1] == ' ') && SplitOnce(list.substr(at), ' ').first == word) return true;
   }
   return false;
 }

@@ -27,14 +27,16 @@ bool IsOfShaderCompiler(const Routine& routine) {
   const auto starts = [&](std::string_view lead) { return routine.name.starts_with(lead); };
   return CompilesShaders(routine.name) ||
          std::ranges::any_of(
-             std::initializer_list<std::string_view>{"_mesa_glsl_", "nir_", "spirv_to_nir", "aco::"},
-             starts) ||
-         Mentions(routine.module, {"d3dcompiler", "dxcompiler", "glslang", "shaderc", "glvkspirv", "gpucomp",
-                                   "libigc", "igc32", "igc64"});
+             std::initializer_list<std::string_view>{"_mesa_glsl_", "nir_", "spirv_to_nir", "aco::"}, starts);
 }
 
-bool IsOfGraphicsDriver(const Routine& routine) {
-  return Mentions(routine.module, {"_dri.so", "libgallium", "libvulkan_", "swiftshader"});
+bool IsShaderCompiler(std::string_view module) {
+  return Mentions(module, {"d3dcompiler", "dxcompiler", "glslang", "shaderc", "glvkspirv", "gpucomp",
+                           "libigc", "igc32", "igc64"});
+}
+
+bool IsGraphicsDriver(std::string_view module) {
+  return Mentions(module, {"_dri.so", "libgallium", "libvulkan_", "swiftshader"});
 }
 
 }  // namespace
@@ -61,6 +63,7 @@ bool CompilesShaders(std::string_view name) {
 // The outermost that tells: a compiler's page faults are the compiler's.
 Use UseOf(const CallChain& chain) {
   bool is_in_driver = false;
+  std::string_view module;
   for (const Routine* routine : chain.calls) {
     if (routine->owner == Owner::kKernel) {
       if (Yields(SystemCallEnteredBy(routine->name)) || Yields(routine->name)) return Use::kYielding;
@@ -72,7 +75,10 @@ Use UseOf(const CallChain& chain) {
     // LLVM compiles shaders only where a graphics driver called it.
     if (IsOfShaderCompiler(*routine) || (is_in_driver && routine->module.starts_with("libLLVM")))
       return Use::kShader;
-    is_in_driver = is_in_driver || IsOfGraphicsDriver(*routine);
+    if (routine->module == module) continue;
+    module = routine->module;
+    if (IsShaderCompiler(module)) return Use::kShader;
+    is_in_driver = is_in_driver || IsGraphicsDriver(module);
   }
   return !chain.calls.empty() && chain.calls.back()->owner == Owner::kKernel ? Use::kKernel : Use::kWork;
 }
