@@ -44,7 +44,9 @@ void MeasureLoading(const std::string& dat, const std::string& etl, uint64_t eve
   Row("info, ETL", time[3], "ms",
       fmt::format("{:.2f} times the trace.dat; at most 1.5: {}", time[3] / time[2],
                   Verdict(time[3] <= 1.5 * time[2])));
-  Row("explain, trace.dat", time[4], "ms", fmt::format("{:.2f} times the load", time[4] / time[2]));
+  Row("explain, trace.dat", time[4], "ms",
+      fmt::format("{:.2f} times the load; at most 3: {}", time[4] / time[2],
+                  Verdict(time[4] <= 3 * time[2])));
   for (const auto& [index, name] : {std::pair(1, "peer"), {2, "trace.dat"}, {3, "ETL"}}) {
     const double bytes = PeakAnonymousBytes(commands[index]) / static_cast<double>(events);
     Row(fmt::format("memory an event, {}", name), bytes, "bytes",
@@ -69,8 +71,8 @@ void MeasureExplaining(builders::Shape shape, const std::filesystem::path& folde
         BestMilliseconds({{stallscope, "info", file}, {stallscope, "explain", file, "--json"}});
     Row("peer: info, which only loads", time[0], "ms");
     Row("explain", time[1], "ms",
-        fmt::format("{:.2f} times the load; at most 2: {}", time[1] / time[0],
-                    Verdict(time[1] <= 2 * time[0])));
+        fmt::format("{:.2f} times the load; at most 1.5: {}", time[1] / time[0],
+                    Verdict(time[1] <= 1.5 * time[0])));
     double slowest = 0;
     const Explanation explanation = Explain(**trace, *FindFrames(**trace, {}));
     for (const LateFrame& late : explanation.late_frames)

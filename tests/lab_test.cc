@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/causes/frame_paths.h"
+#include "analysis/path/walker.h"
 #include "report/path_story.h"
 #include "support/told.h"
 #include "support/traces.h"
@@ -117,6 +118,28 @@ void ExpectOnePathForEachFrame(const Trace& trace, const FrameOptions& options) 
                   ::testing::StartsWith(ToldCause(trace, explained.causes.front()).text));
     }
   }
+}
+
+TEST(Lab, AThreadRunsAsLongWhetherOrNotItsWaitsAreWalked) {
+  const TracePtr trace = Open({SourcePath("tests/lab/pool-1.dat")});
+  const auto running = [](const std::vector<PathSegment>& segments) {
+    std::map<std::pair<ZoneId, CpuIndex>, Duration> times;
+    for (const PathSegment& segment : segments) {
+      if (segment.state == PathState::kRunning) times[{segment.zone, segment.cpu}] += segment.range.length();
+    }
+    return times;
+  };
+  const TimeRange all = trace->info.range;
+  size_t places = 0;
+  for (size_t index = 1; index < trace->threads.size(); ++index) {
+    const auto thread = static_cast<ThreadId>(index);
+    for (const TimeRange range : {all, TimeRange{all.start + all.length() / 3, all.end - all.length() / 3}}) {
+      const auto expected = running(FindOwnStates(*trace, thread, range));
+      EXPECT_EQ(running(FindOwnRuns(*trace, thread, range)), expected) << index;
+      places += expected.size();
+    }
+  }
+  EXPECT_GT(places, 100);
 }
 
 TEST(Lab, AFrameHasOnePathWhoeverAsks) {

@@ -1,13 +1,17 @@
-// Loads each format with one thread and with several. Under the thread sanitizer this also finds races.
+// Loads and explains with one thread and with several. Under the thread sanitizer this also finds races.
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+#include <random>
 #include <sstream>
 
+#include "analysis/causes/frame_paths.h"
 #include "base/parallel.h"
 #include "builders/ftrace_text.h"
 #include "builders/game.h"
 #include "builders/perf_writer.h"
 #include "export/export.h"
+#include "report/explanation_json.h"
 #include "support/told.h"
 #include "support/traces.h"
 
@@ -63,6 +67,61 @@ TEST_P(Workers, DoNotChangeTheResult) {
 
 INSTANTIATE_TEST_SUITE_P(, Workers, ::testing::Range<size_t>(0, std::size(kContainers)),
                          [](const auto& each) { return kContainers[each.param].first; });
+
+// The whole explanation, and what each frame's path was spent on.
+std::vector<std::string> ExplanationWith(size_t workers, const Trace& trace) {
+  SetWorkerCount(workers);
+  const Explanation explanation = Explain(trace, *FindFrames(trace, {}));
+  const Frames& frames = explanation.frames;
+  std::vector<std::string> answers{ToJson(trace, explanation).dump()};
+  for (const LateFrame& late : explanation.late_frames) answers.push_back(ToJson(trace, frames, late).dump());
+  const FrameStream& stream = frames.streams.at(0);
+  for (const FramePath& path :
+       WalkFrames(trace, frames, stream, ActivitiesOf(trace, frames, stream)).frames) {
+    std::string& answer = answers.emplace_back(std::to_string(path.target.range.start));
+    for (const Spending& spent : path.spending)
+      answer += fmt::format(" {}:{},{},{}", spent.activity.name, spent.own, spent.net, spent.before);
+  }
+  return answers;
+}
+
+TEST(Explaining, GivesTheSameForManyFramesOnAnyNumberOfWorkers) {
+  const TracePtr trace = Import(SimulateGame({.shape = Shape::kPool, .frames = 600}).scenario.ToTraceDat({}));
+  const std::vector<std::string> alone = ExplanationWith(1, *trace);
+  EXPECT_GT(alone.size(), 630);
+  EXPECT_EQ(ExplanationWith(5, *trace), alone);
+}
+
+// A thread nearly always wakes the next on its own CPU, so some paths meet late and others never.
+TEST(Explaining, GivesTheSameForLongPathsThatSeldomMeetOnAnyNumberOfWorkers) {
+  constexpr uint32_t kCpus = 4;
+  constexpr int32_t kMain = 1000;
+  Scenario scenario(kCpus);
+  std::vector<int32_t> threads;  // The first few are running.
+  for (uint32_t index = 0; index < 4 * kCpus; ++index) {
+    threads.push_back(kMain + static_cast<int32_t>(index));
+    scenario.threads[threads.back()] = {kMain, "Worker", "game"};
+    if (index < kCpus) scenario.Add(0, index, steps::Switch{threads.back()});
+  }
+  std::mt19937 random(1);
+  Time frame_start = 0;
+  for (uint32_t turn = 1; turn < 16'000; ++turn) {
+    const Time now = 10 * kMicrosecond * turn;
+    const uint32_t cpu = turn % kCpus;
+    if (threads[cpu] == kMain && now - frame_start > 6 * kMillisecond) {
+      if (std::exchange(frame_start, now) != 0) scenario.Add(now, cpu, steps::End{});
+      scenario.Add(now, cpu, steps::Begin{"frame"});
+    }
+    std::swap(threads[cpu], threads[kCpus + random() % (threads.size() - kCpus)]);
+    scenario.Add(now + kMicrosecond, turn % 401 == 0 ? (cpu + 1) % kCpus : cpu,
+                 steps::Wake{threads[cpu], cpu});
+    scenario.Add(now + 2 * kMicrosecond, cpu, steps::Switch{threads[cpu]});
+  }
+  const TracePtr trace = Import(scenario.ToTraceDat({}));
+  const std::vector<std::string> alone = ExplanationWith(1, *trace);
+  EXPECT_GT(alone.size(), 20);
+  EXPECT_EQ(ExplanationWith(3, *trace), alone);
+}
 
 }  // namespace
 }  // namespace stallscope::testing

@@ -90,8 +90,12 @@ Run Scheduling::RunOf(ThreadId thread, size_t number) const {
 }
 
 size_t Scheduling::RunsThrough(ThreadId thread, Time ts) const {
-  return CountNearLast(&runs_by_thread.first[Index(thread)], RunCount(thread),
-                       [&](size_t number) { return RunOf(thread, number).range.start <= ts; });
+  const size_t& first = runs_by_thread.first[Index(thread)];
+  return CountNearLast(&first, RunCount(thread), [&](size_t number) {
+    const Cpu& cpu = cpus[runs_by_thread.cpus[first + number]];
+    const size_t row = runs_by_thread.rows[first + number];
+    return (row == 0 ? cpu.covered.start : cpu.switches.ts[row - 1]) <= ts;
+  });
 }
 
 WakeAt Scheduling::WakeOf(ThreadId thread, size_t number) const {

@@ -14,6 +14,9 @@ namespace {
 using threshold::kFramesInBatch;
 using threshold::kFramesInFlight;
 
+// A walk of so many segments takes far longer than starting a thread.
+constexpr size_t kLongWalk = 2000;
+
 // Walks some frames of one stream in turn, keeping the path of the latest.
 class BatchWalker {
  public:
@@ -28,8 +31,7 @@ class BatchWalker {
 
   FramePath Walk(size_t index) {
     const Frame& frame = FrameAt(index);
-    const Time floor = index >= kFramesInFlight ? FrameAt(index - kFramesInFlight).range.start
-                                                : std::max(-kMaxTime, FrameAt(0).range.start - frame.typical);
+    const Time floor = FloorOf(index);
     spending_.clear();
     if (stream_.stands_alone) {
       latest_.clear();
@@ -40,6 +42,8 @@ class BatchWalker {
     PathTarget target = TargetOf(frames_, stream_.frames[index]);
     if (can_meet) target.range.start = floor;
     Walked walked = WalkPastSelfTimed(target, frame);
+    last_segments_ = walked.segments.size();
+    walks_far_ = can_meet && !walked.has_met && last_segments_ >= kLongWalk;
 
     FramePath path{.target = target};
     path.target.range.start = StartOfOwnPart(walked, frame);
@@ -54,13 +58,28 @@ class BatchWalker {
       if (own.walked != kNone<ThreadId>) was_walked[Index(own.walked)] = true;
       if (frame.is_late()) path.segments.push_back(own);
     }
-    Extend(walked, target.range, [this](const PathSegment& overtaken) {
+    Extend(std::move(walked), target.range, [this](const PathSegment& overtaken) {
       activities_.Split(overtaken, stream_.process,
                         [this](Activity activity, Duration time) { SpendingOn(activity).net -= time; });
     });
 
     path.spending = spending_;
     return path;
+  }
+
+  // Paths that do not meet are each walked a long way back, but need nothing of one another. So while that
+  // goes on, the frames from `index` to `end` are walked together, and Walk takes those that indeed meet
+  // none.
+  void WalkAhead(size_t index, size_t end) {
+    if (!walks_far_ || index < end_of_ahead_ || end - index < 2) return;
+    end_of_ahead_ = end;
+    ahead_.assign(end - index, {});
+    ParallelFor(ahead_.size(), [&](size_t i) {
+      if (!FrameAt(index + i).is_judged()) return;
+      PathTarget target = TargetOf(frames_, stream_.frames[index + i]);
+      target.range.start = FloorOf(index + i);
+      ahead_[i] = {target, WalkTo({}, target).segments};
+    });
   }
 
   std::vector<bool> was_walked;  // By thread.
@@ -74,6 +93,11 @@ class BatchWalker {
   static Time EndOf(const PathSegment& segment) { return segment.range.end; }
   const Frame& FrameAt(size_t index) const { return frames_.all[stream_.frames[index]]; }
 
+  Time FloorOf(size_t index) const {
+    return index >= kFramesInFlight ? FrameAt(index - kFramesInFlight).range.start
+                                    : std::max(-kMaxTime, FrameAt(0).range.start - FrameAt(index).typical);
+  }
+
   // A path stops at a loss.
   static Time StartOfOwnPart(const Walked& walked, const Frame& frame) {
     if (!walked.has_met || walked.segments.empty()) return frame.range.start;
@@ -85,11 +109,17 @@ class BatchWalker {
     return std::min(start, frame.range.start);
   }
 
-  Walked WalkToLatest(const PathTarget& target) const {
+  Walked WalkTo(std::span<const PathSegment> other, const PathTarget& target) const {
     Walker walker(trace_, target);
-    walker.other_path = latest_;
+    walker.other_path = other;
     walker.wants_links = false;
-    return {walker.Walk().segments, walker.has_met_other};
+    return {walker.Walk(last_segments_ + last_segments_ / 4).segments, walker.has_met_other};
+  }
+
+  Walked WalkToLatest(const PathTarget& target) {
+    const auto ahead = std::ranges::find(ahead_, target, &CriticalPath::target);
+    if (ahead == ahead_.end() || MayMeet(ahead->segments, latest_)) return WalkTo(latest_, target);
+    return {std::exchange(ahead->segments, {}), false};
   }
 
   // How often the thread began the outermost zone that it began last.
@@ -182,9 +212,9 @@ class BatchWalker {
 
   // Makes `walked` the latest path, with what it shares with the one before.
   template <typename Visit>
-  void Extend(const Walked& walked, TimeRange range, Visit visit_overtaken) {
+  void Extend(Walked walked, TimeRange range, Visit visit_overtaken) {
+    if (!walked.has_met) return latest_.swap(walked.segments);
     const Time met = walked.segments.empty() ? range.end : walked.segments.front().range.start;
-    if (!walked.has_met) latest_.clear();
     while (!latest_.empty() && latest_.back().range.end > met) {
       PathSegment overtaken = latest_.back();
       overtaken.range.start = std::max(overtaken.range.start, met);
@@ -238,6 +268,10 @@ class BatchWalker {
   const Paces& paces_;
   std::vector<PathSegment> latest_;
   std::vector<Spending> spending_;
+  size_t last_segments_ = 0;
+  bool walks_far_ = false;
+  std::vector<CriticalPath> ahead_;
+  size_t end_of_ahead_ = 0;
 };
 
 }  // namespace
@@ -288,11 +322,13 @@ StreamPaths WalkFrames(const Trace& trace, const Frames& frames, const FrameStre
   StreamPaths paths{std::vector<FramePath>(stream.frames.size())};
   std::vector<std::vector<bool>> was_walked((stream.frames.size() + kFramesInBatch - 1) / kFramesInBatch);
   const Paces paces(trace);
+  const size_t workers_of_batch = WorkerCount() / std::max<size_t>(1, was_walked.size());
   ParallelFor(was_walked.size(), [&](size_t batch) {
     BatchWalker walker(trace, frames, stream, activities, paces);
     const size_t end =
         is_cancelled && is_cancelled() ? 0 : std::min(stream.frames.size(), (batch + 1) * kFramesInBatch);
     for (size_t index = batch * kFramesInBatch; index < end; ++index) {
+      walker.WalkAhead(index, std::min(end, index + workers_of_batch));
       if (frames.all[stream.frames[index]].is_judged()) paths.frames[index] = walker.Walk(index);
     }
     was_walked[batch] = std::move(walker.was_walked);

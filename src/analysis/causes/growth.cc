@@ -18,11 +18,6 @@ struct Tally {
   std::vector<PathSegment> segments;
 };
 
-template <typename Key>
-Key Largest(const std::map<Key, Duration>& times) {
-  return std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; })->first;
-}
-
 class Comparer {
  public:
   Comparer(const StreamStudy& study, size_t index)
@@ -38,13 +33,16 @@ class Comparer {
     AddUp();
     KeepWorkOrRounding(excess);
     std::vector<Growth> each;
+    Duration too_little = 0;  // Beside what has grown so far.
     const auto add_grown = [&](bool of_contention) {
       for (auto& [activity, tally] : tallies_) {
-        if ((activity.kind == Kind::kContention) != of_contention) continue;
+        if ((activity.kind == Kind::kContention) != of_contention || tally.time < too_little) continue;
         Duration baseline = neighbours_.empty() ? 0 : BaselineOf(activity, tally);
         // A short request may queue behind one of the usual long ones.
         if (frame_.request) baseline = std::min(baseline, frame_.typical);
-        if (tally.time > baseline) each.push_back(Name(activity, tally, baseline));
+        if (tally.time <= baseline) continue;
+        each.push_back(Name(activity, tally, baseline));
+        too_little = std::max(too_little, Scaled(each.back().excess, threshold::kWorthALook));
       }
     };
     add_grown(false);
@@ -195,7 +193,7 @@ class Comparer {
   }
 
   Growth Name(Activity activity, Tally& tally, Duration baseline) const {
-    const ThreadId thread = Largest(tally.by_thread);
+    const ThreadId thread = LargestOf(tally.by_thread).first;
     Growth growth{KindOf(activity, tally, thread), thread,     activity,
                   tally.time - baseline,           tally.time, baseline,
                   std::move(tally.segments)};
@@ -283,9 +281,9 @@ class Comparer {
           std::tuple(CauseKind::kCpu, work, spent, expected, 0);
       return;
     }
-    const auto intruders = FindIntruders(work, growth);
-    if (!intruders.empty() && intruders.at(Largest(intruders)) > Scaled(growth.excess, threshold::kMostOf))
-      std::tie(growth.thread, growth.taken_core) = Largest(intruders);
+    const auto [intruder, held] = LargestOf(FindIntruders(work, growth));
+    if (held > Scaled(growth.excess, threshold::kMostOf))
+      std::tie(growth.thread, growth.taken_core) = intruder;
   }
 
   const StreamStudy& study_;

@@ -4,6 +4,7 @@
 
 #include "analysis/basics/statistics.h"
 #include "analysis/causes/thresholds.h"
+#include "analysis/path/walker.h"
 #include "base/parallel.h"
 
 namespace stallscope {
@@ -43,6 +44,19 @@ void AddThread(const Trace& trace, const Activities& activities, ProcessId proce
       tally.times[activity] += time;
       if (is_counted && seen.emplace(activity, Index(zone)).second) ++tally.instances[activity];
     });
+  }
+}
+
+void AddWork(const Trace& trace, const Activities& activities, ProcessId process, ThreadId thread,
+             TimeRange range, FrameTally& tally) {
+  std::map<Activity, Duration> times;
+  for (const PathSegment& segment : FindOwnRuns(trace, thread, range)) {
+    if (segment.state == PathState::kRunning)
+      activities.Split(segment, process, [&](Activity activity, Duration time) { times[activity] += time; });
+  }
+  for (const auto& [activity, time] : times) {
+    tally.times[activity] += time;
+    if (!activity.is_rounding()) tally.running[thread] += time;
   }
 }
 
@@ -119,12 +133,15 @@ Usual FindUsual(const Trace& trace, const Frames& frames, const FrameStream& str
   const std::vector<TimeRange> sample = SampleFrames(frames, stream, ordinary);
   std::vector<FrameTally> tallies(sample.size());
   std::vector<Duration> periods(sample.size());
+  const bool has_late =
+      std::ranges::any_of(stream.frames, [&](uint32_t number) { return frames.all[number].is_late(); });
+  const auto add = has_late ? AddThread : AddWork;
   ParallelFor(sample.size(), [&](size_t frame) {
     const TimeRange range = sample[frame];
     for (const ThreadId thread : threads) {
       const Thread& row = trace.threads[thread];
       if (row.start < range.end && (row.end == kNoTime || row.end > range.start))
-        AddThread(trace, activities, stream.process, thread, range, tallies[frame]);
+        add(trace, activities, stream.process, thread, range, tallies[frame]);
     }
     AddJobs(trace, activities, threads, range, tallies[frame]);
     periods[frame] = range.length();

@@ -26,7 +26,7 @@ struct Usual {
 };
 
 // Of the threads that any path stood on, and the others of the stream's process. `ordinary` counts in the
-// stream.
+// stream. Waits, instances and cores serve only to explain late frames, and are left out if it has none.
 Usual FindUsual(const Trace& trace, const Frames& frames, const FrameStream& stream,
                 const Activities& activities, std::vector<ThreadId> threads,
                 std::span<const size_t> ordinary);

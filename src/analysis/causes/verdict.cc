@@ -92,15 +92,21 @@ class Judge {
     return study_.activities.NameOf(largest.second);
   }
 
+  // A thread's rhythms cost a pass over all its waits, so they are not asked for unless one could count.
   void FindLimiter() {
+    const Duration least = Scaled(total_, threshold::kLeastCap);
+    if (std::ranges::none_of(by_activity_, [&](const auto& entry) {
+          return (entry.first.kind == Kind::kCap || entry.first.kind == Kind::kSleep) &&
+                 entry.second >= least;
+        }))
+      return;
     for (const ThreadId thread : study_.paths.threads) {
       if (trace_.threads[thread].process != study_.stream.process) continue;
       for (const Rhythm& rhythm : study_.activities.caps().RhythmsOf(thread)) {
         Activity activity = study_.activities.CapIn(rhythm.zone, thread);
         if (!rhythm.is_cap()) activity.kind = Kind::kSleep;
         const auto spent = by_activity_.find(activity);
-        if ((rhythm.spins || rhythm.is_in_doubt()) && spent != by_activity_.end() &&
-            spent->second >= Scaled(total_, threshold::kLeastCap))
+        if ((rhythm.spins || rhythm.is_in_doubt()) && spent != by_activity_.end() && spent->second >= least)
           summary_.limiter = rhythm;
       }
     }
@@ -153,7 +159,7 @@ class Judge {
   template <typename Key>
   static std::pair<Key, Duration> Busiest(const std::map<Key, Duration>& times) {
     if (times.empty()) return {kNone<Key>, 0};
-    return *std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; });
+    return LargestOf(times);
   }
 
   Duration FindSpare() {

@@ -2,6 +2,7 @@
 
 #include "analysis/basics/statistics.h"
 #include "analysis/graph/thresholds.h"
+#include "base/search.h"
 
 namespace stallscope {
 namespace {
@@ -66,16 +67,17 @@ bool HandedWorkTo(const Scheduling& scheduling, const Wait& wait, ThreadId other
 // that it handed work to, only if this is the first vsync after that job's end, and the thread had not
 // itself just waited for its picture.
 GpuJobId InferJob(const Trace& trace, const Flip& flip, const Wait& wait) {
+  if (WholeRefreshesWithin(trace.gpu.displays[flip.display], {wait.since, flip.shown}) <= 0)
+    return kNone<GpuJobId>;
   const size_t runs = trace.scheduling.RunsThrough(wait.thread, wait.since);
   if (runs > 0 && CauseOf(trace, WaitBefore(trace, wait.thread, runs - 1)).state == PathState::kGpu)
     return kNone<GpuJobId>;
-  const Duration missed = WholeRefreshesWithin(trace.gpu.displays[flip.display], {wait.since, flip.shown});
   GpuJobId last = kNone<GpuJobId>;
   Time last_end = wait.since;
   const auto ended = [&](GpuJobId job) { return trace.gpu.jobs[job].ended; };
   for (const GpuQueue& queue : trace.gpu.queues) {
     const auto end = std::ranges::upper_bound(queue.jobs, flip.shown, {}, ended);
-    for (auto id = std::ranges::upper_bound(queue.jobs, last_end, {}, ended); missed > 0 && id < end; ++id) {
+    for (auto id = std::ranges::upper_bound(queue.jobs, last_end, {}, ended); id < end; ++id) {
       const GpuJob& job = trace.gpu.jobs[*id];
       if (job.thread == wait.thread ? job.submitted <= wait.since
                                     : HandedWorkTo(trace.scheduling, wait, job.thread))
@@ -99,13 +101,15 @@ FlipId FlipAhead(const Gpu& gpu, FlipId id, Time ready) {
 }
 
 Duration RefreshesAfterAVsync(const Display& display, TimeRange wait) {
-  const auto end = std::ranges::upper_bound(display.vsyncs, wait.end);
-  for (auto vsync = std::ranges::upper_bound(display.vsyncs, wait.start); vsync < end; ++vsync) {
-    const Duration refresh =
-        std::next(vsync) == display.vsyncs.end() ? wait.end - *vsync : *std::next(vsync) - *vsync;
+  const std::vector<Time>& vsyncs = display.vsyncs;
+  const auto is_before = [&](size_t row) { return vsyncs[row] <= wait.start; };
+  for (size_t row = CountNearLast(&vsyncs, vsyncs.size(), is_before);
+       row < vsyncs.size() && vsyncs[row] <= wait.end; ++row) {
+    const Time vsync = vsyncs[row];
+    const Duration refresh = (row + 1 == vsyncs.size() ? wait.end : vsyncs[row + 1]) - vsync;
     const Duration margin = std::min(graph::kLongestLatchMargin, refresh / 8);
-    if (*vsync - wait.start <= margin) continue;
-    return wait.end - *vsync > std::max(refresh / 2, graph::kLongestLatchMargin / 2) ? wait.end - *vsync : 0;
+    if (vsync - wait.start <= margin) continue;
+    return wait.end - vsync > std::max(refresh / 2, graph::kLongestLatchMargin / 2) ? wait.end - vsync : 0;
   }
   return 0;
 }

@@ -42,7 +42,19 @@ bool TakesFrameOver(const Trace& trace, const Wait& wait, ThreadId waker) {
 
 }  // namespace
 
-CriticalPath Walker::Walk() {
+bool MayMeet(std::span<const PathSegment> path, std::span<const PathSegment> other) {
+  // A walk may begin after its target's end, and its segments do not show that part.
+  if (path.empty() || (!other.empty() && other.back().range.end > path.back().range.end)) return true;
+  while (!path.empty() && !other.empty()) {
+    if (path.back().range.Overlaps(other.back().range) && AreOnePlace(other.back(), path.back())) return true;
+    auto& later = path.back().range.start > other.back().range.start ? path : other;
+    later = later.first(later.size() - 1);
+  }
+  return false;
+}
+
+CriticalPath Walker::Walk(size_t expected_segments) {
+  path_.segments.reserve(expected_segments);
   const PathTarget& target = path_.target;
   if (target.present != kNone<PresentId> || target.flip != kNone<FlipId>) {
     StartAtScreen();
@@ -75,7 +87,10 @@ void Walker::WalkThreads() {
 void Walker::StepBySwitches() {
   if (in_run_) WalkRun(CheckedRun(trace_, thread_, --runs_before_));
   in_run_ = true;
-  if (now_ > start_) WalkWait(WaitBefore(trace_, thread_, runs_before_));
+  if (now_ <= start_) return;
+  if (!skips_waits) return WalkWait(WaitBefore(trace_, thread_, runs_before_));
+  Emit(runs_before_ == 0 ? kNoTime : scheduling_.RunOf(thread_, runs_before_ - 1).range.end,
+       Own(PathState::kUnknown));
 }
 
 void Walker::Emit(Time from, PathSegment segment) {
@@ -439,6 +454,13 @@ CriticalPath FindCriticalPath(const Trace& trace, const PathTarget& target) {
 std::vector<PathSegment> FindOwnStates(const Trace& trace, ThreadId thread, TimeRange range) {
   Walker walker(trace, {thread, range});
   walker.stays = true;
+  walker.wants_links = false;
+  return walker.Walk().segments;
+}
+
+std::vector<PathSegment> FindOwnRuns(const Trace& trace, ThreadId thread, TimeRange range) {
+  Walker walker(trace, {thread, range});
+  walker.stays = walker.skips_waits = true;
   walker.wants_links = false;
   return walker.Walk().segments;
 }

@@ -12,6 +12,13 @@
 
 namespace stallscope {
 
+// False only if a walk that gave `path` by itself would give the same with `other` as its `other_path`.
+bool MayMeet(std::span<const PathSegment> path, std::span<const PathSegment> other);
+
+// As FindOwnStates, and with the same segments of running time. But all of each wait is unknown, which costs
+// far less.
+std::vector<PathSegment> FindOwnRuns(const Trace& trace, ThreadId thread, TimeRange range);
+
 // Stands on one thread at one time, `now_`. Each Emit explains the stretch from some earlier time up to
 // `now_` and moves there, so the segments cannot help but tile.
 class Walker {
@@ -26,13 +33,14 @@ class Walker {
     if (target.command != kNone<ProcessId>) command_.emplace(trace, target.command);
   }
 
-  CriticalPath Walk();
+  CriticalPath Walk(size_t expected_segments = 0);
 
   // From where two paths meet they are one, so the walk ends where it first meets this one.
   std::span<const PathSegment> other_path;
   bool has_met_other = false;
   // The walk never leaves the target's thread.
   bool stays = false;
+  bool skips_waits = false;
   bool wants_links = true;
 
  private:
