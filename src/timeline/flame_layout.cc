@@ -13,15 +13,20 @@ using stacks::Call;
 using stacks::Flame;
 
 constexpr float kFlameMargin = 8;
-constexpr float kFlameCaptionHeight = 24;
+
+// In a narrow picture the legend has a line of its own.
+float CaptionHeightOf(const Flame& flame, const FlameOptions& options) {
+  if (!options.has_caption) return 0;
+  return kFlameCaptionHeight + (flame.is_compared() && options.width < 640 ? 14 : 0);
+}
 
 class FlameArranger {
  public:
   FlameArranger(const Flame& flame, const FlameOptions& options)
       : flame_(flame),
         options_(options),
-        layout_{.top = options.has_caption ? kFlameCaptionHeight : 0},
-        first_(options.has_caption ? kFlameCaptionHeight : kFlameMargin),
+        layout_{.top = CaptionHeightOf(flame, options)},
+        first_(std::max(layout_.top, kFlameMargin)),
         rows_(options.folds ? static_cast<size_t>(std::max(1.0F, (options.height - first_) / kFlameRowHeight))
                             : SIZE_MAX),
         right_(std::max(kFlameMargin + 1, options.width - kFlameMargin)),

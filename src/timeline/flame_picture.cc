@@ -25,7 +25,7 @@ class FlamePainter {
     canvas_.Add({canvas_.clip(), theme_.background});
     for (const FlameLayout::Bar& bar : layout.bars) {
       const Box box = BoxOf(bar);
-      if (box.bottom > canvas_.clip().top && box.top < canvas_.clip().bottom) PaintBar(bar, box);
+      if (box.bottom > canvas_.clip().top && box.top < canvas_.clip().bottom) PaintBar(layout, bar, box);
     }
     for (const FlameLayout::Bar& bar : layout.bars) {
       const Box box = BoxOf(bar);
@@ -35,31 +35,75 @@ class FlamePainter {
     }
   }
 
-  // The legend has the first claim on the room, from the right.
+  // What does not fit of the legend is left out, from its end.
   void PaintCaption(const FlameLayout& layout) {
+    constexpr float kMostForCaption = 420;
     const Box& box = canvas_.clip();
+    const FontMetrics& metrics = canvas_.metrics();
     canvas_.Add({box, theme_.background});
-    float right = box.right - 8;
-    const auto add = [&](const char* text, const auto& paint_swatch) {
-      const float left = right - canvas_.metrics().WidthOf(text, Font::kSmall);
-      if (left < box.width() / 2) return;
-      canvas_.Label({left, box.middle()}, box.width(), text, theme_.faint_text, Font::kSmall);
-      paint_swatch(Box{left - 14, box.middle() - 5, left - 4, box.middle() + 5});
-      right = left - 24;
-    };
-    const auto is_guess = [&](const FlameLayout::Bar& bar) { return flame_.nodes[bar.node].is_guess; };
-    if (flame_.is_compared()) {
-      add("usual, or unclear", [&](Box swatch) { canvas_.Add({swatch, UsualColor()}); });
-      if (std::ranges::any_of(layout.bars, is_guess))
-        add("few samples", [&](Box swatch) { PaintGrowth(swatch, true, false); });
-      add("more than usual", [&](Box swatch) { PaintGrowth(swatch, false, true); });
-    } else if (flame_.cause != 0) {
-      add("what the finding names", [&](Box swatch) { canvas_.Outline(swatch, theme_.text, 1); });
+    const std::string caption = CaptionOf(flame_);
+    const bool has_own_line = box.height() > kFlameCaptionHeight;
+    std::vector<Key> keys = KeysOf(layout);
+    const auto width_of = [&](Key key) { return metrics.WidthOf(TextOf(key), Font::kSmall) + 24; };
+    const float room =
+        box.width() - 8 -
+        (has_own_line ? 0 : 16 + std::min(kMostForCaption, metrics.WidthOf(caption, Font::kNormal)));
+    float width = 0;
+    for (const Key key : keys) width += width_of(key);
+    for (; !keys.empty() && width > room; keys.pop_back()) width -= width_of(keys.back());
+    float left = has_own_line ? 8 : box.right - width;
+    const float y = has_own_line ? box.bottom - 10 : box.middle();
+    canvas_.Label({8, kFlameCaptionHeight / 2}, (has_own_line ? box.right : left) - 16, caption, theme_.text);
+    for (const Key key : keys) {
+      const Box swatch{left, y - 5, left + 10, y + 5};
+      if (key == Key::kGrown || key == Key::kGuess) PaintGrowth(swatch, key == Key::kGuess, true);
+      if (key == Key::kUsual) canvas_.Add({swatch, UsualColor()});
+      if (key == Key::kCause) canvas_.Outline({left + 1, y - 3, left + 10, y + 3}, theme_.text, 1.5F);
+      canvas_.Label({left + 14, y}, box.width(), TextOf(key), theme_.faint_text, Font::kSmall);
+      left += width_of(key);
     }
-    canvas_.Label({8, box.middle()}, right - 8, CaptionOf(flame_), theme_.text);
   }
 
  private:
+  enum class Key : uint8_t { kGrown, kGuess, kUsual, kCause };
+
+  static const char* TextOf(Key key) {
+    return std::array{"more than usual", "few samples", "usual, or unclear",
+                      "the cause"}[static_cast<size_t>(key)];
+  }
+
+  std::vector<Key> KeysOf(const FlameLayout& layout) const {
+    const auto shows_guess = [&](const FlameLayout::Bar& bar) {
+      return flame_.nodes[bar.node].is_guess && bar.box.width() >= 6;
+    };
+    std::vector<Key> keys;
+    if (flame_.is_compared()) keys = {Key::kGrown, Key::kUsual};
+    if (std::ranges::any_of(layout.bars, shows_guess)) keys.insert(keys.begin() + 1, Key::kGuess);
+    if (flame_.cause != 0) keys.push_back(Key::kCause);
+    return keys;
+  }
+
+  // Where the cause's bar is too narrow for its name, and its row has room. False if it does nothing.
+  bool LabelBeside(const FlameLayout& layout, const FlameLayout::Bar& bar) {
+    const std::string growth = GrowthText(flame_.nodes[bar.node]);
+    const std::string text = ShortNameOf(flame_.CallAt(bar.node)) + (growth.empty() ? "" : "  " + growth);
+    const float width = canvas_.metrics().WidthOf(text, Font::kBold) + 12;
+    if (width <= bar.box.width()) return false;
+    for (const bool is_left : {false, true}) {
+      const float left = is_left ? bar.box.left - width : bar.box.right;
+      const auto is_in_the_way = [&](const FlameLayout::Bar& other) {
+        return other.box.top == bar.box.top && other.box.left < left + width - 1 &&
+               other.box.right > left + 1;
+      };
+      if (left < 0 || left + width > options_.width || std::ranges::any_of(layout.bars, is_in_the_way))
+        continue;
+      canvas_.Label({is_left ? bar.box.left - 6 : left + 6, BoxOf(bar).middle()}, width, text, theme_.text,
+                    Font::kBold, is_left);
+      return true;
+    }
+    return false;
+  }
+
   // On whole device pixels, with a gap to its neighbours where it can spare one.
   Box BoxOf(const FlameLayout::Bar& bar) const {
     const auto snap = [&](float at) { return std::round(at * options_.scale) / options_.scale; };
@@ -91,7 +135,7 @@ class FlamePainter {
     return Mix(color, theme_.background, options_.matches ? 0.72F : (node < options_.zoomed ? 0.6F : 0));
   }
 
-  void PaintBar(const FlameLayout::Bar& bar, Box box) {
+  void PaintBar(const FlameLayout& layout, const FlameLayout::Bar& bar, Box box) {
     const Flame::Node& node = flame_.nodes[bar.node];
     const Color color = ColorOf(bar.node);
     canvas_.Add({box, color});
@@ -101,6 +145,7 @@ class FlamePainter {
                   node.is_guess, IsInCause(bar.node));
     }
     if (bar.node == options_.hovered) canvas_.Add({box, WithAlpha(theme_.text, 0.13F)});
+    if (bar.node != 0 && bar.node == flame_.cause && LabelBeside(layout, bar)) return;
     LabelBar(bar, box, flame_.is_compared() && color != theme_.selection ? theme_.text : ReadableOn(color));
   }
 

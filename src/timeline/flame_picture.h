@@ -40,6 +40,7 @@ struct FlameLayout {
 };
 
 inline constexpr float kFlameRowHeight = 18;
+inline constexpr float kFlameCaptionHeight = 24;
 
 FlameLayout ArrangeFlame(const stacks::Flame& flame, const FlameOptions& options);
 DrawList PaintFlame(const stacks::Flame& flame, const FlameOptions& options, const FlameLayout& layout,

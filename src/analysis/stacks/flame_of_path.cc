@@ -271,6 +271,7 @@ Flame PlainFlame(const Trace& trace, const CriticalPath& path, std::span<const C
   KeepNamedPlaceApart(causes, tree);
   StackTally tally(tree, true, causes);
   tally.Add(path.segments, kNone<ProcessId>);
+  tally.AddWorkMeanwhile();
   return FlameMaker(tree, tally, causes).Finish(causes.empty() ? Unit::kFrame : causes.front().unit);
 }
 

@@ -192,6 +192,34 @@ TEST_P(FlamePicture, FoldsUntilWhatGrewIsInSight) {
   EXPECT_EQ(timeline::ArrangeFlame(flame, {.folds = false}).bars.size(), 37);
 }
 
+TEST_P(FlamePicture, ANarrowCauseHasItsNameBesideIt) {
+  PlayWith([&] { program.Run(12, "main;update;plan;recompute_the_navigation_mesh"); });
+  EXPECT_THAT(TextsOf({.width = 500, .height = 170}),
+              ::testing::IsSupersetOf({"recompute_the_navigation_mesh  +12.00 ms", "more than usual"}));
+}
+
+TEST(FlameOfStall, ShowsWhatRanMeanwhileWhereNothingSaysWhoEndedTheWait) {
+  SKIP_WITHOUT_SHARED_FILES();
+  const TracePtr trace = Open({SharedPath("traces/etl/powerpoint-cswitch-win7.etl")});
+  const Explanation explanation = Explain(*trace, *FindFrames(*trace, {}));
+  const Explanation& stalls = explanation.stalls->explained;
+  const auto blocked = std::ranges::find_if(
+      stalls.late_frames, [](const LateFrame& late) { return late.causes.front().meanwhile.has_value(); });
+  ASSERT_NE(blocked, stalls.late_frames.end());
+  const Flame flame = FlameOfFrame(*trace, stalls, blocked->frame);
+  const TimeRange wait = blocked->causes.front().longest.range;
+  const auto meanwhile = std::ranges::find_if(flame.children, [&](uint32_t node) {
+    return flame.CallAt(node).name.starts_with("Meanwhile") && flame.CallAt(node).name.ends_with("3308");
+  });
+  ASSERT_NE(meanwhile, flame.children.end());
+  EXPECT_EQ(
+      std::to_string(flame.nodes[*meanwhile].count),
+      Query(*trace, fmt::format("SELECT count(*) FROM samples WHERE tid = 3308 AND NOT in_interrupt AND "
+                                "ts >= {} AND ts < {}",
+                                wait.start, wait.end)));
+  EXPECT_EQ(flame.nodes.front().time, blocked->target.range.length());
+}
+
 TEST_P(FlamePicture, TheCommandGivesTheSameAndAViewStillGivesTheProfile) {
   program.Frames(40, [&](int frame) {
     program.Run(10, "main;update;physics");

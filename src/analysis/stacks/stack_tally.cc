@@ -154,6 +154,19 @@ void StackTally::Add(std::span<const PathSegment> segments, ProcessId process) {
   while (!unnoted_.empty()) PlaceUnnoted(nullptr, unnoted_.begin()->first);
 }
 
+void StackTally::AddWorkMeanwhile() {
+  if (causes_.empty() || !causes_.front().meanwhile || causes_.front().meanwhile->ran.place.empty()) return;
+  const ThreadId thread = causes_.front().meanwhile->thread;
+  const TimeRange range = causes_.front().longest.range;
+  const auto wait = std::ranges::find_if(
+      waits, [&](const auto& each) { return each.first.second == 0 && each.second >= range.length(); });
+  if (wait == waits.end()) return;
+  wait->second -= range.length();
+  const uint32_t place = tree_.trie.Child(
+      wait->first.first, {"Meanwhile: " + tree_.trace.ThreadName(thread, range.start), Call::Kind::kTask});
+  AddSamples(thread, range, place, work[{place, thread, 0}] = {.time = range.length()});
+}
+
 void StackTally::AddSamples(ThreadId thread, TimeRange range, uint32_t place, Work& to) {
   const std::vector<Sample>& samples = tree_.trace.samples;
   for (auto sample = std::ranges::lower_bound(samples, range.start, {}, &Sample::ts);

@@ -67,6 +67,9 @@ class StackTally {
   // In time order. `process` is the frame's.
   void Add(std::span<const PathSegment> segments, ProcessId process);
 
+  // Puts below the first cause's wait what another thread ran during it, if the finding tells of one.
+  void AddWorkMeanwhile();
+
   std::map<WorkKey, Work> work;
   std::map<std::pair<uint32_t, size_t>, Duration> waits;  // By node and cause: all time that is not work.
 
