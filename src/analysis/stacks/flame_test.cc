@@ -193,9 +193,12 @@ TEST_P(FlamePicture, FoldsUntilWhatGrewIsInSight) {
 }
 
 TEST_P(FlamePicture, ANarrowCauseHasItsNameBesideIt) {
-  PlayWith([&] { program.Run(12, "main;update;plan;recompute_the_navigation_mesh"); });
-  EXPECT_THAT(TextsOf({.width = 500, .height = 170}),
-              ::testing::IsSupersetOf({"recompute_the_navigation_mesh  +12.00 ms", "more than usual"}));
+  Play([&](bool is_late) {
+    program.Run(20, "main;update;physics");
+    if (is_late) program.Run(14, "main;update;plan;recompute_the_navigation_mesh");
+  });
+  EXPECT_THAT(TextsOf({.width = 630, .height = 170}),
+              ::testing::IsSupersetOf({"recompute_the_navigation_mesh  +14.00 ms", "more than usual"}));
 }
 
 TEST(FlameOfStall, ShowsWhatRanMeanwhileWhereNothingSaysWhoEndedTheWait) {
