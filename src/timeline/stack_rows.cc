@@ -125,7 +125,7 @@ class StackRowPainter {
         if (named != nullptr) Label(*named, stretch);
         std::tie(named, stretch) = std::pair(&call, box);
       }
-      stretch.right = box.right;
+      if (piece.share >= 0.5F) stretch.right = box.right;
       if (box.width() >= 4) box.right -= canvas_.hairline();
       canvas_.Add({box, Mix(background_, hue, piece.share < 0.5F ? 0.4F : 0.62F)});
       if (box.width() >= 3) canvas_.Add({{box.left, box.top, box.right, box.top + 1}, hue});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/code/place.h"
+#include "analysis/stacks/stack_index.h"
 
 namespace stallscope::stacks {
 namespace {
@@ -14,6 +15,8 @@ std::span<const Routine* const> WithoutKernel(std::span<const Routine* const> ca
   const auto kernel = std::ranges::find(calls, Owner::kKernel, &Routine::owner);
   return kernel == calls.begin() ? calls : std::span(calls.begin(), kernel);
 }
+
+Call UnknownCode() { return {"[unknown code]", Call::Kind::kUnnamed}; }
 
 // `caller` is the last call that was kept.
 bool IsInsideLibrary(const Routine& routine, const Call& caller) {
@@ -54,7 +57,7 @@ uint32_t CallTrie::Child(uint32_t parent, const Call& call) { return ChildOf(par
 
 uint32_t CallTrie::Extend(uint32_t parent, const code::CallChain& chain, Depth depth) {
   std::span<const Routine* const> routines = chain.calls;
-  if (routines.empty()) return Child(parent, {"[unknown code]", Call::Kind::kUnnamed});
+  if (routines.empty()) return Child(parent, UnknownCode());
   if (depth != Depth::kWhole) routines = WithoutKernel(routines);
   if (depth == Depth::kOutline && !chain.is_cut_short) {
     while (routines.size() > 1 && code::StartsThread(*routines.front())) routines = routines.subspan(1);
@@ -70,6 +73,17 @@ uint32_t CallTrie::Extend(uint32_t parent, const code::CallChain& chain, Depth d
     node = ChildOf(node, call);
   }
   return node;
+}
+
+uint32_t CallTrie::Extend(uint32_t parent, const code::CallChain& chain, Depth depth, const Trace& trace,
+                          const Sample& sample) {
+  const uint32_t node = Extend(parent, chain, depth);
+  if (chain.calls.empty() || sample.stack == kNone<StackId>) return node;
+  const uint64_t address = trace.stacks.frames()[sample.stack].address;
+  const bool is_known =
+      IsKernelAddress(trace, address) ||
+      trace.FindImage(trace.ProcessOf(sample.thread, sample.ts), address, sample.ts) != nullptr;
+  return is_known ? node : Child(node, UnknownCode());
 }
 
 uint32_t CallTrie::CommonCaller(uint32_t one, uint32_t other) const {

@@ -198,7 +198,10 @@ class FlameMaker {
     for (uint32_t outer = UINT32_MAX; outer != node && amounts_[0].in_cause > 0;) {
       outer = node;
       for (const uint32_t child : flame.ChildrenOf(outer)) {
-        if (amounts_[child].samples > 0 && flame.CallAt(child).is_code()) continue;
+        // Neither samples that the finding does not name nor what only ran meanwhile are the cause.
+        const Call& call = flame.CallAt(child);
+        if ((amounts_[child].samples > 0 && call.is_code()) || (outer != 0 && call.kind == Call::Kind::kTask))
+          continue;
         if (amounts_[child].in_cause >= Scaled(amounts_[0].in_cause, threshold::kMostOfCause)) node = child;
       }
     }

@@ -220,6 +220,7 @@ TEST(FlameOfStall, ShowsWhatRanMeanwhileWhereNothingSaysWhoEndedTheWait) {
       Query(*trace, fmt::format("SELECT count(*) FROM samples WHERE tid = 3308 AND NOT in_interrupt AND "
                                 "ts >= {} AND ts < {}",
                                 wait.start, wait.end)));
+  EXPECT_EQ(flame.cause, flame.nodes[*meanwhile].parent) << "the wait is the cause";
   EXPECT_EQ(flame.nodes.front().time, blocked->target.range.length());
 }
 

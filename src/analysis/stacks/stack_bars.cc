@@ -46,9 +46,11 @@ class SightingFinder {
   }
 
  private:
-  uint32_t NodeOf(const code::CallChain& chain, Depth depth) {
-    const auto [entry, is_new] = nodes_.try_emplace(&chain);
-    return is_new ? entry->second = trie_.Extend(0, chain, depth) : entry->second;
+  uint32_t NodeOf(const Sample& sample) {
+    const code::CallChain& chain = reader_.Read(sample);
+    const auto [entry, is_new] = sample_nodes_.try_emplace(&chain);
+    if (is_new) entry->second = trie_.Extend(0, chain, depth_, trace_, sample);
+    return entry->second;
   }
 
   void Add(Sighting sighting) {
@@ -66,7 +68,7 @@ class SightingFinder {
     if (!range.empty()) visit.off_core(range);
     if (const StackWalk* walk = FindBlockingWalk(trace_, wait)) {
       // How the kernel switches threads is the same in every wait.
-      Add({range, NodeOf(reader_.Read(*walk), std::max(depth_, Depth::kUserSpace))});
+      Add({range, trie_.Extend(0, reader_.Read(*walk), std::max(depth_, Depth::kUserSpace))});
       unseen_ = kMaxTime;
     } else if (!wait.is_whole || !wait.before) {
       unseen_ = kMaxTime;
@@ -92,7 +94,7 @@ class SightingFinder {
       if (ts - range.start > period_) range.start = ts - period_ / 2;
       if (range.end - ts > period_) range.end = ts + period_ / 2;
       const bool continues = is_first && run && CappedSum(unseen_, ts - run->start) <= 2 * period_;
-      Add({range, NodeOf(reader_.Read(*samples[i]), depth_), continues});
+      Add({range, NodeOf(*samples[i]), continues});
       if (is_last) unseen_ = run ? run->end - ts : kMaxTime;
     }
   }
@@ -103,7 +105,7 @@ class SightingFinder {
   Depth depth_;
   CallTrie& trie_;
   code::StackReader reader_;
-  std::unordered_map<const code::CallChain*, uint32_t> nodes_;
+  std::unordered_map<const code::CallChain*, uint32_t> sample_nodes_;
   std::vector<Sighting> sightings_;
   Duration unseen_ = kMaxTime;  // Running or blocked, since the last sample.
 };

@@ -98,6 +98,14 @@ TEST_P(StackBars, UnnamedCodeGoesByItsModule) {
               ElementsAre(ElementsAre("main 0-6"), ElementsAre(module)));
 }
 
+TEST(StackBarsOfGeneratedCode, AreNotItsCallersOwn) {
+  SampledEtl etl;
+  etl.LoadImage(0, SampledEtl::kBase, "vm.dll");
+  for (const Time ts : {1500 * kUs, 2500 * kUs}) etl.Sample(ts, 0, kMain, {0x1000, SampledEtl::kBase});
+  EXPECT_THAT(BarsOf(*Import(etl.Finish()), std::nullopt),
+              ElementsAre(ElementsAre("vm.dll 0-2"), ElementsAre("[unknown code] 0-2")));
+}
+
 TEST(StackBarsInFewRows, SkipTheCommonRootAndTheInsideOfTheSystem) {
   Program program(Format::kRecording);
   const std::string root = "c!start_main;main;run;loop;dispatch;";

@@ -100,10 +100,6 @@ class Indexer {
     index_.nodes.push_back({0, SiteOf(label), process});
   }
 
-  bool IsKernel(uint64_t address) const {
-    return (address >> (trace_.info.pointer_size == 4 ? 31 : 63)) != 0;
-  }
-
   uint32_t AddStack(uint32_t root, StackId stack, Time ts) {
     const ProcessId process = index_.nodes[root].process;
     const uint64_t context = EpochAt(process, ts) << 32 | root;
@@ -116,7 +112,8 @@ class Indexer {
     for (bool is_caller = false; stack != kNone<StackId>; stack = frames[stack].caller) {
       // Where the kernel was entered there need not have been a call.
       if (!unseen_.empty())
-        is_caller = IsKernel(frames[stack].address) == IsKernel(frames[unseen_.back().first].address);
+        is_caller = IsKernelAddress(trace_, frames[stack].address) ==
+                    IsKernelAddress(trace_, frames[unseen_.back().first].address);
       if (const auto known = stacks_.find(key(stack, is_caller)); known != stacks_.end()) {
         node = known->second;
         break;

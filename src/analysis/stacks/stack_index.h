@@ -50,6 +50,10 @@ struct StackIndex {
   Duration sample_period = 0;  // Measured; 0 if no CPU has two samples.
 };
 
+inline bool IsKernelAddress(const Trace& trace, uint64_t address) {
+  return (address >> (trace.info.pointer_size == 4 ? 31 : 63)) != 0;
+}
+
 // From one sample of a busy CPU to the next; 0 if no CPU has two.
 Duration MeasureSamplePeriod(const Trace& trace);
 

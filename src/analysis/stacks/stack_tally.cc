@@ -55,8 +55,8 @@ Duration PeriodOrAssumed(const Trace& trace) {
 
 }  // namespace
 
-TallyTree::TallyTree(const Trace& trace, const Activities& activities, Tasks tasks)
-    : trace(trace), activities(activities), reader(trace), period(PeriodOrAssumed(trace)), tasks_(tasks) {}
+TallyTree::TallyTree(const Trace& of, const Activities& named_by, Tasks tasks)
+    : trace(of), activities(named_by), reader(of), period(PeriodOrAssumed(of)), tasks_(tasks) {}
 
 uint32_t TallyTree::TaskOf(ThreadId thread, Time ts) {
   const ProcessId process = trace.ProcessOf(thread, ts);
@@ -175,7 +175,7 @@ void StackTally::AddSamples(ThreadId thread, TimeRange range, uint32_t place, Wo
     const code::CallChain& chain = tree_.reader.Read(*sample);
     // As where a browser runs no script: the zone says more than "unknown code" does.
     const bool is_zones_own = chain.calls.empty() && tree_.trie.CallAt(place).kind == Call::Kind::kZone;
-    ++to.samples[is_zones_own ? place : tree_.trie.Extend(place, chain, Depth::kWhole)];
+    ++to.samples[is_zones_own ? place : tree_.trie.Extend(place, chain, Depth::kWhole, tree_.trace, *sample)];
     ++to.count;
   }
 }

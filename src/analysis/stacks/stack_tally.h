@@ -16,7 +16,7 @@ class TallyTree {
   // Which threads count as one.
   enum class Tasks : uint8_t { kEach, kPools, kPrograms };
 
-  TallyTree(const Trace& trace, const Activities& activities, Tasks tasks);
+  TallyTree(const Trace& of, const Activities& named_by, Tasks tasks);
 
   // The node of a thread's innermost zone, or of the thread.
   uint32_t PlaceOf(ThreadId thread, Time ts, ZoneId zone);
