@@ -18,7 +18,7 @@ inline Color HueOf(const stacks::Call& call, const Theme& theme) {
 
 // Where room is short a function loses its arguments, and then its outer scopes: its end says most.
 inline std::string NameToFit(const stacks::Call& call, const FontMetrics& metrics, Font font, float room) {
-  const std::string whole = Printable(ShortNameOf(call));
+  std::string whole = Printable(ShortNameOf(call));
   if (call.kind != stacks::Call::Kind::kFunction || metrics.WidthOf(whole, font) <= room) return whole;
   std::string name = Printable(code::BareName(call.name));
   for (size_t at = 0; metrics.WidthOf(name, font) > room && (at = name.find("::")) != std::string::npos;)
