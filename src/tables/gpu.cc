@@ -95,7 +95,7 @@ class JobTable {
   }
 
   template <typename CodeOf>
-  Reader OfJob(CodeOf code_of) const {
+  Reader OfJob(const CodeOf& code_of) const {
     return Each([&gpu = gpu_, code_of](uint32_t part, uint32_t row) {
       return code_of(gpu.jobs[QueueOf(gpu, part).jobs[row]]);
     });

@@ -154,16 +154,16 @@ TEST_F(GpuViewMainWindowSeed, ShowsItsPartsFromTopToBottom) {
     menus.push_back(menu->text().remove('&').toStdString());
   EXPECT_THAT(menus, IsSupersetOf({"File", "View", "Tools", "Charts", "Options", "Help"}));
 
-  workspace().Change([](timeline::View& view) { view.SetLevel(view.level()); });  // Out of the short list.
+  workspace().Change([](timeline::View& view) { view.SetLevel(2); });  // Out of the short list.
   std::vector<std::tuple<std::string, timeline::Tint, bool>> areas;
-  for (const Placed& place : View().Arrange().placed) {
-    if (place.lane == nullptr && place.area->tint != timeline::Tint::kFrames)
+  for (const timeline::Area* last = nullptr; const Placed& place : View().Arrange().placed) {
+    if (std::exchange(last, place.area) != place.area && place.area->tint != timeline::Tint::kFrames)
       areas.emplace_back(place.area->title, place.area->tint, place.scrolls);
   }
   ASSERT_GT(areas.size(), 6);
   EXPECT_EQ(areas[0], std::tuple("GPU Hardware Queue: Adapter 0", timeline::Tint::kHardware, false));
   EXPECT_EQ(areas[1], std::tuple("Flip Queue", timeline::Tint::kFlips, false));
-  EXPECT_EQ(areas[2], std::tuple("CPUs", timeline::Tint::kProcess, true));
+  EXPECT_EQ(areas[2], std::tuple("process 2092", timeline::Tint::kProcess, true));  // It has no switches.
   EXPECT_THAT(areas, Contains(std::tuple("process 15524", timeline::Tint::kProcess, true)));
   EXPECT_THAT(timeline::FiguresOf(View(), LaneWith(LaneKind::kFlipQueue, "Display 0")),
               ElementsAre("257 flips", "309 vsyncs"));
@@ -179,7 +179,7 @@ TEST_F(GpuViewMainWindowSeed, ShowsItsPartsFromTopToBottom) {
   window->timeline().verticalScrollBar()->setValue(0);
 
   Goto("1 s", "64 ms");
-  EXPECT_THAT(window->windowTitle().toStdString(), HasSubstr("start 1.000000000 s, length 64.00 ms"));
+  EXPECT_THAT(window->windowTitle().toStdString(), HasSubstr("start 1.0000 s, length 64.00 ms"));
   Choose("Track Mouse Cursor");
   const Placed lane = Lanes(LaneKind::kHardwareQueue).front();
   QTest::mousePress(Canvas(), Qt::LeftButton, {}, PointAt(lane, Item::kJob, 1010 * kMs));
@@ -188,7 +188,7 @@ TEST_F(GpuViewMainWindowSeed, ShowsItsPartsFromTopToBottom) {
   EXPECT_THAT(StatusFields(), ElementsAre("Windows build 17134", "CPUs: 8", "Lost events: 0",
                                           "Lost buffers: 0", "Pointer size: 4", "Level: 2",
                                           StartsWith("Mouse: 1.030"), StartsWith("Selection: 20.")));
-  EXPECT_THAT(Drawn(), Contains(AllOf(StartsWith("1.0"), HasSubstr("ms)"))));
+  EXPECT_THAT(Drawn(), Contains("1.020 s"));
   Goto("23.5 ms", "0.1 ms");
   EXPECT_THAT(Drawn(), IsSupersetOf({"0.023 s +", "+540 us"}));
 }
