@@ -1,5 +1,5 @@
-// The frame-time chart: a lane for each stream that matters, and in it a bar for each frame, as wide and as
-// tall as the frame is long. Building it takes time in proportion to the frames.
+// The frame-time chart: a slim lane for each stream that matters, and in the overview a bar for each frame,
+// as wide and as tall as the frame is long. Building it takes time in proportion to the frames.
 #pragma once
 
 #include "analysis/spans/frames.h"

@@ -16,7 +16,6 @@ constexpr float kMostThinHeight = 24;  // Of all of a thread's thin rows.
 constexpr float kPathHeight = 36;
 constexpr float kCulpritHeight = 16;
 constexpr float kFramesHeight = 18;
-constexpr float kOtherChartHeight = 44;
 constexpr float kSeriesHeight = 36;
 
 // Many rows get thinner, so that one lane does not fill the window.
@@ -77,8 +76,7 @@ float NaturalHeightOf(const View& view, const Placed& place) {
     case LaneKind::kPath:
       return kPathHeight + (lane.TrackOf(Item::kCulprit).empty() ? 0 : kCulpritHeight);
     case LaneKind::kFrames:
-      if (!view.chart_height) return kFramesHeight;
-      return lane.id == 0 ? *view.chart_height : kOtherChartHeight;
+      return kFramesHeight;
     default:
       return kSeriesHeight;
   }

@@ -58,16 +58,21 @@ void ThinDeepRows(const View& view, std::vector<Placed>& places, float room) {
 void RationStacks(const View& view, std::vector<Placed>& places, float room) {
   constexpr size_t kAmongTheFirst = 4;
   std::vector<Placed*> wanting;
+  size_t kept = 1;
   for (Placed& place : places) {
     if (IsOfCpus(*place.area)) continue;
     room -= place.box.height();
-    if (place.lane == nullptr || place.rows > 0 || view.stacks.HeightOf(*place.lane) == 0) continue;
-    if (!view.IsExpanded(*place.lane) && view.stacks.ModeOf(*place.lane) == StackRows::Mode::kFew)
+    if (place.lane == nullptr || view.stacks.HeightOf(*place.lane) == 0) continue;
+    if (place.rows > 0 || view.IsExpanded(*place.lane) ||
+        view.stacks.ModeOf(*place.lane) != StackRows::Mode::kFew) {
+      kept = wanting.empty() ? 0 : kept;  // The top thread shows its own already.
+    } else {
       wanting.push_back(&place);
+    }
   }
   std::ranges::stable_sort(std::span(wanting).first(std::min(wanting.size(), kAmongTheFirst)), std::greater(),
                            [](const Placed* place) { return place->lane->TrackOf(Item::kSample).size(); });
-  for (; wanting.size() > 1 && room < 0; wanting.pop_back()) {
+  for (; wanting.size() > kept && room < 0; wanting.pop_back()) {
     Placed& place = *wanting.back();
     place.hides_stacks = true;
     room += view.stacks.HeightOf(*place.lane);
@@ -156,29 +161,27 @@ Layout View::Arrange() const {
   Layout layout;
   std::vector<Placed>& placed = layout.placed;
   if (chart_ && !chart_->series.empty()) Place(chart_->area, nullptr, placed);
-  if (!chart_height) {
-    // The followed path goes under the frames, out of the way of its arrows.
-    if (followed_ != nullptr) Place(followed_->area, followed_, placed);
-    for (const Area& area : timeline_->areas) {
-      if (area.is_fixed) Place(area, nullptr, placed);
-    }
-    for (const auto& path : paths_) {
-      if (path.get() != followed_) Place(path->area, path.get(), placed);
-    }
-    const float room = height_ - kRulerHeight;
-    std::vector<Placed> processes = PlaceProcesses();
-    if (is_focused_ || shows_opening_) {
-      ThinDeepRows(*this, processes, room - HeightOf(placed));
-      RationStacks(*this, processes, room - std::min(HeightOf(placed), room * kFixedShare));
-    }
-    const float left_over = room - HeightOf(processes);
-    if (HeightOf(placed) > std::max(left_over, height_ < kLowView ? 0 : room * kFixedShare))
-      DropHeadings(*this, placed);
-    SqueezeFixedPart(*this, placed, std::max(left_over, room * kFixedShare),
-                     std::max(left_over, room * kMostFixedShare));
-    std::ranges::stable_sort(placed, {}, &Placed::scrolls);
-    placed.insert(placed.end(), processes.begin(), processes.end());
+  // The followed path goes under the frames, out of the way of its arrows.
+  if (followed_ != nullptr) Place(followed_->area, followed_, placed);
+  for (const Area& area : timeline_->areas) {
+    if (area.is_fixed) Place(area, nullptr, placed);
   }
+  for (const auto& path : paths_) {
+    if (path.get() != followed_) Place(path->area, path.get(), placed);
+  }
+  const float room = height_ - kRulerHeight;
+  std::vector<Placed> processes = PlaceProcesses();
+  if (is_focused_ || shows_opening_) {
+    ThinDeepRows(*this, processes, room - HeightOf(placed));
+    RationStacks(*this, processes, room - std::min(HeightOf(placed), room * kFixedShare));
+  }
+  const float left_over = room - HeightOf(processes);
+  if (HeightOf(placed) > std::max(left_over, height_ < kLowView ? 0 : room * kFixedShare))
+    DropHeadings(*this, placed);
+  SqueezeFixedPart(*this, placed, std::max(left_over, room * kFixedShare),
+                   std::max(left_over, room * kMostFixedShare));
+  std::ranges::stable_sort(placed, {}, &Placed::scrolls);
+  placed.insert(placed.end(), processes.begin(), processes.end());
 
   const Box area = plot();
   float y = kRulerHeight;

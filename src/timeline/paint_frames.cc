@@ -139,7 +139,7 @@ class ChartPainter {
 }  // namespace
 
 void PaintFrames(const View& view, const Placed& place, Canvas& canvas) {
-  ChartPainter(view, *place.lane, view.range(), place.box, !view.chart_height, canvas).Paint();
+  ChartPainter(view, *place.lane, view.range(), place.box, true, canvas).Paint();
 }
 
 void PaintFrameBars(const View& view, const Lane& lane, TimeRange range, Box box, Canvas& canvas) {
@@ -163,8 +163,6 @@ void PaintFrameLegend(const View& view, Box box, Canvas& canvas) {
     canvas.Label({x + 14, y}, width + 1, NameOf(status), theme.faint_text, Font::kSmall);
     if (status == Frame::Status::kDropped) {
       PaintDroppedMarker({x + 5, y}, canvas);
-    } else if (status == Frame::Status::kLate && view.chart_height) {
-      PaintLateMarker({x + 5, y + kMarkerHeight / 2}, theme, canvas);
     } else {
       PaintBar({x, y - 5, x + 10, y + 5}, status, theme, canvas);
     }

@@ -194,7 +194,6 @@ class View {
   unsigned shown_charts = 0;                           // A bit for each ChartKind.
   std::pair<const Area*, const Lane*> search_match{};  // Whose label a search matched last.
   StackRows stacks;
-  std::optional<float> chart_height;  // For a picture of the frame chart alone: of its first stream.
 
  private:
   int LevelOf(const Lane& thread) const;
