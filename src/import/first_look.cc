@@ -13,9 +13,11 @@ std::vector<double> FirstLookShares(const std::vector<std::string>& paths) {
     if (error) return {};
     bytes += static_cast<double>(size);
   }
-  std::vector<double> shares;
-  for (double share = kFirstBytes / bytes; share < 1.0 / 6; share *= 6) shares.push_back(share);
-  return shares;
+  // Each look is loaded anew, and so delays the whole.
+  constexpr double kSecondShare = 1.0 / 50;
+  const double first = kFirstBytes / bytes;
+  if (first >= 1.0 / 6) return {};
+  return first < kSecondShare / 4 ? std::vector{first, kSecondShare} : std::vector{first};
 }
 
 }  // namespace stallscope

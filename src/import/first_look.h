@@ -6,8 +6,8 @@
 
 namespace stallscope {
 
-// For TracePart::first_share, in rising order; together they cost under a fifth of the load. None for small
-// files.
+// For TracePart::first_share, in rising order; None for small files. Where the load takes seconds, they
+// add under a fortieth to it.
 std::vector<double> FirstLookShares(const std::vector<std::string>& paths);
 
 }  // namespace stallscope
