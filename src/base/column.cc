@@ -7,7 +7,7 @@
 namespace stallscope {
 
 void AdviseOnBlock(void* block, size_t bytes) {
-  constexpr size_t kWorthHugePages = size_t{4} << 20;
+  constexpr size_t kWorthHugePages = size_t{2} << 20;
   if (bytes >= kWorthHugePages) PreferHugePages(block, bytes);
 }
 

@@ -39,11 +39,13 @@ class Column {
   }
   ~Column() { std::free(data_); }
 
-  void push_back(T value) {
+  void push_back(T value) { Append() = value; }
+  // A value that is undefined until written.
+  T& Append() {
     if (size_ == capacity_) [[unlikely]] {
       reserve(std::max<size_t>(16, capacity_ * 2));
     }
-    data_[size_++] = value;
+    return data_[size_++];
   }
   void reserve(size_t capacity) {
     if (capacity <= capacity_) return;

@@ -5,7 +5,7 @@ stallscope_layer(import
     android/read.cc android/refresh.cc android/timeline_frames.cc android/ui_frames.cc linux/android_events.cc
     common/cpu_scan.cc common/gpu_tables.cc common/marker_text.cc common/missing.cc common/task_registry.cc
     common/blob_pool.cc common/clocks.cc common/memory_watch.cc common/merge_checks.cc common/pid_claims.cc
-    common/missing_switches.cc
+    common/merge.cc common/missing_switches.cc common/record_copies.cc
     common/replay.cc common/scanned_stacks.cc common/thread_index.cc common/trace_builder.cc common/zone_builder.cc
     linux/amdgpu.cc linux/block_io.cc linux/drm_scheduler.cc linux/fed_source.cc linux/fences.cc
     linux/gpu_jobs.cc linux/i915.cc linux/import.cc linux/interrupts.cc linux/markers.cc linux/msm.cc

@@ -1,5 +1,7 @@
 #include "model/scheduling.h"
 
+#include <bit>
+
 namespace stallscope {
 
 Run Cpu::RunAt(size_t number) const {
@@ -84,31 +86,38 @@ bool OverlapsAny(const std::vector<TimeRange>& ranges, TimeRange range) {
   return first != ranges.end() && first->start < range.end;
 }
 
+void ThreadIndex::Allocate(Entry highest) {
+  cpu_bits_ = static_cast<int>(std::bit_width(highest.cpu));
+  cpu_mask_ = (uint64_t{1} << cpu_bits_) - 1;
+  low_.resize(first.back());
+  if (cpu_bits_ + std::bit_width(highest.row) > 32) high_ = std::make_unique<uint16_t[]>(first.back());
+}
+
 Run Scheduling::RunOf(ThreadId thread, size_t number) const {
-  const size_t entry = runs_by_thread.first[Index(thread)] + number;
-  return cpus[runs_by_thread.cpus[entry]].RunAt(runs_by_thread.rows[entry]);
+  const auto [cpu, row] = runs_by_thread.Of(thread, number);
+  return cpus[cpu].RunAt(row);
 }
 
 size_t Scheduling::RunsThrough(ThreadId thread, Time ts) const {
   const size_t& first = runs_by_thread.first[Index(thread)];
   return CountNearLast(&first, RunCount(thread), [&](size_t number) {
-    const Cpu& cpu = cpus[runs_by_thread.cpus[first + number]];
-    const size_t row = runs_by_thread.rows[first + number];
+    const auto [index, row] = runs_by_thread[first + number];
+    const Cpu& cpu = cpus[index];
     return (row == 0 ? cpu.covered.start : cpu.switches.ts[row - 1]) <= ts;
   });
 }
 
 WakeAt Scheduling::WakeOf(ThreadId thread, size_t number) const {
-  const size_t entry = wakes_by_thread.first[Index(thread)] + number;
-  const Cpu& cpu = cpus[wakes_by_thread.cpus[entry]];
-  const size_t row = wakes_by_thread.rows[entry];
+  const auto [index, row] = wakes_by_thread.Of(thread, number);
+  const Cpu& cpu = cpus[index];
   return {cpu.wakes.ts[row], cpu.index, cpu.wakes.rows[row]};
 }
 
 size_t Scheduling::WakesThrough(ThreadId thread, Time ts) const {
   const size_t& first = wakes_by_thread.first[Index(thread)];
   return CountNearLast(&first, WakeCount(thread), [&](size_t number) {
-    return cpus[wakes_by_thread.cpus[first + number]].wakes.ts[wakes_by_thread.rows[first + number]] <= ts;
+    const auto [cpu, row] = wakes_by_thread[first + number];
+    return cpus[cpu].wakes.ts[row] <= ts;
   });
 }
 

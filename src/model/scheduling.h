@@ -1,7 +1,8 @@
-// What each CPU did, and the same rows again by thread. A switch or a wake-up costs 26 bytes, its
+// What each CPU did, and the same rows again by thread. A switch or a wake-up costs 24 bytes, its
 // index entry included. Every lookup by time is one binary search.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -118,6 +119,14 @@ struct Cpu {
   // Run n ends at switch n, so run 0 comes before the first switch. Idle time is a run too.
   size_t RunCount() const { return switches.empty() ? 0 : switches.size() + 1; }
   Run RunAt(size_t number) const;
+  // Two parts of RunAt, for passes over all runs.
+  TimeRange RangeOfRun(size_t number) const {
+    return {number == 0 ? covered.start : switches.ts[number - 1],
+            number < switches.size() ? switches.ts[number] : covered.end};
+  }
+  ThreadId ThreadOfRun(size_t number) const {
+    return number == 0 ? switches.rows[0].prev : switches.rows[number - 1].next;
+  }
   size_t RunNumberAt(Time ts) const { return switches.CountThrough(ts); }
   bool IsBroken(size_t number) const {
     return number > 0 && switches.rows[number - 1].prev_state == LeaveState::kLastSeen;
@@ -145,12 +154,39 @@ std::vector<TimeRange>::const_iterator FirstEndingAfter(const std::vector<TimeRa
 bool OverlapsAny(const std::vector<TimeRange>& ranges, TimeRange range);
 
 // For each thread, which rows of which CPUs are its own, in time order.
-struct ThreadIndex {
-  std::vector<size_t> first;  // By thread, with one more at the end.
-  Column<CpuIndex> cpus;
-  Column<uint32_t> rows;
+class ThreadIndex {
+ public:
+  struct Entry {
+    CpuIndex cpu;
+    uint32_t row;
+  };
 
+  // Makes room for `first.back()` entries, none of which goes beyond `highest` in either part.
+  void Allocate(Entry highest);
+  void Set(size_t place, Entry entry) {
+    const uint64_t both = uint64_t{entry.row} << cpu_bits_ | entry.cpu;
+    low_[place] = static_cast<uint32_t>(both);
+    if (high_) high_[place] = static_cast<uint16_t>(both >> 32);
+  }
+  Entry operator[](size_t place) const {
+    const uint64_t both = low_[place] | (high_ ? uint64_t{high_[place]} << 32 : 0);
+    return {static_cast<CpuIndex>(both & cpu_mask_), static_cast<uint32_t>(both >> cpu_bits_)};
+  }
+  const void* AddressOf(size_t place) const { return &low_[place]; }
+
+  size_t size() const { return low_.size(); }
+  bool empty() const { return low_.empty(); }
   size_t Count(ThreadId thread) const { return first[Index(thread) + 1] - first[Index(thread)]; }
+  Entry Of(ThreadId thread, size_t number) const { return (*this)[first[Index(thread)] + number]; }
+
+  std::vector<size_t> first;  // By thread, with one more at the end.
+
+ private:
+  // A row's number lies above its CPU's. Nearly always, the two fit in four bytes.
+  uint64_t cpu_mask_ = 0;
+  int cpu_bits_ = 0;
+  std::unique_ptr<uint16_t[]> high_;
+  Column<uint32_t> low_;
 };
 
 struct WakeAt {

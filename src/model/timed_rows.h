@@ -39,6 +39,10 @@ struct TimedRows {
     for (size_t row = 0; row < size(); ++row) std::tie(ts[row], rows[row]) = both[row];
   }
 
+  void Reserve(size_t count) {
+    ts.reserve(count);
+    rows.reserve(count);
+  }
   void ShrinkToFit() {
     ts.shrink_to_fit();
     rows.shrink_to_fit();

@@ -230,8 +230,8 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
   const auto runs_of = [&trace](ThreadId thread, std::vector<Place>& places) {
     const ThreadIndex& index = trace.scheduling.runs_by_thread;
     for (size_t number = 0, entry = index.first[Index(thread)]; number < index.Count(thread); ++number, ++entry) {
-      const Cpu& cpu = trace.scheduling.cpus[index.cpus[entry]];
-      const size_t run = index.rows[entry];
+      const Cpu& cpu = trace.scheduling.cpus[index[entry].cpu];
+      const size_t run = index[entry].row;
       if (run == 0 || !cpu.switches.rows[run - 1].is_recorded()) continue;
       const size_t inferred = std::ranges::lower_bound(cpu.inferred_rows, run) - cpu.inferred_rows.begin();
       places.push_back({cpu.index, run - 1 - inferred});
@@ -240,7 +240,7 @@ void AddCpuTables(const Trace& trace, std::vector<SqlTable>& tables) {
   const auto wakes_of = [&trace](ThreadId thread, std::vector<Place>& places) {
     const ThreadIndex& index = trace.scheduling.wakes_by_thread;
     for (size_t entry = index.first[Index(thread)]; entry < index.first[Index(thread) + 1]; ++entry) {
-      places.push_back({index.cpus[entry], index.rows[entry]});
+      places.push_back({index[entry].cpu, index[entry].row});
     }
   };
   tables.push_back(MakeTable<Run>("sched", kKeyed, {recorded_switches, run_at, {

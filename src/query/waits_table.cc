@@ -119,7 +119,7 @@ std::unique_ptr<RowCursor> OpenWaits(const Trace& trace, Wanted is_wanted) {
 SqlTable MakeWaitsTable(const Trace& trace) {
   return {.name = "waits",
           .columns = WaitRows::Columns(),
-          .rows = trace.scheduling.runs_by_thread.rows.size(),
+          .rows = trace.scheduling.runs_by_thread.size(),
           .open = [&trace](TimeRange /*keys*/) { return OpenWaits(trace, [](ThreadId) { return true; }); },
           .open_thread =
               [&trace](int64_t number, bool is_tid) {

@@ -65,16 +65,15 @@ std::shared_ptr<Preparation> PrepareWaits(const Trace& trace, const std::shared_
     }
     size_t entry = (number - 1) * kRunsInAStep;
     size_t thread = std::ranges::upper_bound(index.first, entry) - index.first.begin() - 1;
-    for (const size_t end = std::min(index.rows.size(), entry + kRunsInAStep); entry < end; ++entry) {
+    for (const size_t end = std::min(index.size(), entry + kRunsInAStep); entry < end; ++entry) {
       while (index.first[thread + 1] <= entry) ++thread;
       const Wait wait = WaitBefore(trace, static_cast<ThreadId>(thread), entry - index.first[thread]);
       if (!wait.after || !wait.after->switched_in) continue;
-      NoteWait(trace, wait, waits->times[index.cpus[entry]][index.rows[entry]],
-               waits->causes[index.cpus[entry]][index.rows[entry]]);
+      NoteWait(trace, wait, waits->times[index[entry].cpu][index[entry].row],
+               waits->causes[index[entry].cpu][index[entry].row]);
     }
   };
-  return std::make_shared<Preparation>(1 + (index.rows.size() + kRunsInAStep - 1) / kRunsInAStep, false,
-                                       step);
+  return std::make_shared<Preparation>(1 + (index.size() + kRunsInAStep - 1) / kRunsInAStep, false, step);
 }
 
 ThreadId ThreadOfRun(const Cpu& cpu, uint32_t run) {

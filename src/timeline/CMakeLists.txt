@@ -1,6 +1,6 @@
 stallscope_layer(timeline
   SOURCES
-    async_lanes.cc buckets.cc
+    async_lanes.cc buckets.cc run_lanes.cc
     hit.cc task_label.cc time_text.cc tooltip_gpu.cc tooltip_paths.cc tooltip_threads.cc
     axis.cc canvas.cc chart_lanes.cc event_lines.cc figures.cc frame_chart.cc gpu_lanes.cc item_style.cc lanes.cc
     layout.cc overlay.cc paint.cc paint_frames.cc paint_route.cc picture.cc route.cc ruler.cc search.cc staircase.cc

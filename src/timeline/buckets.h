@@ -69,6 +69,7 @@ class Buckets {
     Bucket longest;
   };
 
+  void FillFinest(const Track& track, const std::function<uint32_t(uint32_t)>& look_of);
   static Sum Combine(std::span<const Bucket> buckets) {
     Sum sum;
     for (const Bucket& bucket : buckets) {

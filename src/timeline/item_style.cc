@@ -122,7 +122,7 @@ ItemStyle StyleOf(const Trace& trace, const Theme& theme, const Placed& place, I
   switch (item) {
     case Item::kRun: {
       const ThreadIndex& runs = trace.scheduling.runs_by_thread;
-      return {theme.cpus[runs.cpus[runs.first[place.lane->id] + id] % theme.cpus.size()]};
+      return {theme.cpus[runs[runs.first[place.lane->id] + id].cpu % theme.cpus.size()]};
     }
     case Item::kIdle:  // Over the CPU's own colour, which is left where it was busy.
       return {theme.LaneBackground(Tint::kProcess)};

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "analysis/basics/target.h"
-#include "analysis/waits/thread_roles.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "model/objects.h"
@@ -13,114 +12,10 @@
 #include "report/words.h"
 #include "timeline/chart_lanes.h"
 #include "timeline/paint.h"
+#include "timeline/run_lanes.h"
 
 namespace stallscope::timeline {
 namespace {
-
-// By CPU and run: whether an interrupt falls in it. Most have none, and need no search.
-using InterruptedRuns = std::vector<std::vector<bool>>;
-
-InterruptedRuns FindInterruptedRuns(const Scheduling& scheduling) {
-  InterruptedRuns interrupted(scheduling.cpus.size());
-  ParallelFor(interrupted.size(), [&](size_t number) {
-    const Cpu& cpu = scheduling.cpus[number];
-    interrupted[number].resize(cpu.RunCount());
-    Time busy_until = kNoTime;
-    for (size_t run = 0, next = 0; run < cpu.RunCount(); ++run) {
-      const TimeRange range = cpu.RunAt(run).range;
-      for (; next < cpu.interrupts.size() && cpu.interrupts.ts[next] < range.end; ++next)
-        busy_until = std::max(busy_until, cpu.interrupts.rows[next].end);
-      interrupted[number][run] = busy_until > range.start;
-    }
-  });
-  return interrupted;
-}
-
-// Gathers runs, and the interrupts inside them.
-class RunTracks {
- public:
-  void Add(const Cpu& cpu, const Run& run, size_t number, bool is_interrupted) {
-    runs_.Add(run.range, static_cast<uint32_t>(number));
-    if (!is_interrupted) return;
-    pieces_.clear();
-    cpu.AppendInterruptPieces(run.range, pieces_);
-    for (const Cpu::InterruptPiece& piece : pieces_) {
-      Track& track = cpu.interrupt_sources[piece.source].level == Level::kHardware ? hardware_ : deferred_;
-      track.Add(piece.range, uint32_t{cpu.index} << 16 | std::min<uint32_t>(piece.source, UINT16_MAX));
-    }
-  }
-
-  void MoveTo(Lane& lane, Item item) {
-    lane.Add(item, 0, std::move(runs_));
-    lane.Add(Item::kDeferredInterrupt, 0, std::move(deferred_));
-    lane.Add(Item::kHardwareInterrupt, 0, std::move(hardware_));
-  }
-
- private:
-  Track runs_;
-  Track hardware_;
-  Track deferred_;
-  std::vector<Cpu::InterruptPiece> pieces_;
-};
-
-Lane IdleLane(const Cpu& cpu, const std::vector<bool>& interrupted) {
-  Lane lane{Lane::Kind::kIdle, cpu.index, fmt::format("CPU {}", cpu.index)};
-  RunTracks tracks;
-  Track unknown;
-  for (size_t number = 0; number < cpu.RunCount(); ++number) {
-    const Run run = cpu.RunAt(number);
-    if (run.broken && !run.range.empty()) unknown.Add(run.range, static_cast<uint32_t>(number));
-    if (run.thread == ThreadId::kIdle && !run.broken) tracks.Add(cpu, run, number, interrupted[number]);
-  }
-  tracks.MoveTo(lane, Item::kIdle);
-  lane.Add(Item::kIdle, 1, std::move(unknown));
-  return lane;
-}
-
-Lane ThreadLane(const Trace& trace, ThreadId id, const ThreadRoles& roles,
-                const InterruptedRuns& interrupted) {
-  Lane lane{Lane::Kind::kThread, Index(id), roles.LabelOf(id)};
-  RunTracks tracks;
-  const std::vector<Cpu>& cpus = trace.scheduling.cpus;
-  const ThreadIndex& index = trace.scheduling.runs_by_thread;
-  const size_t first = index.first[Index(id)];
-  for (size_t number = 0, count = index.Count(id); number < count; ++number) {
-    // A thread's runs lie far apart in their CPUs' columns.
-    const size_t soon = first + std::min(number + 12, count - 1);
-    const TimedRows<Switch>& switches = cpus[index.cpus[soon]].switches;
-    for (const size_t row : {size_t{index.rows[soon]} - 1, size_t{index.rows[soon]}}) {
-      Prefetch(&switches.ts[std::min(row, switches.size() - 1)]);
-      Prefetch(&switches.rows[std::min(row, switches.size() - 1)]);
-    }
-    const Run run = trace.scheduling.RunOf(id, number);
-    if (!run.broken) tracks.Add(cpus[run.cpu], run, number, interrupted[run.cpu][index.rows[first + number]]);
-  }
-  tracks.MoveTo(lane, Item::kRun);
-  const auto& levels = trace.zones.LevelsOf(id);
-  for (size_t depth = 0; depth < levels.size(); ++depth) {
-    Track zones;
-    for (const Zone& zone : levels[depth]) zones.Add(zone.range, Index(trace.zones.all.IdOf(zone)));
-    lane.Add(Item::kZone, depth, std::move(zones));
-  }
-  return lane;
-}
-
-template <typename Row>
-void AddInstants(const std::vector<Row>& rows, Item item, std::vector<Lane>& by_thread) {
-  // Each worker passes all rows, and takes those of its own threads.
-  const size_t workers = std::min<size_t>(WorkerCount(), 8);
-  ParallelFor(rows.empty() ? 0 : workers, [&](size_t worker) {
-    std::vector<Track> tracks(by_thread.size() / workers + 1);
-    for (uint32_t index = 0; index < rows.size(); ++index) {
-      const Row& row = rows[index];
-      if (Index(row.thread) % workers == worker && row.thread != kNone<ThreadId> &&
-          row.thread != ThreadId::kIdle)
-        tracks[Index(row.thread) / workers].Add({row.ts, row.ts}, index);
-    }
-    for (size_t thread = worker; thread < by_thread.size(); thread += workers)
-      by_thread[thread].Add(item, 0, std::move(tracks[thread / workers]));
-  });
-}
 
 // Below a thread's zones. An idle CPU's lane has room only for the outermost.
 void AddCalls(const Trace& trace, std::vector<Lane>& lanes, bool of_idle_cpus) {
@@ -135,40 +30,21 @@ void AddCalls(const Trace& trace, std::vector<Lane>& lanes, bool of_idle_cpus) {
   for (auto& [place, track] : tracks) lanes[place.first].Add(Item::kCall, place.second, std::move(track));
 }
 
-Area IdleArea(const Trace& trace, const InterruptedRuns& interrupted) {
-  Area area{"CPUs"};
+Area IdleArea(const Trace& trace, std::vector<Lane> lanes) {
   if (const Missing* missing = trace.FindMissing(Data::kSwitches)) {
-    area.lanes.push_back(NoteLane(*missing));
-    return area;
+    lanes.clear();
+    lanes.push_back(NoteLane(*missing));
+  } else {
+    AddCalls(trace, lanes, true);
   }
-  area.lanes.resize(trace.scheduling.cpus.size());
-  ParallelFor(area.lanes.size(),
-              [&](size_t cpu) { area.lanes[cpu] = IdleLane(trace.scheduling.cpus[cpu], interrupted[cpu]); });
-  AddCalls(trace, area.lanes, true);
-  return area;
+  return {.title = "CPUs", .lanes = std::move(lanes)};
 }
 
 // The recorded command's come first. Then those with the most zones, since they are what the user measures;
 // then the busiest.
-void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
-                     std::vector<std::pair<ProcessId, Lane>> charts, std::vector<Area>& areas) {
-  // These need far more memory while they are built than after, so they come first.
-  std::vector<Lane> contexts = BuildContextLanes(trace);
-  std::vector<Lane> instants(trace.threads.size());
-  AddInstants(trace.stack_walks, Item::kStackWalk, instants);
-  AddInstants(trace.samples, Item::kSample, instants);
-  AddInstants(trace.marks, Item::kMark, instants);
-  ReturnFreeMemory();
-
-  const ThreadRoles roles(trace);
-  std::vector<Lane> threads(trace.threads.size());
-  ParallelFor(threads.size() - 1, [&](size_t index) {
-    threads[index + 1] = ThreadLane(trace, static_cast<ThreadId>(index + 1), roles, interrupted);
-  });
-  AddCalls(trace, threads, false);
-  for (size_t thread = 0; thread < threads.size(); ++thread)
-    std::ranges::move(instants[thread].bands, std::back_inserter(threads[thread].bands));
-
+void AddProcessAreas(const Trace& trace, std::vector<Lane> contexts,
+                     std::vector<std::pair<ProcessId, Lane>> charts, std::vector<Lane> threads,
+                     std::vector<Area>& areas) {
   struct Ranked {
     Area area;
     std::tuple<size_t, double, size_t> weight;
@@ -212,6 +88,27 @@ void AddProcessAreas(const Trace& trace, const InterruptedRuns& interrupted,
   for (Ranked* entry : ranked) areas.push_back(std::move(entry->area));
 }
 
+std::unordered_map<GpuPacketId, FlipId> FindFlipsOfPackets(const Gpu& gpu) {
+  std::unordered_map<GpuPacketId, FlipId> flips(gpu.flips.size());
+  for (const Flip& flip : gpu.flips) {
+    if (flip.packet != kNone<GpuPacketId>) flips[flip.packet] = gpu.flips.IdOf(flip);
+  }
+  return flips;
+}
+
+// Asking for an item's colour can cost more than all else that a bucket needs.
+std::function<uint32_t(uint32_t)> LooksOf(const Trace& trace, const Lane& lane, Item item) {
+  const auto color_of = [&trace, &theme = ThemeFor(false), place = Placed{.lane = &lane}, item](uint32_t id) {
+    return StyleOf(trace, theme, place, item, id).color;
+  };
+  if (item == Item::kIdle || IsInstant(item)) return [](uint32_t /*id*/) { return 0U; };
+  if (item != Item::kZone) return color_of;
+  return [&trace, color_of, names = KeyMap(), colors = std::vector<Color>()](uint32_t id) mutable {
+    const uint32_t name = names.Intern(0, Index(trace.zones.all[static_cast<ZoneId>(id)].name));
+    return name < colors.size() ? colors[name] : colors.emplace_back(color_of(id));
+  };
+}
+
 void AddBuckets(const Trace& trace, std::vector<Area>& areas) {
   constexpr size_t kFewestIntervals = 8192;
   std::vector<std::pair<const Lane*, Band*>> bands;
@@ -224,12 +121,10 @@ void AddBuckets(const Trace& trace, std::vector<Area>& areas) {
     }
   }
   ParallelFor(bands.size(), [&](size_t number) {
-    const Placed place{.lane = bands[number].first};
     Band& band = *bands[number].second;
     // A large machine fills the window with its idle lanes.
-    band.buckets = Buckets(band.track, band.item == Item::kIdle ? 1 : 3, [&](uint32_t id) {
-      return StyleOf(trace, ThemeFor(false), place, band.item, id).color;
-    });
+    band.buckets = Buckets(band.track, band.item == Item::kIdle ? 1 : 3,
+                           LooksOf(trace, *bands[number].first, band.item));
   });
 }
 
@@ -256,22 +151,32 @@ Lane NoteLane(const Missing& missing) {
 
 std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace) {
   auto timeline = std::make_shared<Timeline>();
-  timeline->areas = BuildAdapterAreas(*trace);
-  std::vector<std::pair<ProcessId, Lane>> charts = BuildChartLanes(*trace, *timeline);
+  std::vector<Lane> contexts;
+  std::vector<std::pair<ProcessId, Lane>> charts;
+  std::optional<RunLanes> runs;
+  // The queues need far more memory while they are built than after, so they come before the threads.
+  RunTogether({[&] { runs.emplace(*trace); }, [&] { contexts = BuildContextLanes(*trace); },
+               [&] { timeline->areas = BuildAdapterAreas(*trace); },
+               [&] { charts = BuildChartLanes(*trace, *timeline); },
+               [&] { timeline->flip_of_packet = FindFlipsOfPackets(trace->gpu); }});
+  std::vector<Lane> instants = BuildInstantLanes(*trace);
+  ReturnFreeMemory();
+  std::vector<Lane> threads = runs->BuildThreadLanes();
+  AddCalls(*trace, threads, false);
+  for (size_t thread = 0; thread < threads.size(); ++thread)
+    std::ranges::move(instants[thread].bands, std::back_inserter(threads[thread].bands));
+
   Area of_machine{"Charts", Tint::kHardware, true};
   for (const auto& [process, lane] : charts) {
     if (process == kNone<ProcessId>)
       of_machine.lanes.push_back({lane.kind, lane.id, lane.label, lane.detail});
   }
   timeline->areas.push_back(std::move(of_machine));
-  const InterruptedRuns interrupted = FindInterruptedRuns(trace->scheduling);
-  timeline->areas.push_back(IdleArea(*trace, interrupted));
-  AddProcessAreas(*trace, interrupted, std::move(charts), timeline->areas);
+  timeline->areas.push_back(IdleArea(*trace, runs->TakeIdleLanes()));
+  runs.reset();
+  AddProcessAreas(*trace, std::move(contexts), std::move(charts), std::move(threads), timeline->areas);
+  ReturnFreeMemory();  // What the tracks outgrew.
   AddBuckets(*trace, timeline->areas);
-  for (const Flip& flip : trace->gpu.flips) {
-    if (flip.packet != kNone<GpuPacketId>)
-      timeline->flip_of_packet[flip.packet] = trace->gpu.flips.IdOf(flip);
-  }
   timeline->trace = std::move(trace);
   return timeline;
 }

@@ -7,71 +7,111 @@ namespace stallscope::timeline {
 namespace {
 
 constexpr size_t kFanOut = 8;
-constexpr Duration kWindowsTick = 100;
+constexpr uint8_t kWindowsTick = 100;
 
 uint8_t BitsFor(uint64_t number) { return static_cast<uint8_t>(std::bit_width(number)); }
 
+// Turns nanoseconds into ticks, if all are whole ticks.
+template <size_t N>
+bool TurnIntoTicks(std::array<uint64_t, N>& starts, std::array<uint64_t, N>& totals) {
+  if (starts[1] % kWindowsTick != 0) return false;
+  std::array<uint64_t, N> start_ticks;
+  std::array<uint64_t, N> total_ticks;
+  uint64_t rests = 0;
+  for (size_t row = 0; row < N; ++row) {
+    start_ticks[row] = starts[row] / kWindowsTick;
+    total_ticks[row] = totals[row] / kWindowsTick;
+    rests |= starts[row] % kWindowsTick | totals[row] % kWindowsTick;
+  }
+  if (rests != 0) return false;
+  starts = start_ticks;
+  totals = total_ticks;
+  return true;
+}
+
+// Writes eight bytes at a time, so there must be room for those.
+class BitWriter {
+ public:
+  static constexpr size_t kMostBits = 56;
+
+  explicit BitWriter(uint8_t* start) : at_(start) {}
+
+  void Put(uint64_t number, size_t bits) {
+    word_ |= number << taken_;
+    std::memcpy(at_, &word_, sizeof word_);
+    taken_ += bits;
+    at_ += taken_ / 8;
+    word_ >>= taken_ / 8 * 8;
+    taken_ %= 8;
+  }
+
+ private:
+  uint8_t* at_;
+  uint64_t word_ = 0;  // With the bits of the byte at `at_` that are taken.
+  size_t taken_ = 0;
+};
+
 }  // namespace
 
-void Track::Add(TimeRange range, uint32_t id) {
-  if (size_ % kBlockRows == 0) {
-    if (!empty()) PackLastBlock();
-    const uint32_t place = empty() ? 0 : blocks_.back().place + blocks_.back().row_bits;
-    blocks_.push_back({.start = std::max(range.start, end_), .place = place});
-    rows_.resize((size_t{place} + blocks_.back().row_bits) * kBlockRows / 8 + sizeof(uint64_t));
-  }
-  const Time start = std::max(range.start, end_);
-  end_ = std::max(start, range.end);
-  total_ += end_ - start;
-  uint8_t* const row = &rows_[OffsetOf(blocks_.back(), size_++) / 8];
-  const Duration offset = start - blocks_.back().start;
-  std::memcpy(row, &offset, sizeof offset);
-  std::memcpy(row + sizeof offset, &total_, sizeof total_);
-  std::memcpy(row + sizeof offset + sizeof total_, &id, sizeof id);
+void Track::StartBlock(Time start) {
+  const uint32_t place = blocks_.empty() ? 0 : blocks_.back().place + blocks_.back().row_bits;
+  blocks_.push_back({.start = start, .place = place});
+  rows_.resize((size_t{place} + blocks_.back().row_bits) * kBlockRows / 8 + sizeof(uint64_t));
 }
 
 void Track::PackLastBlock() {
-  const size_t first = size_ - kBlockRows;
-  std::array<Time, kBlockRows> starts{};
-  std::array<Duration, kBlockRows> totals{};
+  Block block = blocks_.back();
+  uint8_t* const bytes = &rows_[OffsetOf(block, 0) / 8];
+  std::array<uint64_t, kBlockRows> starts{};
+  std::array<uint64_t, kBlockRows> totals{};
   std::array<uint32_t, kBlockRows> ids{};
+  const auto first_total = Load<Duration>(bytes + sizeof(Time));
+  Duration before = TotalBefore(size_ - kBlockRows);
+  Duration longest = -1;
+  uint32_t lowest_id = UINT32_MAX;
+  uint32_t highest_id = 0;
+  bool ids_rise = true;
   for (size_t row = 0; row < kBlockRows; ++row) {
-    starts[row] = StartOf(first + row);
-    totals[row] = TotalBefore(first + row + 1);
-    ids[row] = IdOf(first + row);
+    const uint8_t* const at = bytes + row * kFullRowBytes;
+    const auto total = Load<Duration>(at + sizeof(Time));
+    starts[row] = Load<uint64_t>(at);
+    totals[row] = total - first_total;
+    ids[row] = Load<uint32_t>(at + sizeof(Time) + sizeof(Duration));
+    block.longest = total - before > longest ? row : block.longest;
+    longest = std::max(longest, total - std::exchange(before, total));
+    ids_rise &= row == 0 || ids[row] > highest_id;
+    lowest_id = std::min(lowest_id, ids[row]);
+    highest_id = std::max(highest_id, ids[row]);
   }
-  Block& block = blocks_.back();
-  if (BitsFor(std::max(starts.back() - block.start, totals.back() - totals.front())) > 56) return;
-  block.total = totals.front();
-  block.id = std::ranges::min(ids);
-  for (Time& start : starts) start -= block.start;
-  for (Duration& total : totals) total -= block.total;
-  const auto is_in_ticks = [](Duration offset) { return offset % kWindowsTick == 0; };
-  if (std::ranges::all_of(starts, is_in_ticks) && std::ranges::all_of(totals, is_in_ticks)) {
-    block.unit = kWindowsTick;
-    for (Time& start : starts) start /= kWindowsTick;
-    for (Duration& total : totals) total /= kWindowsTick;
-  }
+  longest_lengths_.push_back(longest);
+  blocks_.back().longest = block.longest;
+  if (BitsFor(std::max(starts.back(), totals.back())) > BitWriter::kMostBits) return;
+
+  block.total = first_total;
+  block.id = lowest_id;
+  block.id_step = ids_rise ? 1 : 0;
+  block.unit = TurnIntoTicks(starts, totals) ? kWindowsTick : 1;
   block.start_bits = BitsFor(starts.back());
   block.total_bits = BitsFor(totals.back());
-  block.id_bits = BitsFor(std::ranges::max(ids) - block.id);
+  block.id_bits = BitsFor(highest_id - lowest_id - block.id_step * (kBlockRows - 1));
   block.row_bits = block.start_bits + block.total_bits + block.id_bits;
-  uint8_t* at = &rows_[OffsetOf(block, 0) / 8];
-  uint64_t word = 0;  // With the bits of the byte at `at` that are taken.
-  size_t taken = 0;
-  const auto put = [&](uint64_t number, size_t bits) {
-    word |= number << taken;
-    std::memcpy(at, &word, sizeof word);
-    taken += bits;
-    at += taken / 8;
-    word >>= taken / 8 * 8;
-    taken %= 8;
-  };
+  blocks_.back() = block;
+  BitWriter writer(bytes);
   for (size_t row = 0; row < kBlockRows; ++row) {
-    put(starts[row], block.start_bits);
-    put(totals[row], block.total_bits);
-    put(ids[row] - block.id, block.id_bits);
+    const uint64_t id = ids[row] - lowest_id - block.id_step * row;
+    if (block.row_bits <= BitWriter::kMostBits) {
+      writer.Put((id << block.total_bits | totals[row]) << block.start_bits | starts[row], block.row_bits);
+      continue;
+    }
+    writer.Put(starts[row], block.start_bits);
+    writer.Put(totals[row], block.total_bits);
+    writer.Put(id, block.id_bits);
   }
+}
+
+Track::Champion Track::ChampionOf(size_t level, size_t node) const {
+  if (level > 0) return longest_[level - 1][node];
+  return {longest_lengths_[node], node * kBlockRows + blocks_[node].longest};
 }
 
 void Track::Finish() {
@@ -79,16 +119,15 @@ void Track::Finish() {
   rows_.resize((OffsetOf(blocks_.back(), size_ - 1) + blocks_.back().row_bits) / 8 + sizeof(uint64_t));
   rows_.shrink_to_fit();
   blocks_.shrink_to_fit();
+  if (total_ == 0) longest_lengths_.clear();
+  longest_lengths_.shrink_to_fit();
   longest_.clear();
-  std::vector<Champion> level(total_ == 0 ? 0 : size_ / kBlockRows);
-  for (size_t block = 0; block < level.size(); ++block)
-    level[block] = LongestOfRows({block * kBlockRows, (block + 1) * kBlockRows});
-  while (!level.empty()) {
-    std::vector<Champion> above(level.size() / kFanOut);
-    for (size_t node = 0; node < above.size(); ++node)
-      above[node] =
-          std::ranges::max(std::span(level).subspan(node * kFanOut, kFanOut), {}, &Champion::length);
-    longest_.push_back(std::exchange(level, std::move(above)));
+  for (size_t nodes = longest_lengths_.size() / kFanOut; nodes > 0; nodes /= kFanOut) {
+    std::vector<Champion> level(nodes);
+    for (size_t below = 0; below < nodes * kFanOut; ++below)
+      level[below / kFanOut] =
+          std::ranges::max(level[below / kFanOut], ChampionOf(longest_.size(), below), {}, &Champion::length);
+    longest_.push_back(std::move(level));
   }
 }
 
@@ -119,7 +158,8 @@ Track::Champion Track::LongestOfRows(Span span) const {
 size_t Track::Longest(Span span) const {
   if (total_ == 0) return span.first;
   Span whole{(span.first + kBlockRows - 1) / kBlockRows, span.last / kBlockRows};
-  if (whole.first >= whole.last || longest_.empty()) return LongestOfRows(span).index;
+  const bool lacks_tree = longest_.empty() && longest_lengths_.size() >= kFanOut;  // Before Finish.
+  if (whole.first >= whole.last || lacks_tree) return LongestOfRows(span).index;
   Champion best;
   const auto beats = [&](const Champion& other) {
     return other.length > best.length || (other.length == best.length && other.index < best.index);
@@ -128,15 +168,14 @@ size_t Track::Longest(Span span) const {
   const Span head{span.first, whole.first * kBlockRows};
   const Span tail{whole.last * kBlockRows, span.last};
   for (size_t level = 0; whole.first < whole.last; ++level) {
-    while (whole.first < whole.last && whole.first % kFanOut != 0) consider(longest_[level][whole.first++]);
-    while (whole.first < whole.last && whole.last % kFanOut != 0) consider(longest_[level][--whole.last]);
+    while (whole.first < whole.last && whole.first % kFanOut != 0) consider(ChampionOf(level, whole.first++));
+    while (whole.first < whole.last && whole.last % kFanOut != 0) consider(ChampionOf(level, --whole.last));
     whole = {whole.first / kFanOut, whole.last / kFanOut};
   }
   // The rows of a block are read only if its longest could win.
   for (const Span end : {head, tail}) {
     const size_t block = end.first / kBlockRows;
-    if (end.count() > 0 &&
-        (block == longest_.front().size() || beats({longest_.front()[block].length, end.first})))
+    if (end.count() > 0 && (block == longest_lengths_.size() || beats({longest_lengths_[block], end.first})))
       consider(LongestOfRows(end));
   }
   return best.index;

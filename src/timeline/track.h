@@ -1,6 +1,6 @@
 // Intervals that do not overlap, in time order, with what makes drawing cost pixels and not events:
 // running totals give the exact busy time of any range, and a tree its longest interval. Each 32 are stored
-// as offsets from their first, in as few bits as those need: about 8 bytes an interval.
+// as offsets from their first, in as few bits as those need: about 7 bytes an interval.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,20 @@ namespace stallscope::timeline {
 class Track {
  public:
   // In time order. The part that overlaps the interval before it is cut off.
-  void Add(TimeRange range, uint32_t id);
+  void Add(TimeRange range, uint32_t id) {
+    const Time start = std::max(range.start, end_);
+    end_ = std::max(start, range.end);
+    total_ += end_ - start;
+    const size_t number = size_++ % kBlockRows;
+    if (number == 0) StartBlock(start);
+    const Duration offset = start - blocks_.back().start;
+    const Duration total = total_;
+    uint8_t* const row = &rows_[OffsetOf(blocks_.back(), 0) / 8 + number * kFullRowBytes];
+    std::memcpy(row, &offset, sizeof offset);
+    std::memcpy(row + sizeof offset, &total, sizeof total);
+    std::memcpy(row + sizeof offset + sizeof total, &id, sizeof id);
+    if (number == kBlockRows - 1) PackLastBlock();
+  }
   // After the last Add.
   void Finish();
 
@@ -27,19 +40,28 @@ class Track {
   }
   uint32_t IdOf(size_t index) const {
     const Block& block = blocks_[index / kBlockRows];
-    return block.id +
+    return block.id + static_cast<uint32_t>(index % kBlockRows * block.id_step) +
            static_cast<uint32_t>(Read(block, index, block.start_bits + block.total_bits, block.id_bits));
   }
-  Time StartOf(size_t index) const {
-    const Block& block = blocks_[index / kBlockRows];
-    return block.start + static_cast<Duration>(Read(block, index, 0, block.start_bits)) * block.unit;
-  }
+  Time StartOf(size_t index) const { return StartIn(blocks_[index / kBlockRows], index); }
   Duration TotalOf(size_t first, size_t last) const { return TotalBefore(last) - TotalBefore(first); }
   Duration TotalBefore(size_t index) const {
-    if (index-- == 0) return 0;
-    const Block& block = blocks_[index / kBlockRows];
-    return block.total +
-           static_cast<Duration>(Read(block, index, block.start_bits, block.total_bits)) * block.unit;
+    return index == 0 ? 0 : TotalThrough(blocks_[(index - 1) / kBlockRows], index - 1);
+  }
+
+  // Calls `visit(index, range)` for each interval.
+  template <typename Visit>
+  void ForEachRange(Visit visit) const {
+    Duration before = 0;
+    for (size_t index = 0; index < size_;) {
+      const Block block = blocks_[index / kBlockRows];
+      for (const size_t end = std::min(index + kBlockRows, size_); index < end; ++index) {
+        const Time start = StartIn(block, index);
+        const Duration through = TotalThrough(block, index);
+        visit(index, TimeRange{start, start + (through - before)});
+        before = through;
+      }
+    }
   }
 
   struct Span {
@@ -60,8 +82,9 @@ class Track {
 
  private:
   static constexpr size_t kBlockRows = 32;
+  static constexpr size_t kFullRowBytes = 20;
 
-  // A row is a start, the total length through it, and an id. The last block has them in full.
+  // A row is a start, the total length through it, and an id. A block has them in full until it is full.
   struct Block {
     Time start = 0;
     Duration total = 0;
@@ -70,8 +93,10 @@ class Track {
     uint8_t start_bits = 64;
     uint8_t total_bits = 64;
     uint8_t id_bits = 32;
-    uint8_t row_bits = 160;
-    uint8_t unit = 1;  // Of starts and totals, in nanoseconds.
+    uint8_t row_bits = 8 * kFullRowBytes;
+    uint8_t unit = 1;     // Of starts and totals, in nanoseconds.
+    uint8_t id_step = 0;  // Ids that count the rows take no bits.
+    uint8_t longest = 0;  // The first of its longest rows.
   };
   struct Champion {
     Duration length = -1;
@@ -87,12 +112,23 @@ class Track {
     at += OffsetOf(block, index);
     return Load<uint64_t>(&rows_[at / 8]) >> at % 8 & ~(UINT64_MAX << bits / 2 << (bits - bits / 2));
   }
+  Time StartIn(const Block& block, size_t index) const {
+    return block.start + static_cast<Duration>(Read(block, index, 0, block.start_bits)) * block.unit;
+  }
+  Duration TotalThrough(const Block& block, size_t index) const {
+    return block.total +
+           static_cast<Duration>(Read(block, index, block.start_bits, block.total_bits)) * block.unit;
+  }
+  void StartBlock(Time start);
   void PackLastBlock();
+  // Of 8^level whole blocks.
+  Champion ChampionOf(size_t level, size_t node) const;
   Champion LongestOfRows(Span span) const;
 
   std::vector<Block> blocks_;
   std::vector<uint8_t> rows_;                   // With room to read eight bytes at any field.
-  std::vector<std::vector<Champion>> longest_;  // Level n: of each 8^n whole blocks.
+  std::vector<Duration> longest_lengths_;       // By whole block.
+  std::vector<std::vector<Champion>> longest_;  // From level 1 up.
   size_t size_ = 0;
   Time end_ = kNoTime;
   Duration total_ = 0;

@@ -21,7 +21,7 @@ void Walker::StepBetweenStalls(const ThreadStalls& stalls) {
   const Time edge = is_scheduled ? scheduled.start : (now_ > scheduled.end ? scheduled.end : kNoTime);
   const Stall* stall = StallBefore(stalls.for_jobs, now_);
   // Wake-ups say better who waited for which thread.
-  const bool has_wake_ups = is_scheduled && !scheduling_.wakes_by_thread.rows.empty();
+  const bool has_wake_ups = is_scheduled && !scheduling_.wakes_by_thread.empty();
   const Stall* for_thread = has_wake_ups ? nullptr : StallBefore(stalls.for_threads, now_);
   if (for_thread != nullptr && (stall == nullptr || for_thread->range.start > stall->range.start))
     stall = for_thread;

@@ -173,7 +173,7 @@ class Indexer {
         const size_t runs = scheduling.RunCount(static_cast<ThreadId>(thread));
         for (size_t number = 0; runs > 0 && number <= runs; ++number) {
           const Wait wait = WaitBefore(trace_, static_cast<ThreadId>(thread), number);
-          if (!Report(done++, scheduling.runs_by_thread.rows.size() + trace_.threads.size(), stage) ||
+          if (!Report(done++, scheduling.runs_by_thread.size() + trace_.threads.size(), stage) ||
               !visit(wait, FindBlockingWalk(trace_, wait)))
             return false;
         }

@@ -104,7 +104,7 @@ void NoteMarkedWaits(Reading& reading) {
 // Wake-ups tell all this better.
 void AddStalls(Reading& reading) {
   Trace& trace = reading.trace;
-  if (!trace.scheduling.wakes_by_thread.rows.empty()) return;
+  if (!trace.scheduling.wakes_by_thread.empty()) return;
   std::map<ThreadId, std::vector<Stall>> stalls;
   for (const auto& [draw, from] : reading.handed_over) {
     const Time start = draw->range.start;

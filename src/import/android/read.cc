@@ -69,7 +69,7 @@ void ReadAndroid(TraceBuilder& builder) {
   builder.noted_missing.push_back({Data::kSwitches, "context switches",
                                    "the trace has no sched_switch events",
                                    "record the categories sched, freq, gfx, view and binder_driver"});
-  if (trace.scheduling.wakes_by_thread.rows.empty())
+  if (trace.scheduling.wakes_by_thread.empty())
     builder.noted_missing.push_back({Data::kWakeUps, "wake-ups",
                                      "the trace has no sched_waking or sched_wakeup events",
                                      "record the category sched"});

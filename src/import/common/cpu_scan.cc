@@ -78,33 +78,38 @@ void CpuScan::NoteProcess(ThreadId slot, Time ts, int32_t pid) {
   seen.named = ts;
 }
 
-void CpuScan::Keep(Time ts, Bytes bytes, bool transient, uint16_t file, uint16_t route) {
-  const uint8_t* data = bytes.data();
-  if (transient) {
-    if (copies_.empty() || copies_.back().bytes.capacity() - copies_.back().bytes.size() < bytes.size())
-      copies_.emplace_back().bytes.reserve(std::max<size_t>(bytes.size(), 64 << 10));
-    Copies& copies = copies_.back();
-    data = &*copies.bytes.insert(copies.bytes.end(), bytes.begin(), bytes.end());
-    copies.latest = std::max(copies.latest, ts);
-  }
-  set_aside.Add(ts, SetAside::Of(Bytes(data, bytes.size()), file, route));
+void CpuScan::NoteBlock(size_t number, size_t count) {
+  constexpr size_t kParts = 16;
+  if (number != 0 && number != count / kParts) return;
+  size_t* before = rows_before_stream_.data();
+  const auto expect = [&](auto& table) {
+    if (number == 0) *before = table.size();
+    const size_t more = (table.size() - *before++) * count / std::max<size_t>(number, 1);
+    table.Reserve(table.size() + more + more / 32);
+  };
+  expect(cpu.switches);
+  expect(cpu.wakes);
+  expect(cpu.interrupts);
+  expect(set_aside);
 }
 
-void CpuScan::DropSetAsideBefore(Time ts) {
-  const size_t rows =
-      std::lower_bound(set_aside.ts.begin() + dropped_rows_, set_aside.ts.end(), ts) - set_aside.ts.begin();
+void CpuScan::Keep(Time ts, Bytes bytes, bool transient, uint16_t file, uint16_t route) {
+  if (transient) return Append(ts, copies.Add(ts, bytes, route), SetAside::kCopied, file, route);
+  Append(ts, bytes, SetAside::kInFile, file, route);
+}
+
+void CpuScan::DropSetAside(size_t rows) {
   if (rows - dropped_rows_ >= 1024) {
     DiscardPages(&set_aside.ts[dropped_rows_], (rows - dropped_rows_) * sizeof(Time));
     DiscardPages(&set_aside.rows[dropped_rows_], (rows - dropped_rows_) * sizeof(SetAside));
     dropped_rows_ = rows;
   }
-  for (; !copies_.empty() && copies_.front().latest < ts; copies_.pop_front())
-    DiscardPages(copies_.front().bytes.data(), copies_.front().bytes.size());
+  if (rows < set_aside.size()) copies.DropBefore(set_aside.ts[rows]);
 }
 
 void CpuScan::DropSetAside() {
   set_aside = {};
-  copies_.clear();
+  copies = {};
   stacks.Clear();
 }
 

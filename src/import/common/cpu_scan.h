@@ -5,13 +5,13 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <vector>
 
 #include "base/bytes.h"
 #include "base/key_map.h"
 #include "base/problems.h"
 #include "import/common/missing_switches.h"
+#include "import/common/record_copies.h"
 #include "import/common/scanned_stacks.h"
 #include "model/scheduling.h"
 
@@ -20,18 +20,16 @@ namespace stallscope {
 // Where a record's bytes are; or, for the commonest kinds, a brief of all that its family needs. The scans
 // make the briefs, which spares the replay's one thread the reading, and compressed files the copy.
 struct SetAside {
-  template <typename T>
-  static SetAside Of(const T& what, uint16_t file, uint16_t route) {
-    return {std::bit_cast<decltype(content)>(what), file, !std::is_same_v<T, Bytes>, route};
-  }
+  enum Form : uint8_t { kInFile, kCopied, kBrief };  // A handler gets a copy as if it were in the file.
+
   template <typename T>
   T As() const {
     return std::bit_cast<T>(content);
   }
 
   std::array<uint8_t, 16> content;
-  uint16_t file : 15;
-  uint16_t is_brief : 1;
+  uint16_t file : 14;
+  uint16_t form : 2;
   uint16_t route;
 };
 
@@ -81,10 +79,18 @@ class CpuScan {
     exits.back().last = ts;
   }
 
+  // Before each of a stream's blocks. Once a part shows how fast the tables grow, they get their whole room
+  // at once, where it can be of huge pages.
+  void NoteBlock(size_t number, size_t count);
+
   // Bytes that are `transient` are copied.
   void Keep(Time ts, Bytes bytes, bool transient, uint16_t file, uint16_t route);
-  // Gives back the memory of what came before `ts`, once that has been replayed.
-  void DropSetAsideBefore(Time ts);
+  template <typename Brief>
+  void KeepBrief(Time ts, const Brief& brief, uint16_t file, uint16_t route) {
+    Append(ts, brief, SetAside::kBrief, file, route);
+  }
+  // Gives back the memory of the first so many rows, once they have been replayed.
+  void DropSetAside(size_t rows);
   void DropSetAside();
 
   // The index of the source with this key, made by `describe` the first time.
@@ -107,6 +113,7 @@ class CpuScan {
   std::vector<Sighting> exits;
   std::vector<SeenRunning> seen_running;
   TimedRows<SetAside> set_aside;
+  RecordCopies copies;
   ScannedStacks stacks;
   Problems problems;
   uint64_t lost_events = 0;
@@ -118,11 +125,15 @@ class CpuScan {
     ThreadId slot{};
   };
 
-  struct Copies {
-    std::vector<uint8_t> bytes;
-    Time latest = kNoTime;
-  };
-
+  template <typename Content>
+  void Append(Time ts, const Content& content, SetAside::Form form, uint16_t file, uint16_t route) {
+    set_aside.ts.push_back(ts);
+    SetAside& kept = set_aside.rows.Append();
+    kept.content = std::bit_cast<decltype(kept.content)>(content);
+    kept.file = file;
+    kept.form = form;
+    kept.route = route;
+  }
   size_t PlaceOf(int32_t tid) const {
     return ((static_cast<uint32_t>(tid) * 0x9E3779B97F4A7C15ULL) >> 32) & (places_.size() - 1);
   }
@@ -132,7 +143,7 @@ class CpuScan {
   std::vector<Place> places_;
   int switch_streams_ = 0;
   std::pair<TimeRange, size_t> last_switch_stream_;
-  std::deque<Copies> copies_;
+  std::array<size_t, 4> rows_before_stream_{};
   size_t dropped_rows_ = 0;
   KeyMap interrupt_sources_;
   uint32_t first_source_ = static_cast<uint32_t>(cpu.interrupt_sources.size());  // After another file's.

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/sort.h"
+#include "import/common/record_copies.h"
 #include "import/common/scanned_stacks.h"
 #include "import/common/thread_index.h"
 
@@ -56,6 +57,39 @@ TEST(ScannedStacks, KeepEachStackWhileThreadsShareThePool) {
   }
 }
 
+TEST(ThreadIndex, KeepsEntriesThatNeedMoreThanFourBytes) {
+  for (const ThreadIndex::Entry highest :
+       {ThreadIndex::Entry{0, UINT32_MAX}, {63, (1 << 26) - 1}, {64, 1 << 25}, {16383, UINT32_MAX}}) {
+    ThreadIndex index;
+    index.first = {0, 2};
+    index.Allocate(highest);
+    index.Set(0, highest);
+    index.Set(1, {0, 1});
+    EXPECT_EQ(std::pair(index[0].cpu, index[0].row), std::pair(highest.cpu, highest.row));
+    EXPECT_EQ(std::pair(index[1].cpu, index[1].row), std::pair(CpuIndex{0}, 1U));
+  }
+}
+
+TEST(RecordCopies, GiveBackEachRecordAndKeepLittleOfThoseThatAreAlike) {
+  std::mt19937 random(1);
+  RecordCopies copies;
+  std::vector<std::pair<std::vector<uint8_t>, Bytes>> records;
+  for (Time ts = 0; ts < 3000; ++ts) {
+    std::vector<uint8_t> record(ts < 2000 ? random() % 150 : 200, 7);
+    for (size_t changes = record.empty() ? 0 : random() % 3; changes > 0; --changes)
+      record[random() % record.size()] = static_cast<uint8_t>(random());
+    const Bytes copy = copies.Add(ts, record, static_cast<uint16_t>(ts % 2));
+    EXPECT_LE(copy.size(), 48);
+    records.emplace_back(std::move(record), copy);
+  }
+  copies.DropBefore(1000);
+  for (const auto& [record, copy] : std::span(records).subspan(1000)) {
+    std::vector<uint8_t> restored{1, 2, 3};
+    copies.Restore(copy, restored);
+    ASSERT_EQ(std::vector(restored.begin() + 3, restored.end()), record);
+  }
+}
+
 TEST(ThreadIndex, HasEachThreadsWakesInTimeOrder) {
   using Entry = std::tuple<Time, CpuIndex, uint32_t>;
   for (unsigned seed = 0; seed < 40; ++seed) {
@@ -68,7 +102,7 @@ TEST(ThreadIndex, HasEachThreadsWakesInTimeOrder) {
       cpu.index = static_cast<CpuIndex>(&cpu - scheduling.cpus.data());
       const uint32_t longest_step = 1 + random() % 100;
       Time ts = 0;
-      for (uint32_t row = 0, rows = random() % 200; row < rows; ++row) {
+      for (uint32_t row = 0, rows = random() % (seed == 2 ? 30'000 : 200); row < rows; ++row) {
         const size_t target = 1 + random() % (threads - 1);
         ts += static_cast<Duration>(random() % longest_step);
         cpu.wakes.Add(ts, {static_cast<ThreadId>(target)});
@@ -80,8 +114,8 @@ TEST(ThreadIndex, HasEachThreadsWakesInTimeOrder) {
     for (size_t thread = 0; thread < threads; ++thread) {
       std::vector<Entry> found;
       for (size_t at = index.first[thread]; at < index.first[thread + 1]; ++at)
-        found.emplace_back(scheduling.cpus[index.cpus[at]].wakes.ts[index.rows[at]], index.cpus[at],
-                           index.rows[at]);
+        found.emplace_back(scheduling.cpus[index[at].cpu].wakes.ts[index[at].row], index[at].cpu,
+                           index[at].row);
       std::ranges::sort(expected[thread]);
       ASSERT_EQ(found, expected[thread]) << seed;
     }

@@ -3,6 +3,7 @@
 // the tables that are being filled, and frees what is done with.
 #pragma once
 
+#include <deque>
 #include <functional>
 
 #include "import/common/cpu_scan.h"

@@ -4,6 +4,7 @@
 
 #include <new>
 
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "import/android/read.h"
@@ -250,11 +251,11 @@ LoadResult TraceBuilder::Finish() {
   });
   scans_.clear();
   const bool zones_need_index = !scheduling.gaps.empty() || !merged_zones.empty();
-  ParallelFor(2, [&](size_t task) {
-    if (task == 0) return BuildThreadIndexes(scheduling, trace.threads.size());
-    gpu.Finish();
-    if (!zones_need_index) zones.Finish();
-  });
+  ReturnFreeMemory();  // The families', before the indexes take theirs.
+  RunTogether({[&] {
+                 if (!zones_need_index) zones.Finish();
+               },
+               [&] { BuildThreadIndexes(scheduling, trace.threads.size()); }, [&] { gpu.Finish(); }});
   MeasureSkew(merged_zones, trace);
   if (zones_need_index) zones.Finish();
   for (const auto& finish : after_zones) finish();

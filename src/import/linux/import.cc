@@ -171,7 +171,7 @@ Status ImportLinux(std::vector<std::unique_ptr<linux_import::Source>> opened, Tr
   builder.Replay([&](Time ts, CpuIndex cpu, const SetAside& kept) {
     const Source& source = *sources[kept.file];
     const Routes::Wanted& wanted = routes[kept.file].wanted[kept.route];
-    if (kept.is_brief != 0) {
+    if (kept.form == SetAside::kBrief) {
       const auto brief = kept.As<Brief>();
       return wanted.brief->handle(Shifted(ts, -Duration{brief.earlier_by}), cpu, brief);
     }

@@ -54,8 +54,7 @@ void RecordReader::KeepForFamilies(Time ts, const tracedat::Payload& payload, ui
     Brief brief{.tid = static_cast<int32_t>(payload.Int(source_.tid_field)),
                 .pid = static_cast<int32_t>(payload.Int(wanted.pid)),
                 .earlier_by = LatenessInReplay(late)};
-    if (wanted.shorten(payload, scan_, brief))
-      return scan_.set_aside.Add(ts, SetAside::Of(brief, file_, route));
+    if (wanted.shorten(payload, scan_, brief)) return scan_.KeepBrief(ts, brief, file_, route);
   }
   scan_.Keep(ts, payload.bytes, transient, file_, route);
 }

@@ -87,6 +87,7 @@ class RecordReader {
   void OnCut() { in_gap_ = true; }
   void CountInversions(uint64_t count) { inversions_ += count; }
 
+  void BeginBlock(size_t number, size_t count) { scan_.NoteBlock(number, count); }
   // The range of the records since the last call.
   TimeRange EndBlock(uint64_t bytes);
   StreamTotals Finish();

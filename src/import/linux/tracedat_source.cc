@@ -133,6 +133,7 @@ void TraceDatSource::ScanStream(size_t stream, RecordReader& reader, TraceBuilde
   std::vector<uint8_t> scratch;
   for (size_t i = 0; i < own.blocks.size() && builder.Advance(own.blocks[i].bytes.size()); ++i) {
     const tracedat::Stored& block = own.blocks[i];
+    if (!builder.wants_part()) reader.BeginBlock(i, own.blocks.size());
     const Bytes pages = tracedat::Expand(block, scratch);
     reader.transient = block.compression != tracedat::Compression::kNone;
     shift == 0 ? tracedat::WalkPages(file, own.page_size, pages, reader)

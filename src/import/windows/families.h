@@ -81,7 +81,7 @@ struct Importer {
     briefs[route] = {
         [=](const EtlSource& source, const etl::Record& record, Time ts, uint16_t file, CpuScan& scan) {
           const std::optional<Brief> brief = shorten(source, record, ts, scan);
-          if (brief) scan.set_aside.Add(ts, SetAside::Of(*brief, file, route));
+          if (brief) scan.KeepBrief(ts, *brief, file, route);
           return brief.has_value();
         },
         [=](Time ts, CpuIndex cpu, const SetAside& kept) { handle(ts, cpu, kept.As<Brief>()); }};

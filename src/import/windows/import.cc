@@ -60,6 +60,7 @@ class BufferReader {
     for (size_t i = 0;
          i < buffers.size() && importer_.builder.Advance(source_.file.buffers[buffers[i]].stored.size());
          ++i) {
+      if (!importer_.builder.wants_part()) scan_.NoteBlock(i, buffers.size());
       damaged[i] = !ReadBuffer(buffers[i]);
       if (importer_.builder.is_first_look() && source_.times[buffers[i]].end > part_.end) break;
     }
@@ -347,7 +348,7 @@ Status ImportEtl(const std::vector<InputFile>& files, TraceBuilder& builder) {
   catalog->FinishLearning();
   for (const auto& family : families) family->Start();
   builder.Replay([&](Time ts, CpuIndex cpu, const SetAside& kept) {
-    if (kept.is_brief != 0) return importer.briefs[kept.route].handle(ts, cpu, kept);
+    if (kept.form == SetAside::kBrief) return importer.briefs[kept.route].handle(ts, cpu, kept);
     etl::Record raw;
     if (etl::ParseRecord(kept.As<Bytes>(), raw))
       importer.handlers[kept.route](Record(ts, cpu, *sources[kept.file], raw));
