@@ -5,6 +5,7 @@
 
 #include <QApplication>
 #include <array>
+#include <ctime>
 #include <span>
 
 #include "base/parallel.h"
@@ -67,10 +68,32 @@ void ComparePeers(const std::string& stem, const std::string& stallscope) {
         fmt::format("{:.2f} times ours; at least {}: {}", peers / time[2], least,
                     Verdict(peers >= least * time[2])));
   }
-  AtMost("info, trace.dat", time[2], time[2] / time[1], "the page walker", 2);
+  AtMost("info, trace.dat", time[2], time[2] / time[1], "the page walker", 1.4);
   AtMost("info, trace.dat with zstd", time[3], time[3] / time[2], "the plain", 2);
   AtMost("info, ETL", time[4], time[4] / time[2], "the trace.dat", 1.25);
   AtMost("info, ETL with XPRESS", time[5], time[5] / time[4], "the plain", 2);
+}
+
+double CpuMilliseconds(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
+}
+
+// With a worker for each of the trace's CPUs, the thread that asks for the load is left with what cannot be
+// split, and with a 64th of the rest. That holds however few cores this machine has.
+void MeasureSerialShare(const std::string& file) {
+  const size_t workers = WorkerCount();
+  SetWorkerCount(64);
+  const double own_before = CpuMilliseconds(CLOCK_THREAD_CPUTIME_ID);
+  const double all_before = CpuMilliseconds(CLOCK_PROCESS_CPUTIME_ID);
+  const LoadResult trace = LoadTrace({file});
+  const double own = CpuMilliseconds(CLOCK_THREAD_CPUTIME_ID) - own_before;
+  const double all = CpuMilliseconds(CLOCK_PROCESS_CPUTIME_ID) - all_before;
+  SetWorkerCount(workers);
+  if (!trace) throw std::runtime_error(trace.error().message);
+  Row("the load's serial share, " + std::string(SplitOnce(BaseName(file), '.').second), 100 * own / all, "%",
+      fmt::format("{:.0f} of {:.0f} ms of CPU time", own, all));
 }
 
 void MeasureMemory(const std::string& stem, const std::string& stallscope) {
@@ -96,7 +119,8 @@ std::pair<double, double> CostOf(const std::string& stallscope, const std::strin
   return {time, bytes};
 }
 
-void MeasureWindow(const std::string& file) {
+// Milliseconds to the first picture, and to the whole.
+std::pair<double, double> OpenInWindow(const std::string& file) {
   viewer::MainWindow window;
   window.resize(1920, 1080);
   window.show();
@@ -109,10 +133,22 @@ void MeasureWindow(const std::string& file) {
     window.Open({file});
     wait_for(window.first_look(), window.timeline());
   });
+  return {first, first + MillisecondsOf([&] { wait_for(window.timeline(), window.timeline()); })};
+}
+
+void MeasureWindow(const std::string& file, const std::string& stallscope) {
+  double info = 1e12;
+  double first = 0;
+  double whole = 1e12;
+  for (int round = 0; round < kRounds; ++round) {
+    info = std::min(info, BestMilliseconds({{stallscope, "info", file}}, 1).front());
+    const auto [to_first, to_whole] = OpenInWindow(file);
+    first = std::max(first, to_first);
+    whole = std::min(whole, to_whole);
+  }
   Row("the window's first picture, " + std::string(SplitOnce(BaseName(file), '.').second), first, "ms",
       fmt::format("at most 1000: {}", Verdict(first <= 1000)));
-  Row("its whole timeline", first + MillisecondsOf([&] { wait_for(window.timeline(), window.timeline()); }),
-      "ms");
+  AtMost("its whole timeline", whole, whole / info, "info", 1.2);
 }
 
 }  // namespace
@@ -133,7 +169,10 @@ void MeasureScale(const std::filesystem::path& folder, uint64_t events) {
                     time / small_time, bytes / small_bytes,
                     Verdict(time <= 12 * small_time && bytes <= 12 * small_bytes)));
   }
-  for (const char* extension : {".dat", ".etl"}) MeasureWindow(stem + extension);
+  for (const char* extension : {".dat", ".etl"}) {
+    MeasureWindow(stem + extension, stallscope);
+    MeasureSerialShare(stem + extension);
+  }
   LoadResult trace = Error{};
   const double load_ms = MillisecondsOf([&] { trace = LoadTrace({stem + ".dat"}); });
   if (!trace) throw std::runtime_error(trace.error().message);
