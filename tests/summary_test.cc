@@ -176,6 +176,19 @@ TEST(FirstScreen, SharesOutACommandsTimeAndGivesEachPartItsAdvice) {
   EXPECT_NEAR(summary.cards[1].occurrences.at(0).target.range.start, MadeCommand::TimeOf(300.1), kMs);
 }
 
+TEST(FirstScreen, ACommandThatFailedDoesNotLookFast) {
+  for (const int32_t status : {0, 2}) {
+    MadeCommand made(2, "make");
+    made.Exit(10, 0);
+    made.EndWithStatus(status);
+    const Summary summary = SummaryOf(*Import(made.Finish()));
+    const char* start = status == 0 ? "make took 10.0" : "make failed with status 2 after 10.0";
+    EXPECT_THAT(summary.headline, StartsWith(start));
+    EXPECT_THAT(summary.verdict, StartsWith(start));
+    EXPECT_EQ(summary.mood, status == 0 ? Mood::kPlain : Mood::kLate);
+  }
+}
+
 // In tests/record/waiter.cc, one thread joins another that waits for its lock.
 TEST(FirstScreen, NamesADeadlockInAProgramWithoutFrames) {
   const Summary summary = SummaryOf(*Import(FrozenRecording("v1-hang.dat")));

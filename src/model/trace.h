@@ -50,10 +50,11 @@ struct TraceInfo {
   uint64_t events = 0;
   uint64_t lost_events = 0;
   uint64_t lost_buffers = 0;
-  uint64_t lost_by_recorder = 0;    // Those of lost_events that are samples, markers or input.
-  uint32_t recording_version = 0;   // Zero unless Stallscope recorded it.
-  int32_t target_pid = kUnknownId;  // What the recorder launched or attached to.
-  TimeRange range;                  // From the first event to the last, which is at range.end itself.
+  uint64_t lost_by_recorder = 0;         // Those of lost_events that are samples, markers or input.
+  uint32_t recording_version = 0;        // Zero unless Stallscope recorded it.
+  int32_t target_pid = kUnknownId;       // What the recorder launched or attached to.
+  std::optional<int64_t> target_status;  // With which it ended by itself, where the trace says.
+  TimeRange range;                       // From the first event to the last, which is at range.end itself.
   std::vector<SourceFile> files;
   TimeRange part = kAllTime;       // Events outside it were not loaded.
   Duration skipped = 0;            // From the files' first event to the start of `range`.

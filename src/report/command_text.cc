@@ -58,9 +58,8 @@ class CommandTeller {
       if (spent[state] > Scaled(length_, kStateOfCommand))
         parts.push_back(fmt::format("{} {}", FormatDuration(spent[state]), kStates[state]));
     }
-    return fmt::format("{} {} {}. Its critical path is {}.", command_.name,
-                       command_.is_cut_off ? "was cut off after" : "took", FormatDuration(length_),
-                       InARow(parts));
+    return fmt::format("{} {} {}. Its critical path is {}.", command_.name, HowItEnded(trace_, command_),
+                       FormatDuration(length_), InARow(parts));
   }
 
   std::string WithTime(const std::string& name, Duration time) const {
@@ -174,6 +173,15 @@ class CommandTeller {
 
 std::string LabelOf(const Trace& trace, const CommandAccount& command, ProcessId process) {
   return command.Has(process) ? command.labels.at(process).Text() : trace.ProcessName(process);
+}
+
+std::string HowItEnded(const Trace& trace, const CommandAccount& command) {
+  if (command.is_cut_off) return "was cut off after";
+  const int64_t status = trace.info.target_status.value_or(0);
+  if (status == 0) return "took";
+  // Those of Windows are known by their hexadecimal form.
+  return status < 0 ? fmt::format("failed with status {:#x} after", static_cast<uint32_t>(status))
+                    : fmt::format("failed with status {} after", status);
 }
 
 PathStory TellOfCommand(const Trace& trace, const PathAccount& account) {

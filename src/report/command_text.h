@@ -10,6 +10,9 @@ namespace stallscope {
 // "cc1 (parser.c)". Of any process in the trace.
 std::string LabelOf(const Trace& trace, const CommandAccount& command, ProcessId process);
 
+// "took", "was cut off after" or "failed with status 2 after": what stands between its name and its time.
+std::string HowItEnded(const Trace& trace, const CommandAccount& command);
+
 // These take the account of a command. The story has no advice yet.
 PathStory TellOfCommand(const Trace& trace, const PathAccount& account);
 std::vector<std::string> AdviseOnCommand(const Trace& trace, const CommandAccount& command);

@@ -103,6 +103,7 @@ Json ToJson(const Trace& trace, const Explanation& explanation) {
   if (explanation.command) {
     const PathStory story = TellStory(trace, *explanation.command);
     report["command"] = ToJson(trace, *explanation.command->command);
+    report["command"]["status"] = trace.info.target_status ? Json(*trace.info.target_status) : Json();
     report["command"]["steps"] = story.steps;
     report["command"]["advice"] = story.advice;
     report["command"]["frame"] = explanation.frames.streams.front().frames.front();

@@ -138,13 +138,15 @@ std::vector<Summary::Card> CardsOfCommand(const Trace& trace, const PathAccount&
 
 Headline HeadlineOfCommand(const Trace& trace, const PathAccount& account) {
   const CommandAccount& command = *account.command;
-  std::string text = fmt::format("{} {} {}", Abridged(command.name, kLongestNameInHeadline),
-                                 command.is_cut_off ? "was cut off after" : "took",
-                                 FormatDuration(account.path.target.range.length()));
+  std::string text =
+      fmt::format("{} {} {}", Abridged(command.name, kLongestNameInHeadline), HowItEnded(trace, command),
+                  FormatDuration(account.path.target.range.length()));
   if (const Summary::Breakdown states = PathByState(command); !states.shares.empty())
     text += fmt::format(", {:.0f}% of it {}", 100 * Ratio(states.shares.front().time, states.whole),
                         states.shares.front().name);
-  return {text + TellWhoHasThePath(trace, command)};
+  const bool has_failed = !command.is_cut_off && trace.info.target_status.value_or(0) != 0;
+  return {text + TellWhoHasThePath(trace, command),
+          has_failed ? Summary::Mood::kLate : Summary::Mood::kPlain};
 }
 
 void AddCommand(const Trace& trace, const PathAccount& account, Summary& summary) {

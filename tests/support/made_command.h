@@ -104,6 +104,8 @@ class MadeCommand {
     Switch(ms + 0.002, cpu, parent, kExits);
   }
 
+  void EndWithStatus(int32_t status) { notes_ += tracedat::EncodeNote(tracedat::ExitNote{status}); }
+
   // Only once.
   std::string Finish() {
     std::ranges::stable_sort(steps_, {}, [](const auto& step) { return step.first.ts; });

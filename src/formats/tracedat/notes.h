@@ -118,6 +118,13 @@ struct SocketsNote {
   auto Fields() { return std::tie(since); }
 };
 
+// The command that was launched ended by itself.
+struct ExitNote {
+  static constexpr uint8_t kKind = 13;
+  int32_t status = 0;  // As a shell gives it.
+  auto Fields() { return std::tie(status); }
+};
+
 template <typename Note>
 std::string EncodeNote(Note note) {
   std::string fields;

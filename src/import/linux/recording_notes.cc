@@ -59,6 +59,7 @@ class RecordingNotes : public Family {
       importer_.builder.noted_missing.push_back(
           {Data::kOther, ValidUtf8(note.what), ValidUtf8(note.why), ValidUtf8(note.fix)});
     for (const TargetNote& note : importer_.Notes<TargetNote>()) trace_.info.target_pid = note.pid;
+    for (const ExitNote& note : importer_.Notes<ExitNote>()) trace_.info.target_status = note.status;
   }
 
  private:

@@ -57,6 +57,10 @@ class Tasks : public Family {
         UpdateProcess(record.Id("ProcessId"), record.ts, record.raw.id == kStart, record.raw.id == kEnd);
     if (process != nullptr)
       Describe(*process, record.Text("ImageFileName"), record.Id("ParentId"), record.Text("CommandLine"));
+    const int32_t target = trace_.info.target_pid;
+    if (record.raw.id == kEnd && target != kUnknownId && record.Id("ProcessId") == target &&
+        record.Has("ExitStatus") && !trace_.info.target_status)
+      trace_.info.target_status = static_cast<int32_t>(record.Number("ExitStatus"));
   }
 
   void OnManifestProcess(const Record& record) {

@@ -100,6 +100,8 @@ class Session {
     desktop_.reset();
     if (helper_) helper_->Stop();
     if (status && !controls_.cancel) probes_.Finish();
+    if (const std::optional<int> ended = child_ && !was_interrupted ? child_->WaitForStatus() : std::nullopt)
+      collector_.notes.Add(tracedat::ExitNote{*ended});
     if (store_ && controls_.cancel) {
       store_->Discard();
     } else if (status) {
