@@ -148,7 +148,11 @@ Result<PathTarget> ChooseCommand(const Trace& trace, const Arguments& arguments,
 
 Result<PathTarget> ChoosePathTarget(const Trace& trace, const Arguments& arguments) {
   if (arguments.frame) return ChooseFrameTarget(trace, arguments.frames, *arguments.frame);
-  if (arguments.zone) return FindZoneTarget(trace, *arguments.zone, arguments.nth);
+  if (arguments.zone) {
+    Result<PathTarget> zone = FindZoneTarget(trace, *arguments.zone, arguments.nth);
+    if (zone || !trace.zones.all.empty()) return zone;
+    return Error{zone.error().message + ". Or name a thread and a range: --tid, --from and --to"};
+  }
   if (!arguments.tid)
     return ChooseCommand(trace, arguments, "--zone NAME, --frame N, or --tid with --from and --to");
   const Result<TimeRange> range = ChooseRange(trace, arguments.from, arguments.to);

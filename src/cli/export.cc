@@ -58,12 +58,9 @@ struct ExportArguments {
 Result<std::vector<CriticalPath>> PathsToExport(const exporting::Request& request, Arguments arguments,
                                                 const ExportArguments& options) {
   const Trace& trace = *request.trace;
-  if (!options.names_path()) {
-    if (options.ChosenFormat() == Format::kFolded) return std::vector<CriticalPath>();
-    const Result<Frames> frames = FindFrames(trace, options.frames);
-    if (!frames) return frames.error();
-    return exporting::ChoosePaths(trace, *frames, request.range);
-  }
+  if (!options.names_path())
+    return request.frames ? exporting::ChoosePaths(trace, *request.frames, request.range)
+                          : std::vector<CriticalPath>();
   arguments.zone = options.zone;
   arguments.nth = options.nth;
   arguments.frame = options.frame;
@@ -92,6 +89,11 @@ Status RunExport(const Arguments& arguments, const ExportArguments& options) {
   exporting::Request request{*loaded};
   if (range->start > trace.info.range.start) request.range.start = range->start;
   if (arguments.to && range->end <= trace.info.range.end) request.range.end = range->end;
+  if (format != Format::kFolded && (options.frame || !options.names_path())) {
+    Result<Frames> frames = FindFrames(trace, options.frames);
+    if (!frames) return FailOn(trace, frames.error());
+    request.frames = std::make_shared<const Frames>(std::move(*frames));
+  }
   auto paths = PathsToExport(request, arguments, options);
   if (!paths) return FailOn(trace, paths.error());
   request.paths = std::move(*paths);

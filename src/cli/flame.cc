@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "analysis/basics/statistics.h"
+#include "analysis/spans/frame_name.h"
 #include "analysis/stacks/named_stacks.h"
 #include "base/text.h"
 #include "cli/find_symbols.h"
 #include "cli/report.h"
 #include "cli/rows.h"
 #include "report/flame_text.h"
+#include "report/path_text.h"
 
 namespace stallscope::cli {
 namespace {
@@ -44,15 +46,19 @@ Status SendFlame(const Flame& flame, uint32_t deepest, const SqlSink& sink) {
 
 }  // namespace
 
-std::optional<Flame> FindLateFlame(const Trace& trace, const Arguments& arguments,
-                                   const FrameOptions& options, size_t number) {
+Result<Flame> FindLateFlame(const Trace& trace, const Arguments& arguments, const FrameOptions& options,
+                            size_t number) {
   Result<Frames> frames = FindFrames(trace, options);
-  if (!frames || number >= frames->all.size() || !frames->all[number].is_late()) return std::nullopt;
+  if (!frames) return frames.error();
+  if (const Status checked = CheckFrameNumber(trace, *frames, number); !checked) return checked.error();
+  const std::string name = FrameName(trace, *frames, number);
+  if (!frames->all[number].is_late()) return Error{name + " was not late, so nothing is known to have grown"};
   const Explanation explanation = ExplainWithSymbols(trace, std::move(*frames), arguments);
   Flame flame = stacks::FlameOfFrame(trace, explanation, number);
   if (!flame.unnamed_code.empty()) FindSymbols(trace, flame.unnamed_code, arguments);
   if (HasNewNames(trace, flame.unnamed_code)) flame = stacks::FlameOfFrame(trace, explanation, number);
-  if (flame.empty() || !flame.is_compared()) return std::nullopt;
+  if (flame.empty()) return Error{"the trace has no stacks and no zones on the path of " + name};
+  if (!flame.is_compared()) return Error{"the trace has nothing usual to compare with " + name};
   return flame;
 }
 

@@ -1,4 +1,4 @@
-// What grew in a late frame, for "stacks --frame".
+// What grew in a late frame, for "stacks --view growth".
 #pragma once
 
 #include "analysis/stacks/flame.h"
@@ -6,9 +6,9 @@
 
 namespace stallscope::cli {
 
-// Nothing unless there is such a frame, it is late, and it has stacks or zones to compare with usual frames.
-std::optional<stacks::Flame> FindLateFlame(const Trace& trace, const Arguments& arguments,
-                                           const FrameOptions& options, size_t number);
+// An error unless there is such a frame, it is late, and it has stacks or zones to compare with usual frames.
+Result<stacks::Flame> FindLateFlame(const Trace& trace, const Arguments& arguments,
+                                    const FrameOptions& options, size_t number);
 Status PrintFlame(const stacks::Flame& flame, const Arguments& arguments, uint32_t deepest, bool all);
 
 }  // namespace stallscope::cli

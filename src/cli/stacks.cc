@@ -23,7 +23,8 @@ using namespace stacks;
 // In the order of their enums.
 const std::vector<std::string> kMeasures{"running", "waiting", "path"};
 const std::vector<std::string> kDetails{"function", "line", "module"};
-const std::vector<std::string> kViews{"top-down", "bottom-up", "functions", "callers", "callees", "folded"};
+const std::vector<std::string> kViews{"top-down", "bottom-up", "functions", "callers",
+                                      "callees",  "folded",    "growth"};
 
 template <typename Enum>
 Enum Chosen(const std::vector<std::string>& choices, const std::string& choice) {
@@ -46,15 +47,14 @@ struct StackOptions {
   bool all = false;
 
   bool names_path() const { return zone || frame; }
-  // Nothing is asked of the frame that only a profile can give.
-  bool may_compare() const {
-    return frame && view.empty() && detail == "function" && !search && !pid && !tid;
-  }
 
   std::string WhatIsWrong() const {
     if ((view == "callers" || view == "callees") != function.has_value())
       return "--function goes with --view callers or callees, and they need it";
     if (zone && frame) return "give --zone or --frame, not both";
+    if (view == "growth" && !frame) return "--view growth needs --frame";
+    if (view == "growth" && (detail != "function" || search || pid || tid))
+      return "--view growth takes no --by, --search, --pid or --tid";
     if (nth && !zone) return "--nth needs --zone";
     if (frames.zone && !frame) return "--frames needs --frame";
     if (frames.budget && !frame) return "--budget needs --frame";
@@ -132,16 +132,17 @@ void PrintTree(CallTree& tree, uint32_t deepest, bool all) {
 }
 
 Status RunStacks(const Arguments& arguments, const StackOptions& options) {
+  if (options.view == "growth" && (arguments.from || arguments.to))
+    return Error{"--view growth is of a whole frame, and takes no --from or --to"};
   const auto trace = OpenTrace(arguments);
   if (!trace) return trace.error();
   const auto deepest =
       static_cast<uint32_t>(std::min<int64_t>(options.depth.value_or(UINT32_MAX), UINT32_MAX));
-  if (options.may_compare() && !arguments.from && !arguments.to) {
-    if (const std::optional<Flame> flame =
-            FindLateFlame(**trace, arguments, options.frames, *options.frame)) {
-      WarnOfProblems(**trace);
-      return PrintFlame(*flame, arguments, deepest, options.all);
-    }
+  if (options.view == "growth") {
+    const Result<Flame> flame = FindLateFlame(**trace, arguments, options.frames, *options.frame);
+    if (!flame) return FailOn(**trace, flame.error());
+    WarnOfProblems(**trace);
+    return PrintFlame(*flame, arguments, deepest, options.all);
   }
   const Result<StackQuery> query = MakeQuery(**trace, arguments, options);
   if (!query) return FailOn(**trace, query.error());
@@ -178,6 +179,8 @@ Status RunStacks(const Arguments& arguments, const StackOptions& options) {
   if (!is_for_person)
     return PrintRows(arguments, [&](const SqlSink& sink) { return SendTree(tree, deepest, sink); });
   if (!profile->total().empty()) PrintTree(tree, deepest, options.all);
+  if (options.frame && options.view.empty())
+    fmt::print(stderr, "If it was late, --view growth shows what grew against the usual ones.\n");
   return Done{};
 }
 
@@ -221,13 +224,14 @@ void AddStackCommands(CommandSet& commands) {
       "stacks", [options](const Arguments& arguments) { return RunStacks(arguments, *options); },
       "Add up running time, waiting time or a critical path by call stack",
       "game.etl --pid 1234 --view bottom-up\n  stallscope stacks game.dat --frame 17 --view folded");
-  command.Choice("--view", options->view, kViews, "How to arrange the stacks (default: top-down)");
+  command.Choice(
+      "--view", options->view, kViews,
+      "How to arrange the stacks (default: top-down); growth compares a late frame with usual ones");
   command.Text("--function", "NAME", options->function, "Whose callers or callees");
   command.Choice("--measure", options->measure, kMeasures, "Which time (default: running)");
   command.Text("--zone", "NAME", options->zone, "The critical path of the zone with this name");
   command.Count("--nth", options->nth, "Which zone of that name, counted from 0 (default: the longest)");
-  command.Count("--frame", options->frame,
-                "The critical path of the frame with this number, from 0; of a late one, also what grew");
+  command.Count("--frame", options->frame, "The critical path of the frame with this number, from 0");
   command.Text("--frames", "ZONE", options->frames.zone, "Each zone of this name is a frame");
   command.Time("--budget", options->frames.budget, "A frame is late if it takes longer");
   command.Count("--pid", options->pid, "Only this process");

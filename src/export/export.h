@@ -19,7 +19,8 @@ struct Request {
   std::shared_ptr<const Trace> trace;
   TimeRange range = kAllTime;
   std::vector<CriticalPath> paths;
-  AnswerSources answers;  // For SQLite.
+  AnswerSources answers;                 // For SQLite.
+  std::shared_ptr<const Frames> frames;  // To name those that paths are of.
 
   // Whether something that lasts from `life.start` to `life.end` is in the range. It may have no length.
   bool Holds(TimeRange life) const { return range.Contains(life.start) || range.Overlaps(life); }

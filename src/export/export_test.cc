@@ -477,6 +477,22 @@ TEST_F(ExportCommand, SqliteHasTheRowsThatReachIntoTheRange) {
   EXPECT_EQ(Ask(out, "SELECT count(*) FROM threads"), Query(*trace, "SELECT count(*) FROM threads"));
 }
 
+TEST_F(ExportCommand, AFrameOfOneOfSeveralStreamsGoesByItsTime) {
+  const std::string out = scratch.PathOf("out.db");
+  std::string events;
+  for (int i = 0; i < 40; ++i) {
+    events += fmt::format(R"({}{{"ph":"X","name":"Frame","pid":{},"tid":{},"ts":{},"dur":1900}})",
+                          i == 0 ? "[" : ",", 10 + i % 2, 20 + i % 2, 1000 * i);
+  }
+  const std::string in = scratch.Write("two.json", events + "]");
+  ASSERT_EQ(
+      RunProgram({BuiltPath("stallscope"), "export", in, "-o", out, "--frames", "Frame", "--frame", "5"})
+          .status,
+      0);
+  EXPECT_THAT(Ask(out, "SELECT DISTINCT frame || ' ' || target FROM critical_path"),
+              ::testing::StartsWith("5 The frame at "));
+}
+
 TEST_F(ExportCommand, SaysWhatIsWrongAndWritesNothing) {
   const std::string out = scratch.Write("out.json", "old");
   const auto expect = [&](const std::vector<std::string>& words, int status, const char* message) {

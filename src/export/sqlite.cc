@@ -73,8 +73,9 @@ SqlTable TableOfPaths(const Request& request) {
   for (const auto& column : SegmentColumns(trace))
     columns.push_back({column.declaration, [get = column.get](const Row& row) { return get(row.segment); }});
   constexpr int kAfterTimes = 2;
-  columns.insert(columns.begin() + kAfterTimes, {"target TEXT", [&trace](const Row& row) {
-                                                   return DescribeTarget(trace, row.path->target);
+  columns.insert(columns.begin() + kAfterTimes, {"target TEXT", [&trace, &request](const Row& row) {
+                                                   return DescribeTarget(trace, row.path->target,
+                                                                         request.frames.get());
                                                  }});
   columns.push_back({"frame INTEGER", [](const Row& row) {
                        return row.path->target.frame ? CountCell(*row.path->target.frame) : Cell();

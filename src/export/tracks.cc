@@ -217,7 +217,8 @@ class TrackWalk {
       const TimeRange range = request_.Clamp(path.target.range);
       Track track = OwnTrack("Critical path", "Explained");
       track.lane = lanes.Place(range, false);
-      writer_.AddSlice(track, {range, DescribeTarget(trace_, path.target), kPathCategory});
+      writer_.AddSlice(track,
+                       {range, DescribeTarget(trace_, path.target, request_.frames.get()), kPathCategory});
       track.name = "Critical path";
       for (const PathSegment& segment : path.segments) {
         if (!request_.Holds(segment.range)) continue;

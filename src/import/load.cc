@@ -307,7 +307,7 @@ LoadResult ImportTrace(const std::vector<InputFile>& files, const ProgressCallba
     if (!loads_in_parts || !part.only_if_too_large || !has_range) {
       const char* const advice =
           has_range
-              ? "choose less of it with --from and --to"
+              ? "choose a shorter range"
               : "open a part of it with --from and --to, as in \"stallscope view FILE --from 0s --to 10s\"";
       return Error{fmt::format("{}: there is not enough memory to load it{}{}", files.front().name,
                                loads_in_parts ? "; " : "", loads_in_parts ? advice : "")};

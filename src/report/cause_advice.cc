@@ -4,6 +4,7 @@
 #include "analysis/causes/shared_engine.h"
 #include "analysis/causes/thresholds.h"
 #include "analysis/code/function_names.h"
+#include "analysis/code/unknown_code.h"
 #include "base/text.h"
 #include "report/cause_text.h"
 #include "report/hang_text.h"
@@ -249,8 +250,13 @@ std::string Remarks(const Trace& trace, const Cause& cause) {
   if (!cause.place().unnamed_module.empty())
     text += fmt::format(" With the debug symbols of {}, the function gets its name.",
                         cause.place().unnamed_module);
-  if (cause.place().in_interpreter)
+  if (cause.place().call == code::kUnknownCodeName || cause.place().inner == code::kUnknownCodeName) {
+    text +=
+        " That code lies in no module of the trace, so it was probably generated as the program ran. On "
+        "Linux, a perf map can name it.";
+  } else if (cause.place().in_interpreter) {
     text += " That was in a script. To name its functions, have the interpreter write a perf map.";
+  }
   return text;
 }
 

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include "analysis/path/command.h"
+#include "analysis/spans/frame_name.h"
 #include "analysis/waits/waits.h"
 #include "base/text.h"
 #include "model/handovers.h"
 #include "report/missing_frames.h"
 #include "report/rank_text.h"
 #include "report/request_text.h"
+#include "report/words.h"
 
 namespace stallscope {
 namespace {
@@ -212,16 +214,18 @@ std::string DescribeLink(const Trace& trace, const PathLink& link) {
 Status CheckFrameNumber(const Trace& trace, const Frames& frames, size_t number) {
   if (frames.all.empty()) return Error{"there are no frames. " + AdviseOnMissingFrames(trace, frames)};
   if (number < frames.all.size()) return Done{};
-  return Error{fmt::format("the last frame is {}, and --frame counts from 0", frames.all.size() - 1)};
+  return Error{fmt::format("the last frame is {}, counting from 0", frames.all.size() - 1)};
 }
 
-std::string DescribeTarget(const Trace& trace, const PathTarget& target) {
+std::string DescribeTarget(const Trace& trace, const PathTarget& target, const Frames* frames) {
   if (target.command != kNone<ProcessId>) return NameOfCommand(trace, target.command);
   std::string thread = trace.ThreadName(target.thread, target.range.end);
-  if (target.frame && !target.legs.empty()) return fmt::format("Request {} of {}", *target.frame, thread);
-  if (target.frame)
-    return target.thread == kNone<ThreadId> ? fmt::format("Frame {}", *target.frame)
-                                            : fmt::format("Frame {} of {}", *target.frame, thread);
+  if (target.frame) {
+    const std::string name =
+        frames == nullptr ? fmt::format("{} {}", target.legs.empty() ? "Frame" : "Request", *target.frame)
+                          : Capitalised(FrameName(trace, *frames, *target.frame));
+    return target.thread == kNone<ThreadId> ? name : name + " of " + thread;
+  }
   if (target.zone == kNone<ZoneId> && target.job != kNone<GpuJobId>) return "a GPU job of " + thread;
   if (target.zone == kNone<ZoneId> && target.flip != kNone<FlipId>) return "a flip of " + thread;
   if (target.zone == kNone<ZoneId>) return thread;

@@ -22,7 +22,8 @@ std::string DescribeLink(const Trace& trace, const PathLink& link);
 // An error unless there is a frame of that number.
 Status CheckFrameNumber(const Trace& trace, const Frames& frames, size_t number);
 
-// "MainLoop on AppMain", "Frame 12 of Render", a command's name, or the thread alone.
-std::string DescribeTarget(const Trace& trace, const PathTarget& target);
+// "MainLoop on AppMain", "Frame 12 of Render", a command's name, or the thread alone. Without its `frames`, a
+// frame goes by its number among all streams, which suits only a reader who has just given that.
+std::string DescribeTarget(const Trace& trace, const PathTarget& target, const Frames* frames = nullptr);
 
 }  // namespace stallscope

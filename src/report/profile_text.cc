@@ -18,7 +18,7 @@ constexpr const char* kHowToSample =
 
 }  // namespace
 
-std::string Summarize(const Profile& profile) {
+std::string Summarize(const Profile& profile, const std::string& frame_name) {
   const StackIndex& index = *profile.names->index;
   const std::string time = FormatDuration(profile.total().time);
   if (profile.query.measure == Measure::kWaiting)
@@ -27,7 +27,7 @@ std::string Summarize(const Profile& profile) {
     if (!profile.query.path) return {};
     const PathTarget& target = profile.query.path->target;
     return fmt::format("{} of the {} path of {}", time, FormatDuration(target.range.length()),
-                       DescribeTarget(*index.trace, target));
+                       frame_name.empty() ? DescribeTarget(*index.trace, target) : frame_name);
   }
   return fmt::format("{} running: {}, {}", time, Counted(profile.total().count, "sample"),
                      index.sample_period > 0 ? "one every " + FormatDuration(index.sample_period)

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "analysis/basics/task_labels.h"
 #include "base/text.h"
 
 namespace stallscope::tables {
@@ -148,7 +149,11 @@ bool Condition::Accepts(const TableColumn& column, Code code) const {
   if (!column.is_text())
     return test == Test::kEqual ? code == number : (test == Test::kLess ? code < number : code > number);
   const std::string label = column.TextOf(code);
-  if (test == Test::kEqual) return label == text;
+  if (test == Test::kEqual) {
+    // A filter may give the number of one that is called by it already: "process 4 (4)".
+    const auto [name, id] = SplitLabel(text);
+    return label == text || (!id.empty() && label == name && label.ends_with(fmt::format(" {}", id)));
+  }
   return ContainsIgnoringCase(label, text);
 }
 

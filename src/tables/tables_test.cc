@@ -132,6 +132,15 @@ TEST_P(EitherSystem, FiltersAndSortsRows) {
   EXPECT_EQ(tids("cpu<2", "thread"), "100,main (100) | 100,main (100) | 200,other (200)");
 }
 
+TEST_F(Tables, AFilterMayRepeatTheNumberOfANamelessProcess) {
+  Use(Import(R"([{"ph":"X","name":"a","pid":4,"tid":5,"ts":1,"dur":9}])"));
+  const auto pids = [&](const char* filter) {
+    return Text("processes", {{}, {"pid"}, "", false, filter}, {Records::kRows, 3});
+  };
+  EXPECT_EQ(pids("process=\"process 4 (4)\""), "4");
+  EXPECT_EQ(pids("process=\"process 4 (5)\""), "");
+}
+
 TEST_P(EitherSystem, AGroupsExtentIsItsRuns) {
   const auto pivot = Pivot::Build(Ask("cpu-precise", {{"thread", "cpu"}, {}, "", false, "tid=100"}));
   const Extent extent = FindExtent(*pivot, {pivot->ChildrenOf(Pivot::kRoot).front()}, {}).value();

@@ -22,9 +22,13 @@ std::optional<size_t> FindAtPixel(const Track& track, Time ts, double nanosecond
 
 size_t RunAtPixel(const Cpu& cpu, Time ts, double nanoseconds_per_pixel) {
   const TimeRange pixel = PixelAround(ts, nanoseconds_per_pixel);
-  std::pair<Duration, size_t> most{0, cpu.RunNumberAt(ts)};
-  for (size_t number = cpu.RunNumberAt(pixel.start), last = cpu.RunNumberAt(pixel.end - 1); number <= last;
-       ++number) {
+  // Among more runs than this none shows by itself, and a hover may not cost what the events cost.
+  constexpr size_t kMostOnEachSide = 512;
+  const size_t at = cpu.RunNumberAt(ts);
+  std::pair<Duration, size_t> most{0, at};
+  const size_t first = std::max(cpu.RunNumberAt(pixel.start), at - std::min(at, kMostOnEachSide));
+  const size_t last = std::min(cpu.RunNumberAt(pixel.end - 1), at + kMostOnEachSide);
+  for (size_t number = first; number <= last; ++number) {
     const Duration time = cpu.RunAt(number).range.ClippedTo(pixel).length();
     if (time > most.first) most = {time, number};
   }

@@ -63,15 +63,20 @@ TEST(Labels, NameAProcessByItsImagesOnlyIfTheyLeaveNoDoubt) {
 }
 
 TEST(Labels, GiveAThreadWithoutANameTheRoleThatTheTraceShows) {
-  const auto labels_with = [](std::vector<int> waits_for_messages) {
+  const auto labels_with = [](std::vector<int> waits_for_messages, const char* module = "C:\\mso.dll",
+                              int32_t pid = 800) {
     Trace trace;
+    trace.info.range = {0, 10 * kSecond};
     trace.threads.Add({.tid = 0});
-    const ProcessId process = trace.processes.Add({.pid = 8});
-    trace.images.push_back({process, 0x1000, 0x1000, trace.strings.Intern("C:\\mso.dll")});
+    const ProcessId process = trace.processes.Add({.pid = pid});
+    for (const char* path : {module, "C:\\later.dll"})
+      trace.images.push_back({process, 0x1000, 0x1000, trace.strings.Intern(path)});
+    trace.images[0].unloaded = 4 * kSecond;
+    trace.images[1].loaded = 5 * kSecond;
     trace.scheduling.wait_reasons = {{"UserRequest"}, {"WrUserRequest"}};
     TimedRows<Switch>& switches = trace.scheduling.cpus.emplace_back().switches;
     std::vector<ThreadId> threads;
-    for (const Thread& row : {Thread{.tid = 8}, {.tid = 12}, {.tid = 16, .start_address = 0x1800}}) {
+    for (const Thread& row : {Thread{.tid = pid}, {.tid = 12}, {.tid = 16, .start_address = 0x1800}}) {
       threads.push_back(trace.threads.Add(row));
       trace.threads[threads.back()].process = process;
       for (int wait = 0; wait < 100; ++wait) {
@@ -82,9 +87,12 @@ TEST(Labels, GiveAThreadWithoutANameTheRoleThatTheTraceShows) {
     const ThreadRoles roles(trace);
     return roles.LabelOf(threads[0]) + ", " + roles.LabelOf(threads[1]) + ", " + roles.LabelOf(threads[2]);
   };
-  EXPECT_EQ(labels_with({0, 50, 20}), "main thread (8), UI thread (12), mso.dll thread (16)");
-  EXPECT_EQ(labels_with({20, 30, 20}), "main thread (8), thread 12, mso.dll thread (16)");
-  EXPECT_EQ(labels_with({0, 2, 0}), "main thread (8), thread 12, mso.dll thread (16)");
+  EXPECT_EQ(labels_with({0, 50, 20}), "main thread (800), UI thread (12), mso.dll thread (16)");
+  EXPECT_EQ(labels_with({20, 30, 20}), "main thread (800), thread 12, mso.dll thread (16)");
+  EXPECT_EQ(labels_with({0, 2, 0}), "main thread (800), thread 12, mso.dll thread (16)");
+  EXPECT_EQ(labels_with({0, 4, 50}), "main thread (800), thread 12, mso.dll thread (16)");
+  EXPECT_EQ(labels_with({0, 4, 50}, "C:\\App.EXE"), "main thread (800), thread 12, UI thread (16)");
+  EXPECT_EQ(labels_with({0, 0, 0}, "C:\\ucrtbase.dll", 1), "thread 1, thread 12, thread 16");
 }
 
 TEST(Labels, KeepTheirNumberWhenTheNameIsCut) {

@@ -38,7 +38,8 @@ constexpr Module kModules[] = {
 
 // A program of two threads, each on a core of its own, with a sample in the middle of each millisecond.
 // Stacks are written outermost first: "main;c!usleep". A function that starts with '?' has no symbol, and
-// "cut" is where a stack was cut short. Only a recording has names for the kernel's, which start with "k!".
+// "cut" is where a stack was cut short, and "jit" lies in no module. Only a recording has names for the
+// kernel's, which start with "k!".
 class Program {
  public:
   explicit Program(Format format) : format_(format), event_(perf_.AddEvent("cpu-clock", 1, 0)) {
@@ -69,6 +70,8 @@ class Program {
   }
 
   void Mark(const std::string& name) { made_.Add({now_, OwnEvent::kMark, 0, kPid, kMain, {}, name}); }
+
+  void LoseEvents(Time ts) { scenario_.Add(ts, 1, steps::Lose{5}); }
 
   Time now() const { return now_; }
 
@@ -233,6 +236,7 @@ class Program {
 
   uint64_t AddressOf(std::string_view frame) {
     if (frame == "cut") return kCutShortAddress;
+    if (frame == "jit") return BaseOf(std::size(kModules) + 1);
     if (frame.starts_with("k!")) {
       const auto [entry, is_new] =
           offsets_.try_emplace(std::string(frame), 0xffffffff81000000 + 0x100 * offsets_.size());

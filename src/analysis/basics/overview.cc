@@ -46,9 +46,9 @@ Result<TimeRange> ChooseRange(const Trace& trace, std::optional<Duration> from, 
   const TimeRange whole = trace.info.range;
   const Time origin = trace.info.origin();
   if (from > whole.end - origin) {
-    return Error{
-        fmt::format("--from {} is past the end of the trace, which lasts {}; times count from its start",
-                    FormatDuration(*from), FormatDuration(whole.end - origin))};
+    return Error{fmt::format(
+        "the range starts at {}, past the end of the trace, which lasts {}; times count from its start",
+        FormatDuration(*from), FormatDuration(whole.end - origin))};
   }
   return TimeRange{from ? origin + *from : whole.start, to ? origin + *to : whole.end};
 }

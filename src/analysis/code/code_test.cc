@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/code/function_names.h"
+#include "analysis/code/hot_code.h"
 #include "analysis/code/owner.h"
 #include "base/text.h"
 #include "debug_files/fixtures.h"
@@ -65,6 +66,24 @@ TEST_P(Running, AWrapperIsNotTheCallerOfWhatItWraps) {
       CauseOf([&] { program.Run(50, "main;draw;hook!glXSwapBuffers;gl!glXSwapBuffers;gl!?copy"); });
   EXPECT_EQ(cause.function(), "draw");
   EXPECT_EQ(cause.call(), "glXSwapBuffers");
+}
+
+TEST_P(Running, TimeInGeneratedCodeIsNotItsCallersOwn) {
+  const ToldCause cause = CauseOf([&] { program.Run(50, "main;run_script;jit;jit"); });
+  EXPECT_THAT(cause.text, StartsWith("Main ran 50.00 ms in `[unknown code]`, called from `run_script`"));
+  EXPECT_THAT(cause.advice, HasSubstr("generated"));
+}
+
+TEST_P(Running, NorIsItItsRuntimes) {
+  program.Run(30, "py!run;jit");
+  program.Run(8, "py!run;jit;py!collect");
+  program.Run(2, "py!run;jit;c!read;k!vfs_read");
+  const TracePtr trace = program.Load();
+  const TimeRange range{kMs, program.now()};
+  HotCode hot = FindHotCode(*trace, *trace->FindThread(kMain, 0), {&range, 1});
+  EXPECT_EQ(hot.times["unknown code"], 30 * kMs);
+  EXPECT_EQ(hot.times[GetParam() == Format::kEtl ? "python311.dll" : "python3.11"], 8 * kMs);
+  EXPECT_EQ(hot.times["ntdll.dll"] + hot.times["libc.so.6"], 0);
 }
 
 TEST_P(Running, ANewCallerOfAUsualFunctionIsWhatGrew) {

@@ -2,6 +2,7 @@
 
 #include "analysis/basics/statistics.h"
 #include "analysis/code/stack_reader.h"
+#include "analysis/code/unknown_code.h"
 
 namespace stallscope::code {
 namespace {
@@ -14,6 +15,15 @@ constexpr double kNearlyAllSamples = 0.9;
 
 HotCode FindHotCode(const Trace& trace, ThreadId thread, std::span<const TimeRange> ranges) {
   const StackReader stacks(trace);
+  const Routine unknown{"unknown code", "unknown code"};
+  const Routine kernel{"the kernel", "the kernel"};
+  const auto innermost_of = [&](const Sample& sample) {
+    const std::vector<const Routine*>& calls = stacks.Read(sample).calls;
+    if (IsKernelAddress(trace, sample.address) &&
+        trace.FindImage(trace.ProcessOf(thread, sample.ts), sample.address, sample.ts) == nullptr)
+      return &kernel;
+    return calls.empty() || calls.back()->owner == Owner::kNobody ? &unknown : calls.back();
+  };
   std::map<const Routine*, int64_t> innermost;
   int64_t samples = 0;
   Duration whole = 0;
@@ -21,24 +31,20 @@ HotCode FindHotCode(const Trace& trace, ThreadId thread, std::span<const TimeRan
     whole += range.length();
     for (auto sample = std::ranges::lower_bound(trace.samples, range.start, {}, &Sample::ts);
          sample != trace.samples.end() && sample->ts < range.end; ++sample) {
-      if (sample->thread != thread) continue;
-      const CallChain& chain = stacks.Read(*sample);
-      ++innermost[chain.calls.empty() ? nullptr : chain.calls.back()];
+      if (sample->thread != thread || sample->in_interrupt) continue;
+      ++innermost[innermost_of(*sample)];
       ++samples;
     }
   }
   if (samples < kFewestHotSamples) return {};
   std::map<std::string_view, int64_t> named_by_module;
   for (const auto& [routine, count] : innermost) {
-    if (routine != nullptr && routine->is_named) named_by_module[routine->module] += count;
+    if (routine->is_named) named_by_module[routine->module] += count;
   }
   HotCode hot{std::ranges::none_of(
       named_by_module, [&](const auto& entry) { return Ratio(entry.second, samples) >= kNearlyAllSamples; })};
-  for (const auto& [routine, count] : innermost) {
-    std::string name;
-    if (routine != nullptr) name = hot.is_by_module ? routine->module : routine->name;
-    hot.times[name.empty() ? "unknown code" : name] += Scaled(whole, Ratio(count, samples));
-  }
+  for (const auto& [routine, count] : innermost)
+    hot.times[hot.is_by_module ? routine->module : routine->name] += Scaled(whole, Ratio(count, samples));
   return hot;
 }
 

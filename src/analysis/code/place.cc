@@ -85,6 +85,8 @@ Place PlaceOf(Calls calls, size_t own) {
     place.in_interpreter = own == SIZE_MAX;
     if (routine->is_named && WithoutScaffolding(below, false).empty()) place.call = routine->name;
   }
+  if (!below.empty() && below.back()->owner == Owner::kNobody)
+    (place.call.empty() ? place.call : place.inner) = below.back()->name;
   return place;
 }
 

@@ -3,9 +3,15 @@
 #include <fmt/core.h>
 
 #include "analysis/code/function_names.h"
+#include "analysis/code/unknown_code.h"
 #include "base/text.h"
 
 namespace stallscope::code {
+namespace {
+
+const Routine kUnknownRoutine{std::string(kUnknownCodeName)};
+
+}  // namespace
 
 const CallChain& StackReader::Read(ThreadId thread, Time ts, StackId stack, uint64_t lone_address) const {
   const ProcessId process = trace_.ProcessOf(thread, ts);
@@ -17,9 +23,20 @@ const CallChain& StackReader::Read(ThreadId thread, Time ts, StackId stack, uint
   Known known;
   known.chain.is_cut_short = trace_.stacks.IsCutShort(stack);
   if (stack == kNone<StackId>) AddCaller(process, ts, lone_address, known);
-  for (; stack != kNone<StackId>; stack = trace_.stacks.frames()[stack].caller)
-    AddCaller(process, ts, trace_.stacks.frames()[stack].address, known);
   std::vector<const Routine*>& calls = known.chain.calls;
+  std::optional<size_t> unknown;  // Where user space's innermost call would be, if it is left out.
+  for (bool is_in_kernel = true; stack != kNone<StackId>; stack = trace_.stacks.frames()[stack].caller) {
+    const uint64_t address = trace_.stacks.frames()[stack].address;
+    const size_t before = calls.size();
+    AddCaller(process, ts, address, known);
+    const bool is_left_out = calls.size() == before;
+    if (!is_in_kernel) continue;
+    is_in_kernel = is_left_out ? IsKernelAddress(trace_, address) : calls.back()->owner == Owner::kKernel;
+    if (is_left_out && !is_in_kernel) unknown = before;
+  }
+  // Or else its time would pass for its caller's own.
+  if (unknown && *unknown < calls.size())
+    calls.insert(calls.begin() + static_cast<std::ptrdiff_t>(*unknown), &kUnknownRoutine);
   // What calls the C library's start-up code is the linker's, not the programmer's.
   if (calls.size() > 1 && calls[calls.size() - 2]->owner == Owner::kRuntime &&
       calls[calls.size() - 2]->name == "start_main")

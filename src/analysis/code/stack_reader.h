@@ -22,7 +22,7 @@ struct Routine {
 };
 
 struct CallChain {
-  std::vector<const Routine*> calls;  // Outermost first, without code that is nobody's.
+  std::vector<const Routine*> calls;  // Outermost first. Of code that is nobody's, only the innermost.
   bool is_cut_short = false;          // Its outer calls are missing.
 };
 

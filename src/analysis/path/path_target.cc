@@ -35,12 +35,9 @@ Result<PathTarget> FindZoneTarget(const Trace& trace, std::string_view name, std
   for (const Zone& zone : trace.zones.all) {
     if (wanted.contains(zone.name)) zones.push_back(&zone);
   }
-  if (zones.empty()) {
-    return Error{NoSuchZone(trace, name).message +
-                 (trace.zones.all.empty() ? ". Or name a thread and a range: --tid, --from and --to" : "")};
-  }
+  if (zones.empty()) return NoSuchZone(trace, name);
   if (nth && *nth >= zones.size()) {
-    return Error{fmt::format("there {} {} named \"{}\", and --nth counts from 0",
+    return Error{fmt::format("there {} {} named \"{}\", and the first has the number 0",
                              zones.size() == 1 ? "is" : "are",
                              zones.size() == 1 ? "1 zone" : fmt::format("{} zones", zones.size()), name)};
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/code/place.h"
-#include "analysis/stacks/stack_index.h"
+#include "analysis/code/unknown_code.h"
 
 namespace stallscope::stacks {
 namespace {
@@ -16,7 +16,7 @@ std::span<const Routine* const> WithoutKernel(std::span<const Routine* const> ca
   return kernel == calls.begin() ? calls : std::span(calls.begin(), kernel);
 }
 
-Call UnknownCode() { return {"[unknown code]", Call::Kind::kUnnamed}; }
+Call UnknownCode() { return {std::string(code::kUnknownCodeName), Call::Kind::kUnnamed}; }
 
 // `caller` is the last call that was kept.
 bool IsInsideLibrary(const Routine& routine, const Call& caller) {
@@ -41,6 +41,7 @@ uint32_t CallTrie::Intern(const Call& call) {
 uint32_t CallTrie::Intern(const Routine& routine) {
   const auto [entry, is_new] = of_routine_.try_emplace(&routine);
   if (!is_new) return entry->second;
+  if (routine.owner == Owner::kNobody) return entry->second = Intern(UnknownCode());
   const bool has_name = routine.is_named || std::ranges::count(apart_, routine.name) > 0;
   return entry->second = Intern({has_name ? routine.name : routine.module,
                                  routine.is_named ? Call::Kind::kFunction : Call::Kind::kUnnamed,
@@ -73,17 +74,6 @@ uint32_t CallTrie::Extend(uint32_t parent, const code::CallChain& chain, Depth d
     node = ChildOf(node, call);
   }
   return node;
-}
-
-uint32_t CallTrie::Extend(uint32_t parent, const code::CallChain& chain, Depth depth, const Trace& trace,
-                          const Sample& sample) {
-  const uint32_t node = Extend(parent, chain, depth);
-  if (chain.calls.empty() || sample.stack == kNone<StackId>) return node;
-  const uint64_t address = trace.stacks.frames()[sample.stack].address;
-  const bool is_known =
-      IsKernelAddress(trace, address) ||
-      trace.FindImage(trace.ProcessOf(sample.thread, sample.ts), address, sample.ts) != nullptr;
-  return is_known ? node : Child(node, UnknownCode());
 }
 
 uint32_t CallTrie::CommonCaller(uint32_t one, uint32_t other) const {

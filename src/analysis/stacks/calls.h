@@ -49,10 +49,6 @@ class CallTrie {
   uint32_t Child(uint32_t parent, const Call& call);
   // The node of the innermost call. The chain's routines must outlast the last use of this function.
   uint32_t Extend(uint32_t parent, const code::CallChain& chain, Depth depth);
-  // The same for a sample's chain. A chain leaves out code that is in no module, but time there, as in
-  // generated code, is not its caller's own.
-  uint32_t Extend(uint32_t parent, const code::CallChain& chain, Depth depth, const Trace& trace,
-                  const Sample& sample);
   // An unnamed function that a finding names by its place, and that therefore stays by itself.
   void KeepApart(std::string name) { apart_.push_back(std::move(name)); }
 

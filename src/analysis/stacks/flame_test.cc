@@ -224,7 +224,7 @@ TEST(FlameOfStall, ShowsWhatRanMeanwhileWhereNothingSaysWhoEndedTheWait) {
   EXPECT_EQ(flame.nodes.front().time, blocked->target.range.length());
 }
 
-TEST_P(FlamePicture, TheCommandGivesTheSameAndAViewStillGivesTheProfile) {
+TEST_P(FlamePicture, TheCommandGivesTheSameOnlyInItsOwnView) {
   program.Frames(40, [&](int frame) {
     program.Run(10, "main;update;physics");
     if (frame == 20) program.Run(9, "main;update;path_find");
@@ -232,20 +232,25 @@ TEST_P(FlamePicture, TheCommandGivesTheSameAndAViewStillGivesTheProfile) {
   const ScratchFolder scratch;
   IsolateSymbolSearch(scratch.PathOf("home"));
   const std::vector<std::string> files = program.Files();
-  const auto run = [&](std::vector<std::string> words) {
+  const auto run = [&](std::vector<std::string> words, const char* frame = "20") {
     words.insert(words.begin(),
                  {BuiltPath("stallscope"), "stacks", scratch.Write("a.dat", files[0]), "--with",
-                  scratch.Write("b.dat", files[1]), "--frames", "Frame", "--frame", "20"});
-    return RunProgram(words).out;
+                  scratch.Write("b.dat", files[1]), "--frames", "Frame", "--frame", frame});
+    return RunProgram(words);
   };
-  EXPECT_THAT(run({}), ::testing::ContainsRegex("9.000 ms +\\+9.000 ms +9 +game!path_find  <- the cause"));
-  const nlohmann::json rows = nlohmann::json::parse(run({"--json"}));
+  EXPECT_THAT(run({"--view", "growth"}).out,
+              ::testing::ContainsRegex("9.000 ms +\\+9.000 ms +9 +game!path_find  <- the cause"));
+  const nlohmann::json rows = nlohmann::json::parse(run({"--view", "growth", "--json"}).out);
   const auto physics =
       std::ranges::find_if(rows, [](const auto& row) { return row["function"] == "game!physics"; });
   ASSERT_NE(physics, rows.end());
   EXPECT_EQ(physics->at("usual_ns"), 10 * kMs);
   EXPECT_EQ(physics->at("growth_ns"), 0);
-  EXPECT_THAT(run({"--view", "top-down"}), ::testing::StartsWith("19.00 ms of the 19.00 ms path"));
+  EXPECT_THAT(run({"--view", "growth"}, "19").err, HasSubstr("frame 19 was not late"));
+  const auto plain = run({});
+  EXPECT_THAT(plain.out, ::testing::StartsWith("19.00 ms of the 19.00 ms path"));
+  EXPECT_THAT(plain.err, HasSubstr("--view growth"));
+  EXPECT_EQ(nlohmann::json::parse(run({"--json"}).out).at(0).at("function"), "game (100)");
 }
 
 }  // namespace

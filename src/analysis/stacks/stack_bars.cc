@@ -18,10 +18,17 @@ struct Sighting {
 
 class SightingFinder {
  public:
-  SightingFinder(const Trace& trace, ThreadId thread, Duration period, Depth depth, CallTrie& trie)
-      : trace_(trace), thread_(thread), period_(period), depth_(depth), trie_(trie), reader_(trace) {}
+  SightingFinder(const Trace& trace, ThreadId thread, Duration period, Depth depth, CallTrie& trie,
+                 const BarVisitor& visit)
+      : trace_(trace),
+        thread_(thread),
+        period_(period),
+        depth_(depth),
+        trie_(trie),
+        visit_(visit),
+        reader_(trace) {}
 
-  std::vector<Sighting> Find(std::span<const Sample* const> samples, const BarVisitor& visit) {
+  std::vector<Sighting> Find(std::span<const Sample* const> samples) {
     const auto take_before = [&](Time ts) {
       const auto end = std::ranges::lower_bound(samples, ts, {}, &Sample::ts);
       return std::span(std::exchange(samples, {end, samples.end()}).begin(), end);
@@ -33,7 +40,7 @@ class SightingFinder {
       // Samples where the switches have no run show that some are missing.
       const std::span<const Sample* const> stray = take_before(resumed);
       AddSamples(stray, std::nullopt);
-      if (stray.empty()) AddWait(wait, visit);
+      if (stray.empty()) AddWait(wait);
       if (!wait.after) break;
       if (wait.after->broken) {
         unseen_ = kMaxTime;
@@ -49,7 +56,7 @@ class SightingFinder {
   uint32_t NodeOf(const Sample& sample) {
     const code::CallChain& chain = reader_.Read(sample);
     const auto [entry, is_new] = sample_nodes_.try_emplace(&chain);
-    if (is_new) entry->second = trie_.Extend(0, chain, depth_, trace_, sample);
+    if (is_new) entry->second = trie_.Extend(0, chain, depth_);
     return entry->second;
   }
 
@@ -59,14 +66,17 @@ class SightingFinder {
     if (!sighting.range.empty()) sightings_.push_back(sighting);
   }
 
-  void AddWait(const Wait& wait, const BarVisitor& visit) {
+  void AddWait(const Wait& wait) {
     const Time end = trace_.threads[thread_].end;
     TimeRange range{wait.before ? wait.known_since : std::max(wait.known_since, trace_.info.range.start),
                     wait.after ? wait.after->range.start : (end == kNoTime ? trace_.info.range.end : end)};
-    if (wait.runnable != kNoTime && !IsSeen(trace_, wait, {wait.runnable, range.end}))
-      range.end = wait.runnable;
-    if (!range.empty()) visit.off_core(range);
-    if (const StackWalk* walk = FindBlockingWalk(trace_, wait)) {
+    const bool may_have_run = wait.runnable != kNoTime && !IsSeen(trace_, wait, {wait.runnable, range.end});
+    if (may_have_run) range.end = wait.runnable;
+    // Beyond missing events the thread may be in another wait than the one that the stack is of.
+    const StackWalk* walk = FindBlockingWalk(trace_, wait);
+    const bool is_from_start = walk != nullptr && walk->taken == StackWalk::Taken::kAtSwitchOut;
+    if (walk != nullptr && !(is_from_start ? wait.known_since > wait.since : may_have_run)) {
+      if (!range.empty()) visit_.off_core(range);
       // How the kernel switches threads is the same in every wait.
       Add({range, trie_.Extend(0, reader_.Read(*walk), std::max(depth_, Depth::kUserSpace))});
       unseen_ = kMaxTime;
@@ -75,6 +85,11 @@ class SightingFinder {
     } else if (!wait.preempted) {
       const Time woken = wait.runnable == kNoTime ? range.end : wait.runnable;
       unseen_ = CappedSum(unseen_, std::max<Duration>(0, woken - range.start));
+    }
+    if (unseen_ > 2 * period_) {
+      unsettled_.clear();
+    } else if (!range.empty()) {
+      unsettled_.push_back(range);
     }
   }
 
@@ -95,6 +110,8 @@ class SightingFinder {
       if (range.end - ts > period_) range.end = ts + period_ / 2;
       const bool continues = is_first && run && CappedSum(unseen_, ts - run->start) <= 2 * period_;
       Add({range, NodeOf(*samples[i]), continues});
+      if (continues) std::ranges::for_each(unsettled_, std::cref(visit_.off_core));
+      unsettled_.clear();
       if (is_last) unseen_ = run ? run->end - ts : kMaxTime;
     }
   }
@@ -104,10 +121,12 @@ class SightingFinder {
   Duration period_;
   Depth depth_;
   CallTrie& trie_;
+  const BarVisitor& visit_;
   code::StackReader reader_;
   std::unordered_map<const code::CallChain*, uint32_t> sample_nodes_;
   std::vector<Sighting> sightings_;
-  Duration unseen_ = kMaxTime;  // Running or blocked, since the last sample.
+  Duration unseen_ = kMaxTime;        // Running or blocked, since the last sample.
+  std::vector<TimeRange> unsettled_;  // Waits since then, which the next sample may yet bring under a bar.
 };
 
 // Which calls get no row, so that those which tell the thread's doings apart fit in `rows`.
@@ -190,8 +209,8 @@ BarCalls FindStackBars(const Trace& trace, ThreadId thread, std::span<const Samp
                        Duration period, std::optional<size_t> rows, const BarVisitor& visit) {
   CallTrie trie;
   const std::vector<Sighting> sightings =
-      SightingFinder(trace, thread, period, rows ? Depth::kOutline : Depth::kWhole, trie)
-          .Find(samples, visit);
+      SightingFinder(trace, thread, period, rows ? Depth::kOutline : Depth::kWhole, trie, visit)
+          .Find(samples);
   BarMerger merger(trie, rows ? ChooseSkipped(trie, sightings, *rows) : std::vector<bool>(trie.nodes.size()),
                    rows.value_or(SIZE_MAX), visit);
   const Sighting* before = nullptr;

@@ -2,7 +2,7 @@
 //
 // A sample stands for the time up to halfway to its neighbour, or to the edge of its run, if that is within
 // a sampling period, and otherwise for half a period. A wait's stack stands for all of that wait. A thread
-// that has only lost its core, or blocked for less than a period, is taken to stay in the calls that the
+// that has only lost its core, or blocked for less than two periods, is taken to stay in the calls that the
 // samples on both sides share. No bar covers any other time.
 #pragma once
 
@@ -24,8 +24,8 @@ struct BarCalls {
 };
 
 // Neighbours with the same callers share those bars. With `rows`, only that many rows are made, of the calls
-// that tell the thread's doings apart. `samples` are the thread's, in order. Time and passing memory grow
-// with its samples and runs.
+// that tell the thread's doings apart. `samples` are the thread's, in order. Time grows with its samples
+// and runs, and memory only with its samples and the waits that bars cover.
 BarCalls FindStackBars(const Trace& trace, ThreadId thread, std::span<const Sample* const> samples,
                        Duration period, std::optional<size_t> rows, const BarVisitor& visit);
 

@@ -98,6 +98,32 @@ TEST_P(StackBars, UnnamedCodeGoesByItsModule) {
               ElementsAre(ElementsAre("main 0-6"), ElementsAre(module)));
 }
 
+TEST(StackBarsOfAWait, DoNotReachBeyondLostEvents) {
+  Program program(Format::kRecording);
+  program.Run(5, "main;update");
+  program.LoseEvents(program.now() + 10 * kMs);
+  program.Wait(20 * kMs, "main;load");
+  program.Run(5, "main;draw");
+  EXPECT_THAT(BarsOf(*program.Load(), std::nullopt).at(1), ElementsAre("update 0-5", "draw 25-30"));
+}
+
+TEST(StackBarsOfAWait, OnlyWaitsUnderABarAreKept) {
+  Program program(Format::kRecording);
+  program.Run(2, "main");
+  for (int i = 0; i < 50; ++i) program.Wait(3 * kMs, ""), program.StandStill(100 * kUs);
+  program.Run(2, "main");
+  program.GiveWay(7 * kMs, 20);
+  program.Run(2, "main");
+  const TracePtr trace = program.Load();
+  std::vector<const Sample*> samples;
+  for (const Sample& sample : trace->samples) samples.push_back(&sample);
+  std::vector<Duration> waits;
+  FindStackBars(
+      *trace, *trace->FindThread(kMain, 0), samples, kMs, std::nullopt,
+      {[](size_t, TimeRange, uint32_t) {}, [&](TimeRange range) { waits.push_back(range.length()); }});
+  EXPECT_THAT(waits, ElementsAre(7 * kMs));
+}
+
 TEST(StackBarsOfGeneratedCode, AreNotItsCallersOwn) {
   SampledEtl etl;
   etl.LoadImage(0, SampledEtl::kBase, "vm.dll");

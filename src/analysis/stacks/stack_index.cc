@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "analysis/basics/task_labels.h"
+#include "analysis/code/unknown_code.h"
 #include "analysis/waits/wait_stacks.h"
 
 namespace stallscope::stacks {
@@ -33,11 +34,13 @@ class Indexer {
   Indexer(StackIndex& index, const std::function<bool(double)>& progress)
       : index_(index), trace_(*index.trace), progress_(progress), changes_(trace_.processes.size() + 1) {}
 
-  bool Run() {
+  bool Run(ProcessNames names) {
     index_.nodes.push_back({.site = SiteOf("all")});
     for (const Process& process : trace_.processes) {
       const ProcessId id = trace_.processes.IdOf(process);
-      AddProcess(id, ProcessLabel(trace_, id));
+      AddProcess(id, names == ProcessNames::kForPeople
+                         ? ProcessLabel(trace_, id)
+                         : fmt::format("{} ({})", trace_.ProcessName(id), process.pid));
     }
     AddProcess(kNone<ProcessId>, "[unknown process]");
     for (const Image& image : trace_.images) {
@@ -112,8 +115,8 @@ class Indexer {
     for (bool is_caller = false; stack != kNone<StackId>; stack = frames[stack].caller) {
       // Where the kernel was entered there need not have been a call.
       if (!unseen_.empty())
-        is_caller = IsKernelAddress(trace_, frames[stack].address) ==
-                    IsKernelAddress(trace_, frames[unseen_.back().first].address);
+        is_caller = code::IsKernelAddress(trace_, frames[stack].address) ==
+                    code::IsKernelAddress(trace_, frames[unseen_.back().first].address);
       if (const auto known = stacks_.find(key(stack, is_caller)); known != stacks_.end()) {
         node = known->second;
         break;
@@ -287,9 +290,10 @@ std::vector<CodeSite> StackIndex::CodeSites() const {
 }
 
 std::shared_ptr<const StackIndex> IndexStacks(std::shared_ptr<const Trace> trace,
-                                              const std::function<bool(double)>& progress) {
+                                              const std::function<bool(double)>& progress,
+                                              ProcessNames names) {
   const auto index = std::make_shared<StackIndex>(StackIndex{std::move(trace)});
-  return Indexer(*index, progress).Run() ? index : nullptr;
+  return Indexer(*index, progress).Run(names) ? index : nullptr;
 }
 
 }  // namespace stallscope::stacks

@@ -50,16 +50,16 @@ struct StackIndex {
   Duration sample_period = 0;  // Measured; 0 if no CPU has two samples.
 };
 
-inline bool IsKernelAddress(const Trace& trace, uint64_t address) {
-  return (address >> (trace.info.pointer_size == 4 ? 31 : 63)) != 0;
-}
-
 // From one sample of a busy CPU to the next; 0 if no CPU has two.
 Duration MeasureSamplePeriod(const Trace& trace);
+
+// Scripts take a process's number from the end of "NAME (PID)", so for them it is there even without a name.
+enum class ProcessNames : uint8_t { kForScripts, kForPeople };
 
 // Null if `progress` gave false.
 std::shared_ptr<const StackIndex> IndexStacks(
     std::shared_ptr<const Trace> trace,
-    const std::function<bool(double)>& progress = [](double) { return true; });
+    const std::function<bool(double)>& progress = [](double) { return true; },
+    ProcessNames names = ProcessNames::kForScripts);
 
 }  // namespace stallscope::stacks

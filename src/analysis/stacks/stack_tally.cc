@@ -175,7 +175,7 @@ void StackTally::AddSamples(ThreadId thread, TimeRange range, uint32_t place, Wo
     const code::CallChain& chain = tree_.reader.Read(*sample);
     // As where a browser runs no script: the zone says more than "unknown code" does.
     const bool is_zones_own = chain.calls.empty() && tree_.trie.CallAt(place).kind == Call::Kind::kZone;
-    ++to.samples[is_zones_own ? place : tree_.trie.Extend(place, chain, Depth::kWhole, tree_.trace, *sample)];
+    ++to.samples[is_zones_own ? place : tree_.trie.Extend(place, chain, Depth::kWhole)];
     ++to.count;
   }
 }

@@ -263,10 +263,10 @@ TEST_F(StacksCommand, DownloadsOnlyWhenAskedAndThenNamesLinesAndInlinedCalls) {
   EXPECT_THAT(Run("symbols", {"--symbol-path", path, "--download", "--json"}).out,
               HasSubstr(R"("source":"pdb")"));
   EXPECT_EQ(Run("stacks", {"--view", "folded", "--by", "line"}).out,
-            "process 100;game.exe!Start (game.cpp:35);game.exe!game::Physics (game.cpp:25);"
+            "process 100 (100);game.exe!Start (game.cpp:35);game.exe!game::Physics (game.cpp:25);"
             "game.exe!game::Collide (game.cpp:16);game.exe!game::Body::Touch (game.cpp:9) 6000000\n"
-            "process 100;game.exe!Start (game.cpp:36);game.exe!game::Draw (game.cpp:29) 3000000\n"
-            "process 100;game.exe!Start (game.cpp:37) 1000000\n");
+            "process 100 (100);game.exe!Start (game.cpp:36);game.exe!game::Draw (game.cpp:29) 3000000\n"
+            "process 100 (100);game.exe!Start (game.cpp:37) 1000000\n");
 }
 
 TEST_F(StacksCommand, PrintsEachViewAndRefusesWhatMakesNoSense) {

@@ -1,5 +1,6 @@
 #include "analysis/waits/wait_place.h"
 
+#include "analysis/code/unknown_code.h"
 #include "analysis/waits/blocking.h"
 #include "analysis/waits/thresholds.h"
 
@@ -56,8 +57,8 @@ WaitPlace PlaceOfBlocking(const Trace& trace, const StackReader& stacks, const B
   }
   if (const WaitNote* note = blocking.note) {
     Place& place = where.place;
-    const bool lacks_name =
-        place.call.empty() || place.call.find("+0x") != std::string::npos || place.call == "syscall";
+    const bool lacks_name = place.call.empty() || place.call.find("+0x") != std::string::npos ||
+                            place.call == "syscall" || place.call == kUnknownCodeName;
     if (lacks_name && note->system_call != StringId::kEmpty) place.call = trace.strings[note->system_call];
     where.object = trace.strings[note->object];
     if (!where.object.empty()) where.object_kind = note->object_kind;

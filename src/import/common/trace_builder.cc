@@ -43,7 +43,7 @@ Status TraceBuilder::ChoosePart(TimeRange edges) {
     wanted_.to = static_cast<Duration>(*wanted_.first_share * static_cast<double>(edges_.length()));
   if (wanted_.from > edges_.length()) {
     return Error{
-        fmt::format("--from is past the end of the trace, which lasts {}; times count from its start",
+        fmt::format("the range starts past the end of the trace, which lasts {}; times count from its start",
                     FormatDuration(edges_.length()))};
   }
   if (wanted_.from) trace.info.part.start = edges.start + *wanted_.from;
@@ -229,7 +229,7 @@ LoadResult TraceBuilder::Finish() {
   if (trace.info.events == 0) {
     const std::vector<Problem>& problems = trace.problems.all();
     return Error{fmt::format("{}: it holds no events{}{}", trace.info.files.front().name,
-                             wants_part() ? " between --from and --to" : "",
+                             wants_part() ? " in that range" : "",
                              problems.empty() ? "" : ": " + problems.front().message)};
   }
   if (wants_part()) ReportPart();

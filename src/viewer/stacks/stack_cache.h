@@ -18,7 +18,7 @@ class StackCache {
   // Both give null if `progress` stopped them, and may wait for another job: not for the UI thread.
   std::shared_ptr<const stacks::StackIndex> Indexed(const Progress& progress) {
     const std::lock_guard lock(mutex_);
-    if (!index_) index_ = stacks::IndexStacks(trace_, progress);
+    if (!index_) index_ = stacks::IndexStacks(trace_, progress, stacks::ProcessNames::kForPeople);
     return index_;
   }
   std::shared_ptr<const stacks::NamedStacks> Named(stacks::Detail detail, const Progress& progress) {

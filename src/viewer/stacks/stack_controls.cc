@@ -133,6 +133,11 @@ void StackControls::ListPaths(const timeline::View& view) {
     path_->setCurrentIndex(static_cast<int>(found - paths_.begin()));
 }
 
+std::string StackControls::FrameOfPath() const {
+  const auto current = static_cast<size_t>(path_->currentIndex());
+  return current < paths_.size() ? paths_[current]->frame_name : "";
+}
+
 stacks::StackQuery StackControls::Query(const timeline::View& view) const {
   stacks::StackQuery query{static_cast<stacks::Measure>(measure_->currentIndex()),
                            {view.selected_range.value_or(view.range())},

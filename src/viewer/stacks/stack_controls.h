@@ -26,6 +26,7 @@ class StackControls : public QWidget {
   void ListPaths(const timeline::View& view);
 
   stacks::StackQuery Query(const timeline::View& view) const;
+  std::string FrameOfPath() const;  // Its name, if the chosen path is of one.
   stacks::Detail detail() const { return static_cast<stacks::Detail>(detail_->currentIndex()); }
   std::string search() const { return search_->text().toStdString(); }
   QPushButton& symbols_button() const { return *symbols_; }

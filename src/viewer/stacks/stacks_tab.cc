@@ -23,6 +23,7 @@ struct StacksTab::Request {
   std::string search;
   Page page;
   std::string scope;  // In words.
+  std::string frame_name;
   bool wants_tasks;
   bool wants_plot;
 };
@@ -154,6 +155,7 @@ void StacksTab::Refresh() {
                         controls_->search(),
                         static_cast<Page>(views_->currentIndex()),
                         view->selected_range ? "Selection" : (view->highlight ? "Highlighted" : "In view"),
+                        controls_->FrameOfPath(),
                         !controls_->has_tasks(),
                         plotted_ != std::pair(asked_->processes, asked_->threads)};
   const auto work = [this, request](const BackgroundJob::Handle& job) {
@@ -222,7 +224,7 @@ std::shared_ptr<StacksTab::Answer> StacksTab::Compute(const Request& request,
   auto answer = std::make_shared<Answer>();
   answer->shown.tree = std::make_shared<stacks::CallTree>(profile, kShapes[request.page]);
   if (request.page == kFlame) answer->flame = std::make_shared<stacks::Flame>(FlameOfProfile(*profile));
-  answer->summary = fmt::format("{}: {}", request.scope, Summarize(*profile));
+  answer->summary = fmt::format("{}: {}", request.scope, Summarize(*profile, request.frame_name));
   if (!request.search.empty()) {
     answer->shown.matches = std::make_shared<std::vector<bool>>(names->Matching(request.search));
     const Duration time = profile->TimeIn(*answer->shown.matches);

@@ -171,6 +171,8 @@ TEST_F(StacksSeed, ALateFrameOpensOnWhatGrew) {
   EXPECT_NEAR(ShareOfWidth("game!path_find"), 0.75, 0.002);
   ShowView(0);
   EXPECT_FALSE(Flame().flame()->is_compared());
+  Pick("stack_measure", "Critical path");
+  EXPECT_THAT(Find<QLabel>("stack_summary").text().toStdString(), ::testing::EndsWith("path of frame 20"));
   ShowView(4);
   workspace().Change([](timeline::View& view) { view.RemovePath(*view.followed_path()); });
   Settle();

@@ -1,6 +1,7 @@
 // The main window's work on the answer, all in the background: finding the frames, explaining them, and
 // walking the path of one frame or stall.
 #include "report/path_text.h"
+#include "report/words.h"
 #include "timeline/opening.h"
 #include "viewer/widgets/rich_text.h"
 #include "viewer/window/main_window.h"
@@ -61,7 +62,7 @@ void MainWindow::OnExplained(const timeline::ViewRequest& request) {
   if (!request.frame) return last ? RestorePaths(*last) : void();
   const Status checked =
       CheckFrameNumber(*workspace_->trace(), workspace_->explanation()->frames, *request.frame);
-  if (!checked) return ShowText("Stallscope", "<p>" + Html(checked.error().message) + "</p>");
+  if (!checked) return ShowText("Stallscope", "<p>" + Html(Capitalised(checked.error().message)) + "</p>");
   ShowFrame(*request.frame, request);
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "import/first_look.h"
 #include "import/load.h"
+#include "report/words.h"
 #include "viewer/stored/recent_files.h"
 #include "viewer/widgets/rich_text.h"
 #include "viewer/window/main_window.h"
@@ -116,7 +117,7 @@ void MainWindow::Open(const std::vector<std::string>& paths, const timeline::Vie
       const Status status = timeline::ApplyRequest(request, view);
       job.Post([=, this] {
         OnLoaded(capture, view, request);
-        if (!status) ShowText("Stallscope", "<p>" + Html(status.error().message) + "</p>");
+        if (!status) ShowText("Stallscope", "<p>" + Html(Capitalised(status.error().message)) + "</p>");
       });
     } catch (const std::bad_alloc&) {
       fail("There is not enough memory to draw it.");
