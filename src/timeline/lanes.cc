@@ -199,8 +199,8 @@ std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, PathAccount ac
   }
   for (uint32_t index = 0; index < built->path.links.size(); ++index)
     links.Add({built->path.links[index].ts, built->path.links[index].ts}, index);
-  Lane lane{Lane::Kind::kPath, 0,
-            built->frame ? Capitalised(built->frame_name) : DescribeTarget(trace, target)};
+  const bool is_frame = built->frame && !built->command;  // A command goes by its program.
+  Lane lane{Lane::Kind::kPath, 0, is_frame ? Capitalised(built->frame_name) : DescribeTarget(trace, target)};
   lane.Add(Item::kSegment, 0, std::move(segments));
   lane.Add(Item::kSegmentThread, 0, std::move(threads));
   lane.Add(Item::kLink, 0, std::move(links));
@@ -211,7 +211,7 @@ std::shared_ptr<const PathArea> BuildPathArea(const Trace& trace, PathAccount ac
   lane.Add(Item::kCulprit, 0, std::move(marked));
   std::string name =
       target.zone == kNone<ZoneId> ? DescribeTarget(trace, target) : std::string(trace.ZoneName(target.zone));
-  if (built->frame) name = built->frame_name;
+  if (is_frame) name = built->frame_name;
   built->area = {"Critical path of " + name, Tint::kPath, true};
   built->area.lanes.push_back(std::move(lane));
   return built;

@@ -76,6 +76,8 @@ TEST(Opening, OfACommandHasItsProcessesInTheOrderOfItsPathAndNoStranger) {
   EXPECT_THAT(TidsShown(view, view.height()), ElementsAre(11, 12, 10, 13));
   EXPECT_THAT(FooterTextsOf(view), IsSupersetOf({"1 of 5 threads is hidden.", "Show all"}));
   ASSERT_NE(view.followed_path(), nullptr);
+  EXPECT_EQ(view.followed_path()->area.title, "Critical path of sh");
+  EXPECT_EQ(view.followed_path()->area.lanes.front().label, "sh");
   const Layout layout = view.Arrange();
   const Box second = layout.FindThread(*view.trace().FindThread(12, 400 * kMs))->box;
   EXPECT_LT(second.top, layout.Find({LaneKind::kIdle, 0})->box.top);

@@ -96,6 +96,7 @@ struct Description {
   std::string lead;
   std::vector<Row> facts;
   std::vector<Section> sections;  // The most useful first.
+  Section closing;                // Under the others, and as wide as them all. May have no rows.
   // Whose steps AddPathSteps has yet to put in the section of that kind.
   std::optional<PathTarget> pending_path;
 };

@@ -241,13 +241,15 @@ TEST_P(Details, EveryItemHasATitleAndSomethingToSay) {
 TEST_P(Details, AStoryHasTheFindingThatItsPathIsACaseOf) {
   const PathTarget target{main, {At(10), At(17)}};
   Summary summary{.headline = "It stalled.", .verdict = "Mostly idle.", .caveats = {"Short."}};
-  EXPECT_EQ(DescribeFinding(*trace, summary, nullptr).lead, "Mostly idle.");
+  const Description verdict = DescribeFinding(*trace, summary, nullptr);
+  EXPECT_EQ(verdict.title + verdict.lead, "The whole trace.Mostly idle.");
   summary.cards.push_back({.headline = "Main waited.",
                            .account = "For Worker.",
                            .advice = "Do not.",
                            .occurrences = {{.target = target, .name = "Stall 1"}}});
   const Description finding = DescribeFinding(*trace, summary, summary.cards.data());
   EXPECT_EQ(finding.lead + TextUnder(finding, "What to try"), "For Worker.Do not.");
+  EXPECT_EQ(finding.closing.rows.at(0).text.Plain(), "Mostly idle.");
   EXPECT_EQ(LinkUnder(finding, "Where", "Stall 1"), Link(CaseOfFinding{0, 0}));
   const Description story = DescribePath(*trace, *timeline::BuildPathArea(*trace, target), summary);
   EXPECT_EQ(story.lead, "For Worker.");
@@ -273,6 +275,25 @@ TEST(DetailsWithoutWakeUps, AWaitSaysSoAndWhoRanButNamesNoWaker) {
   EXPECT_EQ(TextUnder(wait, "Who ran meanwhile"), "8.000 ms Worker (104)");
   EXPECT_THAT(TextUnder(wait, "What the trace does not"),
               AllOf(HasSubstr("ReadyThread"), HasSubstr("DISPATCHER")));
+}
+
+TEST(DetailsOfStacks, TheStepsOfALateFrameHaveItsCauseThoughItIsASmallPart) {
+  sampled::Program program(sampled::Format::kRecording);
+  program.Frames(40, [&](int frame) {
+    program.Run(1, "main;update;physics");
+    for (int turn = 0; frame == 20 && turn < 30; ++turn) {
+      program.Run(1, "main;update;rebuild");
+      program.GiveWay(6 * kMs, 8);
+    }
+  });
+  const TracePtr trace = program.Load();
+  const Explanation explanation = Explain(*trace, *FindFrames(*trace, {.zone = "Frame"}));
+  const Description story =
+      DescribePath(*trace, *timeline::BuildFramePath(*trace, explanation.frames, 20, &explanation), {});
+  ASSERT_THAT(story.title, HasSubstr("more work"));
+  EXPECT_THAT(
+      TextUnder(story, "What happened"),
+      AllOf(HasSubstr("waited 180.0 ms"), HasSubstr("Main ran for 31.00 ms"), HasSubstr("`rebuild`")));
 }
 
 TEST(DetailsOfStacks, AWaitHasBothStacksAndARunItsHeaviest) {

@@ -164,7 +164,11 @@ void AddPathSteps(const Trace& trace, Description& description) {
 Description DescribePath(const Trace& trace, const timeline::PathArea& path, const Summary& summary) {
   Description description{.title = path.story.headline, .lead = path.story.lead};
   std::vector<std::string> advice = path.story.advice;
-  if (const Summary::Card* card = CardOf(summary, path.path.target)) {
+  if (path.command) {
+    // The band above and the findings beside have the totals, so the steps come first.
+    description = {.title = path.area.title,
+                   .closing = SectionOfSentences("In all", {path.story.headline + " " + path.story.lead})};
+  } else if (const Summary::Card* card = CardOf(summary, path.path.target)) {
     if (!path.frame) description.lead = card->account;
     if (std::ranges::count(advice, card->advice) == 0) advice.insert(advice.begin(), card->advice);
   }
@@ -176,15 +180,16 @@ Description DescribePath(const Trace& trace, const timeline::PathArea& path, con
 }
 
 Description DescribeFinding(const Trace& trace, const Summary& summary, const Summary::Card* card) {
-  // A card's headline is in the list of findings, beside this.
-  Description description{.title = card == nullptr ? summary.headline : card->kind + ".",
+  // The headlines are in the band above, and in the list of findings beside this.
+  const char* whole = summary.verdict.empty() ? "" : "The whole trace.";
+  Description description{.title = card == nullptr ? whole : card->kind + ".",
                           .lead = card == nullptr ? summary.verdict : card->account};
   if (card == nullptr) {
     for (const Summary::Breakdown& breakdown : summary.breakdowns) description.Add(SectionOf(breakdown));
   } else {
     description.Add(SectionOfSentences("What to try", {card->advice}));
     description.Add(ListCases(summary, *card));
-    description.Add(SectionOfSentences("The whole trace", {summary.verdict}));
+    description.closing = SectionOfSentences("The whole trace", {summary.verdict});
   }
   if (description.lead.empty())
     description.lead = "Click a zone, a run, a wait or a packet to see its stack, who woke it, and its path.";

@@ -37,17 +37,25 @@ class DescriptionWriter {
       : faint_(QColor(theme.faint_text).name()), accent_(palette.link().color().name()), links_(links) {}
 
   QString Write(const details::Description& description, size_t columns) {
-    QStringList actions;
-    for (const details::Phrase& action : description.actions) actions << Write(action);
-    // Lines are scarce, so the title runs on into the lead, beside which the actions stand in a column.
-    const QString html = "<table width=100% cellspacing=0 cellpadding=0><tr><td width=100%><b>" +
-                         Words(description.title) + "</b> " + Words(description.lead) +
-                         "</td><td align=right style='white-space: pre; padding-left: 14px'>" +
-                         actions.join(description.lead.empty() ? "    " : "<br>") + "</td></tr></table>";
-    return html + WriteFacts(description.facts) + WriteColumns(description.sections, columns);
+    return WriteHead(description) + WriteFacts(description.facts) +
+           WriteColumns(description.sections, columns) +
+           (description.closing.rows.empty() ? "" : Write(description.closing));
   }
 
  private:
+  // Lines are scarce, so the title runs on into the lead, and that into the actions.
+  QString WriteHead(const details::Description& description) {
+    QStringList actions;
+    for (const details::Phrase& action : description.actions) actions << Write(action, true);
+    const QString title = "<b>" + Words(description.title) + "</b> ";
+    if (!description.lead.empty())
+      return "<p style='margin: 0'>" + title + Words(description.lead) + " &nbsp; " +
+             actions.join(" &nbsp; ") + "</p>";
+    return "<table width=100% cellspacing=0 cellpadding=0><tr><td width=100%>" + title +
+           "</td><td align=right style='white-space: pre; padding-left: 14px'>" + actions.join("    ") +
+           "</td></tr></table>";
+  }
+
   // A number stays on one line with its unit.
   static QString Words(const std::string& text) {
     static const QRegularExpression before_unit(R"((?<=\d) (?=[mun]?s\b))");

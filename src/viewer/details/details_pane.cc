@@ -91,8 +91,10 @@ class DetailsPane : public QSplitter {
       if (!selected_range_ && subject_ && std::holds_alternative<TimeRange>(subject_->what)) SetSubject({});
       if (QApplication::mouseButtons() != Qt::NoButton) return after_drag_.start();
     }
-    const unsigned retold =
-        Workspace::kTheme | Workspace::kSymbols | (subject_ ? 0 : Workspace::kExplanation);
+    // A range lists the chart's late frames.
+    const bool is_range = subject_ && std::holds_alternative<TimeRange>(subject_->what);
+    const unsigned retold = Workspace::kTheme | Workspace::kSymbols |
+                            (subject_ ? 0 : Workspace::kExplanation) | (is_range ? Workspace::kPaths : 0);
     if (is_new_ || (changed & retold) != 0) Refresh();
   }
 
@@ -253,10 +255,14 @@ class DetailsPane : public QSplitter {
     workspace_.Change([&](View& view) { view.ShowWithMargin(range); });
   }
   void Follow(const PathTarget& target) { workspace_.calculate_path(target); }
-  void Follow(details::FrameNumber frame) { workspace_.show_frame(frame.number); }
+  // A page stays until the next is ready, so these two may be of an answer that is gone.
+  void Follow(details::FrameNumber frame) {
+    if (frame.number < workspace_.view()->chart()->frames.all.size()) workspace_.show_frame(frame.number);
+  }
   void Follow(details::CaseOfFinding link) {
-    const Summary::Card& card = workspace_.summary().cards[link.card];
-    workspace_.show_occurrence(card.occurrences[link.number]);
+    const std::vector<Summary::Card>& cards = workspace_.summary().cards;
+    if (link.card < cards.size() && link.number < cards[link.card].occurrences.size())
+      workspace_.show_occurrence(cards[link.card].occurrences[link.number]);
   }
   void Follow(Action action) {
     if (action == Action::kBack) return GoBack();

@@ -2,6 +2,7 @@
 #include <QApplication>
 #include <QClipboard>
 
+#include "builders/frame_loop.h"
 #include "support/details_pane.h"
 #include "support/sampled_program.h"
 #include "support/window.h"
@@ -130,6 +131,19 @@ TEST_F(DetailsPaneTest, NamesStayTextThatCanBeCopiedAndKeysStillWork) {
   const Duration before = View().range().length();
   QTest::keyClick(&pane, Qt::Key_A);
   EXPECT_EQ(View().range().length(), before / 2);
+}
+
+using DetailsOfARange = WindowTest;
+
+TEST_F(DetailsOfARange, ListsTheFramesThatAreLateByTheLatestBudget) {
+  OpenFile(scratch.Write("game.etl", builders::FrameLoop{.extra_cpu = {{10, 20 * kMs}}}.Play().ToEtl({})));
+  workspace().Change([](timeline::View& view) { view.SelectBetween(view.Whole().start, view.Whole().end); });
+  Settle();
+  ASSERT_THAT(DetailsIn(*window), AllOf(HasSubstr("Late in this range"), HasSubstr("frame 9")));
+  QTest::keyClicks(&Find<QLineEdit>("budget"), "500");
+  QTest::keyClick(&Find<QLineEdit>("budget"), Qt::Key_Return);
+  Settle();
+  EXPECT_THAT(DetailsIn(*window), AllOf(HasSubstr("selected"), Not(HasSubstr("Late in this range"))));
 }
 
 using DetailsOfSamples = WindowTest;

@@ -283,6 +283,14 @@ TEST_F(EventListingSeed, FiltersFunctionsAndFieldsAndLocates) {
   // LOCATE
 }
 
+// The first has the bytes 1008fd890584ffff 02000000.
+TEST_F(EventListingSeed, ShowsTheFieldsOfAnAttemptToPreempt) {
+  OpenShared(kSteamVr);
+  OpenListing();
+  ClickGuid("DxgKrnl - AttemptPreemption (3,679)");
+  EXPECT_EQ(Events().Cells(0)[3], "hContext=0xffff840589fd0810 AttemptResult=2 (MissNoCommand)");
+}
+
 TEST_F(EventListingSeed, WorksOnALinuxTrace) {
   OpenShared("traces/tracedat/amdgpu-steamvr-sched-v7-zstd.dat");
   OpenListing();

@@ -2,8 +2,21 @@
 
 #include <QFile>
 #include <QProcess>
+#include <QRegularExpression>
 
 namespace stallscope::viewer {
+namespace {
+
+// A plain command gets no shell, so that its program is the one that is recorded and probed.
+QStringList WordsOfCommand(const QString& line) {
+  static const QRegularExpression quoted(R"("[^"]*")");
+  static const QRegularExpression of_shell(R"(\||&&|;(\s|$)|\s(\d?[<>]|'))");
+  if (!record::kUsesEtw && QString(line).replace(quoted, "x").contains(of_shell))
+    return {"/bin/sh", "-c", line};
+  return QProcess::splitCommand(line);
+}
+
+}  // namespace
 
 template <typename Widget, typename Signal>
 void RecorderOptions::AddRow(const QString& label, Widget* widget, const char* key, const char* property,
@@ -53,8 +66,10 @@ RecorderOptions::RecorderOptions() {
   AddRow("Save on zone", zone_, "zone", "text", &QLineEdit::textChanged,
          "Saves by itself when this zone or frame runs over the limit.");
   AddRow("Longer than", limit_, "limit", "value", &QDoubleSpinBox::valueChanged, {});
-  AddRow("Launch", command_, "command", "text", &QLineEdit::textChanged,
-         "Start Tracing runs this, without a shell. The recording and the program end together.");
+  AddRow(
+      "Launch", command_, "command", "text", &QLineEdit::textChanged,
+      QString("Start Tracing runs this, and the recording ends when it does. ") +
+          (record::kUsesEtw ? "It gets no shell." : "A pipeline, or a line with &&, ; or >, is run by sh."));
   AddRow("Time functions", probes_, "probes", "text", &QLineEdit::textChanged,
          "Each call of these functions becomes a zone, in the program that you launch or attach to. Put a "
          "semicolon between two, and "
@@ -91,7 +106,7 @@ record::Options RecorderOptions::Read() const {
                           .switch_stacks = stacks_->isChecked(),
                           .input = static_cast<record::Input>(std::max(input_->currentIndex(), 0)),
                           .vulkan = vulkan_->isChecked()};
-  for (const QString& word : QProcess::splitCommand(command_->text()))
+  for (const QString& word : WordsOfCommand(command_->text()))
     options.command.push_back(QFile::encodeName(word).toStdString());
   for (const QString& probe : probes_->text().split(';')) {
     if (!probe.trimmed().isEmpty())

@@ -252,6 +252,17 @@ TEST_F(Recorder, KeepsItsOptionsButNeverTheKeyLogger) {
   EXPECT_EQ(options.save_when[0].limit, 25 * kMs);
 }
 
+TEST_F(Recorder, GivesAPipelineAShellAndAPlainCommandNone) {
+  const auto words_of = [&](const char* line) {
+    Find<QLineEdit>("command")->setText(line);
+    return static_cast<RecorderOptions*>(Find<QLineEdit>("command")->parent())->Read().command;
+  };
+  for (const char* line :
+       {"find . | sort|gzip", "make && ./test", "a; b", "a > out", "a 2>log", "sh -c 'a b'"})
+    EXPECT_THAT(words_of(line), ElementsAre("/bin/sh", "-c", line));
+  EXPECT_THAT(words_of("grep \"a | b\" Bob's x?y&z"), ElementsAre("grep", "a | b", "Bob's", "x?y&z"));
+}
+
 TEST_F(Recorder, SaysWhyItCannotStartAndLeavesNoFile) {
   window->programs = scratch.PathOf("nowhere");
   Button("Start Tracing")->click();

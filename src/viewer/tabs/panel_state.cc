@@ -1,6 +1,7 @@
 #include "viewer/tabs/panel_state.h"
 
 #include <QJsonArray>
+#include <QRegularExpression>
 
 namespace stallscope::viewer::tabs {
 namespace {
@@ -24,6 +25,12 @@ void Read(const QJsonValue& saved, std::vector<std::string>& words) {
   for (const auto& word : saved.toArray()) Read(word, words.emplace_back());
 }
 
+// A saved filter may hold a label that has its number twice, which no row has.
+QString WithNumbersOnce(QString filter) {
+  return filter.replace(QRegularExpression(R"x(="process (\d+) \(\1\)")x"), R"x(="process \1")x")
+      .replace(QRegularExpression(R"x(="thread (\d+) \(([^"]*)\) \(\1\)")x"), R"x(="\2 (\1)")x");
+}
+
 }  // namespace
 
 std::optional<PanelState> PanelState::FromJson(const QJsonObject& saved) {
@@ -34,7 +41,7 @@ std::optional<PanelState> PanelState::FromJson(const QJsonObject& saved) {
   Read(saved["groups"], state.arrangement.groups);
   Read(saved["columns"], state.arrangement.columns);
   Read(saved["sort"], state.arrangement.sort);
-  Read(saved["filter"], state.arrangement.filter);
+  if (saved["filter"].isString()) Read(WithNumbersOnce(saved["filter"].toString()), state.arrangement.filter);
   state.arrangement.descending = saved["descending"].toBool(state.arrangement.descending);
   for (size_t index = 0; index < std::size(kKinds); ++index) {
     if (saved["graph"].toString() == kKinds[index]) state.kind = static_cast<tables::GraphKind>(index);

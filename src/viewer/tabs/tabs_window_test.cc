@@ -369,6 +369,15 @@ TEST_F(AnalysisTabs, TakesWhatItCanOfASavedLayout) {
   EXPECT_FALSE(CurrentWindow().findChild<QWidget*>("mark_strip")->isVisible());
 }
 
+TEST_F(AnalysisTabs, ASavedFilterStillFindsALabelThatHadItsNumberTwice) {
+  const auto filter_of = [](const char* saved) {
+    return PanelState::FromJson({{"table", "events"}, {"filter", saved}}).value().arrangement.filter;
+  };
+  EXPECT_EQ(filter_of(R"x(process="process 15524 (15524)" and thread!="thread 5555 (python) (5555)")x"),
+            R"x(process="process 15524" and thread!="python (5555)")x");
+  EXPECT_EQ(filter_of(R"x(process="process 1 (2)")x"), R"x(process="process 1 (2)")x");
+}
+
 TEST_F(AnalysisTabs, SqlRunsHighlightsExportsAndCanBeCancelled) {
   OpenRecording();
   Choose("SQL Query");

@@ -79,6 +79,34 @@ TEST_F(FirstScreen, FitsASmallScreenWithItsStatusBar) {
             window->screen()->availableGeometry().bottom());
 }
 
+TEST_F(FirstScreen, KeepsEveryTabAndTheSearchInSightInANarrowWindow) {
+  OpenFile(WriteGame(game));
+  window->resize(1000, 600);
+  Settle();
+  const QTabBar& tabs = *workspace().tabs().tabBar();
+  EXPECT_GE(tabs.width(), tabs.sizeHint().width());
+  EXPECT_TRUE(window->rect().contains(PlaceOf(Find<QLineEdit>("search"))));
+}
+
+TEST_F(FirstScreen, KeepsTheGpusLanesInPlaceWhileThreadsScrollInALowWindow) {
+  SKIP_WITHOUT_SHARED_FILES();
+  OpenShared("traces/etl/steamvr-gpu-win10.etl");
+  for (const char* list : {"Threads That Matter", "All Processes and Threads"}) {
+    Choose(list);
+    workspace().Change([](timeline::View& view) { view.ScrollTo(1e6); });
+    ASSERT_GT(View().scroll(), 0) << list;
+    int in_sight = 0;
+    for (const timeline::Placed& place : View().Arrange().placed) {
+      if (place.lane == nullptr || (place.lane->kind != timeline::LaneKind::kHardwareQueue &&
+                                    place.lane->kind != timeline::LaneKind::kFlipQueue))
+        continue;
+      EXPECT_FALSE(place.scrolls) << list << ": " << place.lane->label;
+      in_sight += place.box.top >= 0 && place.box.bottom <= View().height() ? 1 : 0;
+    }
+    EXPECT_GE(in_sight, 4) << list;  // Two displays, and two engines that are busy.
+  }
+}
+
 TEST_F(FirstScreen, SaysWhyPowerPointHung) {
   SKIP_WITHOUT_SHARED_FILES();
   OpenShared("traces/etl/powerpoint-cswitch-win7.etl");

@@ -15,7 +15,7 @@ SearchField::SearchField(Workspace& workspace) : workspace_(workspace) {
   setToolTip(
       "Finds processes, threads, zones, marks, GPU kernels, and the functions and modules of call stacks.\n"
       "Enter goes to the next match, and Shift+Enter to the one before.");
-  setFixedWidth(240);
+  setMinimumWidth(110);
   count_->setObjectName("matches");
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins(0, 0, 6, 0);

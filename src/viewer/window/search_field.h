@@ -13,6 +13,8 @@ class SearchField : public QLineEdit {
  public:
   explicit SearchField(Workspace& workspace);
 
+  QSize sizeHint() const override { return {240, QLineEdit::sizeHint().height()}; }
+
  protected:
   void keyPressEvent(QKeyEvent* event) override;
 

@@ -37,12 +37,14 @@ void StatusBar::Show(const timeline::View* view) {
   size_t problems = 0;
   if (view != nullptr) {
     const TraceInfo& info = view->trace().info;
+    // A trace of zones alone has neither CPUs nor addresses.
+    const auto if_known = [](size_t number) { return number == 0 ? "–" : std::to_string(number); };
     texts = {
         SystemOf(info),
-        fmt::format("CPUs: {}", view->trace().scheduling.cpus.size()),
+        "CPUs: " + if_known(view->trace().scheduling.cpus.size()),
         "Lost events: " + FormatCount(info.lost_events),
         "Lost buffers: " + FormatCount(info.lost_buffers),
-        fmt::format("Pointer size: {}", info.pointer_size),
+        "Pointer size: " + if_known(info.pointer_size),
         view->shows_opening() || view->is_focused() ? "Level: –" : fmt::format("Level: {}", view->level()),
         "Mouse: " + (view->tracked ? timeline::TimeInView(*view, *view->tracked) : "–"),
         "Selection: " + (view->selected_range ? FormatDuration(view->selected_range->length()) : "–")};

@@ -2,13 +2,14 @@
 
 #include <QAbstractItemView>
 #include <QHBoxLayout>
+#include <QTabBar>
 #include <QToolButton>
 
 #include "viewer/window/search_field.h"
 
 namespace stallscope::viewer {
 
-ToolBar::ToolBar(Workspace& workspace, QWidget* frame_choices) {
+ToolBar::ToolBar(Workspace& workspace, QWidget* frame_choices) : tabs_(workspace.tabs()) {
   using timeline::View;
   setObjectName("toolbar");
   setAutoFillBackground(true);  // Over the line that Qt draws behind a corner of the tabs.
@@ -31,7 +32,8 @@ ToolBar::ToolBar(Workspace& workspace, QWidget* frame_choices) {
   threads_->setObjectName("threads");
   threads_->setToolTip("Which threads the timeline shows (0 to 6)");
   threads_->setFocusPolicy(Qt::TabFocus);
-  threads_->setFixedWidth(176);
+  threads_->setMinimumWidth(90);
+  threads_->setMaximumWidth(176);
   threads_->addItem("Threads That Matter");
   for (const char* name : kLevelNames) threads_->addItem(name);
   threads_->view()->setMinimumWidth(threads_->view()->sizeHintForColumn(0) + 12);
@@ -44,6 +46,12 @@ ToolBar::ToolBar(Workspace& workspace, QWidget* frame_choices) {
     row->addSpacing(12);
     row->addWidget(widget);
   }
+}
+
+QSize ToolBar::sizeHint() const {
+  const QSize wanted = QWidget::sizeHint();
+  const int room = tabs_.width() - tabs_.tabBar()->sizeHint().width();
+  return {std::max(minimumSizeHint().width(), std::min(wanted.width(), room)), wanted.height()};
 }
 
 void ToolBar::Show(const timeline::View& view) {

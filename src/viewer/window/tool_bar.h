@@ -18,7 +18,11 @@ class ToolBar : public QWidget {
 
   void Show(const timeline::View& view);
 
+  // In a narrow window its fields shrink, or it would hide tabs.
+  QSize sizeHint() const override;
+
  private:
+  const QTabWidget& tabs_;
   QComboBox* threads_ = new QComboBox;
 };
 

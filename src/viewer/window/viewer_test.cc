@@ -160,6 +160,10 @@ TEST_F(Viewer, FollowsThePixExampleFromRightClickToArrowAndTooltip) {
               AllOf(HasSubstr("CPU 4"), HasSubstr("Worker (priority 8)"), HasSubstr("WorkerH1 (priority 8)"),
                     HasSubstr("TaskWrapper"), HasSubstr("Loader had woken")));
 
+  const Time in_loader = demo::kStallStart + (demo::kLoaderReadied + demo::kWorkersReadied) / 2;
+  EXPECT_THAT(TooltipAt(PointAt(in_loader, Item::kSegmentThread)),
+              AllOf(HasSubstr("Loader (4208) on the path"), HasSubstr("3.980 ms")));
+
   // The arrow starts on AppMain's lane, where it woke Loader.
   const Time readied = demo::kStallStart + demo::kLoaderReadied;
   const auto has_arrow_at_the_start = [&] {

@@ -2,11 +2,13 @@
 #include <QApplication>
 #include <QJsonArray>
 #include <QMimeData>
+#include <QPlainTextEdit>
 #include <QThread>
 
 #include "demo.h"
 #include "support/window.h"
 #include "viewer/stored/notes.h"
+#include "viewer/stored/recent_files.h"
 #include "viewer/window/command_search.h"
 #include "viewer/workspace/time_plot.h"
 #include "viewer/workspace/zoom_history.h"
@@ -154,6 +156,48 @@ TEST_F(Shell, WritesNothingBesideATraceThatIsOnlyLookedAt) {
   }
   window.reset();
   EXPECT_FALSE(std::filesystem::exists(scratch.PathOf("demo.etl.stallscope.json")));
+}
+
+// As the first release wrote them. They must always open.
+TEST_F(Shell, OpensTheFirstReleasesSettingsNotesAndSidecarWhole) {
+  const std::string trace = WriteDemo("demo.etl");
+  const std::string saved = R"({"version": 1, "sql": "select 42",
+    "marks": [{"name": "Hitch", "start_ns": 200000000, "end_ns": 230000000}],
+    "marked_events": [{"ts": 5000000, "cpu": 0, "tid": 4204, "event_id": 36, "nth": 0, "name": "CSwitch"}],
+    "concurrency": {"process": "process:4200", "lanes": {"process:4200": {"hidden": ["thread:4208"]}}},
+    "analysis": {"current": 0, "windows": [{"title": "Mine", "graphs": [{"table": "cpu-precise",
+      "groups": ["process"], "columns": ["count"], "sort": "count", "descending": true, "filter": "",
+      "graph": "stacked", "shows_graph": true, "shows_table": true}]}]}})";
+  const std::string sidecar = scratch.Write("demo.etl.stallscope.json", saved);
+  scratch.Write("demo.txt", "The third frame.");
+  window.reset();
+  QSettings settings;
+  for (const char* option : {"options/dark", "options/vsync", "options/fit_heights", "options/track_mouse"})
+    settings.setValue(option, true);
+  settings.setValue("recent/size", 1);
+  settings.setValue("recent/1/files", QString::fromStdString(trace));
+  window.emplace();
+  window->ShowAsLeft();
+  EXPECT_EQ(RecentCaptures(), QList<QStringList>{{QString::fromStdString(trace)}});
+
+  OpenFile(trace);
+  EXPECT_TRUE(View().options.dark && View().options.fit_heights && window->timeline().tracks_mouse);
+  EXPECT_EQ(View().vsync_lines.size(), 1);
+  EXPECT_TRUE(std::ranges::any_of(View().event_lines, [](const auto& lines) {
+    return std::ranges::count(*lines, 5 * kMs, &timeline::EventLine::ts) == 1;
+  }));
+  for (int tab = 0; tab < workspace().tabs().count(); ++tab) {
+    workspace().tabs().setCurrentIndex(tab);
+    Settle();
+  }
+  std::vector<std::string> texts;
+  for (const QPlainTextEdit* editor : window->findChildren<QPlainTextEdit*>())
+    texts.push_back(editor->toPlainText().toStdString());
+  EXPECT_THAT(texts, ::testing::IsSupersetOf({"select 42", "The third frame."}));
+  EXPECT_EQ(Find<QTabWidget>("analysis_windows").tabText(0), "Mine");
+  EXPECT_FALSE(Find<QWidget>("mark_strip").isHidden());
+  window.reset();
+  EXPECT_EQ(ReadFile(sidecar), saved);
 }
 
 TEST_F(Shell, KeepsTheKeysOfASidecarThatItDoesNotKnow) {
