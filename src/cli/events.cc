@@ -20,6 +20,13 @@ bool HasName(const EventType& type, std::string_view name) {
                                        type.provider + ":" + type.name}) {
     if (EqualIgnoringCase(candidate, name)) return true;
   }
+  if (type.guid.empty()) return false;
+  // A number holds whether or not the file, or this release, knows a name for it.
+  for (const std::string& provider : {type.provider, type.guid}) {
+    for (const char* noun : {"Event", "Opcode"}) {
+      if (EqualIgnoringCase(fmt::format("{}/{} {}", provider, noun, type.id), name)) return true;
+    }
+  }
   return false;
 }
 
@@ -50,10 +57,9 @@ class StreamFilter {
     return entry->second;
   }
 
-  bool AcceptsPayload(const Fields& fields, const std::string& function) const {
-    const auto names_it = [&](const std::string& name) { return EqualIgnoringCase(name, function); };
-    return (function.empty() || std::ranges::none_of(options_.hidden, names_it)) &&
-           listing::AllHold(options_.conditions, fields);
+  bool AcceptsPayload(const EventType& type, const Fields& fields) const {
+    const auto names_it = [&](const std::string& name) { return listing::IsOfFunction(type, fields, name); };
+    return std::ranges::none_of(options_.hidden, names_it) && listing::AllHold(options_.conditions, fields);
   }
 
  private:
@@ -104,10 +110,9 @@ Status RunEvents(const Arguments& arguments, const EventOptions& options) {
        event = cursor.Next()) {
     if (!filter.AcceptsHeader(*event)) continue;
     const Fields fields = DecodeEvent(trace, *event);
-    const std::string function = listing::FunctionOf(*event->type, fields);
-    if (!filter.AcceptsPayload(fields, function)) continue;
+    if (!filter.AcceptsPayload(*event->type, fields)) continue;
     if (list) {
-      list->Add(EventToJson(*event, fields, function));
+      list->Add(EventToJson(*event, fields, listing::FunctionOf(*event->type, fields)));
     } else {
       PrintEvent(trace, *event, fields);
     }

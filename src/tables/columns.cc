@@ -96,6 +96,7 @@ void ColumnAdder::Share(std::string name, std::string title, std::optional<size_
   TableColumn share = load;
   share.name = std::move(name);
   share.title = std::move(title);
+  if (!load.about.empty()) share.about = "\"" + load.title + "\" as a percentage of the time in view.";
   share.unit = Unit::kShare;
   share.same_as = table_.load;
   table_.columns.push_back(std::move(share));

@@ -88,6 +88,7 @@ struct TableColumn {
   std::string same_as;                        // Another column that reads the same codes.
   size_t capacity = 1;                        // For a load and its share: how many CPUs, say, make 100%.
   std::function<ProcessId(Code)> process_of;  // Where a group of it belongs to one process.
+  std::string about;                          // What it means, where its title cannot say so.
 
   bool is_text() const { return unit >= Unit::kText; }
   // A stack's frames are joined by ";", outermost first.

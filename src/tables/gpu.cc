@@ -183,12 +183,22 @@ class JobTable {
     add_.Add("hardware_queue_time", "Hardware Queue Time", Unit::kDuration,
              OfJob([until_start](const GpuJob& job) { return until_start(job.queued, job); }));
     add_.InView("execution_time", "Execution Time");
-    AddUsage("engine", "Engine", Engines());
-    AddUsage("gpu", "GPU", GroupQueues([](const GpuQueue& queue) { return queue.adapter; }));
+    table_.columns.back().about =
+        "How long each job ran. Jobs that ran at the same time each count in full, so the sum can be more "
+        "than the time for which the GPU was busy.";
+    AddUsage("engine_usage", "Engine Busy", Engines()).about =
+        "Execution time, but jobs that were on one engine at the same time split that time equally. The "
+        "rows add up to the time for which the engine was busy.";
+    add_.Share("engine_share", "% Engine", 1);
+    const auto adapter_of = [](const GpuQueue& queue) { return queue.adapter; };
+    AddUsage("gpu_usage", "With Overlaps Split", GroupQueues(adapter_of)).about =
+        "Execution time, but jobs that ran at the same time on different engines or streams of one GPU "
+        "split that time equally. The rows add up to the time for which the GPU was busy.";
+    add_.Share("gpu_share", "% GPU", 1);
     table_.lane_load = "engine_usage";
   }
 
-  void AddUsage(const std::string& name, const std::string& title, const std::vector<uint32_t>& groups) {
+  TableColumn& AddUsage(const char* name, const char* title, const std::vector<uint32_t>& groups) {
     const auto sharings = std::make_shared<std::vector<std::shared_ptr<const TimeSharing>>>();
     const auto read = [sharings](const Batch& batch, Code* codes) {
       const TimeSharing& sharing = *(*sharings)[batch.part];
@@ -204,9 +214,9 @@ class JobTable {
                                                  : (*sharings)[groups[part]]);
       }
     };
-    add_.Add(name + "_usage", title + " Busy", Unit::kDuration, read).preparation =
-        std::make_shared<Preparation>(1, true, prepare);
-    add_.Share(name + "_share", "% " + title, 1);
+    TableColumn& column = add_.Add(name, title, Unit::kDuration, read);
+    column.preparation = std::make_shared<Preparation>(1, true, prepare);
+    return column;
   }
 
   DataTable& table_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
+
 namespace stallscope::listing {
 namespace {
 
@@ -9,6 +11,7 @@ namespace {
 constexpr std::pair<std::string_view, std::string_view> kProfileEvents[] = {
     {"Profiler/Start", "Function"},
     {"Profiler/Stop", "Function"},
+    {"Profiler", "Function"},
     {"ExtendedProfiler/Start", "Function"},
     {"ExtendedProfiler/Stop", "Function"},
     {"ExtendedProfiler", "Function"},
@@ -21,6 +24,16 @@ std::string_view FunctionFieldOf(const EventType& type) {
     if (type.name == event) return field;
   }
   return {};
+}
+
+const Field* FindFunctionField(const EventType& type, const Fields& fields) {
+  return IsProfileEvent(type) ? FindField(fields, FunctionFieldOf(type)) : nullptr;
+}
+
+std::string FunctionByNumber(const Field& field) {
+  if (std::holds_alternative<std::string>(field.value)) return field.Text();
+  const bool is_address = field.name != "Function";
+  return is_address ? fmt::format("Function {:#x}", field.Number()) : "Function " + field.Text();
 }
 
 }  // namespace
@@ -36,12 +49,15 @@ std::string FriendlyNameOf(const EventType& type) {
 bool IsProfileEvent(const EventType& type) { return !FunctionFieldOf(type).empty(); }
 
 std::string FunctionOf(const EventType& type, const Fields& fields) {
-  const Field* field = IsProfileEvent(type) ? FindField(fields, FunctionFieldOf(type)) : nullptr;
+  const Field* field = FindFunctionField(type, fields);
   if (field == nullptr) return {};
-  if (!field->meaning.empty()) return field->meaning;
-  if (std::holds_alternative<std::string>(field->value)) return field->Text();
-  const bool is_address = field->name != "Function";
-  return is_address ? fmt::format("Function {:#x}", field->Number()) : "Function " + field->Text();
+  return field->meaning.empty() ? FunctionByNumber(*field) : field->meaning;
+}
+
+bool IsOfFunction(const EventType& type, const Fields& fields, std::string_view name) {
+  const Field* field = FindFunctionField(type, fields);
+  return field != nullptr && !name.empty() &&
+         (EqualIgnoringCase(name, field->meaning) || EqualIgnoringCase(name, FunctionByNumber(*field)));
 }
 
 std::string ListedNameOf(const EventIndex& index, uint32_t row) {

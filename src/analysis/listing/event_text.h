@@ -19,6 +19,8 @@ std::string FriendlyNameOf(const EventType& type);
 bool IsProfileEvent(const EventType& type);
 // Empty for any other event. One with no known name is "Function 4999".
 std::string FunctionOf(const EventType& type, const Fields& fields);
+// By its name in any case, or by its number ("Function 4013"), which holds whether or not a name is known.
+bool IsOfFunction(const EventType& type, const Fields& fields, std::string_view name);
 // In a list: the type's name, after the function if there is one.
 std::string ListedNameOf(const EventIndex& index, uint32_t row);
 

@@ -164,6 +164,18 @@ TEST(EventIndex, TheFirstEventsOfARangeAreAStretchOfTheWhole) {
   EXPECT_EQ(IndexFirstEvents(trace, {kMs, kMs + 5 * kUs})->size(), 10);
 }
 
+TEST(EventText, TheNamesOfFlagsAccountForEveryBit) {
+  builders::EtlWriter writer;
+  for (const uint32_t flags : {0x5, 0x1081, 0x80}) {  // Bits 0 and 2 are Blt and Flip; 7 and 12 have no name.
+    writer.Event({kMs, 0, 8, 4}, {.provider = builders::kDxgKrnlGuid, .id = 184},
+                 ByteWriter().U32(0).U64(0).U32(0).U32(flags));
+  }
+  const auto index = BuildEventIndex(Import(writer.Finish()));
+  EXPECT_EQ(ValueText(index->Decode(1).back()), "0x5 (Blt|Flip)");
+  EXPECT_EQ(ValueText(index->Decode(2).back()), "0x1081 (Blt|0x1080)");
+  EXPECT_EQ(ValueText(index->Decode(3).back()), "0x80");
+}
+
 TEST(EventIndex, TellsFunctionsAndEventsOfOneTimeApart) {
   builders::EtlWriter writer;
   for (const uint32_t function : {4013, 7, 4013}) {
@@ -330,11 +342,18 @@ TEST(Commands, HideAFunctionAndListLateFrames) {
   builders::EtlWriter writer;
   for (const uint32_t function : {4013, 7})
     writer.Event({kMs, 0, 8, 4}, {.provider = builders::kDxgKrnlGuid, .id = 105}, ByteWriter().U32(function));
-  const ProgramRun events =
-      RunProgram({BuiltPath("stallscope"), "events", scratch.Write("calls", writer.Finish()), "--hide",
-                  "dpidpcforisr", "--json"});
-  EXPECT_THAT(events.out, ::testing::AllOf(HasSubstr(R"("function":"Function 7")"),
-                                           ::testing::Not(HasSubstr("DpiDpcForIsr"))));
+  writer.Event({kMs, 0, 8, 4}, {.provider = builders::kDxgKrnlGuid, .id = 343}, ByteWriter().U32(4013));
+  const std::string calls = scratch.Write("calls", writer.Finish());
+  const auto events = [&](const char* option, const char* name) {
+    return RunProgram({BuiltPath("stallscope"), "events", calls, option, name, "--json"}).out;
+  };
+  using ::testing::AllOf, ::testing::Not;
+  for (const char* name : {"dpidpcforisr", "Function 4013"}) {
+    EXPECT_THAT(events("--hide", name),
+                AllOf(HasSubstr(R"("function":"Function 7")"), Not(HasSubstr("4013"))));
+  }
+  EXPECT_THAT(events("--name", "Microsoft-Windows-DxgKrnl/Event 343"),
+              AllOf(HasSubstr("DpiDpcForIsr"), Not(HasSubstr("Profiler/Start"))));
 
   builders::FrameLoop loop{.extra_cpu = {{20, 15 * kMs}}};
   const std::string game = scratch.Write("game", loop.Play().ToEtl({}));

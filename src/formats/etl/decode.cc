@@ -32,11 +32,15 @@ std::string Meaning(const ValueMap& map, uint64_t number) {
     return found == map.names.end() ? "" : found->second;
   }
   std::string names;
+  uint64_t unnamed = number;
   for (uint64_t bits = number & UINT32_MAX; bits != 0; bits &= bits - 1) {
     const auto found = map.names.find(1U << std::countr_zero(bits));
-    if (found != map.names.end()) names += (names.empty() ? "" : "|") + found->second;
+    if (found == map.names.end()) continue;
+    names += (names.empty() ? "" : "|") + found->second;
+    unnamed -= found->first;
   }
-  return names;
+  // Some views show the names in place of the number, so they must not pass for all of it.
+  return names.empty() || unnamed == 0 ? names : fmt::format("{}|{:#x}", names, unnamed);
 }
 
 class PayloadDecoder {

@@ -17,6 +17,8 @@ namespace {
 using listing::EventFilter;
 using listing::RowSet;
 
+constexpr const char* kReadingWasStopped = "Reading the events was stopped. Press Update to start again.";
+
 std::string TextIn(const QLineEdit& edit) { return edit.text().trimmed().toStdString(); }
 
 QString WhyNoneMatch(const listing::EventIndex& index, const EventFilter& filter) {
@@ -94,7 +96,7 @@ void EventListing::Start() {
   workspace_.Run(indexing_, "Reading the events", work, this, [this] {
     is_indexing_ = false;
     to_locate_.reset();
-    events_->SetEmptyText("Reading the events was stopped. Press Update to start again.");
+    events_->SetEmptyText(kReadingWasStopped);
     search_ = Search::kStopped;
     ShowCount();
   });
@@ -133,7 +135,8 @@ void EventListing::ShowFirstEvents(const EventFilter& filter) {
     std::vector<uint32_t> found = FilterEvents(*index, filter).value_or(std::vector<uint32_t>());
     job.Post([this, index, rows = std::make_shared<const std::vector<uint32_t>>(std::move(found))] {
       index_ = index;
-      ShowRows(rows, {}, "Reading the events…", is_indexing_ ? Search::kShowingSome : Search::kStopped);
+      ShowRows(rows, {}, is_indexing_ ? "Reading the events…" : kReadingWasStopped,
+               is_indexing_ ? Search::kShowingSome : Search::kStopped);
     });
   };
   search_ = Search::kBegun;
@@ -184,7 +187,7 @@ Result<EventFilter> EventListing::ReadFilter() const {
   for (const auto& [edit, id] : {std::pair(pid_, &filter.pid), std::pair(tid_, &filter.tid)}) {
     *id = ParseNumber<int32_t>(TextIn(*edit));
     if (!TextIn(*edit).empty() && id->value_or(-1) < 0)
-      return Error{"The Proc|ThreadID Filter takes numbers: those before the names in the timeline."};
+      return Error{"The Proc|ThreadID Filter takes the numbers of a process and a thread, not their names."};
   }
   if (!advanced_->isChecked()) return filter;
   const auto conditions = conditions_->Read();

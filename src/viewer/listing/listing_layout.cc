@@ -98,6 +98,7 @@ void EventListing::AddGeneralButtons(QBoxLayout& row) {
     menu->addAction(boxes);
   });
   vsync->setMenu(menu);
+  vsync->setMinimumWidth(fontMetrics().horizontalAdvance("VSync") + 32);  // With room for its arrow.
   vsync->setPopupMode(QToolButton::InstantPopup);
   AddButton(row, "Update", "List the events again", [this] {
     Start();

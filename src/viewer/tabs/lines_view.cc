@@ -58,6 +58,8 @@ class LinesView::Model : public QAbstractTableModel {
   QVariant headerData(int section, Qt::Orientation /*orientation*/, int role) const override {
     if (section < 0 || section >= std::ssize(headings)) return {};
     if (role == Qt::DisplayRole) return headings[section].title;
+    if (role == Qt::ToolTipRole && !headings[section].about.empty())
+      return "<qt>" + Html(headings[section].about) + "</qt>";
     if (role != Qt::TextAlignmentRole) return {};
     return static_cast<int>(Qt::AlignVCenter |
                             (headings[section].is_number ? Qt::AlignRight : Qt::AlignLeft));

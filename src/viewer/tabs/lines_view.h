@@ -13,7 +13,8 @@ class LinesView : public QTreeView {
   struct Heading {
     QString title;
     bool is_number = false;
-    int width = 0;  // 0: as wide as its first cells need.
+    int width = 0;           // 0: as wide as its first cells need.
+    std::string about = {};  // Its tooltip.
     bool operator==(const Heading&) const = default;
   };
 

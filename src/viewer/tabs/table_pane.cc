@@ -85,7 +85,7 @@ void TablePane::ShowLines(std::shared_ptr<const tables::Pivot> pivot, std::vecto
     const int width = measure.column->unit == Unit::kDetail ? 600 : 200;
     headings.push_back(
         {QString::fromStdString(query.groups.empty() ? measure.column->title : measure.Title()), is_number,
-         is_number ? 0 : width});
+         is_number ? 0 : width, measure.column->about});
   }
   Show(std::move(headings), query.groups.size(), std::move(lines));
   header()->setSortIndicator(query.sort ? static_cast<int>(*query.sort) : -1,
