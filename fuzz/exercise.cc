@@ -10,7 +10,9 @@
 #include "report/explanation_json.h"
 #include "report/path_text.h"
 #include "report/profile_text.h"
+#include "timeline/footer.h"
 #include "timeline/opening.h"
+#include "timeline/overview_strip.h"
 #include "timeline/picture.h"
 #include "timeline/search.h"
 #include "timeline/tooltip.h"
@@ -45,6 +47,14 @@ void AskForTooltips(const timeline::View& view) {
   }
 }
 
+void DrawStrips(const timeline::View& view) {
+  timeline::PaintOverview(view);
+  timeline::PaintFooter(view, {});
+  const timeline::Box plot = view.plot();
+  for (const float x : {0.0F, plot.left, (plot.left + plot.right) / 2, plot.right - 1, plot.right + 1})
+    timeline::TooltipOfOverview(view, {x, 8});
+}
+
 void ExplainAndDraw(const FrameOptions& options, timeline::View view) {
   const Trace& trace = view.trace();
   const Result<Frames> frames = FindFrames(trace, options);
@@ -54,6 +64,8 @@ void ExplainAndDraw(const FrameOptions& options, timeline::View view) {
   HtmlReport(trace, explanation, timeline::PicturesOf(view.timeline().trace, explanation.frames), "");
   view.SetChart(timeline::BuildFrameChart(*frames));
   view.SetOpening(timeline::ChooseOpening(view.timeline(), explanation));
+  view.FillBlankRoom();
+  DrawStrips(view);
   if (frames->all.empty()) return;
   view.HitTest({view.plot().left + 100, timeline::kRulerHeight + timeline::kHeadingHeight + 10});
   std::vector<size_t> numbers{0, frames->all.size() - 1};
@@ -65,6 +77,7 @@ void ExplainAndDraw(const FrameOptions& options, timeline::View view) {
     CheckPath(trace, *path);
     view.FollowPath(path);
     timeline::Paint(view);
+    DrawStrips(view);
     AskForTooltips(view);
   }
 }

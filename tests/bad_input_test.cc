@@ -63,6 +63,19 @@ TEST(BadInput, NoDamageBreaksAPromiseOfTheModel) {
   }
 }
 
+TEST(BadInput, ATraceOfOneEventOrOfNoLengthIsDrawn) {
+  TraceDatWriter one_mark({.cpus = 1});
+  one_mark.Add({5}, "print", {0, "mark"});
+  for (const std::string& file : {EtlWriter().Finish(), one_mark.Finish(),
+                                  std::string(R"([{"ph":"X","name":"a","pid":1,"tid":1,"ts":0,"dur":0}])"),
+                                  std::string(R"([{"ph":"B","name":"a","pid":1,"tid":1,"ts":7}])"),
+                                  std::string(R"([{"ph":"C","name":"a","pid":1,"ts":7,"args":{"a":1}}])")}) {
+    const LoadResult trace = Exercise(file);
+    ASSERT_TRUE(trace) << trace.error().message;
+    EXPECT_LE((*trace)->info.range.length(), kUs);
+  }
+}
+
 TEST(BadInput, ADamagedEtlBufferCostsOnlyItself) {
   for (const auto compression : {EtlOptions::kPlain, EtlOptions::kXpress}) {
     EtlWriter writer({.cpus = 1, .compression = compression});

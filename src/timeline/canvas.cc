@@ -9,7 +9,7 @@ namespace stallscope::timeline {
 namespace {
 
 float WidthOfByte(const FontMetrics& metrics, uint8_t byte, Font font) {
-  const float size = PixelSizeOf(font) * (font == Font::kBold ? 1.1F : 1);
+  const float size = PixelSizeOf(font) * (font == Font::kBold ? metrics.bold : 1);
   if (byte < 0x80) return metrics.ascii[byte] * size;
   if (byte < 0xC0) return 0;                   // It continues a character.
   return (byte < 0xE0 ? 0.68F : 1.0F) * size;  // Longer sequences are mostly East Asian, and square.

@@ -17,6 +17,7 @@ struct FontMetrics {
   std::string Fit(std::string_view text, Font font, float width) const;
 
   std::array<float, 128> ascii{};
+  float bold = 1.1F;  // So many times as wide.
 };
 
 class Canvas {

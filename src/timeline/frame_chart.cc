@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "analysis/basics/statistics.h"
+#include "analysis/spans/typical_time.h"
 #include "base/text.h"
+#include "report/words.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -12,20 +13,15 @@ constexpr size_t kMostLanes = 4;
 constexpr size_t kFewestFrames = 10;  // For a stream other than the first, unless one of them is late.
 
 void ChooseScale(const Frames& frames, FrameChart::Series& series) {
-  std::vector<Duration> judged;
-  std::vector<Duration> unslowed;
   Duration longest = 1;
   Duration longest_on_time = 0;
   for (const uint32_t number : frames.streams[series.stream].frames) {
     const Frame& frame = frames.all[number];
     if (frame.status == Frame::Status::kOnTime)
       longest_on_time = std::max(longest_on_time, frame.range.length());
-    if (frame.is_judged()) judged.push_back(frame.range.length());
-    if (frame.is_judged() && !frame.is_slowed() && !frame.is_open) unslowed.push_back(frame.range.length());
     if (frame.status != Frame::Status::kDropped) longest = std::max(longest, frame.range.length());
   }
-  // As StreamSummary::typical, which is not known yet.
-  const Duration usual = Quantile(std::move(unslowed.empty() ? judged : unslowed), 0.5);
+  const Duration usual = TypicalTimeOf(frames, frames.streams[series.stream]);
   series.line = frames.budget.value_or(usual);
   const Duration unit = std::min(std::max(series.line, usual), kMaxTime / 4);
   // A late frame must stand higher than those on time, however uneven they are.
@@ -64,7 +60,7 @@ bool Matters(const Frames& frames, const FrameStream& stream) {
 
 std::shared_ptr<const FrameChart> BuildFrameChart(Frames frames) {
   auto chart = std::make_shared<FrameChart>();
-  chart->area = {"Frames", Tint::kFrames, true};
+  chart->area = {"", Tint::kFrames, true};
   for (uint32_t stream = 0; stream < frames.streams.size() && chart->series.size() < kMostLanes; ++stream) {
     if (stream > 0 && !Matters(frames, frames.streams[stream])) continue;
     Lane lane{Lane::Kind::kFrames, static_cast<uint32_t>(chart->series.size()), frames.streams[stream].name};
@@ -78,13 +74,16 @@ std::shared_ptr<const FrameChart> BuildFrameChart(Frames frames) {
       AddBand(frames, status, series, lane);
     chart->area.lanes.push_back(std::move(lane));
   }
-  if (chart->series.size() < frames.streams.size())
-    chart->area.title +=
-        fmt::format(" ({} of {} streams)", chart->series.size(), FormatCount(frames.streams.size()));
   const auto late = std::ranges::find_if(chart->series, [&](const FrameChart::Series& series) {
     return series.has_late() && frames.streams[series.stream].is_target == frames.streams.front().is_target;
   });
   if (late != chart->series.end()) chart->main = late - chart->series.begin();
+  const Unit unit =
+      chart->series.empty() ? Unit::kFrame : frames.streams[chart->series[chart->main].stream].unit;
+  chart->area.title = Capitalised(std::string(NounOf(unit))) + "s";
+  // How many of the lanes are shown is the view's choice.
+  if (chart->series.size() < frames.streams.size())
+    chart->area.title += fmt::format(" (the trace has {} streams)", FormatCount(frames.streams.size()));
   chart->frames = std::move(frames);
   return chart;
 }

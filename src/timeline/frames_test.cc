@@ -216,6 +216,40 @@ TEST(FrameRouteOfManyHops, IsOneBoxUntilZoomedIn) {
   EXPECT_EQ(Paint(view).layers.back().polygons.size(), 10);
 }
 
+TEST(FrameRouteOnACrowdedCore, StaysOnTheThreadThatWaitedAndMarksItsWorkOnce) {
+  // Frames take 1 ms, but the eleventh needs 40 turns of 1 ms, after each of which a stranger has 3 ms.
+  builders::Scenario scenario(1);
+  scenario.threads[8] = {4, "Main", "app"};
+  for (int32_t tid = 100; tid < 120; ++tid) scenario.threads[tid] = {tid, "Stranger", "stranger"};
+  Time now = kMs;
+  TimeRange late;
+  for (int frame = 0; frame < 20; ++frame, now += kMs) {
+    const Time start = now;
+    for (int turn = 0; frame == 10 && turn < 40; ++turn, now += 4 * kMs) {
+      scenario.Run({now, now + kMs}, 0, 8, {}, builders::Leave::kPreempted);
+      scenario.Run({now + kMs, now + 4 * kMs}, 0, turn % 2 == 0 ? 100 : 100 + turn / 2);
+    }
+    scenario.Run({now, now + kMs}, 0, 8, {}, builders::Leave::kPreempted);
+    scenario.Zone({start + kUs, now + kMs - kUs}, 0, "Frame");
+    if (frame == 10) late = {start, now + kMs};
+  }
+  const View view = ViewOfFrame(Import(scenario.ToEtl({})), 10, {"Frame"});
+  const Layer overlay = Paint(view).layers.back();
+  const std::vector<Box> sides = RedBoxesOf(overlay);
+  ASSERT_EQ(sides.size(), 4);
+  EXPECT_NEAR(sides[2].right, view.XOf(late.start), 8);
+  EXPECT_NEAR(sides[3].left, view.XOf(late.end), 8);
+  EXPECT_THAT(TextsOf(overlay), IsEmpty());  // No box of hops.
+  std::vector<int32_t> tids;
+  for (const LaneKey& lane : view.followed_path()->route.lanes)
+    tids.push_back(view.trace().TidOf(static_cast<ThreadId>(lane.second)));
+  EXPECT_THAT(tids, ElementsAre(8, 100));
+}
+
+TEST(FrameChart, IsHeadedByWhatItsFramesAreToTheUser) {
+  EXPECT_EQ(BuildFrameChart({.streams = {{.unit = Unit::kRequest}}})->area.title, "Requests");
+}
+
 TEST(FramePicture, FailsOnAFrameOrZoneThatIsNotThere) {
   const TracePtr trace = Import(FrameLoop().Play().ToEtl({}));
   EXPECT_THAT(DrawPicture(trace, {{.frame = 39}, 800}).error().message, HasSubstr("the last frame is 38"));

@@ -37,6 +37,14 @@ ItemStyle StyleOfWork(GpuWork work, GpuContextId context, const Theme& theme) {
   }
 }
 
+// In a crowd, a colour for each thread that had a turn on the core would be mere confetti.
+Color ColorOfStay(const PathArea& path, const PathSegment& first) {
+  const bool is_passer_by =
+      path.route.is_crowded && first.state == PathState::kContention &&
+      std::ranges::count(path.route.lanes, LaneKey{LaneKind::kThread, Index(first.thread)}) == 0;
+  return SeriesColor(is_passer_by ? kGreySeries : path.thread_colors.at(first.thread));
+}
+
 ItemStyle StyleOfSegment(const Trace& trace, const PathSegment& segment, const Theme& theme) {
   const Color zone = segment.zone == kNone<ZoneId> ? Mix(theme.lifetime, theme.cpus.front(), 0.6F)
                                                    : ZoneColor(trace.ZoneName(segment.zone), theme);
@@ -156,7 +164,7 @@ ItemStyle StyleOf(const Trace& trace, const Theme& theme, const Placed& place, I
     case Item::kSegment:
       return StyleOfSegment(trace, place.path->path.segments[id], theme);
     case Item::kSegmentThread:
-      return {SeriesColor(place.path->thread_colors.at(place.path->path.segments[id].thread))};
+      return {ColorOfStay(*place.path, place.path->path.segments[id])};
     case Item::kLink:
       return {place.path->path.target.frame ? theme.faint_text : theme.picked};  // Beside a red culprit.
     case Item::kCulprit:

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "timeline/loads.h"
+#include "timeline/opening.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -34,6 +35,12 @@ bool IsOneThread(const Trace& trace, const Area& area) {
 
 // So that one thread's deep zones do not push the next thread out of sight.
 void ThinDeepRows(const View& view, std::vector<Placed>& places, float room) {
+  // These come last, and may scroll away.
+  for (const Placed& place : places) {
+    if (IsOfCpus(*place.area) || (place.lane != nullptr && place.lane->kind == LaneKind::kAsync))
+      room += place.box.height();
+  }
+  if (HeightOf(places) <= room) return;
   const auto least = static_cast<size_t>(std::clamp(view.height() / kPixelsForARow, 2.0F, 12.0F));
   size_t deepest = 0;
   const auto keep = [&](size_t full) {
@@ -62,7 +69,7 @@ void RationStacks(const View& view, std::vector<Placed>& places, float room) {
   for (Placed& place : places) {
     if (IsOfCpus(*place.area)) continue;
     room -= place.box.height();
-    if (place.lane == nullptr || view.stacks.HeightOf(*place.lane) == 0) continue;
+    if (place.lane == nullptr || place.hides_stacks || view.stacks.HeightOf(*place.lane) == 0) continue;
     if (place.rows > 0 || view.IsExpanded(*place.lane) ||
         view.stacks.ModeOf(*place.lane) != StackRows::Mode::kFew) {
       kept = wanting.empty() ? 0 : kept;  // The top thread shows its own already.
@@ -111,6 +118,19 @@ const Placed* Layout::Find(LaneKey key) const {
   return found == placed.end() ? nullptr : &*found;
 }
 
+Placed View::Measure(const Area& area, const Lane& lane) const {
+  Placed place{.area = &area, .lane = &lane, .scrolls = !area.is_fixed};
+  for (const Band& band : lane.bands) {
+    if (IsStacked(band.item) && (!options.fit_heights || band.track.Within(range_).count() > 0))
+      place.rows = std::max(place.rows, band.row + 1);
+  }
+  // Stacks are built only for a lane that is shown, so they must not decide whether it is.
+  place.hides_stacks =
+      !is_focused_ && spare_.contains(&lane) && !IsExpanded(lane) && stacks.HeightOf(lane) > 0;
+  place.box.bottom = NaturalHeightOf(*this, place);
+  return place;
+}
+
 // Adds the area's heading and lanes, each with only its height.
 void View::Place(const Area& area, const PathArea* path, std::vector<Placed>& placed) const {
   std::vector<const Lane*> lanes;
@@ -131,14 +151,9 @@ void View::Place(const Area& area, const PathArea* path, std::vector<Placed>& pl
                      lane->kind == LaneKind::kThread ? std::optional(RankOf(*lane)) : std::nullopt);
   });
   for (const Lane* lane : lanes) {
-    Placed place{
-        .area = &area, .lane = lane, .path = path, .scrolls = !area.is_fixed, .is_headless = is_headless};
-    for (const Band& band : lane->bands) {
-      if (IsStacked(band.item) && (!options.fit_heights || band.track.Within(range_).count() > 0))
-        place.rows = std::max(place.rows, band.row + 1);
-    }
-    place.box.bottom = NaturalHeightOf(*this, place);
-    placed.push_back(place);
+    Placed& place = placed.emplace_back(Measure(area, *lane));
+    place.path = path;
+    place.is_headless = is_headless;
   }
 }
 
@@ -195,6 +210,42 @@ Layout View::Arrange() const {
   }
   layout.pinned = FindPinned(layout);
   return layout;
+}
+
+void View::FillBlankRoom() {
+  if (!shows_opening_ || is_focused_ || selected_ || !revealed_.empty() || !expanded_.empty()) return;
+  spare_.clear();
+  const Layout layout = Arrange();
+  float room = height_ - layout.scroll_top - layout.scroll_height;
+  std::set<const Area*> shown;
+  for (const Placed& place : layout.placed) {
+    if (place.thin_rows > 0 || place.hides_stacks) room = 0;  // They have the first claim on it.
+    shown.insert(place.area);
+  }
+  if (room <= 0) return ScrollTo(scroll_);
+  std::map<LaneKey, std::pair<const Area*, const Lane*>> candidates;
+  for (const LaneKey& key : opening_->spare) candidates.try_emplace(key);
+  for (const Area& area : timeline_->areas) {
+    for (const Lane& lane : area.lanes) {
+      const auto found = candidates.find({lane.kind, lane.id});
+      if (found != candidates.end() && !IsShown(lane)) found->second = {&area, &lane};
+    }
+  }
+  for (const LaneKey& key : opening_->spare) {
+    const auto [area, lane] = candidates.at(key);
+    if (lane == nullptr) continue;
+    spare_.insert(lane);
+    // A folded process keeps the room of its threads, or folding it would make it vanish.
+    const bool needs_heading = !shown.contains(area) && !IsOneThread(trace(), *area);
+    const float height = Measure(*area, *lane).box.height() + (needs_heading ? kHeadingHeight : 0);
+    if (height > room) {
+      spare_.erase(lane);
+    } else {
+      room -= height;
+      shown.insert(area);
+    }
+  }
+  ScrollTo(scroll_);
 }
 
 }  // namespace stallscope::timeline

@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kMostFindings = 4;  // More would not fit on a screen.
 constexpr size_t kMostOfAProcess = 8;
 constexpr size_t kMostBusiest = 8;
+constexpr size_t kMostSpare = 48;
 constexpr size_t kMostContexts = 4;
 constexpr size_t kJobsLookedAt = 256;  // Of each queue, to find who submits them.
 // Each of these is one part in so many.
@@ -36,9 +37,17 @@ Duration TimeInWholeZones(const Trace& trace, const Track& zones, TimeRange rang
   return range.empty() ? 0 : zones.BusyWithin(range);
 }
 
+// As the one in which a profiler notes how long it recorded.
+bool IsOneZoneThroughout(const Trace& trace, const Lane& thread) {
+  const Track& zones = thread.TrackOf(Item::kZone);
+  return thread.bands.size() == 1 && zones.size() == 1 &&
+         zones.RangeOf(0).length() >= trace.info.range.length() / 10 * 9;
+}
+
 // Its running time; without switches, its time in zones or calls; or else how many samples it has.
 Duration WorkOf(const Trace& trace, const Lane& thread, TimeRange range) {
   if (trace.FindMissing(Data::kSwitches) == nullptr) return thread.TrackOf(Item::kRun).BusyWithin(range);
+  if (IsOneZoneThroughout(trace, thread)) return 1;
   Duration work = 0;
   for (const Band& band : thread.bands) {
     const Duration time =
@@ -81,6 +90,18 @@ class LaneChooser {
     if (target_.empty() || lanes_.empty()) AddBusiest();
     AddAsyncLanes();
     return std::move(lanes_);
+  }
+
+  // After Choose. Beside a target, a stranger would only distract.
+  std::vector<LaneKey> ChooseSpare() const {
+    std::vector<LaneKey> spare;
+    for (const auto& [thread, work] : busiest_) {
+      const LaneKey lane{LaneKind::kThread, Index(thread)};
+      if (work > 0 && spare.size() < kMostSpare && !chosen_.contains(lane) && !trace_.IsRecorder(thread) &&
+          (target_.empty() || IsOfTarget(thread)))
+        spare.push_back(lane);
+    }
+    return spare;
   }
 
  private:
@@ -132,11 +153,19 @@ class LaneChooser {
     const auto add_thread_of = [&](const FrameStream& stream) {
       if (!stream.frames.empty()) Add(frames.all[stream.frames[stream.frames.size() / 2]].thread);
     };
+    const bool has_target = std::ranges::any_of(frames.streams, &FrameStream::is_target);
+    // Where all frames are on time, a page's long tasks are the answer.
+    if (!explanation.findings.empty() && !has_target) {
+      const LateFrame& worst = explanation.WorstOf(explanation.findings.front());
+      const FrameStream& first = frames.streams.front();
+      if (frames.streams[frames.all[worst.frame].stream].unit != first.unit &&
+          std::ranges::none_of(first.frames, [&](uint32_t number) { return frames.all[number].is_late(); }))
+        Add(worst.target.thread);
+    }
     for (const FrameStream& stream : frames.streams) {
       if (stream.is_in_front || (&stream == &frames.streams.front() && stream.unit != Unit::kStall))
         add_thread_of(stream);
     }
-    const bool has_target = std::ranges::any_of(frames.streams, &FrameStream::is_target);
     for (size_t i = 0; i < std::min(explanation.findings.size(), kMostFindings); ++i) {
       const LateFrame& worst = explanation.WorstOf(explanation.findings[i]);
       if (has_target && !frames.streams[frames.all[worst.frame].stream].is_target) continue;
@@ -221,12 +250,11 @@ class LaneChooser {
 
 // Its threads have the colours of the first screen's shares, and whoever merely held a core is grey.
 void AddPathOfCommand(const Trace& trace, const PathAccount& account, Opening& opening) {
-  constexpr size_t kGrey = 9;
   auto path = std::make_shared<PathArea>(*BuildPathArea(trace, account));
   if (account.command) opening.shares = SharesOfPath(trace, *account.command);
   for (auto& [thread, color] : path->thread_colors) {
     const auto share = opening.shares.find(trace.ProcessOf(thread, kMaxTime));
-    color = share == opening.shares.end() ? kGrey : share->second.place;
+    color = share == opening.shares.end() ? kGreySeries : share->second.place;
   }
   opening.path = std::move(path);
 }
@@ -235,7 +263,9 @@ void AddPathOfCommand(const Trace& trace, const PathAccount& account, Opening& o
 
 std::shared_ptr<const Opening> ChooseOpening(const Timeline& timeline, const Explanation& explanation,
                                              TimeRange range) {
-  auto opening = std::make_shared<Opening>(Opening{LaneChooser(timeline, range).Choose(explanation)});
+  LaneChooser chooser(timeline, range);
+  auto opening = std::make_shared<Opening>(Opening{chooser.Choose(explanation)});
+  opening->spare = chooser.ChooseSpare();
   if (explanation.command) AddPathOfCommand(*timeline.trace, *explanation.command, *opening);
   if (explanation.stalls && !explanation.stalls->explained.frames.all.empty())
     opening->stalls = explanation.stalls;

@@ -11,6 +11,7 @@ struct Opening {
   std::shared_ptr<const PathArea> path;     // Null unless the trace is of a whole command.
   std::shared_ptr<const Stalls> stalls;     // Null unless the program has those in place of frames.
   std::map<ProcessId, ShareOfPath> shares;  // Of `path`.
+  std::vector<LaneKey> spare;               // The next busiest threads, for a window that has room left.
 };
 
 // The threads of the findings and their paths, the target's, and whoever keeps the GPU busy; failing all

@@ -5,7 +5,7 @@
 #include "support/traces.h"
 #include "timeline/footer.h"
 #include "timeline/overview_strip.h"
-#include "timeline/paint.h"
+#include "timeline/picture.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -168,6 +168,45 @@ TEST(Opening, OfAStallHasWhoWaitedAndWhoRanAndItsPathIsFollowed) {
   EXPECT_EQ(TidsShown(view).size(), 3);
 }
 
+TEST(Opening, FillsBlankRoomWithTheNextBusiestThreadsButWithNoStrangerToATarget) {
+  builders::Scenario scenario(2);
+  for (int32_t tid = 100; tid < 130; ++tid) {
+    scenario.threads[tid] = {tid, "Daemon", "daemon"};
+    scenario.Run({tid * kMs, tid * kMs + (tid == 100 ? 900 : 130 - tid) * kUs}, 0, tid);
+  }
+  View view = Opened(Import(scenario.ToEtl({})));
+  EXPECT_THAT(TidsShown(view), ElementsAre(100));
+  for (const float height : {600.0F, 286.0F}) {
+    view.Resize(1266, height);
+    view.FillBlankRoom();
+    const float bottom = view.Arrange().placed.back().box.bottom;
+    EXPECT_TRUE(bottom <= height && bottom > height - 24) << bottom;
+    EXPECT_EQ(std::ranges::max(TidsShown(view)), 99 + std::ssize(TidsShown(view)));
+  }
+  View command = Opened(CommandAmongStrangers());
+  command.Resize(1266, 900);
+  command.FillBlankRoom();
+  EXPECT_THAT(TidsShown(command), ElementsAre(11, 12, 10, 13));
+}
+
+TEST(Opening, LeavesOutTheZoneInWhichAProfilerNotesItsOwnTime) {
+  const View view = Opened(Import(std::string(R"([
+      {"ph":"X","name":"Profiler","pid":1,"tid":1,"ts":0,"dur":1000},
+      {"ph":"X","name":"Load","pid":2,"tid":2,"ts":100,"dur":20},
+      {"ph":"X","name":"Save","pid":2,"tid":2,"ts":200,"dur":20}])")));
+  EXPECT_THAT(TidsShown(view), ElementsAre(2));
+}
+
+TEST(Opening, OfAPictureIsExplainedOnlyWithoutALevel) {
+  const auto has_stalls = [](std::optional<int> level) {
+    const Layer overview = DrawPicture(BlockedByAWorker(), {{.level = level}, 1266})->layers.front();
+    return std::ranges::any_of(overview.texts,
+                               [](const Text& text) { return text.text.starts_with("Stalls"); });
+  };
+  EXPECT_TRUE(has_stalls(std::nullopt));
+  EXPECT_FALSE(has_stalls(5));
+}
+
 TEST(OverviewStrip, ShowsTheRangeAndADragMovesResizesOrChoosesIt) {
   View view = Opened(BlockedByAWorker());
   const Axis whole = AxisOf(view);
@@ -195,6 +234,8 @@ TEST(Opening, OfRealCapturesHasTheAnswerInViewAt720Pixels) {
   EXPECT_THAT(TidsShown(hang, hang.height()), IsSupersetOf({5984, 3308}));
   const View game = Opened(Open({SharedPath("traces/etl/steamvr-gpu-win10.etl").string()}));
   EXPECT_THAT(TidsShown(game, game.height()), Contains(9900));
+  const View page = Opened(Open({SharedPath("field/chrome-page-loads.pftrace").string()}));
+  EXPECT_EQ(TidsShown(page).at(0), 17607);  // CrRendererMain, which has the long tasks.
 }
 
 }  // namespace

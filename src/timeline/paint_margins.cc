@@ -3,10 +3,12 @@
 
 #include <cmath>
 
+#include "analysis/basics/task_labels.h"
 #include "report/words.h"
 #include "timeline/chart_lanes.h"
 #include "timeline/layout.h"
 #include "timeline/loads.h"
+#include "timeline/opening.h"
 #include "timeline/paint.h"
 #include "timeline/task_label.h"
 
@@ -34,6 +36,19 @@ std::string TagOf(const Trace& trace, const Placed& place) {
   const uint32_t adapter = trace.gpu.queues[static_cast<GpuQueueId>(place.lane->id)].adapter;
   if (place.lane->label.starts_with("GPU")) return {};
   return trace.gpu.adapters.size() > 1 ? fmt::format("GPU {}", adapter) : "GPU";
+}
+
+// A build has many a "cc1", so one that the overview calls "cc1 (gun.c)" is called that here too.
+std::string TitleOfProcess(const View& view, const Placed& place) {
+  const std::string& title = place.area->title;
+  if (view.opening() == nullptr) return title;
+  const auto& shares = view.opening()->shares;
+  const auto share = shares.find(view.trace().ProcessOf(static_cast<ThreadId>(place.lane->id), kMaxTime));
+  const auto [name, number] = SplitLabel(title);
+  if (share == shares.end() || number.empty() || !share->second.name.starts_with(fmt::format("{} (", name)) ||
+      share->second.name == title)
+    return title;
+  return fmt::format("{} ({})", share->second.name, number);
 }
 
 // What tells the lane's colour elsewhere.
@@ -69,7 +84,7 @@ void PaintLaneLabel(const View& view, const Placed& place, Canvas& canvas) {
     canvas.Label({left, y}, box.left - left, tag, theme.faint_text, font);
     left += canvas.metrics().WidthOf(tag, font) + 6;
   }
-  const std::string& name = names_area && lane.kind == LaneKind::kThread ? place.area->title : lane.label;
+  const std::string name = names_area && !is_path ? TitleOfProcess(view, place) : lane.label;
   const std::optional<Box> button = BoxOfRowsButton(view, place);
   PaintTaskLabel(canvas, {left, y}, (place.hides_stacks && button ? button->left : box.left) - left - 4,
                  is_path ? "Critical path" : name, theme, font);

@@ -54,7 +54,7 @@ class RoutePainter {
   float WidthOf(TimeRange range) const { return view_.XOf(range.end) - view_.XOf(range.start); }
 
   const Placed* PlaceOf(uint32_t segment) const {
-    const std::optional<LaneKey> lane = LaneOnRoute(view_.trace(), path_.path, segment);
+    const std::optional<LaneKey> lane = path_.route.LaneOf(view_.trace(), path_.path.segments[segment]);
     auto found = lane ? places_.find(*lane) : places_.end();
     // If whoever held its core is hidden, the line stays on the thread that waited.
     if (const PathSegment& own = path_.path.segments[segment];

@@ -49,11 +49,13 @@ Status AddFrames(const ViewRequest& request, View& view) {
   if (request.frame) {
     if (Status checked = CheckFrameNumber(trace, *frames, *request.frame); !checked) return checked;
   }
+  // Explaining takes longest, and a level or a stretch already says which threads are wanted.
+  if (!request.frame && (request.level || view.range() != view.Whole())) {
+    view.SetOpening(ChooseOpening(view.timeline(), {}, view.range()));
+    return Done{};
+  }
   const Explanation explanation = Explain(trace, *frames);
-  // A picture of one stretch is of those who were busy in it.
-  const bool is_of_stretch = !request.frame && view.range() != view.Whole();
-  view.SetOpening(is_of_stretch ? ChooseOpening(view.timeline(), {}, view.range())
-                                : ChooseOpening(view.timeline(), explanation));
+  view.SetOpening(ChooseOpening(view.timeline(), explanation));
   if (request.frame)
     ShowRequestedFrame(request, BuildFramePath(trace, *frames, *request.frame, &explanation), view);
   return Done{};
@@ -100,7 +102,7 @@ Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRe
   if (const Status applied = ApplyRequest(request.view, view); !applied) return applied.error();
   if (const Status added = AddFrames(request.view, view); !added) return added.error();
   view.stacks.BuildNow(view);
-  if (!request.height) ShrinkToLanes(view);
+  request.height ? view.FillBlankRoom() : ShrinkToLanes(view);
   DrawList list = PaintOverview(view, metrics);
   list.AddBelow(Paint(view, metrics));
   list.AddBelow(PaintFooter(view, metrics, false));

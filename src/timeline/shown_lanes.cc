@@ -13,6 +13,14 @@ void Toggle(std::set<const Member*>& set, const Member& member) {
   if (set.erase(&member) == 0) set.insert(&member);
 }
 
+// The first stream's threads are in the short list, so its frames are too, even if only another has late
+// ones.
+bool OpensWith(const FrameChart& chart, size_t series, float height) {
+  const auto unit_of = [&](size_t each) { return chart.frames.streams[chart.series[each].stream].unit; };
+  return series == chart.main || (series == 0 && unit_of(0) == unit_of(chart.main)) ||
+         (height >= kLowView && chart.series[series].has_late());
+}
+
 }  // namespace
 
 // GPUView's levels, where zones count as profiled calls. A sample or a mark proves run time too.
@@ -57,6 +65,7 @@ void View::ApplyLevel(int level) {
   is_focused_ = false;
   shows_opening_ = false;
   revealed_.clear();
+  spare_.clear();
   thread_shown_.assign(trace().threads.size(), false);
   for (const Area& area : timeline_->areas) {
     for (const Lane& lane : area.lanes) {
@@ -125,11 +134,10 @@ bool View::IsShown(const Lane& lane) const {
   // A command's one bar says nothing that its path does not.
   if (lane.kind == kFrames && followed_ != nullptr && followed_->command) return false;
   if (is_focused_) return IsOnFollowedPath(lane);
-  if (lane.kind == kFrames && shows_opening_)
-    return lane.id == chart_->main || (height_ >= kLowView && chart_->series[lane.id].has_late());
+  if (lane.kind == kFrames && shows_opening_) return OpensWith(*chart_, lane.id, height_);
   if (lane.kind == kChart) return (shown_charts & BitOf(timeline_->charts[lane.id]->series().kind)) != 0;
   if (lane.kind != kThread && lane.kind != kAsync && lane.kind != kContext) return true;
-  if (shows_opening_ && ranks_.contains({lane.kind, lane.id})) return true;
+  if (shows_opening_ && (ranks_.contains({lane.kind, lane.id}) || spare_.contains(&lane))) return true;
   if (lane.kind != kThread) return !shows_opening_ && (lane.kind == kContext || level_ >= kAsyncLevel);
   if (!shows_opening_ && thread_shown_[lane.id]) return true;
   return std::ranges::any_of(paths_, [&](const auto& path) {

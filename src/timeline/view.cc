@@ -104,7 +104,8 @@ void View::AddPath(std::shared_ptr<const PathArea> path) {
 
 void View::SetChart(std::shared_ptr<const FrameChart> chart) {
   if (followed_ != nullptr) RemovePath(*followed_);
-  if (opening_) opening_ = std::make_shared<Opening>(Opening{opening_->lanes});
+  if (opening_)
+    opening_ = std::make_shared<Opening>(Opening{.lanes = opening_->lanes, .spare = opening_->spare});
   if (chart_ && selected_ && selected_->place.area == &chart_->area) selected_.reset();
   if (chart_) folded_.erase(&chart_->area);
   chart_ = std::move(chart);
@@ -141,7 +142,7 @@ void View::RevealCulprit() {
   if (path == nullptr || path->route.culprit.empty()) return;
   const Track& culprit = path->route.culprit;
   const PathSegment& segment = path->path.segments[culprit.IdOf(culprit.Longest({0, culprit.size()}))];
-  if (const std::optional<LaneKey> lane = LaneOf(trace(), segment)) RevealLane(*lane);
+  if (const std::optional<LaneKey> lane = path->route.LaneOf(trace(), segment)) RevealLane(*lane);
 }
 
 void View::RemovePath(const PathArea& path) {

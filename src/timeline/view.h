@@ -139,6 +139,9 @@ class View {
   // Goes back to its lanes, or without one to the OpeningLevel.
   void ShowOpening();
   bool shows_opening() const { return shows_opening_; }
+  // Adds as many of its spare threads as fit in the height that would stay blank. Once the user has picked or
+  // unfolded anything, the lanes stay as they are.
+  void FillBlankRoom();
 
   ThreadCount CountThreads(const Area& area) const;
   // Shows all of one process's threads, or takes that back.
@@ -203,6 +206,7 @@ class View {
   size_t RankOf(const Lane& lane) const;
   bool FollowsOpening() const;
   void Follow(std::shared_ptr<const PathArea> path);
+  Placed Measure(const Area& area, const Lane& lane) const;
   void Place(const Area& area, const PathArea* path, std::vector<Placed>& placed) const;
   std::vector<Placed> PlaceProcesses() const;
   void Reveal(std::initializer_list<ThreadId> threads);
@@ -222,6 +226,7 @@ class View {
   std::map<LaneKey, size_t> ranks_;  // Of the opening's lanes.
   bool shows_opening_ = false;
   std::set<const Lane*> revealed_;  // Shown besides, until another list is chosen.
+  std::set<const Lane*> spare_;     // Those that fill the opening's blank room.
   std::set<const Lane*> expanded_;
   std::set<const Area*> folded_;
   std::vector<std::shared_ptr<const PathArea>> paths_;

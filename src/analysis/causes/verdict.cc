@@ -5,6 +5,7 @@
 #include "analysis/causes/study.h"
 #include "analysis/causes/thresholds.h"
 #include "analysis/graph/flips.h"
+#include "analysis/spans/typical_time.h"
 
 namespace stallscope {
 namespace {
@@ -46,7 +47,6 @@ class Judge {
 
   void Count() {
     std::vector<Duration> lengths;
-    std::vector<Duration> unslowed;
     std::vector<Duration> in_swap;
     for (const uint32_t number : study_.stream.frames) {
       const Frame& frame = study_.frames.all[number];
@@ -57,14 +57,12 @@ class Judge {
       summary_.start_up += frame.status == Frame::Status::kStartUp ? 1 : 0;
       summary_.shutdown += frame.status == Frame::Status::kShutdown ? 1 : 0;
       summary_.idle += frame.status == Frame::Status::kIdle ? 1 : 0;
-      if (!frame.is_judged() || frame.is_slowed() || frame.is_open) continue;
-      unslowed.push_back(frame.range.length());
-      if (study_.stream.source == FrameStream::Source::kSwaps)
+      if (CountsAsTypical(frame) && study_.stream.source == FrameStream::Source::kSwaps)
         in_swap.push_back(trace_.gpu.presents[frame.present].call.length());
     }
     summary_.judged = lengths.size();
     summary_.p50 = Quantile(lengths, 0.5);
-    summary_.typical = unslowed.empty() ? summary_.p50 : Quantile(unslowed, 0.5);
+    summary_.typical = TypicalTimeOf(study_.frames, study_.stream);
     summary_.in_swap = Quantile(in_swap, 0.5);
     summary_.p99 = Quantile(lengths, 0.99);
     summary_.longest = Quantile(lengths, 1);

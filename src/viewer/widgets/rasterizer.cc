@@ -164,6 +164,11 @@ Rasterizer::Rasterizer() {
     metrics_.ascii[c] = static_cast<float>(measured.horizontalAdvance(QLatin1Char(c))) /
                         timeline::PixelSizeOf(timeline::Font::kNormal) / kLarge * 1.04F;
   }
+  const QString sample = "The quick brown fox jumps over the lazy dog.exe";
+  const QFont& bold = fonts_[static_cast<size_t>(timeline::Font::kBold)];
+  metrics_.bold = static_cast<float>(
+      QFontMetricsF(Scaled(bold, timeline::Font::kNormal, kLarge), &device).horizontalAdvance(sample) /
+      std::max(1.0, measured.horizontalAdvance(sample)));
 }
 
 const QImage& Rasterizer::MaskOf(const timeline::Text& text, float scale) {

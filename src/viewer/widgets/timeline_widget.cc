@@ -71,6 +71,7 @@ void TimelineWidget::FitView() {
 void TimelineWidget::Change(const std::function<void(View&)>& change) {
   if (view_) {
     change(*view_);
+    view_->FillBlankRoom();
     SyncScrollBar();
   }
   for (QWidget* part : {overview_, viewport(), footer_}) part->update();
