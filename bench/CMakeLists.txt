@@ -9,7 +9,7 @@ target_link_libraries(bench-peer PRIVATE stallscope::formats PkgConfig::kshark P
 add_library(bench-measure STATIC measure.cc workload.cc)
 target_link_libraries(bench-measure PUBLIC stallscope::base stallscope::builders)
 
-add_executable(stallscope-bench filtering.cc main.cc scale.cc viewing.cc)
+add_executable(stallscope-bench filtering.cc growth.cc main.cc scale.cc viewing.cc)
 target_link_libraries(stallscope-bench PRIVATE bench-measure stallscope::viewer)
 add_dependencies(stallscope-bench bench-peer stallscope)
 

@@ -105,7 +105,7 @@ void MeasureJson(const std::string& path, uint64_t bytes, std::string (*events)(
   const Command load{self.parent_path() / "stallscope", "info", path};
   // simdjson takes no document of 4 GiB.
   const bool has_peer = bytes < simdjson::SIMDJSON_MAXSIZE_BYTES;
-  const double memory = PeakAnonymousBytes(load);
+  const double memory = CostOf(load).bytes;
   Row("memory", memory / 1e6, "MB",
       fmt::format("less than the file: {}", Verdict(memory < static_cast<double>(bytes))));
   if (!has_peer) return Row("info", MillisecondsOf([&] { OutputOf(load); }), "ms");

@@ -1,5 +1,5 @@
 // stallscope-bench FOLDER PART [EVENTS]. docs/performance.md has the method and the latest figures.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <QApplication>
@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "builders/game.h"
 #include "filtering.h"
+#include "growth.h"
 #include "import/load.h"
 #include "measure.h"
 #include "report/path_story.h"
@@ -48,7 +49,7 @@ void MeasureLoading(const std::string& dat, const std::string& etl, uint64_t eve
       fmt::format("{:.2f} times the load; at most 3: {}", time[4] / time[2],
                   Verdict(time[4] <= 3 * time[2])));
   for (const auto& [index, name] : {std::pair(1, "peer"), {2, "trace.dat"}, {3, "ETL"}}) {
-    const double bytes = PeakAnonymousBytes(commands[index]) / static_cast<double>(events);
+    const double bytes = CostOf(commands[index]).bytes / static_cast<double>(events);
     Row(fmt::format("memory an event, {}", name), bytes, "bytes",
         index == 1 ? "" : fmt::format("at most 48: {}", Verdict(bytes <= 48)));
   }
@@ -122,8 +123,9 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a ben
   const std::optional<uint64_t> events =
       count > 3 ? ParseNumber<uint64_t>(words[3])
                 : (part == "scale" ? 100'000'000 : (part == "filter" ? 10'000'000 : 5'000'000));
-  if (!events || (part != "analyse" && part != "explain" && part != "filter" && part != "scale"))
-    return std::fputs("usage: stallscope-bench FOLDER analyse|explain|filter|scale [EVENTS]\n", stderr), 2;
+  constexpr std::array kParts{"analyse", "explain", "filter", "growth", "real", "scale"};
+  if (!events || std::ranges::count(kParts, part) == 0)
+    return fmt::print(stderr, "usage: stallscope-bench FOLDER {} [EVENTS]\n", fmt::join(kParts, "|")), 2;
   std::filesystem::create_directories(words[1]);
   qputenv("QT_QPA_PLATFORM", "offscreen");
   qputenv("XDG_CONFIG_HOME", std::filesystem::absolute(words[1]).c_str());  // The window keeps recent files.
@@ -134,6 +136,12 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a ben
   } else if (part == "explain") {
     for (const builders::Shape shape : {builders::Shape::kPool, builders::Shape::kInFlight})
       bench::MeasureExplaining(shape, words[1]);
+  } else if (part == "growth") {
+    bench::MeasureGeneratedGrowth(words[1], *events);
+  } else if (part == "real") {
+    for (const char* name : {"game", "build", "server"})  // As real.py has recorded them.
+      bench::MeasureGrowth(fmt::format("{}/{}-1.dat", words[1], name),
+                           fmt::format("{}/{}-10.dat", words[1], name));
   } else if (part == "scale") {
     bench::MeasureScale(words[1], *events);
   } else {

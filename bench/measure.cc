@@ -1,7 +1,7 @@
 #include "measure.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,7 +23,8 @@ pid_t Start(Command command, int output = -1) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (output < 0) {
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+      posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
   } else {
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
       posix_spawn_file_actions_adddup2(&actions, output, stream);
@@ -35,11 +36,10 @@ pid_t Start(Command command, int output = -1) {
   return child;
 }
 
-bool HasEnded(pid_t child, int options) {
+void RunToEnd(const Command& command) {
   int status = 0;
-  if (waitpid(child, &status, options) == 0) return false;
-  if (status != 0) throw std::runtime_error("a measured program failed");
-  return true;
+  waitpid(Start(command), &status, 0);
+  if (status != 0) throw std::runtime_error(fmt::format("{} failed", fmt::join(command, " ")));
 }
 
 }  // namespace
@@ -77,22 +77,32 @@ std::vector<double> BestMilliseconds(const std::vector<Command>& commands, int r
   std::vector<double> best(commands.size(), 1e12);
   for (int round = 0; round < rounds; ++round) {
     for (size_t i = 0; i < commands.size(); ++i)
-      best[i] = std::min(best[i], MillisecondsOf([&] { HasEnded(Start(commands[i]), 0); }));
+      best[i] = std::min(best[i], MillisecondsOf([&] { RunToEnd(commands[i]); }));
   }
   return best;
 }
 
-double PeakAnonymousBytes(const Command& command) {
-  const pid_t child = Start(command);
-  double peak = 0;
-  while (!HasEnded(child, WNOHANG)) {
-    std::ifstream status("/proc/" + std::to_string(child) + "/status");
-    for (std::string line; std::getline(status, line);) {
-      if (line.starts_with("RssAnon:")) peak = std::max(peak, std::stod(line.substr(8)) * 1024);
+Cost CostOf(const Command& command) {
+  Cost cost;
+  int status = 0;
+  cost.milliseconds = MillisecondsOf([&] {
+    for (const pid_t child = Start(command); waitpid(child, &status, WNOHANG) == 0;) {
+      std::ifstream lines("/proc/" + std::to_string(child) + "/status");
+      for (std::string line; std::getline(lines, line);) {
+        if (line.starts_with("RssAnon:")) cost.bytes = std::max(cost.bytes, std::stod(line.substr(8)) * 1024);
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
-  }
-  return peak;
+  });
+  cost.was_refused = WIFEXITED(status) && WEXITSTATUS(status) == 1;
+  if (status != 0 && !cost.was_refused)
+    throw std::runtime_error(fmt::format("{} failed", fmt::join(command, " ")));
+  return cost;
+}
+
+double CountEvents(const std::string& trace) {
+  const std::string info = OutputOf({FolderOfThisProgram() / "stallscope", "info", trace, "--json"});
+  return std::stod(info.substr(info.find(':', info.find("\"events\"")) + 1));
 }
 
 }  // namespace stallscope::bench

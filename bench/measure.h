@@ -28,7 +28,16 @@ std::string OutputOf(const Command& command);
 // The best of so many whole runs of each. They take turns, so that a busy spell costs all of them alike.
 std::vector<double> BestMilliseconds(const std::vector<Command>& commands, int rounds = 9);
 
-// The most anonymous memory that the command held, read from /proc every 0.2 ms.
-double PeakAnonymousBytes(const Command& command);
+struct Cost {
+  double milliseconds = 0;
+  double bytes = 0;          // The most anonymous memory that it held, read from /proc every millisecond.
+  bool was_refused = false;  // It exited with 1.
+};
+
+// Of one run, whose output is dropped. Throws if it fails in another way.
+Cost CostOf(const Command& command);
+
+// As `stallscope info` counts them.
+double CountEvents(const std::string& trace);
 
 }  // namespace stallscope::bench

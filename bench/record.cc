@@ -91,6 +91,20 @@ class Recorders {
     return run;
   }
 
+  // The limit: the kernel logs switches and wake-ups into a buffer of our own, and nobody reads it.
+  Run UnderBareTracefs(const char* subject) const {
+    constexpr const char* kScript = R"(set -e
+      [ -d /sys/kernel/tracing/instances ] || mount -t tracefs none /sys/kernel/tracing
+      instance=/sys/kernel/tracing/instances/stallscope-bench-$$
+      mkdir $instance
+      trap 'rmdir $instance' EXIT
+      trap exit HUP INT TERM
+      echo mono >$instance/trace_clock
+      for event in sched_switch sched_waking; do echo 1 >$instance/events/sched/$event/enable; done
+      "$@")";
+    return {NumberAfter("figure", OutputOf({"sh", "-c", kScript, "sh", subject_, subject}))};
+  }
+
  private:
   std::string stallscope_ = FolderOfThisProgram() / "stallscope";
   std::string subject_ = FolderOfThisProgram() / "bench-subject";
@@ -129,10 +143,11 @@ struct Slowdown {
 
 void MeasurePingPong(const Recorders& recorders) {
   fmt::print("A pipe ping-pong on one CPU\n");
-  Runs alone, ours, perfs;
+  Runs alone, ours, bare, perfs;
   for (int round = 0; round < kRounds; ++round) {
     alone.push_back(recorders.Alone("ping-pong"));
     ours.push_back(recorders.UnderStallscope("ping-pong"));
+    bare.push_back(recorders.UnderBareTracefs("ping-pong"));
     perfs.push_back(recorders.UnderPerf("ping-pong"));
   }
   const Slowdown our(ours, alone);
@@ -141,7 +156,10 @@ void MeasurePingPong(const Recorders& recorders) {
   Row("slowdown under stallscope record", our.median, "%", our.range);
   Row("peer: slowdown under perf record", perf.median, "%", perf.range);
   Row("our slowdown over the peer's", our.median / perf.median, "x",
-      fmt::format("target under 1: {}", Verdict(our.median < perf.median)));
+      fmt::format("at most 0.4: {}", Verdict(our.median <= 0.4 * perf.median)));
+  const Slowdown limit(bare, alone);
+  Row("limit: two events that nobody reads", limit.median, "%",
+      fmt::format("{}; {:.2f} times the peer's", limit.range, limit.median / perf.median));
   Row("events in a run, stallscope record", Median(ours, &Run::events) / 1e6, "M");
   Row("peer: events in a run, perf record", Median(perfs, &Run::events) / 1e6, "M");
   Row("lost in all runs, stallscope record", Lost(ours), "",

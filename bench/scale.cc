@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "builders/busy_machine.h"
 #include "filtering.h"
+#include "growth.h"
 #include "import/load.h"
 #include "measure.h"
 #include "viewer/window/main_window.h"
@@ -22,7 +23,6 @@ namespace stallscope::bench {
 namespace {
 
 constexpr std::array kExtensions{".dat", ".zst.dat", ".etl", ".xpress.etl"};
-constexpr std::array kGrowing{"info", "explain", "export"};
 constexpr int kRounds = 3;
 
 // Files that are there already are kept: the largest take minutes to write.
@@ -99,28 +99,16 @@ void MeasureSerialShare(const std::string& file) {
 void MeasureMemory(const std::string& stem, const std::string& stallscope) {
   for (const char* extension : kExtensions) {
     const std::string file = stem + extension;
-    const std::string info = OutputOf({stallscope, "info", file, "--json"});
-    const double events = std::stod(info.substr(info.find(':', info.find("\"events\"")) + 1));
-    const double bytes =
-        PeakAnonymousBytes({stallscope, "render", file, "--force", "-o", stem + ".svg"}) / events;
+    const double events = CountEvents(file);
+    const double bytes = CostOf({stallscope, "render", file, "--force", "-o", stem + ".svg"}).bytes / events;
     Row(fmt::format("memory an event with the lanes, {}", extension), bytes, "bytes",
         fmt::format("{} events in {}; at most 32: {}", FormatCount(static_cast<uint64_t>(events)),
                     FormatBytes(std::filesystem::file_size(file)), Verdict(bytes <= 32)));
   }
 }
 
-// Milliseconds and bytes.
-std::pair<double, double> CostOf(const std::string& stallscope, const std::string& name,
-                                 const std::string& stem) {
-  Command command{stallscope, name, stem + ".dat"};
-  if (name == "export") command.insert(command.end(), {"--format", "perfetto", "-o", "/dev/null"});
-  double bytes = 0;
-  const double time = MillisecondsOf([&] { bytes = PeakAnonymousBytes(command); });
-  return {time, bytes};
-}
-
-// Milliseconds to the first picture, and to the whole.
-std::pair<double, double> OpenInWindow(const std::string& file) {
+// Milliseconds to the first picture, to the whole, and to the answer.
+std::array<double, 3> OpenInWindow(const std::string& file) {
   viewer::MainWindow window;
   window.resize(1920, 1080);
   window.show();
@@ -133,42 +121,40 @@ std::pair<double, double> OpenInWindow(const std::string& file) {
     window.Open({file});
     wait_for(window.first_look(), window.timeline());
   });
-  return {first, first + MillisecondsOf([&] { wait_for(window.timeline(), window.timeline()); })};
+  const double whole = first + MillisecondsOf([&] { wait_for(window.timeline(), window.timeline()); });
+  const double rest = MillisecondsOf([&] {
+    while (window.workspace().explanation() == nullptr)
+      QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+  });
+  return {first, whole, whole + rest};
 }
 
 void MeasureWindow(const std::string& file, const std::string& stallscope) {
   double info = 1e12;
   double first = 0;
   double whole = 1e12;
+  double answer = 1e12;
   for (int round = 0; round < kRounds; ++round) {
     info = std::min(info, BestMilliseconds({{stallscope, "info", file}}, 1).front());
-    const auto [to_first, to_whole] = OpenInWindow(file);
+    const auto [to_first, to_whole, to_answer] = OpenInWindow(file);
     first = std::max(first, to_first);
     whole = std::min(whole, to_whole);
+    answer = std::min(answer, to_answer);
   }
   Row("the window's first picture, " + std::string(SplitOnce(BaseName(file), '.').second), first, "ms",
       fmt::format("at most 1000: {}", Verdict(first <= 1000)));
   AtMost("its whole timeline", whole, whole / info, "info", 1.2);
+  Row("its answer", answer, "ms", fmt::format("{:.2f} times info", answer / info));
 }
 
 }  // namespace
 
 void MeasureScale(const std::filesystem::path& folder, uint64_t events) {
   const std::string stallscope = FolderOfThisProgram() / "stallscope";
-  const std::string tenth = WriteFiles(folder, events / 10);
   const std::string stem = WriteFiles(folder, events);
   fmt::print("{}: 64 CPUs, 2,000 threads\n", stem);
   ComparePeers(stem, stallscope);
   MeasureMemory(stem, stallscope);
-  for (const char* name : kGrowing) {
-    CostOf(stallscope, "info", tenth);  // Into the page cache.
-    const auto [small_time, small_bytes] = CostOf(stallscope, name, tenth);
-    const auto [time, bytes] = CostOf(stallscope, name, stem);
-    Row(name, time, "ms",
-        fmt::format("{:.1f} times a tenth's time and {:.1f} times its memory; at most 12: {}",
-                    time / small_time, bytes / small_bytes,
-                    Verdict(time <= 12 * small_time && bytes <= 12 * small_bytes)));
-  }
   for (const char* extension : {".dat", ".etl"}) {
     MeasureWindow(stem + extension, stallscope);
     MeasureSerialShare(stem + extension);
@@ -179,6 +165,12 @@ void MeasureScale(const std::filesystem::path& folder, uint64_t events) {
   MeasureDrawing(*trace, 8);
   MeasurePaths(**trace);
   MeasureFirstRows(*trace, load_ms);
+}
+
+void MeasureGeneratedGrowth(const std::filesystem::path& folder, uint64_t events) {
+  const std::string tenth = WriteFiles(folder, events / 10);
+  const std::string whole = WriteFiles(folder, events);
+  for (const char* extension : {".dat", ".etl"}) MeasureGrowth(tenth + extension, whole + extension);
 }
 
 }  // namespace stallscope::bench

@@ -123,5 +123,38 @@ TEST(Explaining, GivesTheSameForLongPathsThatSeldomMeetOnAnyNumberOfWorkers) {
   EXPECT_EQ(ExplanationWith(3, *trace), alone);
 }
 
+// Each CPU's threads only wake one another, and frames end on the CPUs by turns.
+TEST(Explaining, FindsALongRunAmongPathsThatNeverMeet) {
+  constexpr int32_t kMain = 1000;
+  constexpr int kFrames = 14;
+  Scenario scenario(2);
+  for (int32_t tid = kMain; tid <= kMain + 4; ++tid) scenario.threads[tid] = {kMain, "Worker", "game"};
+  Time now = 0;
+  const auto hand_over = [&](uint32_t cpu, int32_t tid) {
+    scenario.Add(now += kMicrosecond, cpu, steps::Wake{tid, cpu});
+    scenario.Add(now += kMicrosecond, cpu, steps::Switch{tid});
+  };
+  for (int frame = 0; frame <= kFrames; ++frame) {
+    for (int turn = 0; turn < 4000; ++turn) {
+      hand_over(turn % 2, kMain + 1 + turn % 4);
+      if (frame == 11 && turn == 2001) now += 20 * kMillisecond;
+    }
+    hand_over(frame % 2, kMain);
+    if (frame > 0) scenario.Add(now += kMicrosecond, frame % 2, steps::End{});
+    if (frame < kFrames) scenario.Add(now, frame % 2, steps::Begin{"frame"});
+    hand_over(frame % 2, kMain + 3 + frame % 2);
+  }
+  const TracePtr trace = Import(scenario.ToTraceDat({}));
+  EXPECT_EQ(ExplanationWith(3, *trace), ExplanationWith(1, *trace));
+  const Explanation explanation = Explain(*trace, *FindFrames(*trace, {.zone = "frame"}));
+  ASSERT_EQ(explanation.late_frames.size(), 1);
+  const LateFrame& late = explanation.late_frames.front();
+  EXPECT_EQ(late.frame, 10);
+  EXPECT_EQ(late.causes.front().kind, CauseKind::kCpu);
+  EXPECT_EQ(trace->TidOf(late.causes.front().thread), kMain + 2);
+  EXPECT_NEAR(late.causes.front().excess, 20 * kMillisecond, kMillisecond);
+  EXPECT_TRUE(FindFrameTarget(*trace, explanation.frames, 10) == late.target);
+}
+
 }  // namespace
 }  // namespace stallscope::testing

@@ -14,3 +14,5 @@ stallscope_test(timeline SOURCES frames_test.cc layout_test.cc opening_test.cc l
 
 add_subdirectory(concurrency)
 add_subdirectory(details)
+# g++ 12 takes an empty std::optional of a variant for uninitialised (GCC bug 80635).
+target_compile_options(stallscope_timeline PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -45,7 +45,8 @@ class NameMatcher {
  private:
   bool Holds(StringId name) {
     const auto [known, is_new] = names_.try_emplace(name);
-    return is_new ? known->second = Holds(trace_.strings[name]) : known->second;
+    if (is_new) known->second = Holds(trace_.strings[name]);
+    return known->second;
   }
 
   bool Holds(const code::CallChain& chain) {

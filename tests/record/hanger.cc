@@ -61,7 +61,8 @@ int main(int argc, char** argv) {
                     XCB_WINDOW_CLASS_INPUT_OUTPUT, screen->root_visual, 0, nullptr);
   const xcb_gcontext_t context = xcb_generate_id(server);
   xcb_create_gc(server, context, window, 0, nullptr);
-  for (int picture = 0; picture < 60; ++picture) {
+  for (int picture = 0; picture < 60 || way == "draw"; ++picture) {
+    if (picture == 60) std::puts("done"), std::fflush(stdout);
     usleep(10'000);
     const std::vector<uint8_t> pixels(4 * kSide * kSide, picture);
     xcb_put_image(server, XCB_IMAGE_FORMAT_Z_PIXMAP, window, context, kSide, kSide, 0, 0, 0,

@@ -65,6 +65,12 @@ TEST_F(Hangs, NoCycleIsClaimedWhereThereIsNone) {
               AllOf(HasSubstr("`AwaitSignal`"), Not(HasSubstr("deadlock"))));
 }
 
+TEST_F(Hangs, PicturesAreWatchedForAsLongAsTheKernelIs) {
+  RecordUntilInterrupted("draw");
+  ASSERT_FALSE(told.frames.all.empty());
+  EXPECT_EQ(std::ranges::count_if(told.frames.all, &Frame::is_open), 0);
+}
+
 TEST_F(Hangs, AProgramThatIdlesOrIsOnItsWayOutHasNotHung) {
   for (const char* way : {"idle", "close", "quit", "obey"}) {
     RecordUntilInterrupted(way);

@@ -1,6 +1,7 @@
 #include "analysis/causes/frame_paths.h"
 
 #include <array>
+#include <atomic>
 
 #include "analysis/basics/statistics.h"
 #include "analysis/causes/thresholds.h"
@@ -14,36 +15,33 @@ namespace {
 using threshold::kFramesInBatch;
 using threshold::kFramesInFlight;
 
-// A walk of so many segments takes far longer than starting a thread.
-constexpr size_t kLongWalk = 2000;
+using WalkedThreads = std::vector<std::atomic<bool>>;
 
 // Walks some frames of one stream in turn, keeping the path of the latest.
 class BatchWalker {
  public:
   BatchWalker(const Trace& trace, const Frames& frames, const FrameStream& stream,
-              const Activities& activities, const Paces& paces)
-      : was_walked(trace.threads.size()),
-        trace_(trace),
+              const Activities& activities, const Paces& paces, WalkedThreads* was_walked = nullptr)
+      : trace_(trace),
         frames_(frames),
         stream_(stream),
         activities_(activities),
-        paces_(paces) {}
+        paces_(paces),
+        was_walked_(was_walked) {}
 
   FramePath Walk(size_t index) {
     const Frame& frame = FrameAt(index);
     const Time floor = FloorOf(index);
     spending_.clear();
-    if (stream_.stands_alone) {
-      latest_.clear();
-    } else {
-      ReachStartOf(index, floor);
-    }
+    if (stream_.stands_alone || has_given_up) latest_.clear();
+    if (!stream_.stands_alone && (!has_given_up || frame.is_late())) ReachStartOf(index, floor);
     const bool can_meet = !latest_.empty();
     PathTarget target = TargetOf(frames_, stream_.frames[index]);
     if (can_meet) target.range.start = floor;
     Walked walked = WalkPastSelfTimed(target, frame);
     last_segments_ = walked.segments.size();
-    walks_far_ = can_meet && !walked.has_met && last_segments_ >= kLongWalk;
+    const bool is_in_vain = can_meet && !walked.has_met && last_segments_ >= threshold::kLongWalk;
+    has_given_up |= std::exchange(was_in_vain_, is_in_vain) && is_in_vain;
 
     FramePath path{.target = target};
     path.target.range.start = StartOfOwnPart(walked, frame);
@@ -55,7 +53,8 @@ class BatchWalker {
       if (!walked.has_met) own.range.start = std::max(own.range.start, frame.range.start);
       activities_.Split(own, stream_.process,
                         [this](Activity activity, Duration time) { SpendingOn(activity).Add(time); });
-      if (own.walked != kNone<ThreadId>) was_walked[Index(own.walked)] = true;
+      if (was_walked_ != nullptr && own.walked != kNone<ThreadId> && !(*was_walked_)[Index(own.walked)])
+        (*was_walked_)[Index(own.walked)] = true;
       if (frame.is_late()) path.segments.push_back(own);
     }
     Extend(std::move(walked), target.range, [this](const PathSegment& overtaken) {
@@ -67,22 +66,9 @@ class BatchWalker {
     return path;
   }
 
-  // Paths that do not meet are each walked a long way back, but need nothing of one another. So while that
-  // goes on, the frames from `index` to `end` are walked together, and Walk takes those that indeed meet
-  // none.
-  void WalkAhead(size_t index, size_t end) {
-    if (!walks_far_ || index < end_of_ahead_ || end - index < 2) return;
-    end_of_ahead_ = end;
-    ahead_.assign(end - index, {});
-    ParallelFor(ahead_.size(), [&](size_t i) {
-      if (!FrameAt(index + i).is_judged()) return;
-      PathTarget target = TargetOf(frames_, stream_.frames[index + i]);
-      target.range.start = FloorOf(index + i);
-      ahead_[i] = {target, WalkTo({}, target).segments};
-    });
-  }
-
-  std::vector<bool> was_walked;  // By thread.
+  // Once two long paths in a row have met none, only a late frame's is followed beyond its start. From then
+  // on, no frame needs anything of another.
+  bool has_given_up = false;
 
  private:
   struct Walked {
@@ -109,17 +95,11 @@ class BatchWalker {
     return std::min(start, frame.range.start);
   }
 
-  Walked WalkTo(std::span<const PathSegment> other, const PathTarget& target) const {
+  Walked WalkToLatest(const PathTarget& target) const {
     Walker walker(trace_, target);
-    walker.other_path = other;
+    walker.other_path = latest_;
     walker.wants_links = false;
     return {walker.Walk(last_segments_ + last_segments_ / 4).segments, walker.has_met_other};
-  }
-
-  Walked WalkToLatest(const PathTarget& target) {
-    const auto ahead = std::ranges::find(ahead_, target, &CriticalPath::target);
-    if (ahead == ahead_.end() || MayMeet(ahead->segments, latest_)) return WalkTo(latest_, target);
-    return {std::exchange(ahead->segments, {}), false};
   }
 
   // How often the thread began the outermost zone that it began last.
@@ -266,12 +246,11 @@ class BatchWalker {
   const FrameStream& stream_;
   const Activities& activities_;
   const Paces& paces_;
+  WalkedThreads* was_walked_;
   std::vector<PathSegment> latest_;
   std::vector<Spending> spending_;
   size_t last_segments_ = 0;
-  bool walks_far_ = false;
-  std::vector<CriticalPath> ahead_;
-  size_t end_of_ahead_ = 0;
+  bool was_in_vain_ = false;
 };
 
 }  // namespace
@@ -301,6 +280,7 @@ std::vector<PathTarget> FindFrameTargets(const Trace& trace, const Frames& frame
       next = first;
     }
     for (; next <= index; ++next) {
+      if (walker->has_given_up) next = index;
       if (frames.all[stream.frames[next]].is_judged()) target = walker->Walk(next).target;
     }
   }
@@ -320,22 +300,29 @@ PathTarget FindFrameTarget(const Trace& trace, const Frames& frames, size_t numb
 StreamPaths WalkFrames(const Trace& trace, const Frames& frames, const FrameStream& stream,
                        const Activities& activities, const std::function<bool()>& is_cancelled) {
   StreamPaths paths{std::vector<FramePath>(stream.frames.size())};
-  std::vector<std::vector<bool>> was_walked((stream.frames.size() + kFramesInBatch - 1) / kFramesInBatch);
+  WalkedThreads was_walked(trace.threads.size());
   const Paces paces(trace);
-  const size_t workers_of_batch = WorkerCount() / std::max<size_t>(1, was_walked.size());
-  ParallelFor(was_walked.size(), [&](size_t batch) {
-    BatchWalker walker(trace, frames, stream, activities, paces);
+  const auto walk = [&](BatchWalker& walker, size_t index) {
+    if (frames.all[stream.frames[index]].is_judged()) paths.frames[index] = walker.Walk(index);
+  };
+  std::vector<std::vector<size_t>> left_by_batch((stream.frames.size() + kFramesInBatch - 1) /
+                                                 kFramesInBatch);
+  ParallelFor(left_by_batch.size(), [&](size_t batch) {
+    BatchWalker walker(trace, frames, stream, activities, paces, &was_walked);
     const size_t end =
         is_cancelled && is_cancelled() ? 0 : std::min(stream.frames.size(), (batch + 1) * kFramesInBatch);
-    for (size_t index = batch * kFramesInBatch; index < end; ++index) {
-      walker.WalkAhead(index, std::min(end, index + workers_of_batch));
-      if (frames.all[stream.frames[index]].is_judged()) paths.frames[index] = walker.Walk(index);
-    }
-    was_walked[batch] = std::move(walker.was_walked);
+    for (size_t index = batch * kFramesInBatch; index < end; ++index)
+      walker.has_given_up ? left_by_batch[batch].push_back(index) : walk(walker, index);
+  });
+  std::vector<size_t> left;
+  for (const std::vector<size_t>& some : left_by_batch) left.insert(left.end(), some.begin(), some.end());
+  ParallelFor(left.size(), [&](size_t i) {
+    BatchWalker walker(trace, frames, stream, activities, paces, &was_walked);
+    walker.has_given_up = true;
+    if (!is_cancelled || !is_cancelled()) walk(walker, left[i]);
   });
   for (size_t thread = 1; thread < trace.threads.size(); ++thread) {
-    if (std::ranges::any_of(was_walked, [&](const std::vector<bool>& each) { return each[thread]; }))
-      paths.threads.push_back(static_cast<ThreadId>(thread));
+    if (was_walked[thread]) paths.threads.push_back(static_cast<ThreadId>(thread));
   }
   return paths;
 }

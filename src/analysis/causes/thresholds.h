@@ -12,6 +12,8 @@ constexpr size_t kFramesInFlight = 8;
 // Frames are walked in turn from each multiple of this, so that a path is the same on any number of cores,
 // and whether one frame is asked for or all.
 constexpr size_t kFramesInBatch = 256;
+// In segments. A program's own frames meet far sooner. Such a path only follows one core's hand-overs.
+constexpr size_t kLongWalk = 10'000;
 // Each thread that is found to keep its own time costs another walk.
 constexpr size_t kMostSelfTimed = 4;
 // A busy thread is judged by its part in the path of this many frames. It sets the pace if it has most of

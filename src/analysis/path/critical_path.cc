@@ -42,17 +42,6 @@ bool TakesFrameOver(const Trace& trace, const Wait& wait, ThreadId waker) {
 
 }  // namespace
 
-bool MayMeet(std::span<const PathSegment> path, std::span<const PathSegment> other) {
-  // A walk may begin after its target's end, and its segments do not show that part.
-  if (path.empty() || (!other.empty() && other.back().range.end > path.back().range.end)) return true;
-  while (!path.empty() && !other.empty()) {
-    if (path.back().range.Overlaps(other.back().range) && AreOnePlace(other.back(), path.back())) return true;
-    auto& later = path.back().range.start > other.back().range.start ? path : other;
-    later = later.first(later.size() - 1);
-  }
-  return false;
-}
-
 CriticalPath Walker::Walk(size_t expected_segments) {
   path_.segments.reserve(expected_segments);
   const PathTarget& target = path_.target;

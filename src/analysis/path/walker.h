@@ -12,9 +12,6 @@
 
 namespace stallscope {
 
-// False only if a walk that gave `path` by itself would give the same with `other` as its `other_path`.
-bool MayMeet(std::span<const PathSegment> path, std::span<const PathSegment> other);
-
 // As FindOwnStates, and with the same segments of running time. But all of each wait is unknown, which costs
 // far less.
 std::vector<PathSegment> FindOwnRuns(const Trace& trace, ThreadId thread, TimeRange range);

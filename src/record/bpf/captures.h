@@ -154,5 +154,6 @@ struct CaptureSettings {
   __u32 has_target;
   __u32 sees_resumption;  // Whether the kernel has sched_exit_tp.
   __u32 is_ending;
+  __u32 has_ended;
   __u32 budget_sharers;  // The functions that the user probes, and the callers of each.
 };

@@ -71,7 +71,7 @@ static __always_inline int OnProbe(struct pt_regs* user) {
   const struct Site site = given.site;
   const __u32 function = site.function % kMostProbedFunctions;
   const struct CaptureSettings* settings = Settings();
-  if (!settings || is_dropped[function]) return 0;
+  if (!settings || settings->has_ended || is_dropped[function]) return 0;
   const struct task_struct* task = bpf_get_current_task_btf();
   struct ProbeCapture capture = {.site = site, .ip = user->ip, .arguments = {user->di, user->si, user->dx}};
   FillHeader(&capture.header, kProbeCapture, task, settings);

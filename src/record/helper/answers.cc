@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "record/helper/user_probes.h"
 #include "record/linux/process_files.h"
 
 namespace stallscope::record {
@@ -51,8 +50,7 @@ void Reply(const Descriptor& socket, const Received& received, KernelPrograms& p
   }
 }
 
-void AnswerAll(const Descriptor& socket, KernelPrograms& programs, Governor& governor) {
-  UserProbes probes(programs.ProgramNamed("OnSingleProbe"), programs.ProgramNamed("OnMultiProbe"));
+void AnswerAll(const Descriptor& socket, KernelPrograms& programs, UserProbes& probes, Governor& governor) {
   const auto drop = [](void* from, void* function, size_t) {
     static_cast<UserProbes*>(from)->Remove({}, *static_cast<uint32_t*>(function));
     return 0;
@@ -75,8 +73,9 @@ void AnswerAll(const Descriptor& socket, KernelPrograms& programs, Governor& gov
 
 Answers::Answers(const Descriptor& socket, KernelPrograms& programs, Governor& governor)
     : socket_(socket),
+      probes_(programs.ProgramNamed("OnSingleProbe"), programs.ProgramNamed("OnMultiProbe")),
       answering_(std::async(std::launch::async, AnswerAll, std::cref(socket), std::ref(programs),
-                            std::ref(governor))) {}
+                            std::ref(probes_), std::ref(governor))) {}
 
 Answers::~Answers() { shutdown(socket_.get(), SHUT_RD); }
 

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "record/helper/governor.h"
+#include "record/helper/user_probes.h"
 
 namespace stallscope::record {
 
@@ -16,6 +17,7 @@ class Answers {
 
  private:
   const Descriptor& socket_;
+  UserProbes probes_;  // They outlast the questions, since the kernel records a little longer.
   std::future<void> answering_;
 };
 

@@ -131,10 +131,14 @@ void KernelPrograms::NoteLastingWaits() {
   noting_ = std::async(std::launch::async, [this] { RunForAllTasks("NoteLastingWait"); });
 }
 
-void KernelPrograms::Stop() {
+void KernelPrograms::NoteLastWaits() {
   Change([this] { settings_.is_ending = 1; });
   noting_ = {};
   RunForAllTasks("NoteLastingWait");
+}
+
+void KernelPrograms::Stop() {
+  Change([this] { settings_.has_ended = 1; });
   links_.clear();
 }
 

@@ -28,6 +28,7 @@ class KernelPrograms {
   void Follow(int32_t target);
   // On another thread, since reading a process's memory can block.
   void NoteLastingWaits();
+  void NoteLastWaits();
   void Stop();
 
  private:

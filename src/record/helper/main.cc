@@ -156,9 +156,12 @@ Status Serve(const Request& request, const std::vector<std::string>& extra_event
     send_round(now);
   }
   governor.Hurry();
-  perf.StopStacks();
-  programs.Stop();
+  // On a busy machine these can take seconds, so all sources end together. Had the probes gone sooner, a
+  // program would seem to have stopped drawing.
+  programs.NoteLastWaits();
   instance.Stop();
+  programs.Stop();
+  perf.StopStacks();
   send_round(kMaxTime);
   outbox.Flush();
   return Done{};

@@ -1,0 +1,86 @@
+#include "growth.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/process.h"
+#include "base/text.h"
+#include "measure.h"
+
+namespace stallscope::bench {
+namespace {
+
+// The trace goes after the first word. IN stands for it again, and OUT for a file beside it.
+const std::vector<Command> kCommands{
+    {"info"},
+    {"explain"},
+    {"explain", "-o", "OUT.html"},
+    {"frames"},
+    {"critical-path"},
+    {"critical-path", "--frame", "20"},
+    {"what-if", "--zone", "frame", "--scale", "physics=0.5"},
+    {"what-if", "--scale", "cc1plus=0.5"},
+    {"diff", "IN"},
+    {"stacks"},
+    {"stacks", "--measure", "waiting"},
+    {"symbols"},
+    {"sql", "SELECT tid, sum(dur) FROM waits GROUP BY tid"},
+    {"table", "cpu-precise"},
+    {"concurrency"},
+    {"events"},
+    {"event-stats"},
+    {"warnings"},
+    {"objects"},
+    {"modules"},
+    {"calls"},
+    {"charts"},
+    {"export", "-o", "OUT.pftrace"},
+    {"export", "-o", "OUT.json"},
+    {"export", "-o", "OUT.db"},
+    {"export", "--format", "folded", "-o", "OUT.txt"},
+    {"render", "-o", "OUT.svg"},
+};
+
+// The least of two runs. Nothing if the command does not apply to the trace.
+std::optional<Cost> CostOn(const std::string& trace, Command command) {
+  std::string output;
+  for (std::string& word : command) {
+    if (word == "IN") word = trace;
+    if (word.starts_with("OUT.")) word = output = trace + word.substr(3);
+  }
+  command.insert(command.begin() + 1, trace);
+  command.insert(command.begin(), FolderOfThisProgram() / "stallscope");
+  Cost least{1e12, 1e15};
+  for (int round = 0; round < 2; ++round) {
+    const Cost cost = CostOf(command);
+    if (!output.empty()) std::filesystem::remove(output);
+    if (cost.was_refused) return std::nullopt;
+    least = {std::min(least.milliseconds, cost.milliseconds), std::min(least.bytes, cost.bytes)};
+  }
+  return least;
+}
+
+}  // namespace
+
+void MeasureGrowth(const std::string& small, const std::string& large) {
+  const double input = CountEvents(large) / CountEvents(small);
+  const double most = 1.2 * input;
+  fmt::print("{} has {:.1f} times the events of {}\n", BaseName(large), input, BaseName(small));
+  for (const Command& command : kCommands) {
+    const std::string name = fmt::format("{}", fmt::join(command, " ")).substr(0, 46);
+    const std::optional<Cost> before = CostOn(small, command);
+    const std::optional<Cost> after = before ? CostOn(large, command) : std::nullopt;
+    if (!after) {
+      fmt::print("  {:46} {}\n", name, before ? "refuses the larger: MISSED" : "does not apply");
+      continue;
+    }
+    const double time = after->milliseconds / before->milliseconds;
+    const double memory = after->bytes / before->bytes;
+    Row(name, after->milliseconds, "ms",
+        fmt::format("{:.1f} times the time and {:.1f} times the memory; at most {:.1f}: {}", time, memory,
+                    most, Verdict(std::max(time, memory) <= most)));
+  }
+}
+
+}  // namespace stallscope::bench
