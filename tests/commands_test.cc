@@ -360,6 +360,20 @@ TEST_F(Commands, ABuildThatWasCutOffIsToldButNeitherPredictedNorCompared) {
   EXPECT_THAT(Run({"diff", "--before", file, "--after", file}).err, HasSubstr("cut off"));
 }
 
+TEST_F(Commands, ARunThatFailedIsNoImprovement) {
+  const auto run = [&](const char* name, double ms, int32_t status) {
+    MadeCommand made(2, "make");
+    made.Exit(ms, 0);
+    made.EndWithStatus(status);
+    return scratch.Write(name, made.Finish());
+  };
+  const std::string failed = run("failed.dat", 10, 2);
+  const auto compared = Run({"diff", "--before", run("whole.dat", 100, 0), "--after", failed});
+  EXPECT_THAT(compared.err, HasSubstr("failed.dat: make ended with status 2, and an earlier run with 0"));
+  EXPECT_EQ(compared.out, "");
+  EXPECT_THAT(Run({"diff", "--before", failed, "--after", failed}).out, StartsWith("No regression"));
+}
+
 TEST_F(Commands, WhatIfTakesAProgramOrAFile) {
   const std::string file = Write(BuildWithTail());
   EXPECT_NEAR(Predicted(file, "ld=0.5"), 500, kSlack);

@@ -15,9 +15,15 @@ namespace {
 
 constexpr int kRegression = 3;
 
+struct EarlierRuns {
+  std::optional<RunProfile> first;
+  std::optional<int64_t> status;  // Of the command, in those that tell it.
+};
+
 // One trace at a time, so that many runs need no more memory than one.
 Result<std::vector<RunProfile>> ProfileRuns(const std::vector<std::string>& files,
-                                            const FrameOptions& options, std::optional<RunProfile>& first) {
+                                            const FrameOptions& options, EarlierRuns& earlier) {
+  std::optional<RunProfile>& first = earlier.first;
   std::vector<RunProfile> runs;
   for (const std::string& file : files) {
     const LoadResult trace = LoadTrace({file}, ProgressLine());
@@ -35,6 +41,15 @@ Result<std::vector<RunProfile>> ProfileRuns(const std::vector<std::string>& file
     if ((run->unit == Unit::kCommand) != (first->unit == Unit::kCommand))
       return Error{
           fmt::format("{}: only one of this run and the first has frames, so they cannot be compared", file)};
+    // A build that stopped at an error would pass for a faster one.
+    if (const std::optional<int64_t> status = (*trace)->info.target_status;
+        status && run->unit == Unit::kCommand) {
+      if (earlier.status.value_or(*status) != *status)
+        return Error{fmt::format(
+            "{}: {} ended with status {}, and an earlier run with {}, so their times cannot be compared",
+            file, run->stream, *status, *earlier.status)};
+      earlier.status = status;
+    }
     runs.push_back(std::move(*run));
   }
   return runs;
@@ -65,10 +80,10 @@ void PrintText(const Comparison& comparison) {
 }  // namespace
 
 Status RunDiff(const Arguments& arguments) {
-  std::optional<RunProfile> first;
-  const auto before = ProfileRuns(arguments.before, arguments.frames, first);
+  EarlierRuns earlier;
+  const auto before = ProfileRuns(arguments.before, arguments.frames, earlier);
   if (!before) return before.error();
-  const auto after = ProfileRuns(arguments.after, arguments.frames, first);
+  const auto after = ProfileRuns(arguments.after, arguments.frames, earlier);
   if (!after) return after.error();
   const Comparison comparison = CompareRuns(*before, *after);
   if (comparison.is_regression()) *arguments.exit_status = kRegression;

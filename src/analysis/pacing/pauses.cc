@@ -3,6 +3,7 @@
 #include "analysis/basics/statistics.h"
 #include "analysis/pacing/thresholds.h"
 #include "analysis/waits/waits.h"
+#include "base/parallel.h"
 
 namespace stallscope::pacing {
 namespace {
@@ -32,6 +33,52 @@ bool FinishesJobIn(const Gpu& gpu, ProcessId process, TimeRange last) {
   });
 }
 
+struct Sleep {
+  Pause step;
+  Duration look;  // Since the one before. Waiting for a core is no part of it.
+};
+
+struct SleepsOfPart {
+  std::vector<Sleep> sleeps;
+  Duration last_look = 0;
+};
+
+SleepsOfPart FindSleepsBefore(const Trace& trace, ThreadId thread, size_t first_run, size_t end_run) {
+  SleepsOfPart part;
+  for (size_t number = first_run; number < end_run; ++number) {
+    const Wait wait = WaitBefore(trace, thread, number);
+    part.last_look += wait.before->range.length();
+    if (wait.preempted) continue;
+    if (!IsBlock(wait) || CauseOf(trace, wait).state != PathState::kSleep || WasStopped(trace, wait)) {
+      part.last_look += std::max(wait.runnable, wait.since) - wait.since;
+      continue;
+    }
+    const Pause step({wait.since, wait.runnable}, wait.after->range.start,
+                     trace.zones.InnermostBefore(thread, wait.runnable).zone);
+    part.sleeps.push_back({step, std::exchange(part.last_look, 0)});
+  }
+  return part;
+}
+
+// On all cores, since the walks of all frames may be waiting for this.
+std::vector<Sleep> ListSleeps(const Trace& trace, ThreadId thread) {
+  constexpr size_t kRunsInPart = 8192;
+  const size_t runs = trace.scheduling.RunCount(thread);
+  std::vector<SleepsOfPart> parts(runs / kRunsInPart + 1);
+  ParallelFor(parts.size(), [&](size_t i) {
+    parts[i] = FindSleepsBefore(trace, thread, std::max<size_t>(1, i * kRunsInPart),
+                                std::min(runs, (i + 1) * kRunsInPart));
+  });
+  std::vector<Sleep> all;
+  Duration look = 0;
+  for (SleepsOfPart& part : parts) {
+    if (!part.sleeps.empty()) part.sleeps.front().look += std::exchange(look, 0);
+    all.insert(all.end(), part.sleeps.begin(), part.sleeps.end());
+    look += part.last_look;
+  }
+  return all;
+}
+
 }  // namespace
 
 StringId NameOfZone(const Trace& trace, ZoneId zone) {
@@ -41,17 +88,7 @@ StringId NameOfZone(const Trace& trace, ZoneId zone) {
 std::map<StringId, Pauses> FindSleeps(const Trace& trace, ThreadId thread, const Cadence& cadence) {
   std::map<StringId, Pauses> sleeps;
   Pauses* latest = nullptr;
-  Duration look = 0;  // Since the latest step. Waiting for a core is no part of it.
-  for (size_t number = 1; number < trace.scheduling.RunCount(thread); ++number) {
-    const Wait wait = WaitBefore(trace, thread, number);
-    look += wait.before->range.length();
-    if (wait.preempted) continue;
-    if (!IsBlock(wait) || CauseOf(trace, wait).state != PathState::kSleep || WasStopped(trace, wait)) {
-      look += std::max(wait.runnable, wait.since) - wait.since;
-      continue;
-    }
-    const Pause step({wait.since, wait.runnable}, wait.after->range.start,
-                     trace.zones.InnermostBefore(thread, wait.runnable).zone);
+  for (const auto& [step, look] : ListSleeps(trace, thread)) {
     Pauses& own = sleeps[NameOfZone(trace, step.zone)];
     const bool goes_on = &own == latest && look < kLongestLook &&
                          step.length < Scaled(cadence.turn, kLongestStep) &&
@@ -67,7 +104,6 @@ std::map<StringId, Pauses> FindSleeps(const Trace& trace, ThreadId thread, const
       own.push_back(step);
     }
     latest = &own;
-    look = 0;
   }
   return sleeps;
 }

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analysis/path/walker.h"
+#include "base/bytes.h"
 
 namespace stallscope {
 namespace {
@@ -38,6 +39,16 @@ bool TakesFrameOver(const Trace& trace, const Wait& wait, ThreadId waker) {
   return !trace.reported_frames.empty() && helper.process == trace.threads[waker].process &&
          helper.tid != trace.PidOf(helper.process) &&
          trace.zones.InnermostBefore(wait.thread, wait.since).zone == kNone<ZoneId>;
+}
+
+// A thread's runs lie far apart in the CPUs' tables.
+void PrefetchEarlierRun(const Scheduling& scheduling, ThreadId thread, size_t number) {
+  constexpr size_t kDistance = 8;
+  if (number < kDistance) return;
+  const auto [cpu, row] = scheduling.runs_by_thread.Of(thread, number - kDistance);
+  if (row == 0) return;
+  Prefetch(&scheduling.cpus[cpu].switches.ts[row - 1]);
+  Prefetch(&scheduling.cpus[cpu].switches.rows[row - 1]);
 }
 
 }  // namespace
@@ -74,6 +85,7 @@ void Walker::WalkThreads() {
 }
 
 void Walker::StepBySwitches() {
+  if (stays) PrefetchEarlierRun(scheduling_, thread_, runs_before_);
   if (in_run_) WalkRun(CheckedRun(trace_, thread_, --runs_before_));
   in_run_ = true;
   if (now_ <= start_) return;

@@ -99,7 +99,7 @@ void CpuScan::Keep(Time ts, Bytes bytes, bool transient, uint16_t file, uint16_t
 }
 
 void CpuScan::DropSetAside(size_t rows) {
-  if (rows - dropped_rows_ >= 1024) {
+  if (rows - dropped_rows_ >= 8192) {  // Each discard interrupts the other cores.
     DiscardPages(&set_aside.ts[dropped_rows_], (rows - dropped_rows_) * sizeof(Time));
     DiscardPages(&set_aside.rows[dropped_rows_], (rows - dropped_rows_) * sizeof(SetAside));
     dropped_rows_ = rows;

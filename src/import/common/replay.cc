@@ -89,7 +89,7 @@ void ReplaySetAside(std::deque<CpuScan>& scans, const std::vector<Room>& rooms, 
   TimeLists lists;
   size_t total = 0;
   for (const CpuScan& scan : scans) total += lists.emplace_back(scan.set_aside.ts).size();
-  const std::vector<TimeCut> cuts = CutByTime(lists, std::min<size_t>(total / 16, 1 << 16));
+  const std::vector<TimeCut> cuts = CutByTime(lists, std::min<size_t>(total / 16, 1 << 17));
   const double step = 1 / static_cast<double>(cuts.size() - 1);
   BatchMerger merger(scans);
   std::array<ReplayBatch, 2> batches;
@@ -97,12 +97,14 @@ void ReplaySetAside(std::deque<CpuScan>& scans, const std::vector<Room>& rooms, 
   for (size_t cut = 1; cut < cuts.size(); ++cut) {
     const double done = static_cast<double>(cut - 1) * step;
     if (!report(done)) break;
-    const auto prepare_next = [&] {
-      if (cut + 1 < cuts.size()) merger.Merge(cuts[cut], cuts[cut + 1], batches[(cut + 1) % 2]);
-      for (size_t cpu = 0; cpu < scans.size(); ++cpu) scans[cpu].DropSetAside(cuts[cut][cpu]);
+    const auto prepare_rooms = [&] {
       for (const Room room : rooms) PrepareRoom(room, done + 2 * step, done + 3 * step);
     };
-    RunTogether({[&] { HandOver(batches[cut % 2].rows, handle); }, prepare_next});
+    const auto merge_next = [&] {
+      if (cut + 1 < cuts.size()) merger.Merge(cuts[cut], cuts[cut + 1], batches[(cut + 1) % 2]);
+      for (size_t cpu = 0; cpu < scans.size(); ++cpu) scans[cpu].DropSetAside(cuts[cut][cpu]);
+    };
+    RunTogether({[&] { HandOver(batches[cut % 2].rows, handle); }, prepare_rooms, merge_next});
   }
   for (CpuScan& scan : scans) scan.DropSetAside();
 }

@@ -127,11 +127,9 @@ void OrderRunsOfOneTick(Scheduling& scheduling, const Cpu& cpu) {
 }  // namespace
 
 void BuildThreadIndexes(Scheduling& scheduling, size_t thread_count) {
-  RunTogether({[&] {
-                 scheduling.runs_by_thread = IndexRuns(scheduling, thread_count);
-                 for (const Cpu& cpu : scheduling.cpus) OrderRunsOfOneTick(scheduling, cpu);
-               },
-               [&] { scheduling.wakes_by_thread = IndexWakes(scheduling, thread_count); }});
+  scheduling.runs_by_thread = IndexRuns(scheduling, thread_count);
+  for (const Cpu& cpu : scheduling.cpus) OrderRunsOfOneTick(scheduling, cpu);
+  scheduling.wakes_by_thread = IndexWakes(scheduling, thread_count);
 }
 
 }  // namespace stallscope
