@@ -41,16 +41,6 @@ bool TakesFrameOver(const Trace& trace, const Wait& wait, ThreadId waker) {
          trace.zones.InnermostBefore(wait.thread, wait.since).zone == kNone<ZoneId>;
 }
 
-// A thread's runs lie far apart in the CPUs' tables.
-void PrefetchEarlierRun(const Scheduling& scheduling, ThreadId thread, size_t number) {
-  constexpr size_t kDistance = 8;
-  if (number < kDistance) return;
-  const auto [cpu, row] = scheduling.runs_by_thread.Of(thread, number - kDistance);
-  if (row == 0) return;
-  Prefetch(&scheduling.cpus[cpu].switches.ts[row - 1]);
-  Prefetch(&scheduling.cpus[cpu].switches.rows[row - 1]);
-}
-
 }  // namespace
 
 CriticalPath Walker::Walk(size_t expected_segments) {
@@ -85,7 +75,15 @@ void Walker::WalkThreads() {
 }
 
 void Walker::StepBySwitches() {
-  if (stays) PrefetchEarlierRun(scheduling_, thread_, runs_before_);
+  // A thread's runs lie far apart in the CPUs' tables.
+  if (constexpr size_t kDistance = 8; stays && runs_before_ >= kDistance) {
+    const auto [cpu, row] = scheduling_.runs_by_thread.Of(thread_, runs_before_ - kDistance);
+    const TimedRows<Switch>& switches = scheduling_.cpus[cpu].switches;
+    for (const size_t each : {row - std::min(row, 1U), row}) {
+      Prefetch(switches.ts.begin() + each);
+      Prefetch(switches.rows.begin() + each);
+    }
+  }
   if (in_run_) WalkRun(CheckedRun(trace_, thread_, --runs_before_));
   in_run_ = true;
   if (now_ <= start_) return;
