@@ -78,7 +78,7 @@ void MeasureGrowth(const std::string& small, const std::string& large) {
     const double time = after->milliseconds / before->milliseconds;
     const double memory = after->bytes / before->bytes;
     Row(name, after->milliseconds, "ms",
-        fmt::format("{:.1f} times the time and {:.1f} times the memory; at most {:.1f}: {}", time, memory,
+        fmt::format("{:.1f} times the CPU time and {:.1f} times the memory; at most {:.1f}: {}", time, memory,
                     most, Verdict(std::max(time, memory) <= most)));
   }
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -85,15 +86,16 @@ std::vector<double> BestMilliseconds(const std::vector<Command>& commands, int r
 Cost CostOf(const Command& command) {
   Cost cost;
   int status = 0;
-  cost.milliseconds = MillisecondsOf([&] {
-    for (const pid_t child = Start(command); waitpid(child, &status, WNOHANG) == 0;) {
-      std::ifstream lines("/proc/" + std::to_string(child) + "/status");
-      for (std::string line; std::getline(lines, line);) {
-        if (line.starts_with("RssAnon:")) cost.bytes = std::max(cost.bytes, std::stod(line.substr(8)) * 1024);
-      }
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  rusage usage{};
+  for (const pid_t child = Start(command); wait4(child, &status, WNOHANG, &usage) == 0;) {
+    std::ifstream lines("/proc/" + std::to_string(child) + "/status");
+    for (std::string line; std::getline(lines, line);) {
+      if (line.starts_with("RssAnon:")) cost.bytes = std::max(cost.bytes, std::stod(line.substr(8)) * 1024);
     }
-  });
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  for (const timeval time : {usage.ru_utime, usage.ru_stime})
+    cost.milliseconds += static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_usec) / 1e3;
   cost.was_refused = WIFEXITED(status) && WEXITSTATUS(status) == 1;
   if (status != 0 && !cost.was_refused)
     throw std::runtime_error(fmt::format("{} failed", fmt::join(command, " ")));

@@ -29,7 +29,7 @@ std::string OutputOf(const Command& command);
 std::vector<double> BestMilliseconds(const std::vector<Command>& commands, int rounds = 9);
 
 struct Cost {
-  double milliseconds = 0;
+  double milliseconds = 0;   // Of CPU time.
   double bytes = 0;          // The most anonymous memory that it held, read from /proc every millisecond.
   bool was_refused = false;  // It exited with 1.
 };

@@ -84,6 +84,14 @@ const std::map<std::string, std::function<void(FieldTrace&)>> kRightValues{
                                        }),
                  16);
        EXPECT_LE(report["late_frames"].size(), 61);
+       // Android calls two frames of over 70 ms only stuffed. The second lay behind a late frame. In the
+       // first, the main thread worked for 54 ms while RenderThread's own frames were on time.
+       const auto late_at = [&](int64_t start) {
+         return std::ranges::count_if(report["late_frames"],
+                                      [&](const json& late) { return late["start_ns"] == start; });
+       };
+       EXPECT_EQ(late_at(578'094'674'765'302), 1);
+       EXPECT_EQ(late_at(578'097'332'805'620), 0);
        EXPECT_EQ(Total(StreamsOf(report, 1265), "late"), 0);
      }},
     {"devtools-web-dev.json.gz",
@@ -99,7 +107,10 @@ const std::map<std::string, std::function<void(FieldTrace&)>> kRightValues{
      }},
     {"chrome-page-loads.pftrace",
      [](FieldTrace& file) {
-       const std::vector<json> streams = StreamsOf(file.Explain(), 16855);
+       const json report = file.Explain();
+       EXPECT_THAT(report["findings"][0]["text"].get<std::string>(),
+                   HasSubstr("the trace does not show why"));
+       const std::vector<json> streams = StreamsOf(report, 16855);
        EXPECT_GE(Total(streams, "frames"), 170);
        EXPECT_LE(Total(streams, "late"), 2);
      }},

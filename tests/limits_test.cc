@@ -92,7 +92,7 @@ const PastLimit kPastLimits[] = {
        writer.buffers.assign(10'000, Patched(writer.buffers[0], 48, 0xFFFF'FFF0));
        return writer.Finish();
      },
-     0, "damaged"},
+     0, "Damaged buffer"},
     {"tracedat_cpus",
      [] {
        const std::string file = OneMarker({});

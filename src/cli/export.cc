@@ -132,7 +132,7 @@ void AddExportCommand(CommandSet& commands) {
   command.Text("-o,--output", "OUT", options->output, "The file to write");
   command.Force();
   command.Choice("--format", options->format, kExportFormats,
-                 "Default: by OUT's ending, which is .pftrace, .json, .sqlite or .folded");
+                 "Default: by OUT's ending, which is .pftrace, .json, .sqlite, .db or .folded");
   command.Range();
   command.Text("--zone", "NAME", options->zone,
                "With the critical path of this zone (default: of the late frames, or the longest zone)");

@@ -173,7 +173,8 @@ class CommandLine : public CommandSet {
         ->excludes(zone);
     AddFrameOptions(command);
     AddRequests(command);
-    AddCount(command, "--level", arguments_.level, "Display level: 1 shows the fewest threads, 6 all")
+    AddCount(command, "--level", arguments_.level,
+             "Display level: 1 shows few threads, 6 all (default: those that matter)")
         ->check(CLI::Range(1, 6).description(""));
     command.add_option("--theme", arguments_.theme, "Colours")
         ->check(CLI::IsMember({"light", "dark"}))

@@ -5,6 +5,7 @@
 #include "report/activity_text.h"
 #include "report/cause_text.h"
 #include "report/hang_text.h"
+#include "report/opaque_zones.h"
 #include "report/place_text.h"
 #include "report/platform_text.h"
 #include "report/rank_text.h"
@@ -13,6 +14,12 @@
 
 namespace stallscope {
 namespace {
+
+std::string ReasonOfZone(const Trace& trace, const Cause& cause) {
+  return fmt::format("{} spent {} in {}", NameIn(trace, cause, cause.thread),
+                     cause.is_habitual ? "too long" : "longer than usual",
+                     trace.ZoneName(cause.longest.zone));
+}
 
 std::string ReasonOfDetail(const Trace& trace, const Cause& cause) {
   const std::string who = NameIn(trace, cause, cause.thread);
@@ -34,8 +41,7 @@ std::string ReasonOfDetail(const Trace& trace, const Cause& cause) {
     case CauseDetail::kPolling:
       return fmt::format("{} polled while it waited for another thread", who);
     case CauseDetail::kInZone:
-      return fmt::format("{} spent {} in {}", who, cause.is_habitual ? "too long" : "longer than usual",
-                         trace.ZoneName(cause.longest.zone));
+      return IsInBareTask(trace, cause) ? "" : ReasonOfZone(trace, cause);
     case CauseDetail::kOffCore:
       return fmt::format("{} was blocked or had no core", who);
     default:
@@ -49,7 +55,8 @@ std::string WhereItGrew(const Trace& trace, const Cause& cause) {
   const bool is_own_doing =
       cause.kind == kCpu || cause.kind == kSleep || cause.kind == kIo || cause.kind == kMemory;
   if (!is_own_doing || cause.detail != CauseDetail::kNone || cause.stuck ||
-      cause.awaited_rank != kNone<ShareId> || !ReasonForRequest(trace, cause).empty())
+      cause.awaited_rank != kNone<ShareId> || !ReasonForRequest(trace, cause).empty() ||
+      IsInGpuCall(trace, cause))
     return {};
   const bool has_function = !cause.function().empty() && !cause.ran.is_guess;
   const ZoneId zone = cause.longest.zone == cause.frame_zone ? kNone<ZoneId> : cause.longest.zone;
@@ -97,6 +104,7 @@ std::string ReasonOf(const Trace& trace, const Cause& cause) {
                        cause.waiter->is_on_lock ? "a lock" : who);
   switch (cause.kind) {
     case CauseKind::kCpu:
+      if (IsInGpuCall(trace, cause)) return ReasonOfZone(trace, cause);
       return who + (cause.is_habitual ? " has too much work" : " had more work than usual");
     case CauseKind::kSleep:
       return who + " slept";
@@ -104,6 +112,11 @@ std::string ReasonOf(const Trace& trace, const Cause& cause) {
       return who + (cause.blocked.where.object_kind == WaitNote::ObjectKind::kFile ? " waited for a file"
                                                                                    : " waited for I/O");
     case CauseKind::kContention:
+      // A program's bare name, such as "as" or "find", would read as a word of the sentence.
+      if (const ProcessId process = trace.ProcessOf(cause.thread, cause.longest.range.start);
+          process != kNone<ProcessId> && process != cause.program && !trace.threads[cause.thread].in_kernel &&
+          who == trace.ProcessName(process))
+        return fmt::format("another process, {}, took a core that was needed", who);
       return who + " took a core that was needed";
     case CauseKind::kInversion:
       return "of a priority inversion";

@@ -73,6 +73,9 @@ std::string HeadlineOfFrame(const Trace& trace, const PathAccount& account, cons
     return fmt::format("{} is not judged, since the trace lacks part of its {}.", name, length);
   if (!frame.is_judged())
     return fmt::format("{} took {} during {}, and is not judged.", name, length, NameOf(frame.status));
+  if (!frame.is_late() && !account.budget && frame.reason != StringId::kEmpty)
+    return fmt::format("{} took {}, and does not count as late. The trace's own verdict is \"{}\".", name,
+                       length, trace.strings[frame.reason]);
   if (!frame.is_late()) return fmt::format("{} took {}, and was on time.", name, length);
   const std::string reason = account.causes.empty() ? "" : ReasonOf(trace, account.causes.front());
   return reason.empty() ? name + " was late."
@@ -83,11 +86,12 @@ PathStory TellOfFrame(const Trace& trace, const PathAccount& account, const Fram
   std::vector<std::string> lead;
   if (!account.causes.empty()) lead.push_back(TextOf(trace, account.causes.front()) + ".");
   if (frame.is_late())
-    lead.push_back(fmt::format(
-        "The {} {} {}, where {} is {}.",
-        NounOf(account.causes.empty() ? Unit::kFrame : account.causes.front().unit),
-        frame.is_open ? "had not ended after" : "took", FormatDuration(frame.range.length()),
-        FormatDuration(account.budget.value_or(frame.typical)), account.budget ? "the budget" : "typical"));
+    lead.push_back(fmt::format("The {} {} {}, where {} is {}.",
+                               NounOf(account.causes.empty() ? Unit::kFrame : account.causes.front().unit),
+                               frame.is_open ? "had not ended after" : "took",
+                               FormatDuration(frame.range.length()),
+                               FormatDuration(account.budget.value_or(frame.typical)),
+                               account.budget ? "the budget" : "typical around it"));
   const TimeRange range = account.path.target.range;
   if (const Duration earlier = frame.range.start - range.start;
       earlier > Scaled(range.length(), kWorthAHeadline))

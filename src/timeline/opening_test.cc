@@ -191,7 +191,7 @@ TEST(Opening, FillsBlankRoomWithTheNextBusiestThreadsButWithNoStrangerToATarget)
 
 TEST(Opening, LeavesOutTheZoneInWhichAProfilerNotesItsOwnTime) {
   const View view = Opened(Import(std::string(R"([
-      {"ph":"X","name":"Profiler","pid":1,"tid":1,"ts":0,"dur":1000},
+      {"ph":"X","name":"PyTorch Profiler","pid":1,"tid":1,"ts":0,"dur":1000},
       {"ph":"X","name":"Load","pid":2,"tid":2,"ts":100,"dur":20},
       {"ph":"X","name":"Save","pid":2,"tid":2,"ts":200,"dur":20}])")));
   EXPECT_THAT(TidsShown(view), ElementsAre(2));

@@ -239,6 +239,16 @@ TEST_P(Noted, TheSystemCallStandsInForALibraryWithoutNames) {
             "Main waited 50.00 ms in `fsync`, called from `save` under `main`, on the file /home/me/save");
 }
 
+TEST_P(Noted, AFileIsNamedOnlyIfItHasMostOfTheWaiting) {
+  const ToldCause cause = CauseOf([&] {
+    for (int i = 0; i < 10; ++i)
+      program.Wait((5 + i / 9) * kMs, "main;save;c!?sync", "fsync\0file\0/"s + std::to_string(i),
+                   Source::kNetwork);
+  });
+  EXPECT_EQ(cause.object(), "");
+  EXPECT_THAT(cause.text, HasSubstr("(10 waits) in `fsync`, called from `save` under `main`;"));
+}
+
 TEST_P(Noted, ShortWaitsAreTakenToBeLikeThoseThatWereNoted) {
   const ToldCause cause = CauseOf([&] {
     for (int i = 1; i <= 200; ++i) program.Wait(250 * kUs, i % 4 == 0 ? "main;nap;c!usleep" : "");

@@ -42,6 +42,7 @@ std::string FullNameOf(const EventType& type) { return type.provider + "/" + typ
 
 std::string FriendlyNameOf(const EventType& type) {
   constexpr std::string_view kCommonStart = "Microsoft-Windows-";
+  if (type.provider.empty()) return type.name;
   return type.provider.substr(type.provider.starts_with(kCommonStart) ? kCommonStart.size() : 0) + " - " +
          type.name;
 }

@@ -1,5 +1,6 @@
 #include "analysis/waits/wait_place.h"
 
+#include "analysis/basics/statistics.h"
 #include "analysis/code/unknown_code.h"
 #include "analysis/waits/blocking.h"
 #include "analysis/waits/thresholds.h"
@@ -16,6 +17,7 @@ class WaitAdder {
       return;
     }
     Sum& sum = sums_[{where.place.function, where.place.call, where.place.caller, IsForMemory(where.kind)}];
+    sum.objects[{where.object, where.object_kind}] += time;
     if (time > sum.longest) {
       sum.longest = time;
       sum.waits.where = std::move(where);
@@ -30,6 +32,14 @@ class WaitAdder {
     std::vector<WaitsAtPlace> all;
     for (auto& [key, sum] : sums_) {
       sum.waits.is_sampled = sum.noted < sum.waits.time / 2;
+      // Or else the waits for a thousand files would be told as waits for one.
+      const auto [object, time] = LargestOf(sum.objects);
+      WaitPlace& where = sum.waits.where;
+      if (time > sum.noted / 2) {
+        std::tie(where.object, where.object_kind) = object;
+      } else {
+        where.object.clear();
+      }
       all.push_back(std::move(sum.waits));
     }
     std::ranges::stable_sort(all, std::greater(), &WaitsAtPlace::time);
@@ -41,6 +51,7 @@ class WaitAdder {
     WaitsAtPlace waits;
     Duration noted = 0;
     Duration longest = 0;
+    std::map<std::pair<std::string, WaitNote::ObjectKind>, Duration> objects;
   };
 
   std::map<std::tuple<std::string, std::string, std::string, bool>, Sum> sums_;

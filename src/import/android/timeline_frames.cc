@@ -53,6 +53,7 @@ class TimelineReader {
       if (reading.NameOf(id) == "RenderThread") render_threads_.try_emplace(thread.process, id);
     }
     NameSurfaces();
+    NoteEnds();
   }
 
   ReportedFrame Read(const TimelineFrame& row) {
@@ -104,6 +105,19 @@ class TimelineReader {
     }
   }
 
+  void NoteEnds() {
+    for (const TimelineFrame& row : reading_.evidence.timeline) {
+      if (row.expected.empty()) continue;
+      Time& end =
+          ends_by_deadline_[{row.process, row.layer}].try_emplace(row.expected.end, kNoTime).first->second;
+      end = std::max(end, row.actual.end);
+    }
+    for (auto& [layer, ends] : ends_by_deadline_) {
+      Time latest = kNoTime;
+      for (auto& [deadline, end] : ends) end = latest = std::max(latest, end);
+    }
+  }
+
   // A process with several windows draws them all under one token.
   std::optional<Picture> FindPicture(const TimelineFrame& row, TimeRange range) const {
     std::optional<Picture> found;
@@ -125,6 +139,19 @@ class TimelineReader {
     return found;
   }
 
+  // SurfaceFlinger calls a frame stuffed if it took another picture of the layer after that frame's deadline.
+  // That also happens when RenderThread animates by itself while the main thread is stuck.
+  bool HidesOverrun(const TimelineFrame& row, const std::optional<Picture>& picture,
+                    const ReportedFrame& frame) const {
+    constexpr Duration kMostRefreshesInQueue = 2;
+    if (frame.fault != FrameFault::kQueue || frame.deadline == kNoTime || frame.period == 0) return false;
+    const std::map<Time, Time>& ends = ends_by_deadline_.at({row.process, row.layer});
+    const auto own = ends.find(frame.deadline);
+    if (own == ends.begin() || std::prev(own)->second > frame.deadline) return false;
+    const Duration queued = picture ? reading_.pictures.WaitForBuffers(*picture, frame.range) : 0;
+    return (frame.range.end - frame.deadline - queued) / kMostRefreshesInQueue > frame.period;
+  }
+
   void Judge(const TimelineFrame& row, const std::optional<Picture>& picture, ReportedFrame& frame) {
     const uint64_t jank = row.is_dropped ? kJankTypes[0].bit : row.jank;
     if (jank == 0) return;
@@ -134,7 +161,11 @@ class TimelineReader {
     if ((jank & kBufferStuffing) != 0) frame.fault = FrameFault::kQueue;
     const auto* type = std::ranges::find_if(
         kJankTypes, [&](const JankType& each) { return (jank & each.bit) != 0 && each.fault; });
-    if (type == std::end(kJankTypes)) return;
+    if (type == std::end(kJankTypes)) {
+      if (HidesOverrun(row, picture, frame))
+        std::tie(frame.verdict, frame.fault) = std::pair(FrameVerdict::kLate, FrameFault::kProgram);
+      return;
+    }
     frame.verdict = type == kJankTypes ? FrameVerdict::kDropped : FrameVerdict::kLate;
     frame.fault = *type->fault;
     if (row.is_display) {
@@ -155,6 +186,8 @@ class TimelineReader {
   ByToken draws_;
   std::map<ProcessId, ThreadId> render_threads_;
   std::map<Layer, StringId> surfaces_;
+  // When all of a layer's frames up to each deadline were done.
+  std::map<Layer, std::map<Time, Time>> ends_by_deadline_;
 };
 
 }  // namespace

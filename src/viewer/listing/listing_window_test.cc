@@ -135,7 +135,7 @@ TEST_F(EventListingSeed, ListsTypesByTimeAndThread) {
   Type("thread id", "1");
   EXPECT_THAT(WhyEmpty(), HasSubstr("process and thread filter"));
   Type("thread id", "main");
-  EXPECT_THAT(WhyEmpty(), HasSubstr("takes numbers"));
+  EXPECT_THAT(WhyEmpty(), HasSubstr("takes the numbers"));
 
   Press("Reset");
   EXPECT_EQ(Events().count(), in_view);

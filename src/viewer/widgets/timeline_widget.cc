@@ -115,7 +115,7 @@ void TimelineWidget::keyPressEvent(QKeyEvent* event) {
   const int key = event->key();
   const bool control = event->modifiers().testFlag(Qt::ControlModifier);
   Change([&](View& view) {
-    const float page = view.height() - view.Arrange().scroll_top - kLineStep;
+    const float page = std::max(view.height() - view.Arrange().scroll_top - kLineStep, kLineStep);
     if (key == Qt::Key_Up || key == Qt::Key_Down) {
       view.ScrollTo(view.scroll() + (key == Qt::Key_Up ? -1.0F : 1.0F) * (control ? page : kLineStep));
     } else if (key == Qt::Key_PageUp || key == Qt::Key_PageDown) {

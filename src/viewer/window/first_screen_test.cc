@@ -143,6 +143,14 @@ TEST_F(FirstScreen, FindsAZoneAndStepsThroughItsMatches) {
   EXPECT_EQ(Find<QLabel>("matches").text().toStdString(), "no match");
 }
 
+TEST_F(FirstScreen, DoesNotCallAWaitInACudaCallWork) {
+  SKIP_WITHOUT_SHARED_FILES();
+  OpenShared("traces/kineto/cuda-resnet50-2021.json.gz");
+  const Summary::Card& copy = workspace().summary().cards.at(0);
+  EXPECT_THAT(copy.account, HasSubstr("does not say whether it ran or waited"));
+  EXPECT_THAT(copy.advice, HasSubstr("pinned"));
+}
+
 TEST_F(FirstScreen, FindsACudaCallAKernelAHiddenProcessAndAModuleInAStack) {
   SKIP_WITHOUT_SHARED_FILES();
   OpenShared("traces/kineto/cuda-simple-add.json.gz");

@@ -308,7 +308,7 @@ TEST_F(Viewer, StepsThroughStallsWhereThereAreNoFrames) {
   scenario.Run({0, 300 * kMs}, 0, 8);
   scenario.Run({kSecond, kSecond + 200 * kMs}, 0, 8);
   Open(scenario);
-  EXPECT_THAT(Texts("title"), ::testing::Contains(HasSubstr("Worker (thread 8) was busy: 2 times")));
+  EXPECT_THAT(Texts("title"), ::testing::Contains(HasSubstr("Worker (thread 8) was busy 2 times")));
   for (const Duration length : {300 * kMs, 200 * kMs}) {
     Press(Qt::Key_N);
     EXPECT_TRUE(QTest::qWaitFor(
