@@ -11,17 +11,17 @@
 namespace stallscope::bench {
 namespace {
 
-// The trace goes after the first word. IN stands for it again, and OUT for a file beside it.
+// IN stands for the trace, which otherwise goes after the first word. OUT is a file beside it.
 const std::vector<Command> kCommands{
     {"info"},
     {"explain"},
     {"explain", "-o", "OUT.html"},
     {"frames"},
-    {"critical-path"},
+    {"critical-path", "--frame", "0"},
     {"critical-path", "--frame", "20"},
     {"what-if", "--zone", "frame", "--scale", "physics=0.5"},
     {"what-if", "--scale", "cc1plus=0.5"},
-    {"diff", "IN"},
+    {"diff", "--before", "IN", "--after", "IN"},
     {"stacks"},
     {"stacks", "--measure", "waiting"},
     {"symbols"},
@@ -44,12 +44,12 @@ const std::vector<Command> kCommands{
 
 // The least of two runs. Nothing if the command does not apply to the trace.
 std::optional<Cost> CostOn(const std::string& trace, Command command) {
+  if (std::ranges::count(command, "IN") == 0) command.insert(command.begin() + 1, trace);
   std::string output;
   for (std::string& word : command) {
     if (word == "IN") word = trace;
     if (word.starts_with("OUT.")) word = output = trace + word.substr(3);
   }
-  command.insert(command.begin() + 1, trace);
   command.insert(command.begin(), FolderOfThisProgram() / "stallscope");
   Cost least{1e12, 1e15};
   for (int round = 0; round < 2; ++round) {

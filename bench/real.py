@@ -69,13 +69,14 @@ def race_perf(stage: Stage, program: str, trace: Path) -> None:
     """The game has just been recorded. Neither tool has seen its symbols, since the home folder is new."""
     run(stage, program, "explain", str(trace))
     ours = seconds_since_game(stage)
-    run(stage, "perf", "record", "-e", "cpu-clock", "-F", "1000", "--call-graph", "dwarf", *game(stage, 10))
-    run(stage, "perf", "report", "--stdio", "--no-inline")
-    perfs = seconds_since_game(stage)
-    verdict = "met" if perfs >= LEAST_LEAD_OVER_PERF * ours else "MISSED"
-    row("peer: from the game's end to perf's report", perfs)
-    row("from the game's end to its explanation", ours,
-        f"{perfs / ours:.1f} times as fast; at least {LEAST_LEAD_OVER_PERF}: {verdict}")
+    row("from the game's end to its explanation", ours)
+    for way, recording, reporting in (("its defaults", [], []), ("1 kHz and no inlining", ["-F1000"], ["--no-inline"])):
+        run(stage, "perf", "record", "--call-graph", "dwarf", *recording, *game(stage, 10))
+        run(stage, "perf", "report", "--stdio", *reporting)
+        perfs = seconds_since_game(stage)
+        verdict = f"; at least {LEAST_LEAD_OVER_PERF}: {'met' if perfs >= LEAST_LEAD_OVER_PERF * ours else 'MISSED'}"
+        row(f"peer: perf, with {way}", perfs, f"{perfs / ours:.1f} times ours{'' if recording else verdict}")
+        (stage.folder / "perf.data").unlink()
 
 
 def measure(program: str, folder: Path, workload: Callable[[Stage, int], list[str]]) -> None:

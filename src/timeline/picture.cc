@@ -129,8 +129,13 @@ ReportPictures PicturesOf(const std::shared_ptr<const Trace>& trace, const Frame
       view->SetChart(BuildFrameChart(frames));
     }
     view->options.dark = style.dark;
-    return ToSvg(DrawFramePath(*view, BuildPathArea(*trace, account), kWidth, style.most_height),
-                 style.id_prefix);
+    const std::shared_ptr<const PathArea> area = BuildPathArea(*trace, account);
+    // The stacks stay with the first view, since the next picture is mostly of the same threads.
+    View shown = *view;
+    shown.Resize(kWidth, style.most_height);
+    shown.FollowPath(area);
+    view->stacks.BuildNow(shown);
+    return ToSvg(DrawFramePath(*view, area, kWidth, style.most_height), style.id_prefix);
   };
   return {std::move(path), [](const stacks::Flame& flame, const PictureStyle& style) {
             return ToSvg(PaintFlame(flame, {.width = kWidth,

@@ -98,14 +98,15 @@ class GrowthFinder {
  private:
   Use FindUse() const {
     std::array<double, kUses> growth{};
-    for (const auto& [counts, weight] :
-         {std::pair(&late_, late_weight_), std::pair(&usual_, -usual_weight_)}) {
-      for (const Counts::Stack& stack : counts->stacks())
+    const auto add = [&](const Counts& counts, double weight) {
+      for (const Counts::Stack& stack : counts.stacks())
         growth[static_cast<size_t>(UseOf(*stack.chain))] += weight * stack.count;
-    }
-    const auto* const most = std::max_element(growth.begin() + 1, growth.end());
-    const bool tells = *most >= kShareOfUse * growth_ && *most >= kFewestToName * late_weight_;
-    return tells ? static_cast<Use>(most - growth.begin()) : Use::kWork;
+      const auto* const most = std::max_element(growth.begin() + 1, growth.end());
+      const bool tells = *most >= kShareOfUse * growth_ && *most >= kFewestToName * late_weight_;
+      return tells ? static_cast<Use>(most - growth.begin()) : Use::kWork;
+    };
+    // The usual stacks are many more, and can only take away.
+    return add(late_, late_weight_) == Use::kWork ? Use::kWork : add(usual_, -usual_weight_);
   }
 
   GrownCode FindPlace() {

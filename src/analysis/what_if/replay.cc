@@ -1,10 +1,10 @@
 #include "analysis/what_if/replay.h"
 
-#include <numeric>
 #include <set>
 
 #include "analysis/basics/statistics.h"
 #include "analysis/what_if/thresholds.h"
+#include "base/sort.h"
 
 namespace stallscope {
 namespace {
@@ -13,6 +13,18 @@ using Node = Graph::Node;
 using Point = Graph::Point;
 
 Time Bounded(Time ts) { return std::clamp(ts, -kMaxTime, kMaxTime); }
+
+using Order = std::vector<std::pair<Time, uint32_t>>;
+
+// In the recorded order, only what shares its instant can come before what it waited for.
+Order RecordedOrder(const Graph& graph) {
+  Order order;
+  order.reserve(graph.nodes.size());
+  for (const Node& node : graph.nodes)
+    order.emplace_back(node.kind == Node::Kind::kWork ? node.range.start : node.range.end, order.size());
+  SortRuns(order, &Order::value_type::first);
+  return order;
+}
 
 class Replayer {
  public:
@@ -27,15 +39,8 @@ class Replayer {
     for (const Node& node : graph.nodes) ranges_.push_back(node.range);
   }
 
-  Replayed Run() {
-    // In the recorded order, only what shares its instant can come before what it waited for.
-    std::vector<uint32_t> order(graph_.nodes.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [this](uint32_t number) {
-      const Node& node = graph_.nodes[number];
-      return node.kind == Node::Kind::kWork ? node.range.start : node.range.end;
-    });
-    for (const uint32_t number : order) Place(number);
+  Replayed Run(const Order& order) {
+    for (const auto& [ts, number] : order) Place(number);
     return FollowPath();
   }
 
@@ -176,10 +181,11 @@ class Replayer {
 
 Replayed Replay(const Graph& graph, ReplayOptions options) {
   const bool shares_slots = options.scales && !options.keeps_job_order && !graph.jobs.empty();
+  const Order order = RecordedOrder(graph);
   std::vector<Duration> job_lengths;
   for (int run = 1;; ++run) {
     Replayer replayer(graph, options, std::move(job_lengths));
-    Replayed replayed = replayer.Run();
+    Replayed replayed = replayer.Run(order);
     if (!shares_slots || run == what_if::kRunsForJobs) return replayed;
     job_lengths = replayer.JobLengths();
   }
