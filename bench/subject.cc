@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <string_view>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -50,18 +52,27 @@ double PingPong() {
   return each;
 }
 
-// A fixed amount of work, each step of which needs the one before.
-void Work(const char* zone) {
+// A fixed amount of work, each step of which needs the one before. Gives how long that would have taken
+// undisturbed, by its median piece, since the speed of a shared machine drifts by more than a recorder costs.
+double Work(const char* zone) {
   STALLSCOPE_ZONE(zone);
+  std::array<double, 100> pieces{};
   uint64_t state = 1;
-  for (int step = 0; step < 400'000; ++step) {
-    state = state * 6364136223846793005U + 1;
-    asm volatile("" : "+r"(state));
+  auto start = Clock::now();
+  for (double& piece : pieces) {
+    for (int step = 0; step < 4000; ++step) {
+      state = state * 6364136223846793005U + 1;
+      asm volatile("" : "+r"(state));
+    }
+    const auto now = Clock::now();
+    piece = std::chrono::duration<double, std::nano>(now - std::exchange(start, now)).count();
   }
+  std::ranges::nth_element(pieces, pieces.begin() + pieces.size() / 2);
+  return pieces[pieces.size() / 2] * pieces.size();
 }
 
 // From a frame's deadline to the end of its work, since the period itself would hide any slowdown. It is the
-// mean: a recorder that hits one frame in thirty would not move the median.
+// mean: a recorder that hits one frame in thirty would not move the median. The work counts as 8 ms.
 double Frames() {
   constexpr int kFrames = 90;
   constexpr int kZonesOfEachThread = 8;
@@ -69,10 +80,11 @@ double Frames() {
   sem_t done;
   sem_init(&asked, 0, 0);
   sem_init(&done, 0, 0);
+  double undisturbed = 0;  // The threads take turns.
   std::thread renderer([&] {
     for (int frame = 0; frame < kFrames; ++frame) {
       sem_wait(&asked);
-      for (int zone = 0; zone < kZonesOfEachThread; ++zone) Work("Render");
+      for (int zone = 0; zone < kZonesOfEachThread; ++zone) undisturbed += Work("Render");
       sem_post(&done);
     }
   });
@@ -83,13 +95,13 @@ double Frames() {
     deadline = std::max(deadline + std::chrono::nanoseconds(1'000'000'000 / 60), Clock::now());
     std::this_thread::sleep_until(deadline);
     stallscope_frame("Frame");
-    for (int zone = 0; zone < kZonesOfEachThread; ++zone) Work("Simulate");
+    for (int zone = 0; zone < kZonesOfEachThread; ++zone) undisturbed += Work("Simulate");
     sem_post(&asked);
     sem_wait(&done);
     total += NanosecondsSince(deadline);
   }
   renderer.join();
-  return total / kFrames;
+  return 8e6 + (total - undisturbed) / kFrames;
 }
 
 // A zone's begin and end, in the median burst. The pauses keep it to a rate that the recorder reads.
