@@ -18,6 +18,9 @@ OBJECTS = 100
 SERVER_SECONDS = 1
 LEAST_LEAD_OVER_PERF = 5
 RUNS = 3
+# The options of `perf record` and of `perf report`. The target is for the first; the second spares perf most work.
+WAYS_OF_PERF: list[tuple[str, list[str], list[str]]] = [
+    ("its defaults", [], []), ("1 kHz and no inlining", ["-F1000"], ["--no-inline"])]
 
 
 def run(stage: Stage, *command: str) -> str:
@@ -70,7 +73,7 @@ def race_perf(stage: Stage, program: str, trace: Path) -> None:
     run(stage, program, "explain", str(trace))
     ours = seconds_since_game(stage)
     row("from the game's end to its explanation", ours)
-    for way, recording, reporting in (("its defaults", [], []), ("1 kHz and no inlining", ["-F1000"], ["--no-inline"])):
+    for way, recording, reporting in WAYS_OF_PERF:
         run(stage, "perf", "record", "--call-graph", "dwarf", *recording, *game(stage, 10))
         run(stage, "perf", "report", "--stdio", *reporting)
         perfs = seconds_since_game(stage)
