@@ -48,7 +48,7 @@ std::optional<Cost> CostOn(const std::string& trace, Command command) {
   std::string output;
   for (std::string& word : command) {
     if (word == "IN") word = trace;
-    if (word.starts_with("OUT.")) word = output = trace + word.substr(3);
+    if (word.starts_with("OUT.")) word = output = word.replace(0, 3, trace);
   }
   command.insert(command.begin(), FolderOfThisProgram() / "stallscope");
   Cost least{1e12, 1e15};
