@@ -66,8 +66,12 @@ void MeasureDrawing(const std::shared_ptr<const Trace>& trace, double target) {
 void MeasurePaths(const Trace& trace) {
   std::vector<double> times;
   size_t most_segments = 0;
+  constexpr size_t kMostFrames = 40;
+  const auto is_frame = [&](const Zone& zone) { return trace.strings[zone.name] == "frame"; };
+  const size_t step = std::ranges::count_if(trace.zones.all, is_frame) / kMostFrames + 1;
+  size_t frames = 0;
   for (const Zone& zone : trace.zones.all) {
-    if (trace.strings[zone.name] != "frame") continue;
+    if (!is_frame(zone) || frames++ % step != 0) continue;
     times.push_back(MillisecondsOf([&] {
       const PathAccount account = AccountFor(trace, TargetOf(trace, trace.zones.all.IdOf(zone)));
       TellStory(trace, account);

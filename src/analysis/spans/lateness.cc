@@ -14,6 +14,18 @@
 namespace stallscope::spans {
 namespace {
 
+// Jitter is there all the time. The longer frames are a spell of trouble if four fifths of them lie in under
+// half of the run, and there are too many for that to be chance.
+bool AreOneSpell(const std::vector<Frame*>& frames, Duration least_excess) {
+  std::vector<Time> starts;
+  for (const Frame* frame : frames) {
+    if (frame->range.length() - frame->typical > least_excess) starts.push_back(frame->range.start);
+  }
+  return std::ssize(starts) >= 3 * kFewestOnSlope &&
+         Quantile(starts, 0.9) - Quantile(starts, 0.1) <
+             (frames.back()->range.end - frames.front()->range.start) / 2;
+}
+
 // By how much a frame of swaps may exceed a typical one. A swap is timed in the program, and not at the
 // display that evens it out, so each preemption shows.
 Duration FindHarmless(const std::vector<Frame*>& frames) {
@@ -38,7 +50,8 @@ Duration FindHarmless(const std::vector<Frame*>& frames) {
   const int64_t many =
       std::max(kFewestOnSlope, (frames.back()->range.end - frames.front()->range.start) / kSecond);
   while (harmless < kMostJitter &&
-         between(harmless / 2, harmless) >= std::max(many, between(harmless, 2 * harmless)))
+         between(harmless / 2, harmless) >= std::max(many, between(harmless, 2 * harmless)) &&
+         !AreOneSpell(frames, harmless / 2))
     harmless = std::min(kMostJitter, Scaled(harmless, kStepOnSlope));
   return harmless;
 }

@@ -327,6 +327,17 @@ TEST_F(Probed, TheJitterOfAnUncappedProgramIsNotLate) {
   EXPECT_THAT(Those(kLate), ElementsAre(5000, 15'000));
 }
 
+TEST_F(Probed, OneSpellOfLongFramesIsNotJitter) {
+  std::vector<Duration> lengths(6000, 600 * kUs);
+  std::vector<size_t> over_a_refresh;
+  for (size_t i = 0; i < 100; ++i) {
+    lengths[3000 + 4 * i] = static_cast<Duration>(i % 10 == 0 ? 20 + i / 10 : 9 + i % 7) * kMs;
+    if (i % 10 == 0) over_a_refresh.push_back(3000 + 4 * i);
+  }
+  Play(lengths);
+  EXPECT_THAT(Those(kLate), ::testing::ElementsAreArray(over_a_refresh));
+}
+
 TEST_F(Probed, ManyHitchesAreNotJitter) {
   std::vector<Duration> lengths(3000, 400 * kUs);
   for (size_t i = 50; i < lengths.size(); i += 100) lengths[i] = 25 * kMs;

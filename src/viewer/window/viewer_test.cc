@@ -217,11 +217,14 @@ TEST_F(PixCriticalPathSeed, FillsTheStallAndSaysWhyEachThreadRan) {
   });
   ASSERT_NE(loader, segments.end());
   const QPoint link = PointAt(loader->range.start, Item::kLink);
-  QTest::mouseClick(Canvas(), Qt::LeftButton, {}, link);
-  Screenshot("stall");
-  EXPECT_THAT(TooltipAt(link), HasSubstr("AppMain woke Loader"));
+  Settle();
   EXPECT_THAT(DetailsIn(*window),
               ::testing::ContainsRegex("separate cores would help, by at most (11\\.9|12\\.)"));
+  QTest::mouseClick(Canvas(), Qt::LeftButton, {}, link);
+  Settle();
+  Screenshot("stall");
+  EXPECT_THAT(TooltipAt(link), HasSubstr("AppMain woke Loader"));
+  EXPECT_THAT(DetailsIn(*window), ::testing::StartsWith("AppMain woke Loader"));
 }
 
 TEST_F(Viewer, KeepsMarkupInNamesAsTextAndShowsLoss) {
