@@ -42,8 +42,8 @@ const std::vector<Command> kCommands{
     {"render", "-o", "OUT.svg"},
 };
 
-// The least of two runs. Nothing if the command does not apply to the trace.
-std::optional<Cost> CostOn(const std::string& trace, Command command) {
+// The least of two runs.
+Cost CostOn(const std::string& trace, Command command) {
   if (std::ranges::count(command, "IN") == 0) command.insert(command.begin() + 1, trace);
   std::string output;
   for (std::string& word : command) {
@@ -51,35 +51,39 @@ std::optional<Cost> CostOn(const std::string& trace, Command command) {
     if (word.starts_with("OUT.")) word = output = word.replace(0, 3, trace);
   }
   command.insert(command.begin(), FolderOfThisProgram() / "stallscope");
-  Cost least{1e12, 1e15};
+  Cost least{1e12, 1e12, 1e15};
   for (int round = 0; round < 2; ++round) {
     const Cost cost = CostOf(command);
     if (!output.empty()) std::filesystem::remove(output);
-    if (cost.was_refused) return std::nullopt;
-    least = {std::min(least.milliseconds, cost.milliseconds), std::min(least.bytes, cost.bytes)};
+    least = {std::min(least.milliseconds, cost.milliseconds),
+             std::min(least.cpu_milliseconds, cost.cpu_milliseconds), std::min(least.bytes, cost.bytes)};
   }
   return least;
 }
 
 }  // namespace
 
-void MeasureGrowth(const std::string& small, const std::string& large) {
+void MeasureGrowth(const std::string& small, const std::string& large, const std::vector<Command>& only) {
   const double input = CountEvents(large) / CountEvents(small);
   const double most = 1.2 * input;
   fmt::print("{} has {:.1f} times the events of {}\n", BaseName(large), input, BaseName(small));
-  for (const Command& command : kCommands) {
+  for (const Command& command : only.empty() ? kCommands : only) {
     const std::string name = fmt::format("{}", fmt::join(command, " ")).substr(0, 46);
-    const std::optional<Cost> before = CostOn(small, command);
-    const std::optional<Cost> after = before ? CostOn(large, command) : std::nullopt;
-    if (!after) {
-      fmt::print("  {:46} {}\n", name, before ? "refuses the larger: MISSED" : "does not apply");
-      continue;
+    std::optional<Cost> before;
+    try {
+      before = CostOn(small, command);
+      const Cost after = CostOn(large, command);
+      const double time = after.milliseconds / before->milliseconds;
+      const double memory = after.bytes / before->bytes;
+      Row(name, after.milliseconds, "ms",
+          fmt::format("{:.1f} times the time ({:.1f} in CPU time) and {:.1f} the memory; at most {:.1f}: {}",
+                      time, after.cpu_milliseconds / before->cpu_milliseconds, memory, most,
+                      Verdict(std::max(time, memory) <= most)));
+    } catch (const Failure& failure) {
+      if (!failure.is_refusal) throw;
+      fmt::print("  {:46} {}: {}\n", name, before ? "MISSED, as it refuses the larger" : "does not apply",
+                 failure.message);
     }
-    const double time = after->milliseconds / before->milliseconds;
-    const double memory = after->bytes / before->bytes;
-    Row(name, after->milliseconds, "ms",
-        fmt::format("{:.1f} times the CPU time and {:.1f} times the memory; at most {:.1f}: {}", time, memory,
-                    most, Verdict(std::max(time, memory) <= most)));
   }
 }
 

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <QApplication>
+#include <map>
+#include <ranges>
 
 #include "analysis/causes/explain.h"
 #include "base/process.h"
@@ -120,12 +122,17 @@ void Measure(const Shape& shape, const std::filesystem::path& folder, uint64_t e
 int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a benchmark may simply abort.
   using namespace stallscope;
   const std::string_view part = count > 2 ? words[2] : "";
-  const std::optional<uint64_t> events =
-      count > 3 ? ParseNumber<uint64_t>(words[3])
-                : (part == "scale" ? 100'000'000 : (part == "filter" ? 10'000'000 : 5'000'000));
-  constexpr std::array kParts{"analyse", "explain", "filter", "growth", "real", "scale"};
-  if (!events || std::ranges::count(kParts, part) == 0)
-    return fmt::print(stderr, "usage: stallscope-bench FOLDER {} [EVENTS]\n", fmt::join(kParts, "|")), 2;
+  const std::map<std::string_view, uint64_t> usual_events{
+      {"analyse", 5'000'000}, {"explain", 0}, {"filter", 10'000'000},
+      {"growth", 10'000'000}, {"real", 0},    {"scale", 100'000'000}};
+  const std::optional<uint64_t> events = !usual_events.contains(part) ? std::nullopt
+                                         : count > 3                  ? ParseNumber<uint64_t>(words[3])
+                                                                      : usual_events.at(part);
+  if (!events) {
+    fmt::print(stderr, "usage: stallscope-bench FOLDER {} [EVENTS]\n",
+               fmt::join(std::views::keys(usual_events), "|"));
+    return 2;
+  }
   std::filesystem::create_directories(words[1]);
   qputenv("QT_QPA_PLATFORM", "offscreen");
   qputenv("XDG_CONFIG_HOME", std::filesystem::absolute(words[1]).c_str());  // The window keeps recent files.

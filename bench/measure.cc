@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <fstream>
 #include <memory>
-#include <stdexcept>
+#include <optional>
 #include <thread>
 
 #include "base/process.h"
@@ -18,30 +18,52 @@
 namespace stallscope::bench {
 namespace {
 
-pid_t Start(Command command, int output = -1) {
-  std::vector<char*> words(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  if (output < 0) {
-    for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
-      posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
-  } else {
-    for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
-      posix_spawn_file_actions_adddup2(&actions, output, stream);
+// A running command. What it says on standard error is kept, for when it fails.
+class Child {
+ public:
+  explicit Child(Command command, bool keeps_output = false) : command_(std::move(command)) {
+    if (!said_) throw std::runtime_error("cannot make a temporary file");
+    std::vector<char*> words(command_.size() + 1);
+    for (size_t i = 0; i < command_.size(); ++i) words[i] = command_[i].data();
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, fileno(said_.get()), STDERR_FILENO);
+    keeps_output ? posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO)
+                 : posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    const int error = posix_spawnp(&pid_, words[0], &actions, nullptr, words.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) throw std::runtime_error("cannot start " + command_[0]);
   }
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::runtime_error("cannot start " + command[0]);
-  return child;
-}
 
-void RunToEnd(const Command& command) {
-  int status = 0;
-  waitpid(Start(command), &status, 0);
-  if (status != 0) throw std::runtime_error(fmt::format("{} failed", fmt::join(command, " ")));
-}
+  // What it used, if it has ended. Throws if it failed.
+  std::optional<rusage> Wait(int options = 0) {
+    int status = 0;
+    rusage usage{};
+    if (wait4(pid_, &status, options, &usage) == 0) return std::nullopt;
+    if (status != 0) throw Failure(command_, status, Said());
+    return usage;
+  }
+
+  std::string Said() const {
+    std::fseek(said_.get(), 0, SEEK_SET);
+    std::string text;
+    for (int byte = 0; (byte = std::fgetc(said_.get())) != EOF;) text += static_cast<char>(byte);
+    return text;
+  }
+
+  double AnonymousBytes() const {
+    std::ifstream lines("/proc/" + std::to_string(pid_) + "/status");
+    for (std::string line; std::getline(lines, line);) {
+      if (line.starts_with("RssAnon:")) return std::stod(line.substr(8)) * 1024;
+    }
+    return 0;
+  }
+
+ private:
+  Command command_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> said_{std::tmpfile(), std::fclose};
+  pid_t pid_ = 0;
+};
 
 }  // namespace
 
@@ -62,43 +84,38 @@ void Write(const std::string& path, const std::string& content) {
     throw std::runtime_error(written.error().message);
 }
 
+Failure::Failure(const Command& command, int status, const std::string& words)
+    : std::runtime_error(fmt::format("{} failed: {}", fmt::join(command, " "), words)),
+      message(words.substr(0, words.find('\n'))),
+      is_refusal(WIFEXITED(status)) {}
+
 std::string OutputOf(const Command& command) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
-  if (!file) throw std::runtime_error("cannot make a temporary file");
-  int status = 0;
-  waitpid(Start(command, fileno(file.get())), &status, 0);
-  std::fseek(file.get(), 0, SEEK_SET);
-  std::string output;
-  for (int byte = 0; (byte = std::fgetc(file.get())) != EOF;) output += static_cast<char>(byte);
-  if (status != 0) throw std::runtime_error(command[0] + " failed: " + output);
-  return output;
+  Child child(command, true);
+  child.Wait();
+  return child.Said();
 }
 
 std::vector<double> BestMilliseconds(const std::vector<Command>& commands, int rounds) {
   std::vector<double> best(commands.size(), 1e12);
   for (int round = 0; round < rounds; ++round) {
     for (size_t i = 0; i < commands.size(); ++i)
-      best[i] = std::min(best[i], MillisecondsOf([&] { RunToEnd(commands[i]); }));
+      best[i] = std::min(best[i], MillisecondsOf([&] { Child(commands[i]).Wait(); }));
   }
   return best;
 }
 
 Cost CostOf(const Command& command) {
   Cost cost;
-  int status = 0;
-  rusage usage{};
-  for (const pid_t child = Start(command); wait4(child, &status, WNOHANG, &usage) == 0;) {
-    std::ifstream lines("/proc/" + std::to_string(child) + "/status");
-    for (std::string line; std::getline(lines, line);) {
-      if (line.starts_with("RssAnon:")) cost.bytes = std::max(cost.bytes, std::stod(line.substr(8)) * 1024);
+  std::optional<rusage> usage;
+  cost.milliseconds = MillisecondsOf([&] {
+    Child child(command);
+    for (usage = child.Wait(WNOHANG); !usage; usage = child.Wait(WNOHANG)) {
+      cost.bytes = std::max(cost.bytes, child.AnonymousBytes());
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  for (const timeval time : {usage.ru_utime, usage.ru_stime})
-    cost.milliseconds += static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_usec) / 1e3;
-  cost.was_refused = WIFEXITED(status) && WEXITSTATUS(status) == 1;
-  if (status != 0 && !cost.was_refused)
-    throw std::runtime_error(fmt::format("{} failed", fmt::join(command, " ")));
+  });
+  for (const timeval time : {usage->ru_utime, usage->ru_stime})
+    cost.cpu_milliseconds += static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_usec) / 1e3;
   return cost;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,14 @@ void Write(const std::string& path, const std::string& content);
 
 using Command = std::vector<std::string>;
 
+// A command that did not exit with 0.
+struct Failure : std::runtime_error {
+  Failure(const Command& command, int status, const std::string& words);
+
+  std::string message;
+  bool is_refusal;  // It exited by itself, and no signal ended it.
+};
+
 // Both its streams. Throws if it fails.
 std::string OutputOf(const Command& command);
 
@@ -29,12 +38,12 @@ std::string OutputOf(const Command& command);
 std::vector<double> BestMilliseconds(const std::vector<Command>& commands, int rounds = 9);
 
 struct Cost {
-  double milliseconds = 0;   // Of CPU time.
-  double bytes = 0;          // The most anonymous memory that it held, read from /proc every millisecond.
-  bool was_refused = false;  // It exited with 1.
+  double milliseconds = 0;
+  double cpu_milliseconds = 0;
+  double bytes = 0;  // The most anonymous memory that it held, read from /proc every 0.2 ms.
 };
 
-// Of one run, whose output is dropped. Throws if it fails in another way.
+// Of one run, whose output is dropped. Throws if it fails.
 Cost CostOf(const Command& command);
 
 // As `stallscope info` counts them.

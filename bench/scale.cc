@@ -155,6 +155,8 @@ void MeasureScale(const std::filesystem::path& folder, uint64_t events) {
   fmt::print("{}: 64 CPUs, 2,000 threads\n", stem);
   ComparePeers(stem, stallscope);
   MeasureMemory(stem, stallscope);
+  MeasureGrowth(WriteFiles(folder, events / 10) + ".dat", stem + ".dat",
+                {{"info"}, {"explain"}, {"export", "--format", "perfetto", "--force", "-o", "/dev/null"}});
   for (const char* extension : {".dat", ".etl"}) {
     MeasureWindow(stem + extension, stallscope);
     MeasureSerialShare(stem + extension);
