@@ -37,6 +37,8 @@ std::string Utf16ToUtf8(Bytes little_endian_units) {
 }
 
 std::string Printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char letter) { return letter >= ' ' && letter <= '~'; }))
+    return std::string(text);
   const std::string valid = ValidUtf8(text);
   std::string printable;
   for (auto at = valid.begin(); at != valid.end();) {

@@ -133,10 +133,14 @@ void PrintAccount(const Trace& trace, const PathAccount& account, bool all) {
   }
 }
 
+Result<PathTarget> ChooseFrameTarget(const Trace& trace, const Frames& frames, size_t number) {
+  if (const Status checked = CheckFrameNumber(trace, frames, number); !checked) return checked.error();
+  return FindFrameTarget(trace, frames, number);
+}
+
 Result<PathTarget> ChooseFrameTarget(const Trace& trace, const FrameOptions& options, size_t number) {
-  const Result<Frames> frames = FindFramesUpTo(trace, options, number);
-  if (!frames) return frames.error();
-  return FindFrameTarget(trace, *frames, number);
+  const Result<Frames> frames = FindFrames(trace, options);
+  return frames ? ChooseFrameTarget(trace, *frames, number) : frames.error();
 }
 
 Result<PathTarget> ChooseCommand(const Trace& trace, const Arguments& arguments, std::string_view otherwise) {

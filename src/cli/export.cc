@@ -63,10 +63,9 @@ Result<std::vector<CriticalPath>> PathsToExport(const exporting::Request& reques
                           : std::vector<CriticalPath>();
   arguments.zone = options.zone;
   arguments.nth = options.nth;
-  arguments.frame = options.frame;
-  arguments.frames = options.frames;
   arguments.tid = options.tid;
-  const Result<PathTarget> target = ChoosePathTarget(trace, arguments);
+  const Result<PathTarget> target = options.frame ? ChooseFrameTarget(trace, *request.frames, *options.frame)
+                                                  : ChoosePathTarget(trace, arguments);
   if (!target) return target.error();
   if (!request.Holds(target->range)) {
     return Error{fmt::format("{} lies outside the range, from {} s to {} s", DescribeTarget(trace, *target),
@@ -89,7 +88,7 @@ Status RunExport(const Arguments& arguments, const ExportArguments& options) {
   exporting::Request request{*loaded};
   if (range->start > trace.info.range.start) request.range.start = range->start;
   if (arguments.to && range->end <= trace.info.range.end) request.range.end = range->end;
-  if (format != Format::kFolded && (options.frame || !options.names_path())) {
+  if (options.frame || (format != Format::kFolded && !options.names_path())) {
     Result<Frames> frames = FindFrames(trace, options.frames);
     if (!frames) return FailOn(trace, frames.error());
     request.frames = std::make_shared<const Frames>(std::move(*frames));

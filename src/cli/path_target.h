@@ -5,6 +5,7 @@
 
 namespace stallscope::cli {
 
+Result<PathTarget> ChooseFrameTarget(const Trace& trace, const Frames& frames, size_t number);
 Result<PathTarget> ChooseFrameTarget(const Trace& trace, const FrameOptions& options, size_t number);
 // If the trace has none, the error asks for the options `otherwise`.
 Result<PathTarget> ChooseCommand(const Trace& trace, const Arguments& arguments, std::string_view otherwise);

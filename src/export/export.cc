@@ -24,9 +24,8 @@ std::vector<CriticalPath> ChoosePaths(const Trace& trace, const Frames& frames, 
   const std::set<ProcessId> target = ProcessesOfTarget(trace);
   const auto rank = [&](const Zone& zone) {
     const bool is_inside = zone.range.Overlaps(range) && zone.thread != ThreadId::kIdle;
-    // A thread with no number is a profiler's, whose one zone spans the whole trace.
     return std::tuple(is_inside, target.contains(trace.ProcessOf(zone.thread, zone.range.start)),
-                      trace.TidOf(zone.thread) != kUnknownId, !zone.partial(),
+                      !IsProfilersOwn(trace.strings[zone.name]), !zone.partial(),
                       zone.range.ClippedTo(range).length());
   };
   const auto longest = std::ranges::max_element(trace.zones.all, {}, rank);

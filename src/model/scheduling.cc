@@ -4,27 +4,6 @@
 
 namespace stallscope {
 
-Run Cpu::RunAt(size_t number) const {
-  Run run{.range = covered, .cpu = index, .earliest_start = covered.start};
-  if (number < switches.size()) {
-    const Switch& closing = switches.rows[number];
-    if (closing.is_recorded()) run.closing = &closing;
-    run.range.end = switches.ts[number];
-    run.thread = closing.prev;
-    run.priority = closing.prev_priority;
-  }
-  if (number > 0) {
-    const Switch& opening = switches.rows[number - 1];
-    run.broken = IsBroken(number);
-    run.range.start = switches.ts[number - 1];
-    run.earliest_start = switches.ts[number - (opening.prev_state == LeaveState::kFirstSeen ? 2 : 1)];
-    run.thread = opening.next;
-    run.priority = opening.next_priority;
-    run.switched_in = !run.broken;
-  }
-  return run;
-}
-
 Run Cpu::RecordedRunAfter(size_t nth) const {
   const auto row_of = [this](size_t recorded) {
     const auto is_before = [&](const uint32_t& row) {
@@ -93,11 +72,6 @@ void ThreadIndex::Allocate(Entry highest) {
   if (cpu_bits_ + std::bit_width(highest.row) > 32) high_ = std::make_unique<uint16_t[]>(first.back());
 }
 
-Run Scheduling::RunOf(ThreadId thread, size_t number) const {
-  const auto [cpu, row] = runs_by_thread.Of(thread, number);
-  return cpus[cpu].RunAt(row);
-}
-
 size_t Scheduling::RunsThrough(ThreadId thread, Time ts) const {
   const size_t& first = runs_by_thread.first[Index(thread)];
   return CountNearLast(&first, RunCount(thread), [&](size_t number) {
@@ -105,12 +79,6 @@ size_t Scheduling::RunsThrough(ThreadId thread, Time ts) const {
     const Cpu& cpu = cpus[index];
     return (row == 0 ? cpu.covered.start : cpu.switches.ts[row - 1]) <= ts;
   });
-}
-
-WakeAt Scheduling::WakeOf(ThreadId thread, size_t number) const {
-  const auto [index, row] = wakes_by_thread.Of(thread, number);
-  const Cpu& cpu = cpus[index];
-  return {cpu.wakes.ts[row], cpu.index, cpu.wakes.rows[row]};
 }
 
 size_t Scheduling::WakesThrough(ThreadId thread, Time ts) const {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/time.h"
 #include "model/ids.h"
 #include "model/timed_rows.h"
@@ -215,7 +216,62 @@ struct Scheduling {
   WakeAt WakeOf(ThreadId thread, size_t number) const;
   size_t WakesThrough(ThreadId thread, Time ts) const;
 
+  // A thread's rows lie far apart in the CPUs' tables, so a pass over them asks for each a little ahead.
+  // `number` may be past the last.
+  void PrefetchRun(ThreadId thread, size_t number, bool with_switches = true) const;
+  void PrefetchWake(ThreadId thread, size_t number) const;
+
   uint64_t SwitchCount() const;  // Of those that are recorded.
 };
+
+// A walk calls these several times for each step, and mostly reads only a part of what they give.
+
+inline Run Cpu::RunAt(size_t number) const {
+  Run run{.range = covered, .cpu = index, .earliest_start = covered.start};
+  if (number < switches.size()) {
+    const Switch& closing = switches.rows[number];
+    if (closing.is_recorded()) run.closing = &closing;
+    run.range.end = switches.ts[number];
+    run.thread = closing.prev;
+    run.priority = closing.prev_priority;
+  }
+  if (number > 0) {
+    const Switch& opening = switches.rows[number - 1];
+    run.broken = IsBroken(number);
+    run.range.start = switches.ts[number - 1];
+    run.earliest_start = switches.ts[number - (opening.prev_state == LeaveState::kFirstSeen ? 2 : 1)];
+    run.thread = opening.next;
+    run.priority = opening.next_priority;
+    run.switched_in = !run.broken;
+  }
+  return run;
+}
+
+inline Run Scheduling::RunOf(ThreadId thread, size_t number) const {
+  const auto [cpu, row] = runs_by_thread.Of(thread, number);
+  return cpus[cpu].RunAt(row);
+}
+
+inline WakeAt Scheduling::WakeOf(ThreadId thread, size_t number) const {
+  const auto [index, row] = wakes_by_thread.Of(thread, number);
+  const Cpu& cpu = cpus[index];
+  return {cpu.wakes.ts[row], cpu.index, cpu.wakes.rows[row]};
+}
+
+inline void Scheduling::PrefetchRun(ThreadId thread, size_t number, bool with_switches) const {
+  if (number >= RunCount(thread)) return;
+  const auto [cpu, row] = runs_by_thread.Of(thread, number);
+  for (const size_t each : {row - std::min(row, 1U), row}) {
+    Prefetch(cpus[cpu].switches.ts.begin() + each);
+    if (with_switches) Prefetch(cpus[cpu].switches.rows.begin() + each);
+  }
+}
+
+inline void Scheduling::PrefetchWake(ThreadId thread, size_t number) const {
+  if (number >= WakeCount(thread)) return;
+  const auto [cpu, row] = wakes_by_thread.Of(thread, number);
+  Prefetch(&cpus[cpu].wakes.ts[row]);
+  Prefetch(&cpus[cpu].wakes.rows[row]);
+}
 
 }  // namespace stallscope

@@ -37,4 +37,17 @@ Zones::Piece Zones::InnermostBefore(ThreadId thread, Time ts) const {
   return piece;
 }
 
+bool IsTaskName(std::string_view zone) {
+  constexpr std::string_view kNames[] = {
+      "RunTask", "ThreadControllerImpl::RunTask", "ThreadControllerImpl::DoWork",
+      "TaskQueueManager::ProcessTaskFromWorkQueue", "MessageLoop::RunTask"};
+  return std::ranges::count(kNames, zone) > 0;
+}
+
+bool IsAroundEveryTask(std::string_view zone) {
+  return IsTaskName(zone) || zone == "BlinkTaskScope" || zone == "ThreadPool_RunTask";
+}
+
+bool IsProfilersOwn(std::string_view zone) { return zone.starts_with("PyTorch Profiler"); }
+
 }  // namespace stallscope

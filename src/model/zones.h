@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "base/time.h"
@@ -48,6 +49,13 @@ struct LoopTask {
   ThreadId thread = kNone<ThreadId>;
   ZoneId zone = kNone<ZoneId>;  // kNone if only samples show it.
 };
+
+// DevTools' name for a task, or one of Chromium's scheduler over the years.
+bool IsTaskName(std::string_view zone);
+// Such a zone says nothing of what the task did.
+bool IsAroundEveryTask(std::string_view zone);
+// PyTorch notes how long it recorded as a zone with a thread of its own.
+bool IsProfilersOwn(std::string_view zone);
 
 struct Mark {
   Time ts = 0;

@@ -9,7 +9,6 @@
 #include "report/cause_text.h"
 #include "report/hang_text.h"
 #include "report/loss_text.h"
-#include "report/opaque_zones.h"
 #include "report/page_text.h"
 #include "report/place_text.h"
 #include "report/platform_text.h"
@@ -64,6 +63,20 @@ std::string AdviseOnUnknown(const Trace& trace, const Cause& cause) {
   return "Record stacks at switches and wake-ups next time, to see what it waited for.";
 }
 
+// Where the trace does not say whether the thread ran or waited.
+std::string AdviseOnZone(const Trace& trace, std::string_view zone) {
+  if (IsAroundEveryTask(zone))
+    return "That zone is around every task. To see what the tasks did, record the categories "
+           "devtools.timeline and disabled-by-default-v8.cpu_profiler.";
+  if (!code::CallsCudaOrHip(zone))
+    return "Look at what that zone does, and shorten it. " + HowToRecord(trace, {Data::kSwitches});
+  return ContainsIgnoringCase(zone, "memcpy")
+             ? "A copy holds up its caller unless the host's memory is pinned. Pin it (`pin_memory=True` "
+               "in PyTorch), or copy less."
+             : "That time passed in the GPU's driver. Make such calls ahead of time or less often, as by "
+               "keeping what was allocated or loaded.";
+}
+
 std::string AdviseOnDetail(const Trace& trace, const Cause& cause) {
   switch (cause.detail) {
     case CauseDetail::kNothingGrew:
@@ -92,10 +105,7 @@ std::string AdviseOnDetail(const Trace& trace, const Cause& cause) {
              "for "
              "firmware or a driver that turns interrupts off.";
     case CauseDetail::kInZone:
-      if (IsInBareTask(trace, cause))
-        return "That zone is around every task. To see what the tasks did, record the categories "
-               "devtools.timeline and disabled-by-default-v8.cpu_profiler.";
-      return "Look at what that zone does, and shorten it. " + HowToRecord(trace, {Data::kSwitches});
+      return AdviseOnZone(trace, trace.ZoneName(cause.longest.zone));
     case CauseDetail::kOffCore:
       return "Look for a blocking call there, or for other programs that kept the cores busy. " +
              HowToRecord(trace, {Data::kSwitches});
@@ -142,12 +152,6 @@ std::string AdviseOnWork(const Trace& trace, const Cause& cause) {
     return "That is overhead of the profiler or the driver, and no work of the program's. Let the profiler "
            "warm up "
            "for more steps.";
-  if (IsInGpuCall(trace, cause))
-    return ContainsIgnoringCase(trace.ZoneName(cause.longest.zone), "memcpy")
-               ? "A copy holds up its caller unless the host's memory is pinned. Pin it (`pin_memory=True` "
-                 "in PyTorch), or copy less."
-               : "That time passed in the GPU's driver. Make such calls ahead of time or less often, as by "
-                 "keeping what was allocated or loaded.";
   if (std::string advice = AdviseOnScript(trace, cause); !advice.empty()) return advice;
   std::string advice =
       "Make that work shorter, spread it over several frames, or move it to a thread that the frame does not "

@@ -5,7 +5,6 @@
 #include "report/activity_text.h"
 #include "report/cause_text.h"
 #include "report/hang_text.h"
-#include "report/opaque_zones.h"
 #include "report/place_text.h"
 #include "report/platform_text.h"
 #include "report/rank_text.h"
@@ -41,7 +40,7 @@ std::string ReasonOfDetail(const Trace& trace, const Cause& cause) {
     case CauseDetail::kPolling:
       return fmt::format("{} polled while it waited for another thread", who);
     case CauseDetail::kInZone:
-      return IsInBareTask(trace, cause) ? "" : ReasonOfZone(trace, cause);
+      return IsAroundEveryTask(trace.ZoneName(cause.longest.zone)) ? "" : ReasonOfZone(trace, cause);
     case CauseDetail::kOffCore:
       return fmt::format("{} was blocked or had no core", who);
     default:
@@ -55,8 +54,7 @@ std::string WhereItGrew(const Trace& trace, const Cause& cause) {
   const bool is_own_doing =
       cause.kind == kCpu || cause.kind == kSleep || cause.kind == kIo || cause.kind == kMemory;
   if (!is_own_doing || cause.detail != CauseDetail::kNone || cause.stuck ||
-      cause.awaited_rank != kNone<ShareId> || !ReasonForRequest(trace, cause).empty() ||
-      IsInGpuCall(trace, cause))
+      cause.awaited_rank != kNone<ShareId> || !ReasonForRequest(trace, cause).empty())
     return {};
   const bool has_function = !cause.function().empty() && !cause.ran.is_guess;
   const ZoneId zone = cause.longest.zone == cause.frame_zone ? kNone<ZoneId> : cause.longest.zone;
@@ -104,7 +102,6 @@ std::string ReasonOf(const Trace& trace, const Cause& cause) {
                        cause.waiter->is_on_lock ? "a lock" : who);
   switch (cause.kind) {
     case CauseKind::kCpu:
-      if (IsInGpuCall(trace, cause)) return ReasonOfZone(trace, cause);
       return who + (cause.is_habitual ? " has too much work" : " had more work than usual");
     case CauseKind::kSleep:
       return who + " slept";

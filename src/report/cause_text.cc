@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "report/activity_text.h"
 #include "report/hang_text.h"
-#include "report/opaque_zones.h"
 #include "report/path_text.h"
 #include "report/place_text.h"
 #include "report/platform_text.h"
@@ -92,9 +91,7 @@ class Writer {
     if (cause_.detail == CauseDetail::kSlowCap)
       return fmt::format("The frame's work fits the budget, but then {} went to {}", time_,
                          Describe(cause_.activity));
-    if (cause_.detail == CauseDetail::kInZone || cause_.detail == CauseDetail::kOffCore ||
-        IsInGpuCall(trace_, cause_))
-      return Spent(who);
+    if (cause_.detail == CauseDetail::kInZone || cause_.detail == CauseDetail::kOffCore) return Spent(who);
     switch (cause_.kind) {
       case CauseKind::kCpu:
         return Work(who);

@@ -83,11 +83,14 @@ void Buckets::FillFinest(const Track& track, const std::function<uint32_t(uint32
   });
 }
 
+Duration Buckets::WidthOf(const Track& track, size_t per_bucket) {
+  const Duration whole = track.RangeOf(track.size() - 1).end - track.StartOf(0);
+  return whole / static_cast<Duration>(track.size() / per_bucket + 1) + 1;
+}
+
 Buckets::Buckets(const Track& track, size_t per_bucket, const std::function<uint32_t(uint32_t)>& look_of)
-    : start_(track.StartOf(0)) {
-  const Duration whole = track.RangeOf(track.size() - 1).end - start_;
-  width_ = whole / static_cast<Duration>(track.size() / per_bucket + 1) + 1;
-  levels_.emplace_back(whole / width_ + 1);
+    : start_(track.StartOf(0)), width_(WidthOf(track, per_bucket)) {
+  levels_.emplace_back((track.RangeOf(track.size() - 1).end - start_) / width_ + 1);
   FillFinest(track, look_of);
   constexpr size_t kFewest = 256;
   while (levels_.back().size() > kFewest) {

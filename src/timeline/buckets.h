@@ -16,9 +16,8 @@ class Buckets {
   // drawn alike, and at most 64 different ones.
   Buckets(const Track& track, size_t per_bucket, const std::function<uint32_t(uint32_t)>& look_of);
 
-  bool CanDraw(const Columns& columns) const {
-    return !levels_.empty() && static_cast<double>(width_) <= columns.nanoseconds;
-  }
+  // Of the finest. They cannot draw narrower columns.
+  static Duration WidthOf(const Track& track, size_t per_bucket);
 
   struct Column {
     int number;

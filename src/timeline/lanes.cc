@@ -109,26 +109,41 @@ std::function<uint32_t(uint32_t)> LooksOf(const Trace& trace, const Lane& lane, 
   };
 }
 
-void AddBuckets(const Trace& trace, std::vector<Area>& areas) {
+// A large machine fills the window with its idle lanes.
+size_t IntervalsInBucket(const Band& band) { return band.item == Item::kIdle ? 1 : 3; }
+
+const Buckets& MakeBucketsOnce(const Trace& trace, const Lane& lane, const Band& band) {
+  std::call_once(band.wide->made, [&] {
+    band.wide->buckets = Buckets(band.track, IntervalsInBucket(band), LooksOf(trace, lane, band.item));
+  });
+  return band.wide->buckets;
+}
+
+void PrepareBuckets(const Trace& trace, std::vector<Area>& areas) {
   constexpr size_t kFewestIntervals = 8192;
-  std::vector<std::pair<const Lane*, Band*>> bands;
+  constexpr size_t kTooManyToWaitFor = 200'000;
+  std::vector<std::pair<const Lane*, const Band*>> longest;
   for (Area& area : areas) {
     for (Lane& lane : area.lanes) {
       for (Band& band : lane.bands) {
-        if (band.track.size() >= kFewestIntervals && !IsInterrupt(band.item))
-          bands.emplace_back(&lane, &band);
+        if (band.track.size() < kFewestIntervals || IsInterrupt(band.item)) continue;
+        band.wide = std::make_shared<Band::Wide>();
+        if (band.track.size() >= kTooManyToWaitFor) longest.emplace_back(&lane, &band);
       }
     }
   }
-  ParallelFor(bands.size(), [&](size_t number) {
-    Band& band = *bands[number].second;
-    // A large machine fills the window with its idle lanes.
-    band.buckets = Buckets(band.track, band.item == Item::kIdle ? 1 : 3,
-                           LooksOf(trace, *bands[number].first, band.item));
-  });
+  ParallelFor(longest.size(),
+              [&](size_t i) { MakeBucketsOnce(trace, *longest[i].first, *longest[i].second); });
 }
 
 }  // namespace
+
+const Buckets* BucketsFor(const Trace& trace, const Lane& lane, const Band& band, const Columns& columns) {
+  if (!band.wide ||
+      static_cast<double>(Buckets::WidthOf(band.track, IntervalsInBucket(band))) > columns.nanoseconds)
+    return nullptr;
+  return &MakeBucketsOnce(trace, lane, band);
+}
 
 const Track& Lane::TrackOf(Item item, size_t row) const {
   static const Track no_track;
@@ -176,7 +191,7 @@ std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace
   runs.reset();
   AddProcessAreas(*trace, std::move(contexts), std::move(charts), std::move(threads), timeline->areas);
   ReturnFreeMemory();  // What the tracks outgrew.
-  AddBuckets(*trace, timeline->areas);
+  PrepareBuckets(*trace, timeline->areas);
   timeline->trace = std::move(trace);
   return timeline;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -56,7 +57,12 @@ struct Band {
   Item item;
   size_t row = 0;  // For zones the depth, and for queues the height above the bottom.
   Track track;
-  Buckets buckets;  // Only of a long track.
+  // Only of a long track; see BucketsFor.
+  struct Wide {
+    std::once_flag made;
+    Buckets buckets;
+  };
+  std::shared_ptr<Wide> wide;
 };
 
 struct Lane {
@@ -94,6 +100,10 @@ struct Timeline {
 };
 
 std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace);
+
+// Null where the track itself is to be drawn. Few lanes of a large trace are ever looked at, so most buckets
+// are made at their first use, which takes a few milliseconds at most. Any thread may call.
+const Buckets* BucketsFor(const Trace& trace, const Lane& lane, const Band& band, const Columns& columns);
 
 // A critical path with its area, which has one lane.
 struct PathArea : PathAccount {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/basics/target.h"
+#include "report/summary_parts.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -37,17 +38,12 @@ Duration TimeInWholeZones(const Trace& trace, const Track& zones, TimeRange rang
   return range.empty() ? 0 : zones.BusyWithin(range);
 }
 
-// As the one in which a profiler notes how long it recorded.
-bool IsOneZoneThroughout(const Trace& trace, const Lane& thread) {
-  const Track& zones = thread.TrackOf(Item::kZone);
-  return thread.bands.size() == 1 && zones.size() == 1 &&
-         zones.RangeOf(0).length() >= trace.info.range.length() / 10 * 9;
-}
-
 // Its running time; without switches, its time in zones or calls; or else how many samples it has.
 Duration WorkOf(const Trace& trace, const Lane& thread, TimeRange range) {
   if (trace.FindMissing(Data::kSwitches) == nullptr) return thread.TrackOf(Item::kRun).BusyWithin(range);
-  if (IsOneZoneThroughout(trace, thread)) return 1;
+  if (const Track& zones = thread.TrackOf(Item::kZone);
+      zones.size() == 1 && IsProfilersOwn(trace.ZoneName(static_cast<ZoneId>(zones.IdOf(0)))))
+    return 1;
   Duration work = 0;
   for (const Band& band : thread.bands) {
     const Duration time =
@@ -155,13 +151,8 @@ class LaneChooser {
     };
     const bool has_target = std::ranges::any_of(frames.streams, &FrameStream::is_target);
     // Where all frames are on time, a page's long tasks are the answer.
-    if (!explanation.findings.empty() && !has_target) {
-      const LateFrame& worst = explanation.WorstOf(explanation.findings.front());
-      const FrameStream& first = frames.streams.front();
-      if (frames.streams[frames.all[worst.frame].stream].unit != first.unit &&
-          std::ranges::none_of(first.frames, [&](uint32_t number) { return frames.all[number].is_late(); }))
-        Add(worst.target.thread);
-    }
+    if (!has_target && !explanation.streams.empty() && StreamOfTopic(explanation) != 0)
+      Add(explanation.WorstOf(explanation.findings.front()).target.thread);
     for (const FrameStream& stream : frames.streams) {
       if (stream.is_in_front || (&stream == &frames.streams.front() && stream.unit != Unit::kStall))
         add_thread_of(stream);

@@ -132,11 +132,15 @@ class LanePainter {
     }
   }
 
+  const Buckets* BucketsOf(const Band& band) const {
+    return BucketsFor(trace_, *place_.lane, band, columns_);
+  }
+
   void PaintBand(const Band& band, Box strip) {
     if (IsInstant(band.item)) return PaintInstants(band, strip);
     if (IsInterrupt(band.item) && !HasBusyColumn(band.track, columns_, kLeastInterruptShare)) return;
-    if (band.buckets.CanDraw(columns_) && !MayHoldSelection()) {
-      PaintBuckets(band, strip);
+    if (const Buckets* buckets = MayHoldSelection() ? nullptr : BucketsOf(band)) {
+      PaintBuckets(band, *buckets, strip);
     } else {
       PaintPieces(band, strip);
     }
@@ -170,7 +174,7 @@ class LanePainter {
     });
   }
 
-  void PaintBuckets(const Band& band, Box strip) {
+  void PaintBuckets(const Band& band, const Buckets& buckets, Box strip) {
     constexpr uint32_t kCrowd = UINT32_MAX;
     struct Stretch {
       int left = 0;
@@ -187,7 +191,7 @@ class LanePainter {
                                                  : Shaded(color, open.shade, is_crowd)});
       if (band.item == Item::kRun && open.shade > 0.5F) NoteRunning(box);
     };
-    band.buckets.ForEachColumn(columns_, [&](const Buckets::Column& column) {
+    buckets.ForEachColumn(columns_, [&](const Buckets::Column& column) {
       const float shade = ShadeOf(column.share);
       const uint32_t id = band.item == Item::kRun && column.is_crowded ? kCrowd : column.id;
       if (column.number != open.right || shade != open.shade || id != open.id) {
@@ -248,8 +252,8 @@ class LanePainter {
     const Color color = StyleOf(trace_, theme_, place_, band.item, 0).color;
     const float width =
         is_dense || band.item == Item::kVsync ? canvas_.hairline() : (band.item == Item::kLink ? 1.5F : 2);
-    if (is_dense && band.buckets.CanDraw(columns_)) {
-      return band.buckets.ForEachColumn(columns_, [&](const Buckets::Column& column) {
+    if (const Buckets* buckets = is_dense ? BucketsOf(band) : nullptr) {
+      return buckets->ForEachColumn(columns_, [&](const Buckets::Column& column) {
         canvas_.Add({BoxOfColumns(column.number, column.number + 1, strip), color});
       });
     }

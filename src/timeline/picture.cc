@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/basics/overview.h"
+#include "base/memory.h"
 #include "base/problem_titles.h"
 #include "base/text.h"
 #include "report/path_text.h"
@@ -55,6 +56,7 @@ Status AddFrames(const ViewRequest& request, View& view) {
     return Done{};
   }
   const Explanation explanation = Explain(trace, *frames);
+  ReturnFreeMemory();  // That of the frames' paths.
   view.SetOpening(ChooseOpening(view.timeline(), explanation));
   if (request.frame)
     ShowRequestedFrame(request, BuildFramePath(trace, *frames, *request.frame, &explanation), view);
@@ -110,15 +112,6 @@ Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRe
   return list;
 }
 
-DrawList DrawFramePath(View view, std::shared_ptr<const PathArea> path, float width, float most_height) {
-  view.options.fit_heights = true;
-  view.Resize(width, most_height);
-  view.FollowPath(std::move(path));
-  view.stacks.BuildNow(view);
-  ShrinkToLanes(view);
-  return Paint(view);
-}
-
 ReportPictures PicturesOf(const std::shared_ptr<const Trace>& trace, const Frames& frames) {
   static constexpr float kWidth = 1180;
   // Building the lanes takes long for a large trace, and a page may need no path.
@@ -129,13 +122,14 @@ ReportPictures PicturesOf(const std::shared_ptr<const Trace>& trace, const Frame
       view->SetChart(BuildFrameChart(frames));
     }
     view->options.dark = style.dark;
-    const std::shared_ptr<const PathArea> area = BuildPathArea(*trace, account);
-    // The stacks stay with the first view, since the next picture is mostly of the same threads.
     View shown = *view;
+    shown.options.fit_heights = true;
     shown.Resize(kWidth, style.most_height);
-    shown.FollowPath(area);
-    view->stacks.BuildNow(shown);
-    return ToSvg(DrawFramePath(*view, area, kWidth, style.most_height), style.id_prefix);
+    shown.FollowPath(BuildPathArea(*trace, account));
+    shown.stacks.BuildNow(shown);
+    view->stacks = shown.stacks;  // The next picture is mostly of the same threads.
+    ShrinkToLanes(shown);
+    return ToSvg(Paint(shown), style.id_prefix);
   };
   return {std::move(path), [](const stacks::Flame& flame, const PictureStyle& style) {
             return ToSvg(PaintFlame(flame, {.width = kWidth,

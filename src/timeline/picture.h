@@ -33,9 +33,6 @@ struct PictureRequest {
 Result<DrawList> DrawPicture(std::shared_ptr<const Trace> trace, const PictureRequest& request,
                              const FontMetrics& metrics = {});
 
-// For a report: a path with as many of its lanes as fit in `most_height`.
-DrawList DrawFramePath(View view, std::shared_ptr<const PathArea> path, float width, float most_height);
-
 // For HtmlReport. `frames` must outlast them.
 ReportPictures PicturesOf(const std::shared_ptr<const Trace>& trace, const Frames& frames);
 

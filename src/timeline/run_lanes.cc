@@ -112,11 +112,7 @@ void RunLanes::AddRuns(ThreadId thread, Lane& lane) const {
   const std::vector<Cpu>& cpus = trace_.scheduling.cpus;
   const ThreadIndex& index = trace_.scheduling.runs_by_thread;
   for (size_t number = 0, count = index.Count(thread); number < count; ++number) {
-    // A thread's runs lie far apart in their CPUs' columns.
-    const ThreadIndex::Entry soon = index.Of(thread, std::min(number + 32, count - 1));
-    const Time* const end = cpus[soon.cpu].switches.ts.begin() + soon.row;
-    Prefetch(end);
-    Prefetch(end - (soon.row > 0 ? 1 : 0));
+    trace_.scheduling.PrefetchRun(thread, number + 32, false);
     const auto [cpu, run] = index.Of(thread, number);
     tracks.Add(cpus[cpu], run, number, is_unusual_[cpu][run]);
   }

@@ -53,7 +53,7 @@ TEST(Buckets, AgreeWithTheIntervalsNearEachColumn) {
     const Buckets buckets(track, 1, [](uint32_t id) { return id % 61; });
     const Duration width = 1000 + 300 * Duration{seed};
     const Columns columns{{-3000, -3000 + 200 * width}, 200};
-    ASSERT_TRUE(buckets.CanDraw(columns));
+    ASSERT_LE(static_cast<double>(Buckets::WidthOf(track, 1)), columns.nanoseconds);
     std::vector<std::optional<std::pair<float, uint32_t>>> drawn(200);
     buckets.ForEachColumn(
         columns, [&](const Buckets::Column& column) { drawn.at(column.number) = {column.share, column.id}; });

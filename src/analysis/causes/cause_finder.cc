@@ -13,7 +13,7 @@ constexpr void (*kRules[])(const Inquiry&, Cause&) = {
     rules::FindWaiter,     rules::FindStolenTime,      rules::FindUse,           rules::FindSpin,
     rules::FindSlowerCore, rules::FindStoppedProgram,  rules::FindRecordersPart, rules::FindIdleCore,
     rules::FindBusyEngine, rules::FindWorkMeanwhile,   rules::FindLateRank,      rules::FindWhereabouts,
-    rules::FindGpusUser,   rules::FindUnscheduledWork,
+    rules::FindGpusUser,   rules::FindUnscheduledWork, rules::FindGpuCall,
 };
 
 // The requests of one stream may be served by many processes.

@@ -104,7 +104,8 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
   const CauseFinder finder(trace);
   std::vector<LateFrame>& late_frames = explanation.late_frames;
   for (const FrameStream& stream : explanation.frames.streams) {
-    const Activities activities = ActivitiesOf(trace, explanation.frames, stream);
+    const Activities& activities = *explanation.activities.emplace_back(
+        std::make_shared<Activities>(trace, CadenceOf(trace, explanation.frames, stream)));
     const StreamStudy study = StudyStream(trace, explanation.frames, stream, activities, is_cancelled);
     if (is_cancelled && is_cancelled()) return {};
     explanation.streams.push_back(Summarise(study));

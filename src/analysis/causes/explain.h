@@ -11,6 +11,7 @@
 
 namespace stallscope {
 
+class Activities;
 struct PathAccount;
 
 struct LateFrame {
@@ -43,6 +44,8 @@ struct Explanation {
   std::vector<CodeSite> unnamed_code;          // Of the stacks that were read.
   std::shared_ptr<const Stalls> stalls;        // Where the program has neither frames nor a loop.
   std::shared_ptr<const PathAccount> command;  // Null unless the first stream is a whole command.
+  // As `streams`. Finding the limiters again for each path that is shown would take a pass over the trace.
+  std::vector<std::shared_ptr<const Activities>> activities;
 
   const LateFrame& WorstOf(const Finding& finding) const { return late_frames[finding.late.front()]; }
   const Cause& CauseOf(const Finding& finding) const { return WorstOf(finding).causes.front(); }

@@ -64,8 +64,8 @@ void KeepCauseInSteps(const Trace& trace, const Cause& cause, PathAccount& accou
 }  // namespace
 
 PathAccount AccountFor(const Trace& trace, const PathTarget& target) {
-  const Caps caps(trace, target.zone == kNone<ZoneId> ? Cadence{.turn = target.range.length()}
-                                                      : CadenceOf(trace, target.zone));
+  const Caps caps(trace,
+                  target.zone == kNone<ZoneId> ? CadenceAround(target.range) : CadenceOf(trace, target.zone));
   return WalkAndFold(trace, target, [&](const PathSegment& segment) { return caps.TimeIn(segment); });
 }
 
@@ -73,18 +73,21 @@ PathAccount AccountFor(const Trace& trace, const Frames& frames, size_t number,
                        const Explanation* explanation) {
   const Frame& frame = frames.all[number];
   const FrameStream& stream = frames.streams[frame.stream];
-  const Activities activities = ActivitiesOf(trace, frames, stream);
+  const std::shared_ptr<const Activities> activities =
+      explanation != nullptr && frame.stream < explanation->activities.size()
+          ? explanation->activities[frame.stream]
+          : std::make_shared<Activities>(trace, CadenceOf(trace, frames, stream));
   const LateFrame* late = nullptr;
   if (explanation != nullptr) {
     const auto found = std::ranges::lower_bound(explanation->late_frames, number, {}, &LateFrame::frame);
     if (found != explanation->late_frames.end() && found->frame == number) late = &*found;
   }
   const PathTarget target =
-      late != nullptr ? late->target : FindFrameTarget(trace, frames, number, activities);
+      late != nullptr ? late->target : FindFrameTarget(trace, frames, number, *activities);
   PathAccount account = WalkAndFold(trace, target, [&](const PathSegment& segment) {
     Duration pacing = 0;
-    activities.Split(segment, stream.process,
-                     [&](Activity activity, Duration time) { pacing += activity.is_rounding() ? time : 0; });
+    activities->Split(segment, stream.process,
+                      [&](Activity activity, Duration time) { pacing += activity.is_rounding() ? time : 0; });
     return pacing;
   });
   account.frame = frame;

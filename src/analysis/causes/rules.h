@@ -18,6 +18,7 @@ void FindWorkMeanwhile(const Inquiry& inquiry, Cause& cause);
 void FindUse(const Inquiry& inquiry, Cause& cause);
 // In unscheduled.cc.
 void FindUnscheduledWork(const Inquiry& inquiry, Cause& cause);
+void FindGpuCall(const Inquiry& inquiry, Cause& cause);
 // In spin.cc.
 void FindSpin(const Inquiry& inquiry, Cause& cause);
 // In slow_core.cc.

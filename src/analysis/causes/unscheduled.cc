@@ -57,4 +57,15 @@ void FindUnscheduledWork(const Inquiry& inquiry, Cause& cause) {
   }
 }
 
+// Such a call may wait for the GPU, and only context switches would show that.
+void FindGpuCall(const Inquiry& inquiry, Cause& cause) {
+  const Trace& trace = inquiry.trace;
+  if (cause.kind != CauseKind::kCpu || cause.detail != CauseDetail::kNone || !cause.ran.place.empty() ||
+      trace.FindMissing(Data::kSwitches) == nullptr ||
+      !code::CallsCudaOrHip(trace.ZoneName(cause.longest.zone)))
+    return;
+  cause.kind = CauseKind::kUnknown;
+  cause.detail = CauseDetail::kInZone;
+}
+
 }  // namespace stallscope::rules

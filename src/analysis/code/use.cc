@@ -1,5 +1,7 @@
 #include "analysis/code/use.h"
 
+#include <array>
+
 #include "analysis/basics/names.h"
 #include "analysis/code/function_names.h"
 
@@ -58,6 +60,13 @@ bool CompilesShaders(std::string_view name) {
                   name) ||  // Android's zones.
          name.ends_with("::CreateGraphicsPipelineState") ||
          name.ends_with("::CreateComputePipelineState");
+}
+
+bool CallsCudaOrHip(std::string_view name) {
+  return std::ranges::any_of(std::array<std::string_view, 3>{"cuda", "cu", "hip"}, [&](std::string_view api) {
+    return name.size() > api.size() && name.starts_with(api) && name[api.size()] >= 'A' &&
+           name[api.size()] <= 'Z';
+  });
 }
 
 // The outermost that tells: a compiler's page faults are the compiler's.

@@ -20,5 +20,6 @@ Use UseOf(const CallChain& chain);
 // Of a call's or a zone's name.
 bool Yields(std::string_view name);
 bool CompilesShaders(std::string_view name);
+bool CallsCudaOrHip(std::string_view name);
 
 }  // namespace stallscope::code

@@ -75,7 +75,7 @@ std::string FieldsText(const Fields& fields, size_t enough) {
   std::string text;
   for (const Field& field : fields) {
     if (text.size() > enough) break;
-    text += fmt::format("{}{}={}", text.empty() ? "" : " ", field.name, ValueText(field));
+    text.append(text.empty() ? "" : " ").append(field.name).append("=").append(ValueText(field));
   }
   return text;
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "analysis/basics/statistics.h"
@@ -42,8 +43,8 @@ bool IsPacedByItsWaits(const Trace& trace, const Cadence& cadence) {
                                return present.is_swap() && present.thread != kNone<ThreadId> &&
                                       trace.threads[present.thread].process == process;
                              }) ||
-         pacing::FindRhythm(pacing::LongestOfEachTurn(pacing::FindBlocks(trace, cadence.thread), cadence),
-                            cadence, pacing::kNoiseOfSleep)
+         pacing::FindRhythm(pacing::LongestOfEachTurn(pacing::FindBlocks(trace, cadence), cadence), cadence,
+                            pacing::kNoiseOfSleep)
                  .certainty == Rhythm::Certainty::kCap;
 }
 
@@ -87,12 +88,30 @@ Cadence CadenceOf(const Trace& trace, const Frames& frames, const FrameStream& s
   return cadence;
 }
 
+Cadence CadenceAround(TimeRange turn) {
+  const Duration reach = std::max(
+      pacing::kTimeAround, std::min(turn.length(), kMaxTime / pacing::kTurnsAround) * pacing::kTurnsAround);
+  return {.turn = turn.length(), .range = {-CappedSum(-turn.start, reach), CappedSum(turn.end, reach)}};
+}
+
 Cadence CadenceOf(const Trace& trace, ZoneId zone) {
   const Zone& own = trace.zones.all[zone];
-  Cadence cadence{own.thread};
-  for (const Zone& other : trace.zones.LevelsOf(own.thread)[own.depth]) {
-    if (other.name == own.name && !other.begin_missing) cadence.beats.push_back(other.range.start);
-  }
+  Cadence cadence = CadenceAround(own.range);
+  cadence.thread = own.thread;
+  const std::span<const Zone> level = trace.zones.LevelsOf(own.thread)[own.depth];
+  const auto add_beats = [&](auto zones) {
+    Duration count = 0;
+    for (const Zone& other : zones) {
+      if (count >= pacing::kTurnsAround && !cadence.range.Contains(other.range.start)) break;
+      if (other.name != own.name || other.begin_missing) continue;
+      cadence.beats.push_back(other.range.start);
+      cadence.range.Include(other.range);
+      ++count;
+    }
+  };
+  add_beats(std::views::reverse(level.first(&own - level.data())));
+  std::ranges::reverse(cadence.beats);
+  add_beats(level.subspan(&own - level.data()));
   cadence.turn = cadence.beats.size() > 2 ? Median(Gaps(cadence.beats)) : own.range.length();
   cadence.pacer = FindPacerOfTurns(trace, cadence);
   return cadence;

@@ -12,13 +12,16 @@ struct Cadence {
   std::vector<Time> swaps;  // If the beats are returns from swaps or presents: when each was called.
   // The other program whose timer most turns wait for, such as a compositor.
   ProcessId pacer = kNone<ProcessId>;
-  bool has_caps = true;  // No sleep in a request is a limiter, however steadily the requests come.
+  bool has_caps = true;        // No sleep in a request is a limiter, however steadily the requests come.
+  TimeRange range = kAllTime;  // Nothing is looked at outside it.
 
   size_t BeatsThrough(Time ts) const { return std::ranges::upper_bound(beats, ts) - beats.begin(); }
 };
 
 Cadence CadenceOf(const Trace& trace, const Frames& frames, const FrameStream& stream);
-// Of the zones like this one on its thread.
+// Of the zones like this one on its thread. These two look only at the time around it, so that one path costs
+// as much in an hour's trace as in a minute's.
 Cadence CadenceOf(const Trace& trace, ZoneId zone);
+Cadence CadenceAround(TimeRange turn);
 
 }  // namespace stallscope

@@ -10,6 +10,12 @@ namespace {
 
 bool IsBlock(const Wait& wait) { return !wait.preempted && wait.wake && wait.before && wait.after; }
 
+// The numbers of the runs that start in `range` and follow another: the first, and one past the last.
+std::pair<size_t, size_t> RunsAfterWaits(const Trace& trace, ThreadId thread, TimeRange range) {
+  const size_t first = std::max<size_t>(1, trace.scheduling.RunsThrough(thread, range.start));
+  return {first, std::max(first, trace.scheduling.RunsThrough(thread, range.end))};
+}
+
 bool FinishesWorkIn(const Trace& trace, ThreadId thread, const Pause& pause, TimeRange last) {
   const Scheduling& scheduling = trace.scheduling;
   size_t number = scheduling.RunsThrough(thread, last.end);
@@ -61,13 +67,13 @@ SleepsOfPart FindSleepsBefore(const Trace& trace, ThreadId thread, size_t first_
 }
 
 // On all cores, since the walks of all frames may be waiting for this.
-std::vector<Sleep> ListSleeps(const Trace& trace, ThreadId thread) {
+std::vector<Sleep> ListSleeps(const Trace& trace, ThreadId thread, TimeRange range) {
   constexpr size_t kRunsInPart = 8192;
-  const size_t runs = trace.scheduling.RunCount(thread);
-  std::vector<SleepsOfPart> parts(runs / kRunsInPart + 1);
+  const std::pair<size_t, size_t> runs = RunsAfterWaits(trace, thread, range);
+  std::vector<SleepsOfPart> parts((runs.second - runs.first) / kRunsInPart + 1);
   ParallelFor(parts.size(), [&](size_t i) {
-    parts[i] = FindSleepsBefore(trace, thread, std::max<size_t>(1, i * kRunsInPart),
-                                std::min(runs, (i + 1) * kRunsInPart));
+    const size_t first = runs.first + i * kRunsInPart;
+    parts[i] = FindSleepsBefore(trace, thread, first, std::min(runs.second, first + kRunsInPart));
   });
   std::vector<Sleep> all;
   Duration look = 0;
@@ -88,7 +94,7 @@ StringId NameOfZone(const Trace& trace, ZoneId zone) {
 std::map<StringId, Pauses> FindSleeps(const Trace& trace, ThreadId thread, const Cadence& cadence) {
   std::map<StringId, Pauses> sleeps;
   Pauses* latest = nullptr;
-  for (const auto& [step, look] : ListSleeps(trace, thread)) {
+  for (const auto& [step, look] : ListSleeps(trace, thread, cadence.range)) {
     Pauses& own = sleeps[NameOfZone(trace, step.zone)];
     const bool goes_on = &own == latest && look < kLongestLook &&
                          step.length < Scaled(cadence.turn, kLongestStep) &&
@@ -108,10 +114,10 @@ std::map<StringId, Pauses> FindSleeps(const Trace& trace, ThreadId thread, const
   return sleeps;
 }
 
-Pauses FindBlocks(const Trace& trace, ThreadId thread) {
+Pauses FindBlocks(const Trace& trace, const Cadence& cadence) {
   Pauses blocks;
-  for (size_t number = 1; number < trace.scheduling.RunCount(thread); ++number) {
-    if (const Wait wait = WaitBefore(trace, thread, number); IsBlock(wait))
+  for (auto [number, end] = RunsAfterWaits(trace, cadence.thread, cadence.range); number < end; ++number) {
+    if (const Wait wait = WaitBefore(trace, cadence.thread, number); IsBlock(wait))
       blocks.emplace_back(TimeRange{wait.since, wait.runnable}, wait.after->range.start);
   }
   return blocks;

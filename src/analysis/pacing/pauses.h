@@ -31,8 +31,8 @@ StringId NameOfZone(const Trace& trace, ZoneId zone);
 
 // By the name of the zone that they are in.
 std::map<StringId, Pauses> FindSleeps(const Trace& trace, ThreadId thread, const Cadence& cadence);
-// Each time that it was blocked, for whatever reason.
-Pauses FindBlocks(const Trace& trace, ThreadId thread);
+// Each time that the loop's own thread was blocked, for whatever reason.
+Pauses FindBlocks(const Trace& trace, const Cadence& cadence);
 
 Pauses WithoutNaps(Pauses pauses);
 Pauses LongestOfEachTurn(const Pauses& pauses, const Cadence& cadence);

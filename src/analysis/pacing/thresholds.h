@@ -107,4 +107,9 @@ constexpr double kPureSpin = 0.8;
 // A function is a candidate for the spin with this share of all that read the clock.
 constexpr double kShareOfClockReads = 0.2;
 
+// For one path, limiters are looked for this far to either side of it, whichever is more. That holds many
+// times the pauses that a rhythm needs.
+constexpr Duration kTimeAround = 30 * kSecond;
+constexpr Duration kTurnsAround = 100;
+
 }  // namespace stallscope::pacing

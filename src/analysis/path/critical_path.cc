@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "analysis/path/walker.h"
-#include "base/bytes.h"
 
 namespace stallscope {
 namespace {
@@ -75,15 +74,7 @@ void Walker::WalkThreads() {
 }
 
 void Walker::StepBySwitches() {
-  // A thread's runs lie far apart in the CPUs' tables.
-  if (constexpr size_t kDistance = 8; stays && runs_before_ >= kDistance) {
-    const auto [cpu, row] = scheduling_.runs_by_thread.Of(thread_, runs_before_ - kDistance);
-    const TimedRows<Switch>& switches = scheduling_.cpus[cpu].switches;
-    for (const size_t each : {row - std::min(row, 1U), row}) {
-      Prefetch(switches.ts.begin() + each);
-      Prefetch(switches.rows.begin() + each);
-    }
-  }
+  if (stays) scheduling_.PrefetchRun(thread_, runs_before_ - std::min<size_t>(runs_before_, 8));
   if (in_run_) WalkRun(CheckedRun(trace_, thread_, --runs_before_));
   in_run_ = true;
   if (now_ <= start_) return;

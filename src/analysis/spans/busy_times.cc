@@ -14,10 +14,9 @@ void AddLongZones(const Trace& trace, ThreadId thread, std::vector<Frame>& stret
     std::optional<TimeRange> inner;
     for (const Zone& zone : level) {
       if (zone.begin_missing || zone.spans_loss || !wrapper.Overlaps(zone.range)) continue;
-      // PyTorch notes how long it recorded as a zone with a thread of its own.
       const bool wraps = zone.range.length() > Scaled(trace.info.range.length(), kShareOfWrapper) &&
                          (zone.depth + size_t{1} < trace.zones.LevelsOf(thread).size() ||
-                          trace.strings[zone.name].starts_with("PyTorch Profiler"));
+                          IsProfilersOwn(trace.strings[zone.name]));
       if (wraps) inner = zone.range;
       if (!wraps && !zone.end_missing)
         stretches.push_back({.range = zone.range, .thread = thread, .zone = trace.zones.all.IdOf(zone)});

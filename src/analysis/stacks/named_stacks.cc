@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/key_map.h"
 #include "base/text.h"
 
 namespace stallscope::stacks {
@@ -94,18 +95,15 @@ std::shared_ptr<const NamedStacks> NameStacks(const std::shared_ptr<const StackI
       of_site[site].push_back(intern(std::move(function)));
   }
 
-  std::unordered_map<uint64_t, uint32_t> children;
-  children.reserve(index->nodes.size());
+  KeyMap children;
   named->nodes.push_back({0, named->functions.Add({index->sites[index->nodes.front().site].label})});
   named->node_of.resize(index->nodes.size());
   for (size_t i = 1; i < index->nodes.size(); ++i) {
     uint32_t node = named->node_of[index->nodes[i].parent];
     for (const FunctionId function : of_site[index->nodes[i].site]) {
       if (detail == Detail::kModule && named->nodes[node].function == function) continue;
-      const auto [entry, is_new] =
-          children.try_emplace(uint64_t{node} << 32 | Index(function), named->nodes.size());
-      if (is_new) named->nodes.push_back({node, function});
-      node = entry->second;
+      const uint32_t parent = std::exchange(node, 1 + children.Intern(node, Index(function)));
+      if (node == named->nodes.size()) named->nodes.push_back({parent, function});
     }
     named->node_of[i] = node;
   }

@@ -9,6 +9,7 @@
 #include "analysis/basics/task_labels.h"
 #include "analysis/code/unknown_code.h"
 #include "analysis/waits/wait_stacks.h"
+#include "base/key_map.h"
 
 namespace stallscope::stacks {
 namespace {
@@ -93,9 +94,9 @@ class Indexer {
   }
 
   uint32_t Child(uint32_t parent, uint32_t site) {
-    const auto [entry, is_new] = children_.try_emplace({parent, site}, index_.nodes.size());
-    if (is_new) index_.nodes.push_back({parent, site, index_.nodes[parent].process});
-    return entry->second;
+    const uint32_t node = index_.process_nodes.back() + 1 + children_.Intern(parent, site);
+    if (node == index_.nodes.size()) index_.nodes.push_back({parent, site, index_.nodes[parent].process});
+    return node;
   }
 
   void AddProcess(ProcessId process, const std::string& label) {
@@ -105,9 +106,8 @@ class Indexer {
 
   uint32_t AddStack(uint32_t root, StackId stack, Time ts) {
     const ProcessId process = index_.nodes[root].process;
-    const uint64_t context = EpochAt(process, ts) << 32 | root;
-    const auto key = [&](StackId frame, bool is_caller) {
-      return Pair(context, uint64_t{Index(frame)} * 2 + (is_caller ? 1 : 0));
+    const auto key = [epoch = EpochAt(process, ts)](StackId frame, bool is_caller) {
+      return static_cast<int64_t>((epoch << 32 | Index(frame)) * 2 + (is_caller ? 1 : 0));
     };
     const Table<StackId, StackFrame>& frames = trace_.stacks.frames();
     uint32_t node = root;
@@ -117,8 +117,8 @@ class Indexer {
       if (!unseen_.empty())
         is_caller = code::IsKernelAddress(trace_, frames[stack].address) ==
                     code::IsKernelAddress(trace_, frames[unseen_.back().first].address);
-      if (const auto known = stacks_.find(key(stack, is_caller)); known != stacks_.end()) {
-        node = known->second;
+      if (const uint32_t known = stacks_.Find(root, key(stack, is_caller)); known != KeyMap::kAbsent) {
+        node = nodes_of_stacks_[known];
         break;
       }
       unseen_.emplace_back(stack, is_caller);
@@ -126,7 +126,8 @@ class Indexer {
     for (; !unseen_.empty(); unseen_.pop_back()) {
       const auto [frame, is_caller] = unseen_.back();
       node = Child(node, SiteOf(process, frames[frame].address, ts, is_caller));
-      stacks_[key(frame, is_caller)] = node;
+      stacks_.Intern(root, key(frame, is_caller));
+      nodes_of_stacks_.push_back(node);
     }
     return node;
   }
@@ -224,8 +225,9 @@ class Indexer {
   std::vector<std::vector<Time>> changes_;  // When each process's images came and went.
   std::map<std::string, uint32_t> labels_;
   PairMap sites_[2];
-  PairMap children_;
-  PairMap stacks_;
+  KeyMap children_;  // In the order of their nodes, which follow those of the processes.
+  KeyMap stacks_;
+  std::vector<uint32_t> nodes_of_stacks_;
   std::vector<std::pair<StackId, bool>> unseen_;
   std::vector<uint32_t> reasons_;
   uint32_t no_stack_ = SiteOf("[no stack]");

@@ -2,7 +2,6 @@
 #include "analysis/waits/waits.h"
 
 #include "analysis/waits/thresholds.h"
-#include "base/bytes.h"
 
 namespace stallscope {
 namespace {
@@ -137,22 +136,12 @@ Wait WaitBefore(const Trace& trace, ThreadId thread, size_t number) {
   Wait wait{.thread = thread};
   FindTimes(trace, number, wait);
   FindDoubt(trace, wait);
-  // Many callers go through a thread's waits in order, and those lie far apart in the CPUs' tables.
+  // Many callers go through a thread's waits in order.
   constexpr size_t kDistance = 6;
   thread_local size_t expected = 0;
-  if (std::exchange(expected, number + 1) != number) return wait;
-  const Scheduling& scheduling = trace.scheduling;
-  if (number + kDistance < scheduling.RunCount(thread)) {
-    const auto [cpu, row] = scheduling.runs_by_thread.Of(thread, number + kDistance);
-    for (const size_t each : {row - std::min(row, 1U), row}) {
-      Prefetch(scheduling.cpus[cpu].switches.ts.begin() + each);
-      Prefetch(scheduling.cpus[cpu].switches.rows.begin() + each);
-    }
-  }
-  if (wait.end_row + kDistance < scheduling.WakeCount(thread)) {
-    const auto [cpu, row] = scheduling.wakes_by_thread.Of(thread, wait.end_row + kDistance);
-    Prefetch(&scheduling.cpus[cpu].wakes.ts[row]);
-    Prefetch(&scheduling.cpus[cpu].wakes.rows[row]);
+  if (std::exchange(expected, number + 1) == number) {
+    trace.scheduling.PrefetchRun(thread, number + kDistance);
+    trace.scheduling.PrefetchWake(thread, wait.end_row + kDistance);
   }
   return wait;
 }

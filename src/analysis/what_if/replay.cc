@@ -4,7 +4,6 @@
 
 #include "analysis/basics/statistics.h"
 #include "analysis/what_if/thresholds.h"
-#include "base/sort.h"
 
 namespace stallscope {
 namespace {
@@ -13,18 +12,6 @@ using Node = Graph::Node;
 using Point = Graph::Point;
 
 Time Bounded(Time ts) { return std::clamp(ts, -kMaxTime, kMaxTime); }
-
-using Order = std::vector<std::pair<Time, uint32_t>>;
-
-// In the recorded order, only what shares its instant can come before what it waited for.
-Order RecordedOrder(const Graph& graph) {
-  Order order;
-  order.reserve(graph.nodes.size());
-  for (const Node& node : graph.nodes)
-    order.emplace_back(node.kind == Node::Kind::kWork ? node.range.start : node.range.end, order.size());
-  SortRuns(order, &Order::value_type::first);
-  return order;
-}
 
 class Replayer {
  public:
@@ -39,8 +26,8 @@ class Replayer {
     for (const Node& node : graph.nodes) ranges_.push_back(node.range);
   }
 
-  Replayed Run(const Order& order) {
-    for (const auto& [ts, number] : order) Place(number);
+  Replayed Run() {
+    for (const auto& [ts, number] : graph_.order) Place(number);
     return FollowPath();
   }
 
@@ -181,11 +168,10 @@ class Replayer {
 
 Replayed Replay(const Graph& graph, ReplayOptions options) {
   const bool shares_slots = options.scales && !options.keeps_job_order && !graph.jobs.empty();
-  const Order order = RecordedOrder(graph);
   std::vector<Duration> job_lengths;
   for (int run = 1;; ++run) {
     Replayer replayer(graph, options, std::move(job_lengths));
-    Replayed replayed = replayer.Run(order);
+    Replayed replayed = replayer.Run();
     if (!shares_slots || run == what_if::kRunsForJobs) return replayed;
     job_lengths = replayer.JobLengths();
   }

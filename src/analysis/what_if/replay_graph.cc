@@ -9,6 +9,7 @@
 #include "analysis/what_if/pools.h"
 #include "analysis/what_if/replay.h"
 #include "analysis/what_if/thresholds.h"
+#include "base/sort.h"
 #include "model/handovers.h"
 
 namespace stallscope {
@@ -531,7 +532,13 @@ class Builder {
 
 Graph BuildGraph(const Trace& trace, const Activities& activities, const Scaling& scaling,
                  const PathTarget& target, const std::vector<Time>& turns, const Command* command) {
-  return Builder(trace, activities, scaling, target, turns, command).Build();
+  Graph graph = Builder(trace, activities, scaling, target, turns, command).Build();
+  graph.order.reserve(graph.nodes.size());
+  for (const Graph::Node& node : graph.nodes)
+    graph.order.emplace_back(node.kind == Graph::Node::Kind::kWork ? node.range.start : node.range.end,
+                             graph.order.size());
+  SortRuns(graph.order, &std::pair<Time, uint32_t>::first);
+  return graph;
 }
 
 }  // namespace stallscope

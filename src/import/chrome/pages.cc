@@ -7,14 +7,6 @@
 namespace stallscope::chrome {
 namespace {
 
-// DevTools' name for a task, and those of Chromium's scheduler over the years.
-bool IsTaskName(std::string_view name) {
-  constexpr std::string_view kNames[] = {
-      "RunTask", "ThreadControllerImpl::RunTask", "ThreadControllerImpl::DoWork",
-      "TaskQueueManager::ProcessTaskFromWorkQueue", "MessageLoop::RunTask"};
-  return std::ranges::count(kNames, name) > 0;
-}
-
 // The last time that the trace shows the process at work.
 Time LastSignOf(const Trace& trace, ProcessId process) {
   Time last = kNoTime;

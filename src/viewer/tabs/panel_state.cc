@@ -25,10 +25,9 @@ void Read(const QJsonValue& saved, std::vector<std::string>& words) {
   for (const auto& word : saved.toArray()) Read(word, words.emplace_back());
 }
 
-// A saved filter may hold a label that has its number twice, which no row has.
+// A saved filter may hold a thread's label that has its number twice, which no row has.
 QString WithNumbersOnce(QString filter) {
-  return filter.replace(QRegularExpression(R"x(="process (\d+) \(\1\)")x"), R"x(="process \1")x")
-      .replace(QRegularExpression(R"x(="thread (\d+) \(([^"]*)\) \(\1\)")x"), R"x(="\2 (\1)")x");
+  return filter.replace(QRegularExpression(R"x(="thread (\d+) \(([^"]*)\) \(\1\)")x"), R"x(="\2 (\1)")x");
 }
 
 }  // namespace

@@ -373,9 +373,9 @@ TEST_F(AnalysisTabs, ASavedFilterStillFindsALabelThatHadItsNumberTwice) {
   const auto filter_of = [](const char* saved) {
     return PanelState::FromJson({{"table", "events"}, {"filter", saved}}).value().arrangement.filter;
   };
-  EXPECT_EQ(filter_of(R"x(process="process 15524 (15524)" and thread!="thread 5555 (python) (5555)")x"),
-            R"x(process="process 15524" and thread!="python (5555)")x");
-  EXPECT_EQ(filter_of(R"x(process="process 1 (2)")x"), R"x(process="process 1 (2)")x");
+  EXPECT_EQ(filter_of(R"x(cpu=1 and thread!="thread 5555 (python) (5555)")x"),
+            R"x(cpu=1 and thread!="python (5555)")x");
+  EXPECT_EQ(filter_of(R"x(thread="thread 1 (python) (2)")x"), R"x(thread="thread 1 (python) (2)")x");
 }
 
 TEST_F(AnalysisTabs, SqlRunsHighlightsExportsAndCanBeCancelled) {

@@ -1,5 +1,6 @@
 // The main window's work on the answer, all in the background: finding the frames, explaining them, and
 // walking the path of one frame or stall.
+#include "base/memory.h"
 #include "report/path_text.h"
 #include "report/words.h"
 #include "timeline/opening.h"
@@ -45,6 +46,7 @@ void MainWindow::ExplainFrames(const timeline::ViewRequest& request) {
       workspace_->SetAnswer(explanation, summary);
       OnExplained(request);
     });
+    ReturnFreeMemory();  // That of the frames' paths.
   };
   workspace_->Run(explaining_, "Looking for what was late", work, this, [this] {
     if (!workspace_->explanation()) workspace_->SetAnswer(nullptr, {.headline = "The search was stopped."});

@@ -149,6 +149,9 @@ TEST_F(FirstScreen, DoesNotCallAWaitInACudaCallWork) {
   const Summary::Card& copy = workspace().summary().cards.at(0);
   EXPECT_THAT(copy.account, HasSubstr("does not say whether it ran or waited"));
   EXPECT_THAT(copy.advice, HasSubstr("pinned"));
+  const Explanation& explanation = *workspace().explanation();
+  const Explanation& told = explanation.stalls ? explanation.stalls->explained : explanation;
+  EXPECT_EQ(told.WorstOf(told.findings.at(0)).causes.at(0).detail, CauseDetail::kInZone);
 }
 
 TEST_F(FirstScreen, FindsACudaCallAKernelAHiddenProcessAndAModuleInAStack) {
