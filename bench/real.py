@@ -89,14 +89,13 @@ def measure(program: str, folder: Path, workload: Callable[[Stage, int], list[st
         trace.unlink(missing_ok=True)
         with Stage(favoured=False, with_group=False) as stage:
             run(stage, program, "record", "-o", str(trace), *workload(stage, size))
-            if size == 1:
-                continue
-            if workload is game:
+            if workload is game and size == 10:
                 race_perf(stage, program, trace)
-            info = json.loads(run(stage, "sh", "-c", '"$0" info --json "$1" 2>/dev/null', program, str(trace)))
-            load, explain = (best_seconds(stage, program, command, str(trace)) for command in ("info", "explain"))
-            row("peer: info, which only loads", load, f"{info['events']:,} events, {info['lost_events']:,} lost")
-            row("explain", explain, f"{explain / load:.2f} times the load")
+    with Stage(favoured=False, with_group=False) as stage:  # The server and its clients have ended.
+        info = json.loads(run(stage, "sh", "-c", '"$0" info --json "$1" 2>/dev/null', program, str(trace)))
+        load, explain = (best_seconds(stage, program, command, str(trace)) for command in ("info", "explain"))
+    row("peer: info, which only loads", load, f"{info['events']:,} events, {info['lost_events']:,} lost")
+    row("explain", explain, f"{explain / load:.2f} times the load")
 
 
 def main(program: str, folder: Path) -> None:

@@ -76,6 +76,7 @@ inline constexpr size_t kPrefetchDistance = 1024;
 inline void Prefetch([[maybe_unused]] const void* address) {
 #if defined(__GNUC__)
   __builtin_prefetch(address);
+  asm volatile("");  // Or g++ takes a caller that only prefetches for one with no effect, and drops it.
 #endif
 }
 

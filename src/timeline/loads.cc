@@ -78,13 +78,28 @@ Loads::Loads(std::shared_ptr<const Timeline> timeline, TimeRange whole) : timeli
 }
 
 std::vector<float> Loads::OfCpus(TimeRange range, size_t count) const {
+  // The stretches come in order, so each search starts where the last ended.
+  struct Cursor {
+    size_t idle = 0;
+    size_t unknown = 0;
+    Time ts = kNoTime;
+    Duration not_busy = 0;  // Before `ts`.
+  };
+  std::vector<Cursor> cursors(cpus_.size());
+  const auto not_busy_before = [&](size_t cpu, Time ts) {
+    Cursor& at = cursors[cpu];
+    if (std::exchange(at.ts, ts) != ts)
+      at.not_busy = cpus_[cpu].idle->BusyBefore(ts, at.idle) + cpus_[cpu].unknown->BusyBefore(ts, at.unknown);
+    return at.not_busy;
+  };
   return SharesOver(range, count, [&](TimeRange stretch) {
     double busy = 0;
-    for (const OfCpu& cpu : cpus_) {
-      const TimeRange seen = stretch.ClippedTo(cpu.covered);
+    for (size_t cpu = 0; cpu < cpus_.size(); ++cpu) {
+      const TimeRange seen = stretch.ClippedTo(cpus_[cpu].covered);
       if (seen.empty()) continue;
+      const Duration before = not_busy_before(cpu, seen.start);
       busy += static_cast<double>(
-          std::max<Duration>(0, seen.length() - cpu.idle->BusyWithin(seen) - cpu.unknown->BusyWithin(seen)));
+          std::max<Duration>(0, seen.length() - (not_busy_before(cpu, seen.end) - before)));
     }
     return busy / static_cast<double>(std::max<size_t>(cpus_.size(), 1));
   });

@@ -3,6 +3,7 @@
 #include "demo.h"
 #include "support/traces.h"
 #include "timeline/footer.h"
+#include "timeline/loads.h"
 #include "timeline/overview_strip.h"
 #include "timeline/picture.h"
 #include "timeline/staircase.h"
@@ -345,6 +346,24 @@ TEST(View, KeepsOneMillisecondInAnHourVisibleOnAnyOfManyCpusAndSaysWhatIsMissing
             1);
 }
 
+TEST(Loads, AreTheShareOfAllCpusThatWasBusyInEachStretch) {
+  builders::Scenario scenario(2);
+  scenario.threads[8] = {4, "Steady", "app"};
+  scenario.threads[12] = {4, "Rising", "app"};
+  for (Time step = 0; step <= 1000; ++step) {
+    scenario.Run({step * kMs, step * kMs + 200 * kUs}, 0, 8);
+    scenario.Run({step * kMs, step * kMs + (1 + step / 100) * 50 * kUs}, 1, 12);
+  }
+  const View view(BuildTimeline(Import(scenario.ToTraceDat({}))));
+  const Time start = view.Whole().start;
+  const std::vector<float> shares = view.loads().OfCpus({start + 100 * kMs, start + kSecond}, 9);
+  for (size_t i = 0; i < 9; ++i)
+    EXPECT_NEAR(shares.at(i), (0.2 + static_cast<double>(i + 2) * 0.05) / 2, 1e-3) << i;
+  // Each of these lies inside a run or an idle time.
+  EXPECT_THAT(view.loads().OfCpus({start + 100 * kMs, start + 100 * kMs + 300 * kUs}, 6),
+              ElementsAre(1, 1, 0.5, 0.5, 0, 0));
+}
+
 TEST(View, DrawsALoneRunAndALongZoneOfABusyThreadAsItDoesThoseOfAQuietOne) {
   const auto marks_after = [](int short_runs) {
     builders::Scenario scenario(2);
@@ -359,7 +378,9 @@ TEST(View, DrawsALoneRunAndALongZoneOfABusyThreadAsItDoesThoseOfAQuietOne) {
     View view(BuildTimeline(Import(scenario.ToTraceDat({}))));
     view.SetLevel(kHighestLevel);
     const Placed place = *view.Arrange().FindThread(*view.trace().FindThread(8, 0));
-    EXPECT_EQ(place.lane->bands.front().buckets.CanDraw({view.range(), 1200}), short_runs > 1);
+    EXPECT_EQ(
+        BucketsFor(view.trace(), *place.lane, place.lane->bands.front(), {view.range(), 1200}) != nullptr,
+        short_runs > 1);
     const DrawList list = Paint(view);
     EXPECT_THAT(TextsOf(list), Contains("long"));
     std::vector<Color> colors;

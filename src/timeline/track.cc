@@ -131,17 +131,32 @@ void Track::Finish() {
   }
 }
 
+size_t Track::GuessAt(Time ts) const {
+  if (empty()) return 0;
+  const Time start = blocks_.front().start;
+  return static_cast<size_t>(static_cast<double>(std::clamp(ts, start, end_) - start) /
+                             static_cast<double>(end_ - start + 1) * static_cast<double>(size_));
+}
+
 Track::Span Track::Within(TimeRange range) const {
-  size_t first = Seek(range.start, 0, 0);
+  const size_t guess = GuessAt(range.start);
+  size_t first = Seek(range.start, 0, guess);
   if (first > 0 && RangeOf(first - 1).end > range.start) --first;
-  return {first, Seek(range.end, first, first)};
+  return {first, Seek(range.end, first, first + std::max(GuessAt(range.end), guess) - guess)};
+}
+
+Duration Track::BusyBefore(Time ts, size_t& near) const {
+  near = Seek(ts, 0, near);
+  return near == 0 ? 0 : TotalBefore(near) - std::max<Duration>(0, RangeOf(near - 1).end - ts);
 }
 
 Duration Track::BusyWithin(TimeRange range) const {
-  const auto [first, last] = Within(range);
-  if (first == last) return 0;
-  return TotalOf(first, last) - std::max<Duration>(0, range.start - StartOf(first)) -
-         std::max<Duration>(0, RangeOf(last - 1).end - range.end);
+  if (range.empty()) return 0;
+  const size_t guess = GuessAt(range.start);
+  size_t near = guess;
+  const Duration before = BusyBefore(range.start, near);
+  near += GuessAt(range.end) - guess;
+  return BusyBefore(range.end, near) - before;
 }
 
 Track::Champion Track::LongestOfRows(Span span) const {

@@ -72,6 +72,8 @@ class Track {
   // The intervals that touch `range`; one of no length counts if it lies inside.
   Span Within(TimeRange range) const;
   Duration BusyWithin(TimeRange range) const;
+  // `near` is an interval to start looking at, and becomes the first that starts at or after `ts`.
+  Duration BusyBefore(Time ts, size_t& near) const;
   // The first of the longest. The span is not empty.
   size_t Longest(Span span) const;
   // The interval that holds `ts`, or else the nearest within `tolerance`.
@@ -119,6 +121,8 @@ class Track {
     return block.total +
            static_cast<Duration>(Read(block, index, block.start_bits, block.total_bits)) * block.unit;
   }
+  // If the intervals were spread evenly. A search that starts near its end misses the cache less.
+  size_t GuessAt(Time ts) const;
   void StartBlock(Time start);
   void PackLastBlock();
   // Of 8^level whole blocks.

@@ -13,14 +13,20 @@ const Routine kUnknownRoutine{std::string(kUnknownCodeName)};
 
 }  // namespace
 
+const StackReader::Known*& StackReader::Latest::Of(ProcessId process, uint64_t key) {
+  const uint32_t number = numbers.Intern(Index(process), static_cast<int64_t>(key));
+  return number < known.size() ? known[number] : known.emplace_back();
+}
+
 const CallChain& StackReader::Read(ThreadId thread, Time ts, StackId stack, uint64_t lone_address) const {
   const ProcessId process = trace_.ProcessOf(thread, ts);
-  const std::tuple key(process, stack, lone_address);
   const std::scoped_lock lock(mutex_);
-  for (auto [entry, end] = chains_.equal_range(key); entry != end; ++entry) {
-    if (entry->second.holds.Contains(ts)) return entry->second.chain;
+  const Known*& latest = stack == kNone<StackId> ? of_lone_addresses_.Of(process, lone_address)
+                                                 : of_stacks_.Of(process, Index(stack));
+  for (const Known* known = latest; known != nullptr; known = known->other) {
+    if (known->holds.Contains(ts)) return known->chain;
   }
-  Known known;
+  Known known{.other = latest};
   known.chain.is_cut_short = trace_.stacks.IsCutShort(stack);
   if (stack == kNone<StackId>) AddCaller(process, ts, lone_address, known);
   std::vector<const Routine*>& calls = known.chain.calls;
@@ -42,7 +48,8 @@ const CallChain& StackReader::Read(ThreadId thread, Time ts, StackId stack, uint
       calls[calls.size() - 2]->name == "start_main")
     calls.pop_back();
   std::ranges::reverse(calls);
-  return chains_.emplace(key, std::move(known))->second.chain;
+  latest = &chains_.emplace_back(std::move(known));
+  return latest->chain;
 }
 
 void StackReader::AddCaller(ProcessId process, Time ts, uint64_t address, Known& known) const {

@@ -1,6 +1,7 @@
 // A stack as a list of functions, each with its owner. It reads each stack and names each address only once.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <mutex>
 #include <string>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "analysis/code/owner.h"
+#include "base/key_map.h"
 #include "model/found_symbols.h"
 
 namespace stallscope::code {
@@ -43,6 +45,15 @@ class StackReader {
   struct Known {
     TimeRange holds = kAllTime;  // While its modules stay where they are.
     CallChain chain;
+    const Known* other = nullptr;  // Of the same stack, at another time.
+  };
+
+  // The last that was read, by process and by a stack or an address.
+  struct Latest {
+    const Known*& Of(ProcessId process, uint64_t key);
+
+    KeyMap numbers;
+    std::vector<const Known*> known;
   };
 
   const CallChain& Read(ThreadId thread, Time ts, StackId stack, uint64_t lone_address) const;
@@ -51,7 +62,9 @@ class StackReader {
 
   const Trace& trace_;
   mutable std::mutex mutex_;
-  mutable std::multimap<std::tuple<ProcessId, StackId, uint64_t>, Known> chains_;
+  mutable Latest of_stacks_;
+  mutable Latest of_lone_addresses_;
+  mutable std::deque<Known> chains_;
   mutable std::map<std::tuple<const Image*, uint64_t, bool>, const Routine*> by_site_;
   mutable std::map<std::tuple<std::string, std::string, Owner, uint32_t>, Routine> routines_;
 };

@@ -1,4 +1,5 @@
 // Loops whose pace is set by a limiter, a sleep or another thread, which are easy to take for one another.
+#include "analysis/pacing/caps.h"
 #include "analysis/what_if/what_if.h"
 #include "builders/scenario.h"
 #include "report/activity_text.h"
@@ -72,6 +73,26 @@ TEST_P(Loops, PollingThatRecursEveryFewFramesIsNoLimiter) {
   ASSERT_EQ(explanation.findings.size(), 1);
   EXPECT_THAT(explanation.texts[0].account, AllOf(HasSubstr("Main slept for 12.0"), HasSubstr("in Poll")));
   EXPECT_EQ(explanation.texts[0].headline, "6 frames were late because Main slept.");
+}
+
+TEST_P(Loops, OnePathLooksForItsLimiterOnlyInTheTimeAroundIt) {
+  for (int turn = 0; turn < 20'000; ++turn) {  // 160 s.
+    InZone(turn % 5000 == 0 ? "Rare" : "Frame", [&] {
+      Work(kMs + turn * 7 % 4 * 100 * kUs);
+      SleepUntil((turn + 1) * kLimit);
+    });
+  }
+  trace = Import(scenario.Write(GetParam()));
+  const auto cadence_of = [&](size_t turn) {
+    return CadenceOf(*trace,
+                     trace->zones.all.IdOf(trace->zones.LevelsOf(*trace->FindThread(kLooper, now))[0][turn]));
+  };
+  const Caps caps(*trace, cadence_of(10'001));
+  const double turns_in_a_minute = 60.0 * kSecond / kLimit;
+  EXPECT_NEAR(static_cast<double>(caps.cadence().beats.size()), turns_in_a_minute, 5);
+  const std::vector<Slack>& slack = caps.SlackOf(caps.cadence().thread);
+  EXPECT_NEAR(static_cast<double>(std::ranges::count_if(slack, &Slack::is_cap)), turns_in_a_minute, 10);
+  EXPECT_EQ(cadence_of(10'000).beats.size(), 4);
 }
 
 TEST_P(Loops, ALimiterThatWakesLateIsChargedOnlyForThat) {

@@ -23,20 +23,50 @@ class Replayer {
         is_reaped_(graph.jobs.size()),
         last_awaited_(graph.nodes.size()),
         is_placed_(graph.nodes.size()) {
+    ranges_.reserve(graph.nodes.size());
     for (const Node& node : graph.nodes) ranges_.push_back(node.range);
   }
 
-  Replayed Run() {
+  void Run() {
     for (const auto& [ts, number] : graph_.order) Place(number);
-    return FollowPath();
   }
 
-  // After the run.
+  // This and the next are for after the run.
   std::vector<Duration> JobLengths() const {
     std::vector<Duration> lengths;
     lengths.reserve(graph_.jobs.size());
     for (const Graph::Job& job : graph_.jobs) lengths.push_back(TimeOf(job.end) - TimeOf(job.start));
     return lengths;
+  }
+
+  Replayed FollowPath() const {
+    const Time start = TimeOf(graph_.start);
+    Time now = TimeOf(graph_.end);
+    Replayed result{now - start};
+    std::map<Activity, Duration> longest;
+    const auto spend = [&](const Node& node, Time from) {
+      const Duration time = now - std::clamp(from, start, now);
+      now -= time;
+      auto& [total, thread] = result.path[node.activity];
+      total += time;
+      if (time >= longest[node.activity])
+        std::tie(longest[node.activity], thread) = std::pair(time, node.thread);
+    };
+    uint32_t number = graph_.end.node;
+    for (size_t steps = 0; number != Graph::kNoNode && now > start && steps < 2 * graph_.nodes.size();
+         ++steps) {
+      const Node& node = graph_.nodes[number];
+      const Point* awaited = last_awaited_[number];
+      const bool leaves = awaited != nullptr && awaited->node != Graph::kNoNode &&
+                          node.activity.kind != Activity::Kind::kSleep &&
+                          node.activity.kind != Activity::Kind::kCap;
+      spend(node, leaves ? TimeOf(*awaited) - awaited->latency : ranges_[number].start);
+      if (leaves && awaited->grounds == options_.weakest && result.awaited == nullptr)
+        std::tie(result.waiter, result.awaited) = std::pair(node.thread, &graph_.nodes[awaited->node]);
+      if (result.limiter == nullptr) result.limiter = node.limiter;
+      number = leaves ? awaited->node : node.before;
+    }
+    return result;
   }
 
  private:
@@ -124,36 +154,6 @@ class Replayer {
     }
   }
 
-  Replayed FollowPath() const {
-    const Time start = TimeOf(graph_.start);
-    Time now = TimeOf(graph_.end);
-    Replayed result{now - start};
-    std::map<Activity, Duration> longest;
-    const auto spend = [&](const Node& node, Time from) {
-      const Duration time = now - std::clamp(from, start, now);
-      now -= time;
-      auto& [total, thread] = result.path[node.activity];
-      total += time;
-      if (time >= longest[node.activity])
-        std::tie(longest[node.activity], thread) = std::pair(time, node.thread);
-    };
-    uint32_t number = graph_.end.node;
-    for (size_t steps = 0; number != Graph::kNoNode && now > start && steps < 2 * graph_.nodes.size();
-         ++steps) {
-      const Node& node = graph_.nodes[number];
-      const Point* awaited = last_awaited_[number];
-      const bool leaves = awaited != nullptr && awaited->node != Graph::kNoNode &&
-                          node.activity.kind != Activity::Kind::kSleep &&
-                          node.activity.kind != Activity::Kind::kCap;
-      spend(node, leaves ? TimeOf(*awaited) - awaited->latency : ranges_[number].start);
-      if (leaves && awaited->grounds == options_.weakest && result.awaited == nullptr)
-        std::tie(result.waiter, result.awaited) = std::pair(node.thread, &graph_.nodes[awaited->node]);
-      if (result.limiter == nullptr) result.limiter = node.limiter;
-      number = leaves ? awaited->node : node.before;
-    }
-    return result;
-  }
-
   const Graph& graph_;
   ReplayOptions options_;
   std::vector<Duration> job_lengths_;
@@ -171,8 +171,8 @@ Replayed Replay(const Graph& graph, ReplayOptions options) {
   std::vector<Duration> job_lengths;
   for (int run = 1;; ++run) {
     Replayer replayer(graph, options, std::move(job_lengths));
-    Replayed replayed = replayer.Run();
-    if (!shares_slots || run == what_if::kRunsForJobs) return replayed;
+    replayer.Run();
+    if (!shares_slots || run == what_if::kRunsForJobs) return replayer.FollowPath();
     job_lengths = replayer.JobLengths();
   }
 }

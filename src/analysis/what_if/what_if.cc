@@ -104,11 +104,14 @@ void FindRange(const Graph& graph, const Replayed& likeliest, Prediction& predic
     prediction.high = std::max(prediction.high, length);
     return true;
   };
-  const Duration unhindered = Replay(graph, {.weakest = Grounds::kBlockedElsewhere}).length;
-  if (widen(unhindered)) prediction.assumptions.push_back(AssumptionOfWait(kMayWait, unhindered, likeliest));
-  if (const Replayed held = Replay(graph, {.weakest = Grounds::kWentOn});
-      held.length - likeliest.length > Scaled(prediction.actual, kNegligible))
-    prediction.assumptions.push_back(AssumptionOfWait(kNeverWaits, held.length, held));
+  if (!graph.presumed.empty()) {
+    const Duration unhindered = Replay(graph, {.weakest = Grounds::kBlockedElsewhere}).length;
+    if (widen(unhindered))
+      prediction.assumptions.push_back(AssumptionOfWait(kMayWait, unhindered, likeliest));
+    if (const Replayed held = Replay(graph, {.weakest = Grounds::kWentOn});
+        held.length - likeliest.length > Scaled(prediction.actual, kNegligible))
+      prediction.assumptions.push_back(AssumptionOfWait(kNeverWaits, held.length, held));
+  }
 
   if (!graph.jobs.empty()) {
     if (const Duration in_order = Replay(graph, {.keeps_job_order = true}).length; widen(in_order))
@@ -209,8 +212,9 @@ Result<Prediction> PredictAsRecorded(const Trace& trace, const PathTarget& targe
   const Graph graph = BuildGraph(trace, activities, scaling, target, turns, command ? &*command : nullptr);
   const Replayed before = Replay(graph, {.scales = false});
   const Replayed after = Replay(graph, {});
-  Prediction prediction{target.range.length(), after.length, after.length, after.length,
-                        Replay(graph, {.weakest = Grounds::kRecorded}).length};
+  Prediction prediction{
+      target.range.length(), after.length, after.length, after.length,
+      graph.presumed.empty() ? after.length : Replay(graph, {.weakest = Grounds::kRecorded}).length};
   Compare(activities, before, after, prediction);
   FindRange(graph, after, prediction);
   if (!command) RestoreLimiter(trace, activities, target, prediction);

@@ -3,7 +3,6 @@
 
 #include "base/bytes.h"
 #include "formats/etl/providers.h"
-#include "formats/read_ahead.h"
 
 namespace stallscope::etl {
 
@@ -78,7 +77,6 @@ bool WalkRecords(Bytes content, Visit visit) {
   Record record;
   for (size_t at = 0; at + 4 <= content.size(); at += (record.bytes.size() + 7) & ~size_t{7}) {
     if (!ParseRecord(content.subspan(at), record)) return Load<uint32_t>(&content[at]) == UINT32_MAX;
-    ReadAhead(&content[at], record.bytes.size());
     if (!visit(record)) return false;
   }
   return true;

@@ -1,7 +1,6 @@
 // Walks the kernel's ring-buffer pages (kernel/trace/ring_buffer.c). Inline: this is the hot loop.
 #pragma once
 
-#include "formats/read_ahead.h"
 #include "formats/tracedat/file.h"
 
 namespace stallscope::tracedat {
@@ -48,7 +47,6 @@ bool WalkRecords(const File& file, uint64_t stamp, Bytes records, Visitor& visit
       }
     }
     if (size > static_cast<size_t>(end - at) || size < Payload::kCommonSize) return false;
-    ReadAhead(at, size);
     stamp += delta;
     const Time ts = file.ToNanoseconds(stamp);
     if (ts <= -kMaxTime || ts >= kMaxTime) return false;
