@@ -80,8 +80,10 @@ void MeasureGrowth(const std::string& small, const std::string& large, const std
                       time, after.cpu_milliseconds / before->cpu_milliseconds, memory, most,
                       Verdict(std::max(time, memory) <= most)));
     } catch (const Failure& failure) {
-      if (!failure.is_refusal) throw;
-      fmt::print("  {:46} {}: {}\n", name, before ? "MISSED, as it refuses the larger" : "does not apply",
+      // Only these ask for what a trace may lack: a frame, a zone or a program.
+      const bool may_not_apply = !before && (command[0] == "what-if" || command[0] == "critical-path");
+      const bool is_refused = may_not_apply && failure.message.find(small) != std::string::npos;
+      fmt::print("  {:46} {}: {}\n", name, is_refused ? "does not apply" : "MISSED, as it failed",
                  failure.message);
     }
   }

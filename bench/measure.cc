@@ -40,7 +40,7 @@ class Child {
     int status = 0;
     rusage usage{};
     if (wait4(pid_, &status, options, &usage) == 0) return std::nullopt;
-    if (status != 0) throw Failure(command_, status, Said());
+    if (status != 0) throw Failure(command_, Said());
     return usage;
   }
 
@@ -84,10 +84,9 @@ void Write(const std::string& path, const std::string& content) {
     throw std::runtime_error(written.error().message);
 }
 
-Failure::Failure(const Command& command, int status, const std::string& words)
+Failure::Failure(const Command& command, const std::string& words)
     : std::runtime_error(fmt::format("{} failed: {}", fmt::join(command, " "), words)),
-      message(words.substr(0, words.find('\n'))),
-      is_refusal(WIFEXITED(status)) {}
+      message(words.substr(0, words.find('\n'))) {}
 
 std::string OutputOf(const Command& command) {
   Child child(command, true);

@@ -25,10 +25,9 @@ using Command = std::vector<std::string>;
 
 // A command that did not exit with 0.
 struct Failure : std::runtime_error {
-  Failure(const Command& command, int status, const std::string& words);
+  Failure(const Command& command, const std::string& words);
 
-  std::string message;
-  bool is_refusal;  // It exited by itself, and no signal ended it.
+  std::string message;  // The first line of what it said.
 };
 
 // Both its streams. Throws if it fails.

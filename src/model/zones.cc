@@ -45,7 +45,7 @@ bool IsTaskName(std::string_view zone) {
 }
 
 bool IsAroundEveryTask(std::string_view zone) {
-  return IsTaskName(zone) || zone == "BlinkTaskScope" || zone == "ThreadPool_RunTask";
+  return IsTaskName(zone) || zone == "BlinkTaskScope" || zone.ends_with("RunTask");
 }
 
 bool IsProfilersOwn(std::string_view zone) { return zone.starts_with("PyTorch Profiler"); }

@@ -189,7 +189,10 @@ TEST_P(UnmodifiedProgram, HasAFrameForEachSwapAndItsTroublesAreNamed) {
 TEST_F(Unmodified, AChildOfTheCommandMayDraw) {
   SERVE_OR_SKIP(Server::kX11, "glxgears");
   Launch(Words{"sh", "-c", "sh -c '\"$@\"; true' sh \"$@\"; true", "sh"} + Planted(Gears()));
-  ExpectExplained(Gears());
+  // The recorder learns of a child's libraries as they load, and does not hold it up to place the probes.
+  const int missed = Gears().swaps() - Ask({"explain", "--json"}).at("streams").at(0).at("frames").get<int>();
+  ASSERT_LT(missed, Gears().spacing / 2);
+  ExpectExplained(Gears(), missed);
   EXPECT_THAT(Ask({"explain", "--json"}).at("verdict"), ::testing::StartsWith("glxgears"));
 }
 

@@ -61,11 +61,19 @@ void KeepCauseInSteps(const Trace& trace, const Cause& cause, PathAccount& accou
   std::ranges::stable_sort(step.parts, {}, [&](const StepPart& each) { return span_of(each).start; });
 }
 
+Cadence CadenceNear(const Trace& trace, const PathTarget& target) {
+  if (target.zone == kNone<ZoneId>) return CadenceAround(target.range);
+  Cadence cadence = CadenceOf(trace, target.zone);
+  const Time next_turn = CappedSum(target.range.start, cadence.turn);
+  cadence.range = CadenceAround({target.range.start, std::max(target.range.end, next_turn)}).range;
+  std::erase_if(cadence.beats, [&](Time beat) { return !cadence.range.Contains(beat); });
+  return cadence;
+}
+
 }  // namespace
 
 PathAccount AccountFor(const Trace& trace, const PathTarget& target) {
-  const Caps caps(trace,
-                  target.zone == kNone<ZoneId> ? CadenceAround(target.range) : CadenceOf(trace, target.zone));
+  const Caps caps(trace, CadenceNear(trace, target));
   return WalkAndFold(trace, target, [&](const PathSegment& segment) { return caps.TimeIn(segment); });
 }
 
@@ -73,8 +81,10 @@ PathAccount AccountFor(const Trace& trace, const Frames& frames, size_t number,
                        const Explanation* explanation) {
   const Frame& frame = frames.all[number];
   const FrameStream& stream = frames.streams[frame.stream];
+  // A name that was found after the explanation may show that some work is a limiter's spin.
   const std::shared_ptr<const Activities> activities =
-      explanation != nullptr && frame.stream < explanation->activities.size()
+      explanation != nullptr && frame.stream < explanation->activities.size() &&
+              FoundSymbols::Of(trace).version() == 0
           ? explanation->activities[frame.stream]
           : std::make_shared<Activities>(trace, CadenceOf(trace, frames, stream));
   const LateFrame* late = nullptr;

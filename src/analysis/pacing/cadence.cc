@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <ranges>
 #include <set>
 
 #include "analysis/basics/statistics.h"
@@ -96,22 +95,10 @@ Cadence CadenceAround(TimeRange turn) {
 
 Cadence CadenceOf(const Trace& trace, ZoneId zone) {
   const Zone& own = trace.zones.all[zone];
-  Cadence cadence = CadenceAround(own.range);
-  cadence.thread = own.thread;
-  const std::span<const Zone> level = trace.zones.LevelsOf(own.thread)[own.depth];
-  const auto add_beats = [&](auto zones) {
-    Duration count = 0;
-    for (const Zone& other : zones) {
-      if (count >= pacing::kTurnsAround && !cadence.range.Contains(other.range.start)) break;
-      if (other.name != own.name || other.begin_missing) continue;
-      cadence.beats.push_back(other.range.start);
-      cadence.range.Include(other.range);
-      ++count;
-    }
-  };
-  add_beats(std::views::reverse(level.first(&own - level.data())));
-  std::ranges::reverse(cadence.beats);
-  add_beats(level.subspan(&own - level.data()));
+  Cadence cadence{own.thread};
+  for (const Zone& other : trace.zones.LevelsOf(own.thread)[own.depth]) {
+    if (other.name == own.name && !other.begin_missing) cadence.beats.push_back(other.range.start);
+  }
   cadence.turn = cadence.beats.size() > 2 ? Median(Gaps(cadence.beats)) : own.range.length();
   cadence.pacer = FindPacerOfTurns(trace, cadence);
   return cadence;

@@ -19,9 +19,9 @@ struct Cadence {
 };
 
 Cadence CadenceOf(const Trace& trace, const Frames& frames, const FrameStream& stream);
-// Of the zones like this one on its thread. These two look only at the time around it, so that one path costs
-// as much in an hour's trace as in a minute's.
+// Of the zones like this one on its thread.
 Cadence CadenceOf(const Trace& trace, ZoneId zone);
+// Its range is the time around `turn`, so that one path costs as much in an hour's trace as in a minute's.
 Cadence CadenceAround(TimeRange turn);
 
 }  // namespace stallscope

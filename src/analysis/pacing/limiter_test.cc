@@ -75,24 +75,21 @@ TEST_P(Loops, PollingThatRecursEveryFewFramesIsNoLimiter) {
   EXPECT_EQ(explanation.texts[0].headline, "6 frames were late because Main slept.");
 }
 
-TEST_P(Loops, OnePathLooksForItsLimiterOnlyInTheTimeAroundIt) {
-  for (int turn = 0; turn < 20'000; ++turn) {  // 160 s.
-    InZone(turn % 5000 == 0 ? "Rare" : "Frame", [&] {
+TEST_P(Loops, OnePathOfALongRunFindsItsLimiterInTheTimeAroundIt) {
+  for (int turn = 0; turn < 10'000; ++turn) {  // 80 s.
+    InZone("Frame", [&] {
       Work(kMs + turn * 7 % 4 * 100 * kUs);
       SleepUntil((turn + 1) * kLimit);
     });
   }
   trace = Import(scenario.Write(GetParam()));
-  const auto cadence_of = [&](size_t turn) {
-    return CadenceOf(*trace,
-                     trace->zones.all.IdOf(trace->zones.LevelsOf(*trace->FindThread(kLooper, now))[0][turn]));
-  };
-  const Caps caps(*trace, cadence_of(10'001));
-  const double turns_in_a_minute = 60.0 * kSecond / kLimit;
-  EXPECT_NEAR(static_cast<double>(caps.cadence().beats.size()), turns_in_a_minute, 5);
-  const std::vector<Slack>& slack = caps.SlackOf(caps.cadence().thread);
-  EXPECT_NEAR(static_cast<double>(std::ranges::count_if(slack, &Slack::is_cap)), turns_in_a_minute, 10);
-  EXPECT_EQ(cadence_of(10'000).beats.size(), 4);
+  const ThreadId looper = *trace->FindThread(kLooper, now);
+  const Zone& frame = trace->zones.LevelsOf(looper)[0][5000];
+  const Caps caps(*trace, CadenceAround(frame.range));
+  EXPECT_NEAR(static_cast<double>(std::ranges::count_if(caps.SlackOf(looper), &Slack::is_cap)),
+              60.0 * kSecond / kLimit, 10);
+  // What-if needs every turn, since any of them may show whom the thread waits for.
+  EXPECT_EQ(CadenceOf(*trace, trace->zones.all.IdOf(frame)).beats.size(), 10'000);
 }
 
 TEST_P(Loops, ALimiterThatWakesLateIsChargedOnlyForThat) {
