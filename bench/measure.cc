@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "base/process.h"
+#include "base/text.h"
 
 namespace stallscope::bench {
 namespace {
@@ -86,7 +87,7 @@ void Write(const std::string& path, const std::string& content) {
 
 Failure::Failure(const Command& command, const std::string& words)
     : std::runtime_error(fmt::format("{} failed: {}", fmt::join(command, " "), words)),
-      message(words.substr(0, words.find('\n'))) {}
+      message(Trim(words).substr(Trim(words).rfind('\n') + 1)) {}
 
 std::string OutputOf(const Command& command) {
   Child child(command, true);

@@ -27,7 +27,7 @@ using Command = std::vector<std::string>;
 struct Failure : std::runtime_error {
   Failure(const Command& command, const std::string& words);
 
-  std::string message;  // The first line of what it said.
+  std::string message;  // The last line of what it said, which follows any warnings.
 };
 
 // Both its streams. Throws if it fails.

@@ -64,7 +64,7 @@ class WhatIf : public ::testing::TestWithParam<System> {
   }
 
   // In each frame Main hands Mixer 6 ms of work and does 8 ms itself. In frame 5 Mixer takes `once` instead.
-  static Scenario HandOver(Duration once, bool waits) {
+  static Scenario HandOver(Duration once, bool waits, int frames = 40) {
     Scenario scenario(2);
     scenario.threads[104] = {100, "Main", "game"};
     scenario.threads[108] = {100, "Mixer", "game"};
@@ -77,7 +77,7 @@ class WhatIf : public ::testing::TestWithParam<System> {
       scenario.Add(done - kUs, 1, steps::Wake{104, 0});
       scenario.Add(now = done + kUs, 0, steps::Switch{104});
     };
-    for (int frame = 0; frame < 40; ++frame) {
+    for (int frame = 0; frame < frames; ++frame) {
       scenario.Add(now, 0, steps::Begin{"frame"});
       if (done < now) {
         if (frame > 0) scenario.Add(done, 1, steps::Switch{0});
@@ -176,6 +176,12 @@ TEST_P(WhatIf, LearnsFromOneSlowTurnWhetherAHelperIsWaitedFor) {
     EXPECT_EQ(prediction.low, prediction.predicted);
     EXPECT_EQ(prediction.high, prediction.predicted);
   }
+}
+
+TEST_P(WhatIf, LearnsThatAlsoFromATurnLongBefore) {
+  Record(HandOver(11 * kMs, true, 4200));
+  const Prediction prediction = PredictZone({{"Sim", 0.25}}, 4100);
+  EXPECT_NEAR(prediction.low, 6 * kMs, 20 * kUs);
 }
 
 TEST_P(WhatIf, ScalesAZoneThatCallsItselfOnceHoweverDeep) {
