@@ -29,6 +29,13 @@ using ::testing::UnorderedElementsAre;
 
 bool Eventually(const std::function<bool()>& condition) { return QTest::qWaitFor(condition, 120'000); }
 
+// A process counts as started before the kernel has given it its name and its command, so the shell must
+// speak.
+void StartWaitingShell(QProcess& process, const QString& program, const QString& word) {
+  process.start(program, {"-c", "echo; read line", word});
+  ASSERT_TRUE(process.waitForReadyRead(120'000));
+}
+
 class Recorder : public ::testing::Test {
  protected:
   Recorder() {
@@ -277,9 +284,8 @@ TEST_F(Recorder, AttachPrefersAProcessOfThatNameToOneThatMentionsIt) {
   ASSERT_TRUE(QFile::link("/bin/sh", program));
   QProcess game;
   QProcess newer;
-  game.start(program, {"-c", "read line"});
-  newer.start("/bin/sh", {"-c", "read line", name});
-  ASSERT_TRUE(game.waitForStarted(-1) && newer.waitForStarted(-1));
+  StartWaitingShell(game, program, "sh");
+  StartWaitingShell(newer, "/bin/sh", name);
   std::vector<int64_t> chosen;
   for (const bool goes_up : {false, true}) {
     auto* dialog = new AttachDialog(&*window, [&](int32_t pid, const QString&) { chosen.push_back(pid); });
@@ -354,16 +360,16 @@ TEST_F(Recording, ACircularBufferGoesOnAfterASaveThatCancelKeeps) {
 TEST_F(Recording, StopsAndOpensWhenTheAttachedProcessExits) {
   const QString name = QString("game%1").arg(getpid());
   QProcess game;
-  game.start("/bin/sh", {"-c", "read line", name});
-  ASSERT_TRUE(game.waitForStarted(-1));
+  StartWaitingShell(game, "/bin/sh", name);
   Button("Attach to Process…")->click();
   Find<QDialog>()->findChild<QLineEdit*>()->setText(name);
+  ASSERT_TRUE(Button("Attach")->isEnabled());
   Button("Attach")->click();
   WaitForEvents();
   EXPECT_THAT(Label("status"), HasSubstr("Attached to sh (" + std::to_string(game.processId()) + ")"));
   game.closeWriteChannel();
   WaitForEnd();
-  EXPECT_THAT(opened, ElementsAre(Pair(EndsWith(".dat"), OpenAs::kAnswer)));
+  EXPECT_THAT(opened, ElementsAre(Pair(EndsWith(".dat"), OpenAs::kAnswer))) << Label("message");
 }
 
 TEST_F(Recording, SaysThatTheLaunchedCommandFailed) {
