@@ -183,6 +183,18 @@ TEST(Tasks, AreNeitherTheRunLoopAroundThemNorADialogThatRunsOthers) {
   EXPECT_EQ(explained.all.frames.all[0].range, (TimeRange{2 * kMs, 62 * kMs}));
 }
 
+TEST(Tasks, AreNotBlamedOnAZoneThatIsAroundEveryTask) {
+  const auto text_with = [](const char* inner) {
+    return Explained(OnThread("CrRendererMain",
+                              {R"("ph":"X","name":"RunTask","ts":2000,"dur":90000)",
+                               fmt::format(R"("ph":"X","name":"{}","ts":2001,"dur":89000)", inner)}))
+        .Text();
+  };
+  for (const char* bare : {"BlinkTaskScope", "TaskGraphRunner::RunTask", "ThreadControllerImpl::DoWork"})
+    EXPECT_THAT(text_with(bare), HasSubstr("That zone is around every task")) << bare;
+  EXPECT_THAT(text_with("Layout"), Not(HasSubstr("around every task")));
+}
+
 TEST(Tasks, ThatNeverEndAreAHangWhileTheirProcessLives) {
   const std::string start = OnThread("CrRendererMain", {R"("ph":"B","name":"RunTask","ts":0)"});
   const auto with_sign_of = [&](int pid) {

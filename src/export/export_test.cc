@@ -128,6 +128,22 @@ TEST(Exports, ThatAreMergedKeepTheirOwnInterrupts) {
   EXPECT_EQ(Query(**both, "SELECT name LIKE '%timer%' FROM interrupts ORDER BY ts"), "1 | 0");
 }
 
+TEST(ExportedPaths, AreOfTheLongestZoneThatIsNotTheProfilersOwn) {
+  builders::Scenario scenario(2);
+  scenario.threads[8] = {4, "Profiler", "app"};
+  scenario.threads[12] = {4, "Main", "app"};
+  scenario.Run({0, 20 * kMs}, 0, 8);
+  scenario.Run({0, 20 * kMs}, 1, 12);
+  for (const auto& [cpu, name, range] : {std::tuple(0, "PyTorch Profiler (0)", TimeRange{kMs, 19 * kMs}),
+                                         {1, "Short", {2 * kMs, 3 * kMs}},
+                                         {1, "Long", {4 * kMs, 9 * kMs}}}) {
+    scenario.Add(range.start, cpu, builders::steps::Begin{name});
+    scenario.Add(range.end, cpu, builders::steps::End{});
+  }
+  const TracePtr trace = Import(scenario.ToTraceDat({}));
+  EXPECT_EQ(trace->ZoneName(exporting::ChoosePaths(*trace, {}, kAllTime).at(0).target.zone), "Long");
+}
+
 TEST_P(RoundTrip, KeepsAGamesRowsAndPaths) {
   for (const System system : {System::kLinux, System::kWindows}) {
     for (const Shape shape : {Shape::kInFlight, Shape::kCompositor, Shape::kDisk, Shape::kLostEvents}) {

@@ -38,12 +38,17 @@ Duration TimeInWholeZones(const Trace& trace, const Track& zones, TimeRange rang
   return range.empty() ? 0 : zones.BusyWithin(range);
 }
 
+// As one around the whole program, or one in which a profiler notes how long it recorded.
+bool IsOneZoneThroughout(const Trace& trace, const Lane& thread) {
+  const Track& zones = thread.TrackOf(Item::kZone);
+  return thread.bands.size() == 1 && zones.size() == 1 &&
+         zones.RangeOf(0).length() >= trace.info.range.length() / 10 * 9;
+}
+
 // Its running time; without switches, its time in zones or calls; or else how many samples it has.
 Duration WorkOf(const Trace& trace, const Lane& thread, TimeRange range) {
   if (trace.FindMissing(Data::kSwitches) == nullptr) return thread.TrackOf(Item::kRun).BusyWithin(range);
-  if (const Track& zones = thread.TrackOf(Item::kZone);
-      zones.size() == 1 && IsProfilersOwn(trace.ZoneName(static_cast<ZoneId>(zones.IdOf(0)))))
-    return 1;
+  if (IsOneZoneThroughout(trace, thread)) return 1;
   Duration work = 0;
   for (const Band& band : thread.bands) {
     const Duration time =
