@@ -83,13 +83,6 @@ void PrintText(const Trace& trace, const PathAccount& account, bool all) {
   PrintProblems(trace);
 }
 
-Result<Frames> FindFramesUpTo(const Trace& trace, const FrameOptions& options, size_t number) {
-  Result<Frames> frames = FindFrames(trace, options);
-  if (!frames) return frames;
-  if (const Status checked = CheckFrameNumber(trace, *frames, number); !checked) return checked.error();
-  return frames;
-}
-
 // A second pass has the names that debug files give to the code which the first came upon.
 template <typename Make>
 PathAccount WithSymbols(const Trace& trace, const Arguments& arguments, Make make) {
@@ -106,8 +99,9 @@ Result<PathAccount> ChooseAccount(const Trace& trace, const Arguments& arguments
     return WithSymbols(trace, arguments, [&] { return AccountFor(trace, *target); });
   }
   const size_t number = *arguments.frame;
-  const Result<Frames> frames = FindFramesUpTo(trace, arguments.frames, number);
+  const Result<Frames> frames = FindFrames(trace, arguments.frames);
   if (!frames) return frames.error();
+  if (const Status checked = CheckFrameNumber(trace, *frames, number); !checked) return checked.error();
   const Explanation explanation =
       frames->all[number].is_late() ? ExplainWithSymbols(trace, *frames, arguments) : Explanation{};
   return WithSymbols(trace, arguments, [&] { return AccountFor(trace, *frames, number, &explanation); });

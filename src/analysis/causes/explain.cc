@@ -105,7 +105,7 @@ Explanation Explain(const Trace& trace, Frames frames, const std::function<bool(
   std::vector<LateFrame>& late_frames = explanation.late_frames;
   for (const FrameStream& stream : explanation.frames.streams) {
     const Activities& activities = *explanation.activities.emplace_back(
-        std::make_shared<Activities>(trace, CadenceOf(trace, explanation.frames, stream)));
+        std::make_shared<Activities>(ActivitiesOf(trace, explanation.frames, stream)));
     const StreamStudy study = StudyStream(trace, explanation.frames, stream, activities, is_cancelled);
     if (is_cancelled && is_cancelled()) return {};
     explanation.streams.push_back(Summarise(study));

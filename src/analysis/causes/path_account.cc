@@ -61,13 +61,12 @@ void KeepCauseInSteps(const Trace& trace, const Cause& cause, PathAccount& accou
   std::ranges::stable_sort(step.parts, {}, [&](const StepPart& each) { return span_of(each).start; });
 }
 
-Cadence CadenceNear(const Trace& trace, const PathTarget& target) {
-  if (target.zone == kNone<ZoneId>) return CadenceAround(target.range);
-  Cadence cadence = CadenceOf(trace, target.zone);
-  const Time next_turn = CappedSum(target.range.start, cadence.turn);
-  cadence.range = CadenceAround({target.range.start, std::max(target.range.end, next_turn)}).range;
-  std::erase_if(cadence.beats, [&](Time beat) { return !cadence.range.Contains(beat); });
-  return cadence;
+std::shared_ptr<const Activities> ActivitiesFor(const Trace& trace, const Frames& frames, uint32_t stream,
+                                                const Explanation* explanation) {
+  if (explanation != nullptr && stream < explanation->activities.size() &&
+      explanation->activities[stream]->caps().IsCurrent())
+    return explanation->activities[stream];
+  return std::make_shared<Activities>(ActivitiesOf(trace, frames, frames.streams[stream]));
 }
 
 }  // namespace
@@ -81,12 +80,8 @@ PathAccount AccountFor(const Trace& trace, const Frames& frames, size_t number,
                        const Explanation* explanation) {
   const Frame& frame = frames.all[number];
   const FrameStream& stream = frames.streams[frame.stream];
-  // A name that was found after the explanation may show that some work is a limiter's spin.
   const std::shared_ptr<const Activities> activities =
-      explanation != nullptr && frame.stream < explanation->activities.size() &&
-              FoundSymbols::Of(trace).version() == 0
-          ? explanation->activities[frame.stream]
-          : std::make_shared<Activities>(trace, CadenceOf(trace, frames, stream));
+      ActivitiesFor(trace, frames, frame.stream, explanation);
   const LateFrame* late = nullptr;
   if (explanation != nullptr) {
     const auto found = std::ranges::lower_bound(explanation->late_frames, number, {}, &LateFrame::frame);

@@ -56,6 +56,21 @@ ProcessId FindPacerOfTurns(const Trace& trace, const Cadence& cadence) {
   return sleeper != kNone<ProcessId> && IsPacedByItsWaits(trace, cadence) ? sleeper : kNone<ProcessId>;
 }
 
+TimeRange TimeAround(TimeRange range, Duration turn) {
+  const Duration longest = std::min(std::max(range.length(), turn), kMaxTime / pacing::kTurnsAround);
+  const Duration reach = std::max(pacing::kTimeAround, longest * pacing::kTurnsAround);
+  return {-CappedSum(-range.start, reach), CappedSum(range.end, reach)};
+}
+
+Cadence TurnsOfZonesLike(const Trace& trace, const Zone& own) {
+  Cadence cadence{own.thread};
+  for (const Zone& other : trace.zones.LevelsOf(own.thread)[own.depth]) {
+    if (other.name == own.name && !other.begin_missing) cadence.beats.push_back(other.range.start);
+  }
+  cadence.turn = cadence.beats.size() > 2 ? Median(Gaps(cadence.beats)) : own.range.length();
+  return cadence;
+}
+
 }  // namespace
 
 Cadence CadenceOf(const Trace& trace, const Frames& frames, const FrameStream& stream) {
@@ -87,19 +102,17 @@ Cadence CadenceOf(const Trace& trace, const Frames& frames, const FrameStream& s
   return cadence;
 }
 
-Cadence CadenceAround(TimeRange turn) {
-  const Duration reach = std::max(
-      pacing::kTimeAround, std::min(turn.length(), kMaxTime / pacing::kTurnsAround) * pacing::kTurnsAround);
-  return {.turn = turn.length(), .range = {-CappedSum(-turn.start, reach), CappedSum(turn.end, reach)}};
+Cadence CadenceOf(const Trace& trace, ZoneId zone) {
+  Cadence cadence = TurnsOfZonesLike(trace, trace.zones.all[zone]);
+  cadence.pacer = FindPacerOfTurns(trace, cadence);
+  return cadence;
 }
 
-Cadence CadenceOf(const Trace& trace, ZoneId zone) {
-  const Zone& own = trace.zones.all[zone];
-  Cadence cadence{own.thread};
-  for (const Zone& other : trace.zones.LevelsOf(own.thread)[own.depth]) {
-    if (other.name == own.name && !other.begin_missing) cadence.beats.push_back(other.range.start);
-  }
-  cadence.turn = cadence.beats.size() > 2 ? Median(Gaps(cadence.beats)) : own.range.length();
+Cadence CadenceNear(const Trace& trace, const PathTarget& target) {
+  Cadence cadence = target.zone == kNone<ZoneId> ? Cadence{.turn = target.range.length()}
+                                                 : TurnsOfZonesLike(trace, trace.zones.all[target.zone]);
+  cadence.range = TimeAround(target.range, cadence.turn);
+  std::erase_if(cadence.beats, [&](Time beat) { return !cadence.range.Contains(beat); });
   cadence.pacer = FindPacerOfTurns(trace, cadence);
   return cadence;
 }

@@ -21,7 +21,7 @@ struct Cadence {
 Cadence CadenceOf(const Trace& trace, const Frames& frames, const FrameStream& stream);
 // Of the zones like this one on its thread.
 Cadence CadenceOf(const Trace& trace, ZoneId zone);
-// Its range is the time around `turn`, so that one path costs as much in an hour's trace as in a minute's.
-Cadence CadenceAround(TimeRange turn);
+// Of the time around a path alone, so that one path costs as much in an hour's trace as in a minute's.
+Cadence CadenceNear(const Trace& trace, const PathTarget& target);
 
 }  // namespace stallscope

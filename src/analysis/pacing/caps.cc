@@ -3,6 +3,7 @@
 #include "analysis/basics/statistics.h"
 #include "analysis/pacing/spins.h"
 #include "analysis/pacing/thresholds.h"
+#include "model/found_symbols.h"
 
 namespace stallscope {
 namespace {
@@ -122,6 +123,14 @@ void TieTogether(std::vector<Slack>& all) {
 }
 
 }  // namespace
+
+Caps::Caps(const Trace& trace, Cadence cadence)
+    : trace_(trace),
+      cadence_(std::move(cadence)),
+      symbols_version_(FoundSymbols::Of(trace).version()),
+      threads_(trace.threads.size()) {}
+
+bool Caps::IsCurrent() const { return symbols_version_ == FoundSymbols::Of(trace_).version(); }
 
 void Caps::Find(ThreadId thread, Limiters& limiters) const {
   if (!cadence_.has_caps) return;

@@ -22,10 +22,11 @@ struct Slack {
 // Any thread may call. The first question about a thread takes one pass over its waits.
 class Caps {
  public:
-  Caps(const Trace& trace, Cadence cadence)
-      : trace_(trace), cadence_(std::move(cadence)), threads_(trace.threads.size()) {}
+  Caps(const Trace& trace, Cadence cadence);
 
   const Cadence& cadence() const { return cadence_; }
+  // False once a symbol has been found since, as its name may show that some work is a limiter's spin.
+  bool IsCurrent() const;
 
   // Those that overlap a segment of a path, in order.
   std::span<const Slack> SlackIn(const PathSegment& segment) const;
@@ -50,6 +51,7 @@ class Caps {
 
   const Trace& trace_;
   Cadence cadence_;
+  uint64_t symbols_version_;
   mutable std::vector<Limiters> threads_;
 };
 

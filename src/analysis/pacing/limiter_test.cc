@@ -85,7 +85,8 @@ TEST_P(Loops, OnePathOfALongRunFindsItsLimiterInTheTimeAroundIt) {
   trace = Import(scenario.Write(GetParam()));
   const ThreadId looper = *trace->FindThread(kLooper, now);
   const Zone& frame = trace->zones.LevelsOf(looper)[0][5000];
-  const Caps caps(*trace, CadenceAround(frame.range));
+  const Caps caps(*trace, CadenceNear(*trace, TargetOf(*trace, trace->zones.all.IdOf(frame))));
+  EXPECT_NEAR(static_cast<double>(caps.cadence().beats.size()), 60.0 * kSecond / kLimit, 10);
   EXPECT_NEAR(static_cast<double>(std::ranges::count_if(caps.SlackOf(looper), &Slack::is_cap)),
               60.0 * kSecond / kLimit, 10);
   // What-if needs every turn, since any of them may show whom the thread waits for.

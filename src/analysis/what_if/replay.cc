@@ -28,7 +28,7 @@ class Replayer {
   }
 
   void Run() {
-    for (const auto& [ts, number] : graph_.order) Place(number);
+    for (const uint32_t number : graph_.order) Place(number);
   }
 
   // This and the next are for after the run.

@@ -50,7 +50,7 @@ struct Graph {
 
   std::vector<Node> nodes;
   // Their numbers by when they were decided. Only what shares its instant can come before what it waited for.
-  std::vector<std::pair<Time, uint32_t>> order;
+  std::vector<uint32_t> order;
   std::vector<Job> jobs;  // By runner, and then by start.
   Point start;            // Of the target.
   Point end;

@@ -533,11 +533,14 @@ class Builder {
 Graph BuildGraph(const Trace& trace, const Activities& activities, const Scaling& scaling,
                  const PathTarget& target, const std::vector<Time>& turns, const Command* command) {
   Graph graph = Builder(trace, activities, scaling, target, turns, command).Build();
-  graph.order.reserve(graph.nodes.size());
+  std::vector<std::pair<Time, uint32_t>> decided;
+  decided.reserve(graph.nodes.size());
   for (const Graph::Node& node : graph.nodes)
-    graph.order.emplace_back(node.kind == Graph::Node::Kind::kWork ? node.range.start : node.range.end,
-                             graph.order.size());
-  SortRuns(graph.order, &std::pair<Time, uint32_t>::first);
+    decided.emplace_back(node.kind == Graph::Node::Kind::kWork ? node.range.start : node.range.end,
+                         decided.size());
+  SortRuns(decided, &std::pair<Time, uint32_t>::first);
+  graph.order.reserve(decided.size());
+  for (const auto& [ts, number] : decided) graph.order.push_back(number);
   return graph;
 }
 
