@@ -189,12 +189,20 @@ TEST(Opening, FillsBlankRoomWithTheNextBusiestThreadsButWithNoStrangerToATarget)
   EXPECT_THAT(TidsShown(command), ElementsAre(11, 12, 10, 13));
 }
 
-TEST(Opening, LeavesOutAThreadWithOneZoneThroughout) {
+TEST(Opening, LeavesOutTheZoneInWhichAProfilerNotesItsOwnTime) {
   const View view = Opened(Import(std::string(R"([
       {"ph":"X","name":"PyTorch Profiler","pid":1,"tid":1,"ts":0,"dur":1000},
-      {"ph":"X","name":"Session","pid":3,"tid":3,"ts":0,"dur":990},
       {"ph":"X","name":"Load","pid":2,"tid":2,"ts":100,"dur":20},
       {"ph":"X","name":"Save","pid":2,"tid":2,"ts":200,"dur":20}])")));
+  EXPECT_THAT(TidsShown(view), ElementsAre(2));
+}
+
+TEST(Opening, DoesNotTakeOneZoneThroughoutForTheBusiestThread) {
+  View view(BuildTimeline(Import(std::string(R"([
+      {"ph":"X","name":"Session","pid":1,"tid":1,"ts":0,"dur":1000},
+      {"ph":"X","name":"Load","pid":2,"tid":2,"ts":100,"dur":20}])"))));
+  view.SetOpening(ChooseOpening(view.timeline(), {}));
+  view.ShowOpening();
   EXPECT_THAT(TidsShown(view), ElementsAre(2));
 }
 
