@@ -160,8 +160,9 @@ TEST_F(Vulkan, BatchesTimelinesAndLabelsAreFollowedOnEachDevice) {
       Query(*trace, own + "SELECT own.label, awaited.label FROM gpu_dependencies JOIN own USING (job_id) "
                           "JOIN own AS awaited ON awaited.job_id = awaited_job_id"),
       "Frame, Scene,Frame, Shadows");
+  // For the semaphore, for the first device to idle, and for the second's queue.
   EXPECT_EQ(Query(*trace, own + "SELECT label FROM fence_waits JOIN own USING (job_id) ORDER BY ts"),
-            "Frame, Scene | Held");
+            "Frame, Scene | Frame, Scene | Held");
 }
 
 // Where our layer stands among others. The loader answers the last one differently.

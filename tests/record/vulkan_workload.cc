@@ -62,6 +62,8 @@ class Work {
   }
   Work(const Work&) = delete;
   ~Work() {
+    vkDeviceWaitIdle(
+        device_);  // Mesa 22's queue thread still writes to a semaphore just after signalling it.
     vkDestroySemaphore(device_, timeline_, nullptr);
     vkDestroyCommandPool(device_, pool_, nullptr);
     vkDestroyDevice(device_, nullptr);
