@@ -23,9 +23,10 @@ Duration FindSamplingPeriod(const std::vector<Sample>& samples) {
 const ThreadSamples::Lists& ThreadSamples::Indexed() const {
   std::call_once(indexed_, [this] {
     lists_.samples.resize(trace_.threads.size());
-    for (const Sample& sample : trace_.samples) {
+    for (uint32_t index = 0; index < trace_.samples.size(); ++index) {
+      const Sample& sample = trace_.samples[index];
       if (sample.thread != kNone<ThreadId> && sample.thread != ThreadId::kIdle && !sample.in_interrupt)
-        lists_.samples[Index(sample.thread)].push_back(&sample);
+        lists_.samples[Index(sample.thread)].push_back(index);
     }
     lists_.period = FindSamplingPeriod(trace_.samples);
   });
@@ -33,12 +34,13 @@ const ThreadSamples::Lists& ThreadSamples::Indexed() const {
 }
 
 std::vector<const Sample*> ThreadSamples::Within(ThreadId thread, std::span<const TimeRange> ranges) const {
-  const std::vector<const Sample*>& all = Indexed().samples[Index(thread)];
+  const std::vector<uint32_t>& all = Indexed().samples[Index(thread)];
+  const auto time_of = [this](uint32_t index) { return trace_.samples[index].ts; };
   std::vector<const Sample*> within;
   for (const TimeRange range : ranges) {
-    for (auto sample = std::ranges::lower_bound(all, range.start, {}, &Sample::ts);
-         sample != all.end() && (*sample)->ts < range.end; ++sample)
-      within.push_back(*sample);
+    for (auto index = std::ranges::lower_bound(all, range.start, {}, time_of);
+         index != all.end() && time_of(*index) < range.end; ++index)
+      within.push_back(&trace_.samples[*index]);
   }
   return within;
 }

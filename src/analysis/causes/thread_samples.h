@@ -19,8 +19,7 @@ class ThreadSamples {
 
  private:
   struct Lists {
-    std::vector<std::vector<const Sample*>> samples;  // By thread.
-
+    std::vector<std::vector<uint32_t>> samples;  // By thread, into Trace::samples.
     Duration period = 0;
   };
   const Lists& Indexed() const;
