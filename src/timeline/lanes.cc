@@ -169,14 +169,17 @@ std::shared_ptr<const Timeline> BuildTimeline(std::shared_ptr<const Trace> trace
   std::vector<Lane> contexts;
   std::vector<std::pair<ProcessId, Lane>> charts;
   std::optional<RunLanes> runs;
-  // The queues need far more memory while they are built than after, so they come before the threads.
-  RunTogether({[&] { runs.emplace(*trace); }, [&] { contexts = BuildContextLanes(*trace); },
+  std::optional<ThreadRoles> roles;
+  std::vector<Lane> instants;
+  // The queues need far more memory while they are built than after, so they come before the threads. Only
+  // the last two use all cores.
+  RunTogether({[&] { contexts = BuildContextLanes(*trace); },
                [&] { timeline->areas = BuildAdapterAreas(*trace); },
-               [&] { charts = BuildChartLanes(*trace, *timeline); },
-               [&] { timeline->flip_of_packet = FindFlipsOfPackets(trace->gpu); }});
-  std::vector<Lane> instants = BuildInstantLanes(*trace);
+               [&] { charts = BuildChartLanes(*trace, *timeline); }, [&] { roles.emplace(*trace); },
+               [&] { timeline->flip_of_packet = FindFlipsOfPackets(trace->gpu); },
+               [&] { runs.emplace(*trace); }, [&] { instants = BuildInstantLanes(*trace); }});
   ReturnFreeMemory();
-  std::vector<Lane> threads = runs->BuildThreadLanes();
+  std::vector<Lane> threads = runs->BuildThreadLanes(*roles);
   AddCalls(*trace, threads, false);
   for (size_t thread = 0; thread < threads.size(); ++thread)
     std::ranges::move(instants[thread].bands, std::back_inserter(threads[thread].bands));

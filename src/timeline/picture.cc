@@ -44,7 +44,7 @@ DrawList Caption(const View& view, const FontMetrics& metrics) {
 
 Status AddFrames(const ViewRequest& request, View& view) {
   const Trace& trace = view.trace();
-  const Result<Frames> frames = FindFrames(trace, request.frames);
+  Result<Frames> frames = FindFrames(trace, request.frames);
   if (!frames) return frames.error();
   view.SetChart(BuildFrameChart(*frames));
   if (request.frame) {
@@ -55,11 +55,12 @@ Status AddFrames(const ViewRequest& request, View& view) {
     view.SetOpening(ChooseOpening(view.timeline(), {}, view.range()));
     return Done{};
   }
-  const Explanation explanation = Explain(trace, *frames);
+  const Explanation explanation = Explain(trace, std::move(*frames));
   ReturnFreeMemory();  // That of the frames' paths.
   view.SetOpening(ChooseOpening(view.timeline(), explanation));
   if (request.frame)
-    ShowRequestedFrame(request, BuildFramePath(trace, *frames, *request.frame, &explanation), view);
+    ShowRequestedFrame(request, BuildFramePath(trace, explanation.frames, *request.frame, &explanation),
+                       view);
   return Done{};
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "analysis/waits/thread_roles.h"
 #include "base/parallel.h"
 
 namespace stallscope::timeline {
@@ -53,6 +52,43 @@ class RunTracks {
   Track deferred_;
   std::vector<Cpu::InterruptPiece> pieces_;
 };
+
+// Times that part the trace into stretches whose switches fit in the cache. The last is after all of them.
+std::vector<Time> EndsOfStretches(const Trace& trace) {
+  constexpr size_t kRowsOfMark = 1024;
+  constexpr size_t kRowsOfEachThread = 32;  // Each stretch costs a look at every thread.
+  const size_t marks_in_stretch =
+      std::max<size_t>(128, trace.threads.size() * kRowsOfEachThread / kRowsOfMark);
+  std::vector<Time> marks;
+  for (const Cpu& cpu : trace.scheduling.cpus) {
+    for (size_t row = kRowsOfMark; row < cpu.switches.size(); row += kRowsOfMark)
+      marks.push_back(cpu.switches.ts[row]);
+  }
+  std::ranges::sort(marks);
+  std::vector<Time> ends;
+  for (size_t mark = marks_in_stretch; mark < marks.size(); mark += marks_in_stretch)
+    ends.push_back(marks[mark]);
+  ends.push_back(INT64_MAX);
+  return ends;
+}
+
+// One group for each worker, with about as many runs as the others.
+std::vector<std::vector<ThreadId>> ShareOutThreads(const Trace& trace) {
+  std::vector<std::pair<size_t, ThreadId>> threads;
+  for (const Thread& thread : trace.threads) {
+    const ThreadId id = trace.threads.IdOf(thread);
+    if (const size_t runs = trace.scheduling.RunCount(id); runs > 0) threads.emplace_back(runs, id);
+  }
+  std::ranges::sort(threads, std::greater());
+  std::vector<std::vector<ThreadId>> groups(WorkerCount());
+  std::vector<size_t> loads(groups.size());
+  for (const auto& [runs, thread] : threads) {
+    const size_t lightest = std::ranges::min_element(loads) - loads.begin();
+    groups[lightest].push_back(thread);
+    loads[lightest] += runs;
+  }
+  return groups;
+}
 
 Lane IdleLane(const Cpu& cpu, const std::vector<bool>& is_unusual) {
   Lane lane{Lane::Kind::kIdle, cpu.index, fmt::format("CPU {}", cpu.index)};
@@ -107,25 +143,36 @@ RunLanes::RunLanes(const Trace& trace)
   });
 }
 
-void RunLanes::AddRuns(ThreadId thread, Lane& lane) const {
-  RunTracks tracks;
-  const std::vector<Cpu>& cpus = trace_.scheduling.cpus;
-  const ThreadIndex& index = trace_.scheduling.runs_by_thread;
-  for (size_t number = 0, count = index.Count(thread); number < count; ++number) {
-    trace_.scheduling.PrefetchRun(thread, number + 32, false);
-    const auto [cpu, run] = index.Of(thread, number);
-    tracks.Add(cpus[cpu], run, number, is_unusual_[cpu][run]);
+// A thread's runs lie scattered over all CPUs' tables, so the threads go through the trace together.
+void RunLanes::AddRuns(std::span<const ThreadId> threads, std::span<const Time> ends,
+                       std::vector<Lane>& lanes) const {
+  const Scheduling& scheduling = trace_.scheduling;
+  std::vector<RunTracks> tracks(threads.size());
+  std::vector<size_t> added(threads.size());
+  for (const Time end : ends) {
+    for (size_t i = 0; i < threads.size(); ++i) {
+      size_t number = added[i];
+      for (const size_t count = scheduling.RunCount(threads[i]); number < count; ++number) {
+        scheduling.PrefetchRun(threads[i], number + 16, false);
+        const auto [cpu, run] = scheduling.runs_by_thread.Of(threads[i], number);
+        if (scheduling.cpus[cpu].RangeOfRun(run).start >= end) break;
+        tracks[i].Add(scheduling.cpus[cpu], run, number, is_unusual_[cpu][run]);
+      }
+      added[i] = number;
+    }
   }
-  tracks.MoveTo(lane, Item::kRun);
+  for (size_t i = 0; i < threads.size(); ++i) tracks[i].MoveTo(lanes[Index(threads[i])], Item::kRun);
 }
 
-std::vector<Lane> RunLanes::BuildThreadLanes() const {
-  const ThreadRoles roles(trace_);
+std::vector<Lane> RunLanes::BuildThreadLanes(const ThreadRoles& roles) const {
   std::vector<Lane> lanes(trace_.threads.size());
+  const std::vector<Time> ends = EndsOfStretches(trace_);
+  const std::vector<std::vector<ThreadId>> groups = ShareOutThreads(trace_);
+  ParallelFor(groups.size(), [&](size_t group) { AddRuns(groups[group], ends, lanes); });
   ParallelFor(lanes.size() - 1, [&](size_t before) {
     const auto thread = static_cast<ThreadId>(before + 1);
-    Lane& lane = lanes[Index(thread)] = {Lane::Kind::kThread, Index(thread), roles.LabelOf(thread)};
-    AddRuns(thread, lane);
+    Lane& lane = lanes[Index(thread)];
+    lane = {Lane::Kind::kThread, Index(thread), roles.LabelOf(thread), {}, std::move(lane.bands)};
     AddZones(trace_.zones, thread, lane);
   });
   return lanes;

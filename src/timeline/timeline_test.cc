@@ -56,8 +56,9 @@ TEST(Buckets, AgreeWithTheIntervalsNearEachColumn) {
     const Columns columns{{-3000, -3000 + 200 * width}, 200};
     ASSERT_LE(static_cast<double>(Buckets::WidthOf(track, 1)), columns.nanoseconds);
     std::vector<std::optional<std::pair<float, uint32_t>>> drawn(200);
-    buckets.ForEachColumn(
-        columns, [&](const Buckets::Column& column) { drawn.at(column.number) = {column.share, column.id}; });
+    buckets.ForEachColumn(columns, [&](const Buckets::Column& column) {
+      drawn.at(column.number) = {column.share, column.id};
+    });
     for (int column = 0; column < 200; ++column) {
       SCOPED_TRACE(::testing::Message() << "seed " << seed << ", column " << column);
       // A column's buckets always hold its middle, and reach at most half a column beyond it.
@@ -344,6 +345,27 @@ TEST(View, KeepsOneMillisecondInAnHourVisibleOnAnyOfManyCpusAndSaysWhatIsMissing
                                            rect.box.width() >= 1;
                                   }),
             1);
+}
+
+TEST(Lanes, HoldEveryRunOfThreadsThatWanderThroughManyStretches) {
+  constexpr Time kSteps = 75'000;  // Four switches each.
+  builders::Scenario scenario(2);
+  for (const int32_t tid : {8, 12, 16}) scenario.threads[tid] = {4, "Wanderer", "app"};
+  for (Time step = 0; step < kSteps; ++step) {
+    scenario.Run({step * kMs, step * kMs + 100 * kUs}, step % 2, 8);
+    scenario.Run({step * kMs, step * kMs + 700 * kUs}, 1 - step % 2,
+                 step < 1000 || step >= kSteps - 1000 ? 16 : 12);
+  }
+  View view(BuildTimeline(Import(scenario.ToTraceDat({}))));
+  view.SetLevel(kHighestLevel);
+  for (const auto& [tid, count, length] :
+       {std::tuple(8, kSteps, 100 * kUs), {12, kSteps - 2000, 700 * kUs}, {16, 2000, 700 * kUs}}) {
+    const Track& runs =
+        view.Arrange().FindThread(*view.trace().FindThread(tid, 0))->lane->TrackOf(Item::kRun);
+    ASSERT_EQ(runs.size(), count) << tid;
+    EXPECT_EQ(runs.TotalBefore(count), count * length) << tid;
+    EXPECT_EQ(runs.IdOf(count - 1), count - 1) << tid;
+  }
 }
 
 TEST(Loads, AreTheShareOfAllCpusThatWasBusyInEachStretch) {
