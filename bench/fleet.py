@@ -12,9 +12,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 
 RUNS = 3
 TARGET = 1.3
+MOST_GROWTH = 12
 
 
 def bare_loops(program: str, traces: list[Path]) -> None:
@@ -24,10 +26,16 @@ def bare_loops(program: str, traces: list[Path]) -> None:
         sys.exit("explain failed")
 
 
-def fleet(program: str, folder: Path, count: int, *options: str) -> None:
-    done = subprocess.run([program, "fleet", folder, "--json", *options], capture_output=True)
-    if done.returncode != 0 or json.loads(done.stdout)["explained"] != count:
-        sys.exit(f"not all traces were explained: {done.stderr.decode()}")
+def fleet(program: str, folder: Path, count: int, *options: str) -> int:
+    """Gives the peak memory of its largest process, in KiB."""
+    with TemporaryFile() as report, TemporaryFile() as errors:
+        process = subprocess.Popen([program, "fleet", folder, "--json", *options], stdout=report, stderr=errors)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        report.seek(0)
+        errors.seek(0)
+        if process.returncode != 0 or json.load(report)["explained"] != count:
+            sys.exit(f"not all traces were explained: {errors.read().decode()}")
+    return usage.ru_maxrss
 
 
 @contextmanager
@@ -46,10 +54,26 @@ def cluster(folder: Path) -> Iterator[str]:
         yield json.loads(contact.read_text())["address"]
 
 
-def seconds(work: Callable[[], None]) -> float:
+def seconds(work: Callable[[], object]) -> float:
     start = time.monotonic()
     work()
     return time.monotonic() - start
+
+
+def measure_growth(program: str, folder: Path, traces: list[Path]) -> None:
+    """Leaves only a tenth of the traces."""
+    def cost(count: int) -> tuple[float, int]:
+        peaks: list[int] = []
+        times = [seconds(lambda: peaks.append(fleet(program, folder, count, "--redo"))) for _ in range(RUNS)]
+        return min(times), min(peaks)
+
+    whole = cost(len(traces))
+    kept = max(1, len(traces) // 10)
+    for trace in traces[kept:]:
+        trace.unlink()
+    longer, larger = (of_whole / of_tenth for of_whole, of_tenth in zip(whole, cost(kept)))
+    print(f"  Ten times the traces take {longer:.1f} times the time and {larger:.1f} the memory; at most {MOST_GROWTH}: "
+          f"{'met' if max(longer, larger) <= MOST_GROWTH else 'MISSED'}")
 
 
 def main(program: str, scratch: Path, count: int) -> None:
@@ -63,7 +87,7 @@ def main(program: str, scratch: Path, count: int) -> None:
     for number, trace in enumerate(traces):
         shutil.copyfile(recordings[number // 2 % len(recordings)], trace)  # Both loops get the same.
     with cluster(scratch) as address:
-        ways: dict[str, Callable[[], None]] = {
+        ways: dict[str, Callable[[], object]] = {
             "Peer: two bare loops over explain": lambda: bare_loops(program, traces),
             "fleet --workers 2": lambda: fleet(program, folder, count, "--redo", "--workers", "2"),
             "fleet --scheduler, two workers": lambda: fleet(program, folder, count, "--redo", "--scheduler", address),
@@ -75,6 +99,7 @@ def main(program: str, scratch: Path, count: int) -> None:
     for name, taken in zip(ways, best):
         ratio = taken / best[0]
         print(f"  {name:<38}{taken:7.2f} s{ratio:7.2f} times{'  MISSED' if ratio > TARGET else ''}")
+    measure_growth(program, folder, traces)
 
 
 if __name__ == "__main__":

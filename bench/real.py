@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from accuracy.stage import Failure, Stage, leave_the_network
 
@@ -29,13 +30,19 @@ def run(stage: Stage, *command: str) -> str:
     return stage.output_of("command")
 
 
+def answer_of(stage: Stage, program: str, command: str, trace: Path) -> Any:
+    return json.loads(run(stage, "sh", "-c", '"$0" "$1" --json "$2" 2>/dev/null', program, command, str(trace)))
+
+
 def game(stage: Stage, size: int) -> list[str]:
     """Neverball's title screen, which plays a level. It notes when it ended in the file `ended`."""
     if "DISPLAY" not in stage.environment:
         stage.serve_x11()
         (stage.folder / ".neverball").mkdir()
         (stage.folder / ".neverball/neverballrc").write_text("fullscreen 0\nwidth 320\nheight 240\n")
-    return ["--", "sh", "-c", f"timeout {GAME_SECONDS * size} /usr/games/neverball; date +%s.%N >ended"]
+    (stage.folder / "ended").unlink(missing_ok=True)
+    played_to_the_end = f"timeout {GAME_SECONDS * size} /usr/games/neverball; [ $? = 124 ]"
+    return ["--", "sh", "-c", f"{played_to_the_end} && date +%s.%N >ended"]
 
 
 def build(stage: Stage, size: int) -> list[str]:
@@ -68,10 +75,19 @@ def seconds_since_game(stage: Stage) -> float:
     return time.time() - float((stage.folder / "ended").read_text())
 
 
+def check_game(stage: Stage, program: str, trace: Path) -> None:
+    """An answer with no frames or no names would be quick, and no match for perf's."""
+    if not answer_of(stage, program, "explain", trace)["streams"]:
+        raise Failure("the game's recording has no frames")
+    if "SDL_GL_SwapWindow" not in run(stage, program, "stacks", "--measure", "waiting", "--all", str(trace)):
+        raise Failure("the game's stacks have no names")
+
+
 def race_perf(stage: Stage, program: str, trace: Path) -> None:
     """The game has just been recorded. Neither tool has seen its symbols, since the home folder is new."""
     run(stage, program, "explain", str(trace))
     ours = seconds_since_game(stage)
+    check_game(stage, program, trace)
     row("from the game's end to its explanation", ours)
     for way, recording, reporting in WAYS_OF_PERF:
         run(stage, "perf", "record", "--call-graph", "dwarf", *recording, *game(stage, 10))
@@ -92,7 +108,7 @@ def measure(program: str, folder: Path, workload: Callable[[Stage, int], list[st
             if workload is game and size == 10:
                 race_perf(stage, program, trace)
     with Stage(favoured=False, with_group=False) as stage:  # The server and its clients have ended.
-        info = json.loads(run(stage, "sh", "-c", '"$0" info --json "$1" 2>/dev/null', program, str(trace)))
+        info = answer_of(stage, program, "info", trace)
         load, explain = (best_seconds(stage, program, command, str(trace)) for command in ("info", "explain"))
     row("peer: info, which only loads", load, f"{info['events']:,} events, {info['lost_events']:,} lost")
     row("explain", explain, f"{explain / load:.2f} times the load")
