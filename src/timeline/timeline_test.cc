@@ -1,5 +1,6 @@
 #include <random>
 
+#include "base/parallel.h"
 #include "demo.h"
 #include "support/traces.h"
 #include "timeline/footer.h"
@@ -347,7 +348,7 @@ TEST(View, KeepsOneMillisecondInAnHourVisibleOnAnyOfManyCpusAndSaysWhatIsMissing
             1);
 }
 
-TEST(Lanes, HoldEveryRunOfThreadsThatWanderThroughManyStretches) {
+TEST(Lanes, HoldEveryRunOfThreadsThatWanderThroughALongTrace) {
   constexpr Time kSteps = 75'000;  // Four switches each.
   builders::Scenario scenario(2);
   for (const int32_t tid : {8, 12, 16}) scenario.threads[tid] = {4, "Wanderer", "app"};
@@ -356,15 +357,21 @@ TEST(Lanes, HoldEveryRunOfThreadsThatWanderThroughManyStretches) {
     scenario.Run({step * kMs, step * kMs + 700 * kUs}, 1 - step % 2,
                  step < 1000 || step >= kSteps - 1000 ? 16 : 12);
   }
-  View view(BuildTimeline(Import(scenario.ToTraceDat({}))));
-  view.SetLevel(kHighestLevel);
-  for (const auto& [tid, count, length] :
-       {std::tuple(8, kSteps, 100 * kUs), {12, kSteps - 2000, 700 * kUs}, {16, 2000, 700 * kUs}}) {
-    const Track& runs =
-        view.Arrange().FindThread(*view.trace().FindThread(tid, 0))->lane->TrackOf(Item::kRun);
-    ASSERT_EQ(runs.size(), count) << tid;
-    EXPECT_EQ(runs.TotalBefore(count), count * length) << tid;
-    EXPECT_EQ(runs.IdOf(count - 1), count - 1) << tid;
+  const TracePtr trace = Import(scenario.ToTraceDat({}));
+  const size_t usual_workers = WorkerCount();
+  for (const size_t workers : {1, 2, 5}) {
+    SetWorkerCount(workers);
+    View view(BuildTimeline(trace));
+    SetWorkerCount(usual_workers);
+    view.SetLevel(kHighestLevel);
+    for (const auto& [tid, count, length] :
+         {std::tuple(8, kSteps, 100 * kUs), {12, kSteps - 2000, 700 * kUs}, {16, 2000, 700 * kUs}}) {
+      SCOPED_TRACE(::testing::Message() << "thread " << tid << " on " << workers << " workers");
+      const Track& runs = view.Arrange().FindThread(*trace->FindThread(tid, 0))->lane->TrackOf(Item::kRun);
+      ASSERT_EQ(runs.size(), count);
+      EXPECT_EQ(runs.TotalBefore(count), count * length);
+      EXPECT_EQ(runs.IdOf(count - 1), count - 1);
+    }
   }
 }
 

@@ -21,7 +21,7 @@ struct Cadence {
 Cadence CadenceOf(const Trace& trace, const Frames& frames, const FrameStream& stream);
 // Of the zones like this one on its thread.
 Cadence CadenceOf(const Trace& trace, ZoneId zone);
-// Of the time around a path alone, so that one path costs as much in an hour's trace as in a minute's.
+// Of the time around a path alone, which spares a pass over all the waits of a long trace.
 Cadence CadenceNear(const Trace& trace, const PathTarget& target);
 
 }  // namespace stallscope

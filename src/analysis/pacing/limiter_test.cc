@@ -93,6 +93,21 @@ TEST_P(Loops, OnePathOfALongRunFindsItsLimiterInTheTimeAroundIt) {
   EXPECT_EQ(CadenceOf(*trace, trace->zones.all.IdOf(frame)).beats.size(), 10'000);
 }
 
+TEST_P(Loops, LimitersAreOutOfDateOnlyOnceANewSymbolIsFound) {
+  PlayLimited({});
+  ExplainLoop();
+  const auto find_symbol = [&](const char* name) {
+    FoundSymbols::Of(*trace).Replace(StringId::kEmpty, {{16, {{name}}}});
+  };
+  find_symbol("Work");
+  const Caps caps(*trace, {});
+  EXPECT_TRUE(caps.IsCurrent());
+  find_symbol("Work");
+  EXPECT_TRUE(caps.IsCurrent());
+  find_symbol("Spin");
+  EXPECT_FALSE(caps.IsCurrent());
+}
+
 TEST_P(Loops, ALimiterThatWakesLateIsChargedOnlyForThat) {
   PlayLimited({}, {{30, 3 * kMs}});
   const Told explanation = ExplainLoop();
