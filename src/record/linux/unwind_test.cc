@@ -47,7 +47,7 @@ std::span<const OwnStack> StepThrough(const std::function<void()>& work) {
   TakeStack();  // Loads GCC's unwinder, which a handler must not.
   steps.resize(6000);
   steps_taken = 0;
-  struct sigaction action{};
+  struct sigaction action {};
   action.sa_sigaction = OnStep;
   action.sa_flags = SA_SIGINFO;
   sigaction(SIGTRAP, &action, nullptr);
@@ -297,7 +297,9 @@ TEST_F(Unwinding, GeneratedCodeIsNamedByTheProcessMapAlsoLateAndAfterItIsReplace
       "nonsense\n1 ffffffffffffffff wraps\n{:#x} c JS:*update game.js:3\n{:x} 1", start, start);
   EXPECT_EQ(NameOf(start + 4), "JS:*update game.js:3");
   std::ofstream(path, std::ios::app) << "0 draw\n";
-  for (int i = 0; i < 10'000 && sample() != "draw";) ++i;
+  // Another thread reads the map.
+  for (int i = 0; i < 60'000 && sample() != "draw"; ++i)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   EXPECT_EQ(sample(), "draw");
   std::filesystem::remove(path);
 }
