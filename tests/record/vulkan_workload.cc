@@ -1,4 +1,5 @@
 // The ways to submit and wait that vkcube does not use. It needs no display.
+#include <dlfcn.h>
 #include <vulkan/vulkan.h>
 
 #include <cstdlib>
@@ -156,6 +157,9 @@ void UseManyAtOnce() {
 }  // namespace
 
 int main(int count, char** words) {
+  // On AMD's processors the driver leaks a table. The sanitizer can tell whose it is only while that is
+  // loaded.
+  dlopen("libvulkan_lvp.so", RTLD_LAZY);
   if (count > 1 && std::string_view(words[1]) == "many") {
     VkInstance lasting = MakeInstance();
     UseManyAtOnce();
