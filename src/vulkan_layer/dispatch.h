@@ -38,7 +38,6 @@ struct InstanceFunctions {
 struct DeviceFunctions {
   STALLSCOPE_DEVICE_FUNCTIONS(STALLSCOPE_DECLARE)
   STALLSCOPE_LABEL_FUNCTIONS(STALLSCOPE_DECLARE)
-  PFN_vkSetDeviceLoaderData SetLoaderData = nullptr;
 };
 #undef STALLSCOPE_DECLARE
 
@@ -65,5 +64,8 @@ const Structure* FindInChain(const void* chain, VkStructureType type) {
 // The loader puts one table's address first in an instance and its physical devices, and another's in a
 // device, its queues and its command buffers.
 inline void* KeyOf(const void* handle) { return *static_cast<void* const*>(handle); }
+// For an object of our own. The loader's callback for this searches all devices without a lock, and so can
+// crash a program that destroys one on another thread.
+inline void CopyKey(const void* parent, void* handle) { *static_cast<void**>(handle) = KeyOf(parent); }
 
 }  // namespace stallscope::vulkan

@@ -28,9 +28,9 @@ Instance InstanceOf(const void* handle) {
 
 // The loader expects each layer to move its link on.
 template <typename Info>
-Info* FindLoaderInfo(const void* chain, VkStructureType type, VkLayerFunction function) {
+Info* FindLoaderLink(const void* chain, VkStructureType type) {
   const Info* info = FindInChain<Info>(chain, type);
-  while (info != nullptr && info->function != function) info = FindInChain<Info>(info->pNext, type);
+  while (info != nullptr && info->function != VK_LAYER_LINK_INFO) info = FindInChain<Info>(info->pNext, type);
   return const_cast<Info*>(info);
 }
 
@@ -55,8 +55,8 @@ std::vector<Item> Enumerate(Call call, Arguments... arguments) {
 
 VkResult CreateInstance(const VkInstanceCreateInfo* given, const VkAllocationCallbacks* allocator,
                         VkInstance* handle) {
-  auto* link = FindLoaderInfo<VkLayerInstanceCreateInfo>(
-      given->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
+  auto* link =
+      FindLoaderLink<VkLayerInstanceCreateInfo>(given->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
   if (link == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
   const PFN_vkGetInstanceProcAddr find = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
   const auto create = reinterpret_cast<PFN_vkCreateInstance>(find(nullptr, "vkCreateInstance"));
@@ -108,13 +108,10 @@ bool CanCalibrate(const Instance& instance, VkPhysicalDevice physical) {
 
 VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* given,
                       const VkAllocationCallbacks* allocator, VkDevice* handle) {
-  constexpr VkStructureType kType = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO;
-  auto* link = FindLoaderInfo<VkLayerDeviceCreateInfo>(given->pNext, kType, VK_LAYER_LINK_INFO);
-  const auto* callback =
-      FindLoaderInfo<VkLayerDeviceCreateInfo>(given->pNext, kType, VK_LOADER_DATA_CALLBACK);
+  auto* link =
+      FindLoaderLink<VkLayerDeviceCreateInfo>(given->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
   const Instance instance = InstanceOf(physical);
-  if (link == nullptr || callback == nullptr || instance.handle == nullptr)
-    return VK_ERROR_INITIALIZATION_FAILED;
+  if (link == nullptr || instance.handle == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
   // The device has a chain of its own, whose end knows this one function at any time.
   const auto create = reinterpret_cast<PFN_vkCreateDevice>(
       link->u.pLayerInfo->pfnNextGetInstanceProcAddr(instance.handle, "vkCreateDevice"));
@@ -140,7 +137,6 @@ VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo* given
   STALLSCOPE_LABEL_FUNCTIONS(STALLSCOPE_INHERIT)
 #undef STALLSCOPE_INHERIT
   device->next.GetDeviceProcAddr = find;
-  device->next.SetLoaderData = callback->u.pfnSetDeviceLoaderData;
   device->has_calibration = device->has_calibration && device->next.GetCalibratedTimestampsEXT != nullptr;
   VkPhysicalDeviceProperties properties{};
   instance.next.GetPhysicalDeviceProperties(physical, &properties);

@@ -38,9 +38,8 @@ std::optional<QueueTimer::Bracket> QueueTimer::MakeBracket() {
   Bracket bracket{buffers[0], buffers[1], {}, 2 * static_cast<uint32_t>(fences_.size())};
   for (VkCommandBuffer buffer : buffers) {
     const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-    if (next_.SetLoaderData(device_, buffer) != VK_SUCCESS ||
-        next_.BeginCommandBuffer(buffer, &begin) != VK_SUCCESS)
-      return std::nullopt;
+    CopyKey(device_, buffer);
+    if (next_.BeginCommandBuffer(buffer, &begin) != VK_SUCCESS) return std::nullopt;
   }
   next_.CmdResetQueryPool(bracket.before, queries_, bracket.first_query, 2);
   // At the top of the pipe it would wait neither for earlier work nor for a semaphore that holds up a later
