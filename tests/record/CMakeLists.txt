@@ -19,9 +19,10 @@ target_compile_definitions(recording_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_F
   STALLSCOPE_VULKAN_WORKLOAD="$<TARGET_FILE:vulkan-workload>"
   STALLSCOPE_WORKLOAD="$<TARGET_FILE:workload>" STALLSCOPE_IS_SANITIZED=$<BOOL:${STALLSCOPE_FUZZ}>)
 
-foreach(program hanger probed sorter waiter)
+foreach(program hanger painter probed sorter waiter)
   add_executable(${program} ${program}.cc)
   target_compile_options(${program} PRIVATE -O2 -fomit-frame-pointer -fno-sanitize=all)
+  target_link_options(${program} PRIVATE -fno-sanitize=all)  # Their library would put itself into the stacks.
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
   add_dependencies(recording_test ${program})
 endforeach()
@@ -35,8 +36,7 @@ target_compile_options(planter PRIVATE -O2 -fomit-frame-pointer -fno-optimize-si
 target_link_options(planter PRIVATE -fno-sanitize=all)
 add_executable(accomplice planter/accomplice.cc)
 target_link_libraries(accomplice PRIVATE xcb Threads::Threads)
-add_executable(painter painter.cc)
-set_target_properties(accomplice planter painter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs
+set_target_properties(accomplice planter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-programs)
 
 stallscope_test(unmodified RECORDS SOURCES accuracy_test.cc running.cc unmodified_test.cc LINK stallscope::posix)
