@@ -37,6 +37,13 @@ std::thread StartHolder(pthread_mutex_t* held, Act act) {
   return thread;
 }
 
+// A child of the recorded command gets its breakpoints only once the recorder has read its libraries.
+void AwaitBreakpoint() {
+  constexpr uint8_t kBreakpoint = 0xcc;
+  const auto* first_byte = reinterpret_cast<const volatile uint8_t*>(&xcb_put_image);
+  for (int tries = 0; tries < 10'000 && *first_byte != kBreakpoint; ++tries) usleep(1000);
+}
+
 }  // namespace
 
 CALLED void SleepLong() { sink = sleep(600); }
@@ -61,6 +68,7 @@ int main(int argc, char** argv) {
                     XCB_WINDOW_CLASS_INPUT_OUTPUT, screen->root_visual, 0, nullptr);
   const xcb_gcontext_t context = xcb_generate_id(server);
   xcb_create_gc(server, context, window, 0, nullptr);
+  AwaitBreakpoint();
   for (int picture = 0; picture < 60 || way == "draw"; ++picture) {
     if (picture == 60) std::puts("done"), std::fflush(stdout);
     usleep(10'000);
