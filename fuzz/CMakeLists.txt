@@ -11,6 +11,9 @@ target_link_libraries(stallscope_exercise PUBLIC stallscope_fuzz_read stallscope
 
 add_executable(make-seeds make_seeds.cc)
 target_link_libraries(make-seeds PRIVATE stallscope::exercise stallscope::symbols LibArchive::LibArchive)
+if(WIN32)  # Its libarchive has only the readers.
+  set_target_properties(make-seeds PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 # stallscope_harnesses(LIBRARY NAME...): the programs fuzz-NAME. Without libFuzzer they are still compiled, so that they cannot rot.
 function(stallscope_harnesses library)
