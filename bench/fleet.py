@@ -35,7 +35,7 @@ def fleet(program: str, folder: Path, count: int, *options: str) -> int:
         errors.seek(0)
         if process.returncode != 0 or json.load(report)["explained"] != count:
             sys.exit(f"not all traces were explained: {errors.read().decode()}")
-    return usage.ru_maxrss
+    return int(usage.ru_maxrss)
 
 
 @contextmanager
@@ -72,8 +72,9 @@ def measure_growth(program: str, folder: Path, traces: list[Path]) -> None:
     for trace in traces[kept:]:
         trace.unlink()
     longer, larger = (of_whole / of_tenth for of_whole, of_tenth in zip(whole, cost(kept)))
-    print(f"  Ten times the traces take {longer:.1f} times the time and {larger:.1f} the memory; at most {MOST_GROWTH}: "
-          f"{'met' if max(longer, larger) <= MOST_GROWTH else 'MISSED'}")
+    verdict = "met" if max(longer, larger) <= MOST_GROWTH else "MISSED"
+    print(f"  Ten times the traces take {longer:.1f} times the time and {larger:.1f} the memory; "
+          f"at most {MOST_GROWTH}: {verdict}")
 
 
 def main(program: str, scratch: Path, count: int) -> None:

@@ -57,9 +57,8 @@ TEST(Buckets, AgreeWithTheIntervalsNearEachColumn) {
     const Columns columns{{-3000, -3000 + 200 * width}, 200};
     ASSERT_LE(static_cast<double>(Buckets::WidthOf(track, 1)), columns.nanoseconds);
     std::vector<std::optional<std::pair<float, uint32_t>>> drawn(200);
-    buckets.ForEachColumn(columns, [&](const Buckets::Column& column) {
-      drawn.at(column.number) = {column.share, column.id};
-    });
+    buckets.ForEachColumn(
+        columns, [&](const Buckets::Column& column) { drawn.at(column.number) = {column.share, column.id}; });
     for (int column = 0; column < 200; ++column) {
       SCOPED_TRACE(::testing::Message() << "seed " << seed << ", column " << column);
       // A column's buckets always hold its middle, and reach at most half a column beyond it.

@@ -47,7 +47,7 @@ std::span<const OwnStack> StepThrough(const std::function<void()>& work) {
   TakeStack();  // Loads GCC's unwinder, which a handler must not.
   steps.resize(6000);
   steps_taken = 0;
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = OnStep;
   action.sa_flags = SA_SIGINFO;
   sigaction(SIGTRAP, &action, nullptr);
