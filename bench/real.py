@@ -79,7 +79,7 @@ def check_game(stage: Stage, program: str, trace: Path) -> None:
     """An answer with no frames or no names would be quick, and no match for perf's."""
     if not answer_of(stage, program, "explain", trace)["streams"]:
         raise Failure("the game's recording has no frames")
-    if "SDL_GL_SwapWindow" not in run(stage, program, "stacks", "--measure", "waiting", "--all", str(trace)):
+    if "!__libc_start_main" not in run(stage, program, "stacks", "--search", "neverball+", str(trace)):
         raise Failure("the game's stacks have no names")
 
 
