@@ -1,6 +1,6 @@
 stallscope_layer(import
   SOURCES
-    first_look.cc load.cc
+    first_look.cc inputs.cc load.cc
     android/apps.cc android/marked_waits.cc android/markers.cc android/pictures.cc android/queued_frames.cc
     android/read.cc android/refresh.cc android/timeline_frames.cc android/ui_frames.cc linux/android_events.cc
     common/cpu_scan.cc common/gpu_tables.cc common/marker_text.cc common/missing.cc common/task_registry.cc

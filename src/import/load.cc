@@ -3,12 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <new>
 #include <set>
 
 #include "base/memory.h"
-#include "base/system.h"
 #include "base/text.h"
 #include "formats/archive/unpack.h"
 #include "formats/etl/file.h"
@@ -21,6 +19,7 @@
 #include "import/chrome/import.h"
 #include "import/common/merge_checks.h"
 #include "import/common/trace_builder.h"
+#include "import/inputs.h"
 #include "import/linux/import.h"
 #include "import/nsight/import.h"
 #include "import/perfetto/import.h"
@@ -265,34 +264,6 @@ LoadResult Import(const std::vector<InputFile>& files, TraceBuilder& builder, bo
   return loaded;
 }
 
-// A shell's pipe always has its writer. Any other might never get one, and is refused.
-bool IsShellPipe(const std::string& path) {
-  std::error_code ignored;
-  return (path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/")) &&
-         std::filesystem::is_fifo(path, ignored);
-}
-
-Result<InputFile> OpenInput(const std::string& name) {
-  // Opening standard input again could wait for a writer that has already finished.
-  const bool is_stdin = name == "-" || name == "/dev/stdin";
-  if (is_stdin ? !IsPipe(stdin) : !IsShellPipe(name)) {
-    const auto mapped = is_stdin ? MappedFile::Map(stdin) : MappedFile::Open(name);
-    if (!mapped) return mapped.error();
-    return InputFile{name, (*mapped)->bytes(), *mapped};
-  }
-  const OwnedFile opened(is_stdin ? nullptr : std::fopen(name.c_str(), "rb"), std::fclose);
-  std::FILE* const pipe = is_stdin ? stdin : opened.get();
-  if (pipe == nullptr) return Error{"the pipe cannot be opened"};
-  archive::Spool spool;
-  std::vector<uint8_t> piece(1 << 16);
-  while (const size_t size = std::fread(piece.data(), 1, piece.size(), pipe)) {
-    if (const Status written = spool.Write(Bytes(piece).first(size)); !written) return written.error();
-  }
-  Result<InputFile> file = spool.Finish(name);
-  if (file && file->bytes.empty()) return Error{"the pipe is empty"};
-  return file;
-}
-
 }  // namespace
 
 LoadResult ImportTrace(const std::vector<InputFile>& files, const ProgressCallback& progress,
@@ -321,19 +292,9 @@ LoadResult ImportTrace(const std::vector<InputFile>& files, const ProgressCallba
 
 LoadResult LoadTrace(const std::vector<std::string>& paths, const ProgressCallback& progress,
                      const TracePart& part) {
-  std::vector<InputFile> files;
-  for (const std::string& path : paths) {
-    // A shell's wildcard beside a named file easily gives one file twice.
-    std::error_code ignored;
-    const auto is_same = [&](const InputFile& file) {
-      return std::filesystem::equivalent(file.name, path, ignored);
-    };
-    if (std::ranges::any_of(files, is_same)) continue;
-    Result<InputFile> file = OpenInput(path);
-    if (!file) return Error{path + ": " + file.error().message};
-    files.push_back(std::move(*file));
-  }
-  return ImportTrace(files, progress, part);
+  const Result<std::vector<InputFile>> files = OpenInputs(paths);
+  if (!files) return files.error();
+  return ImportTrace(*files, progress, part);
 }
 
 }  // namespace stallscope

@@ -3,6 +3,7 @@
 
 #include "analysis/causes/explain.h"
 #include "builders/busy_machine.h"
+#include "import/first_look.h"
 #include "support/traces.h"
 
 namespace stallscope::testing {
@@ -67,6 +68,17 @@ TEST_P(Part, KnowsWhatWasCreatedBeforeIt) {
   const Thread& child = part->threads[*part->FindThread(12, 1300 * kMs)];
   EXPECT_EQ(child.start, 2 * kMs);
   EXPECT_EQ(part->TidOf(child.creator), 8);
+}
+
+TEST(FirstLooks, AreOfSixteenMegabytesOfALargeCapture) {
+  const std::string megabytes(10'000'000, '\0');
+  const auto shares_of = [&](size_t files) {
+    return FirstLookShares(std::vector<InputFile>(files, {"part", AsBytes(megabytes)}));
+  };
+  using ::testing::DoubleNear, ::testing::ElementsAre;
+  EXPECT_THAT(shares_of(9), ElementsAre());
+  EXPECT_THAT(shares_of(16), ElementsAre(DoubleNear(0.1, 1e-6)));
+  EXPECT_THAT(shares_of(1600), ElementsAre(DoubleNear(0.001, 1e-6), 0.02));
 }
 
 TEST_P(Part, ForAFirstLookHasTheWholeLengthAndOnlyItsStart) {

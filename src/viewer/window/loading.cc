@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "import/first_look.h"
+#include "import/inputs.h"
 #include "import/load.h"
 #include "report/words.h"
 #include "viewer/stored/recent_files.h"
@@ -98,9 +99,12 @@ void MainWindow::Open(const std::vector<std::string>& paths, const timeline::Vie
   ShowMessage("<h3>Loading " + Html(BaseName(paths.front())) + "</h3>", true);
   loading_.Start([=, this](const BackgroundJob::Handle& job) {
     const auto fail = [&](const std::string& message) { job.Post([=, this] { OnNotLoaded(message); }); };
-    for (const double share : request.from ? std::vector<double>() : FirstLookShares(paths)) {
+    // Opened once, since each load walks all of a file's buffers, and a new mapping would fault for each.
+    const Result<std::vector<InputFile>> files = OpenInputs(paths);
+    if (!files) return fail(files.error().message);
+    for (const double share : request.from ? std::vector<double>() : FirstLookShares(*files)) {
       const LoadResult start =
-          LoadTrace(paths, [&](double) { return !job.cancelled(); }, {.first_share = share});
+          ImportTrace(*files, [&](double) { return !job.cancelled(); }, {.first_share = share});
       if (!start) break;
       job.Post([this, view = View(timeline::BuildTimeline(*start))] { ShowFirstLook(view); });
     }
@@ -110,7 +114,7 @@ void MainWindow::Open(const std::vector<std::string>& paths, const timeline::Vie
       if (std::exchange(shown, percent) != percent) job.Post([=, this] { progress_->setValue(percent); });
       return !job.cancelled();
     };
-    const LoadResult trace = LoadTrace(paths, report, {request.from, request.to, true});
+    const LoadResult trace = ImportTrace(*files, report, {request.from, request.to, true});
     if (!trace) return fail(trace.error().message);
     try {
       View view(timeline::BuildTimeline(*trace));
