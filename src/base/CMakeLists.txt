@@ -1,7 +1,7 @@
 find_package(utf8cpp REQUIRED)
 stallscope_layer(base
   SOURCES column.cc field.cc mapped_file.cc parallel.cc printf.cc problem_titles.cc problems.cc process.cc
-    replace_file.cc text.cc time.cc
+    replace_file.cc stretches.cc text.cc time.cc
     ${STALLSCOPE_SYSTEM}/available_memory.cc ${STALLSCOPE_SYSTEM}/files.cc ${STALLSCOPE_SYSTEM}/memory.cc
     ${STALLSCOPE_SYSTEM}/process.cc
   PRIVATE utf8cpp Threads::Threads)

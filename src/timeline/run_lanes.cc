@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/parallel.h"
+#include "base/stretches.h"
 
 namespace stallscope::timeline {
 namespace {
@@ -53,21 +54,14 @@ class RunTracks {
   std::vector<Cpu::InterruptPiece> pieces_;
 };
 
-// Times that part the trace into stretches whose switches fit in the cache. The last is after all of them.
-std::vector<Time> EndsOfStretches(const Trace& trace) {
-  constexpr size_t kRowsOfMark = 1024;
+// The last is after all switches.
+std::vector<Time> EndsOfSwitchStretches(const Trace& trace) {
+  constexpr size_t kRowsInCache = 128 * size_t{1024};
   constexpr size_t kRowsOfEachThread = 32;  // Each stretch costs a look at every thread.
-  const size_t marks_in_stretch =
-      std::max<size_t>(128, trace.threads.size() * kRowsOfEachThread / kRowsOfMark);
-  std::vector<Time> marks;
-  for (const Cpu& cpu : trace.scheduling.cpus) {
-    for (size_t row = kRowsOfMark; row < cpu.switches.size(); row += kRowsOfMark)
-      marks.push_back(cpu.switches.ts[row]);
-  }
-  std::ranges::sort(marks);
-  std::vector<Time> ends;
-  for (size_t mark = marks_in_stretch; mark < marks.size(); mark += marks_in_stretch)
-    ends.push_back(marks[mark]);
+  TimeLists lists;
+  for (const Cpu& cpu : trace.scheduling.cpus) lists.emplace_back(cpu.switches.ts);
+  std::vector<Time> ends =
+      EndsOfStretches(lists, std::max(kRowsInCache, trace.threads.size() * kRowsOfEachThread));
   ends.push_back(INT64_MAX);
   return ends;
 }
@@ -166,14 +160,13 @@ void RunLanes::AddRuns(std::span<const ThreadId> threads, std::span<const Time> 
 
 std::vector<Lane> RunLanes::BuildThreadLanes(const ThreadRoles& roles) const {
   std::vector<Lane> lanes(trace_.threads.size());
-  const std::vector<Time> ends = EndsOfStretches(trace_);
+  for (uint32_t thread = 1; thread < lanes.size(); ++thread)
+    lanes[thread] = {Lane::Kind::kThread, thread, roles.LabelOf(static_cast<ThreadId>(thread))};
+  const std::vector<Time> ends = EndsOfSwitchStretches(trace_);
   const std::vector<std::vector<ThreadId>> groups = ShareOutThreads(trace_);
   ParallelFor(groups.size(), [&](size_t group) { AddRuns(groups[group], ends, lanes); });
   ParallelFor(lanes.size() - 1, [&](size_t before) {
-    const auto thread = static_cast<ThreadId>(before + 1);
-    Lane& lane = lanes[Index(thread)];
-    lane = {Lane::Kind::kThread, Index(thread), roles.LabelOf(thread), {}, std::move(lane.bands)};
-    AddZones(trace_.zones, thread, lane);
+    AddZones(trace_.zones, static_cast<ThreadId>(before + 1), lanes[before + 1]);
   });
   return lanes;
 }

@@ -8,23 +8,15 @@
 namespace stallscope {
 
 std::vector<TimeCut> CutByTime(const TimeLists& lists, size_t rows) {
-  // A cut costs a search of each list, and so a stretch is to have many rows of each.
-  constexpr size_t kFewestOfAList = 32;
-  const size_t marks_in_stretch = std::max<size_t>(lists.size(), 1) * 2;
-  const size_t step = std::max(rows / marks_in_stretch, kFewestOfAList / 2);
-  std::vector<Time> marks;
-  for (const std::span<const Time> list : lists) {
-    for (size_t row = step; row < list.size(); row += step) marks.push_back(list[row]);
-  }
-  std::ranges::sort(marks);
+  const size_t usual_rows = rows / std::max<size_t>(lists.size(), 1) + 1;
   std::vector<TimeCut> cuts{TimeCut(lists.size())};
-  for (size_t mark = marks_in_stretch; mark < marks.size(); mark += marks_in_stretch) {
+  for (const Time ts : EndsOfStretches(lists, rows)) {
     TimeCut cut = cuts.back();
     for (size_t list = 0; list < lists.size(); ++list) {
       const std::span<const Time> rest = lists[list].subspan(cut[list]);
-      size_t reach = std::min(rest.size(), 4 * step);
-      while (reach < rest.size() && rest[reach - 1] < marks[mark]) reach = std::min(rest.size(), 2 * reach);
-      cut[list] += std::ranges::lower_bound(rest.first(reach), marks[mark]) - rest.begin();
+      size_t reach = std::min(rest.size(), 2 * usual_rows);
+      while (reach < rest.size() && rest[reach - 1] < ts) reach = std::min(rest.size(), 2 * reach);
+      cut[list] += std::ranges::lower_bound(rest.first(reach), ts) - rest.begin();
     }
     cuts.push_back(std::move(cut));
   }

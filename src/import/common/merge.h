@@ -5,11 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "base/time.h"
+#include "base/stretches.h"
 
 namespace stallscope {
 
-using TimeLists = std::vector<std::span<const Time>>;
 // How many rows of each list come before some time.
 using TimeCut = std::vector<size_t>;
 
