@@ -9,6 +9,7 @@
 #include "analysis/spans/sources.h"
 #include "analysis/spans/steps.h"
 #include "analysis/waits/waits.h"
+#include "base/sort.h"
 
 namespace stallscope {
 namespace spans {
@@ -48,7 +49,7 @@ bool IsAsked(const Search& search, SourceOfFrames::When when) {
 }
 
 void NumberFrames(Frames& frames) {
-  std::ranges::stable_sort(frames.all, {}, [](const Frame& frame) { return frame.range.start; });
+  SortRuns(frames.all, [](const Frame& frame) { return frame.range.start; });
   for (FrameStream& stream : frames.streams) stream.frames.clear();
   for (uint32_t number = 0; number < frames.all.size(); ++number)
     frames.streams[frames.all[number].stream].frames.push_back(number);

@@ -4,6 +4,7 @@
 
 #include "analysis/spans/thresholds.h"
 #include "analysis/waits/server_waits.h"
+#include "base/sort.h"
 
 namespace stallscope {
 namespace {
@@ -110,7 +111,7 @@ std::vector<Requests::Exchange> Requests::ReadConnections(const Trace& trace) {
   // Another thread may read the answer to a write before that write has returned.
   std::vector<uint32_t> order(calls.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](uint32_t number) {
+  SortRuns(order, [&](uint32_t number) {
     const SocketCall& call = calls[number];
     return call.kind == SocketCall::Kind::kWrite ? StartOf(call) : call.ts;
   });
@@ -202,6 +203,7 @@ void Requests::AddToRequest(const Trace& trace, uint32_t call, Talk& talk, const
 // No id ties an exchange to a request. A server replies as soon as it has its back end's answer, so each goes
 // to the request that ends soonest after it, of those that hold it and were not with another back end.
 void Requests::ShareOut(const Trace& trace, std::vector<Exchange> exchanges) {
+  if (exchanges.empty()) return;
   const std::vector<SocketCall>& calls = sockets_->calls;
   std::ranges::sort(exchanges, std::greater(),
                     [](const Exchange& exchange) { return exchange.reads.back(); });
@@ -209,7 +211,7 @@ void Requests::ShareOut(const Trace& trace, std::vector<Exchange> exchanges) {
   for (const Request& request : all_) reads_requests[Index(request.reader)] = true;
   std::vector<uint32_t> by_end(all_.size());
   std::iota(by_end.begin(), by_end.end(), 0);
-  std::ranges::stable_sort(by_end, {}, [&](uint32_t number) { return all_[number].range.end; });
+  SortRuns(by_end, [&](uint32_t number) { return all_[number].range.end; });
   std::vector<Time> free_until(all_.size(), kMaxTime);
   // Those that end after the exchange in hand, the soonest last.
   std::map<ThreadId, std::vector<uint32_t>> of_readers;

@@ -28,6 +28,7 @@ void AddStreamsOf(const Requests& requests, Search& search) {
   std::map<std::string, uint32_t> by_name;
   std::set<ProcessId> servers;
   std::vector<ProcessId> first_clients;
+  search.frames.all.reserve(requests.all().size());
   for (uint32_t number = 0; number < requests.all().size(); ++number) {
     const Request& request = requests.all()[number];
     if (!request.is_answered() && request.range.length() < kLeastUnanswered) continue;

@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "base/sort.h"
 #include "import/linux/families.h"
 
 namespace stallscope::linux_import {
@@ -28,7 +29,7 @@ class SocketCalls : public Family {
     // A ring may have kept a socket's last calls, and not its description.
     std::erase_if(sockets_.calls,
                   [&](const SocketCall& call) { return !is_described_[Index(call.connection)]; });
-    std::ranges::stable_sort(sockets_.calls, {}, &SocketCall::ts);
+    SortRuns(sockets_.calls, &SocketCall::ts);
     JoinRanges(sockets_.gaps);
     trace_.sockets = std::make_shared<const Sockets>(std::move(sockets_));
   }
