@@ -82,16 +82,14 @@ std::string AdviseOnDetail(const Trace& trace, const Cause& cause) {
     case CauseDetail::kNothingGrew:
       if (trace.FindMissing(Data::kSwitches) != nullptr) return HowToRecord(trace, {Data::kSwitches});
       return "The frames may have so little slack that ordinary work misses its turn. Shorten the largest "
-             "part "
-             "of a typical frame's path.";
+             "part of a typical frame's path.";
     case CauseDetail::kSlowCap:
       return "Change the cap or the budget.";
     case CauseDetail::kLateTimer:
       return "Look for timer slack, a deep idle state or a hypervisor, or end the sleep a little early.";
     case CauseDetail::kRecording:
       return "Recording caused this, so the program needs no change. Record with a core to spare, or with "
-             "fewer "
-             "samples.";
+             "fewer samples.";
     case CauseDetail::kShader:
       return "Compile it while the program loads or on another thread, and keep a shader or pipeline cache.";
     case CauseDetail::kSlowerCore:
@@ -203,6 +201,10 @@ std::string AdviseOnKind(const Trace& trace, const Cause& cause) {
     case CauseKind::kInversion:
       return AdviseOnInversion(trace, cause);
     case CauseKind::kInterrupt:
+      if (cause.activity.name.ends_with("(perf_swevent_hrtimer)"))
+        return "That timer takes a profiler's samples, so record with fewer of them. A sample needs only "
+               "microseconds, so if a single one took long, look for a hypervisor that took the core "
+               "meanwhile.";
       return "Steer that interrupt to another core, or find out why its driver took so long.";
     case CauseKind::kGpu:
       if (SharerOfEngine(trace.gpu, cause) != kNone<ProcessId>)

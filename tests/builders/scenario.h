@@ -124,7 +124,8 @@ class Scenario {
   uint32_t cpus;
   std::map<int32_t, ScenarioThread> threads;
   std::vector<std::string> queues{"gfx"};
-  bool logs_queueing = true;  // Linux: sched_wakeup as well as sched_waking.
+  std::string timer_function = "hrtimer_wakeup";  // Linux: what every timer runs.
+  bool logs_queueing = true;                      // Linux: sched_wakeup as well as sched_waking.
   // For a story too long to hold at once: the parts after this one, of which only the steps count. Each part
   // begins and ends with all CPUs idle, and only the first may bring new threads and GPU contexts.
   size_t later_parts = 0;

@@ -15,7 +15,8 @@ class TracedatRecorder {
       : scenario_(scenario), writer_(std::move(options)) {}
 
   std::string Record() {
-    writer_.kernel_symbols = fmt::format("{:x} t hrtimer_wakeup\n0 A fixed_percpu_data\n", kTimerFunction);
+    writer_.kernel_symbols =
+        fmt::format("{:x} t {}\n0 A fixed_percpu_data\n", kTimerFunction, scenario_.timer_function);
     for (const auto& [tid, thread] : scenario_.threads) {
       if (tid == 0) continue;
       if (!scenario_.threads.contains(thread.pid))

@@ -188,6 +188,12 @@ class Program {
     scenario_.Add(now_, 0, steps::Switch{kMain, builders::Leave::kPreempted});
   }
 
+  void GiveWayToTimer(Duration time, const std::string& function) {
+    scenario_.timer_function = function;
+    scenario_.Add(now_, 0, steps::Interrupt{Source::kTimer, time});
+    now_ += time + kUs;
+  }
+
   void CallRivalTheRecorder() { made_.AddNote(tracedat::RecorderNote{200}); }
 
   void LoseCore(Duration time, const std::string& note) {

@@ -224,6 +224,18 @@ TEST_P(KindsWithKernel, WhereTheRecorderTookTheCoreRecordingCausedIt) {
   EXPECT_THAT(cause.advice, StartsWith("Recording caused this"));
 }
 
+TEST_P(KindsWithKernel, AProfilersTimerIsNoDriversFault) {
+  const ToldCause cause = CauseOf([&] { program.GiveWayToTimer(80 * kMs, "perf_swevent_hrtimer"); });
+  EXPECT_EQ(cause.kind, CauseKind::kInterrupt);
+  EXPECT_THAT(cause.advice,
+              AllOf(StartsWith("That timer takes a profiler's samples"), HasSubstr("hypervisor")));
+}
+
+TEST_P(KindsWithKernel, AnotherTimerIsNoProfilers) {
+  EXPECT_THAT(CauseOf([&] { program.GiveWayToTimer(80 * kMs, "vblank_simulate"); }).advice,
+              StartsWith("Steer that interrupt"));
+}
+
 TEST_P(KindsWithKernel, AThreadThatQueuedForTheSameLockDidNotHoldIt) {
   const ToldCause cause = CauseOf([&] {
     program.QueueForWorker("main;take;c!pthread_mutex_lock", "futex\0lock\0"s + "0x5000",
