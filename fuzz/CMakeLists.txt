@@ -29,7 +29,7 @@ function(stallscope_harnesses library)
   endforeach()
 endfunction()
 
-stallscope_harnesses(stallscope::formats archive compression elf etl ftrace json nsight perf perfetto tracedat)
+stallscope_harnesses(stallscope::formats archive compression elf etl ftrace jit_map json nsight perf perfetto tracedat)
 stallscope_harnesses(stallscope::symbols pdb pointer)
 stallscope_harnesses(stallscope_fuzz_read import)
 stallscope_harnesses(stallscope::exercise analysis)

@@ -61,6 +61,7 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): a bui
   if (count < 2) return 1;
   fuzz::Seeds seeds = fuzz::TraceSeeds();
   fuzz::AddPackedSeeds(seeds);
+  seeds["jit_map"] = {"f80 100 JS:*update game.js:3\n0x1040 0x20 Builtin:Call\r\n10f0 40 \xc3\xa9\n"};
   seeds["pointer"] = {"PATH:/builds/x/game.pdb\r\n", R"(\\host\share\game.pdb)", "MSG: gone"};
   for (const char* path : std::span(words + 2, words + count)) {
     if (!fuzz::AddPdbSeeds(path, seeds)) return 1;

@@ -8,7 +8,7 @@ stallscope_layer(formats
   SOURCES
     archive/spool.cc archive/unpack.cc
     elf/frame_rule.cc elf/unwinder.cc
-    ftrace/document.cc ftrace/fields.cc ftrace/line.cc perf/file.cc perf/records.cc
+    ftrace/document.cc ftrace/fields.cc ftrace/line.cc perf/file.cc perf/jit_map.cc perf/records.cc
     etl/builtin_layouts.cc etl/builtin_names.cc etl/catalog.cc etl/decode.cc etl/decompress.cc etl/dxgkrnl_layouts.cc
     etl/event_info.cc etl/file.cc etl/guid.cc etl/kernel_layouts.cc etl/manifest.cc etl/pix_block.cc etl/plain_fields.cc
     etl/record.cc etl/service_layouts.cc etl/silences.cc etl/tracelogging.cc

@@ -25,15 +25,6 @@ time_t AgeOfProcess(int32_t pid) {
   return ticks ? now.tv_sec - *ticks / sysconf(_SC_CLK_TCK) : 0;
 }
 
-std::optional<uint64_t> TakeHexNumber(std::string_view& line) {
-  auto [word, rest] = SplitOnce(line, ' ');
-  line = rest;
-  if (word.starts_with("0x")) word.remove_prefix(2);
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number, 16);
-  return error == std::errc() && end == word.data() + word.size() ? std::optional(number) : std::nullopt;
-}
-
 }  // namespace
 
 PerfMap::PerfMap(int32_t pid) : earliest_(std::time(nullptr) - AgeOfProcess(pid) - 3) {
@@ -54,7 +45,6 @@ PerfMap::PerfMap(int32_t pid) : earliest_(std::time(nullptr) - AgeOfProcess(pid)
 
 std::vector<uint64_t> PerfMap::ReadOn() {
   constexpr uint64_t kLargestMap = 256 << 20;
-  std::vector<uint64_t> replaced;
   for (const std::string& path : paths_) {
     // Anybody may have made a file of that name.
     struct stat status{};
@@ -70,32 +60,9 @@ std::vector<uint64_t> PerfMap::ReadOn() {
     text.resize(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), static_cast<off_t>(read_)), 0));
     text.resize(text.rfind('\n') + 1);
     read_ += text.size();
-    ForEachLine(text, [&](std::string_view line) { Add(line, replaced); });
-    break;
+    return functions_.Read(text);
   }
-  return replaced;
-}
-
-void PerfMap::Add(std::string_view line, std::vector<uint64_t>& replaced) {
-  constexpr size_t kLongestName = 4096;
-  const uint64_t start = TakeHexNumber(line).value_or(0);
-  const uint64_t end = start + TakeHexNumber(line).value_or(0);
-  const std::string name = ValidUtf8(Trim(line.substr(0, kLongestName)));
-  if (start == 0 || end <= start || name.empty()) return;
-  const Function* first = At(start);
-  for (auto old = functions_.lower_bound(first != nullptr ? first->file_offset : start);
-       old != functions_.end() && old->first < end; old = functions_.erase(old)) {
-    if (old->first != start || old->second.size != end - start || old->second.name != name)
-      replaced.push_back(old->first);
-  }
-  functions_[start] = {start, end - start, name};
-}
-
-const PerfMap::Function* PerfMap::At(uint64_t address) const {
-  const auto after = functions_.upper_bound(address);
-  if (after == functions_.begin()) return nullptr;
-  const Function& function = std::prev(after)->second;
-  return address - function.file_offset < function.size ? &function : nullptr;
+  return {};
 }
 
 }  // namespace stallscope::record
