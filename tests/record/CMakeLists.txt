@@ -17,7 +17,7 @@ add_dependencies(recording_test stallscope vulkan-workload workload)
 target_compile_definitions(recording_test PRIVATE STALLSCOPE_PROGRAM="$<TARGET_FILE:stallscope>"
   STALLSCOPE_CMAKE="${CMAKE_COMMAND}"
   STALLSCOPE_VULKAN_WORKLOAD="$<TARGET_FILE:vulkan-workload>"
-  STALLSCOPE_WORKLOAD="$<TARGET_FILE:workload>" STALLSCOPE_IS_SANITIZED=$<BOOL:${STALLSCOPE_FUZZ}>)
+  STALLSCOPE_WORKLOAD="$<TARGET_FILE:workload>")
 
 foreach(program hanger painter probed sorter waiter)
   add_executable(${program} ${program}.cc)

@@ -101,8 +101,6 @@ class Vulkan : public Desktop {
   void SetUp() override {
     Desktop::SetUp();
     if (IsSkipped()) return;
-    SKIP_WITHOUT("a build without sanitizers",
-                 !STALLSCOPE_IS_SANITIZED);  // vkcube cannot load their library.
     const std::filesystem::path drivers = "/usr/share/vulkan/icd.d";
     std::string lavapipe;
     for (const std::string& name : record::NamesIn(drivers)) {

@@ -18,8 +18,6 @@ class Privilege : public Recording {
   void SetUp() override {
     Recording::SetUp();
     if (IsSkipped()) return;
-    // Another user may be unable to read the sanitizer's suppressions.
-    SKIP_WITHOUT("a build without sanitizers", !STALLSCOPE_IS_SANITIZED);
     const passwd* account = getpwnam("nobody");
     SKIP_WITHOUT("the user nobody", account != nullptr);
     SKIP_WITHOUT("sudo", IsInstalled("sudo"));

@@ -63,8 +63,8 @@ class Work {
   }
   Work(const Work&) = delete;
   ~Work() {
-    vkDeviceWaitIdle(
-        device_);  // Mesa 22's queue thread still writes to a semaphore just after signalling it.
+    // Mesa 22's queue thread still writes to a semaphore just after signalling it.
+    vkDeviceWaitIdle(device_);
     vkDestroySemaphore(device_, timeline_, nullptr);
     vkDestroyCommandPool(device_, pool_, nullptr);
     vkDestroyDevice(device_, nullptr);

@@ -372,16 +372,17 @@ TEST_F(AnalysisTabs, TakesWhatItCanOfASavedLayout) {
 TEST_F(AnalysisTabs, ASavedFilterStillFindsALabelThatHadItsNumberTwice) {
   scratch.Write("made.json.stallscope.json", R"x({"version": 1, "analysis": {"windows": [{"graphs": [
       {"table": "threads", "groups": ["thread"], "shows_table": true, "filter":
-       "process=\"process 15524 (15524)\" and thread!=\"thread 5555 (python) (5555)\""},
+       "process=\"process 15524 (15524)\" and thread!=\"thread 5555 (python) (5555)\" and thread!=\"thread 1 (python) (2)\""},
       {"table": "processes", "groups": ["process"], "shows_table": true, "filter":
        "process~process and process!=\"process 7 (7)\" and process!=\"process 15524 (8)\""}]}]}})x");
   OpenFile(scratch.Write("made.json", R"([
       {"ph":"M","pid":15524,"tid":5555,"name":"thread_name","args":{"name":"python"}},
       {"ph":"X","name":"a","pid":15524,"tid":5555,"ts":1,"dur":5},
-      {"ph":"X","name":"b","pid":15524,"tid":6,"ts":1,"dur":5},
+      {"ph":"M","pid":15524,"tid":2,"name":"thread_name","args":{"name":"python"}},
+      {"ph":"X","name":"b","pid":15524,"tid":2,"ts":1,"dur":5},
       {"ph":"X","name":"c","pid":7,"tid":7,"ts":1,"dur":5}])"));
   workspace().tabs().setCurrentWidget(&Find<QWidget>("analysis"));
-  EXPECT_THAT(Cells(PanelOf("threads").table(), 0), ElementsAre("thread 6"));
+  EXPECT_THAT(Cells(PanelOf("threads").table(), 0), ElementsAre("python (2)"));
   EXPECT_THAT(Cells(PanelOf("processes").table(), 0), ElementsAre("process 15524"));
 }
 
