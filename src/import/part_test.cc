@@ -71,9 +71,9 @@ TEST_P(Part, KnowsWhatWasCreatedBeforeIt) {
 }
 
 TEST(FirstLooks, AreOfSixteenMegabytesOfALargeCapture) {
-  const std::string megabytes(10'000'000, '\0');
+  const std::vector<uint8_t> megabytes(10'000'000);
   const auto shares_of = [&](size_t files) {
-    return FirstLookShares(std::vector<InputFile>(files, {"part", AsBytes(megabytes)}));
+    return FirstLookShares(std::vector<InputFile>(files, {"part", megabytes}));
   };
   using ::testing::DoubleNear, ::testing::ElementsAre;
   EXPECT_THAT(shares_of(9), ElementsAre());
