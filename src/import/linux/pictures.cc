@@ -71,6 +71,8 @@ bool Holds(const SwapCall& outer, const SwapCall& later) {
   if (later.present.thread != outer.present.thread) return false;
   if (!outer.present.call.empty() || outer.layer >= SwapLayer::kCommit)
     return StartOf(later) < outer.present.call.end;
+  // A toolkit calls the libraries below it, so its call is of the next picture.
+  if (later.layer == SwapLayer::kToolkit && outer.layer != SwapLayer::kToolkit) return false;
   const Duration delay = StartOf(later) - StartOf(outer);
   if (later.present.function != outer.present.function) return delay < kLongestEcho;
   return delay < kLongestPassingOn &&

@@ -172,6 +172,15 @@ TEST_F(Probed, ASwapWhoseReturnWasNotSeenLastsUntilItsCommit) {
   EXPECT_EQ(Ask("SELECT count(*), min(dur) FROM presents"), "20,9000000");
 }
 
+TEST_F(Probed, AToolkitThatIsProbedLateIsNotInsideTheSwapBeforeIt) {
+  EachFrame(40, [&](Time ts, int frame) {
+    Swap({ts + kMs, ts + 2 * kMs}, {"XShmPutImage", 3, 8});
+    Swap({ts + 10, ts + 10}, {});
+    if (frame > 20) Swap({ts, ts}, {"SDL_RenderPresent", 1, 9});
+  });
+  EXPECT_EQ(Ask("SELECT count(*), min(dur), max(dur) FROM presents"), "40,1999990,2000000");
+}
+
 TEST_F(Probed, ALookAtOpenGlDoesNotHideFramesThatAreDrawnInSoftware) {
   Swap({0, 10}, {});
   EachFrame(20, [&](Time ts, int) { Swap({ts, ts + 5}, {"XShmPutImage", 3, 8}); });
