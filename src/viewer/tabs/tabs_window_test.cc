@@ -379,10 +379,11 @@ TEST_F(AnalysisTabs, ASavedFilterStillFindsALabelThatHadItsNumberTwice) {
       {"ph":"M","pid":15524,"tid":5555,"name":"thread_name","args":{"name":"python"}},
       {"ph":"X","name":"a","pid":15524,"tid":5555,"ts":1,"dur":5},
       {"ph":"M","pid":15524,"tid":2,"name":"thread_name","args":{"name":"python"}},
-      {"ph":"X","name":"b","pid":15524,"tid":2,"ts":1,"dur":5},
+      {"ph":"X","name":"d","pid":15524,"tid":2,"ts":1,"dur":5},
+      {"ph":"X","name":"b","pid":15524,"tid":6,"ts":1,"dur":5},
       {"ph":"X","name":"c","pid":7,"tid":7,"ts":1,"dur":5}])"));
   workspace().tabs().setCurrentWidget(&Find<QWidget>("analysis"));
-  EXPECT_THAT(Cells(PanelOf("threads").table(), 0), ElementsAre("python (2)"));
+  EXPECT_THAT(Cells(PanelOf("threads").table(), 0), ElementsAre("python (2)", "thread 6"));
   EXPECT_THAT(Cells(PanelOf("processes").table(), 0), ElementsAre("process 15524"));
 }
 
